@@ -1,0 +1,53 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+const tests = ['**/*.test.ts', '**/testing/**'];
+
+/** Each layer may import the ones before it. */
+const layers = ['model', 'net', 'stage', 'pipeline', 'service', 'cli'].map((name) => `layer:${name}`);
+
+function boundaries(alsoAllowed) {
+  const depConstraints = [
+    ...layers.map((sourceTag, index) => ({
+      sourceTag,
+      onlyDependOnLibsWithTags: [...layers.slice(0, index), ...alsoAllowed],
+    })),
+    { sourceTag: 'layer:tool', onlyDependOnLibsWithTags: ['layer:tool', ...layers] },
+  ];
+  return { '@nx/enforce-module-boundaries': ['error', { depConstraints }] };
+}
+
+export default defineConfig(
+  { ignores: ['**/dist', '.cache', '.nx'] },
+  js.configs.recommended,
+  { plugins: { '@nx': nx }, rules: boundaries([]) },
+  {
+    files: ['**/*.js'],
+    languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },
+  },
+  {
+    files: ['**/src/**/*.ts'],
+    ignores: tests,
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    files: ['packages/model/src/**/*.ts'],
+    ignores: tests,
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^node:(?!crypto$|path$)', message: 'model does no I/O.' }] },
+      ],
+    },
+  },
+  { files: [...tests, '*.ts'], extends: [typescript.configs.recommended], rules: boundaries(['layer:tool']) },
+);

@@ -1,0 +1,33 @@
+import type { Diagnostic } from './diagnostic.ts';
+import type { Unit } from './unit.ts';
+
+export interface PruneSettings {
+  graceMs: number;
+  confirmAbove: number;
+}
+
+/** What the pipeline needs of `tenantry.yaml`. */
+export interface Instance {
+  name: string;
+  prune: PruneSettings;
+}
+
+/** A file that may define something, though we cannot tell what. */
+export interface UnreadableFile {
+  file: string;
+  /** False only when the file's text certainly does not hold this name. */
+  mayMention(name: string): boolean;
+}
+
+/** What one revision of a repository wants. */
+export interface Catalog {
+  revision: string;
+  /** Undefined when `tenantry.yaml` is missing or has errors. Nothing may then be applied. */
+  instance: Instance | undefined;
+  /** By id, in the order of their ids. */
+  units: ReadonlyMap<string, Unit>;
+  /** Every error and warning, those of the units included. */
+  diagnostics: readonly Diagnostic[];
+  /** While there is one, no unit is removed. */
+  unreadable: readonly UnreadableFile[];
+}

@@ -1,0 +1,51 @@
+import { distance } from 'fastest-levenshtein';
+
+/** A place in the repository. `file` is relative to its root; lines and columns count from 1. */
+export interface SourceLocation {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Diagnostic extends SourceLocation {
+  severity: 'error' | 'warning';
+  /** Stable and kebab-case, for scripts. */
+  code: string;
+  /** The cause and what to do, in a line or two. Never holds a secret value. */
+  message: string;
+}
+
+export function errorAt({ file, line, column }: SourceLocation, code: string, message: string): Diagnostic {
+  return { severity: 'error', code, file, line, column, message };
+}
+
+export function warningAt({ file, line, column }: SourceLocation, code: string, message: string): Diagnostic {
+  return { severity: 'warning', code, file, line, column, message };
+}
+
+export function isError(diagnostic: Diagnostic): boolean {
+  return diagnostic.severity === 'error';
+}
+
+export function describeLocation({ file, line }: SourceLocation): string {
+  return `${file}:${line}`;
+}
+
+/** One line for a unit's status: the first problem, and how many follow. */
+export function summarize(diagnostics: readonly Diagnostic[]): string {
+  const [first] = diagnostics;
+  if (!first) return '';
+  const more = diagnostics.length > 1 ? ` (and ${diagnostics.length - 1} more)` : '';
+  return `${describeLocation(first)}: ${first.message}${more}`;
+}
+
+/** `; did you mean "small"?`, or nothing when no candidate is close. */
+export function didYouMean(word: string, candidates: Iterable<string>): string {
+  let best: string | undefined;
+  let limit = Math.max(2, Math.floor(word.length / 4)) + 1;
+  for (const candidate of candidates) {
+    const edits = distance(word.toLowerCase(), candidate.toLowerCase());
+    if (edits < limit && edits < word.length && candidate !== word) [best, limit] = [candidate, edits];
+  }
+  return best === undefined ? '' : `; did you mean "${best}"?`;
+}

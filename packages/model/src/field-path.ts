@@ -1,0 +1,29 @@
+/** Map keys and list indexes. `*` stands for all of them, and `name=web` for the list item with that field. */
+export type FieldPath = readonly string[];
+
+const DOTTED_STEP = /\.?([^.[\]"]+)|\.?\["([^"]+)"\]|\[([^\]"]+)\]/y;
+
+/**
+ * Reads paths separated by commas or line breaks: `spec.replicas`, `webhooks[*].clientConfig`,
+ * `metadata.labels["example.org/a"]`, or the JSON pointer `/spec/replicas`. Undefined if one is malformed.
+ */
+export function parseFieldPaths(text: string): FieldPath[] | undefined {
+  const written = text.split(/[,\n]/).map((part) => part.trim());
+  const paths = written.filter(Boolean).map((part) => (part.startsWith('/') ? fromPointer(part) : fromDotted(part)));
+  return paths.every((path) => path !== undefined) ? paths : undefined;
+}
+
+function fromPointer(pointer: string): FieldPath {
+  const steps = pointer.slice(1).split('/');
+  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+function fromDotted(text: string): FieldPath | undefined {
+  const steps: string[] = [];
+  for (DOTTED_STEP.lastIndex = 0; DOTTED_STEP.lastIndex < text.length;) {
+    const match = DOTTED_STEP.exec(text);
+    if (!match) return undefined;
+    steps.push(match[1] ?? match[2] ?? match[3] ?? '');
+  }
+  return steps;
+}

@@ -1,0 +1,27 @@
+export type { Capabilities } from './capabilities.ts';
+export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
+export { describeLocation, didYouMean, errorAt, isError, summarize, warningAt } from './diagnostic.ts';
+export type { Diagnostic, SourceLocation } from './diagnostic.ts';
+export { formatDuration, parseDuration } from './duration.ts';
+export { messageOf, UnreachableError, UsageError } from './errors.ts';
+export { type FieldPath, parseFieldPaths } from './field-path.ts';
+export { digestOf, isJsonObject, listAt, parseJson, sameJson, stringifyJson, textAt, valueAt } from './json.ts';
+export type { Json, JsonObject } from './json.ts';
+export { Annotation, INSTANCE_LABEL, isSystemNamespace, SYSTEM_NAMESPACE, UNIT_ANNOTATION } from './marks.ts';
+export {
+  describeRef,
+  groupKindOf,
+  groupOf,
+  isCrd,
+  isNamespace,
+  isSecret,
+  kindDefinedBy,
+  objectKey,
+  refOf,
+} from './object.ts';
+export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
+export { redact, secretValuesOf } from './redact.ts';
+export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
+export type { Tree, TreeFile } from './tree.ts';
+export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
+export type { ChartSource, ManifestsUnit, TenantUnit, Unit, ValueLayer } from './unit.ts';

@@ -1,0 +1,26 @@
+/** Annotations that users write. */
+export const Annotation = {
+  /** Unit ids, separated by commas or white space. */
+  dependsOn: 'tenantry.dev/depends-on',
+  /** `disabled` */
+  prune: 'tenantry.dev/prune',
+  /** Field paths, read by `parseFieldPaths`. */
+  ignoreFields: 'tenantry.dev/ignore-fields',
+  /** `true` */
+  replace: 'tenantry.dev/replace',
+  /** `true` */
+  adopt: 'tenantry.dev/adopt',
+  /** `true` */
+  suspend: 'tenantry.dev/suspend',
+} as const;
+
+/** Tenantry puts these two on every object that it applies. */
+export const INSTANCE_LABEL = 'tenantry.dev/instance';
+export const UNIT_ANNOTATION = 'tenantry.dev/unit';
+
+export const SYSTEM_NAMESPACE = 'tenantry-system';
+
+/** Namespaces that the cluster or Tenantry needs. They are never deleted. */
+export function isSystemNamespace(name: string): boolean {
+  return ['default', 'kube-system', 'kube-public', 'kube-node-lease', 'openshift', SYSTEM_NAMESPACE].includes(name);
+}

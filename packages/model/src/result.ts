@@ -1,0 +1,41 @@
+import type { Diagnostic } from './diagnostic.ts';
+import type { JsonObject } from './json.ts';
+import type { ObjectRef } from './object.ts';
+
+export const UNIT_STATES = ['Ready', 'Progressing', 'Blocked', 'Failed', 'Retiring'] as const;
+export type UnitState = (typeof UNIT_STATES)[number];
+
+export interface Change extends ObjectRef {
+  action: 'create' | 'update' | 'delete';
+  /** The object existed, and no unit owned it. */
+  adopted?: boolean;
+  /** An immutable field changes, so the object is deleted and created again. */
+  replaced?: boolean;
+  /** Its namespace or kind does not exist yet, so the server could not check it. */
+  unvalidated?: boolean;
+  /** A deletion that first waits this long, as a duration such as `24h`. */
+  grace?: string;
+  /** What a deletion takes that git cannot bring back, such as `everything in it, with 2 volume claims`. */
+  loses?: string;
+  /** Without the server's bookkeeping, and with a Secret's values masked. Only a plan fills these in. */
+  before?: JsonObject;
+  after?: JsonObject;
+}
+
+export interface UnitResult {
+  id: string;
+  state: UnitState;
+  message: string;
+  changes: Change[];
+  /** The commit that last changed the unit. Absent where no cluster was asked. */
+  revision?: string;
+  /** What the unit has in the cluster. Absent likewise. */
+  objects?: ObjectRef[];
+}
+
+/** What `check`, `diff`, `apply` and `status` found. The terminal, JSON and status branch all show this. */
+export interface Result {
+  revision: string;
+  units: UnitResult[];
+  diagnostics: Diagnostic[];
+}

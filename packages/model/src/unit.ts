@@ -1,0 +1,57 @@
+import type { Diagnostic, SourceLocation } from './diagnostic.ts';
+import type { JsonObject } from './json.ts';
+import type { KubeObject, Manifest } from './object.ts';
+
+interface UnitBase {
+  id: string;
+  /** Covers what the repository says of the unit: its content, not its file names, lines or comments. */
+  digest: string;
+  source: SourceLocation;
+  /** Units that must be Ready first. The order that namespaces and CRDs imply is found after rendering. */
+  dependsOn: readonly string[];
+  suspended: boolean;
+  /** A unit with errors is Blocked, and keeps all it has. */
+  errors: readonly Diagnostic[];
+}
+
+export interface ManifestsUnit extends UnitBase {
+  type: 'manifests';
+  /** With errors, this still holds every object that could be read. */
+  manifests: readonly Manifest[];
+}
+
+export interface ValueLayer {
+  /** `flavor small` or `tenant payments`. */
+  name: string;
+  values: JsonObject;
+  /** Where the key at `path` is written, or else its nearest parent. */
+  locate(path: readonly (string | number)[]): SourceLocation;
+}
+
+export type ChartSource =
+  | { type: 'builtin' }
+  /** `files` maps each path within the chart to its path in the tree, with symlinks followed. */
+  | { type: 'directory'; path: string; digest: string; files: ReadonlyMap<string, string> };
+
+export interface TenantUnit extends UnitBase {
+  type: 'tenant';
+  name: string;
+  /** The TenantNamespace as written. */
+  definition: KubeObject;
+  /** The flavor's spec if there is one, then the tenant's. */
+  layers: readonly ValueLayer[];
+  chart: ChartSource;
+}
+
+export type Unit = ManifestsUnit | TenantUnit;
+
+export const TENANT_TYPE = { apiVersion: 'miscscripts.pnnl.gov/v1beta1', kind: 'TenantNamespace' } as const;
+
+/** The tenant's name, if this is the id of a tenant. */
+export function tenantNameOf(unitId: string): string | undefined {
+  return unitId.startsWith('tenant/') ? unitId.slice('tenant/'.length) : undefined;
+}
+
+export function adminNamespaceOf(tenant: string): string {
+  return `${tenant}-admin`;
+}
