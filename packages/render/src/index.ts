@@ -1,0 +1,10 @@
+export type {
+  FinishedRender,
+  RenderBatch,
+  RenderContext,
+  Renderer,
+  RendererOptions,
+  RenderIdentity,
+  RenderOutcome,
+  TenantAddress,
+} from './renderer-types.ts';
