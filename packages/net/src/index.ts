@@ -1,0 +1,3 @@
+export { describeNetworkError } from './describe-error.ts';
+export type { DispatcherOptions } from './dispatcher.ts';
+export { createNetwork, type Network, type NetworkOptions } from './network.ts';
