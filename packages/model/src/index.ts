@@ -7,6 +7,8 @@ export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
 export { digestOf, isJsonObject, listAt, parseJson, sameJson, stringifyJson, textAt, valueAt } from './json.ts';
 export type { Json, JsonObject } from './json.ts';
+export { manifestsOf, objectDocumentsOf } from './manifest.ts';
+export { DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
 export { Annotation, INSTANCE_LABEL, isSystemNamespace, SYSTEM_NAMESPACE, UNIT_ANNOTATION } from './marks.ts';
 export {
   describeRef,
@@ -22,6 +24,10 @@ export {
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export { redact, secretValuesOf } from './redact.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
+export { isBuiltinClusterScoped } from './scope.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ChartSource, ManifestsUnit, TenantUnit, Unit, ValueLayer } from './unit.ts';
+export { decodeText } from './yaml/decode.ts';
+export { readYaml, type YamlDocument } from './yaml/read.ts';
+export { writeYaml } from './yaml/write.ts';

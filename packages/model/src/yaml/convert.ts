@@ -1,0 +1,154 @@
+import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { type Diagnostic, errorAt, type SourceLocation, warningAt } from '../diagnostic.ts';
+import { isJsonObject, type Json, type JsonObject } from '../json.ts';
+import { resolvePlain, resolvePlainKey } from './scalar.ts';
+
+export type DuplicateKeys = 'error' | 'last-wins';
+
+const MAX_DEPTH = 200;
+/** What the aliases of one file may add: each value counts 16, and text its length besides. */
+const MAX_EXPANSION = 16_000_000;
+const VALUE_COST = 16;
+const CORE_TAG = 'tag:yaml.org,2002:';
+const TAG_TYPES = new Map([
+  ['int', ['number', 'bigint']],
+  ['float', ['number', 'bigint']],
+  ['bool', ['boolean']],
+  ['null', ['object']],
+]);
+
+export function isMergeKey(node: unknown): boolean {
+  if (!isScalar(node) || node.source !== '<<') return false;
+  return node.tag ? node.tag === `${CORE_TAG}merge` : node.type === 'PLAIN';
+}
+
+export function keyOf(node: unknown): string | undefined {
+  if (!isScalar(node)) return undefined;
+  return node.type === 'PLAIN' && !node.tag ? resolvePlainKey(node.source ?? '') : node.source;
+}
+
+/** Turns the documents of one file into JSON data. What an alias names is copied, so no two values are shared. */
+export class Converter {
+  readonly diagnostics: Diagnostic[] = [];
+  readonly #at: (offset: number) => SourceLocation;
+  readonly #duplicateKeys: DuplicateKeys;
+  /** The value is undefined while the anchored node is still being read. */
+  readonly #anchors = new Map<string, { node: ParsedNode; value?: Json }>();
+  #expansion = 0;
+  #failed = false;
+
+  constructor(at: (offset: number) => SourceLocation, duplicateKeys: DuplicateKeys) {
+    this.#at = at;
+    this.#duplicateKeys = duplicateKeys;
+  }
+
+  /** Undefined if the document has errors. */
+  convert(contents: ParsedNode): Json | undefined {
+    const known = this.diagnostics.length;
+    this.#anchors.clear();
+    this.#failed = false;
+    const value = this.#value(contents, 0);
+    return this.diagnostics.slice(known).some(({ severity }) => severity === 'error') ? undefined : value;
+  }
+
+  #value(node: ParsedNode | null, depth: number): Json {
+    if (node === null || this.#failed) return null;
+    if (depth > MAX_DEPTH) return this.#tooDeep(node);
+    if (isAlias(node)) return this.#alias(node, depth);
+    const anchored: { node: ParsedNode; value?: Json } = { node };
+    if (node.anchor) this.#anchors.set(node.anchor, anchored);
+    if (isScalar(node)) anchored.value = this.#scalar(node);
+    else if (isMap(node)) anchored.value = this.#map(node, depth);
+    else anchored.value = node.items.map((item) => this.#value(item, depth + 1));
+    return anchored.value;
+  }
+
+  #scalar(node: Scalar.Parsed): Json {
+    const { source, tag } = node;
+    if (tag === `${CORE_TAG}binary`) return Buffer.from(source, 'base64').toString();
+    const types = tag?.startsWith(CORE_TAG) ? TAG_TYPES.get(tag.slice(CORE_TAG.length)) : undefined;
+    if (tag && tag !== '!' && !tag.startsWith(CORE_TAG)) {
+      const message = 'a word that starts with ! is a tag, and is dropped; quote the value to keep it';
+      this.diagnostics.push(warningAt(this.#at(node.range[0]), 'yaml-tag', message));
+    }
+    if (!types && (tag || node.type !== 'PLAIN')) return source;
+    const value = resolvePlain(source);
+    if (Number.isNaN(value)) return this.#refuse(node, 'yaml-value', 'JSON has no infinity or NaN; quote the value');
+    if (types && !types.includes(typeof value))
+      return this.#refuse(node, 'yaml-value', 'the value does not fit its tag');
+    return value;
+  }
+
+  #map(node: YAMLMap.Parsed, depth: number): JsonObject {
+    const entries: [string, Json | undefined][] = [];
+    const written = new Map<string, ParsedNode>();
+    for (const pair of node.items) {
+      if (isMergeKey(pair.key)) {
+        // As in kubectl, a merge overrides the keys above it, and the first map of a list wins.
+        const merged = [this.#value(pair.value, depth + 1)].flat().reverse();
+        if (!merged.every(isJsonObject)) this.#refuse(pair.key, 'yaml-value', '<< needs a map, or a list of maps');
+        else for (const entry of merged.flatMap((map) => Object.entries(map))) entries.push(entry);
+        continue;
+      }
+      const key = this.#key(pair.key, depth);
+      const first = written.get(key);
+      if (first) this.#duplicate(pair.key, first);
+      else written.set(key, pair.key);
+      entries.push([key, this.#value(pair.value, depth + 1)]);
+    }
+    // Unlike assignment, this keeps `__proto__` as an ordinary key.
+    return Object.fromEntries(entries);
+  }
+
+  #key(node: ParsedNode, depth: number): string {
+    if (!isAlias(node) && node.anchor) this.#value(node, depth + 1);
+    const key = keyOf(isAlias(node) ? this.#anchors.get(node.source)?.node : node);
+    if (key !== undefined) return key;
+    this.#refuse(node, 'yaml-value', 'a key must be text; quote it, and quote a value that starts with {{');
+    return '';
+  }
+
+  #duplicate(key: ParsedNode, first: ParsedNode): void {
+    if (this.#failed) return;
+    const [here, cause] = [this.#at(key.range[0]), `this key is already set on line ${this.#at(first.range[0]).line}`];
+    this.diagnostics.push(
+      this.#duplicateKeys === 'error'
+        ? errorAt(here, 'duplicate-key', `${cause}; remove one, or put --- between two objects`)
+        : warningAt(here, 'duplicate-key', `${cause}; the last one wins`),
+    );
+  }
+
+  #alias(node: Alias.Parsed, depth: number): Json {
+    const anchored = this.#anchors.get(node.source);
+    if (anchored?.value !== undefined) return this.#copy(anchored.value, node, depth);
+    const cause = anchored
+      ? 'is inside the value it names'
+      : 'has no anchor above it; quote a value that starts with *';
+    return this.#refuse(node, 'yaml-syntax', `this alias ${cause}`);
+  }
+
+  #copy(value: Json, alias: ParsedNode, depth: number): Json {
+    if (this.#failed) return null;
+    if (depth > MAX_DEPTH) return this.#tooDeep(alias);
+    this.#expansion += VALUE_COST + (typeof value === 'string' ? value.length : 0);
+    if (this.#expansion > MAX_EXPANSION) return this.#refuse(alias, 'yaml-limit', 'aliases expand to too much data');
+    if (Array.isArray(value)) return value.map((item) => this.#copy(item, alias, depth + 1));
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => {
+        this.#expansion += key.length;
+        return [key, this.#copy(item ?? null, alias, depth + 1)];
+      }),
+    );
+  }
+
+  #tooDeep(node: ParsedNode): null {
+    return this.#refuse(node, 'yaml-limit', `the data is nested more than ${MAX_DEPTH} levels deep`);
+  }
+
+  #refuse(node: ParsedNode, code: string, message: string): null {
+    if (!this.#failed) this.diagnostics.push(errorAt(this.#at(node.range[0]), code, message));
+    this.#failed = true;
+    return null;
+  }
+}

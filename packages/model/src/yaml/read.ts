@@ -1,0 +1,58 @@
+import { type Diagnostic, errorAt, type SourceLocation } from '../diagnostic.ts';
+import type { Json } from '../json.ts';
+import { Converter, type DuplicateKeys } from './convert.ts';
+import { createLocator, type Locate } from './locate.ts';
+import { describeSyntaxError, parseSyntax, type Syntax } from './syntax.ts';
+
+export interface YamlDocument {
+  value: Json;
+  source: SourceLocation;
+  /** Where the scalar at a path is written; for a map or list, its key; for what is absent, its nearest parent. */
+  locate: Locate;
+}
+
+export interface YamlFile {
+  /** Without the documents that are empty or have errors. */
+  documents: YamlDocument[];
+  /** They never quote the text, which may hold secrets. */
+  diagnostics: Diagnostic[];
+}
+
+// eslint-disable-next-line no-control-regex
+const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
+
+/** Reads YAML or JSON as kubectl does. */
+export function readYaml(written: string, options: { file: string; duplicateKeys: DuplicateKeys }): YamlFile {
+  const { file, duplicateKeys } = options;
+  const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  let syntax: Syntax;
+  try {
+    syntax = parseSyntax(text, file);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return refused({ file, line: 1, column: 1 }, describeSyntaxError('RESOURCE_EXHAUSTION'));
+  }
+  const control = text.search(CONTROL_CHARACTER);
+  if (control >= 0) return refused(syntax.at(control), 'not valid YAML: there is a control character here; remove it');
+
+  const converter = new Converter(syntax.at, duplicateKeys);
+  const documents: YamlDocument[] = [];
+  for (const { errors, contents, range } of syntax.documents) {
+    // Later errors mostly follow from the first.
+    const [error] = errors.toSorted((left, right) => left.pos[0] - right.pos[0]);
+    if (error) {
+      converter.diagnostics.push(errorAt(syntax.at(error.pos[0]), 'yaml-syntax', describeSyntaxError(error.code)));
+    } else if (contents) {
+      const value = converter.convert(contents) ?? null;
+      if (value === null) continue;
+      const source = syntax.at(contents.range[0]);
+      const ownText = text.slice(contents.range[0] - source.column + 1, range[2]);
+      documents.push({ value, source, locate: createLocator(ownText, source) });
+    }
+  }
+  return { documents, diagnostics: converter.diagnostics };
+}
+
+function refused(source: SourceLocation, message: string): YamlFile {
+  return { documents: [], diagnostics: [errorAt(source, 'yaml-syntax', message)] };
+}

@@ -1,0 +1,53 @@
+import { isJsonObject } from '../json.ts';
+import { resolvePlain } from './scalar.ts';
+
+/** Only what no YAML reader could take for syntax. */
+const PLAIN = /^[\p{L}\d_/][\p{L}\d_./@+=:,;()*"' -]*$/u;
+const UNSAFE_IN_PLAIN = /: |[: ]$/;
+/** Text to kubectl, but a time, a date or a number to other readers. */
+const NUMBER_LIKE = /^(?:[\d_][\d_:.]*(?:e[-+]?\d+)?|0x[\da-f_]+|\d{4}-\d\d?-\d\d?(?:[t ].*)?)$/i;
+const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+const UNSAFE_IN_BLOCK = /^\s|[^\S\n]$|\n\n$|[^\P{Cc}\n]|[\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]|[^\S\n]\n/u;
+const LONGEST_IMPLICIT_KEY = 1000;
+
+/**
+ * Prints JSON data as one document that kubectl and `readYaml` read back the same. Lines are never folded, so that a
+ * diff of two outputs shows only what changed. (The `yaml` library picks quotes by its own schemas, not kubectl's.)
+ */
+export function writeYaml(value: unknown): string {
+  return `${write(value, '')}\n`;
+}
+
+/** The first line comes without its indentation. */
+function write(value: unknown, indent: string): string {
+  const inner = `${indent}  `;
+  if (Array.isArray(value)) return value.map((item) => `- ${write(item, inner)}`).join(`\n${indent}`) || '[]';
+  if (isJsonObject(value)) {
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    return entries.map(([key, item]) => writeEntry(key, item, indent)).join(`\n${indent}`) || '{}';
+  }
+  if (typeof value === 'string') return writeText(value, indent || inner);
+  return typeof value === 'bigint' ? value.toString() : JSON.stringify(value ?? null);
+}
+
+function writeEntry(key: string, value: unknown, indent: string): string {
+  const inner = `${indent}  `;
+  const name = writeLine(key);
+  const head = name.length > LONGEST_IMPLICIT_KEY ? `? ${name}\n${indent}:` : `${name}:`;
+  const body = write(value, inner);
+  const nested = typeof value === 'object' && value !== null && body !== '[]' && body !== '{}';
+  return nested ? `${head}\n${inner}${body}` : `${head} ${body}`;
+}
+
+function writeText(text: string, indent: string): string {
+  if (!text.includes('\n') || UNSAFE_IN_BLOCK.test(text)) return writeLine(text);
+  const lines = text.replace(/\n$/, '').split('\n');
+  return [text.endsWith('\n') ? '|' : '|-', ...lines.map((line) => line && indent + line)].join('\n');
+}
+
+function writeLine(text: string): string {
+  if (PLAIN.test(text) && !UNSAFE_IN_PLAIN.test(text) && !NUMBER_LIKE.test(text) && resolvePlain(text) === text) {
+    return text;
+  }
+  return JSON.stringify(text).replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
