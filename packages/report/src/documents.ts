@@ -1,0 +1,33 @@
+import { type Change, type KubeObject, type Result, stringifyJson, writeYaml } from '@tenantry/model';
+import { unicodeEscape } from './printable.ts';
+
+/** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */
+export function formatJson({ revision, units, diagnostics }: Result): string {
+  return jsonText({
+    revision,
+    units: units.map(({ id, state, message, changes }) => ({ id, state, message, changes: changes.map(changeEntry) })),
+    diagnostics: diagnostics.map(({ severity, code, file, line, column, message }) => {
+      return { severity, code, file, line, column, message };
+    }),
+  });
+}
+
+/** What `render` prints: YAML documents, or one Kubernetes List. */
+export function formatObjects(objects: readonly KubeObject[], format: 'yaml' | 'json'): string {
+  if (format === 'json') return jsonText({ apiVersion: 'v1', kind: 'List', items: objects });
+  return escapeHighControls(objects.map((object) => `---\n${writeYaml(object)}`).join(''));
+}
+
+function changeEntry(change: Change): Change {
+  const { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, grace, loses } = change;
+  return { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, grace, loses };
+}
+
+function jsonText(document: unknown): string {
+  return `${escapeHighControls(stringifyJson(document, 2))}\n`;
+}
+
+/** Both writers leave these raw, but only within double quotes, where the escape means the same. */
+function escapeHighControls(text: string): string {
+  return text.replace(/[\x7f-\x9f]/g, unicodeEscape);
+}

@@ -1,0 +1,56 @@
+import { objectKey, type Result, type UnitResult, writeYaml } from '@tenantry/model';
+import { markdownLink, markdownTable, markdownText, withoutReferences } from './markdown.ts';
+import { STATUS_README, statusPathOf } from './status-path.ts';
+import { shortRevision, tallyStates } from './wording.ts';
+
+const MOST_LISTED_IN_COMMIT = 50;
+
+/** The status branch's files, by path. They hold no time and not the tip, so they change only when a unit does. */
+export function statusFiles(instanceName: string, result: Result): Map<string, string> {
+  const units = sortedBy(result.units, (unit) => unit.id);
+  return new Map([
+    [STATUS_README, readme(instanceName, units)],
+    ...units.map((unit) => [statusPathOf(unit.id), unitFile(unit)] as const),
+  ]);
+}
+
+export function statusCommitMessage(result: Result, changedPaths: Iterable<string>): string {
+  const states = new Map(result.units.map((unit) => [statusPathOf(unit.id), unit.state]));
+  const paths = [...changedPaths].filter((path) => path !== STATUS_README).sort();
+  const lines = paths
+    .slice(0, MOST_LISTED_IN_COMMIT)
+    .map((path) => `${withoutReferences(path.replace(/\.yaml$/, ''))}: ${states.get(path) ?? 'removed'}\n`);
+  if (paths.length > lines.length) lines.push(`and ${paths.length - lines.length} more\n`);
+
+  const subject = `Status${result.revision && ` of ${shortRevision(result.revision)}`}: ${tallyStates(result.units)}\n`;
+  return lines.length > 0 ? `${subject}\n${lines.join('')}` : subject;
+}
+
+function readme(instanceName: string, units: readonly UnitResult[]): string {
+  const troubleFirst = units.toSorted(
+    (left, right) => Number(left.state === 'Ready') - Number(right.state === 'Ready'),
+  );
+  const rows = troubleFirst.map(({ id, state, revision = '', message }) => [
+    markdownLink(id, statusPathOf(id)),
+    state,
+    markdownText(shortRevision(revision)),
+    markdownText(message),
+  ]);
+  return [
+    `# Status of ${markdownText(instanceName)}\n`,
+    `Tenantry writes this branch, and overwrites edits to its files. In the cluster: ${tallyStates(units)}.\n`,
+    markdownTable(['Unit', 'State', 'Revision', 'Message'], rows),
+  ].join('\n');
+}
+
+function unitFile({ state, revision = '', message, objects = [] }: UnitResult): string {
+  const refs = sortedBy(objects, objectKey).map(({ apiVersion, kind, namespace, name }) => {
+    return { apiVersion, kind, ...(namespace ? { namespace } : {}), name };
+  });
+  return writeYaml({ state, revision, message, objects: refs });
+}
+
+/** By code unit, so that the order is the same in every locale. */
+function sortedBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+  return items.toSorted((left, right) => Number(keyOf(left) > keyOf(right)) - Number(keyOf(left) < keyOf(right)));
+}

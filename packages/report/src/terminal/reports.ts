@@ -1,0 +1,110 @@
+import { describeLocation, type Diagnostic, isError, type Result, summarize, type UnitResult } from '@tenantry/model';
+import { oneLine, printable } from '../printable.ts';
+import { count, shortRevision, tallyStates } from '../wording.ts';
+import { yamlDiff } from '../yaml-diff.ts';
+import { describeChange, deservesNotice, tallyChanges, type Tense } from './changes.ts';
+import type { Colors } from './colors.ts';
+import { formatDiagnostics } from './diagnostics.ts';
+import { type Column, unitTable } from './table.ts';
+
+/** Units that are not Ready are always listed. */
+const MOST_READY_LISTED = 30;
+
+export function formatCheck({ units, diagnostics }: Result, colors: Colors): string {
+  return paragraphs(
+    briefTable(units, [messageColumn(diagnostics)], colors),
+    formatDiagnostics(diagnostics, colors),
+    summary([`Checked ${count(units.length, 'unit')}: ${tallyProblems(diagnostics) || 'no problems'}`], colors),
+  );
+}
+
+export function formatDiff(result: Result, colors: Colors): string {
+  const diffs = result.units.filter(hasChanges).map((unit) => unitDiff(unit, colors));
+  return paragraphs(...diffs, changeReport(result, 'planned', colors));
+}
+
+export function formatApply(result: Result, colors: Colors): string {
+  return changeReport(result, 'done', colors);
+}
+
+export function formatStatus(instanceName: string | undefined, { units, diagnostics }: Result, colors: Colors): string {
+  const columns: Column[] = [
+    { heading: 'REVISION', text: (unit) => shortRevision(unit.revision ?? '') },
+    { heading: 'OBJECTS', text: (unit) => String(unit.objects?.length ?? '') },
+    messageColumn(diagnostics),
+  ];
+  const closing = instanceName ? `Instance ${instanceName}: ${tallyStates(units)}` : 'This cluster records no units';
+  return paragraphs(
+    unitTable([...units.filter(isReady), ...units.filter((unit) => !isReady(unit))], columns, colors),
+    formatDiagnostics(diagnostics, colors),
+    summary([closing], colors),
+  );
+}
+
+function changeReport({ units, diagnostics }: Result, tense: Tense, colors: Colors): string {
+  const changes = units.flatMap((unit) => unit.changes);
+  const listed = units.filter((unit) => hasChanges(unit) || !isReady(unit) || unit.message !== '');
+  const changesColumn: Column = { heading: 'CHANGES', text: (unit) => tallyChanges(unit.changes, tense) };
+  const notices = changes.filter(deservesNotice).map((change) => describeChange(change, tense, colors));
+  const changed = `${units.filter(hasChanges).length} of ${count(units.length, 'unit')}`;
+  const sentences = [
+    changes.length > 0 ? `${tallyChanges(changes, tense)}, in ${changed}` : 'No changes',
+    tense === 'done' || changes.length === 0 || !units.every(isReady) ? units.length > 0 && tallyStates(units) : false,
+    tallyProblems(diagnostics),
+  ];
+  return paragraphs(
+    briefTable(listed, [changesColumn, messageColumn(diagnostics)], colors),
+    notices.join(''),
+    formatDiagnostics(diagnostics, colors),
+    summary(sentences, colors),
+  );
+}
+
+function unitDiff({ id, changes }: UnitResult, colors: Colors): string {
+  const paints: Record<string, (text: string) => string> = { '+': colors.green, '-': colors.red, '@': colors.cyan };
+  const diffs = changes.map((change) => {
+    const lines = yamlDiff(change).map((line) => `  ${(paints[line.charAt(0)] ?? String)(printable(line))}\n`);
+    return describeChange(change, 'planned', colors) + lines.join('');
+  });
+  return `${colors.bold(`=== ${oneLine(id)}`)}\n${diffs.join('\n')}`;
+}
+
+/** What needs attention comes last, so that it stays on the screen. */
+function briefTable(units: readonly UnitResult[], columns: readonly Column[], colors: Colors): string {
+  const quiet = units.filter((unit) => isReady(unit) && unit.message === '');
+  const notable = units.filter((unit) => !isReady(unit) || unit.message !== '');
+  const table = unitTable([...quiet.slice(0, MOST_READY_LISTED), ...notable], columns, colors);
+  const hidden = quiet.length - MOST_READY_LISTED;
+  return hidden > 0 ? `${table}${colors.dim(`and ${hidden} more, all Ready; -o json lists every unit`)}\n` : table;
+}
+
+/** A message that only repeats a diagnostic points to it. */
+function messageColumn(diagnostics: readonly Diagnostic[]): Column {
+  const pointers = new Map(diagnostics.map((each) => [summarize([each]), `see ${describeLocation(each)}`]));
+  return {
+    heading: 'MESSAGE',
+    text: ({ message }) => pointers.get(message.replace(/ \(and \d+ more\)$/, '')) ?? message,
+  };
+}
+
+function tallyProblems(diagnostics: readonly Diagnostic[]): string {
+  const errors = diagnostics.filter(isError).length;
+  const warnings = diagnostics.length - errors;
+  return [errors && count(errors, 'error'), warnings && count(warnings, 'warning')].filter(Boolean).join(', ');
+}
+
+function summary(sentences: readonly (string | false)[], colors: Colors): string {
+  return `${colors.bold(oneLine(`${sentences.filter(Boolean).join('. ')}.`))}\n`;
+}
+
+function paragraphs(...parts: readonly string[]): string {
+  return parts.filter(Boolean).join('\n');
+}
+
+function hasChanges(unit: UnitResult): boolean {
+  return unit.changes.length > 0;
+}
+
+function isReady(unit: UnitResult): boolean {
+  return unit.state === 'Ready';
+}
