@@ -1,0 +1,153 @@
+import { type Json, type JsonObject, type KubeObject, listAt, stringifyJson, textAt } from '@tenantry/model';
+import { hasStatus } from './errors.ts';
+import { collectionPath, objectPath, type Resource, type Target, withQuery } from './paths.ts';
+import type { ApiRequest, Transport } from './transport.ts';
+
+export type { Resource, Target } from './paths.ts';
+
+const FIELD_MANAGER = 'tenantry';
+const PAGE_SIZE = '500';
+
+/** JSON may hold these as they are; YAML refuses them, or folds them as line breaks. */
+const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+export interface ListOptions {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  metadataOnly?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface ObjectList {
+  items: KubeObject[];
+  resourceVersion: string;
+}
+
+export interface ApplyOptions {
+  dryRun?: boolean;
+  fieldManager?: string;
+  onWarning?: (text: string) => void;
+}
+
+export interface DeleteOptions {
+  uid?: string;
+  resourceVersion?: string;
+  propagation?: 'Background' | 'Foreground' | 'Orphan';
+  dryRun?: boolean;
+}
+
+/** Objects travel as raw JSON both ways, so no field is dropped and no digit lost. */
+export class KubeClient {
+  readonly server: string;
+  /** For discovery and watches, which are not requests about one object. */
+  readonly transport: Transport;
+
+  constructor(transport: Transport) {
+    this.server = transport.server;
+    this.transport = transport;
+  }
+
+  async get(target: Target, { metadataOnly = false } = {}): Promise<KubeObject | undefined> {
+    const accept = acceptFor('PartialObjectMetadata', metadataOnly);
+    try {
+      const object = await this.#object({ method: 'GET', path: objectPath(target), accept });
+      return metadataOnly ? withType(object, target.resource) : object;
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async list(resource: Resource, options: ListOptions = {}): Promise<ObjectList> {
+    try {
+      return await this.#listPages(resource, options, PAGE_SIZE);
+    } catch (error) {
+      if (!hasStatus(error, 410)) throw error;
+      // The snapshot expired between two pages; a single page cannot.
+      return this.#listPages(resource, options, undefined);
+    }
+  }
+
+  async apply(target: Target, object: JsonObject, options: ApplyOptions = {}): Promise<KubeObject> {
+    const { dryRun, fieldManager = FIELD_MANAGER, onWarning } = options;
+    const query = { fieldManager, force: 'true', fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined };
+    const body = { type: 'application/apply-patch+yaml', text: stringifyJson(object).replace(UNSAFE_IN_YAML, escaped) };
+    return this.#object({ method: 'PATCH', path: withQuery(objectPath(target), query), body, onWarning });
+  }
+
+  async create(target: Target, object: JsonObject, { dryRun = false } = {}): Promise<KubeObject> {
+    const query = { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined };
+    const path = target.subresource ? objectPath(target) : collectionPath(target.resource, target.namespace ?? '');
+    return this.#object({ method: 'POST', path: withQuery(path, query), body: jsonBody(object), idempotent: dryRun });
+  }
+
+  async replace(target: Target, object: JsonObject): Promise<KubeObject> {
+    const path = withQuery(objectPath(target), { fieldManager: FIELD_MANAGER });
+    return this.#object({ method: 'PUT', path, body: jsonBody(object) });
+  }
+
+  async patch(target: Target, patch: Json, { type }: { type: 'merge' | 'json' }): Promise<KubeObject> {
+    const path = withQuery(objectPath(target), { fieldManager: FIELD_MANAGER });
+    const body = jsonBody(patch, `application/${type}-patch+json`);
+    return this.#object({ method: 'PATCH', path, body, idempotent: type === 'merge' });
+  }
+
+  /** An object that is already gone counts as deleted; one with another `uid` or `resourceVersion` is a 409. */
+  async delete(target: Target, options: DeleteOptions = {}): Promise<void> {
+    const { uid, resourceVersion, propagation = 'Background', dryRun } = options;
+    const body = jsonBody({
+      apiVersion: 'v1',
+      kind: 'DeleteOptions',
+      preconditions: { uid, resourceVersion },
+      propagationPolicy: propagation,
+      dryRun: dryRun ? ['All'] : undefined,
+    });
+    try {
+      await this.transport.request({ method: 'DELETE', path: objectPath(target), body });
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw error;
+    }
+  }
+
+  /** Ends every request and watch that is under way. */
+  close(): Promise<void> {
+    return this.transport.close();
+  }
+
+  async #object(request: ApiRequest): Promise<KubeObject> {
+    return (await this.transport.request(request)) as KubeObject;
+  }
+
+  async #listPages(resource: Resource, options: ListOptions, limit: string | undefined): Promise<ObjectList> {
+    const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
+    const accept = acceptFor('PartialObjectMetadataList', metadataOnly);
+    const items: KubeObject[] = [];
+    for (let next: string | undefined; ; ) {
+      const query = { labelSelector, fieldSelector, limit, continue: next };
+      const path = withQuery(collectionPath(resource, namespace), query);
+      const page = await this.transport.request({ method: 'GET', path, accept, signal });
+      for (const item of listAt(page, 'items')) items.push(withType(item as KubeObject, resource));
+      next = textAt(page, 'metadata', 'continue');
+      if (!next) return { items, resourceVersion: textAt(page, 'metadata', 'resourceVersion') ?? '' };
+    }
+  }
+}
+
+/** An aggregated server that cannot leave the rest out sends whole objects. */
+export function acceptFor(partialKind: string, metadataOnly: boolean | undefined): string {
+  return metadataOnly ? `application/json;as=${partialKind};g=meta.k8s.io;v=v1,application/json` : 'application/json';
+}
+
+/** Items of built-in lists carry no type, and metadata-only objects a generic one. */
+export function withType(object: KubeObject, { apiVersion, kind }: Resource): KubeObject {
+  return Object.assign(object, { apiVersion, kind });
+}
+
+function jsonBody(value: Json, type = 'application/json'): ApiRequest['body'] {
+  return { type, text: stringifyJson(value) };
+}
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

@@ -1,0 +1,194 @@
+import { EventEmitter } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatDuration, type JsonObject, textAt, UnreachableError } from '@tenantry/model';
+import { describeNetworkError, type Network } from '@tenantry/net';
+import pLimit from 'p-limit';
+import type { Dispatcher } from 'undici';
+import { backoffMs } from './backoff.ts';
+import type { Credentials, CredentialSource } from './credentials.ts';
+import { errorFromResponse, parseObject } from './errors.ts';
+import type { Access } from './kubeconfig.ts';
+import { CONNECTIONS, Pools } from './pools.ts';
+
+const RETRIES = 4;
+const LONGEST_PAUSE_MS = 10_000;
+const RESET_CODES = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
+
+export interface ApiRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** With its query. */
+  path: string;
+  accept?: string;
+  body?: { type: string; text: string };
+  /** False when doing it twice differs from doing it once. */
+  idempotent?: boolean;
+  retries?: number;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  onWarning?: (text: string) => void;
+}
+
+interface Answer {
+  status: number;
+  headers: Dispatcher.ResponseData['headers'];
+  text: string;
+}
+
+interface TransportOptions {
+  access: Access;
+  credentials: CredentialSource;
+  network: Network;
+  timeoutMs: number;
+}
+
+/** HTTP to one API server: credentials, deadlines, retries and errors. */
+export class Transport {
+  readonly server: string;
+  readonly #origin: string;
+  readonly #prefix: string;
+  readonly #credentials: CredentialSource;
+  readonly #pools: Pools;
+  readonly #timeoutMs: number;
+  /** Requests queue here and not in the pool, so that waiting for a turn does not count against a deadline. */
+  readonly #limit = pLimit(CONNECTIONS);
+  #closed = false;
+
+  constructor({ access, credentials, network, timeoutMs }: TransportOptions) {
+    this.server = access.server;
+    const { origin, pathname } = new URL(access.server);
+    this.#origin = origin;
+    this.#prefix = pathname === '/' ? '' : pathname;
+    this.#credentials = credentials;
+    this.#pools = new Pools(network, access.cluster);
+    this.#timeoutMs = timeoutMs;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  async request(request: ApiRequest): Promise<JsonObject> {
+    const { status, headers, text } = await this.#sendWithRetries(request);
+    if (request.onWarning) for (const warning of warningsIn(headers.warning)) request.onWarning(warning);
+    if (status >= 300) throw this.#refusal(status, text);
+    const body = parseObject(text);
+    if (!body) throw this.#unreachable('its answer is not JSON; check that the address is that of an API server');
+    return body;
+  }
+
+  /** The body of a long answer. Both it and the wait for it fail after `idleMs` of silence. */
+  async stream(path: string, accept: string, idleMs: number, signal: AbortSignal): Promise<Readable> {
+    const credentials = await this.#credentials.current();
+    let refusal: Error;
+    try {
+      const { statusCode, body } = await this.#poolsFor(credentials).watches.request({
+        ...this.#dispatchOptions({ method: 'GET', path, accept }, credentials),
+        headersTimeout: idleMs,
+        bodyTimeout: idleMs,
+        signal,
+      });
+      if (statusCode === 200) return body;
+      if (statusCode === 401) this.#credentials.discard(credentials);
+      refusal = this.#refusal(statusCode, await body.text());
+    } catch (error) {
+      throw this.connectionFailure(error);
+    }
+    throw refusal;
+  }
+
+  connectionFailure(error: unknown): UnreachableError {
+    return error instanceof UnreachableError ? error : this.#unreachable(describeNetworkError(error), error);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#pools.destroy();
+  }
+
+  async #sendWithRetries(request: ApiRequest): Promise<Answer> {
+    const { idempotent = true, retries = RETRIES, signal } = request;
+    let renewed = false;
+    for (let failures = 0; ; failures++) {
+      let pause = backoffMs(failures, 100, LONGEST_PAUSE_MS);
+      try {
+        const answer = await this.#limit(() => this.#send(request));
+        if (answer.status === 401 && !renewed) {
+          renewed = true;
+          continue;
+        }
+        const retryAfter = Number(answer.headers['retry-after']);
+        // A bare 503 can come from a gateway after the server has done the work.
+        const busy = answer.status === 429 || (answer.status === 503 && (idempotent || retryAfter >= 0));
+        if (!busy || failures >= retries) return answer;
+        if (retryAfter > 0) pause += Math.min(retryAfter * 1000, LONGEST_PAUSE_MS);
+      } catch (error) {
+        if (!idempotent || failures >= retries || !wasReset(error)) throw error;
+      }
+      await sleep(pause, undefined, { signal });
+    }
+  }
+
+  async #send(request: ApiRequest): Promise<Answer> {
+    const credentials = await this.#credentials.current();
+    const { timeoutMs = this.#timeoutMs, signal } = request;
+    signal?.throwIfAborted();
+    // undici takes an emitter as a signal, which is far cheaper to make than an AbortController.
+    const stop = Object.assign(new EventEmitter(), { late: false });
+    const abort = (): boolean => stop.emit('abort');
+    const deadline = setTimeout(() => {
+      stop.late = true;
+      abort();
+    }, timeoutMs);
+    signal?.addEventListener('abort', abort);
+    try {
+      const pool = this.#poolsFor(credentials).requests;
+      const options = { ...this.#dispatchOptions(request, credentials), headersTimeout: 0, bodyTimeout: 0 };
+      const { statusCode, headers, body } = await pool.request({ ...options, signal: stop });
+      if (statusCode === 401) this.#credentials.discard(credentials);
+      return { status: statusCode, headers, text: await body.text() };
+    } catch (error) {
+      if (!stop.late) throw this.connectionFailure(error);
+      throw this.#unreachable(`no answer within ${formatDuration(timeoutMs)}; check the network and the server's load`);
+    } finally {
+      clearTimeout(deadline);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  #poolsFor({ tls }: Credentials): ReturnType<Pools['for']> {
+    if (this.#closed) throw this.#unreachable('the client is closed');
+    return this.#pools.for(tls);
+  }
+
+  #dispatchOptions(request: ApiRequest, credentials: Credentials): Dispatcher.RequestOptions {
+    const { method, path, accept = 'application/json', body } = request;
+    const headers: Credentials['headers'] = { ...credentials.headers, accept, 'user-agent': 'tenantry' };
+    if (body) headers['content-type'] = body.type;
+    return { origin: this.#origin, path: this.#prefix + path, method, headers, body: body?.text };
+  }
+
+  #refusal(status: number, text: string): Error {
+    if (status === 401) {
+      return new UnreachableError(
+        `the cluster at ${this.server} refuses the credentials (401); log in again, or choose another --context`,
+      );
+    }
+    if (status < 400) return this.#unreachable(`it redirects (${status}); give the API server's own address`);
+    return errorFromResponse(status, text);
+  }
+
+  #unreachable(reason: string, cause?: unknown): UnreachableError {
+    return new UnreachableError(`cannot reach the cluster at ${this.server}: ${reason}`, { cause });
+  }
+}
+
+function wasReset(error: unknown): boolean {
+  return error instanceof Error && (RESET_CODES.includes(textAt(error, 'code') ?? '') || wasReset(error.cause));
+}
+
+/** Each has the form `299 - "text"`, and a proxy may join several with commas. */
+function warningsIn(header: string | string[] = []): string[] {
+  const text = Buffer.from([header].flat().join(), 'latin1').toString();
+  return [...text.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = '']) => quoted.replace(/\\(.)/g, '$1'));
+}

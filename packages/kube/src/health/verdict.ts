@@ -1,0 +1,62 @@
+import { type Json, type KubeObject, listAt, textAt, valueAt } from '@tenantry/model';
+
+export interface Health {
+  status: 'healthy' | 'progressing' | 'failed';
+  /** Without the object's name, such as `1 of 3 replicas are available`. */
+  message: string;
+}
+
+export type HealthRule = (object: KubeObject) => Health;
+
+export function healthy(message = ''): Health {
+  return { status: 'healthy', message };
+}
+
+export function progressing(message: string): Health {
+  return { status: 'progressing', message };
+}
+
+export function failed(message: string): Health {
+  return { status: 'failed', message };
+}
+
+export function numberAt(root: unknown, ...path: readonly string[]): number | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === 'number' ? value : undefined;
+}
+
+/** The server leaves a count of zero out. */
+export function statusCount(object: KubeObject, field: string): number {
+  return numberAt(object, 'status', field) ?? 0;
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason: string;
+  /** The message, or failing that the reason or the status. */
+  explanation: string;
+  observedGeneration?: number;
+}
+
+export function conditionsIn(status: Json | undefined): Condition[] {
+  return listAt(status, 'conditions').map((entry) => {
+    const [type = '', status = '', reason = '', message] = ['type', 'status', 'reason', 'message'].map((field) =>
+      textAt(entry, field)?.trim(),
+    );
+    const explanation = [message, reason].find(Boolean) ?? `${type} is ${status}`;
+    return { type, status, reason, explanation, observedGeneration: numberAt(entry, 'observedGeneration') };
+  });
+}
+
+export function conditionOf(object: KubeObject, type: string, status: 'True' | 'False'): Condition | undefined {
+  return conditionsIn(object.status).find((condition) => condition.type === type && condition.status === status);
+}
+
+export function awaitingController(): Health {
+  return progressing('its controller has not seen the latest change yet');
+}
+
+export function isBehind(object: KubeObject, observedGeneration: number | undefined): boolean {
+  return observedGeneration !== undefined && observedGeneration < (object.metadata.generation ?? 0);
+}
