@@ -1,5 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
+const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+
 export default defineConfig({
-  test: { include: ['{packages,apps,tools}/*/src/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    maxWorkers: 2,
+    globalSetup: 'tools/toolchain/src/global-setup.ts',
+    projects: [
+      {
+        test: {
+          ...timeouts,
+          name: 'packages',
+          include: ['{packages,apps,tools}/*/src/**/*.test.ts'],
+          exclude: ['tools/e2e/**'],
+        },
+      },
+      { test: { ...timeouts, name: 'e2e', include: ['tools/e2e/src/**/*.test.ts'], globalSetup: 'tools/bundle.js' } },
+    ],
+  },
 });

@@ -1,0 +1,73 @@
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dayMs = 24 * 60 * 60 * 1000;
+
+/** Bundled CommonJS dependencies call `require` for Node's own modules. */
+const banner = `import { createRequire as createBundleRequire } from 'node:module';
+const require = createBundleRequire(import.meta.url);`;
+
+/** `import text from './file?raw'`, as Vitest reads it. */
+const rawImports = {
+  name: 'raw-imports',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\?raw$/ }, ({ path, resolveDir }) => ({
+      path: relative(root, resolve(resolveDir, path.replace(/\?raw$/, ''))),
+      namespace: 'raw',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'raw' }, async ({ path }) => ({
+      contents: await readFile(join(root, path)),
+      loader: 'text',
+    }));
+  },
+};
+
+/**
+ * Builds dist/tenantry.js. A process that runs from an earlier build is not disturbed: chunks are named by their
+ * content and outlive their build by a day, and the entry point is replaced last, in one step.
+ */
+export async function bundle() {
+  const outdir = join(root, 'dist');
+  const entryPath = join(outdir, 'tenantry.js');
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: { tenantry: 'apps/cli/src/main.ts' },
+    outdir,
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    banner: { js: banner },
+    plugins: [rawImports],
+    write: false,
+    logLevel: 'warning',
+  });
+  const entry = outputFiles.find(({ path }) => path === entryPath);
+  await mkdir(join(outdir, 'chunks'), { recursive: true });
+  for (const chunk of outputFiles.filter((file) => file !== entry)) await replaceFile(chunk.path, chunk.contents, 0o644);
+  await replaceFile(entryPath, `#!/usr/bin/env node\n${entry.text.replace(/^#!.*\n/, '')}`, 0o755);
+  await removeOldFiles(join(outdir, 'chunks'));
+}
+
+async function replaceFile(path, contents, mode) {
+  const draft = join(dirname(path), `.draft-${process.pid}`);
+  await writeFile(draft, contents, { mode });
+  await rename(draft, path);
+}
+
+async function removeOldFiles(directory) {
+  for (const name of await readdir(directory)) {
+    const path = join(directory, name);
+    // Another build may have renamed or removed it since the listing.
+    const stats = await stat(path).catch(() => undefined);
+    if (stats && Date.now() - stats.mtimeMs > dayMs) await rm(path, { force: true });
+  }
+}
+
+/** Vitest's global set-up for the end-to-end tests. */
+export { bundle as setup };

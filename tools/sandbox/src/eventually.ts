@@ -1,0 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Calls `attempt` until it stops throwing and returns its value. When time is up, throws its last error. */
+export async function eventually<T>(attempt: () => T | Promise<T>, { timeoutMs = 60_000 } = {}): Promise<T> {
+  const deadline = Date.now() + timeoutMs;
+  for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.5, 250)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() >= deadline) throw error;
+    }
+    await sleep(pauseMs);
+  }
+}

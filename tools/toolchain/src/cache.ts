@@ -1,0 +1,53 @@
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Environment } from './pins.ts';
+
+const channelOptions = ['--override-channels', '--channel', 'conda-forge'];
+
+/** A link that exists only once exactly these pins are fully installed. */
+export function prefixOf(cache: string, { name, packages }: Environment): string {
+  const identity = [process.platform, process.arch, cache, ...packages.map(({ spec }) => spec)].join('\n');
+  return join(cache, `${name}-${createHash('sha256').update(identity).digest('hex').slice(0, 12)}`);
+}
+
+/**
+ * Conda prefixes cannot be moved, so each attempt installs into a directory of its own and then publishes it with one
+ * atomic link. That needs no lock, and an interrupted attempt is never mistaken for a finished one.
+ */
+export async function install(installer: string, cache: string, environment: Environment): Promise<void> {
+  const link = prefixOf(cache, environment);
+  const specs = environment.packages.map(({ spec }) => spec);
+  await mkdir(cache, { recursive: true });
+  await removeAbandonedAttempts(cache);
+  const attempt = await mkdtemp(`${link}.${process.pid}.`);
+  try {
+    const args = ['create', '--yes', '--quiet', '--prefix', join(attempt, 'env'), ...channelOptions, ...specs];
+    await promisify(execFile)(installer, args, { maxBuffer: Infinity });
+    if (!existsSync(link)) await rm(link, { force: true });
+    await symlink(join(basename(attempt), 'env'), link);
+  } catch (cause) {
+    await rm(attempt, { recursive: true, force: true });
+    const anotherProcessFinished = existsSync(link);
+    if (!anotherProcessFinished) throw new Error(`Could not install ${specs.join(' ')}: ${String(cause)}`, { cause });
+  }
+}
+
+async function removeAbandonedAttempts(cache: string): Promise<void> {
+  for (const name of await readdir(cache)) {
+    const [, link, pid] = /^(.+)\.(\d+)\.\w+$/.exec(name) ?? [];
+    if (link === undefined || isRunning(Number(pid)) || existsSync(join(cache, link))) continue;
+    await rm(join(cache, name), { recursive: true, force: true });
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

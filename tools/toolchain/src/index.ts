@@ -1,0 +1,1 @@
+export { ensureToolchain, pathWithTools, toolPath } from './toolchain.ts';

@@ -1,0 +1,30 @@
+/** One conda prefix. Changing its packages installs a new prefix on the next run. */
+export interface Environment {
+  readonly name: string;
+  readonly packages: readonly Pin[];
+}
+
+export interface Pin {
+  /** A conda-forge package and its exact version. */
+  readonly spec: string;
+  readonly programs: readonly string[];
+  /** Added to the names by which we know these programs, to tell two versions apart. */
+  readonly suffix?: string;
+}
+
+/** Earlier environments come first on PATH. */
+export const environments: readonly Environment[] = [
+  {
+    name: 'main',
+    packages: [
+      { spec: 'kubernetes-server==1.34.3', programs: ['kube-apiserver', 'kube-controller-manager'] },
+      { spec: 'kubernetes-client==1.34.3', programs: ['kubectl'] },
+      { spec: 'kubernetes-helm==4.2.0', programs: ['helm'] },
+      { spec: 'etcd==3.4.16', programs: ['etcd'] },
+      { spec: 'gitea==1.25.5', programs: ['gitea'] },
+      { spec: 'redis-server==8.8.0', programs: ['redis-server', 'redis-cli'] },
+      { spec: 'openssh==10.5p1', programs: ['ssh', 'sshd', 'ssh-keygen'] },
+    ],
+  },
+  { name: 'helm3', packages: [{ spec: 'kubernetes-helm==3.19.0', programs: ['helm'], suffix: '3' }] },
+];

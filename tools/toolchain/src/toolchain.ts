@@ -1,0 +1,84 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { install, prefixOf } from './cache.ts';
+import { environments as pinnedEnvironments, type Environment } from './pins.ts';
+
+/** Where tools are looked for and installed. The default is this checkout's cache and this process's PATH. */
+export interface Toolchain {
+  readonly cache: string;
+  readonly environments: readonly Environment[];
+  readonly searchPath: string;
+}
+
+/** Installs whatever is not in the cache yet. Without a conda installer, checks that PATH has every tool instead. */
+export async function ensureToolchain(toolchain = defaultToolchain()): Promise<void> {
+  const { cache, environments, searchPath } = toolchain;
+  const absent = environments.filter((environment) => !existsSync(prefixOf(cache, environment)));
+  const installer = ['micromamba', 'mamba', 'conda'].map((name) => findOnPath(name, searchPath)).find(Boolean);
+  if (installer === undefined) return requireOnPath(absent, searchPath);
+  for (const environment of absent) {
+    console.error(`Installing from conda-forge: ${environment.packages.map(({ spec }) => spec).join(' ')}`);
+    await install(installer, cache, environment);
+  }
+}
+
+/** The absolute path of a tool such as `kubectl`, `helm` or `helm3`. */
+export function toolPath(name: string, toolchain = defaultToolchain()): string {
+  const { cache, environments, searchPath } = toolchain;
+  const cached = environments.flatMap((environment) =>
+    environment.packages.flatMap(({ programs, suffix = '' }) =>
+      programs
+        .filter((program) => program + suffix === name)
+        .map((program) => join(prefixOf(cache, environment), 'bin', program)),
+    ),
+  );
+  const path = cached.find(isExecutable) ?? findOnPath(name, searchPath);
+  if (path === undefined) throw new Error(`${name} is not installed. Run "npm run toolchain".`);
+  return path;
+}
+
+/** A value for PATH that has the pinned tools first. */
+export function pathWithTools({ cache, environments, searchPath } = defaultToolchain()): string {
+  const directories = environments.map((environment) => join(prefixOf(cache, environment), 'bin'));
+  return [...directories.filter((directory) => existsSync(directory)), searchPath].join(delimiter);
+}
+
+function defaultToolchain(): Toolchain {
+  return {
+    cache: fileURLToPath(new URL('../../../.cache/tools', import.meta.url)),
+    environments: pinnedEnvironments,
+    searchPath: process.env.PATH ?? '',
+  };
+}
+
+function requireOnPath(environments: readonly Environment[], searchPath: string): void {
+  const missing = environments
+    .flatMap(({ packages }) => packages)
+    .flatMap(({ spec, programs, suffix = '' }) => {
+      const names = programs.map((program) => program + suffix).filter((name) => !findOnPath(name, searchPath));
+      return names.length > 0 ? [`  ${names.join(', ')} (${spec.replace('==', ' ')})`] : [];
+    });
+  if (missing.length === 0) return;
+  throw new Error(
+    [
+      'Some tools are missing. Install micromamba, mamba or conda and run this again, which fetches them for you.',
+      'Or put these programs on PATH, under these names:',
+      ...missing,
+    ].join('\n'),
+  );
+}
+
+function findOnPath(name: string, searchPath: string): string | undefined {
+  const directories = searchPath.split(delimiter).filter(Boolean);
+  return directories.map((directory) => resolve(directory, name)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
