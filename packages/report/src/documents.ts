@@ -15,7 +15,7 @@ export function formatJson({ revision, units, diagnostics }: Result): string {
 /** What `render` prints: YAML documents, or one Kubernetes List. */
 export function formatObjects(objects: readonly KubeObject[], format: 'yaml' | 'json'): string {
   if (format === 'json') return jsonText({ apiVersion: 'v1', kind: 'List', items: objects });
-  return escapeHighControls(objects.map((object) => `---\n${writeYaml(object)}`).join(''));
+  return objects.map((object) => `---\n${writeYaml(object)}`).join('');
 }
 
 function changeEntry(change: Change): Change {
@@ -23,11 +23,7 @@ function changeEntry(change: Change): Change {
   return { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, grace, loses };
 }
 
+/** JSON allows the upper control characters raw, and a terminal would obey them. */
 function jsonText(document: unknown): string {
-  return `${escapeHighControls(stringifyJson(document, 2))}\n`;
-}
-
-/** Both writers leave these raw, but only within double quotes, where the escape means the same. */
-function escapeHighControls(text: string): string {
-  return text.replace(/[\x7f-\x9f]/g, unicodeEscape);
+  return `${stringifyJson(document, 2).replace(/[\x7f-\x9f]/g, unicodeEscape)}\n`;
 }

@@ -1,0 +1,35 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { decodeText, readYaml, textAt, UsageError } from '@tenantry/model';
+
+export interface InstanceOptions {
+  instance?: string;
+  path?: string;
+}
+
+/** Which of a cluster's instances the user means. Undefined when it has none, and none was asked for. */
+export function chooseInstance(present: readonly string[], { instance, path }: InstanceOptions): string | undefined {
+  const asked = instance ?? (path === undefined ? undefined : requireNameIn(path));
+  if (asked !== undefined) {
+    if (present.includes(asked)) return asked;
+    throw new UsageError(`the cluster has no instance "${asked}"; it has ${present.join(', ') || 'none'}`);
+  }
+  if (present.length <= 1) return present[0];
+
+  const local = nameIn('.');
+  if (local !== undefined && present.includes(local)) return local;
+  throw new UsageError(`the cluster has several instances: ${present.join(', ')}; choose one with --instance`);
+}
+
+function requireNameIn(directory: string): string {
+  const name = nameIn(directory);
+  if (name === undefined) throw new UsageError(`${directory} holds no readable tenantry.yaml with a name`);
+  return name;
+}
+
+function nameIn(directory: string): string | undefined {
+  const file = join(directory, 'tenantry.yaml');
+  if (!existsSync(file)) return undefined;
+  const { documents } = readYaml(decodeText(readFileSync(file)) ?? '', { file, duplicateKeys: 'error' });
+  return textAt(documents[0]?.value, 'name');
+}

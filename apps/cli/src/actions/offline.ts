@@ -1,0 +1,29 @@
+import { checkSnapshot } from '@tenantry/pipeline';
+import { colorsFor, formatCheck, formatDiagnostics, formatObjects } from '@tenantry/report';
+import { exitCodeOf } from '../exit-code.ts';
+import { withScope } from '../scope.ts';
+import { type OutputOptions, printResult } from './print.ts';
+import { openWorkspace, type SourceOptions } from './workspace.ts';
+
+export type CheckOptions = SourceOptions & OutputOptions;
+export type RenderOptions = SourceOptions & { output: 'yaml' | 'json' };
+
+export async function check(source: string, options: CheckOptions): Promise<number> {
+  const { result } = await checkSource(source, options);
+  printResult(result, options, formatCheck);
+  return exitCodeOf(result);
+}
+
+export async function render(source: string, options: RenderOptions): Promise<number> {
+  const { result, objects } = await checkSource(source, options);
+  process.stdout.write(formatObjects(objects, options.output));
+  process.stderr.write(formatDiagnostics(result.diagnostics, colorsFor(process.stderr, process.env)));
+  return exitCodeOf(result);
+}
+
+function checkSource(source: string, options: SourceOptions): ReturnType<typeof checkSnapshot> {
+  return withScope(async (scope) => {
+    const { snapshot, renderer } = await openWorkspace(scope, source, options);
+    return checkSnapshot(snapshot, { renderer, units: options.unit });
+  });
+}

@@ -1,0 +1,76 @@
+import { writeYaml } from '@tenantry/model';
+
+const FLAVOR = `# A flavor holds the values that many tenants share.
+apiVersion: miscscripts.pnnl.gov/v1beta1
+kind: TenantNamespaceFlavor
+metadata:
+  name: small
+spec:
+  quota:
+    pods: 10
+    requests:
+      cpu: 2
+      memory: 4Gi
+    limits:
+      cpu: 4
+      memory: 8Gi
+`;
+
+const TENANT = `# Makes the namespaces example and example-admin, with a quota, limits, a network policy and role bindings.
+apiVersion: miscscripts.pnnl.gov/v1beta1
+kind: TenantNamespace
+metadata:
+  name: example
+spec:
+  flavorRef:
+    group: miscscripts.pnnl.gov
+    kind: TenantNamespaceFlavor
+    name: small
+  # Values here win over the flavor's.
+  quota:
+    pods: 20
+`;
+
+const MANIFEST = `# Any Kubernetes object can go in any directory. This one waits for the tenant's namespace.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: welcome
+  namespace: example
+data:
+  message: This namespace is managed in git.
+`;
+
+/** What `init` writes, by path. */
+export function starterFiles(name: string): Map<string, string> {
+  const settings = `# The name keys this directory's records in the cluster, so keep it once you have applied.
+${writeYaml({ name })}prune:
+  # How long a removed namespace or volume stays, so that a revert can bring it back.
+  grace: 24h
+`;
+  const readme = `# ${name}
+
+Tenantry keeps a cluster equal to this directory.
+
+| Path | Holds |
+| --- | --- |
+| \`tenantry.yaml\` | the name and settings of this instance |
+| \`flavors/\` | values that tenants share |
+| \`tenants/\` | one file per tenant: copy one to add another |
+| \`manifests/\` | plain Kubernetes objects |
+
+\`\`\`sh
+tenantry check    # validate, with no cluster
+tenantry diff     # see what would change
+tenantry apply    # make the cluster match
+tenantry status   # list the units
+\`\`\`
+`;
+  return new Map([
+    ['tenantry.yaml', settings],
+    ['flavors/small.yaml', FLAVOR],
+    ['tenants/example.yaml', TENANT],
+    ['manifests/welcome.yaml', MANIFEST],
+    ['README.md', readme],
+  ]);
+}

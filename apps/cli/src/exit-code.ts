@@ -1,0 +1,17 @@
+import { isError, type Result } from '@tenantry/model';
+
+export const ExitCode = { fine: 0, problems: 1, changes: 1, error: 2 } as const;
+
+export function exitCodeOf(result: Result): number {
+  return hasProblems(result) ? ExitCode.problems : ExitCode.fine;
+}
+
+/** As `kubectl diff` does. */
+export function diffExitCodeOf(result: Result): number {
+  if (hasProblems(result)) return ExitCode.error;
+  return result.units.some((unit) => unit.changes.length > 0) ? ExitCode.changes : ExitCode.fine;
+}
+
+function hasProblems({ units, diagnostics }: Result): boolean {
+  return diagnostics.some(isError) || units.some(({ state }) => state === 'Blocked' || state === 'Failed');
+}

@@ -1,0 +1,40 @@
+import { Command } from 'commander';
+import { addInitCommand } from './commands/init.ts';
+import { addServiceCommands } from './commands/service.ts';
+import { addSourceCommands } from './commands/source.ts';
+import { addStatusCommand } from './commands/status.ts';
+import { examples } from './help.ts';
+import { interpretVariables } from './options.ts';
+
+const VERSION = '0.1.0';
+
+const EXIT_CODES = `
+Exit codes:
+  0  fine
+  1  the repository has errors, or a unit is Blocked or Failed
+  2  wrong usage, or the cluster, git or a tool cannot be reached
+  diff follows kubectl: 0 no changes, 1 changes, 2 any error.`;
+
+export function createProgram(): Command {
+  const program = new Command('tenantry')
+    .description('Keeps a Kubernetes or OpenShift cluster equal to a git repository.')
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError('Add --help for usage and examples.')
+    .hook('preAction', (_program, command) => interpretVariables(command, process.env))
+    .addHelpText(
+      'after',
+      examples({
+        'Start a repository, and validate it': 'tenantry init platform && cd platform && tenantry check',
+        'See what would change in the cluster, then apply it': 'tenantry diff; tenantry apply',
+        'Apply every commit from now on': 'tenantry serve --repo https://git.example.org/ops/platform.git',
+      }),
+    )
+    .addHelpText('after', EXIT_CODES);
+
+  addInitCommand(program);
+  addSourceCommands(program);
+  addStatusCommand(program);
+  addServiceCommands(program);
+  return program;
+}
