@@ -22,7 +22,7 @@ export async function startGiteaServer(home: ServerHome, admin: { name: string; 
   const options = { cwd: home.dir, env: { PATH: process.env.PATH, HOME: home.dir, GOGC: '400' }, ...(isRoot && nobody) };
 
   await home.start(program, ['web', '--config', config], options).waitUntil(async () => {
-    assert.equal((await fetch(`${url}/api/healthz`, { method: 'HEAD' })).status, 200);
+    assert.equal((await fetch(`${url}/api/v1/version`)).status, 200);
   });
   const account = ['--username', admin.name, '--password', admin.password, '--email', `${admin.name}@example.com`];
   await run(
