@@ -1,0 +1,29 @@
+import type { Tree } from '@tenantry/model';
+
+/** Enough for a branch and a few pull requests to take turns. */
+const READS_KEPT = 4;
+
+/** What was made of files, by blob id and path. It keeps only what the last few reads used. */
+export class BlobCache<Value> {
+  readonly #make: (bytes: Uint8Array, file: string) => Value;
+  readonly #entries = new Map<string, { value: Value; usedAt: number }>();
+  #reads = 0;
+
+  constructor(make: (bytes: Uint8Array, file: string) => Value) {
+    this.#make = make;
+  }
+
+  async load(tree: Tree, file: string): Promise<Value> {
+    const key = `${tree.files.get(file)?.oid ?? ''} ${file}`;
+    const value = this.#entries.get(key)?.value ?? this.#make(await tree.read(file), file);
+    this.#entries.set(key, { value, usedAt: this.#reads });
+    return value;
+  }
+
+  endRead(): void {
+    this.#reads++;
+    for (const [key, { usedAt }] of this.#entries) {
+      if (usedAt < this.#reads - READS_KEPT) this.#entries.delete(key);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { didYouMean, errorAt, type Unit } from '@tenantry/model';
+import { dependenciesOf, type Draft, finish } from './draft.ts';
+
+const LONGEST_SHOWN_CYCLE = 12;
+
+type Graph = ReadonlyMap<string, readonly string[]>;
+
+/** `dependsOn` of the result names only units that exist and has no cycle, so it is safe to wait on. */
+export function linkUnits(drafts: readonly Draft[]): Unit[] {
+  const ids = new Set(drafts.map(({ id }) => id));
+  const written = drafts.map((draft) => ({ draft, wanted: dependenciesOf(draft) }));
+  const graph: Graph = new Map(
+    written.map(({ draft, wanted }) => [draft.id, [...wanted.keys()].filter((id) => ids.has(id)).sort()]),
+  );
+  const tangled = unorderable(graph);
+  return written.map(({ draft, wanted }) => {
+    const cycle = tangled.has(draft.id) ? shortestCycle(graph, draft.id) : undefined;
+    const errors = [...draft.errors];
+    for (const [id, locate] of wanted) {
+      if (!ids.has(id)) {
+        const message = `depends on unit "${id}", which does not exist${suggest(id, ids)}`;
+        errors.push(errorAt(locate(), 'unknown-dependency', message));
+      } else if (id === cycle?.[1]) {
+        const message = `dependency cycle: ${describeCycle(cycle)}; remove one of these depends-on entries`;
+        errors.push(errorAt(locate(), 'dependency-cycle', message));
+      }
+    }
+    return finish({ ...draft, errors }, cycle ? [] : (graph.get(draft.id) ?? []));
+  });
+}
+
+function suggest(id: string, ids: ReadonlySet<string>): string {
+  const whole = [`tenant/${id}`, `manifests/${id}`].find((candidate) => ids.has(candidate));
+  if (whole) return `; did you mean "${whole}"?`;
+  return didYouMean(id, ids) || '; ids look like tenant/<name> or manifests/<directory>';
+}
+
+/** The units that are in a cycle or wait for one. */
+function unorderable(graph: Graph): Set<string> {
+  const waiting = new Map([...graph].map(([id, needs]) => [id, needs.length]));
+  const dependants = new Map([...graph.keys()].map((id): [string, string[]] => [id, []]));
+  for (const [id, needs] of graph) for (const need of needs) dependants.get(need)?.push(id);
+  const ready = [...graph.keys()].filter((id) => waiting.get(id) === 0);
+  for (const id of ready) {
+    waiting.delete(id);
+    for (const dependant of dependants.get(id) ?? []) {
+      const left = (waiting.get(dependant) ?? 0) - 1;
+      waiting.set(dependant, left);
+      if (left === 0) ready.push(dependant);
+    }
+  }
+  return new Set(waiting.keys());
+}
+
+function shortestCycle(graph: Graph, start: string): string[] | undefined {
+  const reachedFrom = new Map<string, string | undefined>([[start, undefined]]);
+  for (const id of reachedFrom.keys()) {
+    for (const next of graph.get(id) ?? []) {
+      if (!reachedFrom.has(next)) reachedFrom.set(next, id);
+      if (next !== start) continue;
+      const path = [start];
+      for (let step: string | undefined = id; step !== undefined; step = reachedFrom.get(step)) path.push(step);
+      return path.reverse();
+    }
+  }
+  return undefined;
+}
+
+function describeCycle(cycle: readonly string[]): string {
+  if (cycle.length <= LONGEST_SHOWN_CYCLE) return cycle.join(' -> ');
+  return [...cycle.slice(0, LONGEST_SHOWN_CYCLE - 2), '...', cycle[0]].join(' -> ');
+}

@@ -1,0 +1,43 @@
+import {
+  Annotation,
+  type Diagnostic,
+  digestOf,
+  type ManifestsUnit,
+  type SourceLocation,
+  type TenantUnit,
+  type Unit,
+} from '@tenantry/model';
+import type { Definition } from './parse-file.ts';
+
+type Derived = 'id' | 'digest' | 'dependsOn' | 'suspended' | 'errors';
+
+/** A unit before it is known how it stands to the others. */
+export interface Draft {
+  id: string;
+  body: Omit<ManifestsUnit, Derived> | Omit<TenantUnit, Derived>;
+  /** Their annotations hold for the whole unit. */
+  definitions: readonly Definition[];
+  /** Digests of its content. */
+  inputs: readonly string[];
+  errors: Diagnostic[];
+}
+
+/** The ids that a draft waits for, each with the first place that says so. */
+export function dependenciesOf({ definitions }: Draft): Map<string, () => SourceLocation> {
+  const dependencies = new Map<string, () => SourceLocation>();
+  for (const { manifest, locate } of definitions) {
+    for (const id of manifest.object.metadata.annotations?.[Annotation.dependsOn]?.match(/[^\s,]+/g) ?? []) {
+      if (!dependencies.has(id)) dependencies.set(id, () => locate(['metadata', 'annotations', Annotation.dependsOn]));
+    }
+  }
+  return dependencies;
+}
+
+export function finish({ id, body, definitions, inputs, errors }: Draft, dependsOn: readonly string[]): Unit {
+  const suspended = definitions.some(
+    ({ manifest }) => manifest.object.metadata.annotations?.[Annotation.suspend] === 'true',
+  );
+  // An error can come and go with a change elsewhere, and the unit must then be looked at again.
+  const digest = digestOf([inputs, errors.map(({ code }) => code).sort()]);
+  return { ...body, id, digest, dependsOn, suspended, errors };
+}

@@ -1,0 +1,1 @@
+export { type CatalogReader, createCatalogReader } from './reader.ts';

@@ -1,0 +1,114 @@
+import {
+  type Diagnostic,
+  digestOf,
+  errorAt,
+  isError,
+  type Manifest,
+  manifestsOf,
+  objectDocumentsOf,
+  readYaml,
+  type UnreadableFile,
+  valueAt,
+  warningAt,
+  type YamlDocument,
+} from '@tenantry/model';
+import { textOf } from './file-text.ts';
+import { type Role, roleOf } from './kinds.ts';
+import { definitionErrors } from './tenant-schema.ts';
+
+export interface Definition {
+  role: Role;
+  manifest: Manifest;
+  locate: YamlDocument['locate'];
+  digest: string;
+  errors: readonly Diagnostic[];
+}
+
+/** All that can be told from one file alone. */
+export interface ParsedFile {
+  definitions: Definition[];
+  /** Of the file's directory, as they belong to no definition. */
+  errors: Diagnostic[];
+  warnings: Diagnostic[];
+  unreadable?: UnreadableFile;
+}
+
+const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
+/** Escapes can spell a name that the text does not show. */
+const ESCAPE = /\\[xuU\r\n]/;
+
+export function parseFile(bytes: Uint8Array, file: string): ParsedFile {
+  const text = textOf(bytes, file);
+  if (typeof text !== 'string') return unreadableFile(text);
+  const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'last-wins' });
+  const objects = documents.flatMap(objectDocumentsOf);
+  const parsed: ParsedFile = { definitions: [], errors: [], warnings: [] };
+  // Other tools' files follow other rules. All we ask of them is that we can tell they are not manifests.
+  const isForeign = objects.length === 0 && !(diagnostics.some(isError) && TYPE_KEY.test(text));
+  if (isForeign && !diagnostics.some(({ code }) => code === 'yaml-syntax')) return parsed;
+
+  const unclear: Diagnostic[] = [];
+  for (const diagnostic of diagnostics) {
+    if (isForeign && diagnostic.code !== 'yaml-syntax') continue;
+    if (isForeign) unclear.push(withAdvice(diagnostic, 'if it holds no manifests, exclude it in tenantry.yaml'));
+    else if (diagnostic.code === 'duplicate-key') unclear.push(asDuplicateError(diagnostic));
+    else (isError(diagnostic) ? unclear : parsed.warnings).push(diagnostic);
+  }
+  for (const document of objects) addObject(document, parsed, unclear);
+  if (objects.length > 0) parsed.warnings.push(...documents.flatMap(strayPartWarnings));
+  if (unclear.length === 0) return parsed;
+
+  return {
+    // The damage may be a lost part of any definition in the file.
+    definitions: parsed.definitions.map((each) => ({ ...each, errors: [...unclear.slice(0, 1), ...each.errors] })),
+    errors: [...unclear, ...parsed.errors],
+    warnings: parsed.warnings,
+    unreadable: { file, mayMention: searcherOf(text) },
+  };
+}
+
+/** A file of which we know nothing. */
+export function unreadableFile(error: Diagnostic): ParsedFile {
+  return { definitions: [], errors: [error], warnings: [], unreadable: { file: error.file, mayMention: () => true } };
+}
+
+function searcherOf(text: string): UnreadableFile['mayMention'] {
+  if (ESCAPE.test(text)) return () => true;
+  const lowerCase = text.toLowerCase();
+  return (name) => lowerCase.includes(name.toLowerCase());
+}
+
+function addObject(document: YamlDocument, parsed: ParsedFile, unclear: Diagnostic[]): void {
+  const { manifests, diagnostics } = manifestsOf(document);
+  const [manifest] = manifests;
+  if (!manifest) {
+    unclear.push(...diagnostics);
+    return;
+  }
+  const role = roleOf(manifest.object);
+  if (typeof role !== 'string') {
+    (role.unclear ? unclear : parsed.errors).push(errorAt(document.locate([role.field]), role.code, role.message));
+    return;
+  }
+  const errors = [...diagnostics, ...definitionErrors(role, { ...document, value: manifest.object })];
+  parsed.definitions.push({ role, manifest, locate: document.locate, digest: digestOf(manifest.object), errors });
+}
+
+function strayPartWarnings(document: YamlDocument): Diagnostic[] {
+  const { value, source } = document;
+  if (valueAt(value, 'apiVersion') !== undefined || valueAt(value, 'kind') !== undefined) return [];
+  if (!['metadata', 'spec', 'data'].some((key) => valueAt(value, key))) return [];
+  return [
+    warningAt(source, 'not-a-manifest', 'this has no apiVersion or kind, and is ignored; is the --- above a slip?'),
+  ];
+}
+
+function withAdvice(diagnostic: Diagnostic, advice: string): Diagnostic {
+  return { ...diagnostic, message: `${diagnostic.message} (${advice})` };
+}
+
+/** Reading on with a warning shows whether the file holds manifests. Where it does, the key is an error. */
+function asDuplicateError(warning: Diagnostic): Diagnostic {
+  const cause = warning.message.replace(/;.*/, '');
+  return errorAt(warning, warning.code, `${cause}; remove one, or put --- between two objects`);
+}

@@ -1,0 +1,80 @@
+import { type Catalog, type Diagnostic, errorAt, type Tree } from '@tenantry/model';
+import { autoscaledWarnings } from './autoscaled.ts';
+import { BlobCache } from './blob-cache.ts';
+import { linkUnits } from './dependencies.ts';
+import { Discovery } from './discover.ts';
+import { describePlace, Layout, startOf } from './layout.ts';
+import { draftManifestUnits } from './manifest-units.ts';
+import { parseFile } from './parse-file.ts';
+import { noInstance, parseSettings, readSettings } from './settings.ts';
+import { draftTenantUnits } from './tenant-units.ts';
+
+export interface CatalogReader {
+  /**
+   * `path` is the directory that holds `tenantry.yaml`. Rejects only when the tree does. The objects of a catalog are
+   * shared with later ones, so they must not be changed.
+   */
+  read(tree: Tree, path?: string): Promise<Catalog>;
+}
+
+/** A reader remembers the files of its last few reads, and parses only those that are new to it. */
+export function createCatalogReader(): CatalogReader {
+  const caches = {
+    links: new BlobCache((bytes) => new TextDecoder().decode(bytes)),
+    settings: new BlobCache(parseSettings),
+    files: new BlobCache(parseFile),
+  };
+
+  async function read(tree: Tree, path: string): Promise<Catalog> {
+    const layout = new Layout(tree, (file) => caches.links.load(tree, file));
+    const root = await layout.resolve('.', path);
+    if (root.type !== 'directory') {
+      const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
+      const diagnostics = [error, noInstance(layout, path.replace(/\/+$/, ''))];
+      return { revision: tree.revision, instance: undefined, units: new Map(), diagnostics, unreadable: [] };
+    }
+    const settings = await readSettings(layout, root.path, (file) => caches.settings.load(tree, file));
+    const discovery = new Discovery(layout, root.path, settings, (file) => caches.files.load(tree, file));
+    const { files, warnings } = await discovery.run();
+
+    const definitions = files.flatMap((file) => file.definitions);
+    const tenants = draftTenantUnits(definitions, settings.chart);
+    const units = linkUnits([...draftManifestUnits(files), ...tenants.drafts]);
+    units.sort((left, right) => compare(left.id, right.id));
+    // An error that several units share is one object, and so is reported once.
+    const diagnostics = new Set([
+      ...settings.diagnostics,
+      ...settings.chart.errors,
+      ...warnings,
+      ...files.flatMap((file) => file.warnings),
+      ...tenants.diagnostics,
+      ...units.flatMap((unit) => unit.errors),
+      ...autoscaledWarnings(definitions.filter(({ role }) => role === 'object')),
+    ]);
+    return {
+      revision: tree.revision,
+      instance: settings.instance,
+      units: new Map(units.map((unit) => [unit.id, unit])),
+      diagnostics: [...diagnostics].sort(byPlace),
+      unreadable: files.flatMap((file) => file.unreadable ?? []),
+    };
+  }
+
+  return {
+    async read(tree, path = '.') {
+      try {
+        return await read(tree, path);
+      } finally {
+        for (const cache of Object.values(caches)) cache.endRead();
+      }
+    },
+  };
+}
+
+function byPlace(left: Diagnostic, right: Diagnostic): number {
+  return compare(left.file, right.file) || left.line - right.line || left.column - right.column;
+}
+
+function compare(left: string, right: string): number {
+  return Number(left > right) - Number(left < right);
+}

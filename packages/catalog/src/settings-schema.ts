@@ -1,0 +1,47 @@
+import { DNS_LABEL_RULE, isDnsLabel, isJsonObject, parseDuration } from '@tenantry/model';
+import picomatch from 'picomatch';
+import * as z from 'zod';
+import { refusedKey, strictMap } from './validate.ts';
+
+const DURATION_RULE = 'must be a duration such as 0s, 30m, 24h or 7d';
+const REMOTE_CHART =
+  'names a chart in a registry, which is not supported yet; copy the chart into the repository and give its path';
+
+const path = z.string().min(1, 'cannot be empty');
+
+const glob = path
+  .refine((text) => !text.startsWith('!'), 'cannot start with "!"; list what to leave out')
+  .refine((text) => !text.startsWith('/'), 'cannot start with "/"; it is relative to tenantry.yaml')
+  .transform((text) => text.replace(/^(?:\.\/)+(?=.)/, '').replace(/(?<=.)\/$/, ''))
+  .refine((text) => text === '' || isGlob(text), 'is not a valid glob');
+
+const duration = z
+  .union([z.string(), z.number()], DURATION_RULE)
+  .transform((text) => parseDuration(String(text)))
+  .pipe(z.number(DURATION_RULE));
+
+const chart = z
+  .unknown()
+  .refine((value) => !isJsonObject(value) && !(typeof value === 'string' && value.includes('://')), REMOTE_CHART)
+  .pipe(path);
+
+export const SettingsFile = strictMap({
+  name: z.string().refine(isDnsLabel, `must be ${DNS_LABEL_RULE}`),
+  include: z.array(path).nullish(),
+  exclude: z.array(glob).nullish(),
+  tenants: strictMap({ chart: chart.optional() }).nullish(),
+  prune: strictMap({
+    grace: duration.optional(),
+    confirmAbove: z.int('must be a whole number').min(0, 'cannot be negative').optional(),
+  }).nullish(),
+  teams: refusedKey("is not supported yet: a team's directory would be applied without being confined; remove it"),
+});
+
+function isGlob(text: string): boolean {
+  try {
+    picomatch(text, { strictBrackets: true });
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,129 @@
+import { posix } from 'node:path';
+import {
+  type ChartSource,
+  type Diagnostic,
+  errorAt,
+  type Instance,
+  isError,
+  readYaml,
+  valueAt,
+  warningAt,
+  type YamlDocument,
+} from '@tenantry/model';
+import { readChart } from './chart.ts';
+import { textOf } from './file-text.ts';
+import { childOf, describePlace, type Layout, startOf } from './layout.ts';
+import { SettingsFile } from './settings-schema.ts';
+import { validate } from './validate.ts';
+
+export const SETTINGS_FILE = 'tenantry.yaml';
+const DEFAULT_GRACE_MS = 24 * 3_600_000;
+const DEFAULT_CONFIRM_ABOVE = 10;
+
+export interface TenantChart {
+  source: ChartSource;
+  errors: readonly Diagnostic[];
+}
+
+export interface Settings {
+  instance: Instance | undefined;
+  /** Real directories. */
+  include: string[];
+  exclude: string[];
+  chart: TenantChart;
+  diagnostics: Diagnostic[];
+}
+
+export interface SettingsDocument {
+  document: YamlDocument | undefined;
+  diagnostics: Diagnostic[];
+}
+
+export function parseSettings(bytes: Uint8Array, file: string): SettingsDocument {
+  const text = textOf(bytes, file);
+  if (typeof text !== 'string') return { document: undefined, diagnostics: [text] };
+  const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error' });
+  const [document, second] = documents;
+  if (second) diagnostics.push(errorAt(second.source, 'invalid-settings', `${SETTINGS_FILE} must be one document`));
+  if (!document && !diagnostics.some(isError)) {
+    diagnostics.push(
+      errorAt(startOf(file), 'invalid-settings', 'name is missing; add a line such as "name: platform"'),
+    );
+  }
+  return { document, diagnostics };
+}
+
+/** What is valid still counts beside what is not, so that one mistake does not set off errors in other files. */
+export async function readSettings(
+  layout: Layout,
+  root: string,
+  load: (file: string) => Promise<SettingsDocument>,
+): Promise<Settings> {
+  const { document, diagnostics } = await loadDocument(layout, root, load);
+  const chart: TenantChart = { source: { type: 'builtin' }, errors: [] };
+  const settings: Settings = { instance: undefined, include: [], exclude: [], chart, diagnostics: [...diagnostics] };
+  if (!document) return settings;
+
+  const { value, diagnostics: invalid } = validate(SettingsFile, document, 'invalid-settings');
+  settings.diagnostics.push(...invalid);
+  const { include, exclude, tenants } = SettingsFile.shape;
+  settings.exclude = exclude.safeParse(valueAt(document.value, 'exclude')).data ?? [];
+
+  for (const [index, path] of (include.safeParse(valueAt(document.value, 'include')).data ?? []).entries()) {
+    const place = await layout.resolve(root, path);
+    const foreign = place.type === 'directory' && place.path !== root && layout.has(place.path, SETTINGS_FILE);
+    if (place.type === 'directory' && !foreign) {
+      settings.include.push(place.path);
+      continue;
+    }
+    const fault = foreign ? `has its own ${SETTINGS_FILE}, and so belongs to another instance` : describePlace(place);
+    settings.diagnostics.push(
+      errorAt(document.locate(['include', index]), 'invalid-path', `include "${path}" ${fault}`),
+    );
+  }
+
+  const chartPath = tenants.safeParse(valueAt(document.value, 'tenants')).data?.chart;
+  if (chartPath !== undefined) {
+    const place = await layout.resolve(root, chartPath);
+    const found = await readChart(layout, place);
+    if (typeof found === 'string') {
+      const error = errorAt(document.locate(['tenants', 'chart']), 'invalid-chart', `chart "${chartPath}" ${found}`);
+      chart.errors = [error];
+      if (place.type === 'outside') settings.diagnostics.push(error);
+    } else {
+      chart.source = found;
+    }
+  }
+
+  if (value && !settings.diagnostics.some(isError)) {
+    const { grace = DEFAULT_GRACE_MS, confirmAbove = DEFAULT_CONFIRM_ABOVE } = value.prune ?? {};
+    settings.instance = { name: value.name, prune: { graceMs: grace, confirmAbove } };
+  }
+  return settings;
+}
+
+async function loadDocument(
+  layout: Layout,
+  root: string,
+  load: (file: string) => Promise<SettingsDocument>,
+): Promise<SettingsDocument> {
+  if (!layout.has(root, SETTINGS_FILE)) return { document: undefined, diagnostics: [noInstance(layout, root)] };
+  const place = await layout.resolve(root, SETTINGS_FILE);
+  if (place.type === 'file') return load(place.path);
+  const message = `the target of ${SETTINGS_FILE} ${describePlace(place)}`;
+  return {
+    document: undefined,
+    diagnostics: [errorAt(startOf(childOf(root, SETTINGS_FILE)), 'invalid-path', message)],
+  };
+}
+
+export function noInstance(layout: Layout, root: string): Diagnostic {
+  const others = [...layout.tree.files.keys()].filter((file) => posix.basename(file) === SETTINGS_FILE).sort();
+  const choices = others.slice(0, 5).map((file) => `--path ${posix.dirname(file)}`);
+  const misnamed = layout.namesIn(root).find((name) => /^\.?tenantry\.ya?ml$/i.test(name));
+  let advice = 'create it with a line such as "name: platform", or name its directory with --path';
+  if (choices.length > 0) advice = `found ${others.slice(0, 5).join(', ')}; use ${choices.join(' or ')}`;
+  if (misnamed) advice = `rename ${misnamed}`;
+  const message = `there is no ${SETTINGS_FILE} here, so nothing can be applied; ${advice}`;
+  return warningAt(startOf(childOf(root, SETTINGS_FILE)), 'no-instance', message);
+}

@@ -1,0 +1,80 @@
+import {
+  Annotation,
+  type Diagnostic,
+  errorAt,
+  isDnsLabel,
+  isSystemNamespace,
+  textAt,
+  valueAt,
+  type YamlDocument,
+} from '@tenantry/model';
+import * as z from 'zod';
+import { FLAVOR_KIND, type Role, TENANT_GROUP } from './kinds.ts';
+import { refusedKey, strictMap, validate } from './validate.ts';
+
+/** Helm's limit for a release name. It leaves room for `-admin` in a namespace's 63 characters. */
+const LONGEST_NAME = 53;
+
+const any = z.unknown().optional();
+const misspeltFlavorRef = refusedKey('is unknown; did you mean "flavorRef"?');
+
+const head = {
+  apiVersion: any,
+  kind: any,
+  metadata: strictMap({
+    name: any,
+    generateName: any,
+    namespace: any,
+    labels: any,
+    annotations: any,
+    finalizers: any,
+    ownerReferences: any,
+  }),
+};
+
+const Flavor = strictMap({ ...head, spec: z.looseObject({}).nullish() });
+
+const Tenant = strictMap({
+  ...head,
+  spec: z
+    .looseObject({
+      flavorRef: z
+        .looseObject({
+          name: z.string(),
+          kind: z.literal(FLAVOR_KIND).nullish(),
+          group: z.literal(TENANT_GROUP).nullish(),
+        })
+        .nullish(),
+      // All other keys are the chart's, and not every chart has a schema that would catch these.
+      flavourRef: misspeltFlavorRef,
+      flavorref: misspeltFlavorRef,
+    })
+    .nullish(),
+});
+
+/** What is wrong with a tenant or a flavor, taken alone. */
+export function definitionErrors(role: Role, document: YamlDocument): Diagnostic[] {
+  if (role === 'object') return [];
+  if (role === 'flavor') return validate(Flavor, document, 'invalid-flavor').diagnostics;
+  return [...nameErrors(document), ...validate(Tenant, document, 'invalid-tenant').diagnostics];
+}
+
+function nameErrors({ value, locate }: YamlDocument): Diagnostic[] {
+  const name = textAt(value, 'metadata', 'name') ?? '';
+  const error = (code: string, message: string): Diagnostic[] => [errorAt(locate(['metadata', 'name']), code, message)];
+  if (name.length > LONGEST_NAME) {
+    return error(
+      'invalid-name',
+      `the name has ${name.length} characters; Helm allows a tenant at most ${LONGEST_NAME}`,
+    );
+  }
+  if (!isDnsLabel(name)) {
+    const fixed = (name.toLowerCase().match(/[a-z\d]+/g) ?? []).join('-');
+    const rule = 'use lower-case letters, digits and "-", with a letter or digit at each end';
+    return error('invalid-name', `"${name}" cannot name a namespace: ${rule}${fixed && `, such as "${fixed}"`}`);
+  }
+  const isReserved = isSystemNamespace(name) || /^(?:kube|openshift)-/.test(name);
+  if (!isReserved || valueAt(value, 'metadata', 'annotations', Annotation.adopt) === 'true') return [];
+  const advice = `rename the tenant, or annotate it with ${Annotation.adopt}: "true" to take the namespace over`;
+  return error('system-namespace', `namespace "${name}" is reserved for the system; ${advice}`);
+}

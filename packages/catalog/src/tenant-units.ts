@@ -1,0 +1,104 @@
+import {
+  adminNamespaceOf,
+  describeLocation,
+  type Diagnostic,
+  didYouMean,
+  digestOf,
+  errorAt,
+  isJsonObject,
+  textAt,
+  type ValueLayer,
+} from '@tenantry/model';
+import type { Draft } from './draft.ts';
+import { groupBy } from './group-by.ts';
+import type { Role } from './kinds.ts';
+import type { Definition } from './parse-file.ts';
+import type { TenantChart } from './settings.ts';
+
+const NAME = ['metadata', 'name'];
+const FLAVOR_NAME = ['spec', 'flavorRef', 'name'];
+
+/** The first definition of a name, with the errors of all of them. */
+interface Named {
+  definition: Definition;
+  errors: Diagnostic[];
+}
+
+interface Flavor extends Named {
+  layer: ValueLayer;
+  digest: string;
+}
+
+/** `diagnostics` has the errors of the flavors, as no tenant may be using them. */
+export function draftTenantUnits(
+  definitions: readonly Definition[],
+  chart: TenantChart,
+): { drafts: Draft[]; diagnostics: Diagnostic[] } {
+  const flavors = new Map<string, Flavor>();
+  for (const [name, named] of byName(definitions, 'flavor')) {
+    const layer = layerOf(named.definition);
+    flavors.set(name, { ...named, layer, digest: digestOf(layer.values) });
+  }
+  const tenants = byName(definitions, 'tenant');
+  for (const [name, { definition }] of tenants) {
+    const rival = tenants.get(adminNamespaceOf(name));
+    rival?.errors.push(adminClash(rival.definition, definition));
+  }
+  return {
+    drafts: [...tenants].map(([name, tenant]) => draftTenant(name, tenant, flavors, chart)),
+    diagnostics: [...flavors.values()].flatMap(({ errors }) => errors),
+  };
+}
+
+function draftTenant(name: string, tenant: Named, flavors: ReadonlyMap<string, Flavor>, chart: TenantChart): Draft {
+  const { definition } = tenant;
+  const { object, source } = definition.manifest;
+  const flavorName = textAt(object, ...FLAVOR_NAME);
+  const flavor = flavorName === undefined ? undefined : flavors.get(flavorName);
+  const errors = new Set([...tenant.errors, ...(flavor?.errors ?? []), ...chart.errors]);
+  if (flavorName !== undefined && !flavor) {
+    const message = `flavor "${flavorName}" does not exist${didYouMean(flavorName, flavors.keys())}`;
+    errors.add(errorAt(definition.locate(FLAVOR_NAME), 'unknown-flavor', message));
+  }
+  const layers = [...(flavor ? [flavor.layer] : []), layerOf(definition)];
+  return {
+    id: `tenant/${name}`,
+    body: { type: 'tenant', name, source, definition: object, layers, chart: chart.source },
+    definitions: [definition],
+    inputs: [definition.digest, flavor?.digest ?? '', chart.source.type === 'builtin' ? '' : chart.source.digest],
+    errors: [...errors],
+  };
+}
+
+function byName(definitions: readonly Definition[], role: Role): Map<string, Named> {
+  const named = new Map<string, Named>();
+  const members = definitions.filter((definition) => definition.role === role);
+  for (const [name, [first, ...others]] of groupBy(members, nameOf)) {
+    const duplicates = others.map(({ manifest, locate }) => {
+      const places = [first.manifest.source, manifest.source].map(describeLocation).join(' and ');
+      return errorAt(locate(NAME), `duplicate-${role}`, `${role} "${name}" is defined twice, at ${places}; remove one`);
+    });
+    const errors = [...duplicates, ...[first, ...others].flatMap((definition) => definition.errors)];
+    named.set(name, { definition: first, errors });
+  }
+  return named;
+}
+
+function adminClash(rival: Definition, owner: Definition): Diagnostic {
+  const describe = (tenant: Definition): string => `"${nameOf(tenant)}" (${describeLocation(tenant.manifest.source)})`;
+  const message = `tenant ${describe(rival)} has the name of the admin namespace of tenant ${describe(owner)}; rename it`;
+  return errorAt(rival.locate(NAME), 'namespace-clash', message);
+}
+
+function layerOf(definition: Definition): ValueLayer {
+  const { spec } = definition.manifest.object;
+  return {
+    name: `${definition.role} ${nameOf(definition)}`,
+    values: isJsonObject(spec) ? spec : {},
+    locate: (path) => definition.locate(['spec', ...path]),
+  };
+}
+
+function nameOf({ manifest }: Definition): string {
+  return manifest.object.metadata.name;
+}
