@@ -1,0 +1,61 @@
+import type { StoredCommit } from './object-format.ts';
+import { isObjectId } from './object-id.ts';
+import type { ObjectReader } from './object-reader.ts';
+import type { Commit, HistoryOptions } from './types.ts';
+
+/** How many commits to walk past the apparent end, in case a clock was wrong. Git allows as many. */
+const CLOCK_SLOP = 5;
+
+/** Walks both sides newest first, and stops once the excluded side cannot reach anything that was found. */
+export async function listHistory(
+  objects: ObjectReader,
+  tip: string,
+  { stopAt = [], limit }: HistoryOptions,
+): Promise<Commit[]> {
+  const shallow = await objects.shallowCommits();
+  const seen = new Map<string, StoredCommit>();
+  const excluded = new Set<string>();
+  const queue: StoredCommit[] = [];
+
+  async function enqueue(oid: string): Promise<void> {
+    if (seen.has(oid)) return;
+    const commit = { ...(await objects.commit(oid)), ...(shallow.has(oid) && { parents: [] }) };
+    seen.set(oid, commit);
+    queue.splice(queue.findLastIndex((other) => other.time >= commit.time) + 1, 0, commit);
+  }
+
+  function exclude(oid: string): void {
+    const pending = [oid];
+    for (const next of pending) {
+      if (excluded.has(next)) continue;
+      excluded.add(next);
+      pending.push(...(seen.get(next)?.parents ?? []));
+    }
+  }
+
+  await enqueue(tip);
+  for (const oid of stopAt) {
+    if (!isObjectId(oid) || (await objects.typeOf(oid)) !== 'commit') continue;
+    await enqueue(oid);
+    exclude(oid);
+  }
+
+  const found: StoredCommit[] = [];
+  let oldest = Infinity;
+  let slop = CLOCK_SLOP;
+  for (let commit = queue.shift(); commit && slop > 0; commit = queue.shift()) {
+    if (excluded.has(commit.oid)) {
+      commit.parents.forEach(exclude);
+    } else {
+      found.push(commit);
+      oldest = Math.min(oldest, commit.time);
+    }
+    if (excluded.size === 0 && found.length >= limit) break;
+    for (const parent of commit.parents) await enqueue(parent);
+    slop = queue.some(({ oid, time }) => !excluded.has(oid) || time >= oldest) ? CLOCK_SLOP : slop - 1;
+  }
+  return found
+    .filter(({ oid }) => !excluded.has(oid))
+    .slice(0, limit)
+    .map(({ oid, message, parents }) => ({ oid, message, parents }));
+}

@@ -1,0 +1,112 @@
+import { UnreachableError } from '@tenantry/model';
+import { describeNetworkError } from '@tenantry/net';
+import type { RemoteUrl } from './remote-url.ts';
+import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
+import type { RepositoryOptions } from './types.ts';
+
+export interface GitRequest {
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: Buffer;
+}
+
+export interface GitResponse {
+  readonly contentType: string;
+  readonly body: Buffer;
+}
+
+/** Gives the whole of a successful answer, or throws. isomorphic-git reads a stream that breaks as one that ended. */
+export type HttpClient = (request: GitRequest) => Promise<GitResponse>;
+
+const MAX_REDIRECTS = 5;
+const REDIRECTS = [301, 302, 303, 307, 308];
+/** GitHub demands this name for an App's token. Gitea and GitLab take any with an access token. */
+const TOKEN_USERNAME = 'x-access-token';
+
+export function createHttpClient(
+  remote: RemoteUrl,
+  { network, token, username }: RepositoryOptions,
+  { stallTimeoutMs, signal: closing }: TransportSettings,
+): HttpClient {
+  const dispatcher = network.dispatcher();
+  const home = new URL(remote.address);
+  closing.addEventListener('abort', () => void dispatcher.destroy());
+
+  async function authorization(): Promise<string | undefined> {
+    const password = remote.password ?? (typeof token === 'function' ? await token() : token)?.trim();
+    if (!password && !remote.username) return undefined;
+    const login = `${remote.username ?? username ?? TOKEN_USERNAME}:${password ?? ''}`;
+    return `Basic ${Buffer.from(login).toString('base64')}`;
+  }
+
+  function isHome(url: URL): boolean {
+    return url.origin === home.origin || (home.port === '' && url.origin === `https://${home.hostname}`);
+  }
+
+  function failure(problem: string): UnreachableError {
+    return new UnreachableError(`cannot reach ${remote.address}: ${problem}`);
+  }
+
+  async function exchange(url: URL, { headers, body }: GitRequest): Promise<GitResponse & Head> {
+    try {
+      const response = await dispatcher.request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method: body ? 'POST' : 'GET',
+        // Some hosts speak the smart protocol only to an agent that starts with "git/".
+        headers: { ...headers, 'user-agent': 'git/tenantry' },
+        body,
+        headersTimeout: stallTimeoutMs,
+        bodyTimeout: stallTimeoutMs,
+        signal: AbortSignal.timeout(REQUEST_DEADLINE_MS),
+      });
+      return {
+        status: response.statusCode,
+        location: response.headers.location?.toString(),
+        contentType: String(response.headers['content-type']),
+        body: Buffer.from(await response.body.arrayBuffer()),
+      };
+    } catch (error) {
+      closing.throwIfAborted();
+      throw failure(describeNetworkError(error));
+    }
+  }
+
+  return async (request) => {
+    const login = await authorization();
+    let url = new URL(request.url);
+    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+      const headers = { ...request.headers, ...(login && isHome(url) && { authorization: login }) };
+      const { status, location, ...response } = await exchange(url, { ...request, headers });
+      if (status === 200 && response.contentType.startsWith('application/x-git-')) return response;
+      if (!REDIRECTS.includes(status) || !location || !URL.canParse(location, url.href)) {
+        const moved = `it redirects to ${url.origin}, which gets no credentials and answers HTTP ${status}`;
+        const pushing = request.url.endsWith('git-receive-pack');
+        throw failure(isHome(url) ? describeStatus(status, login !== undefined, pushing) : `${moved}; use the new URL`);
+      }
+      const next = new URL(location, url);
+      if (next.protocol !== 'https:' && next.protocol !== url.protocol) {
+        throw failure("it redirects to an address without TLS; correct the server's public URL");
+      }
+      url = next;
+    }
+    throw failure('it redirects in a loop; check the URL');
+  };
+}
+
+interface Head {
+  readonly status: number;
+  readonly location: string | undefined;
+}
+
+function describeStatus(status: number, authenticated: boolean, pushing: boolean): string {
+  const access = `a token that may ${pushing ? 'write to' : 'read'} the repository`;
+  const variable = pushing ? 'TENANTRY_FORGE_TOKEN' : 'TENANTRY_GIT_TOKEN';
+  if (status === 401 || status === 403) {
+    const cause = authenticated ? 'the credentials were refused' : 'it needs credentials';
+    return `${cause} (HTTP ${status}); set ${variable} to ${access}`;
+  }
+  if (status === 404) return `no such repository (HTTP 404); check the URL, and that ${variable} is ${access}`;
+  if (status < 300) return 'the answer is not from a git server; use the clone URL';
+  return `the server answered HTTP ${status}${status === 429 || status >= 500 ? '; try again later' : ''}`;
+}

@@ -1,0 +1,5 @@
+export { readDirectory } from './directory.ts';
+export { isRemoteUrl } from './remote-url.ts';
+export { openRepository } from './open.ts';
+export { hasTrailer } from './trailer.ts';
+export type { Author, Commit, HistoryOptions, Publication, Repository, RepositoryOptions } from './types.ts';

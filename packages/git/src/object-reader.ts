@@ -1,0 +1,151 @@
+import fs from 'node:fs';
+import { messageOf, type TreeFile, UsageError } from '@tenantry/model';
+import git from 'isomorphic-git';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { DamagedCloneError } from './errors.ts';
+import { objectIdOf } from './object-id.ts';
+import { parseCommit, parseTree, type StoredCommit, type TreeEntry } from './object-format.ts';
+
+const CACHED_TREE_ENTRIES = 200_000;
+const PACK_CACHE_BYTES = 64 * 2 ** 20;
+const PACK_CACHE_IDLE_MS = 10_000;
+/** A few small trees that name each other can unfold into billions of paths. */
+const MAX_PATHS = 1_000_000;
+
+interface StoredObject {
+  readonly type: string;
+  readonly content: Buffer;
+}
+
+/** Reads the objects of one git directory, and checks each against its id. */
+export class ObjectReader {
+  readonly #trees = new LRUCache<string, readonly TreeEntry[]>({
+    maxSize: CACHED_TREE_ENTRIES,
+    sizeCalculation: (entries) => entries.length + 1,
+  });
+  readonly #limit = pLimit(16);
+  /** isomorphic-git keeps whole packs and every unpacked delta here and evicts nothing, so it is dropped as a whole. */
+  #packs: { readonly cache: object; readonly expiry: NodeJS.Timeout; bytesRead: number } | undefined;
+  #gitdir: string;
+
+  constructor(gitdir: string) {
+    this.#gitdir = gitdir;
+  }
+
+  get gitdir(): string {
+    return this.#gitdir;
+  }
+
+  /** Follows the objects to where they were moved. */
+  relocate(gitdir: string): void {
+    this.#gitdir = gitdir;
+    this.release();
+  }
+
+  release(): void {
+    this.#dropPacks();
+    this.#trees.clear();
+  }
+
+  async typeOf(oid: string): Promise<string | undefined> {
+    return (await this.#find(oid))?.type;
+  }
+
+  blob(oid: string): Promise<Uint8Array> {
+    return this.#read(oid, 'blob');
+  }
+
+  async commit(oid: string): Promise<StoredCommit> {
+    return parseCommit(oid, await this.#read(oid, 'commit'));
+  }
+
+  /** The commit that an id stands for, through any annotated tags. */
+  async peel(oid: string): Promise<StoredCommit> {
+    const { type, content } = await this.#require(oid);
+    if (type === 'commit') return parseCommit(oid, content);
+    if (type === 'tag') return this.peel(content.toString('latin1', 'object '.length, 'object '.length + 40));
+    throw new UsageError(`${oid} is a ${type}, not a commit`);
+  }
+
+  async entries(tree: string): Promise<readonly TreeEntry[]> {
+    const entries = this.#trees.get(tree) ?? parseTree(tree, await this.#read(tree, 'tree'));
+    this.#trees.set(tree, entries);
+    return entries;
+  }
+
+  async files(tree: string): Promise<Map<string, TreeFile>> {
+    const files = new Map<string, TreeFile>();
+    let paths = 0;
+    const visit = async (oid: string, prefix: string): Promise<void> => {
+      for (const { name, type, oid: child } of await this.entries(oid)) {
+        if (++paths > MAX_PATHS) throw new UsageError(`tree ${tree} holds more than ${MAX_PATHS} paths`);
+        if (type === 'directory') await visit(child, `${prefix}${name}/`);
+        else files.set(prefix + name, { oid: child, type });
+      }
+    };
+    await visit(tree, '');
+    return files;
+  }
+
+  /** The ids that start with these digits. */
+  async expand(digits: string): Promise<string[]> {
+    try {
+      return [await git.expandOid({ fs, gitdir: this.#gitdir, oid: digits })];
+    } catch (cause) {
+      if (cause instanceof git.Errors.NotFoundError) return [];
+      if (cause instanceof git.Errors.AmbiguousError) return [...new Set(cause.data.matches)];
+      throw new DamagedCloneError(`a pack index cannot be read: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  /** The commits at which history is cut off, when the remote is itself a shallow clone. */
+  async shallowCommits(): Promise<Set<string>> {
+    const path = `${this.#gitdir}/shallow`;
+    return new Set(fs.existsSync(path) ? (await fs.promises.readFile(path, 'utf8')).split('\n') : []);
+  }
+
+  async #read(oid: string, expected: string): Promise<Buffer> {
+    const { type, content } = await this.#require(oid);
+    if (type !== expected) throw new UsageError(`${oid} is a ${type}, not a ${expected}`);
+    return content;
+  }
+
+  async #require(oid: string): Promise<StoredObject> {
+    const object = await this.#find(oid);
+    if (!object) throw new DamagedCloneError(`object ${oid} is missing`);
+    return object;
+  }
+
+  #find(oid: string): Promise<StoredObject | undefined> {
+    return this.#limit(async () => {
+      const packs = (this.#packs ??= {
+        cache: {},
+        bytesRead: 0,
+        expiry: setTimeout(() => this.#dropPacks(), PACK_CACHE_IDLE_MS).unref(),
+      });
+      packs.expiry.refresh();
+      try {
+        // eslint-disable-next-line @typescript-eslint/no-deprecated -- the typed readers hide the bytes that the id covers
+        const found = await git.readObject({ fs, gitdir: this.#gitdir, cache: packs.cache, oid, format: 'content' });
+        const content = Buffer.from(found.object as Uint8Array);
+        if (objectIdOf(found.type, content) !== oid) throw new Error('its content has another id');
+        packs.bytesRead += content.length;
+        if (packs.bytesRead > PACK_CACHE_BYTES) this.#dropPacks();
+        return { type: found.type, content };
+      } catch (cause) {
+        if (cause instanceof git.Errors.NotFoundError) return undefined;
+        throw new DamagedCloneError(`object ${oid} cannot be read: ${reasonOf(cause)}`, { cause });
+      }
+    });
+  }
+
+  #dropPacks(): void {
+    clearTimeout(this.#packs?.expiry);
+    this.#packs = undefined;
+  }
+}
+
+function reasonOf(error: unknown): string {
+  return error instanceof git.Errors.InternalError ? error.data.message : messageOf(error);
+}

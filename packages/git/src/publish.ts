@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type TreeFile, UnreachableError } from '@tenantry/model';
+import type { Clone } from './clone.ts';
+import { PushRefusedError } from './errors.ts';
+import { branchRef } from './names.ts';
+import type { StoredCommit } from './object-format.ts';
+import { objectIdOf } from './object-id.ts';
+import type { ObjectReader } from './object-reader.ts';
+import { writeCommit, writeFile, writeTree } from './object-writer.ts';
+import type { Remote } from './remote.ts';
+import type { Publication } from './types.ts';
+
+const ATTEMPTS = 10;
+const OVERTAKEN = Symbol('someone else pushed first');
+
+export async function publish(remote: Remote, clone: Clone, publication: Publication): Promise<string | undefined> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    if (attempt > 0) await sleep(Math.random() * Math.min(50 * 2 ** attempt, 2000));
+    const outcome = await clone.change(() => publishOnce(remote, clone, publication));
+    if (outcome !== OVERTAKEN) return outcome;
+  }
+  throw new UnreachableError(
+    `${publication.branch} of ${remote.address} moved or was locked during each of ${ATTEMPTS} pushes; ` +
+      'check what else writes to it',
+  );
+}
+
+async function publishOnce(
+  remote: Remote,
+  clone: Clone,
+  publication: Publication,
+): Promise<string | undefined | typeof OVERTAKEN> {
+  const { branch } = publication;
+  const tip = await remote.branch(branch);
+  const parent = tip && (await remote.fetchRef(tip));
+  const commit = await commitChanges(clone.objects, parent, publication);
+  if (commit === undefined) return undefined;
+
+  try {
+    await remote.transport.push({ ref: branchRef(branch), from: parent?.oid, to: commit });
+  } catch (cause) {
+    if (!(cause instanceof PushRefusedError)) throw cause;
+    // Each server words a lost race in its own way, but the branch shows it, unless the winner still holds the lock.
+    const moved = (await remote.branch(branch))?.oid !== parent?.oid;
+    if (moved || /\.lock'|failed to (update|lock)|incorrect old value/.test(cause.message)) return OVERTAKEN;
+    const advice = 'allow these credentials to push to that branch';
+    throw new UnreachableError(`${remote.address} refused the push to ${branch}: ${cause.message}; ${advice}`);
+  }
+  await clone.hold(commit, parent?.oid);
+  return commit;
+}
+
+async function commitChanges(
+  objects: ObjectReader,
+  parent: StoredCommit | undefined,
+  { files, owns = () => true, message, author }: Publication,
+): Promise<string | undefined> {
+  const existing = parent ? await objects.files(parent.tree) : new Map<string, TreeFile>();
+  const changes = new Map<string, TreeFile | undefined>();
+  for (const path of existing.keys()) {
+    if (!files.has(path) && owns(path)) changes.set(path, undefined);
+  }
+  for (const [path, text] of files) {
+    const content = Buffer.from(text);
+    const before = existing.get(path);
+    if (before?.type === 'file' && before.oid === objectIdOf('blob', content)) continue;
+    changes.set(path, await writeFile(objects, content));
+  }
+  if (changes.size === 0) return undefined;
+
+  return writeCommit(objects, {
+    tree: await writeTree(objects, parent?.tree, changes),
+    parent: parent ? [parent.oid] : [],
+    message: message([...changes.keys()].sort()),
+    author,
+  });
+}

@@ -1,0 +1,80 @@
+import { spawn } from 'node:child_process';
+import { UnreachableError } from '@tenantry/model';
+import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface GitOutput {
+  readonly ok: boolean;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+const CONFIG = [
+  'core.hooksPath=/dev/null',
+  'fetch.unpackLimit=1',
+  'fetch.writeCommitGraph=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+];
+const STRICT_SSH = 'ssh -o BatchMode=yes -o StrictHostKeyChecking=yes';
+/** Our secrets, and what would point git at another repository, as it does inside a hook. */
+const WITHHELD = /^(TENANTRY_|GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIR))/;
+
+export function runGit(
+  args: readonly string[],
+  input: string,
+  env: Environment,
+  { gitdir, stallTimeoutMs, signal }: TransportSettings,
+): Promise<GitOutput> {
+  signal.throwIfAborted();
+  // GIT_SSH_COMMAND wins over this setting by itself; GIT_SSH would not.
+  const config = env.GIT_SSH ? CONFIG : [...CONFIG, `core.sshCommand=${STRICT_SSH}`];
+  const child = spawn('git', [`--git-dir=${gitdir}`, ...config.flatMap((setting) => ['-c', setting]), ...args], {
+    // With no terminal, ssh cannot prompt whatever its options, and it can be ended together with git.
+    detached: true,
+    env: {
+      ...Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name))),
+      GIT_ALLOW_PROTOCOL: 'ssh:file',
+      GIT_TERMINAL_PROMPT: '0',
+      SSH_ASKPASS_REQUIRE: 'never',
+      LC_ALL: 'C',
+    },
+  });
+
+  return new Promise((resolve, reject) => {
+    const output = { stdout: '', stderr: '' };
+    const stall = setTimeout(stop, stallTimeoutMs);
+    const deadline = setTimeout(stop, REQUEST_DEADLINE_MS);
+    signal.addEventListener('abort', stop);
+
+    function stop(): void {
+      try {
+        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+      } catch {
+        // It has just ended by itself.
+      }
+      output.stderr = 'the server did not answer in time';
+      child.stdout.destroy();
+      child.stderr.destroy();
+    }
+
+    for (const name of ['stdout', 'stderr'] as const) {
+      child[name].setEncoding('utf8').on('data', (text: string) => {
+        output[name] += text;
+        stall.refresh();
+      });
+    }
+    child.stdin.on('error', () => undefined).end(input);
+    child.on('error', (cause) => {
+      reject(new UnreachableError(`cannot run git: ${cause.message}; install it for SSH and local remotes`, { cause }));
+    });
+    child.on('close', (code) => {
+      clearTimeout(stall);
+      clearTimeout(deadline);
+      signal.removeEventListener('abort', stop);
+      if (signal.aborted) reject(signal.reason as Error);
+      else resolve({ ok: code === 0, ...output });
+    });
+  });
+}
