@@ -8,6 +8,8 @@ const tests = ['**/*.test.ts', '**/testing/**'];
 /** Each layer may import the ones before it. */
 const layers = ['model', 'net', 'stage', 'pipeline', 'service', 'cli'].map((name) => `layer:${name}`);
 
+const manifestsAsText = String.raw`^(\.\./)+manifests/.+\?raw$`;
+
 function boundaries(alsoAllowed) {
   const depConstraints = [
     ...layers.map((sourceTag, index) => ({
@@ -16,7 +18,7 @@ function boundaries(alsoAllowed) {
     })),
     { sourceTag: 'layer:tool', onlyDependOnLibsWithTags: ['layer:tool', ...layers] },
   ];
-  return { '@nx/enforce-module-boundaries': ['error', { depConstraints }] };
+  return { '@nx/enforce-module-boundaries': ['error', { depConstraints, allow: [manifestsAsText] }] };
 }
 
 export default defineConfig(
@@ -49,5 +51,9 @@ export default defineConfig(
       ],
     },
   },
-  { files: [...tests, '*.ts'], extends: [typescript.configs.recommended], rules: boundaries(['layer:tool']) },
+  {
+    files: [...tests, '*.ts', 'tools/*.ts'],
+    extends: [typescript.configs.recommended],
+    rules: boundaries(['layer:tool']),
+  },
 );

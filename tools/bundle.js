@@ -49,7 +49,8 @@ export async function bundle() {
   });
   const entry = outputFiles.find(({ path }) => path === entryPath);
   await mkdir(join(outdir, 'chunks'), { recursive: true });
-  for (const chunk of outputFiles.filter((file) => file !== entry)) await replaceFile(chunk.path, chunk.contents, 0o644);
+  for (const chunk of outputFiles.filter((file) => file !== entry))
+    await replaceFile(chunk.path, chunk.contents, 0o644);
   await replaceFile(entryPath, `#!/usr/bin/env node\n${entry.text.replace(/^#!.*\n/, '')}`, 0o755);
   await removeOldFiles(join(outdir, 'chunks'));
 }

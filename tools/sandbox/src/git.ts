@@ -23,7 +23,10 @@ export interface BareRepository {
 }
 
 /** A person's clone, on branch main. It starts from the remote's main if there is one. */
-export async function createWorkingCopy({ remote, token }: { remote?: string; token?: string } = {}): Promise<WorkingCopy> {
+export async function createWorkingCopy({
+  remote,
+  token,
+}: { remote?: string; token?: string } = {}): Promise<WorkingCopy> {
   const { path: dir, remove } = await createTempDirectory('clone');
   const git = (...args: string[]): Promise<string> => runGit(dir, args);
   const write = async (files: FileChanges): Promise<void> => {

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Environment } from './pins.ts';
@@ -25,6 +25,7 @@ export async function install(installer: string, cache: string, environment: Env
   await removeAbandonedAttempts(cache);
   const attempt = await mkdtemp(`${link}.${process.pid}.`);
   try {
+    await chmod(attempt, 0o755);
     const args = ['create', '--yes', '--quiet', '--prefix', join(attempt, 'env'), ...channelOptions, ...specs];
     await promisify(execFile)(installer, args, { maxBuffer: Infinity });
     if (!existsSync(link)) await rm(link, { force: true });

@@ -6,7 +6,12 @@ import { toApiResponse, type ApiResponse } from '../api-response.ts';
 import type { ClusterFiles } from './files.ts';
 
 /** A string body is sent as it is, anything else as JSON. PATCH is a merge patch unless `contentType` says otherwise. */
-export type ClusterRequest = (method: string, path: string, body?: unknown, contentType?: string) => Promise<ApiResponse>;
+export type ClusterRequest = (
+  method: string,
+  path: string,
+  body?: unknown,
+  contentType?: string,
+) => Promise<ApiResponse>;
 
 export function createRequest(server: string, { caFile, token }: ClusterFiles): ClusterRequest {
   return async (method, path, body, contentType) => {
@@ -18,7 +23,9 @@ export function createRequest(server: string, { caFile, token }: ClusterFiles): 
     };
     const ca = await readFile(caFile);
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(server + path, { method, headers, ca }, resolve).on('error', reject).end(payload);
+      request(server + path, { method, headers, ca }, resolve)
+        .on('error', reject)
+        .end(payload);
     });
     return toApiResponse(response.statusCode ?? 0, response.headers['content-type'], await text(response));
   };

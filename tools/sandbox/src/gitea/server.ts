@@ -19,7 +19,11 @@ export async function startGiteaServer(home: ServerHome, admin: { name: string; 
   // Gitea refuses to run as root.
   const isRoot = process.getuid?.() === 0;
   const program = isRoot ? await handOverToNobody(home.dir, config) : toolPath('gitea');
-  const options = { cwd: home.dir, env: { PATH: process.env.PATH, HOME: home.dir, GOGC: '400' }, ...(isRoot && nobody) };
+  const options = {
+    cwd: home.dir,
+    env: { PATH: process.env.PATH, HOME: home.dir, GOGC: '400' },
+    ...(isRoot && nobody),
+  };
 
   await home.start(program, ['web', '--config', config], options).waitUntil(async () => {
     assert.equal((await fetch(`${url}/api/v1/version`)).status, 200);
