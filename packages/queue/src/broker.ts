@@ -1,0 +1,94 @@
+import { rootCertificates } from 'node:tls';
+import { messageOf, UnreachableError, UsageError } from '@tenantry/model';
+import { Redis, type RedisOptions } from 'ioredis';
+import { createSeal, type Seal } from './seal.ts';
+
+export interface Timing {
+  /** How often calls are checked on, and presence is renewed. */
+  beatMs: number;
+  /** How long a silent worker keeps its jobs. */
+  lockMs: number;
+  /** How long calls wait for Redis or a worker to come back. */
+  patienceMs: number;
+  /** How long a sealed job may wait before it has to be sealed again. */
+  validityMs: number;
+}
+
+const TIMING: Timing = { beatMs: 1000, lockMs: 8000, patienceMs: 15_000, validityMs: 120_000 };
+
+export interface BrokerOptions {
+  /** `redis://`, `rediss://`, or the absolute path of a socket. */
+  url: string;
+  sealKey: string;
+  ca?: string | readonly string[] | undefined;
+  onWarning: (message: string) => void;
+  timing?: Partial<Timing>;
+}
+
+/** One Redis, as seen with one seal key. */
+export interface Broker {
+  /** Its commands fail at once while Redis is away. */
+  readonly redis: Redis;
+  readonly seal: Seal;
+  /** Starts every key. It follows from the seal key, so instances with different keys never meet. */
+  readonly prefix: string;
+  readonly timing: Timing;
+  warn(message: string): void;
+  /** A further connection, whose commands wait for Redis to come back. The caller disconnects it. */
+  connectPatiently(): Redis;
+  close(): void;
+}
+
+export async function openBroker({ url, sealKey, ca, onWarning, timing }: BrokerOptions): Promise<Broker> {
+  const address = describeAddress(url);
+  const seal = createSeal(sealKey);
+  const common = {
+    retryStrategy: (attempt: number) => Math.min(attempt * 100, 1000),
+    ...(url.startsWith('rediss:') && { tls: { ca: [ca ?? rootCertificates].flat() } }),
+  } satisfies RedisOptions;
+  const redis = new Redis(url, {
+    ...common,
+    lazyConnect: true,
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+    commandTimeout: 15_000,
+  });
+
+  let cause: unknown;
+  redis.on('error', (error) => (cause ??= error));
+  try {
+    await redis.connect();
+    const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info('memory'))?.[1];
+    if (policy && policy !== 'noeviction') {
+      onWarning(`Redis has maxmemory-policy ${policy}, so it may drop jobs when full; set it to noeviction`);
+    }
+  } catch (error) {
+    redis.disconnect();
+    throw new UnreachableError(`cannot reach Redis at ${address}: ${messageOf(cause ?? error)}`);
+  }
+
+  let connected = true;
+  redis.on('ready', () => (connected = true));
+  redis.on('reconnecting', () => {
+    if (connected) onWarning(`lost the connection to Redis at ${address}; reconnecting`);
+    connected = false;
+  });
+
+  return {
+    redis,
+    seal,
+    prefix: `tenantry:${seal.fingerprint}`,
+    timing: { ...TIMING, ...timing },
+    warn: onWarning,
+    // The first connection speaks for all of them when Redis goes away.
+    connectPatiently: () => new Redis(url, { ...common, maxRetriesPerRequest: null }).on('error', () => undefined),
+    close: () => redis.disconnect(),
+  };
+}
+
+/** Without the password. */
+function describeAddress(url: string): string {
+  if (url.startsWith('/')) return url;
+  if (/^rediss?:\/\//.test(url) && URL.canParse(url)) return new URL(url).host;
+  throw new UsageError('--redis must be redis://HOST:PORT, rediss://HOST:PORT or the absolute path of a socket');
+}

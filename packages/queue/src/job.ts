@@ -1,0 +1,25 @@
+export const QUEUE_NAMES = ['render', 'check', 'apply', 'run', 'report'] as const;
+export type QueueName = (typeof QUEUE_NAMES)[number];
+
+/** A kind of call. Its input and output are JSON data, and running it twice must do no harm. */
+export interface JobType<Input, Output> {
+  name: string;
+  queue: QueueName;
+  /** From 1; lower goes first. */
+  priority: number;
+  /** From the call to its answer, waiting included. */
+  timeoutMs: number;
+  /** Names the job in Redis, where it is not sealed. */
+  describe(input: Input): string;
+  /** Never set; it carries the type. */
+  readonly output?: Output;
+}
+
+export interface Handler {
+  type: JobType<unknown, unknown>;
+  run(input: unknown): Promise<unknown>;
+}
+
+export function handle<Input, Output>(type: JobType<Input, Output>, run: (input: Input) => Promise<Output>): Handler {
+  return { type, run };
+}

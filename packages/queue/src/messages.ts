@@ -1,0 +1,40 @@
+import { textAt, valueAt } from '@tenantry/model';
+import type { QueueName } from './job.ts';
+import type { Seal } from './seal.ts';
+
+export interface Request {
+  type: string;
+  /** The job may not start later than this. */
+  expiresAt: number;
+  /** The list on which the caller waits. */
+  replyTo: string;
+  input: unknown;
+}
+
+export type Reply =
+  | { outcome: 'done'; output: unknown }
+  | { outcome: 'failed'; message: string; unreachable: boolean }
+  | { outcome: 'expired' };
+
+export function sealRequest(seal: Seal, queue: QueueName, id: string, request: Request): object {
+  const { type, expiresAt, ...content } = request;
+  return { type, expiresAt, sealed: seal.close(['job', queue, type, id, expiresAt], content) };
+}
+
+export function openRequest(seal: Seal, queue: QueueName, id: string, data: unknown): Request | undefined {
+  const type = textAt(data, 'type');
+  const expiresAt = valueAt(data, 'expiresAt');
+  if (type === undefined || typeof expiresAt !== 'number') return undefined;
+  const content = seal.open(['job', queue, type, id, expiresAt], valueAt(data, 'sealed'));
+  return content ? { type, expiresAt, ...(content as Pick<Request, 'replyTo' | 'input'>) } : undefined;
+}
+
+export function sealReply(seal: Seal, id: string, reply: Reply): string {
+  return `${id} ${seal.close(['reply', id], reply)}`;
+}
+
+export function openReply(seal: Seal, text: string): { id: string; reply: Reply } | undefined {
+  const [id = '', sealed] = text.split(' ', 2);
+  const reply = seal.open(['reply', id], sealed) as Reply | undefined;
+  return reply && { id, reply };
+}

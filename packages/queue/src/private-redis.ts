@@ -1,0 +1,112 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnreachableError } from '@tenantry/model';
+
+/** A socket's whole path has to fit in 104 bytes on some systems. */
+const LONGEST_PARENT = 75;
+
+/** Runs Redis until its own input closes, which happens however we end. */
+const GUARD = `
+const [directory, ...settings] = process.argv.slice(1);
+const redis = require('node:child_process').spawn('redis-server', settings, { stdio: ['ignore', 1, 1] });
+redis.on('error', (error) => { console.log(error.message); process.exit(1); });
+redis.on('exit', () => process.exit(1));
+process.stdin.resume().on('close', () => {
+  redis.kill('SIGKILL');
+  require('node:fs').rmSync(directory, { recursive: true, force: true });
+});`;
+
+export interface PrivateRedis {
+  /** The path of its socket. */
+  readonly url: string;
+  stop(): Promise<void>;
+}
+
+/** A Redis that only this user can reach, keeps nothing on disk, and comes back if it dies. */
+export async function startPrivateRedis(dataDir: string, env: NodeJS.ProcessEnv = process.env): Promise<PrivateRedis> {
+  const parent = Buffer.byteLength(resolve(dataDir)) <= LONGEST_PARENT ? resolve(dataDir) : tmpdir();
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const directory = await mkdtemp(join(parent, 'redis-'));
+  const socket = join(directory, 'redis.sock');
+  const stopping = new AbortController();
+  let server = launch(directory, socket, env);
+
+  async function keepRunning(): Promise<void> {
+    for (;;) {
+      await server.ended;
+      await sleep(500, undefined, { signal: stopping.signal });
+      server = launch(directory, socket, env);
+    }
+  }
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    await server.stop();
+    await rm(directory, { recursive: true, force: true });
+  }
+
+  const deadline = Date.now() + 60_000;
+  while (!(await isListening(socket))) {
+    const lastWords = await Promise.race([server.ended, sleep(20)]);
+    if (lastWords === undefined && Date.now() < deadline) continue;
+    await stop();
+    const cause = lastWords?.includes('ENOENT') ? 'it is not on the PATH' : (lastWords ?? 'it does not answer');
+    throw new UnreachableError(`cannot start redis-server: ${cause}; install Redis, or name one with --redis`);
+  }
+  // It ends by rejecting, once we stop.
+  keepRunning().catch(() => undefined);
+  return { url: socket, stop };
+}
+
+interface Server {
+  /** With the last line that it printed. */
+  ended: Promise<string>;
+  stop(): Promise<unknown>;
+}
+
+function launch(directory: string, socket: string, env: NodeJS.ProcessEnv): Server {
+  const settings = { port: '0', unixsocket: socket, unixsocketperm: '700', dir: directory, save: '', appendonly: 'no' };
+  const flags = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
+  // In a process group of its own, so that Ctrl-C leaves it up while jobs finish.
+  const guard = spawn(process.execPath, ['-e', GUARD, '--', directory, ...flags], {
+    detached: true,
+    env: { PATH: env.PATH },
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
+  let output = '';
+  guard.stdout.on('data', (chunk: Buffer) => (output = (output + chunk.toString()).slice(-2000)));
+  guard.stdin.on('error', () => undefined);
+  guard.on('exit', (_code, signal) => {
+    try {
+      // A guard that was killed had no chance to take Redis along.
+      if (signal && guard.pid) process.kill(-guard.pid, 'SIGKILL');
+    } catch {
+      // Redis has gone already.
+    }
+  });
+  const ended = once(guard, 'close').then(() => output.trim().split('\n').at(-1) ?? '', String);
+  return {
+    ended,
+    stop() {
+      guard.stdin.end();
+      return ended;
+    },
+  };
+}
+
+async function isListening(path: string): Promise<boolean> {
+  const socket = connect(path);
+  try {
+    await once(socket, 'connect');
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
+  }
+}
