@@ -1,3 +1,4 @@
+export { startApiProxy, type ApiProxy } from './api-proxy.ts';
 export { startCluster, type SandboxCluster } from './cluster/cluster.ts';
 export { eventually } from './eventually.ts';
 export { createBareRepository, createWorkingCopy, type BareRepository, type WorkingCopy } from './git.ts';

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { messageOf, textAt, UnreachableError, UsageError } from '@tenantry/model';
+import { messageOf, textAt, UnreachableError } from '@tenantry/model';
 import type { Exec } from './kubeconfig-schema.ts';
 import type { Access, Environment } from './kubeconfig.ts';
 
@@ -15,18 +15,11 @@ export interface PluginCredentials {
 /** Keeps what it obtained until that expires. */
 export type AuthPlugin = () => Promise<PluginCredentials>;
 
-/** Imports single modules of the client library, whose `KubeConfig` would load every generated API class. */
-export async function loadAuthPlugin(access: Access, env: Environment, ca?: string): Promise<AuthPlugin | undefined> {
-  const { exec, 'auth-provider': provider } = access.user;
-  if (exec) return execPlugin(exec, { ...env, KUBERNETES_EXEC_INFO: execInfo(exec, access, ca) });
-  if (!provider) return undefined;
-  if (provider.name === 'oidc') return oidcPlugin(provider.config ?? {});
-  throw new UsageError(`the kubeconfig's auth-provider "${provider.name}" is not supported; use an exec plugin`);
-}
-
-async function execPlugin(exec: Exec, inherited: Environment): Promise<AuthPlugin> {
+export async function execPlugin(exec: Exec, access: Access, inherited: Environment, ca?: string): Promise<AuthPlugin> {
+  // The library's `KubeConfig` would load every generated API class; this module loads nothing else.
   const { ExecAuth } = await import('@kubernetes/client-node/dist/exec_auth.js');
-  const env = { ...inherited, ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value])) };
+  const stated = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value]));
+  const env = { ...inherited, ...stated, KUBERNETES_EXEC_INFO: execInfo(exec, access, ca) };
   // Left to itself, the library would wait for ever, with an open standard input.
   const execFn = (): unknown =>
     spawn(exec.command, exec.args ?? [], { env, stdio: ['ignore', 'pipe', 'pipe'], timeout: PLUGIN_TIMEOUT_MS });
@@ -63,18 +56,4 @@ function execInfo(exec: Exec, { server, cluster }: Access, ca: string | undefine
     kind: 'ExecCredential',
     spec: { interactive: false, cluster: exec.provideClusterInfo ? details : undefined },
   });
-}
-
-async function oidcPlugin(config: Record<string, string>): Promise<AuthPlugin> {
-  const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
-  const auth = new OpenIDConnectAuth();
-  return async () => {
-    const credentials: PluginCredentials = { headers: {} };
-    const user = { name: 'user', authProvider: { name: 'oidc', config } };
-    await auth.applyAuthentication(user, credentials).catch((error: unknown) => {
-      const cause = error instanceof SyntaxError ? 'it is malformed' : messageOf(error);
-      throw new UnreachableError(`the kubeconfig's OIDC token cannot be renewed: ${cause}; log in again`);
-    });
-    return credentials;
-  };
 }

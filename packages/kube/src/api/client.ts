@@ -123,7 +123,7 @@ export class KubeClient {
     const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = options;
     const accept = acceptFor('PartialObjectMetadataList', metadataOnly);
     const items: KubeObject[] = [];
-    for (let next: string | undefined; ; ) {
+    for (let next: string | undefined; ;) {
       const query = { labelSelector, fieldSelector, limit, continue: next };
       const path = withQuery(collectionPath(resource, namespace), query);
       const page = await this.transport.request({ method: 'GET', path, accept, signal });

@@ -14,7 +14,7 @@ export interface ConnectOptions extends ClusterChoice {
 export async function connectCluster({ network, timeoutMs = 70_000, ...choice }: ConnectOptions): Promise<KubeClient> {
   const { findAccess } = await import('./kubeconfig.ts');
   const access = await findAccess(choice);
-  const credentials = new CredentialSource(access, choice.env);
+  const credentials = new CredentialSource(access, choice.env, network);
   await credentials.current();
   return new KubeClient(new Transport({ access, credentials, network, timeoutMs }));
 }

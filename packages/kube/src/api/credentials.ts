@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { textAt, UnreachableError, UsageError } from '@tenantry/model';
-import { type AuthPlugin, loadAuthPlugin } from './auth-plugin.ts';
+import type { Network } from '@tenantry/net';
+import { type AuthPlugin, execPlugin } from './auth-plugin.ts';
 import type { User } from './kubeconfig-schema.ts';
 import type { Access, Environment } from './kubeconfig.ts';
 
@@ -15,12 +16,14 @@ export interface Credentials {
 export class CredentialSource {
   readonly #access: Access;
   readonly #env: Environment;
+  readonly #network: Network;
   #plugin?: AuthPlugin;
   #cached?: { promise: Promise<Credentials>; value?: Credentials; expires: number };
 
-  constructor(access: Access, env: Environment) {
+  constructor(access: Access, env: Environment, network: Network) {
     this.#access = access;
     this.#env = env;
+    this.#network = network;
   }
 
   current(): Promise<Credentials> {
@@ -38,7 +41,8 @@ export class CredentialSource {
   discard(refused: Credentials): void {
     if (this.#cached?.value !== refused) return;
     this.#cached = undefined;
-    this.#plugin = undefined;
+    // An exec plugin's answer is kept until it expires, which a revoked one has not.
+    if (this.#access.user.exec) this.#plugin = undefined;
   }
 
   async #load(): Promise<Credentials> {
@@ -47,7 +51,7 @@ export class CredentialSource {
     const cert = await readPem(user['client-certificate-data'], user['client-certificate']);
     const key = await readPem(user['client-key-data'], user['client-key']);
     const stated = await statedAuthorization(user);
-    if (!stated) this.#plugin ??= await loadAuthPlugin(this.#access, this.#env, ca);
+    if (!stated) this.#plugin ??= await this.#loadPlugin(ca);
     const obtained = await this.#plugin?.();
 
     const authorization = stated ?? obtained?.headers.Authorization;
@@ -58,6 +62,19 @@ export class CredentialSource {
       headers: { ...(authorization && { authorization }), ...impersonation(user) },
       tls: { ca, cert: cert ?? obtained?.cert, key: key ?? obtained?.key },
     };
+  }
+
+  async #loadPlugin(clusterCa: string | undefined): Promise<AuthPlugin | undefined> {
+    const { exec, 'auth-provider': provider } = this.#access.user;
+    if (exec) return execPlugin(exec, this.#access, this.#env, clusterCa);
+    if (!provider) return undefined;
+    if (provider.name !== 'oidc') {
+      throw new UsageError(`the kubeconfig's auth-provider "${provider.name}" is not supported; use an exec plugin`);
+    }
+    const { config = {} } = provider;
+    const { oidcPlugin } = await import('./oidc.ts');
+    const ca = await readPem(config['idp-certificate-authority-data'], config['idp-certificate-authority']);
+    return oidcPlugin(config, this.#network, ca);
   }
 }
 

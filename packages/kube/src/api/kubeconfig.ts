@@ -97,7 +97,9 @@ function inClusterAccess(env: Environment, directory: string): Access | undefine
 async function readKubeconfig(file: string): Promise<Kubeconfig> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
     const code = textAt(error, 'code');
-    throw new UsageError(`kubeconfig ${file} ${code === 'ENOENT' ? 'does not exist' : `cannot be read (${code ?? 'unknown cause'})`}`);
+    throw new UsageError(
+      `kubeconfig ${file} ${code === 'ENOENT' ? 'does not exist' : `cannot be read (${code ?? 'unknown cause'})`}`,
+    );
   });
   const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
   const [syntaxError] = document.errors;

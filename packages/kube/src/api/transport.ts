@@ -98,7 +98,10 @@ export class Transport {
   }
 
   connectionFailure(error: unknown): UnreachableError {
-    return error instanceof UnreachableError ? error : this.#unreachable(describeNetworkError(error), error);
+    if (error instanceof UnreachableError) return error;
+    // A kubeconfig that names an authority is trusted alone, so that is where the fix belongs.
+    const reason = describeNetworkError(error).replace('with --ca-file', "as the kubeconfig's certificate-authority");
+    return this.#unreachable(reason, error);
   }
 
   async close(): Promise<void> {

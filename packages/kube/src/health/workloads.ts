@@ -17,7 +17,8 @@ const STUCK = ['CrashLoopBackOff', 'ImagePullBackOff', 'InvalidImageName', 'Crea
 
 /** Until its controller has seen a change, a workload's status describes the previous spec. */
 export function onceObserved(rule: HealthRule): HealthRule {
-  return (object) => (isBehind(object, statusCount(object, 'observedGeneration')) ? awaitingController() : rule(object));
+  return (object) =>
+    isBehind(object, statusCount(object, 'observedGeneration')) ? awaitingController() : rule(object);
 }
 
 export function deploymentHealth(object: KubeObject): Health {

@@ -1,0 +1,172 @@
+import { once } from 'node:events';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { delimiter, dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { UnreachableError, UsageError } from '@tenantry/model';
+import { createTempDirectory, freePort } from '@tenantry/sandbox';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { findAccess } from './kubeconfig.ts';
+import { startApiFixture } from './testing/cluster.ts';
+import { configMaps } from './testing/resources.ts';
+
+let cluster, proxy, connect, stop, directory;
+beforeAll(async () => {
+  ({ cluster, proxy, connect, stop } = await startApiFixture());
+  directory = await createTempDirectory('kubeconfig');
+});
+afterEach(() => proxy.reset());
+afterAll(() => Promise.all([stop(), directory.remove()]));
+
+async function write(name, content) {
+  const file = join(directory.path, name);
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, typeof content === 'string' ? content : JSON.stringify(content));
+  return file;
+}
+
+function config(user, settings = {}, name = 'staging') {
+  return {
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    clusters: [{ name, cluster: { server: cluster.server, 'certificate-authority': cluster.caFile, ...settings } }],
+    users: [{ name, user }],
+  };
+}
+
+const connectAs = async (user, settings) => connect({ kubeconfig: await write('config', config(user, settings)) });
+
+async function whoAmI(client) {
+  const type = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
+  const resource = { ...type, plural: 'selfsubjectreviews', namespaced: false };
+  return (await (await client).create({ resource, name: '' }, type)).status.userInfo;
+}
+
+const expectAdmitted = async (client) => expect((await whoAmI(client)).groups).toContain('system:masters');
+
+describe('choosing a cluster', () => {
+  const server = (port) => ({ server: `https://127.0.0.1:${port}` });
+  const portOf = async (choice) => new URL((await findAccess(choice, directory.path)).server).port;
+
+  test('the flag, then KUBECONFIG with the first entry winning, then the home directory, then the pod', async () => {
+    const flag = await write('flag', config({}, server(1)));
+    const files = [
+      join(directory.path, 'missing'),
+      await write('empty', ''),
+      await write('first', config({}, server(2))),
+      await write('second', config({}, server(3))),
+      await write('third', config({}, server(4), 'prod')),
+    ];
+    await write('.kube/config', config({}, server(5)));
+    await write('token', 'of the pod');
+    const pod = { KUBERNETES_SERVICE_HOST: '::1', KUBERNETES_SERVICE_PORT: '6' };
+    const env = { ...pod, HOME: directory.path, KUBECONFIG: files.join(delimiter) };
+    expect(await portOf({ kubeconfig: flag, env })).toBe('1');
+    expect(await portOf({ env })).toBe('2');
+    expect(await portOf({ env, context: 'prod' })).toBe('4');
+    expect(await portOf({ env: { ...env, KUBECONFIG: '' } })).toBe('5');
+    expect(await portOf({ env: pod })).toBe('6');
+  });
+
+  test('with nothing to go by, nothing is guessed', async () => {
+    await expect(connect({})).rejects.toThrow(UnreachableError);
+    await expect(connect({ kubeconfig: join(directory.path, 'missing') })).rejects.toThrow('does not exist');
+    const misspelt = connect({ kubeconfig: await write('config', config({})), context: 'stagign' });
+    await expect(misspelt).rejects.toThrow(UsageError);
+    await expect(misspelt).rejects.toThrow('did you mean "staging"?');
+  });
+
+  test.each(['users:\n- user: {token: "canary}', 'token: *canary', 'users: canary', 'canary'])(
+    'R32: the error for %j does not quote it',
+    async (content) => {
+      const error = await connect({ kubeconfig: await write('broken', content) }).catch((error) => error);
+      expect(error).toBeInstanceOf(UsageError);
+      expect(error.message).toContain('broken');
+      expect(error.stack).not.toContain('canary');
+    },
+  );
+});
+
+describe('reaching it', () => {
+  test('failures name the address and the cause', async () => {
+    const server = `https://127.0.0.1:${await freePort()}`;
+    await expect(whoAmI(connectAs({}, { server }))).rejects.toThrow(`${server}: connection refused`);
+    await expect(whoAmI(connectAs({ token: 'wrong' }))).rejects.toThrow(`${cluster.server} refuses the credentials`);
+  });
+
+  test('the certificate is checked as the kubeconfig says', async () => {
+    const user = { token: cluster.token };
+    const none = { 'certificate-authority': null };
+    const data = (await readFile(cluster.caFile)).toString('base64');
+    await expect(whoAmI(connectAs(user, none))).rejects.toThrow("the kubeconfig's certificate-authority");
+    await expectAdmitted(connectAs(user, { ...none, 'insecure-skip-tls-verify': true }));
+    await expectAdmitted(connectAs(user, { ...none, 'certificate-authority-data': data }));
+    await expect(whoAmI(connectAs(user, { 'tls-server-name': 'other.test' }))).rejects.toThrow('another host name');
+  });
+
+  test('a path prefix is kept, and proxy-url is used', async () => {
+    const rule = proxy.intercept(/ \/k8s\/c-1\/apis\//, (request) => (request.path = request.path.slice(8)));
+    await expectAdmitted(connectAs({ token: cluster.token }, { server: `${proxy.server}/k8s/c-1/` }));
+    expect(rule.hits).toBe(1);
+    const address = `127.0.0.1:${await freePort()}`;
+    await expect(whoAmI(connectAs({}, { 'proxy-url': `http://${address}` }))).rejects.toThrow(`proxy ${address}`);
+  });
+});
+
+describe('credentials', () => {
+  test('impersonation covers the user and the groups', async () => {
+    const user = { token: cluster.token, as: 'zoë', 'as-groups': ['a', 'b'] };
+    expect(await whoAmI(connectAs(user))).toMatchObject({
+      username: 'zoë',
+      groups: ['a', 'b', 'system:authenticated'],
+    });
+  });
+
+  test('a token file, named relative to the kubeconfig, is read again after a 401', async () => {
+    await write('rotating', 'expired');
+    const client = await connectAs({ tokenFile: 'rotating' });
+    await write('rotating', `${cluster.token}\n`);
+    await expectAdmitted(client);
+  });
+
+  test('an exec plugin runs once, and once more when its token is refused', async () => {
+    const script = await write(
+      'plugin.cjs',
+      `const fs = require('node:fs');
+      const token = fs.existsSync(process.argv[2]) ? process.env.TOKEN : 'revoked';
+      fs.appendFileSync(process.argv[2], JSON.parse(process.env.KUBERNETES_EXEC_INFO).kind + ' ');
+      console.log(JSON.stringify({ status: { token, expirationTimestamp: '2999-01-01T00:00:00Z' } }));`,
+    );
+    const log = join(directory.path, 'runs');
+    const exec = { command: process.execPath, args: [script, log], env: [{ name: 'TOKEN', value: cluster.token }] };
+    const client = await connectAs({ exec });
+    await Promise.all(Array.from({ length: 30 }, () => client.list(configMaps)));
+    expect(await readFile(log, 'utf8')).toBe('ExecCredential ExecCredential ');
+  });
+
+  test('R32: a failing exec plugin is explained without its output', async () => {
+    const missing = { command: './no-plugin', installHint: 'see the wiki' };
+    await expect(connectAs({ exec: missing })).rejects.toThrow('was not found; see the wiki');
+    const garbled = { command: process.execPath, args: ['-p', '"canary"'] };
+    await expect(connectAs({ exec: garbled })).rejects.toThrow(/did not print an ExecCredential$/);
+  });
+
+  test('an expired OIDC token is renewed at its issuer', async () => {
+    const jwt = (exp) =>
+      [{}, { exp }, {}].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+    const grants = [];
+    const issuer = createServer(async (request, response) => {
+      if (request.method === 'POST') grants.push([request.headers.authorization, await text(request)]);
+      response.end(JSON.stringify({ token_endpoint: `${url}/token`, id_token: jwt(2 ** 33) }));
+    });
+    await once(issuer.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => issuer.close().closeAllConnections());
+    const url = `http://127.0.0.1:${issuer.address().port}`;
+    const oidc = { 'idp-issuer-url': url, 'client-id': 'a', 'client-secret': 'b', 'refresh-token': 'r' };
+    const user = { 'auth-provider': { name: 'oidc', config: { ...oidc, 'id-token': jwt(1) } } };
+
+    await expect(whoAmI(connectAs(user, { server: proxy.server }))).rejects.toThrow('401');
+    expect(proxy.requests()[0].headers.authorization).toBe(`Bearer ${jwt(2 ** 33)}`);
+    expect(grants).toEqual([['Basic YTpi', 'grant_type=refresh_token&refresh_token=r&client_id=a']]);
+  });
+});
