@@ -1,3 +1,9 @@
 import { bundle } from './bundle.js';
 
-await bundle();
+try {
+  await bundle();
+} catch (error) {
+  const printedByEsbuild = 'errors' in error;
+  if (!printedByEsbuild) throw error;
+  process.exitCode = 1;
+}

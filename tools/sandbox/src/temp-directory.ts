@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -20,7 +20,7 @@ export async function createTempDirectory(purpose: string): Promise<TempDirector
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   janitor.unref();
-  (janitor.stdin as Socket).unref();
+  if (janitor.stdin instanceof Socket) janitor.stdin.unref();
   return {
     path,
     async remove() {

@@ -16,7 +16,10 @@ export async function ensureToolchain(toolchain = defaultToolchain()): Promise<v
   const { cache, environments, searchPath } = toolchain;
   const absent = environments.filter((environment) => !existsSync(prefixOf(cache, environment)));
   const installer = ['micromamba', 'mamba', 'conda'].map((name) => findOnPath(name, searchPath)).find(Boolean);
-  if (installer === undefined) return requireOnPath(absent, searchPath);
+  if (installer === undefined) {
+    requireOnPath(absent, searchPath);
+    return;
+  }
   for (const environment of absent) {
     console.error(`Installing from conda-forge: ${environment.packages.map(({ spec }) => spec).join(' ')}`);
     await install(installer, cache, environment);
