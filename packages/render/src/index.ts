@@ -1,3 +1,4 @@
+export { createRenderer } from './renderer.ts';
 export type {
   FinishedRender,
   RenderBatch,

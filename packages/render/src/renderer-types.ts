@@ -7,6 +7,8 @@ export interface RendererOptions {
   env: Readonly<Record<string, string | undefined>>;
   /** How many Helm processes may run at once; one per core by default. */
   concurrency?: number;
+  /** For one Helm process; a minute by default. */
+  timeoutMs?: number;
 }
 
 export interface TenantAddress {
@@ -36,6 +38,8 @@ export interface RenderItem {
   digest: string;
   name: string;
   values: JsonObject;
+  /** Found before Helm is asked. The item is refused with them. */
+  problems?: RenderProblem[];
 }
 
 export interface PackedChart {
@@ -57,7 +61,7 @@ export interface RenderProblem {
   code: string;
   message: string;
   /** The value at fault. */
-  valuePath?: (string | number)[];
+  valuePath?: string[];
   /** The file at fault, by its path within the chart. */
   chartFile?: { path: string; line: number; column: number };
 }

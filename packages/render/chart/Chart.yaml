@@ -1,0 +1,5 @@
+apiVersion: v2
+name: tenant
+description: A tenant's namespace with its quota, limits, network policy and access
+type: application
+version: 1.0.0

@@ -1,0 +1,143 @@
+import { join, resolve } from 'node:path';
+import { type Capabilities, type JsonObject, stringifyJson, UnreachableError } from '@tenantry/model';
+import type { Workspace } from '../chart/workspace.ts';
+
+const OUTPUT_MEBIBYTES = 32;
+/** Left alone, some Helm builds assume 1.20 and refuse charts that ask for more. */
+const OFFLINE_KUBE_VERSION = 'v1.34.0';
+/** Linux takes 128 kB in one argument, and an entry is at most 400 bytes. */
+const API_VERSIONS_PER_ARGUMENT = 250;
+/** Legal in JSON, but refused or taken as line breaks by the YAML parser that Helm reads it with. */
+const UNSAFE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+const INSTALL = 'install Helm 3.6 or later, or Helm 4 (https://helm.sh/docs/intro/install/), and put it on PATH';
+
+export interface HelmOptions {
+  program: string;
+  path: string | undefined;
+  timeoutMs: number;
+}
+
+export interface TemplateRequest {
+  workspace: Workspace;
+  release: string;
+  namespace: string;
+  values: JsonObject;
+  capabilities: Capabilities | undefined;
+}
+
+export type TemplateResult =
+  | { status: 'rendered'; output: string }
+  /** `error` is Helm's own text, which may quote secret values. */
+  | { status: 'refused'; error: string }
+  | { status: 'failed'; message: string };
+
+/** The Helm program, run with no cluster, no plugins and none of our environment. */
+export class Helm {
+  private readonly options: HelmOptions;
+  private readonly closing = new AbortController();
+  private knownVersion: Promise<string> | undefined;
+
+  constructor(options: HelmOptions) {
+    const { program } = options;
+    this.options = { ...options, program: program.includes('/') ? resolve(program) : program };
+  }
+
+  /** Rejects with an UnreachableError, and then asks again the next time. */
+  version(): Promise<string> {
+    this.knownVersion ??= this.askVersion().catch((error: unknown) => {
+      this.knownVersion = undefined;
+      throw error;
+    });
+    return this.knownVersion;
+  }
+
+  async template({ workspace, release, namespace, values, capabilities }: TemplateRequest): Promise<TemplateResult> {
+    const flags = [`--namespace=${namespace}`, '--include-crds', '--values=-', ...capabilityFlags(capabilities)];
+    const result = await this.execute(['template', ...flags, '--', release, workspace.chart], {
+      home: workspace.home,
+      input: `${stringifyJson(values).replace(UNSAFE_IN_YAML, escapeCharacter)}\n`,
+    });
+    if (result.isMaxBuffer) return { status: 'refused', error: `its output is larger than ${OUTPUT_MEBIBYTES} MiB` };
+    if (!result.failed) return { status: 'rendered', output: result.stdout };
+    if (result.timedOut) {
+      return { status: 'failed', message: `Helm did not finish in ${this.options.timeoutMs / 1000}s` };
+    }
+    const error = /^Error: (.*)/ms.exec(result.stderr)?.[1];
+    if (result.exitCode === 1 && error !== undefined) {
+      return { status: 'refused', error: error.replaceAll(`${workspace.chart}/`, '').replaceAll(workspace.chart, '.') };
+    }
+    // A crash dump is left out: it can hold values.
+    const cause = result.signal ?? result.code ?? `exit code ${String(result.exitCode)}`;
+    return { status: 'failed', message: `Helm stopped unexpectedly (${cause})` };
+  }
+
+  /** Ends the processes that are running, and starts no more. */
+  close(): void {
+    this.closing.abort();
+  }
+
+  private async askVersion(): Promise<string> {
+    const { program } = this.options;
+    // Nothing can exist below /dev/null, so Helm finds no plugins and no settings.
+    const result = await this.execute(['version', '--template={{.Version}}'], { home: '/dev/null', input: '' });
+    if (result.failed) {
+      const cause = result.code === 'ENOENT' ? 'was not found' : 'does not run';
+      throw new UnreachableError(`tenants are rendered with Helm, but "${program}" ${cause}; ${INSTALL}`);
+    }
+    const [version, major, minor] = /^v?(\d+)\.(\d+)\S*/.exec(result.stdout) ?? [];
+    if (version && (major === '4' || (major === '3' && Number(minor) >= 6))) return version;
+    throw new UnreachableError(`"${program}" is ${version ? `Helm ${version}` : 'not a supported Helm'}; ${INSTALL}`);
+  }
+
+  private async execute(args: string[], { home, input }: { home: string; input: string }): Promise<Execution> {
+    const { execa } = await import('execa');
+    return execa(this.options.program, args, {
+      input,
+      env: { ...privateEnvironment(home), PATH: this.options.path },
+      extendEnv: false,
+      reject: false,
+      stripFinalNewline: false,
+      timeout: this.options.timeoutMs,
+      killSignal: 'SIGKILL',
+      maxBuffer: OUTPUT_MEBIBYTES * 1024 * 1024,
+      // A signal of its own, or Node warns of the number of listeners.
+      cancelSignal: AbortSignal.any([this.closing.signal]),
+    });
+  }
+}
+
+interface Execution {
+  stdout: string;
+  stderr: string;
+  failed: boolean;
+  timedOut: boolean;
+  isMaxBuffer: boolean;
+  exitCode?: number;
+  signal?: string;
+  code?: string;
+}
+
+function privateEnvironment(home: string): Record<string, string> {
+  return {
+    HOME: home,
+    KUBECONFIG: join(home, 'no-kubeconfig'),
+    HELM_CACHE_HOME: join(home, 'cache'),
+    HELM_CONFIG_HOME: join(home, 'config'),
+    HELM_DATA_HOME: join(home, 'data'),
+    // The process is short-lived: collecting garbage less often makes it faster.
+    GOGC: '400',
+  };
+}
+
+function capabilityFlags(capabilities: Capabilities | undefined): string[] {
+  const { kubeVersion = OFFLINE_KUBE_VERSION, apiVersions = [] } = capabilities ?? {};
+  const flags = [`--kube-version=${kubeVersion}`];
+  for (let start = 0; start < apiVersions.length; start += API_VERSIONS_PER_ARGUMENT) {
+    flags.push(`--api-versions=${apiVersions.slice(start, start + API_VERSIONS_PER_ARGUMENT).join()}`);
+  }
+  return flags;
+}
+
+function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

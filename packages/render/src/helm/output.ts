@@ -1,0 +1,70 @@
+import {
+  describeRef,
+  type Diagnostic,
+  isError,
+  isJsonObject,
+  type KubeObject,
+  manifestsOf,
+  objectKey,
+  readYaml,
+  refOf,
+} from '@tenantry/model';
+import type { RenderProblem, RenderResult } from '../renderer-types.ts';
+
+const HOOK = 'helm.sh/hook';
+const TEST_HOOKS = new Set(['test', 'test-success', 'test-failure']);
+
+/** The objects in what `helm template` printed. `namespace` is the release's. */
+export function readOutput(output: string, namespace: string): RenderResult {
+  const { documents, diagnostics } = readYaml(output, { file: 'output', duplicateKeys: 'last-wins' });
+  const objects = new Map<string, KubeObject>();
+  const problems: RenderProblem[] = [];
+  const warnings: RenderProblem[] = [];
+  const problemAt = (line: number, code: string, message: string): RenderProblem => ({
+    code,
+    message,
+    chartFile: { path: templateAt(output, line), line: 1, column: 1 },
+  });
+  const report = (diagnostic: Diagnostic): void => {
+    const problem = problemAt(diagnostic.line, diagnostic.code, `in the template's output, ${diagnostic.message}`);
+    (isError(diagnostic) ? problems : warnings).push(problem);
+  };
+
+  diagnostics.forEach(report);
+  for (const document of documents) {
+    const { line } = document.source;
+    const { value } = document;
+    if (!isJsonObject(value) || (Object.keys(value).length > 0 && !value.apiVersion && !value.kind)) {
+      problems.push(problemAt(line, 'invalid-manifest', 'the template gives a document with no apiVersion and kind'));
+      continue;
+    }
+    const read = manifestsOf(document);
+    read.diagnostics.forEach(report);
+    for (const { object } of read.manifests) {
+      const ref = refOf(object);
+      const key = objectKey({ namespace, ...ref });
+      const hooks = hooksOf(object);
+      if (hooks.some((hook) => !TEST_HOOKS.has(hook))) {
+        const message = `${describeRef(ref)} is a Helm hook (${hooks.join(', ')}), and hooks are not run; remove its ${HOOK} annotation, or turn it off in the values`;
+        problems.push(problemAt(line, 'unsupported-hook', message));
+      } else if (objects.has(key)) {
+        problems.push(problemAt(line, 'duplicate-object', `the chart gives ${describeRef(ref)} twice; keep one`));
+      } else if (hooks.length === 0) {
+        objects.set(key, object);
+      }
+    }
+  }
+  if (problems.length > 0) return { status: 'refused', problems };
+  return { status: 'rendered', objects: [...objects.values()], warnings };
+}
+
+function hooksOf(object: KubeObject): string[] {
+  const hooks = (object.metadata.annotations?.[HOOK] ?? '').split(',');
+  return hooks.map((hook) => hook.trim().toLowerCase()).filter(Boolean);
+}
+
+/** Helm heads each document with the chart's name and the template's path. */
+function templateAt(output: string, line: number): string {
+  const heading = output.split('\n', line).findLast((text) => text.startsWith('# Source: '));
+  return heading?.replace(/^# Source: (?:(?!crds\/)[^/]*\/)?/, '') ?? 'Chart.yaml';
+}
