@@ -1,0 +1,3 @@
+name: platform
+prune:
+  grace: 24h

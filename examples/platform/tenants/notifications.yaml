@@ -1,0 +1,9 @@
+apiVersion: miscscripts.pnnl.gov/v1beta1
+kind: TenantNamespace
+metadata:
+  name: notifications
+spec:
+  flavorRef:
+    name: small
+  extraNamespaceLabels:
+    example.org/team: storefront
