@@ -18,7 +18,12 @@ describe('objects', () => {
     await direct.apply(target, crd);
     expect((await direct.get(target)).spec.versions).toEqual(crd.spec.versions);
 
-    const widget = { apiVersion: 'example.org/v1', kind: 'Widget', spec: { count: 9007199254740993n } };
+    const widget = {
+      apiVersion: 'example.org/v1',
+      kind: 'Widget',
+      metadata: { name: 'w' },
+      spec: { count: 9007199254740993n },
+    };
     await eventually(() => direct.apply(at('w', resource), widget));
     expect((await direct.list(resource)).items[0].spec).toEqual({ count: 9007199254740993n, size: 's' });
     expect(await cluster.kubectl(['get', '--raw', '/apis/example.org/v1/widgets'])).toContain('9007199254740993');
@@ -26,7 +31,7 @@ describe('objects', () => {
     const type = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' };
     const policy = at('p', { ...type, plural: 'networkpolicies', namespaced: true });
     const ingress = [{ from: [{ podSelector: { matchLabels: { app: 'a' } } }] }];
-    await direct.apply(policy, { ...type, spec: { podSelector: {}, ingress } });
+    await direct.apply(policy, { ...type, metadata: { name: 'p' }, spec: { podSelector: {}, ingress } });
     expect((await direct.get(policy)).spec.ingress).toEqual(ingress);
   });
 
@@ -60,7 +65,7 @@ describe('objects', () => {
     Object.assign(crd.spec.versions[0], { deprecated: true, deprecationWarning: 'use "Gerät", not this' });
     await direct.apply(target, crd);
     const warnings = [];
-    const relic = { apiVersion: 'example.org/v1', kind: 'Relic' };
+    const relic = { apiVersion: 'example.org/v1', kind: 'Relic', metadata: { name: 'r' } };
     await eventually(() => direct.apply(at('r', resource), relic, { onWarning: (text) => warnings.push(text) }));
     expect(warnings).toEqual(['use "Gerät", not this']);
   });
@@ -84,7 +89,7 @@ describe('objects', () => {
   test('names are encoded, and one that would address something else is never sent', async () => {
     const type = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole' };
     const role = at('a:b c?d#é', { ...type, plural: 'clusterroles', namespaced: false });
-    expect((await direct.apply(role, type)).metadata.name).toBe(role.name);
+    expect((await direct.apply(role, { ...type, metadata: { name: role.name } })).metadata.name).toBe(role.name);
     for (const name of ['', '.', '..', 'a/status', 'a%2Fb']) {
       await expect(proxied.delete(at(name))).rejects.toMatchObject({ status: 422 });
       await expect(proxied.get({ ...at('a'), namespace: name })).rejects.toMatchObject({ status: 422 });

@@ -62,6 +62,7 @@ test('R12: an APIService without its Service is unknown', async () => {
   const spec = { group: 'down.example.org', version: 'v1', groupPriorityMinimum: 100, versionPriority: 100 };
   await direct.apply(at('v1.down.example.org', { ...type, plural: 'apiservices', namespaced: false }), {
     ...type,
+    metadata: { name: 'v1.down.example.org' },
     spec: { ...spec, service: { namespace: 'default', name: 'missing' } },
   });
   withoutAggregation();
