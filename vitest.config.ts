@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           ...timeouts,
           name: 'packages',
-          include: ['{packages,apps,tools}/*/src/**/*.test.ts'],
+          include: ['{packages,apps,tools}/*/src/**/*.test.ts', 'tools/*.test.ts'],
           exclude: ['tools/e2e/**'],
         },
       },

@@ -1,4 +1,5 @@
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -26,15 +27,34 @@ const rawImports = {
 };
 
 /**
+ * The chunk that esbuild makes of a CommonJS package has only a default export, so `const { X } = await import('pkg')`
+ * would pass in tests and yield undefined in the bundle. Static imports do get the names, and a module that exports
+ * `then` decides what `import()` resolves to, so each lazily imported package goes behind such a module.
+ */
+const lazyPackages = {
+  name: 'lazy-packages',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer, resolveDir }) => {
+      if (kind !== 'dynamic-import' || isBuiltin(path) || importer.includes('node_modules')) return undefined;
+      // The extension makes esbuild treat default exports as Node does.
+      return { path: `${path}.mjs`, namespace: 'lazy', pluginData: { name: path, resolveDir } };
+    });
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, ({ pluginData: { name, resolveDir } }) => ({
+      contents: `import * as all from ${JSON.stringify(name)}; export const then = (resolve) => resolve(all);`,
+      resolveDir,
+    }));
+  },
+};
+
+/**
  * Builds dist/tenantry.js. A process that runs from an earlier build is not disturbed: chunks are named by their
  * content and outlive their build by a day, and the entry point is replaced last, in one step.
  */
-export async function bundle() {
-  const outdir = join(root, 'dist');
+export async function bundle({ source = 'apps/cli/src/main.ts', outdir = join(root, 'dist') } = {}) {
   const entryPath = join(outdir, 'tenantry.js');
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: { tenantry: 'apps/cli/src/main.ts' },
+    entryPoints: { tenantry: source },
     outdir,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
@@ -43,7 +63,7 @@ export async function bundle() {
     platform: 'node',
     target: 'node20.19',
     banner: { js: banner },
-    plugins: [rawImports],
+    plugins: [rawImports, lazyPackages],
     write: false,
     logLevel: 'warning',
   });
@@ -71,4 +91,6 @@ async function removeOldFiles(directory) {
 }
 
 /** Vitest's global set-up for the end-to-end tests. */
-export { bundle as setup };
+export function setup() {
+  return bundle();
+}
