@@ -1,3 +1,6 @@
+import { setMaxListeners } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Capabilities, type JsonObject, stringifyJson, UnreachableError } from '@tenantry/model';
 import type { Workspace } from '../chart/workspace.ts';
@@ -40,6 +43,7 @@ export class Helm {
   constructor(options: HelmOptions) {
     const { program } = options;
     this.options = { ...options, program: program.includes('/') ? resolve(program) : program };
+    setMaxListeners(0, this.closing.signal);
   }
 
   /** Rejects with an UnreachableError, and then asks again the next time. */
@@ -78,8 +82,10 @@ export class Helm {
 
   private async askVersion(): Promise<string> {
     const { program } = this.options;
-    // Nothing can exist below /dev/null, so Helm finds no plugins and no settings.
-    const result = await this.execute(['version', '--template={{.Version}}'], { home: '/dev/null', input: '' });
+    const home = await mkdtemp(join(tmpdir(), 'tenantry-helm-'));
+    const result = await this.execute(['version', '--template={{.Version}}'], { home, input: '' }).finally(() =>
+      rm(home, { recursive: true, force: true }),
+    );
     if (result.failed) {
       const cause = result.code === 'ENOENT' ? 'was not found' : 'does not run';
       throw new UnreachableError(`tenants are rendered with Helm, but "${program}" ${cause}; ${INSTALL}`);
@@ -100,8 +106,7 @@ export class Helm {
       timeout: this.options.timeoutMs,
       killSignal: 'SIGKILL',
       maxBuffer: OUTPUT_MEBIBYTES * 1024 * 1024,
-      // A signal of its own, or Node warns of the number of listeners.
-      cancelSignal: AbortSignal.any([this.closing.signal]),
+      cancelSignal: this.closing.signal,
     });
   }
 }
