@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { type Capabilities, type JsonObject, stringifyJson, UnreachableError } from '@tenantry/model';
 import type { Workspace } from '../chart/workspace.ts';
 
-const OUTPUT_MEBIBYTES = 32;
+const OUTPUT_MEBIBYTES = 16;
 /** Left alone, some Helm builds assume 1.20 and refuse charts that ask for more. */
 const OFFLINE_KUBE_VERSION = 'v1.34.0';
 /** Linux takes 128 kB in one argument, and an entry is at most 400 bytes. */

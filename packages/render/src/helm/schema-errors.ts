@@ -23,7 +23,6 @@ const TYPE_NAMES = new Map([
 ]);
 
 interface Subject {
-
   chartName: string | undefined;
   values: JsonObject;
   /** By the chart's directory: empty, or `charts/NAME/`. */
@@ -71,7 +70,11 @@ function explain(cause: string, path: string[], schema: Json | undefined, values
     return namesIn(unknown).map((key) => {
       const advice = didYouMean(key, known) || (known.length > 0 ? `; it knows ${known.join(', ')}` : '');
       const valuePath = [...path, key];
-      return { code: 'unknown-value', valuePath, message: `the chart has no value ${describePath(valuePath)}${advice}` };
+      return {
+        code: 'unknown-value',
+        valuePath,
+        message: `the chart has no value ${describePath(valuePath)}${advice}`,
+      };
     });
   }
 
@@ -102,7 +105,8 @@ function describeFault(cause: string, schema: Json | undefined, value: Json | un
     return `must be ${choices.join(' or ')}${typeof value === 'string' ? didYouMean(value, choices) : ''}`;
   }
   const examples = listAt(schema, 'examples').map(show);
-  if (/not match pattern/.test(cause) && examples.length > 0) return `is not valid; write it like ${examples.join(' or ')}`;
+  if (/not match pattern/.test(cause) && examples.length > 0)
+    return `is not valid; write it like ${examples.join(' or ')}`;
   const format = /^'.*' is not valid ([\w-]+)/.exec(cause)?.[1];
   return format ? `is not a valid ${format}` : `is not valid: ${cause.replace(/^'.*' (?=does not match)/, 'it ')}`;
 }

@@ -10,7 +10,8 @@ export function finish(unit: TenantUnit, outcome: RenderOutcome): FinishedRender
       empty: outcome.objects.length === 0,
     };
   }
-  const problems = outcome.status === 'refused' ? outcome.problems : [{ code: 'helm-failed', message: outcome.message }];
+  const problems =
+    outcome.status === 'refused' ? outcome.problems : [{ code: 'helm-failed', message: outcome.message }];
   return { manifests: [], diagnostics: problems.map((problem) => errorAt(...place(unit, problem))), empty: false };
 }
 
