@@ -9,7 +9,7 @@ export function parseDuration(text: string): number | undefined {
   for (const [, amount, unit] of text.matchAll(PART)) {
     total += Number(amount) * MILLISECONDS[unit as keyof typeof MILLISECONDS];
   }
-  return total;
+  return total <= Number.MAX_SAFE_INTEGER ? total : undefined;
 }
 
 export function formatDuration(milliseconds: number): string {

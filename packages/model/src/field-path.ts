@@ -1,7 +1,7 @@
 /** Map keys and list indexes. `*` stands for all of them, and `name=web` for the list item with that field. */
 export type FieldPath = readonly string[];
 
-const DOTTED_STEP = /\.?([^.[\]"]+)|\.?\["([^"]+)"\]|\[([^\]"]+)\]/y;
+const DOTTED_STEP = /(?:^|\.)([^.[\]"\s]+)|\.?\["([^"]+)"\]|\[([^\]"]+)\]/gy;
 
 /**
  * Reads paths separated by commas or line breaks: `spec.replicas`, `webhooks[*].clientConfig`,
@@ -13,17 +13,12 @@ export function parseFieldPaths(text: string): FieldPath[] | undefined {
   return paths.every((path) => path !== undefined) ? paths : undefined;
 }
 
-function fromPointer(pointer: string): FieldPath {
+function fromPointer(pointer: string): FieldPath | undefined {
   const steps = pointer.slice(1).split('/');
-  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return steps.includes('') ? undefined : steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
 function fromDotted(text: string): FieldPath | undefined {
-  const steps: string[] = [];
-  for (DOTTED_STEP.lastIndex = 0; DOTTED_STEP.lastIndex < text.length;) {
-    const match = DOTTED_STEP.exec(text);
-    if (!match) return undefined;
-    steps.push(match[1] ?? match[2] ?? match[3] ?? '');
-  }
-  return steps;
+  if (text.replace(DOTTED_STEP, '') !== '') return undefined;
+  return [...text.matchAll(DOTTED_STEP)].map((match) => match[1] ?? match[2] ?? match[3] ?? '');
 }

@@ -12,9 +12,11 @@ const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 
 export function parseJson(text: string): Json {
   if (!LONG_INTEGER.test(text)) return JSON.parse(text) as Json;
-  return parse(text, undefined, (digits) =>
-    isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
-  ) as Json;
+  return parse(text, undefined, {
+    parseNumber: (digits) =>
+      isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
+    onDuplicateKey: ({ newValue }) => newValue,
+  }) as Json;
 }
 
 export function stringifyJson(value: unknown, indent?: number): string {
@@ -34,6 +36,7 @@ export function valueAt(root: unknown, ...path: readonly (string | number)[]): J
   let value = root;
   for (const step of path) {
     if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined;
+    if (step === 'length' && Array.isArray(value)) return undefined;
     value = (value as JsonObject)[step];
   }
   return value as Json | undefined;

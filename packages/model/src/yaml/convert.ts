@@ -2,10 +2,10 @@ import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, typ
 import { type Diagnostic, errorAt, type SourceLocation, warningAt } from '../diagnostic.ts';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 import { resolvePlain, resolvePlainKey } from './scalar.ts';
+import { MAX_DEPTH } from './syntax.ts';
 
 export type DuplicateKeys = 'error' | 'last-wins';
 
-const MAX_DEPTH = 200;
 /** What the aliases of one file may add: each value counts 16, and text its length besides. */
 const MAX_EXPANSION = 16_000_000;
 const VALUE_COST = 16;

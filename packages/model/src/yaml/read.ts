@@ -2,7 +2,7 @@ import { type Diagnostic, errorAt, type SourceLocation } from '../diagnostic.ts'
 import type { Json } from '../json.ts';
 import { Converter, type DuplicateKeys } from './convert.ts';
 import { createLocator, type Locate } from './locate.ts';
-import { describeSyntaxError, parseSyntax, type Syntax } from './syntax.ts';
+import { describeSyntaxError, parseSyntax } from './syntax.ts';
 
 export interface YamlDocument {
   value: Json;
@@ -25,12 +25,9 @@ const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
 export function readYaml(written: string, options: { file: string; duplicateKeys: DuplicateKeys }): YamlFile {
   const { file, duplicateKeys } = options;
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  let syntax: Syntax;
-  try {
-    syntax = parseSyntax(text, file);
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    return refused({ file, line: 1, column: 1 }, describeSyntaxError('RESOURCE_EXHAUSTION'));
+  const syntax = parseSyntax(text, file);
+  if (syntax.tooDeepAt !== undefined) {
+    return refused(syntax.at(syntax.tooDeepAt), describeSyntaxError('RESOURCE_EXHAUSTION'));
   }
   const control = text.search(CONTROL_CHARACTER);
   if (control >= 0) return refused(syntax.at(control), 'not valid YAML: there is a control character here; remove it');

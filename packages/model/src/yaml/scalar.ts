@@ -21,7 +21,7 @@ export function resolvePlain(text: string): ScalarValue {
   const float = floatOf(text);
   if (float === undefined) return text;
   // Too long for 64 bits. Rounding it is left to the server.
-  if (/^-?\d+$/.test(text)) return narrow(BigInt(text));
+  if (/^-?[1-9]\d*$/.test(text)) return narrow(BigInt(text));
   // JSON prints these without an exponent, and so they are integers to whoever reads it.
   return Number.isInteger(float) && Math.abs(float) < 1e21 ? narrow(BigInt(String(float))) : float;
 }

@@ -1,7 +1,11 @@
-import { type Document, type ErrorCode, LineCounter, parseAllDocuments } from 'yaml';
+import { Composer, type CST, type Document, type ErrorCode, Lexer, LineCounter, Parser } from 'yaml';
 import type { SourceLocation } from '../diagnostic.ts';
 
+export const MAX_DEPTH = 200;
+
 export interface Syntax {
+  /** The offset at which the nesting passed all bounds. There are then no documents. */
+  tooDeepAt?: number;
   documents: Document.Parsed[];
   at: (offset: number) => SourceLocation;
 }
@@ -9,22 +13,28 @@ export interface Syntax {
 /** Gives the structure only: every scalar stays text, and merges and duplicate keys are left alone. */
 export function parseSyntax(text: string, file: string, firstLine = 1): Syntax {
   const lineCounter = new LineCounter();
-  const documents = parseAllDocuments(text, {
+  const at = (offset: number): SourceLocation => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: line + firstLine - 1, column: col };
+  };
+  lineCounter.addNewLine(0);
+  const parser = new Parser(lineCounter.addNewLine);
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // The composer recurses, and V8 aborts the process if its stack runs out while it compiles a regular expression.
+    if (parser.stack.length > MAX_DEPTH + 10) return { documents: [], at, tooDeepAt: parser.offset };
+  }
+  tokens.push(...parser.end());
+  const composer = new Composer({
     schema: 'failsafe',
     resolveKnownTags: false,
     merge: false,
     uniqueKeys: false,
-    prettyErrors: false,
     logLevel: 'silent',
-    lineCounter,
   });
-  return {
-    documents,
-    at(offset) {
-      const { line, col } = lineCounter.linePos(offset);
-      return { file, line: Math.max(line, 1) + firstLine - 1, column: Math.max(col, 1) };
-    },
-  };
+  // Forcing a document keeps the errors of a text that has none.
+  return { documents: [...composer.compose(tokens, true, text.length)], at };
 }
 
 const NESTED_MAP = 'a map cannot start here; check the indentation, and quote a value that holds ": "';
