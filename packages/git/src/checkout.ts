@@ -23,7 +23,8 @@ export async function cleanHead(
     if (type === 'submodule' || path.split('/').some((name) => skipped.has(name))) continue;
     const file = files.get(path);
     if (file?.type !== type) return undefined;
-    if ((file.isHuge ? await indexedId({ dir: root, gitdir: own, cache }, path, file) : file.oid) !== oid) return undefined;
+    if ((file.isHuge ? await indexedId({ dir: root, gitdir: own, cache }, path, file) : file.oid) !== oid)
+      return undefined;
   }
 
   const isIgnored = ignoreRules(root, common);

@@ -32,7 +32,9 @@ export class Clone {
 
   static async open(gitdir: string, address: string): Promise<Clone> {
     const owner = await readFile(join(gitdir, MARKER), 'utf8').catch(() => undefined);
-    const foreign = ['.git', 'HEAD', 'config', 'objects', 'refs', RETIRED].find((name) => existsSync(join(gitdir, name)));
+    const foreign = ['.git', 'HEAD', 'config', 'objects', 'refs', RETIRED].find((name) =>
+      existsSync(join(gitdir, name)),
+    );
     if (owner === undefined && foreign) {
       throw new UsageError(`${gitdir} holds "${foreign}", which Tenantry did not put there; use another directory`);
     }

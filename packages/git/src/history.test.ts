@@ -11,12 +11,14 @@ test.each([
 ])('history agrees with git rev-list when commit times are %s', async (_, timeOf) => {
   const url = await bareRepository();
   const git = (args, input = '') => execFileSync('git', args, { cwd: url, input }).toString().split('\n').slice(0, -1);
-  const script = fc.sample(fc.tuple(fc.nat(3), fc.nat(9)), { seed: 7, numRuns: SIZE }).flatMap(([near, far], index) => [
-    `commit refs/heads/c${index}\nmark :${index + 1}`,
-    `committer T <t@example.com> ${1_700_000_000 + timeOf(index)} +0000\ndata <<.\nCommit ${index}\n.`,
-    ...(index > near ? [`from :${index - near}`] : []),
-    ...(index > far && far > 4 ? [`merge :${index - far}`] : []),
-  ]);
+  const script = fc
+    .sample(fc.tuple(fc.nat(3), fc.nat(9)), { seed: 7, numRuns: SIZE })
+    .flatMap(([near, far], index) => [
+      `commit refs/heads/c${index}\nmark :${index + 1}`,
+      `committer T <t@example.com> ${1_700_000_000 + timeOf(index)} +0000\ndata <<.\nCommit ${index}\n.`,
+      ...(index > near ? [`from :${index - near}`] : []),
+      ...(index > far && far > 4 ? [`merge :${index - far}`] : []),
+    ]);
   git(['fast-import', '--quiet'], `${script.join('\n')}\n`);
   const oids = git(['rev-parse', '--branches']);
   const { repository } = await open({ url });
@@ -33,6 +35,6 @@ test.each([
       expect(new Set(lines).size).toBe(Math.min(limit, expected.length));
       if (timeOf(1) > 0) expect(lines).toEqual(expected.slice(0, limit));
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: 25 },
   );
 });

@@ -1,4 +1,4 @@
-import { UnreachableError } from '@tenantry/model';
+import { UnreachableError, UsageError } from '@tenantry/model';
 import { describeNetworkError } from '@tenantry/net';
 import type { RemoteUrl } from './remote-url.ts';
 import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
@@ -33,10 +33,14 @@ export function createHttpClient(
   closing.addEventListener('abort', () => void dispatcher.destroy());
 
   async function authorization(): Promise<string | undefined> {
-    const password = remote.password ?? (typeof token === 'function' ? await token() : token)?.trim();
+    const password = remote.password ?? (typeof token === 'function' ? await token().catch(noToken) : token)?.trim();
     if (!password && !remote.username) return undefined;
     const login = `${remote.username ?? username ?? TOKEN_USERNAME}:${password ?? ''}`;
     return `Basic ${Buffer.from(login).toString('base64')}`;
+  }
+
+  function noToken(error: unknown): never {
+    throw error instanceof UsageError ? error : failure(`no token could be had: ${describeNetworkError(error)}`);
   }
 
   function isHome(url: URL): boolean {

@@ -66,7 +66,8 @@ export function createHttpTransport(
         });
       } catch (cause) {
         if (cause instanceof UnreachableError || cause instanceof UsageError) throw cause;
-        if (cause instanceof git.Errors.UserCanceledError) throw new PushRefusedError('failed to update a moved branch');
+        if (cause instanceof git.Errors.UserCanceledError)
+          throw new PushRefusedError('failed to update a moved branch');
         if (cause instanceof git.Errors.GitPushError) {
           const { error, refs } = cause.data.result;
           throw new PushRefusedError([...said, refs[ref]?.error, error].filter(Boolean).join(' ').slice(0, 500));

@@ -40,7 +40,9 @@ export class LocalFile implements TreeFile {
   async read(): Promise<Uint8Array> {
     try {
       const content =
-        this.type === 'symlink' ? await readlink(this.#path, 'buffer') : await readFile(this.#path, { flag: NO_FOLLOW });
+        this.type === 'symlink'
+          ? await readlink(this.#path, 'buffer')
+          : await readFile(this.#path, { flag: NO_FOLLOW });
       // Digests are made of ids, so an id must stand for the content that was used.
       const oid = objectIdOf('blob', content);
       if ((this.#oid ??= oid) !== oid) throw new Error('it changed while it was in use; run the command again');
@@ -57,7 +59,7 @@ export class LocalFile implements TreeFile {
       const { size } = fstatSync(descriptor);
       const hash = startObjectHash('blob', size);
       const chunk = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
-      for (let length; (length = readSync(descriptor, chunk)) > 0; ) hash.update(chunk.subarray(0, length));
+      for (let length; (length = readSync(descriptor, chunk)) > 0;) hash.update(chunk.subarray(0, length));
       return hash.digest('hex');
     } finally {
       closeSync(descriptor);

@@ -26,7 +26,7 @@ const ID_BYTES = 20;
 
 export function parseTree(oid: string, content: Buffer): TreeEntry[] {
   const entries: TreeEntry[] = [];
-  for (let start = 0; start < content.length; ) {
+  for (let start = 0; start < content.length;) {
     const nameEnd = content.indexOf(0, start);
     const end = nameEnd + 1 + ID_BYTES;
     const [, mode, name] = /^([0-7]+) (.*)$/s.exec(content.toString('utf8', start, nameEnd)) ?? [];

@@ -14,7 +14,11 @@ export async function writeFile({ gitdir }: ObjectReader, content: Uint8Array): 
 }
 
 /** Writes `base` with the changes made. Only the directories on the way to a change are read or written. */
-export async function writeTree(objects: ObjectReader, base: string | undefined, changes: TreeChanges): Promise<string> {
+export async function writeTree(
+  objects: ObjectReader,
+  base: string | undefined,
+  changes: TreeChanges,
+): Promise<string> {
   for (const path of changes.keys()) {
     if (!path.split('/').every(isSafeFileName)) throw new UsageError(`${JSON.stringify(path)} is not a valid path`);
   }

@@ -117,7 +117,7 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
     const byHand = await person.commit('By hand', { hand: 'h' });
     let overtaken = false;
     const message = () => {
-      if (!overtaken) execFileSync('git', ['push', '--quiet', 'origin', 'main'], { cwd: person.dir });
+      if (!overtaken) execFileSync('git', ['push', '--quiet', 'origin', 'main'], { cwd: person.dir, stdio: 'pipe' });
       overtaken = true;
       return 'Status';
     };
@@ -131,13 +131,13 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
 });
 
 test('R47: clones again when packs pile up, and a Tree of a commit that is gone still reads', async () => {
-  const { url, person, first, repository, directory } = await seeded(bareRepository);
+  const { url, first, repository, directory } = await seeded(bareRepository);
   const early = await repository.tree(first);
-  await person.git('checkout', '--orphan', 'rewritten');
-  for (let round = 0; round < MAX_PACKS + 2; round++) {
-    const tip = await person.commit('Round', { 'a.yaml': `round ${round}` });
-    await person.push('--force', 'origin', 'HEAD:main');
-    expect(await repository.fetch('main')).toBe(tip);
+  const git = (args, input = '') => execFileSync('git', args, { cwd: url, input }).toString();
+  const round = 'commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0000\ndata 0\n';
+  git(['fast-import', '--quiet', '--force'], round.repeat(MAX_PACKS + 2));
+  for (const oid of git(['rev-list', '--reverse', 'main']).trim().split('\n')) {
+    expect(await repository.fetch(oid)).toBe(oid);
   }
   await rm(join(url, 'objects'), { recursive: true });
   expect(packsIn(directory)).toHaveLength(3);
@@ -196,7 +196,8 @@ describe('over HTTP', () => {
     relay.deliver = ({ response }) => void response.write('00');
     await expect(impatient.remoteTip('main')).rejects.toThrow(/did not answer in time/);
     for (const step of ['ls-refs', 'want ']) {
-      relay.deliver = ({ response, answer, sent }) => response.end(sent.includes(step) ? answer.subarray(0, 30) : answer);
+      relay.deliver = ({ response, answer, sent }) =>
+        response.end(sent.includes(step) ? answer.subarray(0, 30) : answer);
       await expect(repository.fetch('main')).rejects.toThrow(UnreachableError);
     }
     relay.deliver = faithfully;
@@ -206,7 +207,8 @@ describe('over HTTP', () => {
   test('the token does not follow a redirect to another origin', async () => {
     const { url, relay, repository } = await relayed();
     const elsewhere = await startRelay(url);
-    relay.deliver = ({ request, response }) => response.writeHead(302, { location: elsewhere.origin + request.url }).end();
+    relay.deliver = ({ request, response }) =>
+      response.writeHead(302, { location: elsewhere.origin + request.url }).end();
     await expect(repository.fetch('main')).rejects.toThrow(/redirects to .* gets no credentials/);
     expect(elsewhere.exchanges.map(({ request }) => request.headers.authorization)).toEqual([undefined]);
   });
@@ -217,10 +219,14 @@ describe('over HTTP', () => {
     const { repository, directory } = await open({ url: url.replace('//', `//${gitea.user}:${gitea.password}@`) });
     await repository.fetch('main');
     await repository.publish(status({ a: 'a' }));
-    expect(() => execFileSync('grep', ['-r', gitea.password, directory])).toThrow(expect.objectContaining({ status: 1 }));
+    expect(() => execFileSync('grep', ['-r', gitea.password, directory])).toThrow(
+      expect.objectContaining({ status: 1 }),
+    );
 
     const refused = (await open({ url: url.replace('//', '//me:canary@') })).repository.fetch('main');
-    await expect(refused).rejects.toThrow(`cannot reach ${url}: the credentials were refused (HTTP 401); set TENANTRY_`);
+    await expect(refused).rejects.toThrow(
+      `cannot reach ${url}: the credentials were refused (HTTP 401); set TENANTRY_`,
+    );
     await expect((await open({ url })).repository.fetch('main')).rejects.toThrow(/needs credentials/);
   });
 

@@ -19,7 +19,8 @@ const CONFIG = [
 ];
 const STRICT_SSH = 'ssh -o BatchMode=yes -o StrictHostKeyChecking=yes';
 /** Our secrets, and what would point git at another repository, as it does inside a hook. */
-const WITHHELD = /^(TENANTRY_|GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIR))/;
+const WITHHELD =
+  /^(TENANTRY_|GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIR))/;
 
 export function runGit(
   args: readonly string[],

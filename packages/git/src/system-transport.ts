@@ -4,7 +4,8 @@ import { type Environment, runGit } from './system-git.ts';
 import type { RemoteRef, Transport, TransportSettings } from './transport.ts';
 
 const NOT_OFFERED = /not our ref|unadvertised object|couldn't find remote ref/;
-const DAMAGED = /bad (object|config|tree)|corrupt|necessary objects|unresolved delta|index file|not a git repository:|\.lock'/;
+const DAMAGED =
+  /bad (object|config|tree)|corrupt|necessary objects|unresolved delta|index file|not a git repository:|\.lock'/;
 
 const CAUSES: readonly (readonly [RegExp, string])[] = [
   [/HOST IDENTIFICATION HAS CHANGED/, 'its SSH host key has changed; if that is expected, update known_hosts'],

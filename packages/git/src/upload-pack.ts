@@ -44,7 +44,7 @@ function line(text: string): string {
 }
 
 function* packetsIn(answer: Buffer): Generator<Buffer> {
-  for (let start = 0; start < answer.length; ) {
+  for (let start = 0; start < answer.length;) {
     const length = parseInt(answer.toString('latin1', start, start + 4), 16);
     if (length > 4) yield answer.subarray(start + 4, start + length);
     start += length > 4 ? length : 4;

@@ -30,7 +30,10 @@ const DESCRIPTIONS: readonly (readonly [code: RegExp, text: string])[] = [
   [/^(EHOSTUNREACH|ENETUNREACH)/, 'no route to the host; check the network, or set HTTPS_PROXY if a proxy is needed'],
   [/^(ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)/, 'connecting timed out; check firewalls, HTTPS_PROXY and NO_PROXY'],
   [/^UND_ERR_(HEADERS|BODY)_TIMEOUT/, TIMED_OUT],
-  [/^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH)/, 'the connection closed before the answer was whole'],
+  [
+    /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH)/,
+    'the connection closed before the answer was whole',
+  ],
 ];
 
 /** A short cause and its fix. The caller adds what was being reached. */

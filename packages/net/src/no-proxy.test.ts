@@ -28,7 +28,11 @@ test.each([
 });
 
 test('each scheme has its own variable, and upper case wins', () => {
-  const { proxyFor } = readProxySettings({ HTTPS_PROXY: 'upper.test:1', https_proxy: 'lower.test', no_proxy: 'b.test' });
+  const { proxyFor } = readProxySettings({
+    HTTPS_PROXY: 'upper.test:1',
+    https_proxy: 'lower.test',
+    no_proxy: 'b.test',
+  });
   expect(proxyFor(new URL('https://a.test'))?.href).toBe('http://upper.test:1/');
   expect(proxyFor(new URL('http://a.test'))).toBeUndefined();
   expect(proxyFor(new URL('https://b.test'))).toBeUndefined();

@@ -27,4 +27,6 @@ export const environments: readonly Environment[] = [
     ],
   },
   { name: 'helm3', packages: [{ spec: 'kubernetes-helm==3.19.0', programs: ['helm'], suffix: '3' }] },
+  // Gives sshd an account of its own when the tests run as root.
+  ...(process.platform === 'linux' ? [{ name: 'nss', packages: [{ spec: 'nss_wrapper==1.1.16', programs: [] }] }] : []),
 ];
