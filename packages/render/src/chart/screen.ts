@@ -57,7 +57,7 @@ async function repack(trail: [string, ...string[]], archive: Buffer, budget: { b
   const unpacked = gunzipSync(archive, { maxOutputLength: Math.max(1, budget.bytes) });
   budget.bytes -= unpacked.length;
   const pack = tar.pack();
-  for await (const entry of Readable.from([unpacked]).pipe(tar.extract({ allowUnknownFormat: true }))) {
+  for await (const entry of Readable.from([unpacked]).pipe(tar.extract())) {
     const { name, type } = entry.header;
     if (type === 'file') pack.entry({ name }, await screenFile([...trail, name], await buffer(entry), budget));
     else entry.resume();
