@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Diagnostic, errorAt, warningAt } from '@tenantry/model';
 import picomatch from 'picomatch';
-import { childOf, describePlace, type Layout, relativePath, startOf } from './layout.ts';
+import { childOf, describePlace, type Layout, type Place, relativePath, startOf } from './layout.ts';
 import { type ParsedFile, unreadableFile } from './parse-file.ts';
 import { type Settings, SETTINGS_FILE } from './settings.ts';
 
@@ -104,17 +104,24 @@ export class Discovery {
   }
 
   async #follow({ shown, real }: Entry): Promise<void> {
-    const name = posix.basename(shown);
     const place = await this.#layout.resolve('.', real);
-    if (place.type === 'directory') return this.#walk({ shown, real: place.path });
-    if (place.type === 'file') return this.#addFile({ shown, real: place.path });
+    if (place.type === 'directory') await this.#walk({ shown, real: place.path });
+    else if (place.type === 'file') this.#addFile({ shown, real: place.path });
+    else this.#refuseLink({ shown, real }, place);
+  }
+
+  #refuseLink({ shown, real }: Entry, place: Place): void {
+    const name = posix.basename(shown);
     const isData = DATA_FILE.test(name);
     if (!isData && isHiddenOrAnsible(name)) return;
     const message = `the target of this symlink ${describePlace(place)}`;
     const mayBeDirectory = place.type !== 'missing' && !OTHER_FILE.test(name);
-    if (!isData && !mayBeDirectory) return this.#warn(real, 'invalid-symlink', message);
-    const error = errorAt(startOf(real), 'invalid-symlink', `${message}; fix it, or exclude it in ${SETTINGS_FILE}`);
-    this.#found.push(this.#place(unreadableFile(error), shown));
+    if (isData || mayBeDirectory) {
+      const error = errorAt(startOf(real), 'invalid-symlink', `${message}; fix it, or exclude it in ${SETTINGS_FILE}`);
+      this.#found.push(this.#place(unreadableFile(error), shown));
+    } else {
+      this.#warn(real, 'invalid-symlink', message);
+    }
   }
 
   #addFile(entry: Entry): void {
