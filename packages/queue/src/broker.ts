@@ -34,6 +34,8 @@ export interface Broker {
   readonly prefix: string;
   readonly timing: Timing;
   warn(message: string): void;
+  /** For every BullMQ object. */
+  readonly bullOptions: { prefix: string; skipVersionCheck: true };
   /** A further connection, whose commands wait for Redis to come back. The caller disconnects it. */
   connectPatiently(): Redis;
   close(): void;
@@ -67,6 +69,7 @@ export async function openBroker({ url, sealKey, ca, onWarning, timing }: Broker
     throw new UnreachableError(`cannot reach Redis at ${address}: ${messageOf(cause ?? error)}`);
   }
 
+  const prefix = `tenantry:${seal.fingerprint}`;
   let connected = true;
   redis.on('ready', () => (connected = true));
   redis.on('reconnecting', () => {
@@ -77,7 +80,9 @@ export async function openBroker({ url, sealKey, ca, onWarning, timing }: Broker
   return {
     redis,
     seal,
-    prefix: `tenantry:${seal.fingerprint}`,
+    prefix,
+    // BullMQ's own check would print its warnings past the logger.
+    bullOptions: { prefix, skipVersionCheck: true },
     timing: { ...TIMING, ...timing },
     warn: onWarning,
     // The first connection speaks for all of them when Redis goes away.

@@ -43,7 +43,7 @@ export class Caller {
   #closed = false;
 
   static async open(broker: Broker): Promise<Caller> {
-    const options = { connection: broker.redis, prefix: broker.prefix, streams: { events: { maxLen: 100 } } };
+    const options = { ...broker.bullOptions, connection: broker.redis, streams: { events: { maxLen: 100 } } };
     // The broker reports a lost connection.
     const queues = QUEUE_NAMES.map((name) => [name, new Queue(name, options).on('error', () => undefined)] as const);
     await Promise.all(queues.map(([, queue]) => queue.waitUntilReady()));
@@ -96,7 +96,10 @@ export class Caller {
 
   async #submit(call: Call): Promise<void> {
     const { type, input, priority, signal } = call;
-    if (signal?.aborted) return this.#fail(call, signal.reason);
+    if (signal?.aborted) {
+      this.#fail(call, signal.reason);
+      return;
+    }
     if (call.job) this.#calls.delete(call.job.id);
     const id = randomUUID();
     const expiresAt = Date.now() + this.#broker.timing.validityMs;
@@ -168,7 +171,8 @@ export class Caller {
   async #checkOnJob(call: Call): Promise<void> {
     const { job, type } = call;
     if (Date.now() - call.startedAt > type.timeoutMs) {
-      return this.#giveUp(call, `the ${type.name} job got no answer in ${formatDuration(type.timeoutMs)}`);
+      this.#giveUp(call, `the ${type.name} job got no answer in ${formatDuration(type.timeoutMs)}`);
+      return;
     }
     if (!job || job.state === 'sending') return;
     const exists = await this.#broker.redis.exists(this.#queues[type.queue].toKey(job.id));
@@ -178,7 +182,8 @@ export class Caller {
     // A job that has just finished is gone too, so its reply gets one more beat to arrive.
     else if (job.state === 'queued') job.state = 'missing';
     else if (++call.losses < MOST_LOSSES) await this.#submit(call);
-    else this.#giveUp(call, `the ${type.name} job was lost ${MOST_LOSSES} times; see the logs of Redis and the workers`);
+    else
+      this.#giveUp(call, `the ${type.name} job was lost ${MOST_LOSSES} times; see the logs of Redis and the workers`);
   }
 
   async #withdraw(call: Call): Promise<void> {

@@ -22,7 +22,7 @@ async function connect({ sealKey = randomUUID(), timing = {} } = {}) {
   const warnings = [];
   const onWarning = (message) => warnings.push(message);
   const broker = await openBroker({ url: redis.url, sealKey, onWarning, timing: { ...QUICK, ...timing } });
-  const raw = new Queue('apply', { connection: broker.redis, prefix: broker.prefix }).on('error', () => {});
+  const raw = new Queue('apply', { ...broker.bullOptions, connection: broker.redis }).on('error', () => {});
   cleanups.push(() => broker.close());
   return {
     broker,

@@ -43,7 +43,8 @@ export async function startWorkers(
     const request = openRequest(broker.seal, queue, id, job.data);
     if (!request || seen.has(id)) {
       broker.warn(`refused a job on the ${queue} queue that ${request ? 'has run before' : 'was not sealed for it'}`);
-      return onJob({ queue, name: '', outcome: 'refused', milliseconds: 0 });
+      onJob({ queue, name: '', outcome: 'refused', milliseconds: 0 });
+      return;
     }
     seen.set(id, request.expiresAt);
     const reply = await answer(service, request);
@@ -55,8 +56,8 @@ export async function startWorkers(
 
   const workers = services.map((service) =>
     new Worker(service.queue, (job) => process(service, job), {
+      ...broker.bullOptions,
       connection,
-      prefix: broker.prefix,
       concurrency: service.concurrency,
       lockDuration: timing.lockMs,
       lockRenewTime: timing.lockMs / 4,

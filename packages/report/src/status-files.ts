@@ -6,10 +6,10 @@ import { shortRevision, tallyStates } from './wording.ts';
 const MOST_LISTED_IN_COMMIT = 50;
 
 /** The status branch's files, by path. They hold no time and not the tip, so they change only when a unit does. */
-export function statusFiles(instanceName: string, result: Result): Map<string, string> {
+export function statusFiles(instanceName: string, result: Result, held?: string): Map<string, string> {
   const units = sortedBy(result.units, (unit) => unit.id);
   return new Map([
-    [STATUS_README, readme(instanceName, units)],
+    [STATUS_README, readme(instanceName, units, held)],
     ...units.map((unit) => [statusPathOf(unit.id), unitFile(unit)] as const),
   ]);
 }
@@ -26,7 +26,7 @@ export function statusCommitMessage(result: Result, changedPaths: Iterable<strin
   return lines.length > 0 ? `${subject}\n${lines.join('')}` : subject;
 }
 
-function readme(instanceName: string, units: readonly UnitResult[]): string {
+function readme(instanceName: string, units: readonly UnitResult[], held: string | undefined): string {
   const troubleFirst = units.toSorted(
     (left, right) => Number(left.state === 'Ready') - Number(right.state === 'Ready'),
   );
@@ -38,6 +38,7 @@ function readme(instanceName: string, units: readonly UnitResult[]): string {
   ]);
   return [
     `# Status of ${markdownText(instanceName)}\n`,
+    ...(held ? [`**Nothing is applied or deleted:** ${markdownText(held)}\n`] : []),
     `Tenantry writes this branch, and overwrites edits to its files. In the cluster: ${tallyStates(units)}.\n`,
     markdownTable(['Unit', 'State', 'Revision', 'Message'], rows),
   ].join('\n');

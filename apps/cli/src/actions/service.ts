@@ -1,0 +1,144 @@
+import { randomBytes } from 'node:crypto';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
+import { didYouMean, UsageError } from '@tenantry/model';
+import { createNetwork } from '@tenantry/net';
+import { QUEUE_NAMES, type QueueName } from '@tenantry/queue';
+import { createLogger } from '@tenantry/report';
+import { runService, type ServiceOptions } from '@tenantry/service';
+import { createWatcher } from '@tenantry/watcher';
+import { workerRole } from '@tenantry/worker';
+import type { ClusterOptions } from '../options.ts';
+import { readSecret } from '../secrets.ts';
+
+interface CommonFlags extends ClusterOptions {
+  repo?: string;
+  redis?: string;
+  listen?: { host: string; port: number };
+  concurrency: number;
+  helm?: string;
+  caFile?: string;
+  dataDir?: string;
+  shutdownTimeout: number;
+  logLevel: string;
+  logFormat?: 'json' | 'text';
+}
+
+export interface WatcherFlags extends CommonFlags {
+  repo: string;
+  branch?: string;
+  path?: string;
+  forge?: 'gitea' | 'github' | 'gitlab';
+  poll: number;
+  resync: number;
+}
+
+export interface WorkerFlags extends CommonFlags {
+  queues?: string;
+}
+
+interface Secrets {
+  fetchToken: string | undefined;
+  pushToken: string | undefined;
+  webhookSecret: string | undefined;
+  sealKey: string;
+}
+
+const SHORTEST_INTERVAL_MS = 100;
+
+export function serve(flags: WatcherFlags): Promise<never> {
+  const secrets = readSecrets(randomBytes(32).toString('hex'));
+  const { role, route } = watcherOf(flags, secrets);
+  const workers = workerRole({ ...flags, queues: QUEUE_NAMES, pushToken: secrets.pushToken });
+  return run(flags, secrets, { roles: [workers, role], routes: [route] });
+}
+
+export function watcher(flags: WatcherFlags): Promise<never> {
+  const secrets = readSecrets();
+  const { role, route } = watcherOf(flags, secrets);
+  return run(flags, secrets, { roles: [role], routes: [route] });
+}
+
+export function worker(flags: WorkerFlags): Promise<never> {
+  const queues = flags.queues === undefined ? QUEUE_NAMES : parseQueues(flags.queues);
+  const secrets = readSecrets();
+  return run(flags, secrets, { roles: [workerRole({ ...flags, queues, pushToken: secrets.pushToken })], routes: [] });
+}
+
+function watcherOf(flags: WatcherFlags, { fetchToken, webhookSecret }: Secrets): ReturnType<typeof createWatcher> {
+  for (const name of ['poll', 'resync'] as const) {
+    if (flags[name] < SHORTEST_INTERVAL_MS) throw new UsageError(`--${name} must be ${SHORTEST_INTERVAL_MS}ms or more`);
+  }
+  return createWatcher({ ...flags, pollMs: flags.poll, resyncMs: flags.resync, fetchToken, webhookSecret });
+}
+
+async function run(
+  flags: CommonFlags,
+  secrets: Secrets,
+  parts: Pick<ServiceOptions, 'roles' | 'routes'>,
+): Promise<never> {
+  const { env } = process;
+  const { fetchToken, pushToken, webhookSecret, sealKey } = secrets;
+  const hidden = [
+    fetchToken,
+    pushToken,
+    webhookSecret,
+    sealKey,
+    passwordOf(flags.repo),
+    passwordOf(flags.redis),
+  ].filter((secret) => secret !== undefined);
+  const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
+  const network = createNetwork({ env, caFile: flags.caFile });
+  const stopping = new AbortController();
+  // Each is caught once, so a second Ctrl-C ends the process at once.
+  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
+
+  try {
+    await runService({
+      ...parts,
+      env,
+      network,
+      sealKey,
+      secrets: hidden,
+      log: createLogger({ level: flags.logLevel, format, secrets: hidden }),
+      dataDir: resolve(flags.dataDir ?? join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tenantry')),
+      redis: flags.redis,
+      listen: flags.listen,
+      shutdownTimeoutMs: flags.shutdownTimeout,
+      signal: stopping.signal,
+    });
+  } finally {
+    await network.close();
+  }
+  // Work that outlasted the time limit would keep the process alive.
+  process.exit(0);
+}
+
+function readSecrets(fallbackSealKey?: string): Secrets {
+  const forgeToken = readSecret(process.env, 'TENANTRY_FORGE_TOKEN');
+  const gitToken = readSecret(process.env, 'TENANTRY_GIT_TOKEN');
+  const sealKey = readSecret(process.env, 'TENANTRY_SEAL_KEY') ?? fallbackSealKey;
+  if (sealKey === undefined) {
+    throw new UsageError(
+      'set TENANTRY_SEAL_KEY to one value for the watcher and its workers; make one with: openssl rand -hex 32',
+    );
+  }
+  const webhookSecret = readSecret(process.env, 'TENANTRY_WEBHOOK_SECRET');
+  return { fetchToken: gitToken ?? forgeToken, pushToken: forgeToken ?? gitToken, webhookSecret, sealKey };
+}
+
+function parseQueues(text: string): QueueName[] {
+  const queues = text.split(',').map((written) => {
+    const name = written.trim();
+    const queue = QUEUE_NAMES.find((known) => known === name);
+    if (queue) return queue;
+    const advice = didYouMean(name, QUEUE_NAMES) || `; the queues are ${QUEUE_NAMES.join(', ')}`;
+    throw new UsageError(`there is no queue "${name}"${advice}`);
+  });
+  return [...new Set(queues)];
+}
+
+function passwordOf(url: string | undefined): string | undefined {
+  return url && URL.canParse(url) ? unescape(new URL(url).password) : undefined;
+}

@@ -1,0 +1,108 @@
+import { type Command, InvalidArgumentError, type Option } from 'commander';
+import type { WatcherFlags, WorkerFlags } from '../actions/service.ts';
+import { examples } from '../help.ts';
+import {
+  caFileOption,
+  contextOption,
+  durationFlag,
+  flag,
+  helmOption,
+  kubeconfigOption,
+  pathOption,
+} from '../options.ts';
+
+const DEFAULT_LISTEN = '127.0.0.1:8080';
+
+const SECRETS = `
+Secrets come from these variables, or from the file that <variable>_FILE names:
+  TENANTRY_FORGE_TOKEN     pushes the status branch; without it, the git token
+  TENANTRY_GIT_TOKEN       fetches; without it, the forge token
+  TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
+  TENANTRY_SEAL_KEY        seals what is in Redis; one key for a watcher and its workers`;
+
+export function addServiceCommands(program: Command): void {
+  addCommand(program, 'serve', 'keep the cluster equal to a branch: the watcher and all workers in one process', {
+    options: [...watcherOptions(), flag('--redis <url>', 'the Redis to use; without it, a private redis-server')],
+    uses: {
+      'Apply every commit of the default branch': 'tenantry serve --repo https://git.example.org/ops/platform.git',
+      'Follow one of several clusters': 'tenantry serve --repo git@example.org:ops/clusters.git --path clusters/prod',
+    },
+  }).action(async (flags: WatcherFlags) => (await import('../actions/service.ts')).serve(flags));
+
+  addCommand(program, 'watcher', 'follow a branch, and hand the work to workers', {
+    options: [...watcherOptions(), sharedRedisOption()],
+    uses: {
+      'With workers elsewhere':
+        'tenantry watcher --repo https://git.example.org/ops/platform.git --redis redis://redis:6379',
+    },
+  }).action(async (flags: WatcherFlags) => (await import('../actions/service.ts')).watcher(flags));
+
+  addCommand(program, 'worker', "do a watcher's jobs", {
+    options: [
+      flag('--queues <names>', 'some of render, check, apply, run and report, with commas; without it, all'),
+      sharedRedisOption(),
+      flag('--repo <url>', 'push status to this repository and no other'),
+      flag('--listen <address>', 'serve the health and metrics routes here').argParser(toAddress),
+    ],
+    uses: {
+      'Take every kind of job': 'tenantry worker --redis redis://redis:6379',
+      'Run with no cluster and no git token': 'tenantry worker --redis redis://redis:6379 --queues render,check',
+    },
+  }).action(async (flags: WorkerFlags) => (await import('../actions/service.ts')).worker(flags));
+}
+
+function addCommand(
+  program: Command,
+  name: string,
+  description: string,
+  { options, uses }: { options: Option[]; uses: Record<string, string> },
+): Command {
+  const command = program.command(name).description(description);
+  for (const option of [...options, ...commonOptions()]) command.addOption(option);
+  return command.addHelpText('after', SECRETS).addHelpText('after', examples(uses));
+}
+
+function watcherOptions(): Option[] {
+  return [
+    flag('--repo <url>', 'the git repository').makeOptionMandatory(),
+    flag('--branch <name>', "the branch to follow; without it, the remote's default"),
+    pathOption(),
+    durationFlag('--poll <duration>', 'how often to ask git for the tip', '15s'),
+    durationFlag('--resync <duration>', 'how often to look for drift', '5m'),
+    flag('--forge <name>', 'whose webhooks to accept; without it, any').choices(['gitea', 'github', 'gitlab']),
+    flag('--listen <address>', 'serve the webhook, health and metrics routes here')
+      .argParser(toAddress)
+      .default(toAddress(DEFAULT_LISTEN), DEFAULT_LISTEN),
+  ];
+}
+
+function sharedRedisOption(): Option {
+  return flag('--redis <url>', 'the Redis that the watcher and its workers share').makeOptionMandatory();
+}
+
+function commonOptions(): Option[] {
+  return [
+    kubeconfigOption(),
+    contextOption(),
+    helmOption(),
+    caFileOption(),
+    flag('--concurrency <count>', 'how many units to apply at once').argParser(toCount).default(8),
+    flag('--data-dir <directory>', 'where to keep clones; without it, ~/.cache/tenantry'),
+    durationFlag('--shutdown-timeout <duration>', 'how long work in flight may take once told to stop', '25s'),
+    flag('--log-level <level>', 'the least level to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
+    flag('--log-format <format>', 'without it, text on a terminal and otherwise json').choices(['json', 'text']),
+  ];
+}
+
+function toAddress(text: string): { host: string; port: number } {
+  const [, bracketed, host, port] = /^(?:\[([^\]]+)\]|([^:[\]]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:8080, or :8080 for every interface.');
+  }
+  return { host: bracketed ?? (host || '0.0.0.0'), port: Number(port) };
+}
+
+function toCount(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+  return Number(text);
+}

@@ -1,0 +1,75 @@
+import { digestOf, type Result } from '@tenantry/model';
+import type { Caller } from '@tenantry/queue';
+import { type Logger, statusFiles } from '@tenantry/report';
+import { jobs, type StatusTask } from '@tenantry/service';
+import { ChangeLog } from './change-log.ts';
+import type { WatcherMetrics } from './metrics.ts';
+import { Outage } from './outage.ts';
+import { StatusPublisher } from './status-publisher.ts';
+import type { Pass } from './sync-loop.ts';
+
+const STATUS_GAP_MS = 10_000;
+
+interface ReporterOptions extends Pick<StatusTask, 'repository' | 'instance'> {
+  caller: Caller;
+  log: Logger;
+  metrics: WatcherMetrics;
+}
+
+/** Tells the log, the metrics and the status branch what has happened. */
+export class Reporter {
+  readonly #changes: ChangeLog;
+  readonly #outage: Outage;
+  readonly #publisher: StatusPublisher<StatusTask>;
+  #latest: Result | undefined;
+  #held: string | undefined;
+
+  constructor(private readonly options: ReporterOptions) {
+    const { caller, log, metrics } = options;
+    this.#changes = new ChangeLog(log);
+    this.#outage = new Outage('push the status', log, () => metrics.failed('status'));
+    this.#publisher = new StatusPublisher({
+      gapMs: STATUS_GAP_MS,
+      outage: this.#outage,
+      digest: ({ instance, result, held }) => digestOf([...statusFiles(instance, result, held)]),
+      async push(task) {
+        const { commit } = await caller.call(jobs.status, task);
+        if (commit) log.info({ commit, revision: task.result.revision }, 'status pushed');
+      },
+    });
+  }
+
+  passEnded({ result, superseded, first, verified, milliseconds }: Pass): void {
+    const { repository, instance, log, metrics } = this.options;
+    metrics.synced(superseded ? 'superseded' : 'finished', result, milliseconds);
+    if (superseded) {
+      this.#changes.interrupted(result);
+      return;
+    }
+
+    [this.#latest, this.#held] = [result, undefined];
+    this.#changes.finished(result);
+    const changed = result.units.filter((unit) => unit.changes.length > 0).length;
+    const fields = { revision: result.revision, units: result.units.length, changed, milliseconds };
+    log[first || changed > 0 ? 'info' : 'debug'](fields, 'synced');
+    this.#publisher.offer({ repository, instance, result }, { urgent: first, verify: verified });
+  }
+
+  tipHeld(revision: string, reason: string): void {
+    const { repository, instance, log, metrics } = this.options;
+    this.#held = `nothing is applied or deleted: ${reason}`;
+    metrics.failed('repository');
+    log.error({ revision, reason }, 'nothing is applied or deleted');
+    const result = { revision, units: this.#latest?.units ?? [], diagnostics: [] };
+    this.#publisher.offer({ repository, instance, result, held: reason }, { urgent: true, verify: false });
+  }
+
+  problems(): string[] {
+    const standstill = this.#held ?? (this.#latest ? undefined : 'the first sync has not finished');
+    return [...(standstill ? [standstill] : []), ...this.#outage.problems()];
+  }
+
+  stop(): Promise<void> {
+    return this.#publisher.stop();
+  }
+}

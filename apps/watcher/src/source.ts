@@ -1,0 +1,51 @@
+import { createCatalogReader } from '@tenantry/catalog';
+import type { Repository } from '@tenantry/git';
+import { type Instance, isError, summarize, UsageError } from '@tenantry/model';
+import { type Snapshot, snapshotOf } from '@tenantry/pipeline';
+
+/** One directory of one branch. */
+export interface Source {
+  readonly branch: string;
+  remoteTip(): Promise<string>;
+  fetchTip(): Promise<Snapshot>;
+}
+
+interface Place {
+  branch?: string | undefined;
+  path?: string | undefined;
+}
+
+export async function openSource(repository: Repository, place: Place): Promise<Source> {
+  const branch = place.branch ?? (await repository.defaultBranch());
+  const reader = createCatalogReader();
+  return {
+    branch,
+    async remoteTip() {
+      const tip = await repository.remoteTip(branch);
+      if (tip === undefined) throw new UsageError(`the repository has no branch "${branch}"; check --branch`);
+      return tip;
+    },
+    async fetchTip() {
+      const commit = await repository.fetch(`refs/heads/${branch}`);
+      return snapshotOf({ repository, reader, commit, path: place.path });
+    },
+  };
+}
+
+export function requireInstance(snapshot: Snapshot): Instance {
+  if (!snapshot.catalog.instance) throw new UsageError(whyNoInstance(snapshot));
+  return snapshot.catalog.instance;
+}
+
+/** Why nothing of this tip may be applied or deleted, if that is so. */
+export function reasonToHold(snapshot: Snapshot, name: string): string | undefined {
+  const { instance } = snapshot.catalog;
+  if (!instance) return whyNoInstance(snapshot);
+  if (instance.name === name) return undefined;
+  return `tenantry.yaml changes the name from "${name}" to "${instance.name}"; change it back, or restart Tenantry to run it as a new instance`;
+}
+
+function whyNoInstance({ catalog }: Snapshot): string {
+  const errors = catalog.diagnostics.filter((found) => isError(found) && /(^|\/)tenantry\.ya?ml$/.test(found.file));
+  return summarize(errors) || 'the branch has no tenantry.yaml; add one, or name its directory with --path';
+}

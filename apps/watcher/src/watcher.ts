@@ -1,0 +1,125 @@
+import { openCluster } from '@tenantry/kube';
+import { messageOf } from '@tenantry/model';
+import { Reconciler, type Snapshot } from '@tenantry/pipeline';
+import { Caller } from '@tenantry/queue';
+import { createRenderer } from '@tenantry/render';
+import { jobs, openClone, type Problems, type Role, type ServiceContext } from '@tenantry/service';
+import type { FastifyPluginCallback } from 'fastify';
+import { Alarm } from './alarm.ts';
+import { followBranch } from './follow-branch.ts';
+import { createMetrics } from './metrics.ts';
+import { Outage } from './outage.ts';
+import { remoteStages, renderCache } from './remote-stages.ts';
+import { Reporter } from './reporter.ts';
+import { openSource, reasonToHold, requireInstance } from './source.ts';
+import { SyncLoop } from './sync-loop.ts';
+import { webhookRoute } from './webhook.ts';
+import type { Forge } from './webhook-auth.ts';
+
+export interface WatcherOptions {
+  repo: string;
+  branch?: string;
+  path?: string;
+  forge?: Forge;
+  kubeconfig?: string;
+  context?: string;
+  helm?: string;
+  pollMs: number;
+  resyncMs: number;
+  /** How many units may be with the workers at once. */
+  concurrency: number;
+  fetchToken: string | undefined;
+  webhookSecret: string | undefined;
+}
+
+export interface Watcher {
+  /** It may be served before the watcher starts: a hint is kept until then. */
+  route: FastifyPluginCallback;
+  role: Role;
+}
+
+export function createWatcher(options: WatcherOptions): Watcher {
+  const hints = new Alarm();
+  return {
+    route: webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint: () => hints.ring() }),
+    role: (service) => watch(service, options, hints),
+  };
+}
+
+async function watch(service: ServiceContext, options: WatcherOptions, hints: Alarm): Promise<Problems> {
+  const { broker, network, env, log, onStop } = service;
+  const { repo, kubeconfig, context, helm, pollMs, resyncMs, concurrency } = options;
+
+  const repository = await openClone(service, { purpose: 'source', url: repo, token: options.fetchToken });
+  const source = await openSource(repository, options);
+  await source.remoteTip();
+  let tip = await source.fetchTip();
+  const instance = requireInstance(tip).name;
+
+  const cluster = await openCluster({ kubeconfig, context, env, network });
+  onStop(() => cluster.close());
+  const renderer = createRenderer({ helm, env });
+  onStop(() => renderer.close());
+  const caller = await Caller.open(broker);
+  onStop(() => caller.close());
+  const metrics = createMetrics(service.metrics, caller);
+  const reporter = new Reporter({ repository: repo, instance, caller, log, metrics });
+  onStop(() => reporter.stop());
+
+  const alarm = new Alarm();
+  const following = new AbortController();
+  onStop(() => following.abort());
+  const reconciler = await Reconciler.start({
+    instance,
+    cluster,
+    renderer,
+    concurrency,
+    stages: remoteStages(caller, () => tip.catalog.revision),
+    cache: renderCache(broker),
+    signal: following.signal,
+    onChange: () => alarm.ring(),
+    onError(error) {
+      metrics.failed('cluster');
+      log.warn({ error: messageOf(error) }, 'cannot follow the cluster');
+    },
+  });
+  const syncOutage = new Outage('sync', log, () => metrics.failed('sync'));
+  const gitOutage = new Outage('read the repository', log, () => metrics.failed('git'));
+  const loop = new SyncLoop({
+    reconciler,
+    resyncMs,
+    alarm,
+    outage: syncOutage,
+    onPass: (pass) => reporter.passEnded(pass),
+  });
+
+  function take(snapshot: Snapshot): string {
+    tip = snapshot;
+    const { revision } = snapshot.catalog;
+    log.info({ instance, branch: source.branch, revision }, 'new tip');
+    const reason = reasonToHold(snapshot, instance);
+    loop.follow(reason ? undefined : snapshot);
+    if (reason) reporter.tipHeld(revision, reason);
+    return revision;
+  }
+
+  const stopping = new AbortController();
+  // Nothing waits for a poll in flight: it has nothing to finish.
+  void followBranch({
+    commit: take(tip),
+    pollMs,
+    hints,
+    outage: gitOutage,
+    signal: stopping.signal,
+    remoteTip: () => source.remoteTip().finally(() => metrics.polled()),
+    takeTip: async () => take(await source.fetchTip()),
+  });
+  const syncing = loop.run(stopping.signal);
+  onStop(() => {
+    stopping.abort();
+    return syncing;
+  });
+
+  const queues = [...new Set(Object.values(jobs).map((job) => job.queue))];
+  return () => [gitOutage, syncOutage, reporter].flatMap((part) => part.problems()).concat(caller.problems(queues));
+}

@@ -1,0 +1,1 @@
+export { workerRole } from './worker.ts';

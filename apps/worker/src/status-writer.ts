@@ -1,0 +1,42 @@
+import type { Repository } from '@tenantry/git';
+import { isStatusFile, statusCommitMessage, statusFiles } from '@tenantry/report';
+import { openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
+
+const AUTHOR = { name: 'Tenantry', email: 'tenantry@localhost' };
+
+interface StatusWriterOptions {
+  repo?: string;
+  pushToken: string | undefined;
+}
+
+/** Writes status branches. It must not be called twice at once. */
+export function createStatusWriter(
+  service: ServiceContext,
+  { repo, pushToken }: StatusWriterOptions,
+): (task: StatusTask) => Promise<{ commit: string | undefined }> {
+  const clones = new Map<string, Repository>();
+  // Clones open on demand, yet have to close after the workers have.
+  const closers: Parameters<ServiceContext['onStop']>[0][] = [];
+  const context: ServiceContext = { ...service, onStop: (step) => closers.unshift(step) };
+  service.onStop(async () => {
+    for (const close of closers) await close();
+  });
+
+  return async ({ repository: url, instance, result, held }) => {
+    if (repo !== undefined && url !== repo) {
+      throw new Error("the report worker's --repo is not the watcher's; give each instance its own TENANTRY_SEAL_KEY");
+    }
+    const repository = clones.get(url) ?? (await openClone(context, { purpose: 'status', url, token: pushToken }));
+    clones.set(url, repository);
+
+    const owns = held ? (path: string) => path === 'README.md' : isStatusFile;
+    const commit = await repository.publish({
+      branch: `tenantry/status/${instance}`,
+      files: new Map([...statusFiles(instance, result, held)].filter(([path]) => owns(path))),
+      owns,
+      message: (paths) => (held ? `Hold ${result.revision.slice(0, 7)}\n` : statusCommitMessage(result, paths)),
+      author: AUTHOR,
+    });
+    return { commit };
+  };
+}

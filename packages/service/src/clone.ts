@@ -1,0 +1,39 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { openRepository, type Repository } from '@tenantry/git';
+import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
+import { lock } from 'proper-lockfile';
+import type { ServiceContext } from './context.ts';
+
+export interface CloneOptions {
+  purpose: 'source' | 'status';
+  url: string;
+  token: string | undefined;
+}
+
+/** A clone that no other process uses, even with the same data directory. The next start finds it again. */
+export async function openClone(context: ServiceContext, { purpose, url, token }: CloneOptions): Promise<Repository> {
+  const directory = await claimDirectory(context, `${purpose}-${digestOf(url).slice(0, 12)}`);
+  const repository = await openRepository({ url, directory, network: context.network, token });
+  context.onStop(() => repository.close());
+  return repository;
+}
+
+async function claimDirectory({ dataDir, log, onStop }: ServiceContext, name: string): Promise<string> {
+  for (let slot = 1; ; slot++) {
+    const directory = join(dataDir, `${name}-${slot}`);
+    try {
+      await mkdir(dataDir, { recursive: true, mode: 0o700 });
+      const unlock = await lock(directory, {
+        realpath: false,
+        stale: 60_000,
+        onCompromised: () => log.warn({ directory }, 'lost the lock on a clone'),
+      });
+      onStop(unlock);
+      return directory;
+    } catch (error) {
+      if (valueAt(error, 'code') === 'ELOCKED') continue;
+      throw new UsageError(`cannot write to ${dataDir} (${messageOf(error)}); choose another with --data-dir`);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import type { Network } from '@tenantry/net';
+import type { Broker } from '@tenantry/queue';
+import type { Logger } from '@tenantry/report';
+import type { Registry } from 'prom-client';
+
+/** What the roles of one process share. */
+export interface ServiceContext {
+  broker: Broker;
+  network: Network;
+  log: Logger;
+  metrics: Registry;
+  env: NodeJS.ProcessEnv;
+  dataDir: string;
+  /** The steps run last to first when the service stops, or fails to start. */
+  onStop: (step: () => Promise<void> | void) => void;
+}
+
+/** What keeps a role from making progress. Empty when it is ready. */
+export type Problems = () => string[];
+
+/** Starts the watcher, or the workers. */
+export type Role = (context: ServiceContext) => Promise<Problems>;

@@ -1,0 +1,4 @@
+export { openClone } from './clone.ts';
+export type { Problems, Role, ServiceContext } from './context.ts';
+export { jobs, type StatusTask } from './jobs.ts';
+export { runService, type ServiceOptions } from './run-service.ts';

@@ -1,0 +1,55 @@
+import type { ApplyTask, PruneTask, TaskOutcome } from '@tenantry/kube';
+import type { Result } from '@tenantry/model';
+import type { JobType } from '@tenantry/queue';
+import type { RenderBatch, RenderOutcome } from '@tenantry/render';
+
+export interface StatusTask {
+  repository: string;
+  instance: string;
+  result: Result;
+  /** Why the tip is not being applied. The units' files then stay as they are. */
+  held?: string;
+}
+
+const MINUTE = 60_000;
+
+/** Every call that the watcher makes to a worker. */
+export const jobs = {
+  render: jobType<{ revision: string; batch: RenderBatch }, RenderOutcome[]>({
+    name: 'render',
+    queue: 'render',
+    priority: 10,
+    timeoutMs: 15 * MINUTE,
+    describe: ({ revision, batch: { items } }) =>
+      `${short(revision)} ${items[0]?.unit ?? ''}${items.length > 1 ? ` and ${items.length - 1} more` : ''}`,
+  }),
+  apply: jobType<ApplyTask, TaskOutcome>({
+    name: 'apply',
+    queue: 'apply',
+    priority: 10,
+    timeoutMs: 15 * MINUTE,
+    describe: ({ revision, unit }) => `${short(revision)} ${unit}`,
+  }),
+  prune: jobType<PruneTask, TaskOutcome>({
+    name: 'prune',
+    queue: 'apply',
+    priority: 20,
+    timeoutMs: 15 * MINUTE,
+    describe: ({ revision, unit }) => `${short(revision)} ${unit}`,
+  }),
+  status: jobType<StatusTask, { commit: string | undefined }>({
+    name: 'status',
+    queue: 'report',
+    priority: 10,
+    timeoutMs: 10 * MINUTE,
+    describe: ({ result, instance }) => `${short(result.revision)} ${instance}`,
+  }),
+};
+
+function jobType<Input, Output>(type: JobType<Input, Output>): JobType<Input, Output> {
+  return type;
+}
+
+function short(revision: string): string {
+  return revision.slice(0, 12);
+}

@@ -1,0 +1,88 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatDuration, messageOf, redact } from '@tenantry/model';
+import { openBroker, startPrivateRedis } from '@tenantry/queue';
+import type { FastifyPluginCallback } from 'fastify';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { Problems, Role, ServiceContext } from './context.ts';
+import { startHttpServer } from './http.ts';
+
+export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir'> {
+  /** Without it, a private one is started. */
+  redis: string | undefined;
+  sealKey: string;
+  listen: { host: string; port: number } | undefined;
+  routes: readonly FastifyPluginCallback[];
+  /** Started in this order, and stopped in reverse. */
+  roles: readonly Role[];
+  /** Kept out of HTTP replies. */
+  secrets: readonly string[];
+  /** Asks the service to stop. */
+  signal: AbortSignal;
+  shutdownTimeoutMs: number;
+}
+
+type Step = () => Promise<void> | void;
+
+/** Runs until `signal` aborts. It rejects only for what goes wrong at start-up. */
+export async function runService(options: ServiceOptions): Promise<void> {
+  const { log, signal, shutdownTimeoutMs } = options;
+  const stopRequested = signal.aborted ? Promise.resolve() : once(signal, 'abort');
+  const undo: Step[] = [];
+  const starting = start(options, undo);
+
+  async function stop(): Promise<true> {
+    await starting.catch(() => undefined);
+    for (const step of undo.reverse()) {
+      try {
+        await step();
+      } catch (error) {
+        log.warn({ error: messageOf(error) }, 'could not stop cleanly');
+      }
+    }
+    return true;
+  }
+
+  try {
+    await Promise.race([starting, stopRequested]);
+    await stopRequested;
+    log.info('stopping');
+  } finally {
+    const finished = await Promise.race([stop(), sleep(shutdownTimeoutMs, false, { ref: false })]);
+    if (!finished) log.warn({ after: formatDuration(shutdownTimeoutMs) }, 'left unfinished work for the next start');
+  }
+  log.info('stopped');
+}
+
+async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
+  const { network, log, env, dataDir, listen, routes, sealKey, secrets, signal } = options;
+  const metrics = new Registry();
+  collectDefaultMetrics({ register: metrics });
+  const running: Problems[] = [];
+
+  function problems(): string[] {
+    if (signal.aborted) return ['stopping'];
+    if (running.length < options.roles.length) return ['starting'];
+    return running.flatMap((problemsOf) => problemsOf()).map((problem) => redact(problem, secrets));
+  }
+
+  if (listen) {
+    const server = await startHttpServer({ ...listen, metrics, routes, problems });
+    undo.push(() => server.close());
+    log.info({ url: server.url }, 'listening');
+  }
+
+  let url = options.redis;
+  if (url === undefined) {
+    const redis = await startPrivateRedis(dataDir, env);
+    undo.push(() => redis.stop());
+    url = redis.url;
+  }
+  const broker = await openBroker({ url, sealKey, ca: network.ca, onWarning: (message) => log.warn(message) });
+  undo.push(() => broker.close());
+
+  for (const startRole of options.roles) {
+    signal.throwIfAborted();
+    running.push(await startRole({ broker, network, log, metrics, env, dataDir, onStop: (step) => undo.push(step) }));
+  }
+}

@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { parseArgs } from 'node:util';
+import { toolPath } from '@tenantry/toolchain';
+import { heading, say } from './narrator.ts';
+import { scenes } from './scenes.ts';
+import { setStage, type Stage } from './stage.ts';
+
+async function main(): Promise<void> {
+  const { keep } = parseArgs({ options: { keep: { type: 'boolean' } } }).values;
+  heading('Starting a Kubernetes API server, Gitea, Redis and `tenantry serve` on examples/platform');
+  const stage = await setStage();
+  try {
+    for (const [index, scene] of scenes.entries()) {
+      heading(`${index + 1}. ${scene.title}`);
+      await scene.play(stage);
+    }
+    if (keep) await stayUp(stage);
+    else heading('Done. To look around for yourself: npm run demo -- --keep');
+  } finally {
+    await stage.stop();
+  }
+}
+
+async function stayUp({ gitea, repository, clone, cluster, service, serviceUrl }: Stage): Promise<void> {
+  heading('Everything stays up until you press Ctrl-C');
+  const page = repository.url.replace(/\.git$/, '');
+  say(`Repository  ${page}`);
+  say(`Status      ${page}/src/branch/tenantry/status/platform`);
+  say(`Login       ${gitea.user} / ${gitea.password}`);
+  say(`Service     ${serviceUrl}/readyz and /metrics`);
+  say(`Your clone  ${clone.dir}`);
+  say(`Cluster     export KUBECONFIG=${cluster.kubeconfig}`);
+  say(`kubectl     ${toolPath('kubectl')}`);
+  const crashed = service.exited.then(() => `tenantry ended:\n${service.output().slice(-4000)}`);
+  const ending = await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM'), crashed]);
+  if (typeof ending === 'string') throw new Error(ending);
+}
+
+main().catch((error: unknown) => {
+  console.error(`\nThe demo failed: ${error instanceof Error ? error.message : String(error)}`);
+  process.exit(1);
+});

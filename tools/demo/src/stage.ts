@@ -1,0 +1,68 @@
+import assert from 'node:assert';
+import { randomBytes } from 'node:crypto';
+import { cp } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import {
+  createTempDirectory,
+  createWorkingCopy,
+  freePort,
+  type GiteaRepository,
+  type Sandbox,
+  type SandboxProcess,
+  startProcess,
+  startSandbox,
+  type WorkingCopy,
+} from '@tenantry/sandbox';
+import { pathWithTools } from '@tenantry/toolchain';
+
+const BUNDLE = fileURLToPath(new URL('../../../dist/tenantry.js', import.meta.url));
+const EXAMPLE = fileURLToPath(new URL('../../../examples/platform', import.meta.url));
+
+/** What the scenes play on. */
+export interface Stage extends Sandbox {
+  repository: GiteaRepository;
+  /** The platform team's clone, with the example pushed. */
+  clone: WorkingCopy;
+  service: SandboxProcess;
+  serviceUrl: string;
+}
+
+/** The sandbox's processes and directories end with this process, so a failure here leaves nothing behind. */
+export async function setStage(): Promise<Stage> {
+  const sandbox = await startSandbox();
+  const { cluster, gitea, redis } = sandbox;
+  const repository = await gitea.createRepository('platform');
+  const clone = await createWorkingCopy({ remote: repository.url, token: gitea.token });
+  await cp(EXAMPLE, clone.dir, { recursive: true });
+  await clone.commit('Describe the platform');
+  await clone.push();
+
+  const listen = `127.0.0.1:${await freePort()}`;
+  const serviceUrl = `http://${listen}`;
+  const secret = randomBytes(16).toString('hex');
+  const hook = await gitea.api('POST', `/repos/${repository.owner}/${repository.name}/hooks`, {
+    type: 'gitea',
+    active: true,
+    events: ['push'],
+    config: { url: `${serviceUrl}/webhook`, content_type: 'json', secret },
+  });
+  assert.equal(hook.status, 201, 'Gitea refused the webhook');
+
+  const data = await createTempDirectory('demo');
+  const flags = { repo: repository.url, forge: 'gitea', listen, redis: redis.url, 'data-dir': data.path };
+  const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value]);
+  const service = startProcess(process.execPath, [BUNDLE, 'serve', ...args, '--log-format', 'text'], {
+    env: {
+      PATH: pathWithTools(),
+      KUBECONFIG: cluster.productKubeconfig,
+      TENANTRY_FORGE_TOKEN: gitea.token,
+      TENANTRY_WEBHOOK_SECRET: secret,
+    },
+  });
+
+  async function stop(): Promise<void> {
+    await service.stop();
+    await Promise.all([sandbox.stop(), clone.remove(), data.remove()]);
+  }
+  return { ...sandbox, repository, clone, service, serviceUrl, stop };
+}

@@ -1,0 +1,270 @@
+import { createHmac, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { cp, readdir, readFile } from 'node:fs/promises';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { eventually, freePort, startSandbox } from '@tenantry/sandbox';
+import { Redis } from 'ioredis';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { configMap, createProject, definition, tenant } from './testing/service.ts';
+
+const EXAMPLE = new URL('../../../examples/platform', import.meta.url);
+const FINISHED_SYNCS = 'syncs_total{outcome="finished"}';
+
+let sandbox;
+beforeAll(async () => void (sandbox = await startSandbox()));
+afterAll(() => sandbox.stop());
+
+const quotaOf = async (name) =>
+  (await sandbox.cluster.get(`/api/v1/namespaces/${name}/resourcequotas/${name}`))?.spec.hard.pods;
+const valueOf = async (name) =>
+  (await sandbox.cluster.get(`/api/v1/namespaces/default/configmaps/${name}`))?.data.value;
+
+test('R36: a push is applied, reported and reverted; idle polls, resyncs and a restart write nothing', async () => {
+  const project = await createProject(sandbox);
+  const { clone, repository } = project;
+  await cp(EXAMPLE, clone.dir, { recursive: true });
+  const first = await project.push('Describe the platform');
+  const port = await freePort();
+  const secret = randomUUID();
+  await sandbox.gitea.api('POST', `/repos/${repository.owner}/${repository.name}/hooks`, {
+    type: 'gitea',
+    active: true,
+    events: ['push'],
+    config: { url: `http://127.0.0.1:${port}/webhook`, content_type: 'json', secret },
+  });
+
+  // With so slow a poll, only the webhook can bring the commits.
+  const hooked = await project.start(
+    ['serve', '--poll', '1h', '--forge', 'gitea'],
+    { TENANTRY_WEBHOOK_SECRET: secret },
+    port,
+  );
+  await hooked.ready();
+  const tenants = await readdir(join(clone.dir, 'tenants'));
+  await project.status('platform', 'tenant/payments.yaml', 'state: Ready', first);
+  await sandbox.cluster.kubectl(['wait', '--for=condition=Ready', 'tenantnamespaces', '--all', '--timeout=60s']);
+  const mirrors = await sandbox.cluster.get('/apis/miscscripts.pnnl.gov/v1beta1/tenantnamespaces');
+  expect(mirrors.items.length).toBeGreaterThanOrEqual(tenants.length);
+  expect(await quotaOf('payments')).toBe('40');
+
+  const payments = await readFile(join(clone.dir, 'tenants/payments.yaml'), 'utf8');
+  const raise = await project.push('Raise', { 'tenants/payments.yaml': payments.replace('pods: 40', 'pods: 60') });
+  await project.status('platform', 'tenant/payments.yaml', 'state: Ready', raise);
+  expect(await quotaOf('payments')).toBe('60');
+  expect(hooked.logs().filter((line) => line.unit && line.revision === raise)).toMatchObject([
+    { unit: 'tenant/payments', changes: ['update ResourceQuota payments/payments'] },
+  ]);
+  await clone.git('revert', '--no-edit', 'HEAD');
+  await clone.push();
+  await project.status(
+    'platform',
+    'tenant/payments.yaml',
+    'state: Ready',
+    (await clone.git('rev-parse', 'HEAD')).trim(),
+  );
+  expect(await quotaOf('payments')).toBe('40');
+  expect(await hooked.stop()).toEqual({ code: 0, signal: null });
+
+  const statusLog = () => project.statusGit('log', '--format=%H %s', 'origin/tenantry/status/platform');
+  const [writes, commits] = [await sandbox.cluster.writes(), await statusLog()];
+  const restarted = await project.start(['serve', '--resync', '500ms']);
+  await restarted.ready();
+  await restarted.synced(await project.push('Explain', { 'NOTES.md': 'Touches no unit.\n' }));
+  await Promise.all([restarted.counts('polls_total', 10), restarted.counts(FINISHED_SYNCS, 2)]);
+  expect(await restarted.metric('units{state="Ready"}')).toBeGreaterThan(tenants.length);
+  expect(await restarted.stop('SIGINT')).toEqual({ code: 0, signal: null });
+  expect((await sandbox.cluster.writes()).slice(writes.length)).toEqual([]);
+  expect(await statusLog()).toBe(commits);
+});
+
+test('separate processes: R42, a worker with only its own credentials, and R32', async () => {
+  const project = await createProject(sandbox);
+  const canary = `canary-${randomUUID()}`;
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'split', namespace: 'default' } };
+  const a = await project.push('A', {
+    'tenantry.yaml': 'name: split\n',
+    'tenant.yaml': tenant('split', 1),
+    'secret/secret.json': JSON.stringify({ ...secret, stringData: { password: canary } }),
+  });
+  const redis = new Redis(sandbox.redis.url);
+  const monitor = await redis.monitor();
+  onTestFinished(() => [redis, monitor].forEach((connection) => connection.disconnect()));
+  const traffic = [];
+  monitor.on('monitor', (_time, args) => traffic.push(args.join(' ')));
+
+  const shared = { TENANTRY_SEAL_KEY: randomUUID(), TENANTRY_LOG_LEVEL: 'debug' };
+  const noCluster = { KUBECONFIG: '/nonexistent' };
+  const noGit = { TENANTRY_REPO: undefined, TENANTRY_FORGE_TOKEN: undefined };
+  const processes = await Promise.all([
+    project.start(['watcher'], { ...shared, TENANTRY_FORGE_TOKEN: undefined, TENANTRY_GIT_TOKEN: sandbox.gitea.token }),
+    project.start(['worker', '--queues', 'apply'], { ...shared, ...noGit }),
+    project.start(['worker', '--queues', 'render,check'], { ...shared, ...noGit, ...noCluster }),
+    project.start(['worker', '--queues', 'report'], { ...shared, ...noCluster }),
+  ]);
+  const [watcher, applier] = processes;
+  await Promise.all(processes.map((each) => each.ready()));
+  await project.status('split', 'tenant/split.yaml', 'state: Ready');
+  const stored = await sandbox.cluster.get('/api/v1/namespaces/default/secrets/split');
+  expect(atob(stored.data.password)).toBe(canary);
+
+  // B's job cannot end while the worker is paused, so C is certain to arrive in the middle of B's pass.
+  applier.signal('SIGSTOP');
+  const b = await project.push('B', { 'tenant.yaml': tenant('split', 2) });
+  await eventually(() => expect(traffic.join()).toContain(`apply ${b.slice(0, 12)} tenant/split`));
+  const c = await project.push('C', { 'tenant.yaml': tenant('split', 3) });
+  await watcher.logged({ msg: 'new tip', revision: c });
+  applier.signal('SIGCONT');
+  await project.status('split', 'tenant/split.yaml', c);
+  expect(await quotaOf('split')).toBe('3');
+  expect(await watcher.metric('syncs_total{outcome="superseded"}')).toBe(1);
+  await project.clone.git('reset', '--hard', a);
+  await project.clone.push('--force');
+  await project.status('split', 'tenant/split.yaml', a);
+  expect(await quotaOf('split')).toBe('1');
+
+  const broken = await project.push('Break the Secret', {
+    'secret/secret.json': JSON.stringify({ ...secret, data: { password: canary } }),
+    'worse/secret.yaml': `apiVersion: v1\nkind: Secret\nstringData:\n  password: "${canary}" : [\n`,
+  });
+  await watcher.synced(broken);
+  await project.status('split', 'manifests/worse.yaml', 'state: Blocked');
+  const history = await project.statusGit('log', '--patch', 'origin/tenantry/status/split');
+  expect(history).not.toContain(b.slice(0, 7));
+  const seen = [history, ...traffic, await watcher.text('/metrics'), ...processes.map((each) => each.output())].join();
+  for (const hidden of [canary, sandbox.gitea.token, shared.TENANTRY_SEAL_KEY]) {
+    expect(seen.includes(hidden) || seen.includes(btoa(hidden).slice(0, -4))).toBe(false);
+  }
+
+  // Told to stop with a job in flight, the watcher waits for it and reports it.
+  applier.signal('SIGSTOP');
+  const last = await project.push('Last', { 'tenant.yaml': tenant('split', 4) });
+  await eventually(() => expect(traffic.join()).toContain(`apply ${last.slice(0, 12)} tenant/split`));
+  watcher.signal('SIGTERM');
+  await watcher.logged({ msg: 'stopping' });
+  expect(await watcher.text('/readyz')).toBe('stopping\n');
+  applier.signal('SIGCONT');
+  await watcher.exited;
+  expect(await quotaOf('split')).toBe('4');
+  for (const each of processes) expect(await each.stop()).toEqual({ code: 0, signal: null });
+});
+
+test('a missing flavor is Blocked and left alone; a bad tenantry.yaml holds everything; a trailer confirms', async () => {
+  const project = await createProject(sandbox);
+  const settings = 'name: guards\nprune: {confirmAbove: 1}\n';
+  await project.push('Start', {
+    'tenantry.yaml': settings,
+    'tenant.yaml': definition('TenantNamespace', 'flavored', {
+      flavorRef: { group: 'miscscripts.pnnl.gov', kind: 'TenantNamespaceFlavor', name: 'tiny' },
+    }),
+    'one/map.json': configMap('guard-one', 'a'),
+    'two/map.json': configMap('guard-two', 'a'),
+  });
+  const service = await project.start(['serve']);
+  await project.status('guards', 'tenant/flavored.yaml', 'state: Blocked', 'tiny');
+  const writes = await sandbox.cluster.writes();
+  const jobs = () => service.metric('jobs_total{queue="apply",outcome="done"}');
+  const jobsBefore = await jobs();
+  await service.counts('polls_total', 10);
+  expect(await jobs()).toBe(jobsBefore);
+
+  for (const [text, reason] of [
+    [null, 'tenantry.yaml'],
+    ['name: [\n', 'tenantry.yaml:'],
+    ['name: other\n', 'changes the name'],
+  ]) {
+    const files = { 'tenantry.yaml': text, 'one/map.json': configMap('guard-one', 'b') };
+    const revision = await project.push('Break', files);
+    await service.logged({ msg: 'nothing is applied or deleted', revision, reason: expect.stringContaining(reason) });
+  }
+  await project.status('guards', 'README.md', 'Nothing is applied or deleted', 'changes the name');
+  expect(await service.text('/readyz')).toContain('changes the name');
+  expect(await sandbox.cluster.writes()).toEqual(writes);
+
+  await project.push('Fix', {
+    'tenantry.yaml': settings,
+    'flavor.yaml': definition('TenantNamespaceFlavor', 'tiny', { quota: { pods: 3 } }),
+  });
+  await project.status('guards', 'tenant/flavored.yaml', 'state: Ready');
+  expect([await quotaOf('flavored'), await valueOf('guard-one')]).toEqual(['3', 'b']);
+  expect(await project.status('guards', 'README.md')).not.toContain('Nothing is applied');
+
+  await service.synced(await project.push('Remove two units', { one: null, two: null }));
+  await project.status('guards', 'manifests/one.yaml', 'onfirm');
+  expect([await valueOf('guard-one'), await valueOf('guard-two')]).toEqual(['b', 'a']);
+  await project.push('Go ahead\n\nTenantry-Prune: confirm');
+  await eventually(async () => {
+    expect([await valueOf('guard-one'), await valueOf('guard-two')]).toEqual([undefined, undefined]);
+  });
+});
+
+test('two instances share a repository, a cluster, a Redis and a data directory', async () => {
+  const project = await createProject(sandbox);
+  await project.push('Start', {
+    'blue/tenantry.yaml': 'name: blue\n',
+    'blue/maps/one.json': configMap('blue-one', 'a'),
+    'blue/maps/two.json': configMap('blue-two', 'a'),
+    'green/tenantry.yaml': 'name: green\n',
+    'green/maps/one.json': configMap('green-one', 'a'),
+  });
+  const both = await Promise.all(['blue', 'green'].map((path) => project.start(['serve', '--path', path])));
+  const unitFile = async (instance) => {
+    await project.status(instance, 'README.md', '1 Ready');
+    const files = await project.statusGit('ls-tree', '-r', '--name-only', `origin/tenantry/status/${instance}`);
+    return files.split('\n').find((file) => file.endsWith('.yaml'));
+  };
+  const [blueFile, greenFile] = [await unitFile('blue'), await unitFile('green')];
+
+  const revision = await project.push('Change blue', { 'blue/maps/two.json': null });
+  await Promise.all(both.map((service) => service.synced(revision)));
+  await project.status('blue', blueFile, revision);
+  await eventually(async () => expect(await valueOf('blue-two')).toBeUndefined());
+  expect([await valueOf('blue-one'), await valueOf('green-one')]).toEqual(['a', 'a']);
+  expect(await project.status('green', greenFile, 'green-one')).not.toContain(revision);
+  expect(both.flatMap((service) => service.logs()).filter(({ level }) => level !== 'info')).toEqual([]);
+});
+
+test('with no --redis it runs its own, which ends even if it is killed; webhooks need the secret', async () => {
+  const project = await createProject(sandbox);
+  await project.push('Start', { 'tenantry.yaml': 'name: alone\n', 'map.json': configMap('alone', 'a') });
+  const env = { TENANTRY_REDIS: undefined, TENANTRY_WEBHOOK_SECRET: 'the-secret' };
+  const service = await project.start(['serve', '--poll', '1h', '--forge', 'github'], env);
+  await service.ready();
+  await project.push('Change', { 'map.json': configMap('alone', 'b') });
+
+  const deliver = async (secret) => {
+    const headers = secret && {
+      'x-hub-signature-256': `sha256=${createHmac('sha256', secret).update('{}').digest('hex')}`,
+    };
+    return (await fetch(`${service.url}/webhook`, { method: 'POST', headers, body: '{}' })).status;
+  };
+  expect([await deliver(), await deliver('another')]).toEqual([401, 401]);
+  expect([await service.metric('polls_total'), await valueOf('alone')]).toEqual([0, 'a']);
+  expect(await deliver('the-secret')).toBe(202);
+  await eventually(async () => expect(await valueOf('alone')).toBe('b'));
+
+  const data = join(project.home, '.cache/tenantry');
+  const directories = async () => (await readdir(data)).filter((name) => name.startsWith('redis-'));
+  const client = connect(join(data, (await directories())[0], 'redis.sock'));
+  await once(client, 'connect');
+  const redisEnded = once(client.resume(), 'close');
+  await service.stop('SIGKILL');
+  await redisEnded;
+  await eventually(async () => expect(await directories()).toEqual([]));
+});
+
+test('it refuses to start, with exit code 2, on what cannot work', async () => {
+  const project = await createProject(sandbox);
+  await project.push('Start', { 'map.json': configMap('never', 'a') });
+  const refusals = [
+    [['serve'], 'tenantry.yaml'],
+    [['serve', '--branch', 'mian'], 'no branch "mian"'],
+    [['watcher'], 'set TENANTRY_SEAL_KEY'],
+    [['worker', '--queues', 'aply'], 'did you mean "apply"?'],
+  ];
+  for (const [args, message] of refusals) {
+    const service = await project.start(args);
+    expect([(await service.exited).code, service.output()]).toEqual([2, expect.stringContaining(message)]);
+  }
+  expect(await valueOf('never')).toBeUndefined();
+});
