@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type TreeFile, UnreachableError } from '@tenantry/model';
+import pLimit from 'p-limit';
 import type { Clone } from './clone.ts';
 import { PushRefusedError } from './errors.ts';
 import { branchRef } from './names.ts';
@@ -60,12 +61,14 @@ async function commitChanges(
   for (const path of existing.keys()) {
     if (!files.has(path) && owns(path)) changes.set(path, undefined);
   }
-  for (const [path, text] of files) {
+  const limit = pLimit(16);
+  const store = async (path: string, text: string): Promise<void> => {
     const content = Buffer.from(text);
     const before = existing.get(path);
-    if (before?.type === 'file' && before.oid === objectIdOf('blob', content)) continue;
+    if (before?.type === 'file' && before.oid === objectIdOf('blob', content)) return;
     changes.set(path, await writeFile(objects, content));
-  }
+  };
+  await Promise.all([...files].map(([path, text]) => limit(store, path, text)));
   if (changes.size === 0) return undefined;
 
   return writeCommit(objects, {

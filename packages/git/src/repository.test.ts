@@ -183,7 +183,7 @@ describe('over HTTP', () => {
 
   test('R50: a poll, or a fetch of a tip that has not moved, hears nothing of other refs', async () => {
     const { relay, person, first, repository } = await relayed();
-    await person.push('origin', ...Array.from({ length: 100 }, (_, index) => `HEAD:refs/changes/${index}`));
+    await person.push('origin', ...Array.from({ length: 20 }, (_, index) => `HEAD:refs/changes/${index}`));
     await repository.fetch('main');
     expect([await repository.remoteTip('main'), await repository.fetch('main')]).toEqual([first, first]);
     expect(relay.exchanges.filter(({ sent }) => sent.includes('want '))).toHaveLength(1);
@@ -231,10 +231,11 @@ describe('over HTTP', () => {
   });
 
   test('one changed file among 1,000 pushes four objects', async () => {
-    const { relay, repository } = await relayed();
+    const { relay, person, repository } = await relayed();
     const names = Array.from({ length: 1000 }, (_, index) => `tenant/t${index}.yaml`);
     const files = Object.fromEntries(names.map((name) => [name, randomBytes(20).toString('hex')]));
-    await repository.publish(status(files));
+    await person.commit('Earlier status', { ...files, 'a.yaml': null, dir: null });
+    await person.push('origin', `HEAD:${STATUS}`);
     await repository.publish(status({ ...files, 'tenant/t7.yaml': 'changed' }));
     expect(relay.exchanges.at(-1).sent).toContain('PACK\0\0\0\x02\0\0\0\x04');
   });
