@@ -60,6 +60,10 @@ describe('diff', () => {
     expect(diffOf(planned)).toContain(words);
   });
 
+  test('names a bare deletion once', () => {
+    expect(diffOf(change('delete')).match(/- delete ConfigMap/g)).toHaveLength(1);
+  });
+
   test('shows both sides whole when they share too little to compare', () => {
     const side = (mark) => ({ items: Array.from({ length: 3000 }, (_, index) => `${mark}${index}`) });
     const text = diffOf(change('update', { before: side('a'), after: side('b') }));

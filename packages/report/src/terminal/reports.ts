@@ -19,7 +19,7 @@ export function formatCheck({ units, diagnostics }: Result, colors: Colors): str
 }
 
 export function formatDiff(result: Result, colors: Colors): string {
-  const diffs = result.units.filter(hasChanges).map((unit) => unitDiff(unit, colors));
+  const diffs = result.units.map((unit) => unitDiff(unit, colors));
   return paragraphs(...diffs, changeReport(result, 'planned', colors));
 }
 
@@ -62,7 +62,10 @@ function changeReport({ units, diagnostics }: Result, tense: Tense, colors: Colo
 
 function unitDiff({ id, changes }: UnitResult, colors: Colors): string {
   const paints: Record<string, (text: string) => string> = { '+': colors.green, '-': colors.red, '@': colors.cyan };
-  const diffs = changes.map((change) => {
+  // The others are in the list of notices, and there is no more to say of them here.
+  const shown = changes.filter((change) => change.before ?? change.after ?? !deservesNotice(change));
+  if (shown.length === 0) return '';
+  const diffs = shown.map((change) => {
     const lines = yamlDiff(change).map((line) => `  ${(paints[line.charAt(0)] ?? String)(printable(line))}\n`);
     return describeChange(change, 'planned', colors) + lines.join('');
   });

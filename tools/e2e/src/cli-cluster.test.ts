@@ -1,0 +1,191 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import {
+  createTempDirectory,
+  createWorkingCopy,
+  eventually,
+  freePort,
+  startCluster,
+  startGitea,
+} from '@tenantry/sandbox';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { finished, startTenantry, tenantry } from './testing/cli.ts';
+
+let cluster;
+
+beforeAll(async () => {
+  cluster = await startCluster();
+});
+afterAll(() => cluster?.stop());
+
+// Each test then sees its own instances only.
+afterEach(async () => {
+  for (const records of ['units', 'instances']) {
+    await cluster.request('DELETE', `/apis/tenantry.dev/v1alpha1/namespaces/tenantry-system/${records}`);
+  }
+});
+
+function run(args, cwd, env = {}) {
+  return tenantry(args, { cwd, env: { KUBECONFIG: cluster.productKubeconfig, ...env } });
+}
+
+async function repositoryOf(files, options) {
+  const repository = await createWorkingCopy(options);
+  onTestFinished(repository.remove);
+  await repository.write(files);
+  return repository;
+}
+
+function configMap(name) {
+  return `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}, namespace: default}\n`;
+}
+
+/** No kubelet runs, so it never becomes healthy. */
+function deployment(name) {
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: { containers: [{ name, image: 'example.org/web' }] } };
+  const spec = { selector: { matchLabels: labels }, template };
+  return JSON.stringify({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, namespace: 'default' }, spec });
+}
+
+const statesOf = ({ json }) => Object.fromEntries(json.units.map(({ id, state }) => [id, state]));
+
+test('a newcomer goes from init to status, and changes a quota', async () => {
+  const repository = await repositoryOf({});
+  const { dir } = repository;
+  await run(['init', '--name', 'platform'], dir);
+  expect(await run(['status', '-o', 'json'], dir)).toMatchObject({ code: 0, json: { units: [] } });
+  expect(await run(['diff'], dir)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('+ create Namespace example'),
+  });
+  expect(await cluster.writes()).toEqual([]);
+
+  const ready = { 'manifests/manifests': 'Ready', 'tenant/example': 'Ready' };
+  const applied = await run(['apply', '--wait', '-o', 'json'], dir);
+  expect([applied.code, statesOf(applied)]).toEqual([0, ready]);
+  expect(await cluster.get('/api/v1/namespaces/example/configmaps/welcome')).toBeDefined();
+  expect(statesOf(await run(['status', '-o', 'json'], dir))).toEqual(ready);
+  expect(await run(['diff'], dir)).toMatchObject({ code: 0, stdout: 'No changes. 2 Ready.\n', stderr: '' });
+
+  const tenant = await readFile(join(dir, 'tenants/example.yaml'), 'utf8');
+  await repository.write({ 'tenants/example.yaml': tenant.replace('pods: 20', 'pods: 30') });
+  expect((await run(['diff'], dir)).stdout).toMatch(/- +pods: "20"\n +\+ +pods: "30"/);
+  const quota = { action: 'update', apiVersion: 'v1', kind: 'ResourceQuota', namespace: 'example', name: 'example' };
+  for (const [command, code] of Object.entries({ diff: 1, apply: 0 })) {
+    const changed = await run([command, '-o', 'json', '--unit', 'tenant/example'], dir);
+    expect(changed.code).toBe(code);
+    expect(changed.json).toEqual({
+      revision: expect.any(String),
+      units: [{ id: 'tenant/example', state: 'Ready', message: '', changes: [quota] }],
+      diagnostics: [],
+    });
+  }
+});
+
+test('a Blocked unit makes diff exit 2, and apply and status exit 1', async () => {
+  const { dir } = await repositoryOf({
+    'tenantry.yaml': 'name: mixed',
+    'good/a.yaml': configMap('good'),
+    'bad/a.yaml': configMap('bad').replace('v1', 'v9'),
+  });
+  for (const [command, code] of Object.entries({ diff: 2, apply: 1, status: 1 })) {
+    const done = await run([command, '-o', 'json'], dir);
+    expect([done.code, statesOf(done)]).toEqual([code, { 'manifests/bad': 'Blocked', 'manifests/good': 'Ready' }]);
+  }
+  expect(await run(['status', '--unit', 'manifests/good'], dir)).toMatchObject({ code: 0 });
+});
+
+test('diff and apply refuse to run without tenantry.yaml, or without a cluster', async () => {
+  const server = `https://127.0.0.1:${await freePort()}`;
+  const { dir } = await repositoryOf({
+    'a.yaml': configMap('stray'),
+    'prod/tenantry.yaml': 'name: prod',
+    kubeconfig: (await readFile(cluster.productKubeconfig, 'utf8')).replace(cluster.server, server),
+  });
+  for (const command of ['diff', 'apply']) {
+    expect(await run([command], dir)).toMatchObject({ code: 2, stderr: expect.stringContaining('tenantry.yaml') });
+    const unreachable = await run([command, '--path', 'prod', '--kubeconfig', 'kubeconfig'], dir);
+    expect(unreachable).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/^error: .*127\.0\.0\.1.*\n$/),
+    });
+  }
+});
+
+test('status finds the instance that is meant', async () => {
+  const { dir } = await repositoryOf({
+    'east/tenantry.yaml': 'name: east',
+    'east/e/a.yaml': configMap('east'),
+    'west/tenantry.yaml': 'name: west',
+    'west/w/a.yaml': configMap('west'),
+  });
+  await run(['apply', '--path', 'east'], dir);
+  expect((await run(['status'], dir)).stdout).toContain('Instance east: 1 Ready.');
+  expect(await run(['status', '--path', 'west'], dir)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('east'),
+  });
+
+  await run(['apply', '--path', 'west'], dir);
+  expect(await run(['status'], dir)).toMatchObject({ code: 2, stderr: expect.stringContaining('east, west') });
+  expect((await run(['status', '--instance', 'east'], dir)).stdout).toContain('Instance east');
+  expect((await run(['status', '--path', 'west'], dir)).stdout).toContain('Instance west');
+  expect((await run(['status'], join(dir, 'west'))).stdout).toContain('Instance west');
+});
+
+test('R08: a mass removal takes --confirm-prune', async () => {
+  const files = { 'tenantry.yaml': 'name: mass', 'a/a.yaml': configMap('mass-a'), 'b/b.yaml': configMap('mass-b') };
+  const repository = await repositoryOf(files);
+  const live = () => cluster.get('/api/v1/namespaces/default/configmaps/mass-a');
+  await run(['apply'], repository.dir);
+  await repository.write({ a: null, b: null });
+
+  expect(await run(['apply'], repository.dir, { TENANTRY_CONFIRM_PRUNE: 'false' })).toMatchObject({ code: 1 });
+  const planned = await run(['diff', '--confirm-prune'], repository.dir);
+  expect(planned).toMatchObject({ code: 1, stdout: expect.stringContaining('- delete ConfigMap default/mass-a') });
+  expect(await live()).toBeDefined();
+  expect(await run(['apply', '--confirm-prune'], repository.dir)).toMatchObject({ code: 0 });
+  expect(await live()).toBeUndefined();
+});
+
+test('only --wait fails a unit that is not healthy in time', async () => {
+  const { dir } = await repositoryOf({ 'tenantry.yaml': 'name: slow', 'web.json': deployment('slow') });
+  const unhurried = await run(['apply', '-o', 'json'], dir);
+  expect([unhurried.code, statesOf(unhurried)]).toEqual([0, { 'manifests/.': 'Progressing' }]);
+  const late = await run(['apply', '-o', 'json', '--wait', '--timeout', '1s'], dir);
+  expect([late.code, statesOf(late)]).toEqual([1, { 'manifests/.': 'Failed' }]);
+});
+
+test('a private git URL takes a token, and SIGINT ends a wait with no temporary files left', async () => {
+  const [gitea, temp] = await Promise.all([startGitea(), createTempDirectory('cli')]);
+  onTestFinished(() => Promise.all([gitea.stop(), temp.remove()]));
+  const { url } = await gitea.createRepository('platform');
+  const repository = await repositoryOf({}, { remote: url, token: gitea.token });
+  const first = await repository.commit('First', { 'tenantry.yaml': 'name: remote', 'a.yaml': configMap('remote') });
+  await repository.git('tag', 'v1');
+  await repository.commit('Second', { 'web.json': deployment('remote') });
+  await repository.push('origin', 'main', 'v1');
+
+  const refused = await run(['check', url], temp.path, {
+    TENANTRY_GIT_TOKEN: 'canary',
+    TENANTRY_FORGE_TOKEN: gitea.token,
+  });
+  expect(refused.code).toBe(2);
+  expect(refused.stderr).not.toContain('canary');
+  const env = { KUBECONFIG: cluster.productKubeconfig, TENANTRY_FORGE_TOKEN: gitea.token, TMPDIR: temp.path };
+  expect(await run(['apply', url, '--ref', 'v1', '-o', 'json'], temp.path, env)).toMatchObject({
+    code: 0,
+    json: { revision: first, units: [{ changes: [{ action: 'create', name: 'remote' }] }] },
+  });
+
+  const child = startTenantry(['apply', url, '--wait'], { env });
+  const interrupted = finished(child);
+  await eventually(async () => {
+    expect(await cluster.get('/apis/apps/v1/namespaces/default/deployments/remote')).toBeDefined();
+  });
+  child.kill('SIGINT');
+  expect(await interrupted).toMatchObject({ code: 130, stdout: '' });
+  expect(await readdir(temp.path)).toEqual([]);
+});
