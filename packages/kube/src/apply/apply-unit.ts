@@ -1,0 +1,123 @@
+import { type Change, errorAt, isCrd, type KubeObject } from '@tenantry/model';
+import pLimit from 'p-limit';
+import type { Cluster } from '../cluster.ts';
+import { verdictOnHealth } from '../inspect/unit-health.ts';
+import { stageOf, STAGES } from '../kinds.ts';
+import type { ObjectPlan } from '../plan/plan-object.ts';
+import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import { type Problem, verdictOn } from '../plan/problem.ts';
+import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+import { saveRecord } from '../records/store.ts';
+import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
+import { awaitCrds } from './await-crds.ts';
+import { Inventory } from './inventory.ts';
+import { writeObject, type Writer } from './write-object.ts';
+
+export interface ApplyTask extends Task, DesiredUnit {
+  digest: string;
+  sourceDigest: string;
+  /** What other units have recorded of objects that move to this one. */
+  handedOver: readonly InventoryEntry[];
+  /** False when objects may be missing from `manifests` that the unit still wants. */
+  complete: boolean;
+}
+
+interface Progress {
+  changes: Change[];
+  problems: Problem[];
+  written: Map<ObjectPlan, KubeObject>;
+}
+
+/** Plans the unit, writes what differs in stages, and records the result. It deletes nothing that left the unit. */
+export function applyUnit(cluster: Cluster, task: ApplyTask): Promise<TaskOutcome> {
+  return runTask(cluster.client, task, (record, fence) => apply(cluster, task, record, fence));
+}
+
+async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
+  const { objects, warnings, context } = await planUnit(cluster, task, stored.inventory);
+  const attempt = {
+    digest: task.digest,
+    sourceDigest: task.sourceDigest,
+    revision: stored.sourceDigest === task.sourceDigest ? stored.revision : task.revision,
+    applied: false,
+    ...(stored.removed && { removed: undefined, removal: undefined }),
+  };
+  async function save(record: UnitRecord, update: Partial<UnitRecord>): Promise<UnitRecord> {
+    await fence();
+    return saveRecord(cluster.client, task, record, { ...attempt, ...update });
+  }
+
+  // Other refusals, such as admission's, may well be lifted by an earlier stage.
+  const foreseen = objects
+    .filter(({ problem, step }) => problem?.final === true || step === 'skip')
+    .flatMap(({ problem }) => problem ?? []);
+  if (foreseen.some(({ final, diagnostic }) => final || diagnostic.code !== 'api-unavailable')) {
+    const record = await save(stored, { outcome: verdictOn(foreseen) });
+    return { record, changes: [], diagnostics: [...foreseen.map(({ diagnostic }) => diagnostic), ...warnings] };
+  }
+
+  const inventory = new Inventory(stored.inventory, task.handedOver);
+  for (const plan of objects) inventory.expect(plan);
+  const writes = objects.filter(({ step }) => step === 'write' || step === 'replace');
+  let record = stored;
+  if (writes.length > 0) {
+    const isRetry = stored.digest === task.digest && stored.outcome.state === 'Failed' && !stored.applied;
+    const outcome = isRetry ? stored.outcome : { state: 'Progressing' as const, message: 'applying' };
+    // An empty digest tells whoever comes after a crash that this attempt never ended.
+    record = await save(record, { outcome, inventory: inventory.entries(), ...(!isRetry && { digest: '' }) });
+  }
+
+  const { changes, problems, written } = await writeInStages(writes, { cluster, desired: task, context, fence });
+  for (const [plan, live] of written) inventory.confirm(plan, live);
+  problems.push(...foreseen);
+  const applied = problems.length === 0;
+  if (applied && task.complete) inventory.markUnwanted();
+
+  const entries = inventory.entries();
+  const live = objects.flatMap((plan) => written.get(plan) ?? plan.live ?? []);
+  record = await save(record, {
+    applied,
+    outcome: applied ? verdictOnHealth(live) : verdictOn(problems),
+    inventory: entries,
+    ...(applied &&
+      task.complete &&
+      !entries.some(({ unwanted }) => unwanted) && { removal: undefined, awaitingConfirmation: undefined }),
+  });
+  return { record, changes, diagnostics: [...problems.map(({ diagnostic }) => diagnostic), ...warnings] };
+}
+
+/** Stops after the first stage that has a problem. */
+async function writeInStages(writes: readonly ObjectPlan[], writer: Writer): Promise<Progress> {
+  const progress: Progress = { changes: [], problems: [], written: new Map() };
+  const limit = pLimit(REQUESTS_PER_UNIT);
+  for (const stage of STAGES) {
+    const plans = writes.filter(({ body }) => stageOf(body) === stage);
+    // Every write ends before an error is passed on, so that none lands after the task has.
+    const results = await Promise.allSettled(
+      plans.map((plan) => limit(async () => ({ plan, ...(await writeObject(plan, writer)) }))),
+    );
+    for (const result of results) {
+      if (result.status === 'rejected') throw result.reason;
+      const { plan, object, problem } = result.value;
+      if (problem) progress.problems.push(problem);
+      else await noteWritten(plan, object, progress, writer);
+    }
+    if (progress.problems.length > 0) break;
+  }
+  return progress;
+}
+
+async function noteWritten(
+  plan: ObjectPlan,
+  object: KubeObject,
+  progress: Progress,
+  { cluster }: Writer,
+): Promise<void> {
+  progress.written.set(plan, object);
+  if (plan.change) {
+    const { unvalidated, ...change } = plan.change;
+    progress.changes.push(change);
+  }
+  const late = isCrd(object) ? await awaitCrds(cluster, [object]) : undefined;
+  if (late) progress.problems.push({ diagnostic: errorAt(plan.manifest.source, 'crd-not-served', late), final: false });
+}

@@ -1,0 +1,63 @@
+import { isCrd, type KubeObject, objectKey, refOf, textAt } from '@tenantry/model';
+import { fingerprintOf } from '../plan/managed-fields.ts';
+import type { ObjectPlan } from '../plan/plan-object.ts';
+import type { InventoryEntry } from '../records/record.ts';
+
+/** A unit's inventory while it is applied. Nothing ever leaves it here: only pruning forgets an object. */
+export class Inventory {
+  readonly #entries: Map<string, InventoryEntry>;
+  readonly #wanted = new Set<string>();
+
+  /** `handedOver` is what other units have recorded of objects that move to this one. */
+  constructor(
+    recorded: readonly InventoryEntry[],
+    private readonly handedOver: readonly InventoryEntry[],
+  ) {
+    this.#entries = new Map(recorded.map((entry) => [objectKey(entry), entry]));
+  }
+
+  /** Records an object before it is written, so that a crash in between leaves no orphan. */
+  expect(plan: ObjectPlan): void {
+    const ref = refOf(plan.body);
+    const key = objectKey(ref);
+    const previous = this.#entries.get(key);
+    this.#wanted.add(key);
+    if (plan.step === 'skip' && !previous) return;
+
+    const { unwanted, retiredAt, ...entry }: InventoryEntry = { ...previous, ...ref };
+    if (isCrd(ref)) entry.defines = textAt(plan.body, 'spec', 'names', 'kind');
+    const uid = plan.live?.metadata.uid;
+    const known = previous ?? this.handedOver.find((candidate) => objectKey(candidate) === key);
+    if (plan.step !== 'skip') {
+      // What we have no record of creating may hold more than git says, even if it bears our marks.
+      const isKnown = known !== undefined && (known.uid ?? uid) === uid && !plan.change?.adopted;
+      entry.adopted = (uid !== undefined && (!isKnown || known.adopted)) || undefined;
+      if (entry.uid !== uid || plan.step === 'replace') entry.uid = undefined;
+    }
+    this.#entries.set(key, entry);
+    if (plan.step === 'keep' && plan.live) this.confirm(plan, plan.live);
+  }
+
+  confirm({ body, digest }: ObjectPlan, live: KubeObject): void {
+    const ref = refOf(body);
+    const key = objectKey(ref);
+    this.#entries.set(key, {
+      ...this.#entries.get(key),
+      ...ref,
+      uid: live.metadata.uid,
+      digest,
+      fingerprint: fingerprintOf(live),
+    });
+  }
+
+  /** Hands what the unit no longer has to pruning. */
+  markUnwanted(): void {
+    for (const [key, entry] of this.#entries) {
+      if (!this.#wanted.has(key)) this.#entries.set(key, { ...entry, unwanted: true });
+    }
+  }
+
+  entries(): InventoryEntry[] {
+    return [...this.#entries].sort(([left], [right]) => (left < right ? -1 : 1)).map(([, entry]) => entry);
+  }
+}

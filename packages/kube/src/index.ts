@@ -1,0 +1,24 @@
+export type { ApiIndex } from './api/discovery.ts';
+export { ApiError } from './api/errors.ts';
+export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';
+export { type Cluster, openCluster } from './cluster.ts';
+export { findDrifted } from './inspect/drift.ts';
+export { checkHealth } from './inspect/unit-health.ts';
+export { stageOf, STAGES } from './kinds.ts';
+export { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from './plan/plan-unit.ts';
+export { previewUnit } from './plan/preview-unit.ts';
+export type { Removal } from './prune/plan-prune.ts';
+export { previewPrune, type PruneTask, pruneUnit } from './prune/prune-unit.ts';
+export { installRecordKinds } from './records/install.ts';
+export { deleteMirror, ensureMirror, isMirrorOf } from './records/mirror.ts';
+export {
+  blankRecord,
+  type InventoryEntry,
+  refOfEntry,
+  type UnitRecord,
+  type Verdict,
+  verdictOf,
+} from './records/record.ts';
+export { beginSync, listRecords, readInstances, saveRecord, SupersededError, type SyncStamp } from './records/store.ts';
+export type { TaskOutcome, TaskReport } from './records/task.ts';
+export { ClusterView, type FollowOptions } from './records/view.ts';

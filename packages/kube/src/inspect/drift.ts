@@ -1,0 +1,51 @@
+import { groupKindOf, INSTANCE_LABEL, objectKey, refOf, type TypeRef } from '@tenantry/model';
+import pLimit from 'p-limit';
+import { ApiError } from '../api/errors.ts';
+import type { Cluster } from '../cluster.ts';
+import { fingerprintOf } from '../plan/managed-fields.ts';
+import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import type { UnitRecord } from '../records/record.ts';
+
+/** The units whose objects may have been changed or deleted. It costs one list of metadata for each kind. */
+export async function findDrifted(
+  cluster: Cluster,
+  instance: string,
+  records: readonly UnitRecord[],
+): Promise<Set<string>> {
+  const wanted = records.flatMap(({ id, inventory }) =>
+    inventory.filter(({ unwanted }) => !unwanted).map((entry) => ({ id, entry })),
+  );
+  const types = new Map(wanted.map(({ entry }) => [groupKindOf(entry), entry]));
+  const listed = await pLimit(REQUESTS_PER_UNIT).map(
+    types,
+    async ([kind, type]) => [kind, await fingerprintsOf(cluster, instance, type)] as const,
+  );
+  const live = new Map(listed);
+
+  const drifted = wanted.filter(({ entry }) => {
+    const fingerprints = live.get(groupKindOf(entry));
+    return fingerprints !== undefined && fingerprints.get(objectKey(entry)) !== entry.fingerprint;
+  });
+  return new Set(drifted.map(({ id }) => id));
+}
+
+/** Undefined while the kind's API does not answer. */
+async function fingerprintsOf(
+  { client, discovery }: Cluster,
+  instance: string,
+  type: TypeRef,
+): Promise<Map<string, string> | undefined> {
+  const lookup = (await discovery.current()).lookupAnyVersion(type);
+  if (lookup.status !== 'served') return lookup.status === 'unknown' ? undefined : new Map();
+  try {
+    const { items } = await client.list(lookup.resource, {
+      labelSelector: `${INSTANCE_LABEL}=${instance}`,
+      metadataOnly: true,
+    });
+    return new Map(items.map((object) => [objectKey(refOf(object)), fingerprintOf(object)]));
+  } catch (error) {
+    // Those units are then planned object by object, and fail alone if they must.
+    if (error instanceof ApiError) return new Map();
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+import { groupKindOf, groupOf, isCrd, isNamespace, type TypeRef } from '@tenantry/model';
+
+const RBAC = 'rbac.authorization.k8s.io';
+const ADMISSION = 'admissionregistration.k8s.io';
+
+const POLICIES = ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io'];
+const BINDINGS = [`RoleBinding.${RBAC}`, `ClusterRoleBinding.${RBAC}`];
+const PREREQUISITES = [
+  'ServiceAccount',
+  'Secret',
+  'ConfigMap',
+  'PersistentVolume',
+  `Role.${RBAC}`,
+  `ClusterRole.${RBAC}`,
+  'PriorityClass.scheduling.k8s.io',
+  'StorageClass.storage.k8s.io',
+  'RuntimeClass.node.k8s.io',
+  'IngressClass.networking.k8s.io',
+];
+
+/**
+ * The order of applying. Limits and isolation come before anyone is let in, and what intercepts requests comes last,
+ * after the workload that serves it.
+ */
+export const STAGES = ['foundation', 'policy', 'prerequisite', 'binding', 'workload', 'custom', 'interceptor'] as const;
+export type Stage = (typeof STAGES)[number];
+
+export function stageOf(type: TypeRef): Stage {
+  const kind = groupKindOf(type);
+  const group = groupOf(type.apiVersion);
+  if (isNamespace(type) || isCrd(type)) return 'foundation';
+  if (POLICIES.includes(kind)) return 'policy';
+  if (PREREQUISITES.includes(kind)) return 'prerequisite';
+  if (BINDINGS.includes(kind)) return 'binding';
+  if (group === ADMISSION || group === 'apiregistration.k8s.io') return 'interceptor';
+  return group.includes('.') && group !== 'networking.k8s.io' ? 'custom' : 'workload';
+}
+
+/** Kinds whose deletion always takes something that git cannot bring back. */
+export function holdsData(type: TypeRef): boolean {
+  return stageOf(type) === 'foundation' || ['PersistentVolume', 'PersistentVolumeClaim'].includes(groupKindOf(type));
+}

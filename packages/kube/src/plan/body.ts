@@ -1,0 +1,31 @@
+import { INSTANCE_LABEL, isJsonObject, isSecret, type KubeObject, UNIT_ANNOTATION } from '@tenantry/model';
+
+export interface Owner {
+  instance: string;
+  unit: string;
+}
+
+/** The object as it is sent: with our marks, and a Secret's `stringData` folded into `data`. */
+export function bodyOf(object: KubeObject, { instance, unit }: Owner): KubeObject {
+  const { labels, annotations } = object.metadata;
+  const metadata = {
+    ...object.metadata,
+    labels: { ...labels, [INSTANCE_LABEL]: instance },
+    annotations: { ...annotations, [UNIT_ANNOTATION]: unit },
+  };
+  return { ...withoutStringData(object), metadata };
+}
+
+export function ownerOf({ metadata }: KubeObject): Partial<Owner> {
+  return { instance: metadata.labels?.[INSTANCE_LABEL], unit: metadata.annotations?.[UNIT_ANNOTATION] };
+}
+
+/** The server does not track who owns keys sent as `stringData`, so it would never remove one or show it drifting. */
+export function withoutStringData(object: KubeObject): KubeObject {
+  const { stringData, data, ...rest } = object;
+  if (!isSecret(object) || !isJsonObject(stringData)) return object;
+  const encoded = Object.entries(stringData).map(
+    ([key, text]) => [key, Buffer.from(typeof text === 'string' ? text : '').toString('base64')] as const,
+  );
+  return { ...rest, data: { ...(isJsonObject(data) ? data : {}), ...Object.fromEntries(encoded) } };
+}

@@ -1,0 +1,36 @@
+import { isJsonObject, isSecret, type JsonObject, type KubeObject, valueAt } from '@tenantry/model';
+import { withoutStringData } from './body.ts';
+
+/** It holds a copy of the whole object, a Secret's values included. */
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** What a user would call the object: no status and none of the server's bookkeeping. */
+export function contentOf({ status, metadata, ...rest }: KubeObject): KubeObject {
+  const { uid, resourceVersion, generation, creationTimestamp, managedFields, annotations, ...kept } = metadata;
+  const { [LAST_APPLIED]: lastApplied, ...written } = annotations ?? {};
+  const { apiVersion, kind, ...body } = rest;
+  const shown = Object.keys(written).length > 0 ? { ...kept, annotations: written } : kept;
+  return { apiVersion, kind, metadata: shown, ...body };
+}
+
+/** Both sides of a change, fit to be shown. A Secret's keys tell whether they changed, and nothing more. */
+export function sidesOf(
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+): { before?: JsonObject; after?: JsonObject } {
+  const [old, next] = [before, after].map((object) => object && contentOf(withoutStringData(object)));
+  return { before: masked(old, next, '(old value)'), after: masked(next, old, '(new value)') };
+}
+
+function masked(
+  object: KubeObject | undefined,
+  other: KubeObject | undefined,
+  changed: string,
+): KubeObject | undefined {
+  if (!object || !isSecret(object)) return object;
+  const entries = Object.entries(isJsonObject(object.data) ? object.data : {});
+  const data = entries.map(
+    ([key, value]) => [key, value === valueAt(other, 'data', key) ? '(unchanged)' : changed] as const,
+  );
+  return { ...object, stringData: undefined, data: Object.fromEntries(data) };
+}

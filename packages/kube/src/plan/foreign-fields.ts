@@ -1,0 +1,29 @@
+import { type FieldPath, groupKindOf, groupOf, type KubeObject, stringifyJson, textAt, valueAt } from '@tenantry/model';
+import { fieldsOfOthers } from './managed-fields.ts';
+
+export const REPLICAS: FieldPath = ['spec', 'replicas'];
+
+const CA_BUNDLES: Record<string, FieldPath | undefined> = {
+  'MutatingWebhookConfiguration.admissionregistration.k8s.io': ['webhooks', '*', 'clientConfig', 'caBundle'],
+  'ValidatingWebhookConfiguration.admissionregistration.k8s.io': ['webhooks', '*', 'clientConfig', 'caBundle'],
+  'CustomResourceDefinition.apiextensions.k8s.io': ['spec', 'conversion', 'webhook', 'clientConfig', 'caBundle'],
+  'APIService.apiregistration.k8s.io': ['spec', 'caBundle'],
+};
+
+/** Fields that a controller fills in, and that git therefore does not win. */
+export function injectedFieldsOf(desired: KubeObject, live: KubeObject): FieldPath[] {
+  const kind = groupKindOf(desired);
+  if (kind === 'ClusterRole.rbac.authorization.k8s.io' && desired.aggregationRule) return [['rules']];
+  const bundle = valueAt(CA_BUNDLES, kind) as FieldPath | undefined;
+  return bundle && stringifyJson(fieldsOfOthers(live)).includes('"f:caBundle"') ? [bundle] : [];
+}
+
+export function scales(autoscaler: KubeObject, workload: KubeObject): boolean {
+  const target = valueAt(autoscaler, 'spec', 'scaleTargetRef');
+  const apiVersion = textAt(target, 'apiVersion') ?? workload.apiVersion;
+  return (
+    textAt(target, 'kind') === workload.kind &&
+    textAt(target, 'name') === workload.metadata.name &&
+    groupOf(apiVersion) === groupOf(workload.apiVersion)
+  );
+}

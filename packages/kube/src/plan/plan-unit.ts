@@ -1,0 +1,141 @@
+import {
+  describeRef,
+  type Diagnostic,
+  isCrd,
+  isNamespace,
+  type KubeObject,
+  listAt,
+  type Manifest,
+  objectKey,
+  refOf,
+  textAt,
+  type TypeRef,
+  valueAt,
+  warningAt,
+} from '@tenantry/model';
+import pLimit from 'p-limit';
+import type { ApiIndex } from '../api/discovery.ts';
+import type { Cluster } from '../cluster.ts';
+import { stageOf } from '../kinds.ts';
+import type { InventoryEntry } from '../records/record.ts';
+import { AUTOSCALERS } from '../resources.ts';
+import type { Owner } from './body.ts';
+import { type ObjectContext, type ObjectPlan, planObject, startPlan, unvalidated } from './plan-object.ts';
+import { problemWith } from './problem.ts';
+
+export const REQUESTS_PER_UNIT = 8;
+
+export interface DesiredUnit extends Owner {
+  /** With their namespaces settled. */
+  manifests: readonly Manifest[];
+  annotations: Readonly<Record<string, string>>;
+  /** The other units of this commit that make the namespaces and kinds used here, by `namespaceNeed` and `kindNeed`. */
+  providers: Readonly<Record<string, string>>;
+}
+
+export interface UnitPlan {
+  objects: ObjectPlan[];
+  warnings: Diagnostic[];
+  context: ObjectContext;
+}
+
+export function namespaceNeed(name: string): string {
+  return `namespace ${name}`;
+}
+
+export function kindNeed({ apiVersion, kind }: TypeRef): string {
+  return `kind ${kind} in ${apiVersion}`;
+}
+
+export function typesServedBy(crd: KubeObject): TypeRef[] {
+  const [group, kind] = [textAt(crd, 'spec', 'group') ?? '', textAt(crd, 'spec', 'names', 'kind') ?? ''];
+  return listAt(crd, 'spec', 'versions')
+    .filter((version) => valueAt(version, 'served') === true)
+    .map((version) => ({ apiVersion: `${group}/${textAt(version, 'name') ?? ''}`, kind }));
+}
+
+/** Asks the server what applying the unit would do. Writes nothing. */
+export async function planUnit(
+  cluster: Cluster,
+  desired: DesiredUnit,
+  inventory: readonly InventoryEntry[],
+): Promise<UnitPlan> {
+  let apis = await cluster.discovery.current();
+  if (desired.manifests.some(({ object }) => apis.lookup(object).status !== 'served'))
+    apis = await cluster.discovery.refresh();
+
+  const warnings: Diagnostic[] = [];
+  const context = contextOf(cluster, desired, inventory, warnings);
+  const limit = pLimit(REQUESTS_PER_UNIT);
+  const isFoundation = ({ object }: Manifest): boolean => stageOf(object) === 'foundation';
+  const nothingNew = { namespaces: new Set<string>(), kinds: new Set<string>() };
+  const foundations = await limit.map(desired.manifests.filter(isFoundation), (manifest) =>
+    planOne(manifest, apis, nothingNew, desired, context),
+  );
+
+  const changing = foundations.filter(({ change }) => change);
+  const own = {
+    namespaces: new Set(
+      changing.filter(({ body, live }) => isNamespace(body) && !live).map(({ body }) => body.metadata.name),
+    ),
+    kinds: new Set(changing.filter(({ body }) => isCrd(body)).flatMap(({ body }) => typesServedBy(body).map(kindNeed))),
+  };
+  const others = desired.manifests.filter((manifest) => !isFoundation(manifest));
+  const rest = await limit.map(others, (manifest) => planOne(manifest, apis, own, desired, context));
+  return { objects: [...foundations, ...rest], warnings, context };
+}
+
+async function planOne(
+  manifest: Manifest,
+  apis: ApiIndex,
+  own: { namespaces: ReadonlySet<string>; kinds: ReadonlySet<string> },
+  desired: DesiredUnit,
+  context: ObjectContext,
+): Promise<ObjectPlan> {
+  const ref = refOf(manifest.object);
+  const entry = context.inventory.get(objectKey(ref));
+  const lookup = apis.lookup(ref);
+  const kindChanges = own.kinds.has(kindNeed(ref));
+
+  if (lookup.status === 'served') {
+    if (own.namespaces.has(ref.namespace ?? '')) return unvalidated(startPlan(manifest, desired));
+    const plan = await planObject(manifest, lookup.resource, context);
+    // The schema that refused it is about to be replaced.
+    const refusedByOldSchema = kindChanges && plan.problem?.diagnostic.code === 'invalid-object';
+    return refusedByOldSchema ? unvalidated({ ...plan, problem: undefined }, plan.live ? 'update' : 'create') : plan;
+  }
+
+  const plan = startPlan(manifest, desired);
+  if (lookup.status === 'unserved') {
+    if (kindChanges || kindNeed(ref) in desired.providers) return unvalidated(plan, entry?.uid ? 'update' : 'create');
+    return { ...plan, problem: problemWith(manifest, 'unserved-kind', lookup.message, true) };
+  }
+
+  const cause = `the API ${ref.apiVersion} does not answer; see "kubectl get apiservices"`;
+  if (!plan.digest || plan.digest !== entry?.digest)
+    return { ...plan, problem: problemWith(manifest, 'api-unavailable', cause, false) };
+  context.warn(warningAt(manifest.source, 'api-unavailable', `${describeRef(ref)} was not checked: ${cause}`));
+  return plan;
+}
+
+function contextOf(
+  { client }: Cluster,
+  desired: DesiredUnit,
+  inventory: readonly InventoryEntry[],
+  warnings: Diagnostic[],
+): ObjectContext {
+  const autoscalers = new Map<string, Promise<KubeObject[]>>();
+  return {
+    client,
+    owner: { instance: desired.instance, unit: desired.unit },
+    inventory: new Map(inventory.map((entry) => [objectKey(entry), entry])),
+    unitAnnotations: desired.annotations,
+    isUpcomingNamespace: (name) => namespaceNeed(name) in desired.providers,
+    warn: (warning) => warnings.push(warning),
+    autoscalersIn(namespace) {
+      const listing = autoscalers.get(namespace) ?? client.list(AUTOSCALERS, { namespace }).then(({ items }) => items);
+      autoscalers.set(namespace, listing);
+      return listing;
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import {
+  groupKindOf,
+  isCrd,
+  isNamespace,
+  type Json,
+  kindDefinedBy,
+  type KubeObject,
+  listAt,
+  textAt,
+} from '@tenantry/model';
+import type { Cluster } from '../cluster.ts';
+import { stageOf } from '../kinds.ts';
+import { VOLUME_CLAIMS } from '../resources.ts';
+
+const DEEPEST_OWNER = 4;
+
+/** Tells what deleting an object would take that git cannot bring back. */
+export class DataLoss {
+  readonly #claims = new Map<string, Promise<KubeObject[]>>();
+  readonly #owners = new Map<string, Promise<KubeObject | undefined>>();
+
+  constructor(private readonly cluster: Cluster) {}
+
+  async of(object: KubeObject): Promise<string | undefined> {
+    if (isCrd(object)) return `every ${kindDefinedBy(object)} in the cluster`;
+    if (isNamespace(object)) {
+      const claims = await this.claimsIn(object.metadata.name);
+      return claims.length > 0 ? `everything in it, with ${describeClaims(claims)}` : 'everything in it';
+    }
+    if (['PersistentVolumeClaim', 'PersistentVolume'].includes(groupKindOf(object))) return 'the data on its volume';
+    if (listAt(object, 'spec', 'volumeClaimTemplates').length > 0) return 'its hold on its volume claims';
+
+    const claims = await this.#claimsOwnedBy(object);
+    return claims.length > 0 ? describeClaims(claims) : undefined;
+  }
+
+  /** In all namespaces when `namespace` is undefined. */
+  claimsIn(namespace: string | undefined): Promise<KubeObject[]> {
+    const key = namespace ?? '';
+    const claims =
+      this.#claims.get(key) ??
+      this.cluster.client.list(VOLUME_CLAIMS, { namespace, metadataOnly: true }).then(({ items }) => items);
+    this.#claims.set(key, claims);
+    return claims;
+  }
+
+  async #claimsOwnedBy({ metadata, ...type }: KubeObject): Promise<KubeObject[]> {
+    if (metadata.namespace === undefined && stageOf(type) !== 'custom') return [];
+    const owned: KubeObject[] = [];
+    for (const claim of await this.claimsIn(metadata.namespace)) {
+      if (await this.#descendsFrom(claim, metadata.uid, DEEPEST_OWNER)) owned.push(claim);
+    }
+    return owned;
+  }
+
+  /** An operator's resource often owns its claims only by way of a StatefulSet. */
+  async #descendsFrom(object: KubeObject, uid: string | undefined, depth: number): Promise<boolean> {
+    for (const reference of listAt(object, 'metadata', 'ownerReferences')) {
+      if (textAt(reference, 'uid') === uid) return true;
+      const owner = depth > 1 ? await this.#owner(reference, object.metadata.namespace) : undefined;
+      if (owner && (await this.#descendsFrom(owner, uid, depth - 1))) return true;
+    }
+    return false;
+  }
+
+  #owner(reference: Json, namespace: string | undefined): Promise<KubeObject | undefined> {
+    const [uid = '', apiVersion = '', kind = '', name = ''] = ['uid', 'apiVersion', 'kind', 'name'].map((key) =>
+      textAt(reference, key),
+    );
+    const { client, discovery } = this.cluster;
+    const owner =
+      this.#owners.get(uid) ??
+      discovery.current().then((apis) => {
+        const lookup = apis.lookupAnyVersion({ apiVersion, kind });
+        if (lookup.status !== 'served') return undefined;
+        const { resource } = lookup;
+        return client.get(
+          { resource, name, namespace: resource.namespaced ? namespace : undefined },
+          { metadataOnly: true },
+        );
+      });
+    this.#owners.set(uid, owner);
+    return owner;
+  }
+}
+
+function describeClaims(claims: readonly KubeObject[]): string {
+  const names = claims.slice(0, 3).map(({ metadata }) => metadata.name);
+  const more = claims.length > names.length ? ` and ${claims.length - names.length} more` : '';
+  return `the volume ${claims.length === 1 ? 'claim' : 'claims'} ${names.join(', ')}${more}`;
+}

@@ -1,0 +1,153 @@
+import {
+  Annotation,
+  describeRef,
+  groupKindOf,
+  isCrd,
+  isNamespace,
+  isSystemNamespace,
+  kindDefinedBy,
+  type KubeObject,
+  objectKey,
+  type ObjectRef,
+  refOf,
+  tenantNameOf,
+} from '@tenantry/model';
+import pLimit from 'p-limit';
+import type { Target } from '../api/client.ts';
+import type { ApiIndex } from '../api/discovery.ts';
+import { ApiError } from '../api/errors.ts';
+import type { Cluster } from '../cluster.ts';
+import { stageOf } from '../kinds.ts';
+import { type Owner, ownerOf } from '../plan/body.ts';
+import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+import { listOtherInstancesRecords } from '../records/store.ts';
+import { CRDS, INSTANCES, targetOf, UNITS } from '../resources.ts';
+import { DataLoss } from './data-loss.ts';
+
+/** What the whole commit allows for one unit's recorded objects, each named by `objectKey`. */
+export interface Removal extends Owner {
+  /** The whole unit has left the repository. */
+  removed: boolean;
+  graceMs: number;
+  /** No unit wants these. */
+  drop: readonly string[];
+  /** Another unit has recorded these. */
+  release: readonly string[];
+  /** Namespaces and CRDs of `drop` that would take others' objects with them, and the reason. */
+  occupied: Readonly<Record<string, string>>;
+}
+
+export interface Doomed {
+  entry: InventoryEntry;
+  fate: 'doomed';
+  live: KubeObject;
+  target: Target;
+  loses: string | undefined;
+  /** Epoch milliseconds. */
+  dueAt: number;
+  /** Why it stays even when it is due. */
+  hold: string | undefined;
+}
+
+export type Fate =
+  | Doomed
+  /** Gone, or not ours to delete. */
+  | { entry: InventoryEntry; fate: 'forgotten' }
+  | { entry: InventoryEntry; fate: 'protected' }
+  | { entry: InventoryEntry; fate: 'unknown'; cause: string };
+
+/** Looks at each object that may be deleted, and decides whether and when. Writes nothing. */
+export async function planPrune(cluster: Cluster, removal: Removal, record: UnitRecord, now: number): Promise<Fate[]> {
+  const drop = new Set(removal.drop);
+  const entries = record.inventory.filter((entry) => drop.has(objectKey(entry)));
+  let apis = await cluster.discovery.current();
+  // An old list of kinds must not make us forget an object.
+  if (entries.some((entry) => stageOf(entry) === 'custom' || apis.lookupAnyVersion(entry).status !== 'served'))
+    apis = await cluster.discovery.refresh();
+
+  const dataLoss = new DataLoss(cluster);
+  const fates = await pLimit(REQUESTS_PER_UNIT).map(entries, async (entry): Promise<Fate> => {
+    try {
+      return await fateOf(entry, { cluster, apis, removal, dataLoss, now });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      return { entry, fate: 'unknown', cause: error.message };
+    }
+  });
+  await holdContainers(cluster, removal, fates, dataLoss);
+  return fates;
+}
+
+/** Whether deleting `container`, a Namespace or CRD, would delete `object` too. */
+export function contains(container: KubeObject, object: ObjectRef): boolean {
+  if (isNamespace(container)) return object.namespace === container.metadata.name;
+  return isCrd(container) && kindDefinedBy(container) === groupKindOf(object);
+}
+
+interface Circumstances {
+  cluster: Cluster;
+  apis: ApiIndex;
+  removal: Removal;
+  dataLoss: DataLoss;
+  now: number;
+}
+
+async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss, now }: Circumstances): Promise<Fate> {
+  const lookup = apis.lookupAnyVersion(entry);
+  if (lookup.status === 'unknown')
+    return { entry, fate: 'unknown', cause: `the API ${entry.apiVersion} does not answer` };
+  if (lookup.status === 'unserved' || isNeededByCluster(entry)) return { entry, fate: 'forgotten' };
+
+  const target = targetOf(lookup.resource, entry);
+  const live = await cluster.client.get(target);
+  if (!live || !isOurs(live, entry, removal)) return { entry, fate: 'forgotten' };
+  if (live.metadata.annotations?.[Annotation.prune] === 'disabled') return { entry, fate: 'protected' };
+
+  const loses = await dataLoss.of(live);
+  const retiringTenant = removal.removed && tenantNameOf(removal.unit) !== undefined;
+  const waits = retiringTenant ? stageOf(entry) !== 'binding' : loses !== undefined || entry.adopted === true;
+  const dueAt = waits ? (entry.retiredAt ? Date.parse(entry.retiredAt) : now) + removal.graceMs : now;
+  return { entry, fate: 'doomed', live, target, loses, dueAt, hold: removal.occupied[objectKey(entry)] };
+}
+
+function isOurs(live: KubeObject, entry: InventoryEntry, { instance, unit }: Owner): boolean {
+  const holder = ownerOf(live);
+  return (entry.uid ?? live.metadata.uid) === live.metadata.uid && holder.instance === instance && holder.unit === unit;
+}
+
+function isNeededByCluster(entry: InventoryEntry): boolean {
+  if (isNamespace(entry)) return isSystemNamespace(entry.name);
+  return entry.kind === CRDS.kind && [UNITS, INSTANCES].some(({ plural }) => entry.name === `${plural}.tenantry.dev`);
+}
+
+/** A Namespace or CRD stays while it holds something that must. */
+async function holdContainers(
+  { client }: Cluster,
+  removal: Removal,
+  fates: readonly Fate[],
+  dataLoss: DataLoss,
+): Promise<void> {
+  const containers = fates.filter(
+    (fate): fate is Doomed => fate.fate === 'doomed' && stageOf(fate.entry) === 'foundation',
+  );
+  if (containers.length === 0) return;
+  const foreign = await listOtherInstancesRecords(client, removal.instance);
+
+  for (const container of containers) {
+    const isInside = (object: ObjectRef): boolean => contains(container.live, object);
+    const claims = isNamespace(container.live) ? await dataLoss.claimsIn(container.entry.name) : [];
+    const kept = [
+      ...fates.filter(({ fate }) => fate === 'protected').map(({ entry }) => entry),
+      ...claims.filter(({ metadata }) => metadata.annotations?.[Annotation.prune] === 'disabled').map(refOf),
+    ].find(isInside);
+    if (kept) container.hold ??= `${describeRef(kept)} has ${Annotation.prune}: disabled`;
+
+    const neighbour = foreign.find(({ inventory }) => inventory.some(isInside));
+    if (neighbour) container.hold ??= `${neighbour.id} of the instance "${neighbour.instance}" still uses it`;
+
+    for (const fate of fates) {
+      if (fate.fate === 'doomed' && isInside(fate.entry)) container.dueAt = Math.max(container.dueAt, fate.dueAt);
+    }
+  }
+}

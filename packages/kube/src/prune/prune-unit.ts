@@ -1,0 +1,177 @@
+import { type Change, describeRef, formatDuration, isNamespace, listAt, objectKey, textAt } from '@tenantry/model';
+import pLimit from 'p-limit';
+import { ApiError } from '../api/errors.ts';
+import type { Cluster } from '../cluster.ts';
+import { type Stage, stageOf } from '../kinds.ts';
+import { sidesOf } from '../plan/content.ts';
+import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import { type InventoryEntry, refOfEntry, type UnitRecord, type Verdict } from '../records/record.ts';
+import { deleteRecord, saveRecord } from '../records/store.ts';
+import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
+import { contains, type Doomed, type Fate, planPrune, type Removal } from './plan-prune.ts';
+
+export interface PruneTask extends Task, Removal {
+  /** Why some objects that left the unit are in neither `drop` nor `release`. */
+  doubt?: string;
+}
+
+/**
+ * Custom resources go while their operator can still run their finalizers. A namespace's quota and isolation are
+ * not listed: they go with the namespace, or else last.
+ */
+const ORDER: readonly Stage[] = ['interceptor', 'custom', 'workload', 'binding', 'prerequisite', 'foundation'];
+
+interface Tally {
+  changes: Change[];
+  gone: Set<InventoryEntry>;
+  /** What has been told to go and has not gone yet. */
+  lingering: string[];
+  errors: string[];
+}
+
+/** Deletes what is due, and starts the clock for the rest. An object stays recorded until it is seen to be gone. */
+export function pruneUnit(cluster: Cluster, task: PruneTask): Promise<TaskOutcome> {
+  return runTask(cluster.client, task, (record, fence) => prune(cluster, task, record, fence));
+}
+
+/** The deletions that `pruneUnit` would make or schedule. */
+export async function previewPrune(cluster: Cluster, removal: Removal, record: UnitRecord): Promise<Change[]> {
+  const now = Date.now();
+  return (await planPrune(cluster, removal, record, now))
+    .filter((fate) => fate.fate === 'doomed')
+    .filter(
+      ({ entry, live, dueAt, hold }) =>
+        !live.metadata.deletionTimestamp && (!entry.retiredAt || (dueAt <= now && !hold)),
+    )
+    .map((doomed) => ({
+      ...deletionOf(doomed),
+      ...(doomed.dueAt > now && { grace: formatDuration(doomed.dueAt - now) }),
+      before: sidesOf(doomed.live, undefined).before,
+    }));
+}
+
+async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
+  const now = Date.now();
+  const fates = await planPrune(cluster, task, stored, now);
+  const doomed = fates.filter((fate) => fate.fate === 'doomed');
+  const departure = task.removed && {
+    removed: true,
+    digest: '',
+    applied: false,
+    revision: stored.removed && !stored.awaitingConfirmation ? stored.revision : task.revision,
+    sourceDigest: '',
+  };
+  async function save(record: UnitRecord, update: Partial<UnitRecord>): Promise<UnitRecord> {
+    await fence();
+    return saveRecord(cluster.client, task, record, { ...departure, awaitingConfirmation: undefined, ...update });
+  }
+
+  const drop = new Set(task.drop);
+  const retiredAt = new Date(now).toISOString();
+  const retire = (entry: InventoryEntry): InventoryEntry =>
+    drop.has(objectKey(entry)) ? { retiredAt, ...entry, unwanted: true } : entry;
+  // Said first, so that after a crash a revert knows that objects may be missing.
+  const record = doomed.some(({ entry }) => !entry.retiredAt)
+    ? await save(stored, {
+        inventory: stored.inventory.map(retire),
+        removal: { state: 'Retiring', message: 'deleting' },
+      })
+    : stored;
+
+  const tally = await deleteInOrder(cluster, doomed, now, fence);
+  const release = new Set(task.release);
+  const forgotten = new Set(fates.filter((fate) => isForgotten(fate, doomed)).map(({ entry }) => entry));
+  const remaining = stored.inventory.filter(
+    (entry) => !tally.gone.has(entry) && !forgotten.has(entry) && !release.has(objectKey(entry)),
+  );
+  if (task.removed && remaining.length === 0) {
+    await fence();
+    await deleteRecord(cluster.client, record);
+    return { changes: tally.changes, diagnostics: [] };
+  }
+
+  const { verdict, recheckAt } = progressOf(fates, tally, now);
+  const undecided = task.removed || remaining.some(({ unwanted }) => unwanted);
+  const message = `not all is deleted: ${task.doubt ?? 'another unit wants some objects, and has not taken them over yet'}`;
+  const removal = verdict ?? (undecided ? { state: 'Retiring' as const, message } : undefined);
+  const saved = await save(record, { inventory: remaining.map(retire), removal });
+  return { record: saved, changes: tally.changes, diagnostics: [], recheckAt };
+}
+
+/** A protected object stays recorded while it keeps its namespace or CRD alive. */
+function isForgotten({ fate, entry }: Fate, doomed: readonly Doomed[]): boolean {
+  return fate === 'forgotten' || (fate === 'protected' && !doomed.some(({ live }) => contains(live, entry)));
+}
+
+async function deleteInOrder(cluster: Cluster, doomed: readonly Doomed[], now: number, fence: Fence): Promise<Tally> {
+  const tally: Tally = { changes: [], gone: new Set(), lingering: [], errors: [] };
+  const due = doomed.filter(({ dueAt, hold }) => dueAt <= now && !hold);
+  const namespaces = doomed.filter(({ entry }) => isNamespace(entry));
+  const limit = pLimit(REQUESTS_PER_UNIT);
+  const deleteAll = (objects: readonly Doomed[]): Promise<unknown> =>
+    limit.map(objects, (object) => deleteOne(cluster, object, tally, fence));
+
+  for (const stage of ORDER) {
+    await deleteAll(due.filter(({ entry }) => stageOf(entry) === stage));
+    const awaitsFinalizers = stage === 'custom' && tally.lingering.length > 0;
+    if (awaitsFinalizers) return tally;
+  }
+
+  const policies = due.filter(({ entry }) => stageOf(entry) === 'policy');
+  const deletedNamespaces = new Set(tally.changes.filter(isNamespace).map(({ name }) => name));
+  tally.changes.push(...policies.filter(({ entry }) => deletedNamespaces.has(entry.namespace ?? '')).map(deletionOf));
+  await deleteAll(policies.filter(({ entry }) => !namespaces.some(({ live }) => contains(live, entry))));
+  return tally;
+}
+
+async function deleteOne({ client }: Cluster, doomed: Doomed, tally: Tally, fence: Fence): Promise<void> {
+  const { entry, live, target } = doomed;
+  try {
+    if (!live.metadata.deletionTimestamp) {
+      await fence();
+      await client.delete(target, { uid: live.metadata.uid });
+      tally.changes.push(deletionOf(doomed));
+    }
+    const after = await client.get(target);
+    if (!after || after.metadata.uid !== live.metadata.uid) {
+      tally.gone.add(entry);
+      return;
+    }
+    const finalizers = after.metadata.finalizers?.join(', ');
+    const inside = listAt(after, 'status', 'conditions').find(
+      (condition) => textAt(condition, 'reason') === 'SomeFinalizersRemain',
+    );
+    const cause = finalizers ? `waiting for the finalizer ${finalizers}` : textAt(inside, 'message');
+    tally.lingering.push(`${describeRef(entry)} is being deleted${cause ? `: ${cause}` : ''}`);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    tally.errors.push(`deleting ${describeRef(entry)}: ${error.message}`);
+  }
+}
+
+function deletionOf({ entry, loses }: Doomed): Change {
+  return { action: 'delete', ...refOfEntry(entry), ...(loses && { loses }) };
+}
+
+function progressOf(fates: readonly Fate[], tally: Tally, now: number): { verdict?: Verdict; recheckAt?: number } {
+  const unknown = fates.flatMap((fate) =>
+    fate.fate === 'unknown' ? `deleting ${describeRef(fate.entry)}: ${fate.cause}` : [],
+  );
+  const [error] = [...tally.errors, ...unknown].sort();
+  if (error) return { verdict: { state: 'Failed', message: error }, recheckAt: now };
+  const [lingering] = tally.lingering.sort();
+  if (lingering) return { verdict: { state: 'Retiring', message: lingering }, recheckAt: now };
+
+  const left = fates.filter((fate): fate is Doomed => fate.fate === 'doomed' && !tally.gone.has(fate.entry));
+  const waiting = left.filter(({ dueAt }) => dueAt > now).sort((first, second) => first.dueAt - second.dueAt);
+  const held = left.find(({ hold }) => hold);
+  const [next] = waiting;
+  const notes = [
+    next &&
+      `${waiting.length === 1 ? describeRef(next.entry) : `${waiting.length} objects`} will be deleted from ${new Date(next.dueAt).toISOString().replace(/\.\d+/, '')}; revert before then to keep the data`,
+    held && `${describeRef(held.entry)} is kept because ${held.hold ?? ''}`,
+  ].filter(Boolean);
+  if (notes.length === 0)
+    return left.length > 0 ? { verdict: { state: 'Retiring', message: 'deleting' }, recheckAt: now } : {};
+  return { verdict: { state: 'Retiring', message: notes.join('; ') }, recheckAt: next?.dueAt };
+}

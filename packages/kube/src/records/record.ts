@@ -1,0 +1,118 @@
+import {
+  digestOf,
+  INSTANCE_LABEL,
+  type KubeObject,
+  type ObjectRef,
+  SYSTEM_NAMESPACE,
+  UNIT_STATES,
+  UnreachableError,
+} from '@tenantry/model';
+import * as z from 'zod';
+import { UNITS } from '../resources.ts';
+import { ReadyCondition, readyCondition } from './condition.ts';
+
+const InventoryEntry = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
+  /** Absent from when the object is recorded until it has been written. */
+  uid: z.string().optional(),
+  /** Of the object as last applied. Secrets have none, since a weak value could be guessed from it. */
+  digest: z.string().optional(),
+  fingerprint: z.string().optional(),
+  /** For a CRD, the kind that it defines. */
+  defines: z.string().optional(),
+  adopted: z.boolean().optional(),
+  /** The unit no longer has it. */
+  unwanted: z.boolean().optional(),
+  /** When its deletion was decided. The grace period counts from here. */
+  retiredAt: z.string().optional(),
+});
+export type InventoryEntry = z.infer<typeof InventoryEntry>;
+
+const Verdict = z.object({ state: z.enum(UNIT_STATES), message: z.string() });
+export type Verdict = z.infer<typeof Verdict>;
+
+const UnitStatus = z.object({
+  sync: z.number(),
+  revision: z.string(),
+  /** What the repository said of the unit at `revision`. */
+  sourceDigest: z.string(),
+  /** All inputs of the last attempt. Empty when the unit is held back before any attempt. */
+  digest: z.string(),
+  /** Every object of `digest` has been written. */
+  applied: z.boolean(),
+  /** How applying went, and then health. */
+  outcome: Verdict,
+  /** How deleting goes, while there is something to delete. */
+  removal: Verdict.optional(),
+  /** The whole unit has left the repository. */
+  removed: z.boolean().optional(),
+  /** Part of a mass removal. It stays so until it is confirmed or wanted again. */
+  awaitingConfirmation: z.boolean().optional(),
+  inventory: z.array(InventoryEntry),
+  conditions: z.array(ReadyCondition).optional(),
+});
+
+const StoredUnit = z.object({ spec: z.object({ instance: z.string(), id: z.string() }), status: UnitStatus });
+
+export interface UnitRecord extends z.infer<typeof UnitStatus> {
+  instance: string;
+  id: string;
+  /** Absent until the record is stored. */
+  resourceVersion?: string;
+}
+
+export function blankRecord(instance: string, id: string): UnitRecord {
+  const outcome: Verdict = { state: 'Progressing', message: '' };
+  return { instance, id, sync: 0, revision: '', sourceDigest: '', digest: '', applied: false, outcome, inventory: [] };
+}
+
+/** The one state that users see. */
+export function verdictOf({ outcome, removal, removed }: UnitRecord): Verdict {
+  if (!removal) return outcome;
+  if (removed) return removal;
+  if (outcome.state === 'Blocked' || outcome.state === 'Failed') return outcome;
+  if (removal.state !== 'Retiring') return removal;
+  return { state: outcome.state, message: [outcome.message, removal.message].filter(Boolean).join('; ') };
+}
+
+export function refOfEntry({ apiVersion, kind, namespace, name }: ObjectRef): ObjectRef {
+  return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
+}
+
+/** Readable, and unique whatever characters the id holds. */
+export function recordNameOf(instance: string, id: string): string {
+  const slug = id.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  return `${instance}.${slug.slice(0, 100).replace(/-$/, '')}-${digestOf(id).slice(0, 10)}`;
+}
+
+export function decodeRecord(object: KubeObject): UnitRecord {
+  const parsed = StoredUnit.safeParse(object);
+  if (!parsed.success) {
+    const field = parsed.error.issues[0]?.path.join('.') ?? '';
+    throw new UnreachableError(
+      `the record ${SYSTEM_NAMESPACE}/${object.metadata.name} cannot be read (${field}); ` +
+        'upgrade Tenantry, or delete that Unit: its objects are then taken over again',
+    );
+  }
+  return { ...parsed.data.spec, ...parsed.data.status, resourceVersion: object.metadata.resourceVersion };
+}
+
+export function encodeRecord(record: UnitRecord): KubeObject {
+  const { instance, id, resourceVersion, conditions, ...status } = record;
+  const verdict = verdictOf(record);
+  return {
+    apiVersion: UNITS.apiVersion,
+    kind: UNITS.kind,
+    metadata: {
+      name: recordNameOf(instance, id),
+      namespace: SYSTEM_NAMESPACE,
+      labels: { [INSTANCE_LABEL]: instance },
+      resourceVersion,
+    },
+    spec: { instance, id },
+    status: { ...status, ...verdict, conditions: [readyCondition(verdict, conditions?.[0])] },
+  };
+}

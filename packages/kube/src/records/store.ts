@@ -1,0 +1,128 @@
+import { INSTANCE_LABEL, type KubeObject, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
+import type { KubeClient, ListOptions, Resource, Target } from '../api/client.ts';
+import { ApiError } from '../api/errors.ts';
+import { INSTANCES, UNITS } from '../resources.ts';
+import { blankRecord, decodeRecord, encodeRecord, recordNameOf, type UnitRecord } from './record.ts';
+
+/** Names one sync. Every write carries it, so that late work never overwrites newer work. */
+export interface SyncStamp {
+  instance: string;
+  /** Tells this cluster from another that has an instance of the same name. */
+  instanceUid: string;
+  sync: number;
+  revision: string;
+}
+
+/** Newer work exists, or someone else changed the record. Look again rather than retry. */
+export class SupersededError extends Error {
+  override readonly name = 'SupersededError';
+}
+
+const LONGEST_MESSAGE = 2000;
+
+export async function readRecord(client: KubeClient, instance: string, id: string): Promise<UnitRecord> {
+  const stored = await client.get(recordTarget(instance, id));
+  return stored ? decodeRecord(stored) : blankRecord(instance, id);
+}
+
+/** Compares and swaps. Writes nothing when `update` changes nothing. */
+export async function saveRecord(
+  client: KubeClient,
+  stamp: SyncStamp,
+  record: UnitRecord,
+  update: Partial<UnitRecord>,
+): Promise<UnitRecord> {
+  if (record.sync > stamp.sync) throw new SupersededError(`${record.id} has been synced since`);
+  const next = { ...record, ...update };
+  next.outcome = { ...next.outcome, message: next.outcome.message.slice(0, LONGEST_MESSAGE) };
+  if (record.resourceVersion && sameJson(next, record)) return record;
+
+  const object = encodeRecord({ ...next, sync: stamp.sync });
+  const target = recordTarget(record.instance, record.id);
+  const writing = record.resourceVersion ? client.replace(target, object) : client.create(target, object);
+  return decodeRecord(await unlessOvertaken(writing));
+}
+
+export async function deleteRecord(client: KubeClient, { instance, id, resourceVersion }: UnitRecord): Promise<void> {
+  if (resourceVersion) await unlessOvertaken(client.delete(recordTarget(instance, id), { resourceVersion }));
+}
+
+export function recordsOf(instance: string): ListOptions {
+  return { namespace: SYSTEM_NAMESPACE, labelSelector: `${INSTANCE_LABEL}=${instance}` };
+}
+
+export async function listRecords(client: KubeClient, instance: string): Promise<UnitRecord[]> {
+  return (await listIfServed(client, UNITS, recordsOf(instance))).map(decodeRecord);
+}
+
+export async function listOtherInstancesRecords(client: KubeClient, instance: string): Promise<UnitRecord[]> {
+  const options = { namespace: SYSTEM_NAMESPACE, labelSelector: `${INSTANCE_LABEL}!=${instance}` };
+  return (await listIfServed(client, UNITS, options)).map(decodeRecord);
+}
+
+/** Each instance that has synced to this cluster, with its latest revision. */
+export async function readInstances(client: KubeClient): Promise<Map<string, string>> {
+  const instances = await listIfServed(client, INSTANCES, { namespace: SYSTEM_NAMESPACE });
+  return new Map(instances.map((object) => [object.metadata.name, textAt(object, 'status', 'revision') ?? '']));
+}
+
+/** Gives `revision` the next sync number, unless it has the latest one already. */
+export async function beginSync(
+  client: KubeClient,
+  { instance, revision, highestRecorded }: { instance: string; revision: string; highestRecorded: number },
+): Promise<SyncStamp> {
+  const target = instanceTarget(instance);
+  let stored = await client.get(target);
+  if (!stored || textAt(stored, 'status', 'revision') !== revision || syncOf(stored) < highestRecorded) {
+    const object: KubeObject = {
+      apiVersion: INSTANCES.apiVersion,
+      kind: INSTANCES.kind,
+      metadata: stored?.metadata ?? { name: instance, namespace: SYSTEM_NAMESPACE },
+      status: { sync: Math.max(syncOf(stored), highestRecorded) + 1, revision },
+    };
+    stored = await unlessOvertaken(stored ? client.replace(target, object) : client.create(target, object));
+  }
+  return { instance, instanceUid: stored.metadata.uid ?? '', sync: syncOf(stored), revision };
+}
+
+export async function assertLatestSync(client: KubeClient, stamp: SyncStamp): Promise<void> {
+  const stored = await client.get(instanceTarget(stamp.instance));
+  if (stored?.metadata.uid !== stamp.instanceUid || syncOf(stored) !== stamp.sync) {
+    throw new SupersededError(`sync ${stamp.sync} is not the latest of this cluster`);
+  }
+}
+
+/** Empty before our CRDs are installed. */
+export async function listIfServed(
+  client: KubeClient,
+  resource: Resource,
+  options: ListOptions,
+): Promise<KubeObject[]> {
+  try {
+    return (await client.list(resource, options)).items;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return [];
+    throw error;
+  }
+}
+
+async function unlessOvertaken<T>(writing: Promise<T>): Promise<T> {
+  try {
+    return await writing;
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 409) throw new SupersededError(error.message);
+    throw error;
+  }
+}
+
+function syncOf(instance: KubeObject | undefined): number {
+  return Number(valueAt(instance, 'status', 'sync') ?? 0);
+}
+
+function recordTarget(instance: string, id: string): Target {
+  return { resource: UNITS, namespace: SYSTEM_NAMESPACE, name: recordNameOf(instance, id) };
+}
+
+function instanceTarget(name: string): Target {
+  return { resource: INSTANCES, namespace: SYSTEM_NAMESPACE, name };
+}

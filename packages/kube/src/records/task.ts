@@ -1,0 +1,50 @@
+import type { Change, Diagnostic } from '@tenantry/model';
+import type { KubeClient } from '../api/client.ts';
+import type { UnitRecord } from './record.ts';
+import { assertLatestSync, readRecord, SupersededError, type SyncStamp } from './store.ts';
+
+export interface Task extends SyncStamp {
+  unit: string;
+}
+
+export interface TaskReport {
+  /** Absent once the unit is wholly gone. */
+  record?: UnitRecord;
+  changes: Change[];
+  diagnostics: Diagnostic[];
+  /** When pruning has more to do, in epoch milliseconds. A time that has passed means soon. */
+  recheckAt?: number;
+}
+
+export type TaskOutcome = { superseded: true } | ({ superseded: false } & TaskReport);
+
+/** Call before each write. Throws if a newer sync has begun. */
+export type Fence = () => Promise<void>;
+
+/** A worker that was paused for longer than this asks again whether its task is still the latest. */
+const FENCE_VALID_MS = 1000;
+
+export async function runTask(
+  client: KubeClient,
+  task: Task,
+  work: (record: UnitRecord, fence: Fence) => Promise<TaskReport>,
+): Promise<TaskOutcome> {
+  let checkedAt = 0;
+  let check = Promise.resolve();
+  async function fence(): Promise<void> {
+    // Loops because the pause can also come while the answer is on its way.
+    do {
+      if (Date.now() - checkedAt > FENCE_VALID_MS) [checkedAt, check] = [Date.now(), assertLatestSync(client, task)];
+      await check;
+    } while (Date.now() - checkedAt > 10 * FENCE_VALID_MS);
+  }
+
+  try {
+    const [record] = await Promise.all([readRecord(client, task.instance, task.unit), fence()]);
+    if (record.sync > task.sync) return { superseded: true };
+    return { superseded: false, ...(await work(record, fence)) };
+  } catch (error) {
+    if (error instanceof SupersededError) return { superseded: true };
+    throw error;
+  }
+}

@@ -1,0 +1,134 @@
+import { adminNamespaceOf, type KubeObject, textAt } from '@tenantry/model';
+import type { KubeClient, ListOptions, Resource } from '../api/client.ts';
+import { followResources } from '../api/watch.ts';
+import type { Cluster } from '../cluster.ts';
+import { CRDS, SERVICES, TENANTS, UNITS } from '../resources.ts';
+import { decodeRecord, type UnitRecord } from './record.ts';
+import { listIfServed, recordsOf } from './store.ts';
+
+/** The objects of one kind, by name. A late event never replaces a newer answer. */
+class Collection<T> {
+  readonly #entries = new Map<string, { version: number; value: T }>();
+
+  constructor(
+    readonly resource: Resource,
+    readonly options: ListOptions,
+    private readonly read: (object: KubeObject) => readonly [key: string, value: T] | undefined,
+  ) {}
+
+  get(key: string): T | undefined {
+    return this.#entries.get(key)?.value;
+  }
+
+  values(): T[] {
+    return Array.from(this.#entries.values(), ({ value }) => value);
+  }
+
+  /** Tells whether this was news. */
+  set(key: string, resourceVersion: string | undefined, value: T): boolean {
+    const version = Number(resourceVersion);
+    if (version <= (this.#entries.get(key)?.version ?? -1)) return false;
+    this.#entries.set(key, { version, value });
+    return true;
+  }
+
+  delete(key: string): boolean {
+    return this.#entries.delete(key);
+  }
+
+  observe(object: KubeObject, gone = false): boolean {
+    const entry = this.read(object);
+    if (!entry) return false;
+    return gone ? this.delete(entry[0]) : this.set(entry[0], object.metadata.resourceVersion, entry[1]);
+  }
+
+  replaceAll(objects: readonly KubeObject[]): void {
+    // Read everything first: a half-filled collection would pass for records that do not exist.
+    const entries = objects.map((object) => [object.metadata.resourceVersion, this.read(object)] as const);
+    this.#entries.clear();
+    for (const [version, entry] of entries) if (entry) this.set(entry[0], version, entry[1]);
+  }
+
+  async load(client: KubeClient): Promise<void> {
+    this.replaceAll(await listIfServed(client, this.resource, this.options));
+  }
+}
+
+export interface FollowOptions {
+  signal: AbortSignal;
+  onChange(): void;
+  onError(error: unknown): void;
+}
+
+/** What one instance needs to know of the cluster before it decides anything. */
+export class ClusterView {
+  readonly records: Collection<UnitRecord>;
+  readonly mirrors = new Collection(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror]);
+  readonly #addresses = new Collection(SERVICES, {}, ingressAddressOf);
+
+  constructor(
+    private readonly cluster: Cluster,
+    instance: string,
+  ) {
+    this.records = new Collection(UNITS, recordsOf(instance), (object) => {
+      const record = decodeRecord(object);
+      return [record.id, record];
+    });
+  }
+
+  async load(): Promise<void> {
+    await Promise.all(this.#collections().map((collection) => collection.load(this.cluster.client)));
+  }
+
+  /** Keeps the view and discovery current until the signal aborts. */
+  async follow({ signal, ...listener }: FollowOptions): Promise<void> {
+    const { client, discovery } = this.cluster;
+    function attempt(update: () => boolean): void {
+      try {
+        if (update()) listener.onChange();
+      } catch (error) {
+        listener.onError(error);
+      }
+    }
+    function onApisChanged(): void {
+      discovery.invalidate();
+      listener.onChange();
+    }
+
+    const common = { signal, onError: listener.onError };
+    await Promise.all([
+      followResources(client, CRDS, { ...common, metadataOnly: true, onList: onApisChanged, onEvent: onApisChanged }),
+      ...this.#collections().map((collection) =>
+        followResources(client, collection.resource, {
+          ...common,
+          ...collection.options,
+          onList: (objects) =>
+            attempt(() => {
+              collection.replaceAll(objects);
+              return true;
+            }),
+          onEvent: (type, object) => attempt(() => collection.observe(object, type === 'DELETED')),
+        }),
+      ),
+    ]);
+  }
+
+  remember(record: UnitRecord): void {
+    this.records.set(record.id, record.resourceVersion, record);
+  }
+
+  addressOf(tenant: string): { saved?: string; observed?: string } {
+    const saved = textAt(this.mirrors.get(tenant), 'status', 'loadBalancerIP') || undefined;
+    return { saved, observed: this.#addresses.get(tenant) };
+  }
+
+  #collections(): Pick<Collection<unknown>, 'resource' | 'options' | 'load' | 'replaceAll' | 'observe'>[] {
+    return [this.records, this.mirrors, this.#addresses];
+  }
+}
+
+function ingressAddressOf(service: KubeObject): readonly [string, string | undefined] | undefined {
+  const tenant = /^(.+)-ingress-controller$/.exec(service.metadata.name)?.[1];
+  if (tenant === undefined || service.metadata.namespace !== adminNamespaceOf(tenant)) return undefined;
+  return [tenant, textAt(service, 'status', 'loadBalancer', 'ingress', 0, 'ip')];
+}

@@ -1,0 +1,44 @@
+import { STAGES, stageOf } from '@tenantry/kube';
+import type { KubeObject, Result, UnitResult } from '@tenantry/model';
+import type { Renderer } from '@tenantry/render';
+import type { Watchful } from '../progress.ts';
+import { diagnosticsOf, tidy } from '../results.ts';
+import { selectionOf } from '../source/selection.ts';
+import type { Snapshot } from '../source/snapshot.ts';
+import { ChartRenders } from '../survey/chart-renders.ts';
+import { surveyOf } from '../survey/survey.ts';
+
+export interface CheckOptions extends Watchful {
+  renderer: Renderer;
+  units?: readonly string[];
+}
+
+/** Validates and renders with no cluster. The objects come in an order in which kubectl can apply them. */
+export async function checkSnapshot(
+  snapshot: Snapshot,
+  options: CheckOptions,
+): Promise<{ result: Result; objects: KubeObject[] }> {
+  const { catalog } = snapshot;
+  const isSelected = selectionOf(options.units, [...catalog.units.keys()]);
+  const survey = await surveyOf(snapshot, {
+    ...options,
+    charts: new ChartRenders(options.renderer),
+    isDue: isSelected,
+  });
+  options.signal?.throwIfAborted();
+
+  const selected = [...survey.units.values()].filter(({ unit }) => isSelected(unit.id));
+  const units = selected.map(({ unit, obstacle }): UnitResult => ({
+    id: unit.id,
+    state: obstacle?.state ?? 'Ready',
+    message: obstacle?.message ?? '',
+    changes: [],
+  }));
+  const objects = selected.flatMap(({ manifests = [], obstacle }) =>
+    obstacle ? [] : manifests.map(({ object }) => object),
+  );
+  return {
+    result: { revision: catalog.revision, units, diagnostics: tidy(diagnosticsOf(survey, isSelected)) },
+    objects: STAGES.flatMap((stage) => objects.filter((object) => stageOf(object) === stage)),
+  };
+}

@@ -1,0 +1,19 @@
+import { type Cluster, listRecords, readInstances } from '@tenantry/kube';
+import type { Result } from '@tenantry/model';
+import { byId, resultOfRecord } from '../results.ts';
+import { selectionOf } from '../source/selection.ts';
+
+export async function listInstances({ client }: Cluster): Promise<string[]> {
+  return [...(await readInstances(client)).keys()];
+}
+
+/** The units as the cluster records them. */
+export async function readStatus({ client }: Cluster, instance: string, units?: readonly string[]): Promise<Result> {
+  const [revisions, records] = await Promise.all([readInstances(client), listRecords(client, instance)]);
+  const isSelected = selectionOf(
+    units,
+    records.map(({ id }) => id),
+  );
+  const selected = records.filter(({ id }) => isSelected(id)).map((record) => resultOfRecord(record));
+  return { revision: revisions.get(instance) ?? '', units: byId(selected), diagnostics: [] };
+}

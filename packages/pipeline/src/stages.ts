@@ -1,0 +1,22 @@
+import { type ApplyTask, applyUnit, type Cluster, type PruneTask, pruneUnit, type TaskOutcome } from '@tenantry/kube';
+import type { RenderBatch, Renderer, RenderOutcome } from '@tenantry/render';
+
+/** The heavy steps. They take and give JSON data, so the CLI runs them in place and the service on its workers. */
+export interface Stages {
+  render: (batch: RenderBatch) => Promise<RenderOutcome[]>;
+  apply: (task: ApplyTask) => Promise<TaskOutcome>;
+  prune: (task: PruneTask) => Promise<TaskOutcome>;
+}
+
+export interface RenderCache {
+  get(digests: string[]): Promise<(RenderOutcome | undefined)[]>;
+  set(outcomes: RenderOutcome[]): Promise<void>;
+}
+
+export function localStages(cluster: Cluster, renderer: Renderer): Stages {
+  return {
+    render: (batch) => renderer.run(batch),
+    apply: (task) => applyUnit(cluster, task),
+    prune: (task) => pruneUnit(cluster, task),
+  };
+}

@@ -1,0 +1,70 @@
+import { messageOf, type TenantUnit } from '@tenantry/model';
+import type { RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
+import { forEachLimited } from '../concurrency.ts';
+import { track, type Watchful } from '../progress.ts';
+import type { RenderCache, Stages } from '../stages.ts';
+
+const BATCHES_AT_ONCE = 8;
+
+export interface ChartRequest {
+  unit: TenantUnit;
+  digest: string;
+}
+
+/** Renders charts once per digest. A render that crashed is never kept, and a refusal only in memory. */
+export class ChartRenders {
+  /** What the last call asked for, which is what is still waiting to be applied. */
+  #recent = new Map<string, RenderOutcome>();
+
+  constructor(
+    readonly renderer: Renderer,
+    private readonly render: Stages['render'] = (batch) => renderer.run(batch),
+    private readonly cache?: RenderCache,
+  ) {}
+
+  /** By unit id. After an abort some are missing. */
+  async of(
+    requests: readonly ChartRequest[],
+    context: RenderContext,
+    options: Watchful,
+  ): Promise<Map<string, RenderOutcome>> {
+    const outcomes = new Map<string, RenderOutcome>();
+    function take(request: ChartRequest | undefined, outcome: RenderOutcome | undefined): void {
+      if (request && outcome?.digest === request.digest && outcome.status !== 'failed')
+        outcomes.set(request.unit.id, outcome);
+    }
+    const missing = (): ChartRequest[] => requests.filter(({ unit }) => !outcomes.has(unit.id));
+
+    for (const request of requests) take(request, this.#recent.get(request.unit.id));
+    this.#recent = outcomes;
+    const unseen = missing();
+    if (this.cache && unseen.length > 0) {
+      const cached = await this.cache.get(unseen.map(({ digest }) => digest));
+      cached.forEach((outcome, index) => take(unseen[index], outcome));
+    }
+
+    const uncached = missing();
+    if (uncached.length === 0) return outcomes;
+    const finished = track(options, 'rendering', uncached.length);
+    const batches = await this.renderer.batch(
+      uncached.map(({ unit }) => unit),
+      context,
+    );
+    await forEachLimited(batches, { concurrency: BATCHES_AT_ONCE, signal: options.signal }, async (batch) => {
+      const fresh = await this.render(batch).catch((error: unknown) =>
+        batch.items.map(({ unit, digest }): RenderOutcome => ({
+          unit,
+          digest,
+          status: 'failed',
+          message: messageOf(error),
+        })),
+      );
+      for (const outcome of fresh) {
+        outcomes.set(outcome.unit, outcome);
+        finished(outcome.unit);
+      }
+      await this.cache?.set(fresh.filter(({ status }) => status === 'rendered'));
+    });
+    return outcomes;
+  }
+}

@@ -1,0 +1,65 @@
+import {
+  describeLocation,
+  describeRef,
+  errorAt,
+  objectKey,
+  type ObjectRef,
+  refOf,
+  type SourceLocation,
+  summarize,
+} from '@tenantry/model';
+import type { SurveyedUnit } from './surveyed-unit.ts';
+
+export interface Claim {
+  by: SurveyedUnit;
+  ref: ObjectRef;
+  source: SourceLocation;
+}
+
+/** Every object that the commit wants, by `objectKey`. */
+export type Claims = ReadonlyMap<string, readonly Claim[]>;
+
+/** A chart that was not rendered wants what it is recorded to have. */
+export function claimsOf(units: Iterable<SurveyedUnit>): Claims {
+  const claims = new Map<string, Claim[]>();
+  for (const by of units) {
+    const own: Claim[] =
+      by.manifests?.map(({ object, source }) => ({ by, ref: refOf(object), source })) ??
+      (by.record?.inventory ?? [])
+        .filter(({ unwanted }) => !unwanted)
+        .map((ref) => ({ by, ref, source: by.unit.source }));
+    for (const claim of own) {
+      const key = objectKey(claim.ref);
+      claims.set(key, [...(claims.get(key) ?? []), claim]);
+    }
+  }
+  return claims;
+}
+
+/** Blocks each unit that claims what another does. The unit that has the object already goes on. */
+export function blockRivals(claims: Claims): void {
+  const blocked = new Set<SurveyedUnit>();
+  for (const [key, rivals] of claims) {
+    if (rivals.length < 2) continue;
+    const holders = rivals.filter(({ by }) =>
+      by.record?.inventory.some((entry) => entry.uid && !entry.unwanted && objectKey(entry) === key),
+    );
+    const losers = holders.length === 1 ? rivals.filter((claim) => claim !== holders[0]) : rivals;
+    for (const claim of losers) {
+      const other = rivals.find((rival) => rival !== claim) ?? claim;
+      const where = `${describeLocation(other.source)}${other.by === claim.by ? '' : ` (${other.by.unit.id})`}`;
+      claim.by.diagnostics.push(
+        errorAt(
+          claim.source,
+          'duplicate-object',
+          `${describeRef(claim.ref)} is also defined in ${where}; keep one of them`,
+        ),
+      );
+      blocked.add(claim.by);
+    }
+  }
+  for (const surveyed of blocked) {
+    const message = summarize(surveyed.diagnostics.filter(({ code }) => code === 'duplicate-object'));
+    surveyed.obstacle ??= { state: 'Blocked', message, lasting: false };
+  }
+}

@@ -1,0 +1,68 @@
+import { posix } from 'node:path';
+import type { UnitRecord } from '@tenantry/kube';
+import { decodeText, type Instance, isNamespace, readYaml } from '@tenantry/model';
+import type { Snapshot } from '../source/snapshot.ts';
+import { PRUNE_TRAILER } from '../source/trailer.ts';
+import type { Departure } from './removals.ts';
+import type { Survey } from './survey.ts';
+
+const OBJECTS_PER_UNIT = 10;
+const REMEDY = `revert it, or confirm it with the commit trailer "${PRUNE_TRAILER.key}: ${PRUNE_TRAILER.value}" or --confirm-prune`;
+
+/** The fourth rule of deleting. Gives the units that must wait for a confirmation, each with its message. */
+export async function unconfirmedRemovals(
+  survey: Survey,
+  instance: Instance,
+  records: readonly UnitRecord[],
+  departures: readonly Departure[],
+): Promise<Map<string, string>> {
+  const candidates = departures.filter(({ fresh }) => fresh.length > 0);
+  const standing = records.filter(({ inventory }) => inventory.some(({ retiredAt }) => !retiredAt)).length;
+  const suspects = await massesAmong(candidates, survey, instance, standing);
+  if (suspects.size === 0) return suspects;
+
+  const confirmed = new Set(await survey.snapshot.confirmed([...suspects.keys()]));
+  if (confirmed.size === 0) return suspects;
+  const rest = candidates.filter(({ record }) => !confirmed.has(record.id));
+  return massesAmong(rest, survey, instance, standing - (candidates.length - rest.length));
+}
+
+async function massesAmong(
+  candidates: readonly Departure[],
+  survey: Survey,
+  { prune }: Instance,
+  standing: number,
+): Promise<Map<string, string>> {
+  const units = candidates.filter(({ removal }) => removal.removed).length;
+  const objects = candidates.reduce((sum, { removal, fresh }) => sum + (removal.removed ? 0 : fresh.length), 0);
+
+  async function reasonFor({ record, removal, fresh }: Departure): Promise<string | undefined> {
+    if (removal.removed && units >= 2 && units === standing) return `all ${units} units would be removed`;
+    if (removal.removed && units > prune.confirmAbove)
+      return `${units} ${units === 1 ? 'unit' : 'units'} would be removed, and prune.confirmAbove is ${prune.confirmAbove}`;
+    if (!removal.removed && objects > prune.confirmAbove * OBJECTS_PER_UNIT)
+      return `${objects} ${objects === 1 ? 'object' : 'objects'} would be deleted from units that stay`;
+    if (survey.units.get(record.id)?.empty && !fresh.every(isNamespace)) return 'its chart now renders nothing';
+    if (removal.removed && (await hasEmptiedFile(survey.snapshot, record.id))) return 'its files are now empty';
+    return record.awaitingConfirmation ? 'it is part of a mass removal' : undefined;
+  }
+
+  const masses = new Map<string, string>();
+  for (const candidate of candidates) {
+    const reason = await reasonFor(candidate);
+    if (reason) masses.set(candidate.record.id, `nothing is deleted yet: ${reason}; ${REMEDY}`);
+  }
+  return masses;
+}
+
+/** A directory's last file was cut to nothing rather than deleted, which is how a failed generator leaves it. */
+async function hasEmptiedFile({ tree, path }: Snapshot, unitId: string): Promise<boolean> {
+  if (!unitId.startsWith('manifests/')) return false;
+  const directory = posix.join(path, unitId.slice('manifests/'.length)).replace(/\/$/, '');
+  for (const [file, { type }] of tree.files) {
+    if (type !== 'file' || !/\.(ya?ml|json)$/i.test(file) || posix.dirname(file) !== directory) continue;
+    const { documents } = readYaml(decodeText(await tree.read(file)) ?? '', { file, duplicateKeys: 'last-wins' });
+    if (documents.length === 0) return true;
+  }
+  return false;
+}

@@ -1,0 +1,39 @@
+import { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from '@tenantry/kube';
+import { adminNamespaceOf, isCrd, isNamespace, type Unit } from '@tenantry/model';
+import type { SurveyedUnit } from './surveyed-unit.ts';
+
+/** The unit that makes each namespace and kind. */
+export type Providers = ReadonlyMap<string, string>;
+
+export function namespacesOf(unit: Unit): string[] {
+  return unit.type === 'tenant' ? [unit.name, adminNamespaceOf(unit.name)] : [];
+}
+
+export function providersAmong(units: Iterable<SurveyedUnit>): Providers {
+  const providers = new Map<string, string>();
+  for (const { unit, manifests = [] } of units) {
+    const made = manifests.flatMap(({ object }) => {
+      if (isNamespace(object)) return namespaceNeed(object.metadata.name);
+      return isCrd(object) ? typesServedBy(object).map(kindNeed) : [];
+    });
+    for (const need of [...made, ...namespacesOf(unit).map(namespaceNeed)]) providers.set(need, unit.id);
+  }
+  return providers;
+}
+
+export function desiredOf(instance: string, { unit, manifests = [] }: SurveyedUnit, providers: Providers): DesiredUnit {
+  const needs = new Set(
+    manifests.flatMap(({ object }) => [kindNeed(object), namespaceNeed(object.metadata.namespace ?? '')]),
+  );
+  const fromOthers = Array.from(needs, (need) => [need, providers.get(need) ?? unit.id] as const).filter(
+    ([, id]) => id !== unit.id,
+  );
+  const annotations = unit.type === 'tenant' ? unit.definition.metadata.annotations : undefined;
+  return {
+    instance,
+    unit: unit.id,
+    manifests,
+    annotations: annotations ?? {},
+    providers: Object.fromEntries(fromOthers),
+  };
+}

@@ -1,0 +1,140 @@
+import { type InventoryEntry, type Removal, stageOf, type UnitRecord } from '@tenantry/kube';
+import { groupOf, type Instance, isCrd, isNamespace, objectKey, type ObjectRef } from '@tenantry/model';
+import { namespacesOf } from './needs.ts';
+import type { Survey } from './survey.ts';
+import type { SurveyedUnit } from './surveyed-unit.ts';
+
+/** What would leave one record. */
+export interface Departure {
+  record: UnitRecord;
+  removal: Removal;
+  /** Of `removal.drop`, what has not been decided on before. */
+  fresh: InventoryEntry[];
+  /** Why the unit, or some of its objects, may be wanted after all. */
+  doubt?: string;
+}
+
+/** The first two rules of deleting: only what no unit of the commit wants, and unreadable never means absent. */
+export function departuresOf(survey: Survey, instance: Instance, records: readonly UnitRecord[]): Departure[] {
+  const byId = new Map(records.map((record) => [record.id, record]));
+  const unrendered = unrenderedByNamespace(survey);
+  const departures = records.flatMap((record): Departure[] => {
+    const surveyed = survey.units.get(record.id);
+    if (surveyed && !isCertain(surveyed)) return [];
+    const leaving = record.inventory.filter(
+      (entry) => !survey.claims.get(objectKey(entry))?.some(({ by }) => by === surveyed),
+    );
+    if (surveyed && leaving.length === 0) return [];
+
+    const removal = {
+      instance: instance.name,
+      unit: record.id,
+      removed: !surveyed,
+      graceMs: instance.prune.graceMs,
+      occupied: {},
+    };
+    const [unreadable] = survey.snapshot.catalog.unreadable;
+    if (!surveyed && unreadable && leaving.length > 0) {
+      return [
+        {
+          record,
+          removal: { ...removal, drop: [], release: [] },
+          fresh: [],
+          doubt: `${unreadable.file} cannot be read, and may define it`,
+        },
+      ];
+    }
+
+    const [drop, release]: [InventoryEntry[], string[]] = [[], []];
+    let doubt: string | undefined;
+    for (const entry of leaving) {
+      const key = objectKey(entry);
+      const heirs = survey.claims.get(key);
+      const reason = heirs ? undefined : doubtAbout(entry, survey, unrendered);
+      doubt ??= reason;
+      if (!heirs && !reason) drop.push(entry);
+      else if (heirs?.some(({ by }) => hasTaken(byId.get(by.unit.id), key))) release.push(key);
+    }
+    const fresh = drop.filter(({ retiredAt }) => !retiredAt);
+    return [{ record, removal: { ...removal, drop: drop.map(objectKey), release }, fresh, doubt }];
+  });
+  markOccupied(departures, survey, records);
+  return departures;
+}
+
+function isCertain({ obstacle, complete, unit, due, record }: SurveyedUnit): boolean {
+  return !obstacle && complete && !unit.suspended && (due || record?.applied === true);
+}
+
+function hasTaken(record: UnitRecord | undefined, key: string): boolean {
+  return record?.inventory.some((entry) => entry.uid && !entry.unwanted && objectKey(entry) === key) ?? false;
+}
+
+/** Charts of which we do not know what they want, by the namespaces that they fill. */
+function unrenderedByNamespace({ units }: Survey): Map<string, SurveyedUnit> {
+  const unknown = [...units.values()].filter(
+    ({ manifests, obstacle, record }) => !manifests && (obstacle ?? !record?.applied),
+  );
+  return new Map(unknown.flatMap((surveyed) => namespacesOf(surveyed.unit).map((name) => [name, surveyed] as const)));
+}
+
+/** The object may have moved to something that cannot be read or rendered. */
+function doubtAbout(
+  entry: InventoryEntry,
+  { snapshot }: Survey,
+  unrendered: ReadonlyMap<string, SurveyedUnit>,
+): string | undefined {
+  const file = snapshot.catalog.unreadable.find((unreadable) => unreadable.mayMention(entry.name))?.file;
+  if (file) return `${file} cannot be read, and may define ${entry.kind} ${entry.name}`;
+
+  const unit = unrendered.get(isNamespace(entry) ? entry.name : (entry.namespace ?? ''))?.unit;
+  const stage = stageOf(entry);
+  // Taking someone's access away must not wait on a guess.
+  if (!unit || stage === 'binding') return undefined;
+  const isBuiltin = unit.type === 'tenant' && unit.chart.type === 'builtin';
+  return !isBuiltin || stage === 'foundation' || stage === 'policy'
+    ? `${unit.id} is not applied, and may want ${entry.kind} ${entry.name}`
+    : undefined;
+}
+
+/** A Namespace or CRD would take other objects with it, so it stays until no other unit has or wants any of them. */
+function markOccupied(departures: readonly Departure[], { claims }: Survey, records: readonly UnitRecord[]): void {
+  const containers = departures.flatMap(({ record, removal }) =>
+    record.inventory
+      .filter((entry) => stageOf(entry) === 'foundation' && removal.drop.includes(objectKey(entry)))
+      .map((entry) => ({ entry, removal })),
+  );
+  if (containers.length === 0) return;
+
+  const dropped = new Map(departures.map(({ record, removal }) => [record.id, new Set(removal.drop)]));
+  const occupants = new Map<string, { unit: string; ref: ObjectRef }[]>();
+  function note(unit: string, ref: ObjectRef): void {
+    for (const place of [`namespace ${ref.namespace ?? ''}`, `group ${groupOf(ref.apiVersion)}`]) {
+      occupants.get(place)?.push({ unit, ref });
+    }
+  }
+  for (const { entry } of containers) occupants.set(placeOf(entry), []);
+  for (const { by, ref } of [...claims.values()].flat()) note(by.unit.id, ref);
+  for (const { id, inventory } of records) for (const entry of inventory) note(id, entry);
+
+  for (const { entry, removal } of containers) {
+    const occupant = occupants
+      .get(placeOf(entry))
+      ?.find(
+        ({ unit, ref }) =>
+          (unit !== removal.unit || !dropped.get(unit)?.has(objectKey(ref))) &&
+          (!isCrd(entry) || (entry.defines ?? ref.kind) === ref.kind),
+      );
+    if (occupant)
+      removal.occupied = {
+        ...removal.occupied,
+        [objectKey(entry)]: `${occupant.unit} still has ${occupant.ref.kind} ${occupant.ref.name}`,
+      };
+  }
+}
+
+function placeOf(container: InventoryEntry): string {
+  return isNamespace(container)
+    ? `namespace ${container.name}`
+    : `group ${container.name.slice(container.name.indexOf('.') + 1)}`;
+}

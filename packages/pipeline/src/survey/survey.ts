@@ -1,0 +1,128 @@
+import type { ApiIndex, ClusterView, UnitRecord } from '@tenantry/kube';
+import {
+  adminNamespaceOf,
+  describeRef,
+  errorAt,
+  isError,
+  refOf,
+  summarize,
+  type TenantUnit,
+  type Unit,
+  warningAt,
+} from '@tenantry/model';
+import type { RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
+import type { Watchful } from '../progress.ts';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { ChartRenders } from './chart-renders.ts';
+import { blockRivals, type Claims, claimsOf } from './claims.ts';
+import { type Providers, providersAmong } from './needs.ts';
+import { Scopes } from './scopes.ts';
+import type { SurveyedUnit } from './surveyed-unit.ts';
+
+export interface Survey {
+  snapshot: Snapshot;
+  units: ReadonlyMap<string, SurveyedUnit>;
+  claims: Claims;
+  providers: Providers;
+}
+
+export interface SurveyOptions extends Watchful {
+  charts: ChartRenders;
+  /** Absent offline. */
+  live?: { apis: ApiIndex; view: ClusterView };
+  isDue: (id: string, digest: string, record: UnitRecord | undefined) => boolean;
+}
+
+/** Finds what the whole commit wants, rendering only the units that are due. */
+export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Promise<Survey> {
+  const { charts, live } = options;
+  const scopes = new Scopes(snapshot.catalog, live?.apis);
+  const context = renderContextOf(snapshot, live);
+
+  const units = new Map<string, SurveyedUnit>();
+  for (const unit of snapshot.catalog.units.values()) {
+    const surveyed = await identify(unit, live?.view.records.get(unit.id), {
+      renderer: charts.renderer,
+      context,
+      scopes,
+    });
+    surveyed.due = options.isDue(unit.id, surveyed.digest, surveyed.record);
+    units.set(unit.id, surveyed);
+  }
+
+  const toRender = [...units.values()].flatMap((surveyed) => {
+    const { unit, digest, due, obstacle } = surveyed;
+    return unit.type === 'tenant' && due && !obstacle ? { surveyed, unit, digest } : [];
+  });
+  const outcomes = await charts.of(toRender, context, options);
+  for (const { surveyed, unit } of toRender) {
+    const outcome = outcomes.get(unit.id);
+    if (outcome) takeRender(surveyed, unit, outcome, charts.renderer);
+    if (outcome && !surveyed.complete) {
+      const message =
+        'some APIs of the cluster do not answer, so nothing of this unit is deleted; see "kubectl get apiservices"';
+      surveyed.diagnostics.push(warningAt(unit.source, 'partial-discovery', message));
+    }
+    scopes.learn(surveyed.manifests ?? []);
+  }
+
+  for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
+  const claims = claimsOf(units.values());
+  blockRivals(claims);
+  return { snapshot, units, claims, providers: providersAmong(units.values()) };
+}
+
+/** Answers each tenant's address the same way throughout, though the view may change while charts render. */
+function renderContextOf({ tree }: Snapshot, live: SurveyOptions['live']): RenderContext {
+  const addresses = new Map<string, ReturnType<RenderContext['addressOf']>>();
+  function addressOf(tenant: string): ReturnType<RenderContext['addressOf']> {
+    const address = addresses.get(tenant) ?? live?.view.addressOf(tenant) ?? {};
+    addresses.set(tenant, address);
+    return address;
+  }
+  return { tree, capabilities: live?.apis.capabilities, addressOf };
+}
+
+async function identify(
+  unit: Unit,
+  record: UnitRecord | undefined,
+  { renderer, context, scopes }: { renderer: Renderer; context: RenderContext; scopes: Scopes },
+): Promise<SurveyedUnit> {
+  const surveyed: SurveyedUnit = { unit, record, digest: unit.digest, due: false, complete: true, diagnostics: [] };
+  if (unit.errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(unit.errors), lasting: false };
+  if (unit.type === 'manifests') return { ...surveyed, digest: scopes.digestOf(unit), manifests: unit.manifests };
+  if (surveyed.obstacle) return surveyed;
+
+  const { digest, usesCapabilities, addressToSave } = await renderer.identify(unit, context);
+  const complete = !(usesCapabilities && context.capabilities?.partial);
+  // An API that has stopped answering is no reason to render again.
+  const unchanged = !complete && record?.applied === true && record.sourceDigest === unit.digest;
+  return { ...surveyed, digest: unchanged ? record.digest : digest, complete, addressToSave };
+}
+
+function takeRender(surveyed: SurveyedUnit, unit: TenantUnit, outcome: RenderOutcome, renderer: Renderer): void {
+  if (outcome.status === 'failed') {
+    const failure = errorAt(unit.source, 'render-failed', `rendering ${unit.id}: ${outcome.message}`);
+    surveyed.diagnostics.push(failure);
+    surveyed.obstacle = { state: 'Failed', message: failure.message, lasting: true };
+    return;
+  }
+  const { manifests, diagnostics, empty } = renderer.finish(unit, outcome);
+  surveyed.diagnostics.push(...diagnostics);
+  const errors = diagnostics.filter(isError);
+  if (errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(errors), lasting: true };
+  else Object.assign(surveyed, { manifests, empty });
+}
+
+function settleNamespaces(surveyed: SurveyedUnit, scopes: Scopes): void {
+  const { unit, record } = surveyed;
+  const defaultNamespace = unit.type === 'tenant' ? adminNamespaceOf(unit.name) : 'default';
+  surveyed.manifests = surveyed.manifests?.map((manifest) => {
+    const settled = scopes.settle(manifest, defaultNamespace, record);
+    if (unit.type === 'manifests' && settled !== manifest && settled.object.metadata.namespace) {
+      const message = `${describeRef(refOf(manifest.object))} has no namespace, so it goes to "default"; set metadata.namespace`;
+      surveyed.diagnostics.push(warningAt(manifest.source, 'no-namespace', message));
+    }
+    return settled;
+  });
+}

@@ -1,0 +1,23 @@
+import type { UnitRecord, Verdict } from '@tenantry/kube';
+import type { Diagnostic, Manifest, Unit } from '@tenantry/model';
+
+/** A unit of the commit, with what is known of it before anything is written. */
+export interface SurveyedUnit {
+  unit: Unit;
+  /** Of all its inputs. */
+  digest: string;
+  record: UnitRecord | undefined;
+  /** It is to be planned. */
+  due: boolean;
+  /** With their namespaces settled. A chart is rendered only when it is due. */
+  manifests?: readonly Manifest[];
+  /** False when it was rendered on a partial list of the cluster's APIs. */
+  complete: boolean;
+  /** Its chart gave no object. */
+  empty?: boolean;
+  addressToSave?: string;
+  /** Beyond those of the catalog. */
+  diagnostics: Diagnostic[];
+  /** Why it cannot be planned. `lasting` if that follows from its digest alone. */
+  obstacle?: Verdict & { lasting: boolean };
+}

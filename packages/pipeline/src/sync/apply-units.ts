@@ -1,0 +1,139 @@
+import { type ApplyTask, type DesiredUnit, type InventoryEntry, type Verdict } from '@tenantry/kube';
+import { Annotation, messageOf, objectKey, refOf } from '@tenantry/model';
+import pLimit from 'p-limit';
+import { settleAll } from '../concurrency.ts';
+import { track } from '../progress.ts';
+import { desiredOf } from '../survey/needs.ts';
+import type { Survey } from '../survey/survey.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import { mirrorTenant } from './mirrors.ts';
+import type { Pass } from './pass.ts';
+
+const WAITING = 'waiting for ';
+
+export function isWaitingForDependency({ state, message }: Verdict): boolean {
+  return state === 'Progressing' && message.startsWith(WAITING);
+}
+
+/** Applies the due units, each after those that it depends on and those that make its namespaces and kinds. */
+export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
+  const { instance, isSelected, onProgress } = pass.options;
+  const pending = [...survey.units.values()].filter(
+    ({ unit, due, obstacle }) => isSelected(unit.id) && (due || obstacle),
+  );
+  const byId = new Map(pending.map((surveyed) => [surveyed.unit.id, surveyed]));
+  const finished = track({ onProgress }, 'applying', pending.length);
+  const limit = pLimit(pass.engine.concurrency);
+  const recorded = recordedByKey(pass);
+  const runs = new Map<string, Promise<void>>();
+  const path = new Set<string>();
+
+  function schedule(id: string): Promise<void> | undefined {
+    const surveyed = byId.get(id);
+    // Units can need each other's namespaces. The first then makes its own, fails, and is tried again.
+    if (!surveyed || path.has(id) || runs.has(id)) return runs.get(id);
+    const desired = desiredOf(instance.name, surveyed, survey.providers);
+    path.add(id);
+    const earlier = [...surveyed.unit.dependsOn, ...new Set(Object.values(desired.providers))].flatMap(
+      (other) => schedule(other) ?? [],
+    );
+    path.delete(id);
+
+    const run = settleAll(earlier).then(() =>
+      limit(async () => {
+        if (pass.signal.aborted) return;
+        await applyOrHold(pass, survey, surveyed, desired, recorded);
+        await mirrorTenant(pass, id, surveyed);
+        finished(id);
+      }),
+    );
+    runs.set(id, run);
+    return run;
+  }
+
+  await settleAll(pending.flatMap(({ unit }) => schedule(unit.id) ?? []));
+}
+
+async function applyOrHold(
+  pass: Pass,
+  survey: Survey,
+  surveyed: SurveyedUnit,
+  desired: DesiredUnit,
+  recorded: () => ReadonlyMap<string, InventoryEntry>,
+): Promise<void> {
+  const { unit, digest, obstacle } = surveyed;
+  const { stages, retries, healthChecks } = pass.engine;
+  const reason = obstacle ?? suspensionOf(surveyed) ?? unmetDependencyOf(pass, survey, surveyed);
+  if (reason) {
+    if (obstacle?.state === 'Failed') retries.backOff(unit.id, digest);
+    return hold(pass, surveyed, reason, obstacle?.lasting ? digest : '');
+  }
+
+  const own = new Set(surveyed.record?.inventory.map(objectKey));
+  const incoming = desired.manifests.map(({ object }) => objectKey(refOf(object))).filter((key) => !own.has(key));
+  const task: ApplyTask = {
+    ...(await pass.stamp()),
+    ...desired,
+    digest,
+    sourceDigest: unit.digest,
+    complete: surveyed.complete,
+    handedOver: incoming.flatMap((key) => recorded().get(key) ?? []),
+  };
+  try {
+    const record = pass.absorb(unit.id, await stages.apply(task))?.record;
+    if (record?.applied === false && record.outcome.state === 'Failed') retries.backOff(unit.id, digest);
+    else retries.clear(unit.id);
+    if (record?.applied && record.outcome.state !== 'Ready') healthChecks.backOff(unit.id, digest);
+  } catch (error) {
+    if (pass.signal.aborted) return;
+    retries.backOff(unit.id, digest);
+    await hold(pass, surveyed, { state: 'Failed', message: messageOf(error) }, digest);
+  }
+}
+
+function hold(pass: Pass, { unit, record }: SurveyedUnit, { state, message }: Verdict, digest: string): Promise<void> {
+  return pass.note(unit.id, {
+    outcome: { state, message },
+    digest,
+    applied: false,
+    sourceDigest: unit.digest,
+    revision: record?.sourceDigest === unit.digest ? record.revision : pass.options.revision,
+    ...(record?.removed && { removed: undefined, removal: undefined }),
+  });
+}
+
+function suspensionOf({ unit, record }: SurveyedUnit): Verdict | undefined {
+  if (!unit.suspended) return undefined;
+  return {
+    state: record?.outcome.state === 'Ready' ? 'Ready' : 'Progressing',
+    message: `suspended by ${Annotation.suspend}`,
+  };
+}
+
+function unmetDependencyOf(
+  { engine }: Pass,
+  { units }: Survey,
+  { unit, record, digest }: SurveyedUnit,
+): Verdict | undefined {
+  // Putting back what has drifted waits for nothing.
+  if (record?.applied && record.digest === digest) return undefined;
+  for (const id of unit.dependsOn) {
+    const dependency = units.get(id);
+    const current = engine.view.records.get(id);
+    const isCurrent =
+      dependency?.unit.suspended === true || (current?.applied === true && current.digest === dependency?.digest);
+    const state = current?.outcome.state;
+    if (isCurrent && state === 'Ready') continue;
+    if (state === 'Blocked') return { state, message: `${WAITING}${id}, which is Blocked` };
+    return { state: 'Progressing', message: `${WAITING}${id}${state === 'Failed' ? ', which has Failed' : ''}` };
+  }
+  return undefined;
+}
+
+/** Built only if some unit gains an object. */
+function recordedByKey({ engine }: Pass): () => ReadonlyMap<string, InventoryEntry> {
+  const records = engine.view.records.values();
+  let entries: Map<string, InventoryEntry> | undefined;
+  return () =>
+    (entries ??= new Map(records.flatMap(({ inventory }) => inventory.map((entry) => [objectKey(entry), entry]))));
+}

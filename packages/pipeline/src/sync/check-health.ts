@@ -1,0 +1,34 @@
+import { ApiError, checkHealth, type Verdict } from '@tenantry/kube';
+import { forEachLimited } from '../concurrency.ts';
+import type { Survey } from '../survey/survey.ts';
+import type { Pass } from './pass.ts';
+
+/** Looks once at each applied unit that is not Ready and whose turn has come; when verifying, at every applied unit. */
+export async function checkUnitsHealth(pass: Pass, survey: Survey): Promise<void> {
+  const { cluster, healthChecks, retries } = pass.engine;
+  await forEachLimited(
+    [...survey.units.values()].filter(({ unit, record, due, obstacle, digest }) => {
+      if (due || obstacle || !record?.applied) return false;
+      return pass.options.verify || (record.outcome.state !== 'Ready' && healthChecks.isDue(unit.id, digest));
+    }),
+    pass.limits,
+    async ({ unit, record, digest }) => {
+      if (!record) return;
+      const health = await checkHealth(cluster, record).catch((error: unknown): Verdict => {
+        if (!(error instanceof ApiError)) throw error;
+        return { state: 'Failed', message: `checking health: ${error.message}` };
+      });
+      if (health === 'missing') {
+        retries.backOff(unit.id, digest);
+        return pass.note(unit.id, {
+          digest: '',
+          applied: false,
+          outcome: { state: 'Progressing', message: 'an object has gone; applying again' },
+        });
+      }
+      if (health.state === 'Ready') healthChecks.clear(unit.id);
+      else healthChecks.backOff(unit.id, digest);
+      await pass.note(unit.id, { outcome: health });
+    },
+  );
+}

@@ -1,0 +1,63 @@
+import { ApiError, deleteMirror, ensureMirror, installRecordKinds, isMirrorOf } from '@tenantry/kube';
+import { isDnsLabel, tenantNameOf, warningAt } from '@tenantry/model';
+import { forEachLimited } from '../concurrency.ts';
+import type { Survey } from '../survey/survey.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import type { Pass } from './pass.ts';
+
+/** Brings every tenant's TenantNamespace in line with its record, and removes those of tenants that have gone. */
+export async function mirrorTenants(pass: Pass, survey: Survey): Promise<void> {
+  const { view } = pass.engine;
+  const mirrored = view.mirrors.values().filter((mirror) => isMirrorOf(pass.options.instance.name, mirror));
+  const ids = new Set([...survey.units.keys(), ...mirrored.map(({ metadata }) => `tenant/${metadata.name}`)]);
+  await forEachLimited([...ids].filter(pass.options.isSelected), pass.limits, (id) =>
+    mirrorTenant(pass, id, survey.units.get(id)),
+  );
+}
+
+export async function mirrorTenant(pass: Pass, id: string, surveyed: SurveyedUnit | undefined): Promise<void> {
+  const name = tenantNameOf(id);
+  if (name === undefined || !isDnsLabel(name)) return;
+  try {
+    await writeMirror(pass, id, name, surveyed).catch(async (error: unknown) => {
+      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      // Someone has deleted the mirror, or its CRD.
+      pass.engine.view.mirrors.delete(name);
+      await installRecordKinds(pass.engine.cluster);
+      await writeMirror(pass, id, name, surveyed);
+    });
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (!surveyed || surveyed.obstacle) return;
+    pass.diagnostics.push(
+      warningAt(
+        surveyed.unit.source,
+        'mirror-failed',
+        `the TenantNamespace in the cluster is out of date: ${error.message}`,
+      ),
+    );
+  }
+}
+
+async function writeMirror(
+  { engine: { cluster, view } }: Pass,
+  id: string,
+  name: string,
+  surveyed: SurveyedUnit | undefined,
+): Promise<void> {
+  const live = view.mirrors.get(name);
+  const record = view.records.get(id);
+  if (record) {
+    const definition = surveyed?.unit.type === 'tenant' ? surveyed.unit.definition : undefined;
+    const mirror = await ensureMirror(cluster.client, {
+      record,
+      definition,
+      live,
+      addressToSave: surveyed?.addressToSave,
+    });
+    if (mirror) view.mirrors.observe(mirror);
+  } else if (live && !surveyed && !live.metadata.deletionTimestamp) {
+    await deleteMirror(cluster.client, live);
+    view.mirrors.delete(name);
+  }
+}

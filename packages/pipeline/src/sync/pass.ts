@@ -1,0 +1,108 @@
+import {
+  beginSync,
+  blankRecord,
+  type Cluster,
+  type ClusterView,
+  saveRecord,
+  SupersededError,
+  type SyncStamp,
+  type TaskOutcome,
+  type TaskReport,
+  type UnitRecord,
+} from '@tenantry/kube';
+import { type Change, type Diagnostic, type Instance, isCrd, sameJson } from '@tenantry/model';
+import type { Progress } from '../progress.ts';
+import type { Selection } from '../source/selection.ts';
+import type { Stages } from '../stages.ts';
+import type { Schedule } from './schedule.ts';
+
+/** What lasts from one pass to the next. */
+export interface Engine {
+  cluster: Cluster;
+  view: ClusterView;
+  stages: Stages;
+  concurrency: number;
+  retries: Schedule;
+  healthChecks: Schedule;
+  prunes: Schedule;
+}
+
+export interface PassOptions {
+  instance: Instance;
+  revision: string;
+  isSelected: Selection;
+  /** Look at everything, and not only at what has changed. */
+  verify: boolean;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** One run over a commit: its sync number, and what it has done so far. */
+export class Pass {
+  readonly changes = new Map<string, Change[]>();
+  readonly diagnostics: Diagnostic[] = [];
+  /** Aborts with the caller's signal, and when newer work turns up. */
+  readonly signal: AbortSignal;
+  superseded = false;
+  /** The cluster's kinds have changed, so another pass may find more to do. */
+  kindsChanged = false;
+  readonly #stop = new AbortController();
+  #stamp?: Promise<SyncStamp>;
+
+  constructor(
+    readonly engine: Engine,
+    readonly options: PassOptions,
+  ) {
+    this.signal = options.signal ? AbortSignal.any([options.signal, this.#stop.signal]) : this.#stop.signal;
+  }
+
+  get limits(): { concurrency: number; signal: AbortSignal } {
+    return { concurrency: this.engine.concurrency, signal: this.signal };
+  }
+
+  /** Taken with the first write, so that a commit that changes nothing writes nothing. */
+  stamp(): Promise<SyncStamp> {
+    const { cluster, view } = this.engine;
+    return (this.#stamp ??= beginSync(cluster.client, {
+      instance: this.options.instance.name,
+      revision: this.options.revision,
+      highestRecorded: view.records.values().reduce((highest, { sync }) => Math.max(highest, sync), 0),
+    }));
+  }
+
+  /** Changes a record and none of its objects. */
+  async note(id: string, update: Partial<UnitRecord>): Promise<void> {
+    const { cluster, view } = this.engine;
+    const record = view.records.get(id) ?? blankRecord(this.options.instance.name, id);
+    if (record.resourceVersion && sameJson({ ...record, ...update }, record)) return;
+    try {
+      view.remember(await saveRecord(cluster.client, await this.stamp(), record, update));
+    } catch (error) {
+      if (!(error instanceof SupersededError)) throw error;
+      this.supersede();
+    }
+  }
+
+  /** Takes in what a stage did. Undefined if it gave way to newer work. */
+  absorb(id: string, outcome: TaskOutcome): TaskReport | undefined {
+    if (outcome.superseded) {
+      this.supersede();
+      return undefined;
+    }
+    const { cluster, view } = this.engine;
+    if (outcome.record) view.remember(outcome.record);
+    else view.records.delete(id);
+    this.changes.set(id, [...(this.changes.get(id) ?? []), ...outcome.changes]);
+    this.diagnostics.push(...outcome.diagnostics);
+    if (outcome.changes.some((change) => isCrd(change) || change.kind === 'APIService')) {
+      cluster.discovery.invalidate();
+      this.kindsChanged = true;
+    }
+    return outcome;
+  }
+
+  supersede(): void {
+    this.superseded = true;
+    this.#stop.abort();
+  }
+}

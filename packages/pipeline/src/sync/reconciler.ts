@@ -1,0 +1,165 @@
+import {
+  type Cluster,
+  ClusterView,
+  findDrifted,
+  installRecordKinds,
+  SupersededError,
+  type UnitRecord,
+} from '@tenantry/kube';
+import { type Result, type UnitResult, UsageError } from '@tenantry/model';
+import type { Renderer } from '@tenantry/render';
+import type { Watchful } from '../progress.ts';
+import { byId, diagnosticsOf, resultOfRecord, tidy } from '../results.ts';
+import { selectionOf } from '../source/selection.ts';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { RenderCache, Stages } from '../stages.ts';
+import { ChartRenders } from '../survey/chart-renders.ts';
+import { type Survey, surveyOf } from '../survey/survey.ts';
+import { applyUnits } from './apply-units.ts';
+import { checkUnitsHealth } from './check-health.ts';
+import { mirrorTenants } from './mirrors.ts';
+import { type Engine, Pass } from './pass.ts';
+import { holdMassRemovals, pruneUnits } from './prune-units.ts';
+import { Schedule } from './schedule.ts';
+
+const LONGEST_RETRY_MS = 5 * 60_000;
+const LONGEST_POLL_MS = 15_000;
+
+export interface ReconcilerOptions {
+  instance: string;
+  cluster: Cluster;
+  renderer: Renderer;
+  stages: Stages;
+  cache?: RenderCache;
+  /** How many units are applied at once. */
+  concurrency?: number;
+}
+
+export interface SyncOptions extends Watchful {
+  units?: readonly string[];
+  /** Also look for drift, and look again at what is Blocked or Ready. */
+  verify?: boolean;
+}
+
+export interface SyncOutcome {
+  /** Every recorded unit, with the changes of this pass. */
+  result: Result;
+  /** Units whose last objects and record went in this pass. */
+  departed: UnitResult[];
+  /** When a retry, a health check or a deletion is next due, in epoch milliseconds. */
+  wakeAt?: number;
+  /** Someone else is syncing this instance, so the pass stopped early. */
+  superseded: boolean;
+}
+
+/** Moves the cluster towards a commit, one pass at a time. A pass decides from the commit and the records alone. */
+export class Reconciler {
+  readonly #engine: Engine;
+  readonly #charts: ChartRenders;
+  #stale = true;
+
+  private constructor(private readonly options: ReconcilerOptions) {
+    const { instance, cluster, renderer, stages, cache, concurrency = 8 } = options;
+    this.#charts = new ChartRenders(renderer, stages.render, cache);
+    this.#engine = {
+      cluster,
+      view: new ClusterView(cluster, instance),
+      stages,
+      concurrency,
+      retries: new Schedule(LONGEST_RETRY_MS),
+      healthChecks: new Schedule(LONGEST_POLL_MS),
+      prunes: new Schedule(LONGEST_POLL_MS),
+    };
+  }
+
+  /** For a few passes in a row. */
+  static async open(options: ReconcilerOptions): Promise<Reconciler> {
+    const reconciler = new Reconciler(options);
+    await reconciler.reload();
+    return reconciler;
+  }
+
+  /** For a service: it follows the cluster until `signal` aborts. */
+  static async start(
+    options: ReconcilerOptions & { signal: AbortSignal; onChange: () => void; onError: (error: unknown) => void },
+  ): Promise<Reconciler> {
+    const reconciler = await Reconciler.open(options);
+    reconciler.#engine.view.follow(options).catch(options.onError);
+    return reconciler;
+  }
+
+  async sync(snapshot: Snapshot, options: SyncOptions = {}): Promise<SyncOutcome> {
+    const { instance, revision, units } = snapshot.catalog;
+    if (instance?.name !== this.options.instance)
+      throw new UsageError(`revision ${revision} does not define the instance "${this.options.instance}"`);
+    if (this.#stale) await this.reload();
+
+    const { view, retries, healthChecks, prunes } = this.#engine;
+    const startedAt = Date.now();
+    const isSelected = selectionOf(options.units, [...units.keys(), ...view.records.values().map(({ id }) => id)]);
+    const pass = new Pass(this.#engine, {
+      ...options,
+      instance,
+      revision,
+      isSelected,
+      verify: options.verify ?? false,
+    });
+    // After a pass that throws, we cannot tell which writes have landed.
+    this.#stale = true;
+    const survey = await this.#run(pass, snapshot);
+    this.#stale = pass.superseded;
+
+    const recorded = view.records.values().filter(({ id }) => isSelected(id));
+    const result = {
+      revision,
+      units: byId(recorded.map((record) => resultOfRecord(record, pass.changes.get(record.id)))),
+      diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...pass.diagnostics]),
+    };
+    const departed = [...pass.changes]
+      .filter(([id]) => !view.records.get(id))
+      .map(([id, changes]): UnitResult => ({ id, state: 'Retiring', message: 'removed', changes }));
+    const soon = pass.kindsChanged || pass.signal.aborted;
+    const wakeAt = soon
+      ? Date.now() + (pass.superseded ? 1000 : 0)
+      : Math.min(...[retries, healthChecks, prunes].map((schedule) => schedule.nextAfter(startedAt)));
+    return { result, departed, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded: pass.superseded };
+  }
+
+  /** Reads the cluster again. A reconciler that follows the cluster needs this only after a fault. */
+  async reload(): Promise<void> {
+    await installRecordKinds(this.#engine.cluster);
+    await this.#engine.view.load();
+    this.#stale = false;
+  }
+
+  async #run(pass: Pass, snapshot: Snapshot): Promise<Survey> {
+    const { cluster, view, retries } = this.#engine;
+    const { verify, onProgress } = pass.options;
+    if (verify) cluster.discovery.invalidate();
+    const applied = view.records.values().filter((record) => record.applied);
+    const drifted = verify ? await findDrifted(cluster, this.options.instance, applied) : undefined;
+
+    function isDue(id: string, digest: string, record: UnitRecord | undefined): boolean {
+      if (!verify && !retries.isDue(id, digest)) return false;
+      if (record?.digest !== digest) return true;
+      if (record.applied) return drifted?.has(id) ?? false;
+      return verify || record.outcome.state !== 'Blocked';
+    }
+
+    const live = { apis: await cluster.discovery.current(), view };
+    const survey = await surveyOf(snapshot, { charts: this.#charts, live, isDue, signal: pass.signal, onProgress });
+    // A survey that was cut short does not know all that the commit wants.
+    if (pass.signal.aborted) return survey;
+    try {
+      await checkUnitsHealth(pass, survey);
+      const unconfirmed = await holdMassRemovals(pass, survey);
+      await applyUnits(pass, survey);
+      await pruneUnits(pass, survey, unconfirmed);
+      await mirrorTenants(pass, survey);
+    } catch (error) {
+      if (!(error instanceof SupersededError)) throw error;
+      pass.supersede();
+    }
+    return survey;
+  }
+}
