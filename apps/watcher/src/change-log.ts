@@ -18,11 +18,7 @@ export class ChangeLog {
         this.#logUnit(unit, result.revision);
       }
     }
-    const units = new Map(result.units.map((unit) => [unit.id, unit]));
-    for (const id of this.#units.keys()) {
-      if (!units.has(id)) this.log.info({ unit: id, revision: result.revision }, 'unit removed');
-    }
-    this.#units = units;
+    this.#units = new Map(result.units.map((unit) => [unit.id, unit]));
 
     for (const diagnostic of result.diagnostics) {
       if (this.#diagnostics.has(digestOf(diagnostic))) continue;
@@ -30,6 +26,10 @@ export class ChangeLog {
       this.log.warn(fields, isError(diagnostic) ? 'error in the repository' : 'warning in the repository');
     }
     this.#diagnostics = new Set(result.diagnostics.map(digestOf));
+  }
+
+  departed(units: readonly UnitResult[], revision: string): void {
+    for (const unit of units) this.#logUnit(unit, revision);
   }
 
   /** Of a pass that was cut short, only the writes are certain. */

@@ -82,7 +82,7 @@ test('passes follow wakeAt, the resync period and failures, and stop while a tip
     if (passes.length === 1) throw new Error('the cluster is away');
     return { result: {}, superseded: false, wakeAt: passes.length === 2 ? start + 5000 : undefined };
   };
-  const loop = new SyncLoop({ reconciler: { sync }, resyncMs: 60_000, alarm: new Alarm(), outage, onPass() {} });
+  const loop = new SyncLoop({ sync, resyncMs: 60_000, alarm: new Alarm(), outage, onPass() {} });
   loop.follow({});
   void loop.run(new AbortController().signal);
   await advance(90_000);

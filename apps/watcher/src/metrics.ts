@@ -4,7 +4,14 @@ import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
 const ERROR_SOURCES = ['git', 'repository', 'sync', 'cluster', 'status'] as const;
 const SYNC_OUTCOMES = ['finished', 'superseded'] as const;
-export type ErrorSource = (typeof ERROR_SOURCES)[number];
+type ErrorSource = (typeof ERROR_SOURCES)[number];
+
+interface Description {
+  name: string;
+  help: string;
+  labelNames: string[];
+  registers: Registry[];
+}
 
 export interface WatcherMetrics {
   polled(): void;
@@ -13,8 +20,10 @@ export interface WatcherMetrics {
 }
 
 export function createMetrics(registry: Registry, caller: Caller): WatcherMetrics {
-  const about = (name: string, help: string, ...labelNames: string[]) =>
-    ({ name: `tenantry_${name}`, help, labelNames, registers: [registry] }) satisfies object;
+  function about(name: string, help: string, ...labelNames: string[]): Description {
+    return { name: `tenantry_${name}`, help, labelNames, registers: [registry] };
+  }
+
   const units = new Gauge(about('units', 'Units, by state.', 'state'));
   const polls = new Counter(about('polls_total', 'Times that git was asked for the tip.'));
   const syncs = new Counter(about('syncs_total', 'Passes over the units.', 'outcome'));

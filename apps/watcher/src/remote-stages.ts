@@ -5,12 +5,17 @@ import { jobs } from '@tenantry/service';
 
 const CACHE_TTL_MS = 24 * 3_600_000;
 
-/** The pipeline's heavy steps, done by workers. `tip` only names the render jobs. */
-export function remoteStages(caller: Caller, tip: () => string): Stages {
+export interface RunningPass {
+  revision: string;
+  signal?: AbortSignal;
+}
+
+/** The pipeline's heavy steps, done by workers. Jobs that still wait when their pass is cut short are withdrawn. */
+export function remoteStages(caller: Caller, currentPass: () => RunningPass): Stages {
   return {
-    render: (batch) => caller.call(jobs.render, { revision: tip(), batch }),
-    apply: (task) => caller.call(jobs.apply, task),
-    prune: (task) => caller.call(jobs.prune, task),
+    render: (batch) => caller.call(jobs.render, { revision: currentPass().revision, batch }, currentPass()),
+    apply: (task) => caller.call(jobs.apply, task, currentPass()),
+    prune: (task) => caller.call(jobs.prune, task, currentPass()),
   };
 }
 

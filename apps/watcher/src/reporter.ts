@@ -39,9 +39,10 @@ export class Reporter {
     });
   }
 
-  passEnded({ result, superseded, first, verified, milliseconds }: Pass): void {
+  passEnded({ result, departed, superseded, first, verified, milliseconds }: Pass): void {
     const { repository, instance, log, metrics } = this.options;
     metrics.synced(superseded ? 'superseded' : 'finished', result, milliseconds);
+    this.#changes.departed(departed, result.revision);
     if (superseded) {
       this.#changes.interrupted(result);
       return;

@@ -1,14 +1,11 @@
-import type { Result } from '@tenantry/model';
-import type { Reconciler, Snapshot } from '@tenantry/pipeline';
+import type { Snapshot, SyncOutcome } from '@tenantry/pipeline';
 import { type Alarm, pause } from './alarm.ts';
 import type { Outage } from './outage.ts';
 
 /** A busy cluster can ask for a pass at every moment. */
 const SHORTEST_GAP_MS = 100;
 
-export interface Pass {
-  result: Result;
-  superseded: boolean;
+export interface Pass extends SyncOutcome {
   /** The first to finish for its tip. */
   first: boolean;
   verified: boolean;
@@ -16,7 +13,7 @@ export interface Pass {
 }
 
 export interface SyncLoopOptions {
-  reconciler: Pick<Reconciler, 'sync'>;
+  sync: (snapshot: Snapshot, options: { signal: AbortSignal; verify: boolean }) => Promise<SyncOutcome>;
   resyncMs: number;
   /** Ring it for another pass. */
   alarm: Alarm;
@@ -62,17 +59,25 @@ export class SyncLoop {
 
   /** Gives the time of the next pass. */
   async #pass(tip: Snapshot, signal: AbortSignal): Promise<number> {
-    const { reconciler, resyncMs, outage, onPass } = this.options;
+    const { sync, resyncMs, outage, onPass } = this.options;
     const started = Date.now();
     const verify = started >= this.#verifyAt;
-    const { result, wakeAt = Infinity, ...outcome } = await reconciler.sync(tip, { signal, verify });
+    const outcome = await sync(tip, { signal, verify });
     const superseded = outcome.superseded || signal.aborted;
-    onPass({ result, superseded, first: tip !== this.#finished, verified: verify, milliseconds: Date.now() - started });
-    if (superseded) throw new Error('another watcher or `tenantry apply` of this instance has started a newer sync');
+    onPass({
+      ...outcome,
+      superseded,
+      first: tip !== this.#finished,
+      verified: verify,
+      milliseconds: Date.now() - started,
+    });
+    if (signal.aborted) return 0;
+    if (superseded)
+      throw new Error('someone else changed the records; is another watcher or `tenantry apply` running?');
 
     outage.succeeded();
     this.#finished = tip;
     if (verify) this.#verifyAt = Date.now() + resyncMs;
-    return Math.min(wakeAt, this.#verifyAt);
+    return Math.min(outcome.wakeAt ?? Infinity, this.#verifyAt);
   }
 }

@@ -9,7 +9,7 @@ import { Alarm } from './alarm.ts';
 import { followBranch } from './follow-branch.ts';
 import { createMetrics } from './metrics.ts';
 import { Outage } from './outage.ts';
-import { remoteStages, renderCache } from './remote-stages.ts';
+import { remoteStages, renderCache, type RunningPass } from './remote-stages.ts';
 import { Reporter } from './reporter.ts';
 import { openSource, reasonToHold, requireInstance } from './source.ts';
 import { SyncLoop } from './sync-loop.ts';
@@ -53,8 +53,8 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
   const repository = await openClone(service, { purpose: 'source', url: repo, token: options.fetchToken });
   const source = await openSource(repository, options);
   await source.remoteTip();
-  let tip = await source.fetchTip();
-  const instance = requireInstance(tip).name;
+  const firstTip = await source.fetchTip();
+  const instance = requireInstance(firstTip).name;
 
   const cluster = await openCluster({ kubeconfig, context, env, network });
   onStop(() => cluster.close());
@@ -67,6 +67,7 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
   onStop(() => reporter.stop());
 
   const alarm = new Alarm();
+  let running: RunningPass = firstTip.catalog;
   const following = new AbortController();
   onStop(() => following.abort());
   const reconciler = await Reconciler.start({
@@ -74,7 +75,7 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
     cluster,
     renderer,
     concurrency,
-    stages: remoteStages(caller, () => tip.catalog.revision),
+    stages: remoteStages(caller, () => running),
     cache: renderCache(broker),
     signal: following.signal,
     onChange: () => alarm.ring(),
@@ -86,7 +87,10 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
   const syncOutage = new Outage('sync', log, () => metrics.failed('sync'));
   const gitOutage = new Outage('read the repository', log, () => metrics.failed('git'));
   const loop = new SyncLoop({
-    reconciler,
+    sync(snapshot, { signal, verify }) {
+      running = { revision: snapshot.catalog.revision, signal };
+      return reconciler.sync(snapshot, { signal, verify });
+    },
     resyncMs,
     alarm,
     outage: syncOutage,
@@ -94,7 +98,6 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
   });
 
   function take(snapshot: Snapshot): string {
-    tip = snapshot;
     const { revision } = snapshot.catalog;
     log.info({ instance, branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
@@ -106,7 +109,7 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
   const stopping = new AbortController();
   // Nothing waits for a poll in flight: it has nothing to finish.
   void followBranch({
-    commit: take(tip),
+    commit: take(firstTip),
     pollMs,
     hints,
     outage: gitOutage,

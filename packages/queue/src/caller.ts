@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { formatDuration, messageOf, UnreachableError } from '@tenantry/model';
 import { Queue } from 'bullmq';
 import type { Broker } from './broker.ts';
@@ -66,6 +67,8 @@ export class Caller {
       return await new Promise<Output>((resolve, reject) => {
         const call: Call = { type, input, priority, signal, startedAt: Date.now(), losses: 0, resolve, reject };
         withdraw = () => void this.#withdraw(call);
+        // Many calls may share one signal.
+        if (signal) setMaxListeners(0, signal);
         signal?.addEventListener('abort', withdraw);
         void this.#submit(call);
       });

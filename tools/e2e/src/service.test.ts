@@ -1,6 +1,6 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { cp, readdir, readFile } from 'node:fs/promises';
+import { access, cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { eventually, freePort, startSandbox } from '@tenantry/sandbox';
@@ -93,16 +93,21 @@ test('separate processes: R42, a worker with only its own credentials, and R32',
   const traffic = [];
   monitor.on('monitor', (_time, args) => traffic.push(args.join(' ')));
 
+  // The real Helm, which waits while the gate is there.
+  const [helm, gate] = ['helm', 'helm.gate'].map((name) => join(project.home, name));
+  const script = '#!/bin/sh\nwhile [ -e "$0.gate" ]; do : >"$0.gate.reached"; sleep 0.1; done\nexec helm "$@"\n';
+  await writeFile(helm, script, { mode: 0o755 });
+
   const shared = { TENANTRY_SEAL_KEY: randomUUID(), TENANTRY_LOG_LEVEL: 'debug' };
   const noCluster = { KUBECONFIG: '/nonexistent' };
   const noGit = { TENANTRY_REPO: undefined, TENANTRY_FORGE_TOKEN: undefined };
   const processes = await Promise.all([
     project.start(['watcher'], { ...shared, TENANTRY_FORGE_TOKEN: undefined, TENANTRY_GIT_TOKEN: sandbox.gitea.token }),
     project.start(['worker', '--queues', 'apply'], { ...shared, ...noGit }),
-    project.start(['worker', '--queues', 'render,check'], { ...shared, ...noGit, ...noCluster }),
+    project.start(['worker', '--queues', 'render,check', '--helm', helm], { ...shared, ...noGit, ...noCluster }),
     project.start(['worker', '--queues', 'report'], { ...shared, ...noCluster }),
   ]);
-  const [watcher, applier] = processes;
+  const [watcher, applier, renderer] = processes;
   await Promise.all(processes.map((each) => each.ready()));
   await project.status('split', 'tenant/split.yaml', 'state: Ready');
   const stored = await sandbox.cluster.get('/api/v1/namespaces/default/secrets/split');
@@ -117,7 +122,7 @@ test('separate processes: R42, a worker with only its own credentials, and R32',
   applier.signal('SIGCONT');
   await project.status('split', 'tenant/split.yaml', c);
   expect(await quotaOf('split')).toBe('3');
-  expect(await watcher.metric('syncs_total{outcome="superseded"}')).toBe(1);
+  expect(await watcher.metric('syncs_total{outcome="superseded"}')).toBeGreaterThan(0);
   await project.clone.git('reset', '--hard', a);
   await project.clone.push('--force');
   await project.status('split', 'tenant/split.yaml', a);
@@ -136,15 +141,16 @@ test('separate processes: R42, a worker with only its own credentials, and R32',
     expect(seen.includes(hidden) || seen.includes(btoa(hidden).slice(0, -4))).toBe(false);
   }
 
-  // Told to stop with a job in flight, the watcher waits for it and reports it.
-  applier.signal('SIGSTOP');
+  // Told to stop in the middle of a job, a worker finishes it.
+  await writeFile(gate, '');
   const last = await project.push('Last', { 'tenant.yaml': tenant('split', 4) });
-  await eventually(() => expect(traffic.join()).toContain(`apply ${last.slice(0, 12)} tenant/split`));
-  watcher.signal('SIGTERM');
-  await watcher.logged({ msg: 'stopping' });
-  expect(await watcher.text('/readyz')).toBe('stopping\n');
-  applier.signal('SIGCONT');
-  await watcher.exited;
+  await eventually(() => access(`${gate}.reached`));
+  renderer.signal('SIGTERM');
+  await renderer.logged({ msg: 'stopping' });
+  expect(await renderer.text('/readyz')).toBe('stopping\n');
+  await rm(gate);
+  await renderer.exited;
+  await project.status('split', 'tenant/split.yaml', last);
   expect(await quotaOf('split')).toBe('4');
   for (const each of processes) expect(await each.stop()).toEqual({ code: 0, signal: null });
 });

@@ -91,8 +91,8 @@ async function run(
   const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
   const network = createNetwork({ env, caFile: flags.caFile });
   const stopping = new AbortController();
-  // Each is caught once, so a second Ctrl-C ends the process at once.
-  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
+  // Not `once`: libraries that clean up on a signal end the process when theirs is the only listener left.
+  for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => stopping.abort());
 
   try {
     await runService({
