@@ -1,10 +1,16 @@
 import { groupKindOf, groupOf, isCrd, isNamespace, type TypeRef } from '@tenantry/model';
 
 const RBAC = 'rbac.authorization.k8s.io';
+const OPENSHIFT_RBAC = 'authorization.openshift.io';
 const ADMISSION = 'admissionregistration.k8s.io';
 
 const POLICIES = ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io'];
-const BINDINGS = [`RoleBinding.${RBAC}`, `ClusterRoleBinding.${RBAC}`];
+const BINDINGS = [
+  `RoleBinding.${RBAC}`,
+  `ClusterRoleBinding.${RBAC}`,
+  `RoleBinding.${OPENSHIFT_RBAC}`,
+  `ClusterRoleBinding.${OPENSHIFT_RBAC}`,
+];
 const PREREQUISITES = [
   'ServiceAccount',
   'Secret',

@@ -35,8 +35,5 @@ export function tidy(diagnostics: readonly Diagnostic[]): Diagnostic[] {
 }
 
 function identityOf({ file, line, code, message }: Diagnostic): string {
-  // The catalog and the plan both notice an autoscaler, each in its own words.
-  return code === 'replicas-autoscaled'
-    ? `${file}:${code}:${message.split(/[: ]/, 2).join()}`
-    : `${file}:${line}:${code}:${message}`;
+  return `${file}:${line}:${code}:${message}`;
 }

@@ -6,14 +6,13 @@ import type { InventoryEntry } from '../records/record.ts';
 /** A unit's inventory while it is applied. Nothing ever leaves it here: only pruning forgets an object. */
 export class Inventory {
   readonly #entries: Map<string, InventoryEntry>;
+  readonly #handedOver: Map<string, InventoryEntry>;
   readonly #wanted = new Set<string>();
 
   /** `handedOver` is what other units have recorded of objects that move to this one. */
-  constructor(
-    recorded: readonly InventoryEntry[],
-    private readonly handedOver: readonly InventoryEntry[],
-  ) {
+  constructor(recorded: readonly InventoryEntry[], handedOver: readonly InventoryEntry[]) {
     this.#entries = new Map(recorded.map((entry) => [objectKey(entry), entry]));
+    this.#handedOver = new Map(handedOver.map((entry) => [objectKey(entry), entry]));
   }
 
   /** Records an object before it is written, so that a crash in between leaves no orphan. */
@@ -27,12 +26,14 @@ export class Inventory {
     const { unwanted, retiredAt, ...entry }: InventoryEntry = { ...previous, ...ref };
     if (isCrd(ref)) entry.defines = textAt(plan.body, 'spec', 'names', 'kind');
     const uid = plan.live?.metadata.uid;
-    const known = previous ?? this.handedOver.find((candidate) => objectKey(candidate) === key);
+    const known = previous ?? this.#handedOver.get(key);
     if (plan.step !== 'skip') {
       // What we have no record of creating may hold more than git says, even if it bears our marks.
       const isKnown = known !== undefined && (known.uid ?? uid) === uid && !plan.change?.adopted;
       entry.adopted = (uid !== undefined && (!isKnown || known.adopted)) || undefined;
       if (entry.uid !== uid || plan.step === 'replace') entry.uid = undefined;
+      // Two writes in one second leave the same fingerprint, so after a crash only this shows that it may differ.
+      entry.digest = undefined;
     }
     this.#entries.set(key, entry);
     if (plan.step === 'keep' && plan.live) this.confirm(plan, plan.live);

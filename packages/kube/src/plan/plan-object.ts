@@ -153,11 +153,18 @@ async function withForeignFieldsKept(
     ? (await context.autoscalersIn(namespace)).find((candidate) => scales(candidate, live))
     : undefined;
   if (autoscaler) paths.push(REPLICAS);
-  if (autoscaler && valueAt(body, ...REPLICAS) !== undefined) {
+  if (autoscaler && valueAt(body, ...REPLICAS) !== undefined && !areBothPlainManifests(context.owner, autoscaler)) {
     const message = `${describeRef(refOf(body))}: git and ${describeRef(refOf(autoscaler))} both set spec.replicas; the autoscaler wins, so remove the field`;
     context.warn(warningAt(manifest.source, 'replicas-autoscaled', message));
   }
   return paths.length > 0 ? keepLiveFields(body, live, paths) : body;
+}
+
+/** Reading the repository finds such a pair, and warns of it, with no cluster. */
+function areBothPlainManifests(owner: Owner, other: KubeObject): boolean {
+  return [owner, ownerOf(other)].every(
+    ({ instance, unit }) => instance === owner.instance && unit?.startsWith('manifests/'),
+  );
 }
 
 function dryRun({ manifest, body }: ObjectPlan, target: Target, context: ObjectContext): Promise<KubeObject> {

@@ -36,6 +36,8 @@ export interface Removal extends Owner {
   release: readonly string[];
   /** Namespaces and CRDs of `drop` that would take others' objects with them, and the reason. */
   occupied: Readonly<Record<string, string>>;
+  /** Of `occupied`, those whose occupants this commit deletes too. */
+  vacating?: readonly string[];
 }
 
 export interface Doomed {
@@ -48,6 +50,8 @@ export interface Doomed {
   dueAt: number;
   /** Why it stays even when it is due. */
   hold: string | undefined;
+  /** The namespace that a quota or policy is left to go with. */
+  goesWith?: Doomed;
 }
 
 export type Fate =
@@ -75,7 +79,8 @@ export async function planPrune(cluster: Cluster, removal: Removal, record: Unit
       return { entry, fate: 'unknown', cause: error.message };
     }
   });
-  await holdContainers(cluster, removal, fates, dataLoss);
+  await holdContainers(cluster, removal, fates, dataLoss, now);
+  tiePoliciesToNamespaces(fates);
   return fates;
 }
 
@@ -83,6 +88,10 @@ export async function planPrune(cluster: Cluster, removal: Removal, record: Unit
 export function contains(container: KubeObject, object: ObjectRef): boolean {
   if (isNamespace(container)) return object.namespace === container.metadata.name;
   return isCrd(container) && kindDefinedBy(container) === groupKindOf(object);
+}
+
+export function retiresTenant({ removed, unit }: Removal): boolean {
+  return removed && tenantNameOf(unit) !== undefined;
 }
 
 interface Circumstances {
@@ -105,8 +114,7 @@ async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss,
   if (live.metadata.annotations?.[Annotation.prune] === 'disabled') return { entry, fate: 'protected' };
 
   const loses = await dataLoss.of(live);
-  const retiringTenant = removal.removed && tenantNameOf(removal.unit) !== undefined;
-  const waits = retiringTenant ? stageOf(entry) !== 'binding' : loses !== undefined || entry.adopted === true;
+  const waits = retiresTenant(removal) ? stageOf(entry) !== 'binding' : loses !== undefined || entry.adopted === true;
   const dueAt = waits ? (entry.retiredAt ? Date.parse(entry.retiredAt) : now) + removal.graceMs : now;
   return { entry, fate: 'doomed', live, target, loses, dueAt, hold: removal.occupied[objectKey(entry)] };
 }
@@ -121,18 +129,29 @@ function isNeededByCluster(entry: InventoryEntry): boolean {
   return entry.kind === CRDS.kind && [UNITS, INSTANCES].some(({ plural }) => entry.name === `${plural}.tenantry.dev`);
 }
 
+function tiePoliciesToNamespaces(fates: readonly Fate[]): void {
+  const doomed = fates.filter((fate) => fate.fate === 'doomed');
+  const namespaces = new Map(doomed.filter(({ entry }) => isNamespace(entry)).map((fate) => [fate.entry.name, fate]));
+  for (const fate of doomed) {
+    if (stageOf(fate.entry) === 'policy') fate.goesWith = namespaces.get(fate.entry.namespace ?? '');
+  }
+}
+
 /** A Namespace or CRD stays while it holds something that must. */
 async function holdContainers(
   { client }: Cluster,
   removal: Removal,
   fates: readonly Fate[],
   dataLoss: DataLoss,
+  now: number,
 ): Promise<void> {
   const containers = fates.filter(
     (fate): fate is Doomed => fate.fate === 'doomed' && stageOf(fate.entry) === 'foundation',
   );
-  if (containers.length === 0) return;
-  const foreign = await listOtherInstancesRecords(client, removal.instance);
+  // That list is as long as the cluster is large, and matters only to what could go now.
+  const foreign = containers.some(({ dueAt }) => dueAt <= now)
+    ? await listOtherInstancesRecords(client, removal.instance)
+    : [];
 
   for (const container of containers) {
     const isInside = (object: ObjectRef): boolean => contains(container.live, object);
@@ -142,6 +161,9 @@ async function holdContainers(
       ...claims.filter(({ metadata }) => metadata.annotations?.[Annotation.prune] === 'disabled').map(refOf),
     ].find(isInside);
     if (kept) container.hold ??= `${describeRef(kept)} has ${Annotation.prune}: disabled`;
+
+    const unread = fates.find(({ fate, entry }) => fate === 'unknown' && isInside(entry));
+    if (unread) container.hold ??= `${describeRef(unread.entry)} cannot be read`;
 
     const neighbour = foreign.find(({ inventory }) => inventory.some(isInside));
     if (neighbour) container.hold ??= `${neighbour.id} of the instance "${neighbour.instance}" still uses it`;

@@ -1,28 +1,35 @@
-import { type Change, describeRef, formatDuration, isNamespace, listAt, objectKey, textAt } from '@tenantry/model';
+import { type Change, describeRef, formatDuration, listAt, objectKey, textAt } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { type Stage, stageOf } from '../kinds.ts';
 import { sidesOf } from '../plan/content.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
-import { type InventoryEntry, refOfEntry, type UnitRecord, type Verdict } from '../records/record.ts';
+import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
 import { deleteRecord, saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
-import { contains, type Doomed, type Fate, planPrune, type Removal } from './plan-prune.ts';
+import { contains, type Doomed, type Fate, planPrune, type Removal, retiresTenant } from './plan-prune.ts';
 
 export interface PruneTask extends Task, Removal {
   /** Why some objects that left the unit are in neither `drop` nor `release`. */
   doubt?: string;
 }
 
-/**
- * Custom resources go while their operator can still run their finalizers. A namespace's quota and isolation are
- * not listed: they go with the namespace, or else last.
- */
-const ORDER: readonly Stage[] = ['interceptor', 'custom', 'workload', 'binding', 'prerequisite', 'foundation'];
+/** Custom resources go while their operator can still run their finalizers. */
+const ORDER: readonly Stage[] = [
+  'interceptor',
+  'custom',
+  'workload',
+  'binding',
+  'prerequisite',
+  'foundation',
+  'policy',
+];
+/** No finalizer may keep a removed tenant's people in. */
+const TENANT_ORDER: readonly Stage[] = ['binding', ...ORDER.filter((stage) => stage !== 'binding')];
 
 interface Tally {
-  changes: Change[];
+  deleted: Set<Doomed>;
   gone: Set<InventoryEntry>;
   /** What has been told to go and has not gone yet. */
   lingering: string[];
@@ -37,17 +44,20 @@ export function pruneUnit(cluster: Cluster, task: PruneTask): Promise<TaskOutcom
 /** The deletions that `pruneUnit` would make or schedule. */
 export async function previewPrune(cluster: Cluster, removal: Removal, record: UnitRecord): Promise<Change[]> {
   const now = Date.now();
-  return (await planPrune(cluster, removal, record, now))
+  const occupied = Object.entries(removal.occupied).filter(([key]) => !removal.vacating?.includes(key));
+  const fates = await planPrune(cluster, { ...removal, occupied: Object.fromEntries(occupied) }, record, now);
+  return fates
     .filter((fate) => fate.fate === 'doomed')
-    .filter(
-      ({ entry, live, dueAt, hold }) =>
-        !live.metadata.deletionTimestamp && (!entry.retiredAt || (dueAt <= now && !hold)),
-    )
-    .map((doomed) => ({
-      ...deletionOf(doomed),
-      ...(doomed.dueAt > now && { grace: formatDuration(doomed.dueAt - now) }),
-      before: sidesOf(doomed.live, undefined).before,
-    }));
+    .flatMap((doomed) => {
+      const { live, dueAt, hold } = doomed.goesWith ?? doomed;
+      const isNews = dueAt > now ? !doomed.entry.retiredAt : !hold;
+      if (!isNews || live.metadata.deletionTimestamp) return [];
+      return {
+        ...deletionOf(doomed),
+        ...(dueAt > now && { grace: formatDuration(dueAt - now) }),
+        before: sidesOf(doomed.live, undefined).before,
+      };
+    });
 }
 
 async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
@@ -58,7 +68,7 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
     removed: true,
     digest: '',
     applied: false,
-    revision: stored.removed && !stored.awaitingConfirmation ? stored.revision : task.revision,
+    revision: stored.sourceDigest === '' ? stored.revision : task.revision,
     sourceDigest: '',
   };
   async function save(record: UnitRecord, update: Partial<UnitRecord>): Promise<UnitRecord> {
@@ -78,7 +88,8 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
       })
     : stored;
 
-  const tally = await deleteInOrder(cluster, doomed, now, fence);
+  const tally = await deleteInOrder(cluster, doomed, retiresTenant(task) ? TENANT_ORDER : ORDER, now, fence);
+  const changes = doomed.filter((fate) => tally.deleted.has(fate.goesWith ?? fate)).map(deletionOf);
   const release = new Set(task.release);
   const forgotten = new Set(fates.filter((fate) => isForgotten(fate, doomed)).map(({ entry }) => entry));
   const remaining = stored.inventory.filter(
@@ -87,15 +98,19 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
   if (task.removed && remaining.length === 0) {
     await fence();
     await deleteRecord(cluster.client, record);
-    return { changes: tally.changes, diagnostics: [] };
+    return { deletedVersion: record.resourceVersion, changes, diagnostics: [] };
   }
 
   const { verdict, recheckAt } = progressOf(fates, tally, now);
   const undecided = task.removed || remaining.some(({ unwanted }) => unwanted);
   const message = `not all is deleted: ${task.doubt ?? 'another unit wants some objects, and has not taken them over yet'}`;
   const removal = verdict ?? (undecided ? { state: 'Retiring' as const, message } : undefined);
-  const saved = await save(record, { inventory: remaining.map(retire), removal });
-  return { record: saved, changes: tally.changes, diagnostics: [], recheckAt };
+  const inventory = remaining.map(retire);
+  // Doubt only puts a mass removal off. It must not stand in for the confirmation.
+  const isPutOff = inventory.some((entry) => (task.removed || entry.unwanted) && !entry.retiredAt);
+  const awaitingConfirmation = isPutOff ? record.awaitingConfirmation : undefined;
+  const saved = await save(record, { inventory, removal, awaitingConfirmation });
+  return { record: saved, changes, diagnostics: [], recheckAt };
 }
 
 /** A protected object stays recorded while it keeps its namespace or CRD alive. */
@@ -103,24 +118,21 @@ function isForgotten({ fate, entry }: Fate, doomed: readonly Doomed[]): boolean 
   return fate === 'forgotten' || (fate === 'protected' && !doomed.some(({ live }) => contains(live, entry)));
 }
 
-async function deleteInOrder(cluster: Cluster, doomed: readonly Doomed[], now: number, fence: Fence): Promise<Tally> {
-  const tally: Tally = { changes: [], gone: new Set(), lingering: [], errors: [] };
-  const due = doomed.filter(({ dueAt, hold }) => dueAt <= now && !hold);
-  const namespaces = doomed.filter(({ entry }) => isNamespace(entry));
+async function deleteInOrder(
+  cluster: Cluster,
+  doomed: readonly Doomed[],
+  order: readonly Stage[],
+  now: number,
+  fence: Fence,
+): Promise<Tally> {
+  const tally: Tally = { deleted: new Set(), gone: new Set(), lingering: [], errors: [] };
+  const due = doomed.filter(({ dueAt, hold, goesWith }) => dueAt <= now && !hold && !goesWith);
   const limit = pLimit(REQUESTS_PER_UNIT);
-  const deleteAll = (objects: readonly Doomed[]): Promise<unknown> =>
-    limit.map(objects, (object) => deleteOne(cluster, object, tally, fence));
-
-  for (const stage of ORDER) {
-    await deleteAll(due.filter(({ entry }) => stageOf(entry) === stage));
-    const awaitsFinalizers = stage === 'custom' && tally.lingering.length > 0;
-    if (awaitsFinalizers) return tally;
+  for (const stage of order) {
+    const objects = due.filter(({ entry }) => stageOf(entry) === stage);
+    await limit.map(objects, (object) => deleteOne(cluster, object, tally, fence));
+    if (stage === 'custom' && objects.some(({ entry }) => !tally.gone.has(entry))) break;
   }
-
-  const policies = due.filter(({ entry }) => stageOf(entry) === 'policy');
-  const deletedNamespaces = new Set(tally.changes.filter(isNamespace).map(({ name }) => name));
-  tally.changes.push(...policies.filter(({ entry }) => deletedNamespaces.has(entry.namespace ?? '')).map(deletionOf));
-  await deleteAll(policies.filter(({ entry }) => !namespaces.some(({ live }) => contains(live, entry))));
   return tally;
 }
 
@@ -130,7 +142,7 @@ async function deleteOne({ client }: Cluster, doomed: Doomed, tally: Tally, fenc
     if (!live.metadata.deletionTimestamp) {
       await fence();
       await client.delete(target, { uid: live.metadata.uid });
-      tally.changes.push(deletionOf(doomed));
+      tally.deleted.add(doomed);
     }
     const after = await client.get(target);
     if (!after || after.metadata.uid !== live.metadata.uid) {
@@ -153,14 +165,18 @@ function deletionOf({ entry, loses }: Doomed): Change {
   return { action: 'delete', ...refOfEntry(entry), ...(loses && { loses }) };
 }
 
-function progressOf(fates: readonly Fate[], tally: Tally, now: number): { verdict?: Verdict; recheckAt?: number } {
+function progressOf(
+  fates: readonly Fate[],
+  tally: Tally,
+  now: number,
+): { verdict?: UnitRecord['removal']; recheckAt?: number } {
   const unknown = fates.flatMap((fate) =>
     fate.fate === 'unknown' ? `deleting ${describeRef(fate.entry)}: ${fate.cause}` : [],
   );
   const [error] = [...tally.errors, ...unknown].sort();
   if (error) return { verdict: { state: 'Failed', message: error }, recheckAt: now };
   const [lingering] = tally.lingering.sort();
-  if (lingering) return { verdict: { state: 'Retiring', message: lingering }, recheckAt: now };
+  if (lingering) return { verdict: { state: 'Retiring', message: lingering, lingering: true }, recheckAt: now };
 
   const left = fates.filter((fate): fate is Doomed => fate.fate === 'doomed' && !tally.gone.has(fate.entry));
   const waiting = left.filter(({ dueAt }) => dueAt > now).sort((first, second) => first.dueAt - second.dueAt);
@@ -172,6 +188,8 @@ function progressOf(fates: readonly Fate[], tally: Tally, now: number): { verdic
     held && `${describeRef(held.entry)} is kept because ${held.hold ?? ''}`,
   ].filter(Boolean);
   if (notes.length === 0)
-    return left.length > 0 ? { verdict: { state: 'Retiring', message: 'deleting' }, recheckAt: now } : {};
+    return left.length > 0
+      ? { verdict: { state: 'Retiring', message: 'deleting', lingering: true }, recheckAt: now }
+      : {};
   return { verdict: { state: 'Retiring', message: notes.join('; ') }, recheckAt: next?.dueAt };
 }

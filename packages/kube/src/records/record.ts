@@ -44,9 +44,16 @@ const UnitStatus = z.object({
   /** Every object of `digest` has been written. */
   applied: z.boolean(),
   /** How applying went, and then health. */
-  outcome: Verdict,
+  outcome: Verdict.extend({
+    /** The unit that it waits for. */
+    dependency: z.string().optional(),
+    suspended: z.boolean().optional(),
+  }),
   /** How deleting goes, while there is something to delete. */
-  removal: Verdict.optional(),
+  removal: Verdict.extend({
+    /** Something has been told to go, and has not gone yet. */
+    lingering: z.boolean().optional(),
+  }).optional(),
   /** The whole unit has left the repository. */
   removed: z.boolean().optional(),
   /** Part of a mass removal. It stays so until it is confirmed or wanted again. */
@@ -70,7 +77,12 @@ export function blankRecord(instance: string, id: string): UnitRecord {
 }
 
 /** The one state that users see. */
-export function verdictOf({ outcome, removal, removed }: UnitRecord): Verdict {
+export function verdictOf(record: UnitRecord): Verdict {
+  const { state, message } = prevailingIn(record);
+  return { state, message };
+}
+
+function prevailingIn({ outcome, removal, removed }: UnitRecord): Verdict {
   if (!removal) return outcome;
   if (removed) return removal;
   if (outcome.state === 'Blocked' || outcome.state === 'Failed') return outcome;

@@ -10,6 +10,8 @@ export interface Task extends SyncStamp {
 export interface TaskReport {
   /** Absent once the unit is wholly gone. */
   record?: UnitRecord;
+  /** The last resource version of a record that has been deleted. */
+  deletedVersion?: string;
   changes: Change[];
   diagnostics: Diagnostic[];
   /** When pruning has more to do, in epoch milliseconds. A time that has passed means soon. */

@@ -8,7 +8,8 @@ import { listIfServed, recordsOf } from './store.ts';
 
 /** The objects of one kind, by name. A late event never replaces a newer answer. */
 class Collection<T> {
-  readonly #entries = new Map<string, { version: number; value: T }>();
+  /** What has been deleted keeps its version until the next list, so that a late event cannot bring it back. */
+  readonly #entries = new Map<string, { version: number; value: T | undefined }>();
 
   constructor(
     readonly resource: Resource,
@@ -21,25 +22,26 @@ class Collection<T> {
   }
 
   values(): T[] {
-    return Array.from(this.#entries.values(), ({ value }) => value);
+    return Array.from(this.#entries.values(), ({ value }) => value).filter((value) => value !== undefined);
   }
 
   /** Tells whether this was news. */
-  set(key: string, resourceVersion: string | undefined, value: T): boolean {
+  set(key: string, resourceVersion: string | undefined, value: T | undefined): boolean {
     const version = Number(resourceVersion);
     if (version <= (this.#entries.get(key)?.version ?? -1)) return false;
     this.#entries.set(key, { version, value });
     return true;
   }
 
-  delete(key: string): boolean {
-    return this.#entries.delete(key);
+  /** `lastVersion` is for a caller that knows a later one than was seen here. */
+  delete(key: string, lastVersion = '0'): void {
+    const version = Math.max(Number(lastVersion), this.#entries.get(key)?.version ?? 0);
+    this.#entries.set(key, { version, value: undefined });
   }
 
   observe(object: KubeObject, gone = false): boolean {
     const entry = this.read(object);
-    if (!entry) return false;
-    return gone ? this.delete(entry[0]) : this.set(entry[0], object.metadata.resourceVersion, entry[1]);
+    return entry !== undefined && this.set(entry[0], object.metadata.resourceVersion, gone ? undefined : entry[1]);
   }
 
   replaceAll(objects: readonly KubeObject[]): void {
@@ -50,14 +52,19 @@ class Collection<T> {
   }
 
   async load(client: KubeClient): Promise<void> {
-    this.replaceAll(await listIfServed(client, this.resource, this.options));
+    const before = new Map(this.#entries);
+    const objects = await listIfServed(client, this.resource, this.options);
+    // The watch does not repeat what it told while the list was on its way.
+    const meanwhile = [...this.#entries].filter(([key, entry]) => before.get(key) !== entry);
+    this.replaceAll(objects);
+    for (const [key, { version, value }] of meanwhile) this.set(key, String(version), value);
   }
 }
 
 export interface FollowOptions {
   signal: AbortSignal;
-  onChange(): void;
-  onError(error: unknown): void;
+  onChange: () => void;
+  onError: (error: unknown) => void;
 }
 
 /** What one instance needs to know of the cluster before it decides anything. */

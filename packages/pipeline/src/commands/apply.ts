@@ -4,8 +4,8 @@ import { byId, tidy } from '../results.ts';
 import { instanceOf } from '../source/selection.ts';
 import { type Snapshot, withAllConfirmed } from '../source/snapshot.ts';
 import { localStages } from '../stages.ts';
-import { isWaitingForDependency } from '../sync/apply-units.ts';
 import { Reconciler, type SyncOutcome } from '../sync/reconciler.ts';
+import type { Wait } from '../sync/waits.ts';
 import type { DiffOptions } from './diff.ts';
 
 const TIMES_GIVING_WAY = 3;
@@ -25,8 +25,9 @@ export async function applySnapshot(snapshot: Snapshot, options: ApplyOptions): 
   const instance = instanceOf(catalog);
   if (!instance) return { revision: catalog.revision, units: [], diagnostics: [...catalog.diagnostics] };
 
+  const { name } = instance;
   const reconciler = await Reconciler.open({
-    instance: instance.name,
+    instance: name,
     cluster,
     renderer,
     stages: localStages(cluster, renderer),
@@ -34,31 +35,46 @@ export async function applySnapshot(snapshot: Snapshot, options: ApplyOptions): 
   const source = options.confirmPrune ? withAllConfirmed(snapshot) : snapshot;
   const deadline = Date.now() + timeoutMs;
   const passes: SyncOutcome[] = [];
-  let units = options.units;
-  for (let verify = true, extra = 0; ;) {
-    const outcome = await reconciler.sync(source, { units, verify, signal, onProgress });
-    signal?.throwIfAborted();
-    passes.push(outcome);
-    if (passes.filter(({ superseded }) => superseded).length > TIMES_GIVING_WAY) {
-      throw new UnreachableError(
-        `something else is syncing the instance "${instance.name}"; stop it, or push to the branch that it follows`,
-      );
+
+  /** Runs passes for as long as each can get further without waiting. */
+  async function advance(verifyFirst: boolean): Promise<SyncOutcome> {
+    for (let count = 0; ; count++) {
+      const units = stillThere(options.units, passes);
+      const outcome = await reconciler.sync(source, { units, verify: verifyFirst || count > 0, signal, onProgress });
+      signal?.throwIfAborted();
+      passes.push(outcome);
+      if (passes.filter(({ superseded }) => superseded).length > TIMES_GIVING_WAY) {
+        throw new UnreachableError(
+          `something else is syncing the instance "${name}"; stop it, or push to the branch that it follows`,
+        );
+      }
+      const nothingLeft = Boolean(units?.length) && stillThere(units, [outcome])?.length === 0;
+      const again = outcome.superseded || (count < EXTRA_PASSES && mayGetFurther(outcome));
+      if (nothingLeft || !again) return outcome;
     }
-    units = units?.filter((id) => !outcome.departed.some((unit) => unit.id === id));
-    if (units?.length === 0 && options.units?.length) return merged(passes, []);
-
-    verify = outcome.superseded || (mayGetFurther(outcome) && extra++ < EXTRA_PASSES);
-    if (verify) continue;
-    const awaited = awaitedAmong(outcome.result.units, options.wait);
-    if (awaited.length === 0 || outcome.wakeAt === undefined)
-      return merged(passes, awaited.filter(isWaitingForDependency), 'not applied');
-    if (Date.now() >= deadline) return merged(passes, awaited, `not ready after ${formatDuration(timeoutMs)}`);
-
-    const total = outcome.result.units.length;
-    onProgress?.({ activity: 'waiting', done: total - awaited.length, total, unit: awaited[0]?.id });
-    await sleep(Math.max(0, Math.min(outcome.wakeAt, deadline) - Date.now()), undefined, { signal });
-    await reconciler.reload();
   }
+
+  let outcome = await advance(true);
+  for (;;) {
+    const { result, waits, wakeAt } = outcome;
+    const unapplied = waits.filter(({ on }) => on === 'dependency' || on === 'stalled-dependency');
+    const awaited = waits.filter(({ on }) => (options.wait ? on !== 'stalled-dependency' : on === 'dependency'));
+    if (awaited.length === 0 || wakeAt === undefined) return merged(passes, unapplied, 'not applied');
+    if (Date.now() >= deadline)
+      return merged(passes, [...new Set([...awaited, ...unapplied])], `not ready after ${formatDuration(timeoutMs)}`);
+
+    const total = result.units.length;
+    onProgress?.({ activity: 'waiting', done: total - awaited.length, total, unit: awaited[0]?.id });
+    await sleep(Math.max(0, Math.min(wakeAt, deadline) - Date.now()), undefined, { signal });
+    await reconciler.reload();
+    outcome = await advance(false);
+  }
+}
+
+/** A unit that has wholly gone can no longer be named. */
+function stillThere(units: readonly string[] | undefined, passes: readonly SyncOutcome[]): string[] | undefined {
+  const gone = new Set(passes.flatMap(({ departed }) => departed.map(({ id }) => id)));
+  return units?.filter((id) => !gone.has(id));
 }
 
 function mayGetFurther({ result, wakeAt }: SyncOutcome): boolean {
@@ -67,27 +83,16 @@ function mayGetFurther({ result, wakeAt }: SyncOutcome): boolean {
   return changed && (failed || (wakeAt ?? Infinity) <= Date.now());
 }
 
-function awaitedAmong(units: readonly UnitResult[], wait: boolean): UnitResult[] {
-  const hopeful = units.filter(
-    ({ state, message }) => state === 'Progressing' && !/^suspended|, which has Failed$/.test(message),
-  );
-  const deleting = units.filter(({ state, message }) => state !== 'Failed' && message.includes(' is being deleted'));
-  const waiting = units.filter(isWaitingForDependency);
-  const moving = hopeful.filter((unit) => !isWaitingForDependency(unit));
-  const reachable = moving.length > 0 || waiting.length === units.length ? waiting : [];
-  return wait ? [...moving, ...deleting, ...reachable] : reachable;
-}
-
 /** The last pass's states with every pass's changes. `late` units have Failed, as far as this command goes. */
-function merged(passes: readonly SyncOutcome[], late: readonly UnitResult[], cause = ''): Result {
+function merged(passes: readonly SyncOutcome[], late: readonly Wait[], cause: string): Result {
   const last = passes.at(-1)?.result;
   const units = new Map<string, UnitResult>();
   for (const unit of passes.flatMap(({ result, departed }) => [...result.units, ...departed])) {
     units.set(unit.id, { ...unit, changes: [...(units.get(unit.id)?.changes ?? []), ...unit.changes] });
   }
-  for (const { id, message } of late) {
+  for (const { id } of late) {
     const unit = units.get(id);
-    if (unit) units.set(id, { ...unit, state: 'Failed', message: `${cause}: ${message}` });
+    if (unit) units.set(id, { ...unit, state: 'Failed', message: `${cause}: ${unit.message}` });
   }
 
   // An error of an earlier pass counts only while its unit still stands at it.

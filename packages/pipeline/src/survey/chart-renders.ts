@@ -9,6 +9,8 @@ const BATCHES_AT_ONCE = 8;
 export interface ChartRequest {
   unit: TenantUnit;
   digest: string;
+  /** Give the render if the last call had it, and do not make one. */
+  onlyIfRecent?: boolean;
 }
 
 /** Renders charts once per digest. A render that crashed is never kept, and a refusal only in memory. */
@@ -33,7 +35,8 @@ export class ChartRenders {
       if (request && outcome?.digest === request.digest && outcome.status !== 'failed')
         outcomes.set(request.unit.id, outcome);
     }
-    const missing = (): ChartRequest[] => requests.filter(({ unit }) => !outcomes.has(unit.id));
+    const missing = (): ChartRequest[] =>
+      requests.filter(({ unit, onlyIfRecent }) => !onlyIfRecent && !outcomes.has(unit.id));
 
     for (const request of requests) take(request, this.#recent.get(request.unit.id));
     this.#recent = outcomes;

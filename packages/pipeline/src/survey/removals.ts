@@ -117,19 +117,22 @@ function markOccupied(departures: readonly Departure[], { claims }: Survey, reco
   for (const { by, ref } of [...claims.values()].flat()) note(by.unit.id, ref);
   for (const { id, inventory } of records) for (const entry of inventory) note(id, entry);
 
+  const going = new Map(departures.map(({ record, fresh }) => [record.id, new Set(fresh.map(objectKey))]));
   for (const { entry, removal } of containers) {
-    const occupant = occupants
-      .get(placeOf(entry))
-      ?.find(
-        ({ unit, ref }) =>
-          (unit !== removal.unit || !dropped.get(unit)?.has(objectKey(ref))) &&
-          (!isCrd(entry) || (entry.defines ?? ref.kind) === ref.kind),
-      );
-    if (occupant)
-      removal.occupied = {
-        ...removal.occupied,
-        [objectKey(entry)]: `${occupant.unit} still has ${occupant.ref.kind} ${occupant.ref.name}`,
-      };
+    const inside = (occupants.get(placeOf(entry)) ?? []).filter(
+      ({ unit, ref }) =>
+        (unit !== removal.unit || !dropped.get(unit)?.has(objectKey(ref))) &&
+        (!isCrd(entry) || (entry.defines ?? ref.kind) === ref.kind),
+    );
+    const staying = inside.find(({ unit, ref }) => !going.get(unit)?.has(objectKey(ref)));
+    const occupant = staying ?? inside[0];
+    if (!occupant) continue;
+    const key = objectKey(entry);
+    removal.occupied = {
+      ...removal.occupied,
+      [key]: `${occupant.unit} still has ${occupant.ref.kind} ${occupant.ref.name}`,
+    };
+    if (!staying) removal.vacating = [...(removal.vacating ?? []), key];
   }
 }
 

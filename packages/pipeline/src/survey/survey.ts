@@ -51,8 +51,10 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
   }
 
   const toRender = [...units.values()].flatMap((surveyed) => {
-    const { unit, digest, due, obstacle } = surveyed;
-    return unit.type === 'tenant' && due && !obstacle ? { surveyed, unit, digest } : [];
+    const { unit, digest, due, obstacle, record } = surveyed;
+    // Between its tries, a chart that could not be applied still wants objects that its record does not show.
+    const isNeeded = due || record?.applied === false;
+    return unit.type === 'tenant' && isNeeded && !obstacle ? { surveyed, unit, digest, onlyIfRecent: !due } : [];
   });
   const outcomes = await charts.of(toRender, context, options);
   for (const { surveyed, unit } of toRender) {

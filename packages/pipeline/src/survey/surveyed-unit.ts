@@ -9,7 +9,7 @@ export interface SurveyedUnit {
   record: UnitRecord | undefined;
   /** It is to be planned. */
   due: boolean;
-  /** With their namespaces settled. A chart is rendered only when it is due. */
+  /** With their namespaces settled. A chart is rendered only when it is due, and remembered until it is applied. */
   manifests?: readonly Manifest[];
   /** False when it was rendered on a partial list of the cluster's APIs. */
   complete: boolean;

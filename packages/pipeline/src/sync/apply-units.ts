@@ -1,4 +1,4 @@
-import { type ApplyTask, type DesiredUnit, type InventoryEntry, type Verdict } from '@tenantry/kube';
+import { type ApplyTask, type DesiredUnit, type InventoryEntry, type UnitRecord } from '@tenantry/kube';
 import { Annotation, messageOf, objectKey, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
@@ -9,11 +9,7 @@ import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
 import { mirrorTenant } from './mirrors.ts';
 import type { Pass } from './pass.ts';
 
-const WAITING = 'waiting for ';
-
-export function isWaitingForDependency({ state, message }: Verdict): boolean {
-  return state === 'Progressing' && message.startsWith(WAITING);
-}
+type Outcome = UnitRecord['outcome'];
 
 /** Applies the due units, each after those that it depends on and those that make its namespaces and kinds. */
 export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
@@ -62,8 +58,13 @@ async function applyOrHold(
   recorded: () => ReadonlyMap<string, InventoryEntry>,
 ): Promise<void> {
   const { unit, digest, obstacle } = surveyed;
-  const { stages, retries, healthChecks } = pass.engine;
-  const reason = obstacle ?? suspensionOf(surveyed) ?? unmetDependencyOf(pass, survey, surveyed);
+  const { stages, retries, healthChecks, prunes } = pass.engine;
+  // What was put off may be wanted again, and must not be taken for settled when it leaves a second time.
+  prunes.clear(unit.id);
+  const reason =
+    (obstacle && { state: obstacle.state, message: obstacle.message }) ??
+    suspensionOf(surveyed) ??
+    unmetDependencyOf(pass, survey, surveyed);
   if (reason) {
     if (obstacle?.state === 'Failed') retries.backOff(unit.id, digest);
     return hold(pass, surveyed, reason, obstacle?.lasting ? digest : '');
@@ -91,22 +92,22 @@ async function applyOrHold(
   }
 }
 
-function hold(pass: Pass, { unit, record }: SurveyedUnit, { state, message }: Verdict, digest: string): Promise<void> {
+function hold(pass: Pass, { unit, record }: SurveyedUnit, outcome: Outcome, digest: string): Promise<void> {
   return pass.note(unit.id, {
-    outcome: { state, message },
+    outcome,
     digest,
     applied: false,
     sourceDigest: unit.digest,
     revision: record?.sourceDigest === unit.digest ? record.revision : pass.options.revision,
-    ...(record?.removed && { removed: undefined, removal: undefined }),
   });
 }
 
-function suspensionOf({ unit, record }: SurveyedUnit): Verdict | undefined {
+function suspensionOf({ unit, record }: SurveyedUnit): Outcome | undefined {
   if (!unit.suspended) return undefined;
   return {
     state: record?.outcome.state === 'Ready' ? 'Ready' : 'Progressing',
     message: `suspended by ${Annotation.suspend}`,
+    suspended: true,
   };
 }
 
@@ -114,7 +115,7 @@ function unmetDependencyOf(
   { engine }: Pass,
   { units }: Survey,
   { unit, record, digest }: SurveyedUnit,
-): Verdict | undefined {
+): Outcome | undefined {
   // Putting back what has drifted waits for nothing.
   if (record?.applied && record.digest === digest) return undefined;
   for (const id of unit.dependsOn) {
@@ -124,8 +125,9 @@ function unmetDependencyOf(
       dependency?.unit.suspended === true || (current?.applied === true && current.digest === dependency?.digest);
     const state = current?.outcome.state;
     if (isCurrent && state === 'Ready') continue;
-    if (state === 'Blocked') return { state, message: `${WAITING}${id}, which is Blocked` };
-    return { state: 'Progressing', message: `${WAITING}${id}${state === 'Failed' ? ', which has Failed' : ''}` };
+    if (state === 'Blocked') return { state, message: `waiting for ${id}, which is Blocked` };
+    const message = `waiting for ${id}${state === 'Failed' ? ', which has Failed' : ''}`;
+    return { state: 'Progressing', message, dependency: id };
   }
   return undefined;
 }

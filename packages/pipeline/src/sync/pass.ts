@@ -91,7 +91,7 @@ export class Pass {
     }
     const { cluster, view } = this.engine;
     if (outcome.record) view.remember(outcome.record);
-    else view.records.delete(id);
+    else view.records.delete(id, outcome.deletedVersion);
     this.changes.set(id, [...(this.changes.get(id) ?? []), ...outcome.changes]);
     this.diagnostics.push(...outcome.diagnostics);
     if (outcome.changes.some((change) => isCrd(change) || change.kind === 'APIService')) {

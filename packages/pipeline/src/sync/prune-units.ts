@@ -16,6 +16,7 @@ export async function holdMassRemovals(pass: Pass, survey: Survey): Promise<Read
   const records = pass.engine.view.records.values();
   const departures = departuresOf(survey, instance, records);
   const unconfirmed = await unconfirmedRemovals(survey, instance, records, departures);
+  for (const id of unconfirmed.keys()) pass.engine.prunes.clear(id);
   await forEachLimited(
     [...unconfirmed].filter(([id]) => isSelected(id)),
     pass.limits,

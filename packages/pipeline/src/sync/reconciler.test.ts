@@ -1,4 +1,4 @@
-import { applyUnit, pruneUnit } from '@tenantry/kube';
+import { applyUnit, listRecords, pruneUnit } from '@tenantry/kube';
 import { createBareRepository, createWorkingCopy, eventually } from '@tenantry/sandbox';
 import { expect, onTestFinished, test } from 'vitest';
 import { applySnapshot } from '../commands/apply.ts';
@@ -51,6 +51,8 @@ test('R20: an apply that is cut short leaves no orphan, and a revert undoes its 
   await expect(repository.apply({ 'a.yaml': [configMap('half', { a: '2' }), secret] })).rejects.toThrow();
 
   bench.proxy.reset();
+  const [{ inventory }] = await bench.withCluster(({ client }) => listRecords(client, 'cut'));
+  expect(inventory.map(({ digest }) => digest)).toEqual([undefined, undefined]);
   expect(changesOf(await repository.apply({ 'a.yaml': configMap('half') }))).toEqual([
     'delete Secret would-be-orphan',
     'update ConfigMap half',

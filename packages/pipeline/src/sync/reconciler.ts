@@ -20,7 +20,9 @@ import { checkUnitsHealth } from './check-health.ts';
 import { mirrorTenants } from './mirrors.ts';
 import { type Engine, Pass } from './pass.ts';
 import { holdMassRemovals, pruneUnits } from './prune-units.ts';
+import { reprieveReturned } from './reprieve.ts';
 import { Schedule } from './schedule.ts';
+import { type Wait, waitsAmong } from './waits.ts';
 
 const LONGEST_RETRY_MS = 5 * 60_000;
 const LONGEST_POLL_MS = 15_000;
@@ -46,6 +48,8 @@ export interface SyncOutcome {
   result: Result;
   /** Units whose last objects and record went in this pass. */
   departed: UnitResult[];
+  /** The units that have not come to rest. */
+  waits: Wait[];
   /** When a retry, a health check or a deletion is next due, in epoch milliseconds. */
   wakeAt?: number;
   /** Someone else is syncing this instance, so the pass stopped early. */
@@ -122,7 +126,8 @@ export class Reconciler {
     const wakeAt = soon
       ? Date.now() + (pass.superseded ? 1000 : 0)
       : Math.min(...[retries, healthChecks, prunes].map((schedule) => schedule.nextAfter(startedAt)));
-    return { result, departed, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded: pass.superseded };
+    const waits = waitsAmong(recorded, (id) => view.records.get(id));
+    return { result, departed, waits, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded: pass.superseded };
   }
 
   /** Reads the cluster again. A reconciler that follows the cluster needs this only after a fault. */
@@ -151,6 +156,7 @@ export class Reconciler {
     // A survey that was cut short does not know all that the commit wants.
     if (pass.signal.aborted) return survey;
     try {
+      await reprieveReturned(pass, survey);
       await checkUnitsHealth(pass, survey);
       const unconfirmed = await holdMassRemovals(pass, survey);
       await applyUnits(pass, survey);

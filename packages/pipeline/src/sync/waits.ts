@@ -1,0 +1,40 @@
+import type { UnitRecord } from '@tenantry/kube';
+
+export interface Wait {
+  id: string;
+  /** A dependency is stalled when time alone will not make it Ready. */
+  on: 'health' | 'deletion' | 'dependency' | 'stalled-dependency';
+}
+
+type RecordOf = (id: string) => UnitRecord | undefined;
+
+export function waitsAmong(records: readonly UnitRecord[], recordOf: RecordOf): Wait[] {
+  return records.flatMap((record) => {
+    const on = waitOf(record, recordOf);
+    return on ? { id: record.id, on } : [];
+  });
+}
+
+function waitOf(record: UnitRecord, recordOf: RecordOf): Wait['on'] | undefined {
+  const { outcome, removal, removed } = record;
+  if (!removed && outcome.dependency)
+    return isUnderWay(firstInLine(record, recordOf)) ? 'dependency' : 'stalled-dependency';
+  if (isUnderWay(record)) return 'health';
+  return removal?.lingering && (removed || record.applied) ? 'deletion' : undefined;
+}
+
+function isUnderWay(record: UnitRecord | undefined): boolean {
+  return record?.outcome.state === 'Progressing' && !record.outcome.suspended && !record.removed;
+}
+
+/** The end of a chain of units that wait for each other. Undefined if it has no record, or the chain no end. */
+function firstInLine(start: UnitRecord, recordOf: RecordOf): UnitRecord | undefined {
+  const seen = new Set<string>();
+  let record: UnitRecord | undefined = start;
+  while (record?.outcome.dependency) {
+    if (seen.has(record.id)) return undefined;
+    seen.add(record.id);
+    record = recordOf(record.outcome.dependency);
+  }
+  return record;
+}
