@@ -22,6 +22,7 @@ export {
   refOf,
 } from './object.ts';
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
+export type { Preview } from './preview.ts';
 export { redact, secretValuesOf } from './redact.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
 export { isBuiltinClusterScoped } from './scope.ts';

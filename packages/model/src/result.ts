@@ -13,6 +13,8 @@ export interface Change extends ObjectRef {
   replaced?: boolean;
   /** Its namespace or kind does not exist yet, so the server could not check it. */
   unvalidated?: boolean;
+  /** In a preview: the cluster differs from the base branch here, and the merge would correct that too. */
+  drift?: boolean;
   /** A deletion that first waits this long, as a duration such as `24h`. */
   grace?: string;
   /** What a deletion takes that git cannot bring back, such as `everything in it, with 2 volume claims`. */

@@ -1,0 +1,81 @@
+export const FORGE_NAMES = ['gitea', 'github', 'gitlab'] as const;
+export type ForgeName = (typeof FORGE_NAMES)[number];
+
+export interface PullRequest {
+  number: number;
+  /** Its page. */
+  url: string;
+  title: string;
+  description: string;
+  author: string;
+  state: 'open' | 'closed' | 'merged';
+  draft: boolean;
+  fromFork: boolean;
+  baseBranch: string;
+  headBranch: string;
+  head: string;
+  /** The ref of this repository that holds `head`, even for a fork. */
+  headRef: string;
+  /** Once merged, the last commit that it put on the base branch: by merge, squash or rebase. */
+  mergedAs?: string;
+  /** Opaque. It changes with a push, an edit or a new comment, though perhaps not twice in one second. */
+  version: string;
+}
+
+export interface Comment {
+  /** Later comments have higher ids. */
+  id: number;
+  author: string;
+  body: string;
+  /** Others with write access can edit a comment, so an edited one may not be its author's words. */
+  edited: boolean;
+  /** Written by the account that we act as. */
+  own: boolean;
+}
+
+export interface CommitStatus {
+  context: string;
+  state: 'pending' | 'success' | 'failure';
+  description: string;
+  url?: string;
+}
+
+export interface NewPullRequest {
+  title: string;
+  description: string;
+  headBranch: string;
+  baseBranch: string;
+}
+
+/** One repository on a forge. Lists are whole, however many pages they take. */
+export interface Forge {
+  /** The most characters that a comment may hold. */
+  readonly commentLimit: number;
+  /** The page of a file at a commit, scrolled to a line. */
+  fileUrl(commit: string, path: string, line: number): string;
+  /** A token that git can fetch and push with. */
+  gitToken(): Promise<string>;
+  canWrite(user: string): Promise<boolean>;
+
+  /** All open ones, or the last 50 that were merged and have been active most recently. */
+  listPulls(state: 'open' | 'merged', baseBranch: string): Promise<PullRequest[]>;
+  /** Of this repository, or of another (`owner/name`) on the same forge. */
+  getPull(number: number, repository?: string): Promise<PullRequest | undefined>;
+  /** The messages of its commits, oldest first. */
+  listPullMessages(number: number): Promise<string[]>;
+  createPull(pull: NewPullRequest): Promise<PullRequest>;
+  /** Merges only if `head` is still its head. Gives the forge's reason when it will not. */
+  mergePull(number: number, head: string, method: 'merge' | 'squash' | 'rebase'): Promise<{ refusal?: string }>;
+
+  /** What people and bots wrote in the conversation, oldest first. */
+  listComments(number: number): Promise<Comment[]>;
+  /** The ids of the comments that were certainly written after the last push. Undefined if the forge cannot tell. */
+  commentsSincePush(pull: PullRequest): Promise<ReadonlySet<number> | undefined>;
+  /** Creates a comment, or with `id` edits one. */
+  writeComment(number: number, body: string, id?: number): Promise<void>;
+
+  /** The latest of each context, with other CI's check runs and pipelines. */
+  listStatuses(commit: string): Promise<CommitStatus[]>;
+  /** Cuts the description to the forge's limit. */
+  setStatus(commit: string, status: CommitStatus): Promise<void>;
+}
