@@ -2,4 +2,4 @@ export { readDirectory } from './directory.ts';
 export { isRemoteUrl } from './remote-url.ts';
 export { openRepository } from './open.ts';
 export { hasTrailer } from './trailer.ts';
-export type { Author, Commit, HistoryOptions, Publication, Repository, RepositoryOptions } from './types.ts';
+export type { Author, Commit, HistoryOptions, MergeResult, Publication, Repository, RepositoryOptions } from './types.ts';

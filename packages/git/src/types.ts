@@ -41,6 +41,23 @@ export interface Publication {
   readonly author: Author;
 }
 
+/** `changedPaths` is what the merge changes against the base or, with conflicts, what the head changed. */
+export type MergeResult =
+  | { readonly tree: Tree; readonly conflicts: []; readonly changedPaths: string[] }
+  | { readonly tree: undefined; readonly conflicts: string[]; readonly changedPaths: string[] };
+
+/** Undoes, on top of `tip`, the change that led from `from` to `to`. */
+export interface Revert {
+  readonly tip: string;
+  readonly from: string;
+  readonly to: string;
+  readonly branch: string;
+  readonly message: string;
+  readonly author: Author;
+}
+
+export type RevertResult = { commit: string } | { conflicts: string[] } | { empty: true };
+
 /** Calls may overlap. */
 export interface Repository {
   defaultBranch(): Promise<string>;
@@ -52,6 +69,12 @@ export interface Repository {
   tree(commit: string): Promise<Tree>;
   /** As `git rev-list COMMIT --not STOP_AT`: newest first. */
   history(commit: string, options: HistoryOptions): Promise<Commit[]>;
+  /** As `git rev-list --first-parent COMMIT`: newest first. */
+  firstParents(commit: string, limit: number): Promise<Commit[]>;
+  /** Merges in memory. The tree's revision is `head`. Histories with no single starting point are a UsageError. */
+  merge(base: string, head: string): Promise<MergeResult>;
+  /** Pushes the revert as a new branch. If the branch is there already, it stays as it is and its tip is given. */
+  pushRevert(revert: Revert): Promise<RevertResult>;
   /** Makes the branch hold these files. Gives the new commit, or undefined when it already held them. */
   publish(publication: Publication): Promise<string | undefined>;
   /** Ends the requests under way and waits until the directory is at rest. */
