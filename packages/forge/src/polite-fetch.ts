@@ -1,0 +1,166 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnreachableError } from '@tenantry/model';
+import { describeNetworkError, type Network } from '@tenantry/net';
+import { AnswerCache, type Answer } from './answer-cache.ts';
+import { ForgeError } from './forge-error.ts';
+import { rateLimitWait } from './rate-limit.ts';
+
+export interface PoliteFetchOptions {
+  network: Pick<Network, 'fetch'>;
+  /** Nothing is sent to any other origin. */
+  apiUrl: string;
+  signal?: AbortSignal | undefined;
+  writeGapMs?: number;
+  deadlineMs?: number;
+  largestBytes?: number;
+  cacheBytes?: number;
+}
+
+interface Outgoing {
+  url: URL;
+  method: string;
+  headers: Headers;
+  body: Buffer | null;
+  signal: AbortSignal;
+}
+
+const MIB = 1024 * 1024;
+const RETRIES = 3;
+const REDIRECTS = 3;
+const LONGEST_PAUSE_MS = 60_000;
+const FIRST_BACKOFF_MS = 250;
+/** Not PUT: GitHub and GitLab merge with it, and a repeat would report a merge that landed as refused. */
+const REPEATABLE = ['GET', 'HEAD', 'PATCH'];
+
+/**
+ * The fetch that every forge client uses. It throws UnreachableError for a network failure, a 401 and a rate limit
+ * that it cannot wait out. Other refusals are returned, as only the client knows what they mean.
+ */
+export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
+  const { network, writeGapMs = 0, deadlineMs = 30_000, largestBytes = 32 * MIB, cacheBytes = 16 * MIB } = options;
+  const { origin } = new URL(options.apiUrl);
+  const cache = new AnswerCache(cacheBytes);
+  let limitedUntil = 0;
+  let nextWriteAt = 0;
+  let lastWrite: Promise<unknown> = Promise.resolve();
+
+  async function exchange({ url, method, headers, body, signal }: Outgoing): Promise<Answer> {
+    signal.throwIfAborted();
+    const deadline = new AbortController();
+    const timer = setTimeout(() => {
+      deadline.abort();
+    }, deadlineMs);
+    try {
+      const response = await network.fetch(url, {
+        method,
+        headers: [...headers],
+        body,
+        redirect: 'manual',
+        signal: AbortSignal.any([signal, deadline.signal]),
+      });
+      const chunks: Uint8Array[] = [];
+      let bytes = 0;
+      for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+        bytes += chunk.length;
+        if (bytes > largestBytes) throw new ForgeError(response.status, `more than ${largestBytes} bytes came`);
+        chunks.push(chunk);
+      }
+      return { status: response.status, headers: new Headers([...response.headers]), body: Buffer.concat(chunks) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof ForgeError) throw error;
+      const cause = deadline.signal.aborted ? `no answer in ${deadlineMs / 1000} s` : describeNetworkError(error);
+      throw new UnreachableError(`Cannot reach the forge at ${origin}: ${cause}`);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** A renamed repository redirects. Fetch itself would take GitLab's token header to any host. */
+  async function follow(request: Outgoing): Promise<Answer> {
+    let { url } = request;
+    for (let hops = 0; ; hops++) {
+      if (url.origin !== origin) {
+        throw new UnreachableError(`The forge at ${origin} points to ${url.origin}. If that is right, set --forge-url.`);
+      }
+      const answer = await exchange({ ...request, url });
+      const location = answer.headers.get('location');
+      if (location === null || ![301, 302, 303, 307, 308].includes(answer.status)) return answer;
+      if (hops === REDIRECTS || (answer.status < 307 && !isRead(request))) {
+        throw new ForgeError(answer.status, `${url.pathname} has moved. Use the repository's present URL`);
+      }
+      url = new URL(location, url);
+    }
+  }
+
+  async function persist(request: Outgoing): Promise<Answer> {
+    const limited = () =>
+      new UnreachableError(`The forge at ${origin} limits our requests until ${new Date(limitedUntil).toISOString()}.`);
+    for (let attempt = 0; ; attempt++) {
+      while (limitedUntil > Date.now()) {
+        if (limitedUntil - Date.now() > LONGEST_PAUSE_MS) throw limited();
+        await pauseUntil(limitedUntil, request.signal);
+      }
+      const answer = await follow(request);
+      const wait = rateLimitWait(answer.status, answer.headers, answer.body, Date.now());
+      if (wait !== undefined) {
+        limitedUntil = Math.max(limitedUntil, Date.now() + wait);
+        if (attempt === RETRIES) throw limited();
+      } else if (answer.status >= 500 && attempt < RETRIES && REPEATABLE.includes(request.method)) {
+        await pauseUntil(Date.now() + FIRST_BACKOFF_MS * 2 ** attempt, request.signal);
+      } else {
+        return answer;
+      }
+    }
+  }
+
+  async function read(request: Outgoing): Promise<Answer> {
+    const key = `${request.method} ${request.url.href} ${request.headers.get('accept') ?? ''}`;
+    const known = cache.get(key);
+    if (known) request.headers.set('if-none-match', known.headers.get('etag') ?? '');
+    let answer = await persist(request);
+    if (known && answer.status === 304) {
+      // A full page can stay the same while another appears behind it, so fresh headers win.
+      const headers = new Headers(known.headers);
+      for (const [name, value] of answer.headers) if (!name.startsWith('content-')) headers.set(name, value);
+      answer = { ...known, headers };
+    }
+    cache.set(key, answer);
+    return answer;
+  }
+
+  function write(request: Outgoing): Promise<Answer> {
+    const turn = lastWrite.then(async () => {
+      await pauseUntil(nextWriteAt, request.signal);
+      return persist(request).finally(() => (nextWriteAt = Date.now() + writeGapMs));
+    });
+    lastWrite = turn.catch(() => undefined);
+    return turn;
+  }
+
+  return async (input, init) => {
+    const given = new Request(input, init);
+    const request = {
+      url: new URL(given.url),
+      method: given.method,
+      headers: new Headers(given.headers),
+      body: given.body && Buffer.from(await given.arrayBuffer()),
+      signal: AbortSignal.any([init?.signal ?? given.signal, ...(options.signal ? [options.signal] : [])]),
+    };
+    const { status, headers, body } = await (isRead(request) ? read(request) : write(request));
+    if (status === 401) {
+      throw new UnreachableError(`The forge at ${origin} refuses our credentials. Check that they have not expired.`);
+    }
+    const response = new Response(body.length > 0 ? body : null, { status, headers });
+    // Octokit's paging reads it.
+    return Object.defineProperty(response, 'url', { value: given.url });
+  };
+}
+
+function isRead({ method }: Outgoing): boolean {
+  return method === 'GET' || method === 'HEAD';
+}
+
+async function pauseUntil(time: number, signal: AbortSignal): Promise<void> {
+  if (time > Date.now()) await sleep(time - Date.now(), undefined, { signal });
+}
