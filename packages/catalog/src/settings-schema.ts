@@ -34,6 +34,14 @@ export const SettingsFile = strictMap({
     grace: duration.optional(),
     confirmAbove: z.int('must be a whole number').min(0, 'cannot be negative').optional(),
   }).nullish(),
+  pullRequests: strictMap({
+    autoMerge: z.boolean('must be true or false').optional(),
+    mergeMethod: z.enum(['merge', 'squash', 'rebase'], 'must be merge, squash or rebase').optional(),
+  }).nullish(),
+  rollback: strictMap({
+    onFailure: z.enum(['none', 'pull-request'], 'must be none or pull-request').optional(),
+    after: duration.optional(),
+  }).nullish(),
   teams: refusedKey("is not supported yet: a team's directory would be applied without being confined; remove it"),
 });
 

@@ -2,9 +2,15 @@ import { expect, test } from 'vitest';
 import { catalogOf, configMap, errorCodes, instanceOf, tenant } from './testing/repository.ts';
 
 test('only the name is required', async () => {
-  expect((await instanceOf({})).instance).toEqual({ name: 'test', prune: { graceMs: 86_400_000, confirmAbove: 10 } });
+  expect((await instanceOf({})).instance).toEqual({ name: 'test', prune: { graceMs: 86_400_000, confirmAbove: 10 }, pullRequests: { autoMerge: false, mergeMethod: 'merge' }, rollback: { onFailure: 'none', afterMs: 600_000 } });
   const { instance } = await instanceOf({}, 'include:\nprune: {grace: 0, confirmAbove: 0}');
   expect(instance.prune).toEqual({ graceMs: 0, confirmAbove: 0 });
+});
+
+test('reads the settings for pull requests and rollback', async () => {
+  const pullRequests = { autoMerge: true, mergeMethod: 'squash' };
+  const settings = `pullRequests: ${JSON.stringify(pullRequests)}\nrollback: {onFailure: pull-request, after: 1m}`;
+  expect((await instanceOf({}, settings)).instance).toMatchObject({ pullRequests, rollback: { onFailure: 'pull-request', afterMs: 60_000 } });
 });
 
 test.each([
@@ -15,6 +21,10 @@ test.each([
   ['prune: {grace: true}', 'prune.grace must be a duration'],
   ['prune: {confirmAbove: -1}', 'cannot be negative'],
   ['prune: {confirmAbove: 1.5}', 'whole number'],
+  ['pullRequests: {mergeMethod: fast}', 'must be merge, squash or rebase'],
+  ['pullRequests: {autoMerge: "no"}', 'true or false'],
+  ['rollback: {onFailure: revert}', 'must be none or pull-request'],
+  ['rollback: {after: 10}', 'must be a duration'],
   ['include: common', 'include must be a list'],
   ['include: [none]', 'does not exist'],
   ['include: [../up]', 'leads out of the repository'],

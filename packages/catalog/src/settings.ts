@@ -19,6 +19,7 @@ import { validate } from './validate.ts';
 export const SETTINGS_FILE = 'tenantry.yaml';
 const DEFAULT_GRACE_MS = 24 * 3_600_000;
 const DEFAULT_CONFIRM_ABOVE = 10;
+const DEFAULT_ROLLBACK_AFTER_MS = 10 * 60_000;
 
 export interface TenantChart {
   source: ChartSource;
@@ -97,7 +98,14 @@ export async function readSettings(
 
   if (value && !settings.diagnostics.some(isError)) {
     const { grace = DEFAULT_GRACE_MS, confirmAbove = DEFAULT_CONFIRM_ABOVE } = value.prune ?? {};
-    settings.instance = { name: value.name, prune: { graceMs: grace, confirmAbove } };
+    const { autoMerge = false, mergeMethod = 'merge' } = value.pullRequests ?? {};
+    const { onFailure = 'none', after = DEFAULT_ROLLBACK_AFTER_MS } = value.rollback ?? {};
+    settings.instance = {
+      name: value.name,
+      prune: { graceMs: grace, confirmAbove },
+      pullRequests: { autoMerge, mergeMethod },
+      rollback: { onFailure, afterMs: after },
+    };
   }
   return settings;
 }

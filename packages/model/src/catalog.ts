@@ -10,6 +10,8 @@ export interface PruneSettings {
 export interface Instance {
   name: string;
   prune: PruneSettings;
+  pullRequests: { autoMerge: boolean; mergeMethod: 'merge' | 'squash' | 'rebase' };
+  rollback: { onFailure: 'none' | 'pull-request'; afterMs: number };
 }
 
 /** A file that may define something, though we cannot tell what. */

@@ -32,12 +32,14 @@ export class Converter {
   readonly diagnostics: Diagnostic[] = [];
   readonly #at: (offset: number) => SourceLocation;
   readonly #duplicateKeys: DuplicateKeys;
+  readonly #keepText: boolean;
   /** The value is undefined while the anchored node is still being read. */
   readonly #anchors = new Map<string, { node: ParsedNode; value?: Json }>();
   #expansion = 0;
   #failed = false;
 
-  constructor(at: (offset: number) => SourceLocation, duplicateKeys: DuplicateKeys) {
+  constructor(at: (offset: number) => SourceLocation, duplicateKeys: DuplicateKeys, keepText = false) {
+    this.#keepText = keepText;
     this.#at = at;
     this.#duplicateKeys = duplicateKeys;
   }
@@ -72,6 +74,7 @@ export class Converter {
       this.diagnostics.push(warningAt(this.#at(node.range[0]), 'yaml-tag', message));
     }
     if (!types && (tag || node.type !== 'PLAIN')) return source;
+    if (this.#keepText) return source === '' || source === '~' ? null : source;
     const value = resolvePlain(source);
     if (Number.isNaN(value)) return this.#refuse(node, 'yaml-value', 'JSON has no infinity or NaN; quote the value');
     if (types && !types.includes(typeof value))
@@ -102,7 +105,8 @@ export class Converter {
 
   #key(node: ParsedNode, depth: number): string {
     if (!isAlias(node) && node.anchor) this.#value(node, depth + 1);
-    const key = keyOf(isAlias(node) ? this.#anchors.get(node.source)?.node : node);
+    const written = isAlias(node) ? this.#anchors.get(node.source)?.node : node;
+    const key = this.#keepText && isScalar(written) ? written.source : keyOf(written);
     if (key !== undefined) return key;
     this.#refuse(node, 'yaml-value', 'a key must be text; quote it, and quote a value that starts with {{');
     return '';

@@ -21,9 +21,16 @@ export interface YamlFile {
 // eslint-disable-next-line no-control-regex
 const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
 
+interface ReadOptions {
+  file: string;
+  duplicateKeys: DuplicateKeys;
+  /** Leaves words such as `no` and `0123` as they are written. */
+  keepText?: boolean;
+}
+
 /** Reads YAML or JSON as kubectl does. */
-export function readYaml(written: string, options: { file: string; duplicateKeys: DuplicateKeys }): YamlFile {
-  const { file, duplicateKeys } = options;
+export function readYaml(written: string, options: ReadOptions): YamlFile {
+  const { file, duplicateKeys, keepText } = options;
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const syntax = parseSyntax(text, file);
   if (syntax.tooDeepAt !== undefined) {
@@ -32,7 +39,7 @@ export function readYaml(written: string, options: { file: string; duplicateKeys
   const control = text.search(CONTROL_CHARACTER);
   if (control >= 0) return refused(syntax.at(control), 'not valid YAML: there is a control character here; remove it');
 
-  const converter = new Converter(syntax.at, duplicateKeys);
+  const converter = new Converter(syntax.at, duplicateKeys, keepText);
   const documents: YamlDocument[] = [];
   for (const { errors, contents, range } of syntax.documents) {
     // Later errors mostly follow from the first.

@@ -1,0 +1,36 @@
+import { proseLines } from './prose.ts';
+
+const CANCELLABLE = ['lgtm', 'approve', 'hold', 'ok-to-test', 'confirm-prune'] as const;
+const ONE_SHOT = ['retest', 'revert', 'help'] as const;
+const ALIASES = new Map([
+  ['recheck', '/retest'],
+  ['/unhold', '/hold cancel'],
+  ['/remove-hold', '/hold cancel'],
+  ['/remove-lgtm', '/lgtm cancel'],
+  ['/remove-approve', '/approve cancel'],
+]);
+/** Starts each comment that Tenantry writes. Those can quote other people's text. */
+const MARKER = '<!-- tenantry:';
+
+export type CommandName = (typeof CANCELLABLE)[number] | (typeof ONE_SHOT)[number];
+
+export interface Command {
+  name: CommandName;
+  cancel: boolean;
+  /** Only of a hold. */
+  reason?: string;
+}
+
+export function parseCommands(body: string): Command[] {
+  return body.startsWith(MARKER) ? [] : proseLines(body).flatMap((line) => commandOf(line.trimEnd()) ?? []);
+}
+
+function commandOf(line: string): Command | undefined {
+  const [word, ...rest] = (ALIASES.get(line.toLowerCase()) ?? line).split(/\s+/);
+  const name = [...CANCELLABLE, ...ONE_SHOT].find((known) => `/${known}` === word?.toLowerCase());
+  const argument = rest.join(' ');
+  if (!name) return undefined;
+  if (argument === '') return { name, cancel: false };
+  if (argument.toLowerCase() === 'cancel' && CANCELLABLE.some((known) => known === name)) return { name, cancel: true };
+  return name === 'hold' ? { name, cancel: false, reason: argument } : undefined;
+}

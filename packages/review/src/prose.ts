@@ -1,0 +1,49 @@
+const FENCE = /^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)*(`{3,}(?=[^`]*$)|~{3,}|>{3}(?=\s*$))/;
+const OPENING = /`[^`]*`|<!--|<(pre|code|blockquote)(?=[\s>]|$)/i;
+
+/** The lines of Markdown that their writer says: none of a code fence, a quote or an HTML comment. */
+export function proseLines(markdown: string): string[] {
+  const lines: string[] = [];
+  let fenceEnd: RegExp | undefined;
+  let htmlEnd: RegExp | undefined;
+  let quoted = false;
+  for (const line of markdown.split(/\r\n?|\n/)) {
+    if (fenceEnd) {
+      if (fenceEnd.test(line)) fenceEnd = undefined;
+      continue;
+    }
+    const [opening, fence] = (htmlEnd ? null : FENCE.exec(line)) ?? [];
+    if (opening && fence) {
+      const indent = opening.length - fence.length;
+      fenceEnd = new RegExp(`^[ \\t]{0,${indent + 3}}${fence.charAt(0)}{${fence.length},}\\s*$`);
+      quoted = false;
+      continue;
+    }
+    // A quote runs on to the next blank line, with or without its marker.
+    quoted = !htmlEnd && (/^\s*>/.test(line) || (quoted && line.trim() !== ''));
+    if (quoted) continue;
+    const visible = withoutHtml(line, htmlEnd);
+    if (!htmlEnd) lines.push(visible.text);
+    htmlEnd = visible.end;
+  }
+  return lines;
+}
+
+/** `end` closes the comment or element that is still open. Each one leaves a space. */
+function withoutHtml(line: string, end: RegExp | undefined): { text: string; end: RegExp | undefined } {
+  let [text, rest] = ['', line];
+  for (;;) {
+    const match = (end ?? OPENING).exec(rest);
+    if (!match) return { text: end ? text : text + rest, end };
+    const after = match.index + match[0].length;
+    if (end) {
+      end = undefined;
+    } else if (match[0].startsWith('`')) {
+      text += rest.slice(0, after);
+    } else {
+      text += `${rest.slice(0, match.index)} `;
+      end = match[1] ? new RegExp(`</${match[1]}>`, 'i') : /-->/;
+    }
+    rest = rest.slice(after);
+  }
+}

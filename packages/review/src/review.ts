@@ -1,0 +1,69 @@
+import type { CommandName } from './commands.ts';
+import type { Owners, Ownership } from './owners.ts';
+
+export type CommentId = number;
+
+export interface ReviewComment {
+  id: CommentId;
+  author: string;
+  body: string;
+  edited: boolean;
+  /** Written with our token. That may be a person's own, so it does not keep the comment's commands from counting. */
+  own: boolean;
+}
+
+export interface ReviewInput {
+  pull: { author: string; fromFork: boolean; state: 'open' | 'closed' | 'merged' };
+  /** Oldest first. */
+  comments: readonly ReviewComment[];
+  isSincePush: (id: CommentId) => boolean;
+  /** Without it, a /revert that was refused before the merge is among the actions after the merge. */
+  isSinceMerge?: (id: CommentId) => boolean;
+  canWrite: (user: string) => Promise<boolean>;
+  /** Of the base branch. */
+  owners: Owners;
+  /** With both paths of a renamed file. */
+  changedPaths: readonly string[];
+}
+
+export interface Approval extends Ownership {
+  approvedBy: string[];
+}
+
+export interface Hold {
+  author: string;
+  reason?: string;
+}
+
+export interface Action {
+  command: 'retest' | 'revert' | 'help' | 'confirm-prune';
+  commentId: CommentId;
+  author: string;
+}
+
+export interface Refusal {
+  command: CommandName;
+  commentId: CommentId;
+  author: string;
+  reason: string;
+}
+
+export type Missing =
+  | { type: 'ok-to-test' }
+  | { type: 'lgtm' }
+  | ({ type: 'approval' } & Ownership)
+  | ({ type: 'hold' } & Hold);
+
+export interface Review {
+  mayPreview: boolean;
+  lgtm: boolean;
+  approvals: Approval[];
+  held: boolean;
+  /** The comment with which every changed path had a /confirm-prune from one of its approvers. */
+  pruneConfirmation: CommentId | undefined;
+  /** All that were ever accepted. The caller knows which it has answered. */
+  actions: Action[];
+  refusals: Refusal[];
+  /** Empty when the review allows a merge. */
+  missing: Missing[];
+}

@@ -1,0 +1,120 @@
+import type { Command } from './commands.ts';
+import { loginOf } from './owners-file.ts';
+import type { Owners, Ownership } from './owners.ts';
+import type { Action, CommentId, Hold, Missing, Refusal, Review, ReviewComment, ReviewInput } from './review.ts';
+
+/** Where a review stands after the commands so far. */
+export class Tally {
+  readonly #input: ReviewInput;
+  readonly #groups: Ownership[];
+  readonly #approvers = new Set<string>();
+  readonly #holds = new Map<string, Hold>();
+  readonly #confirmers = new Set<string>();
+  readonly #standing = { lgtm: false, 'ok-to-test': false };
+  readonly #actions: Action[] = [];
+  #confirmation: Action | undefined;
+
+  constructor(input: ReviewInput) {
+    this.#input = input;
+    this.#groups = groupsOf(input.owners, input.changedPaths);
+  }
+
+  /** Counts the command, or gives the reason why not. */
+  count(command: Command, comment: ReviewComment, canWrite: boolean): string | undefined {
+    const reason = this.#objection(command, comment, canWrite);
+    if (reason === undefined) this.#accept(command, comment, canWrite);
+    return reason;
+  }
+
+  review(trusted: boolean, refusals: Refusal[]): Review {
+    const mayPreview = trusted || this.#standing['ok-to-test'];
+    const { lgtm } = this.#standing;
+    const missing: Missing[] = [];
+    if (!mayPreview) missing.push({ type: 'ok-to-test' });
+    if (!lgtm) missing.push({ type: 'lgtm' });
+    const approvals = this.#groups.map((group) => {
+      const approvedBy = [...this.#approvers].filter((login) => owns(login, group));
+      if (approvedBy.length === 0) missing.push({ type: 'approval', ...group });
+      return { ...group, approvedBy };
+    });
+    for (const hold of this.#holds.values()) missing.push({ type: 'hold', ...hold });
+    const actions = [...this.#actions];
+    return { mayPreview, lgtm, approvals, held: this.#holds.size > 0, pruneConfirmation: this.#confirmation?.commentId, actions, refusals, missing };
+  }
+
+  #objection({ name, cancel }: Command, { id, author, edited }: ReviewComment, canWrite: boolean): string | undefined {
+    const login = loginOf(author);
+    const isAuthor = login === loginOf(this.#input.pull.author);
+    if (!canWrite && !(name === 'hold' && isAuthor)) return 'it needs write access';
+    if (edited && (name !== 'hold' || cancel)) return 'the comment was edited; say it in a new one';
+    if (cancel) {
+      const othersOnly = name === 'hold' && this.#holds.size > 0 && !this.#holds.has(login);
+      return othersOnly && !canWrite ? "cancelling someone else's hold needs write access" : undefined;
+    }
+    if (name === 'lgtm' && isAuthor) return 'nobody can give it to their own change';
+    if (name === 'revert' && !this.#isAfterMerge(id)) return 'only a merged pull request can be reverted';
+    if (name !== 'approve' && name !== 'confirm-prune') return undefined;
+    // Before the last push, other paths may have been changed.
+    if (!this.#input.isSincePush(id) || this.#groups.some((group) => owns(login, group))) return undefined;
+    return 'it needs an approver of the changed paths';
+  }
+
+  #isAfterMerge(id: CommentId): boolean {
+    const { pull, isSincePush, isSinceMerge = isSincePush } = this.#input;
+    return pull.state === 'merged' && isSinceMerge(id);
+  }
+
+  #accept({ name, cancel, reason }: Command, { id, author }: ReviewComment, canWrite: boolean): void {
+    const login = loginOf(author);
+    switch (name) {
+      case 'lgtm':
+      case 'ok-to-test':
+        this.#standing[name] = !cancel && this.#input.isSincePush(id);
+        return;
+      case 'approve':
+        if (cancel) this.#approvers.delete(login);
+        else this.#approvers.add(login);
+        return;
+      case 'hold':
+        if (!cancel) this.#holds.set(login, { author, reason });
+        else if (canWrite) this.#holds.clear();
+        else this.#holds.delete(login);
+        return;
+      case 'confirm-prune':
+        if (cancel) this.#withdrawConfirmation();
+        else if (this.#input.isSincePush(id)) this.#confirm({ command: name, commentId: id, author });
+        return;
+      default:
+        if (this.#actions.some(({ command, commentId }) => command === name && commentId === id)) return;
+        this.#actions.push({ command: name, commentId: id, author });
+    }
+  }
+
+  #confirm(action: Action): void {
+    const confirmers = [...this.#confirmers.add(loginOf(action.author))];
+    if (!this.#groups.every((group) => confirmers.some((login) => owns(login, group)))) return;
+    this.#dropConfirmAction();
+    this.#confirmation = action;
+    this.#actions.push(action);
+  }
+
+  #withdrawConfirmation(): void {
+    this.#dropConfirmAction();
+    this.#confirmation = undefined;
+    this.#confirmers.clear();
+  }
+
+  #dropConfirmAction(): void {
+    if (this.#confirmation) this.#actions.splice(this.#actions.indexOf(this.#confirmation), 1);
+  }
+}
+
+function owns(login: string, { anyWriter, approvers }: Ownership): boolean {
+  return anyWriter || approvers.includes(login);
+}
+
+/** Filters can give one directory several groups. An empty change still needs the root's approval. */
+function groupsOf(owners: Owners, paths: readonly string[]): Ownership[] {
+  const groups = (paths.length > 0 ? paths.toSorted() : ['OWNERS']).map((path) => owners.of(path));
+  return [...new Map(groups.map((group) => [[group.directory, ...group.approvers].join('\0'), group])).values()];
+}
