@@ -7,11 +7,13 @@ import {
   manifestsOf,
   objectDocumentsOf,
   readYaml,
+  suggestBuiltinKind,
   type UnreadableFile,
   valueAt,
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
+import { configMapErrors } from './config-map.ts';
 import { textOf } from './file-text.ts';
 import { type Role, roleOf } from './kinds.ts';
 import { definitionErrors } from './tenant-schema.ts';
@@ -47,6 +49,8 @@ export function parseFile(bytes: Uint8Array, file: string): ParsedFile {
   const isForeign = objects.length === 0 && !(diagnostics.some(isError) && TYPE_KEY.test(text));
   if (isForeign && !diagnostics.some(({ code }) => code === 'yaml-syntax')) return parsed;
 
+  if (isForeign && isOtherToolsJson(text, file)) return parsed;
+
   const unclear: Diagnostic[] = [];
   for (const diagnostic of diagnostics) {
     if (isForeign && diagnostic.code !== 'yaml-syntax') continue;
@@ -72,6 +76,13 @@ export function unreadableFile(error: Diagnostic): ParsedFile {
   return { definitions: [], errors: [error], warnings: [], unreadable: { file: error.file, mayMention: () => true } };
 }
 
+/** JSON with comments, from its first bracket to its last, with no key of a manifest. */
+function isOtherToolsJson(text: string, file: string): boolean {
+  if (!/\.json$/i.test(file) || /\b(?:apiVersion|kind|metadata|spec)["']?\s*:|\\u/i.test(text)) return false;
+  const bare = text.replace(/("(?:[^"\\\n]|\\.)*")|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, '$1');
+  return bare !== text && /^[{[][^]*[}\]]$/.test(bare.trim());
+}
+
 function searcherOf(text: string): UnreadableFile['mayMention'] {
   if (ESCAPE.test(text)) return () => true;
   const lowerCase = text.toLowerCase();
@@ -90,7 +101,16 @@ function addObject(document: YamlDocument, parsed: ParsedFile, unclear: Diagnost
     (role.unclear ? unclear : parsed.errors).push(errorAt(document.locate([role.field]), role.code, role.message));
     return;
   }
-  const errors = [...diagnostics, ...definitionErrors(role, { ...document, value: manifest.object })];
+  const advice = suggestBuiltinKind(manifest.object);
+  if (advice) {
+    const message = `"${manifest.object.kind}" is not a built-in kind${advice}`;
+    parsed.warnings.push(warningAt(document.locate(['kind']), 'unknown-kind', message));
+  }
+  const errors = [
+    ...diagnostics,
+    ...configMapErrors(document),
+    ...definitionErrors(role, { ...document, value: manifest.object }),
+  ];
   parsed.definitions.push({ role, manifest, locate: document.locate, digest: digestOf(manifest.object), errors });
 }
 

@@ -2,7 +2,12 @@ import { expect, test } from 'vitest';
 import { catalogOf, configMap, errorCodes, instanceOf, tenant } from './testing/repository.ts';
 
 test('only the name is required', async () => {
-  expect((await instanceOf({})).instance).toEqual({ name: 'test', prune: { graceMs: 86_400_000, confirmAbove: 10 }, pullRequests: { autoMerge: false, mergeMethod: 'merge' }, rollback: { onFailure: 'none', afterMs: 600_000 } });
+  expect((await instanceOf({})).instance).toEqual({
+    name: 'test',
+    prune: { graceMs: 86_400_000, confirmAbove: 10 },
+    pullRequests: { autoMerge: false, mergeMethod: 'merge' },
+    rollback: { onFailure: 'none', afterMs: 600_000 },
+  });
   const { instance } = await instanceOf({}, 'include:\nprune: {grace: 0, confirmAbove: 0}');
   expect(instance.prune).toEqual({ graceMs: 0, confirmAbove: 0 });
 });
@@ -10,7 +15,10 @@ test('only the name is required', async () => {
 test('reads the settings for pull requests and rollback', async () => {
   const pullRequests = { autoMerge: true, mergeMethod: 'squash' };
   const settings = `pullRequests: ${JSON.stringify(pullRequests)}\nrollback: {onFailure: pull-request, after: 1m}`;
-  expect((await instanceOf({}, settings)).instance).toMatchObject({ pullRequests, rollback: { onFailure: 'pull-request', afterMs: 60_000 } });
+  expect((await instanceOf({}, settings)).instance).toMatchObject({
+    pullRequests,
+    rollback: { onFailure: 'pull-request', afterMs: 60_000 },
+  });
 });
 
 test.each([

@@ -69,7 +69,8 @@ function nameErrors({ value, locate }: YamlDocument): Diagnostic[] {
     );
   }
   if (!isDnsLabel(name)) {
-    const fixed = (name.toLowerCase().match(/[a-z\d]+/g) ?? []).join('-');
+    const unaccented = name.normalize('NFKD').replace(/\p{M}/gu, '');
+    const fixed = (unaccented.toLowerCase().match(/[a-z\d]+/g) ?? []).join('-');
     const rule = 'use lower-case letters, digits and "-", with a letter or digit at each end';
     return error('invalid-name', `"${name}" cannot name a namespace: ${rule}${fixed && `, such as "${fixed}"`}`);
   }

@@ -25,7 +25,7 @@ export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './obj
 export type { Preview } from './preview.ts';
 export { redact, secretValuesOf } from './redact.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
-export { isBuiltinClusterScoped } from './scope.ts';
+export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ChartSource, ManifestsUnit, TenantUnit, Unit, ValueLayer } from './unit.ts';

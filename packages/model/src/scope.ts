@@ -1,3 +1,4 @@
+import { didYouMean } from './diagnostic.ts';
 import { groupOf, type TypeRef } from './object.ts';
 
 type KindsByGroup = Readonly<Record<string, readonly string[]>>;
@@ -102,6 +103,14 @@ const NAMESPACED: KindsByGroup = {
 export function isBuiltinClusterScoped(type: TypeRef): boolean | undefined {
   if (isListed(CLUSTER_SCOPED, type)) return true;
   return isListed(NAMESPACED, type) ? false : undefined;
+}
+
+/** Suggests the well-known kind of the same group that this may be a slip for. Empty when there is none. */
+export function suggestBuiltinKind(type: TypeRef): string {
+  if (isBuiltinClusterScoped(type) !== undefined) return '';
+  const group = groupOf(type.apiVersion);
+  const known = [CLUSTER_SCOPED, NAMESPACED].flatMap((kinds) => (Object.hasOwn(kinds, group) && kinds[group]) || []);
+  return didYouMean(type.kind, known);
 }
 
 function isListed(kinds: KindsByGroup, { apiVersion, kind }: TypeRef): boolean {

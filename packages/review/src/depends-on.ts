@@ -10,10 +10,15 @@ const LINE = /^\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ x]\]\s+)?)?[*_]*depends-on[*_]*\
 const REPOSITORY = String.raw`[\w.-]+(?:/[\w.-]+)+?`;
 const NUMBER = String.raw`[1-9]\d{0,9}`;
 const SHORT = new RegExp(`^(${REPOSITORY})?[#!](${NUMBER})$`);
-const PATH = new RegExp(`^/(${REPOSITORY})(?:/-)?/(?:pulls?|merge_requests)/(${NUMBER})(?:/(?:files|commits|diffs))?/?$`);
+const PATH = new RegExp(
+  `^/(${REPOSITORY})(?:/-)?/(?:pulls?|merge_requests)/(${NUMBER})(?:/(?:files|commits|diffs))?/?$`,
+);
 
 /** What is unreadable must block a merge: its writer meant to wait for something. */
-export function parseDependsOn(description: string, thisPullUrl: string): { dependencies: Dependency[]; unreadable: string[] } {
+export function parseDependsOn(
+  description: string,
+  thisPullUrl: string,
+): { dependencies: Dependency[]; unreadable: string[] } {
   const here = new URL(thisPullUrl);
   const own = PATH.exec(here.pathname)?.[1]?.toLowerCase();
   const found = new Map<string, Dependency>();
@@ -21,7 +26,10 @@ export function parseDependsOn(description: string, thisPullUrl: string): { depe
   for (const line of proseLines(description)) {
     const value = LINE.exec(line)?.[1]?.trim();
     if (value === undefined) continue;
-    const references = value.split(/[\s,]+/).filter(Boolean).map((word) => referenceOf(word, here));
+    const references = value
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .map((word) => referenceOf(word, here));
     if (references.length === 0 || references.includes(undefined)) unreadable.push(value || line.trim());
     for (const { repository, number } of references.filter((each) => each !== undefined)) {
       const name = repository?.toLowerCase() ?? own;

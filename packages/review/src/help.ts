@@ -1,11 +1,27 @@
 const WRITERS = 'Anyone with write access';
 
 export const HELP: readonly { command: string; who: string; effect: string }[] = [
-  { command: '/lgtm [cancel]', who: `${WRITERS}, except the author`, effect: 'Marks the change as reviewed, until the next push.' },
-  { command: '/approve [cancel]', who: 'An approver in OWNERS', effect: 'Approves the paths that you own. It survives a push.' },
+  {
+    command: '/lgtm [cancel]',
+    who: `${WRITERS}, except the author`,
+    effect: 'Marks the change as reviewed, until the next push.',
+  },
+  {
+    command: '/approve [cancel]',
+    who: 'An approver in OWNERS',
+    effect: 'Approves the paths that you own. It survives a push.',
+  },
   { command: '/hold [reason | cancel]', who: `${WRITERS}, and the author`, effect: 'Keeps Tenantry from merging.' },
-  { command: '/ok-to-test [cancel]', who: WRITERS, effect: "Allows the preview of a fork or an outsider's change, until the next push." },
-  { command: '/confirm-prune [cancel]', who: 'An approver in OWNERS', effect: 'Confirms the deletions that need it, until the next push.' },
+  {
+    command: '/ok-to-test [cancel]',
+    who: WRITERS,
+    effect: "Allows the preview of a fork or an outsider's change, until the next push.",
+  },
+  {
+    command: '/confirm-prune [cancel]',
+    who: 'An approver in OWNERS',
+    effect: 'Confirms the deletions that need it, until the next push.',
+  },
   { command: '/retest', who: WRITERS, effect: 'Runs the preview again. So does a line "recheck".' },
   { command: '/revert', who: WRITERS, effect: 'Opens a pull request that undoes this merged one.' },
   { command: '/help', who: WRITERS, effect: 'Lists the commands.' },

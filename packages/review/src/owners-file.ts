@@ -1,4 +1,16 @@
-import { decodeText, type Diagnostic, didYouMean, errorAt, isError, isJsonObject, type Json, readYaml, type Tree, valueAt, type YamlDocument } from '@tenantry/model';
+import {
+  decodeText,
+  type Diagnostic,
+  didYouMean,
+  errorAt,
+  isError,
+  isJsonObject,
+  type Json,
+  readYaml,
+  type Tree,
+  valueAt,
+  type YamlDocument,
+} from '@tenantry/model';
 
 const CODE = 'invalid-owners';
 const LIST_KEYS = ['approvers', 'reviewers'];
@@ -24,7 +36,9 @@ export class OwnersDocument {
     const type = tree.files.get(file)?.type;
     const text = type === 'file' || type === 'executable' ? decodeText(await tree.read(file)) : undefined;
     if (text === undefined) {
-      return new OwnersDocument(undefined, [errorAt({ file, line: 1, column: 1 }, CODE, 'this must be a text file, and not a link')]);
+      return new OwnersDocument(undefined, [
+        errorAt({ file, line: 1, column: 1 }, CODE, 'this must be a text file, and not a link'),
+      ]);
     }
     const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error', keepText: true });
     const [document, second] = documents;
@@ -81,7 +95,8 @@ export class OwnersDocument {
   #flag(path: string[]): boolean {
     const word = this.#at(path) ?? 'false';
     if (typeof word === 'string' && /^(?:true|yes|on|y)$/i.test(word)) return true;
-    if (typeof word !== 'string' || !/^(?:false|no|off|n)$/i.test(word)) this.#refuse(path, `${path.at(-1)} must be true or false`);
+    if (typeof word !== 'string' || !/^(?:false|no|off|n)$/i.test(word))
+      this.#refuse(path, `${path.at(-1)} must be true or false`);
     return false;
   }
 

@@ -49,10 +49,7 @@ export interface Refusal {
 }
 
 export type Missing =
-  | { type: 'ok-to-test' }
-  | { type: 'lgtm' }
-  | ({ type: 'approval' } & Ownership)
-  | ({ type: 'hold' } & Hold);
+  { type: 'ok-to-test' } | { type: 'lgtm' } | ({ type: 'approval' } & Ownership) | ({ type: 'hold' } & Hold);
 
 export interface Review {
   mayPreview: boolean;

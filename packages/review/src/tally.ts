@@ -39,7 +39,16 @@ export class Tally {
     });
     for (const hold of this.#holds.values()) missing.push({ type: 'hold', ...hold });
     const actions = [...this.#actions];
-    return { mayPreview, lgtm, approvals, held: this.#holds.size > 0, pruneConfirmation: this.#confirmation?.commentId, actions, refusals, missing };
+    return {
+      mayPreview,
+      lgtm,
+      approvals,
+      held: this.#holds.size > 0,
+      pruneConfirmation: this.#confirmation?.commentId,
+      actions,
+      refusals,
+      missing,
+    };
   }
 
   #objection({ name, cancel }: Command, { id, author, edited }: ReviewComment, canWrite: boolean): string | undefined {

@@ -21,6 +21,9 @@ export interface YamlFile {
 // eslint-disable-next-line no-control-regex
 const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
 
+const ODD_SPACE = /(?<=^[ -]*|:)[\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000]/m;
+const ODD_SPACE_CAUSE = 'not valid YAML: there is a no-break or other special space here; type a plain space';
+
 interface ReadOptions {
   file: string;
   duplicateKeys: DuplicateKeys;
@@ -45,7 +48,9 @@ export function readYaml(written: string, options: ReadOptions): YamlFile {
     // Later errors mostly follow from the first.
     const [error] = errors.toSorted((left, right) => left.pos[0] - right.pos[0]);
     if (error) {
-      converter.diagnostics.push(errorAt(syntax.at(error.pos[0]), 'yaml-syntax', describeSyntaxError(error.code)));
+      const odd = oddSpaceNear(text, error.pos);
+      const message = odd === undefined ? describeSyntaxError(error.code) : ODD_SPACE_CAUSE;
+      converter.diagnostics.push(errorAt(syntax.at(odd ?? error.pos[0]), 'yaml-syntax', message));
     } else if (contents) {
       const value = converter.convert(contents) ?? null;
       if (value === null) continue;
@@ -55,6 +60,14 @@ export function readYaml(written: string, options: ReadOptions): YamlFile {
     }
   }
   return { documents, diagnostics: converter.diagnostics };
+}
+
+/** The parser may notice such a space only on the next line. */
+function oddSpaceNear(text: string, [start, end]: [number, number]): number | undefined {
+  const from = text.lastIndexOf('\n', text.lastIndexOf('\n', start) - 1) + 1;
+  const to = text.indexOf('\n', end);
+  const found = text.slice(from, to < 0 ? undefined : to).search(ODD_SPACE);
+  return found < 0 ? undefined : from + found;
 }
 
 function refused(source: SourceLocation, message: string): YamlFile {
