@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { evaluateReview, readOwners } from './index.ts';
+
+async function review(comments, { files = { OWNERS: 'approvers: [lead]' }, state = 'open', mergedAfter = 0 } = {}) {
+  return evaluateReview({
+    pull: { author: 'writer', fromFork: false, state },
+    comments: comments.map(([author, body, edited = false], id) => ({ id, author, body, edited, own: false })),
+    isSincePush: () => true,
+    isSinceMerge: (id) => state === 'merged' && id >= mergedAfter,
+    canWrite: async (user) => user !== 'stranger',
+    owners: await readOwners({
+      files: new Map(Object.keys(files).map((path) => [path, { type: 'file' }])),
+      read: async (path) => Buffer.from(files[path]),
+    }),
+    changedPaths: ['tenants/a.yaml'],
+  });
+}
+
+const missing = async (...args) => (await review(...args)).missing.map(({ type }) => type);
+
+test('nobody gives /lgtm to their own change, however they spell their name', async () => {
+  expect(await review([['Writer', '/lgtm']])).toMatchObject({ lgtm: false, refusals: [{ command: 'lgtm' }] });
+});
+
+test('an edited comment can hold a merge, and can neither approve nor release one', async () => {
+  expect(await missing([['lead', '/lgtm\n/approve', true]])).toEqual(['lgtm', 'approval']);
+  const comments = [
+    ['lead', '/lgtm\n/approve'],
+    ['lead', '/hold', true],
+    ['lead', '/hold cancel', true],
+  ];
+  expect(await missing(comments)).toEqual(['hold']);
+});
+
+test('an approval counts only from an approver, and can be withdrawn', async () => {
+  expect(await missing([['colleague', '/lgtm\n/approve']])).toEqual(['approval']);
+  expect(await missing([['lead', '/lgtm\n/approve']])).toEqual([]);
+  expect(
+    await missing([
+      ['lead', '/lgtm\n/approve'],
+      ['lead', '/approve cancel'],
+    ]),
+  ).toEqual(['approval']);
+});
+
+test('/revert counts only after the merge, and from someone with write access', async () => {
+  const comments = [
+    ['lead', '/revert'],
+    ['stranger', '/revert'],
+    ['lead', '/revert'],
+  ];
+  const { actions, refusals } = await review(comments, { state: 'merged', mergedAfter: 1 });
+  expect(actions).toEqual([{ command: 'revert', commentId: 2, author: 'lead' }]);
+  expect(refusals.map(({ commentId }) => commentId)).toEqual([0, 1]);
+});
+
+test('a broken OWNERS_ALIASES lets nobody approve', async () => {
+  const files = { OWNERS: 'approvers: [lead]', OWNERS_ALIASES: 'aliases: [' };
+  expect(await missing([['lead', '/lgtm\n/approve']], { files })).toEqual(['approval']);
+});
