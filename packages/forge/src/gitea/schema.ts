@@ -1,0 +1,75 @@
+import { digestOf } from '@tenantry/model';
+import { z } from 'zod';
+import type { CommitStatus, PullRequest } from '../forge.ts';
+
+export const userSchema = z.object({ id: z.number(), login: z.string() });
+
+const branchSchema = z.object({ label: z.string(), sha: z.string(), repo_id: z.number() });
+
+export const pullSchema = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  title: z.string(),
+  body: z.string(),
+  user: userSchema.nullable(),
+  state: z.enum(['open', 'closed']),
+  draft: z.boolean().default(false),
+  merged: z.boolean(),
+  merge_commit_sha: z.string().nullish(),
+  base: branchSchema,
+  head: branchSchema,
+  comments: z.number().default(0),
+  updated_at: z.string(),
+});
+
+export const commentSchema = z.object({
+  id: z.number(),
+  user: userSchema.nullable(),
+  body: z.string(),
+  created_at: z.string(),
+  updated_at: z.string(),
+});
+
+export const statusSchema = z.object({
+  id: z.number(),
+  context: z.string(),
+  status: z.string(),
+  description: z.string(),
+  target_url: z.string(),
+});
+
+export const commitSchema = z.object({ commit: z.object({ message: z.string() }) });
+export const refsSchema = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
+export const timelineSchema = z.array(z.object({ id: z.number(), type: z.string(), body: z.string() })).nullable();
+export const pushSchema = z.object({ commit_ids: z.array(z.string()).nullish() });
+
+export function toPullRequest(pull: z.infer<typeof pullSchema>): PullRequest {
+  const fields = {
+    number: pull.number,
+    url: pull.html_url,
+    title: pull.title,
+    description: pull.body,
+    author: pull.user?.login ?? '',
+    state: pull.merged ? ('merged' as const) : pull.state,
+    draft: pull.draft,
+    fromFork: pull.head.repo_id !== pull.base.repo_id,
+    // `ref` stops naming a branch once that is deleted.
+    baseBranch: pull.base.label,
+    headBranch: pull.head.label,
+    head: pull.head.sha,
+    headRef: `refs/pull/${pull.number}/head`,
+    ...(pull.merged && pull.merge_commit_sha && { mergedAs: pull.merge_commit_sha }),
+  };
+  // The time alone counts whole seconds.
+  return { ...fields, version: digestOf([fields, pull.updated_at, pull.comments]) };
+}
+
+export function toCommitStatus(status: z.infer<typeof statusSchema>): CommitStatus {
+  const state = status.status === 'skipped' ? 'success' : status.status;
+  return {
+    context: status.context,
+    state: state === 'success' || state === 'pending' ? state : 'failure',
+    description: status.description,
+    ...(status.target_url && { url: status.target_url }),
+  };
+}
