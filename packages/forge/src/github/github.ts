@@ -1,0 +1,171 @@
+import type { Octokit } from '@octokit/rest';
+import type { ForgeConnection } from '../connection.ts';
+import type { Forge, PullRequest } from '../forge.ts';
+import { signIn, statusOf, explain, type GitHubClient } from './client.ts';
+import { Activity, CheckRun, Commit, IssueComment, Permission, Pull, Status, toPullRequest } from './schema.ts';
+import { combineStatuses } from './statuses.ts';
+
+const MERGED_LIMIT = 50;
+const DESCRIPTION_LIMIT = 140;
+const REPOSITORY = /^[\w-]+\/(?!\.\.?$)[\w.-]+$/;
+
+export function createGitHub(connection: ForgeConnection): Forge {
+  const here = splitRepository(connection.repository);
+  const paged = { ...here, per_page: 100 };
+  let client: Promise<GitHubClient> | undefined;
+
+  async function call<T>(activity: string, work: (client: GitHubClient) => Promise<T>): Promise<T> {
+    client ??= signIn(connection, here).catch((error: unknown) => {
+      client = undefined;
+      throw explain(`signing in for ${connection.repository}`, error);
+    });
+    return work(await client).catch((error: unknown) => {
+      throw explain(activity, error);
+    });
+  }
+
+  async function readComments(api: Octokit, number: number) {
+    return IssueComment.array().parse(await api.paginate(api.issues.listComments, { ...paged, issue_number: number }));
+  }
+
+  /** By GitHub's own record of the branch, as the dates in a commit are whatever its author likes. */
+  async function findPushTime(api: Octokit, pull: PullRequest): Promise<number | undefined> {
+    const { head } = Pull.parse((await api.pulls.get({ ...here, pull_number: pull.number })).data);
+    if (!head.repo) return undefined;
+    const query = {
+      ...splitRepository(head.repo.full_name),
+      ref: `refs/heads/${head.ref}`,
+      direction: 'desc',
+      per_page: 1,
+    } as const;
+    const response = await unless([403, 404], api.repos.listActivities(query));
+    const [last] = Activity.array().parse(response?.data ?? []);
+    return last?.after === pull.head ? last.timestamp : undefined;
+  }
+
+  return {
+    commentLimit: 65_536,
+
+    fileUrl(commit, path, line) {
+      const file = path.split('/').map(encodeURIComponent).join('/');
+      return `${connection.webUrl}/blob/${commit}/${file}#L${line}`;
+    },
+
+    gitToken: () => call('getting a token', (signedIn) => signedIn.token()),
+
+    canWrite: (username) =>
+      call(`reading the permission of ${username}`, async ({ api }) => {
+        const response = await unless([404], api.repos.getCollaboratorPermissionLevel({ ...here, username }));
+        return !!response && ['admin', 'write'].includes(Permission.parse(response.data).permission);
+      }),
+
+    listPulls: (state, base) =>
+      call('listing pull requests', async ({ api }) => {
+        const filter =
+          state === 'open' ? { state } : ({ state: 'closed', sort: 'updated', direction: 'desc' } as const);
+        const pulls: PullRequest[] = [];
+        for await (const { data } of api.paginate.iterator(api.pulls.list, { ...paged, base, ...filter })) {
+          pulls.push(
+            ...Pull.array()
+              .parse(data)
+              .map(toPullRequest)
+              .filter((pull) => pull.state === state),
+          );
+          if (state === 'merged' && pulls.length >= MERGED_LIMIT) return pulls.slice(0, MERGED_LIMIT);
+        }
+        return pulls;
+      }),
+
+    getPull: (number, repository = connection.repository) =>
+      call(`reading pull request ${number}`, async ({ api }) => {
+        if (!REPOSITORY.test(repository)) return undefined;
+        const response = await unless([404], api.pulls.get({ ...splitRepository(repository), pull_number: number }));
+        return response && toPullRequest(Pull.parse(response.data));
+      }),
+
+    listPullMessages: (number) =>
+      call(`listing the commits of pull request ${number}`, async ({ api }) => {
+        const commits = await api.paginate(api.pulls.listCommits, { ...paged, pull_number: number });
+        return Commit.array()
+          .parse(commits)
+          .map(({ commit }) => commit.message);
+      }),
+
+    createPull: ({ title, description, headBranch, baseBranch }) =>
+      call('opening a pull request', async ({ api }) => {
+        const { data } = await api.pulls.create({
+          ...here,
+          title,
+          body: description,
+          head: headBranch,
+          base: baseBranch,
+        });
+        return toPullRequest(Pull.parse(data));
+      }),
+
+    mergePull: (number, sha, method) =>
+      call(`merging pull request ${number}`, async ({ api }) => {
+        try {
+          await api.pulls.merge({ ...here, pull_number: number, sha, merge_method: method });
+          return {};
+        } catch (error) {
+          if (![403, 405, 409, 422].includes(statusOf(error) ?? 0)) throw error;
+          return { refusal: (error as Error).message };
+        }
+      }),
+
+    listComments: (number) =>
+      call(`listing the comments of pull request ${number}`, async ({ api, login }) =>
+        (await readComments(api, number)).map(({ id, user, body, created_at, updated_at }) => ({
+          id,
+          author: user,
+          body,
+          edited: updated_at !== created_at,
+          own: user === login,
+        })),
+      ),
+
+    commentsSincePush: (pull) =>
+      call(`finding the last push to pull request ${pull.number}`, async ({ api }) => {
+        const pushed = await findPushTime(api, pull);
+        if (pushed === undefined) return undefined;
+        const comments = await readComments(api, pull.number);
+        return new Set(comments.filter((comment) => comment.created_at > pushed).map((comment) => comment.id));
+      }),
+
+    writeComment: (number, body, id) =>
+      call(`commenting on pull request ${number}`, async ({ api }) => {
+        if (id === undefined) await api.issues.createComment({ ...here, issue_number: number, body });
+        else await api.issues.updateComment({ ...here, comment_id: id, body });
+      }),
+
+    listStatuses: (ref) =>
+      call(`listing the statuses of ${ref}`, async ({ api }) => {
+        const statuses = await api.paginate(api.repos.listCommitStatusesForRef, { ...paged, ref });
+        const runs = await api.paginate(api.checks.listForRef, { ...paged, ref });
+        return combineStatuses(Status.array().parse(statuses), CheckRun.array().parse(runs));
+      }),
+
+    setStatus: (sha, { context, state, description, url }) =>
+      call(`setting a status on ${sha}`, async ({ api }) => {
+        // GitHub refuses characters of four bytes here.
+        const plain = description.replace(/[\u{10000}-\u{10ffff}]/gu, '\ufffd');
+        const cut = plain.length > DESCRIPTION_LIMIT ? `${plain.slice(0, DESCRIPTION_LIMIT - 1)}…` : plain;
+        await api.repos.createCommitStatus({ ...here, sha, context, state, description: cut, target_url: url });
+      }),
+  };
+}
+
+function splitRepository(repository: string): { owner: string; repo: string } {
+  const [owner = '', repo = ''] = repository.split('/');
+  return { owner, repo };
+}
+
+async function unless<T>(statuses: number[], response: Promise<T>): Promise<T | undefined> {
+  try {
+    return await response;
+  } catch (error) {
+    if (statuses.includes(statusOf(error) ?? 0)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { CommitStatus, PullRequest } from '../forge.ts';
+
+const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
+const Text = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? '');
+export const Account = z.object({ login: z.string() });
+/** GitHub shows a deleted account as "ghost". */
+const Author = Account.nullable().transform((account) => account?.login ?? 'ghost');
+const Side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ full_name: z.string() }).nullable() });
+
+export const App = z.object({ slug: z.string() });
+export const Installation = z.object({ id: z.number() });
+export const Viewer = z.object({ viewer: Account });
+export const Permission = z.object({ permission: z.string() });
+export const Commit = z.object({ commit: z.object({ message: z.string() }) });
+export const Activity = z.object({ after: z.string(), timestamp: Time });
+export const IssueComment = z.object({ id: z.number(), user: Author, body: Text, created_at: Time, updated_at: Time });
+
+export const Pull = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  title: z.string(),
+  body: Text,
+  user: Author,
+  state: z.enum(['open', 'closed']),
+  draft: z.boolean().default(false),
+  merged_at: z.string().nullable(),
+  merge_commit_sha: z.string().nullish(),
+  updated_at: z.string(),
+  head: Side,
+  base: Side,
+});
+
+export function toPullRequest(pull: z.infer<typeof Pull>): PullRequest {
+  return {
+    number: pull.number,
+    url: pull.html_url,
+    title: pull.title,
+    description: pull.body,
+    author: pull.user,
+    state: pull.merged_at ? 'merged' : pull.state,
+    draft: pull.draft,
+    fromFork: !pull.head.repo || pull.head.repo.full_name !== pull.base.repo?.full_name,
+    baseBranch: pull.base.ref,
+    headBranch: pull.head.ref,
+    head: pull.head.sha,
+    headRef: `refs/pull/${pull.number}/head`,
+    // Before the merge, this field holds a trial merge.
+    ...(pull.merged_at && pull.merge_commit_sha ? { mergedAs: pull.merge_commit_sha } : {}),
+    version: `${pull.updated_at} ${pull.head.sha}`,
+  };
+}
+
+export const Status = z.object({
+  id: z.number(),
+  context: z.string(),
+  state: z
+    .enum(['error', 'failure', 'pending', 'success'])
+    .transform((state): CommitStatus['state'] => (state === 'error' ? 'failure' : state)),
+  description: Text,
+  target_url: Text,
+});
+
+export const CheckRun = z.object({
+  id: z.number(),
+  name: z.string(),
+  status: z.string(),
+  conclusion: Text,
+  html_url: Text,
+  check_suite: z.object({ id: z.number() }).nullable(),
+  output: z.object({ title: Text }),
+});

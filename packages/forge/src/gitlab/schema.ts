@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { PullRequest } from '../forge.ts';
+
+const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
+const Text = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? '');
+
+export const User = z.object({ id: z.number(), username: z.string() });
+export const Member = z.object({
+  access_level: z.number(),
+  state: z.string(),
+  membership_state: z.string().default('active'),
+});
+export const MergeRights = z.object({ user: z.object({ can_merge: z.boolean() }) });
+export const Commit = z.object({ message: z.string() });
+export const Version = z.object({ id: z.number(), head_commit_sha: Text, created_at: Time });
+export const Note = z.object({
+  id: z.number(),
+  author: User,
+  body: Text,
+  system: z.boolean(),
+  created_at: Time,
+  updated_at: Time,
+});
+export const Pipeline = z.object({ id: z.number(), ref: Text, source: Text, status: z.string(), web_url: Text });
+
+/** A job of a pipeline, or a status that was posted from outside. */
+export const Status = z.object({
+  id: z.number(),
+  name: z.string(),
+  status: z.string(),
+  allow_failure: z.boolean().nullish(),
+  description: Text,
+  target_url: Text,
+});
+
+export const MergeRequest = z.object({
+  iid: z.number(),
+  web_url: z.string(),
+  title: z.string(),
+  description: Text,
+  author: User,
+  state: z.enum(['opened', 'locked', 'closed', 'merged']),
+  draft: z.boolean(),
+  source_project_id: z.number().nullable(),
+  target_project_id: z.number(),
+  source_branch: z.string(),
+  target_branch: z.string(),
+  /** Missing while the source branch does not exist. */
+  sha: Text,
+  merge_commit_sha: Text,
+  squash_commit_sha: Text,
+  updated_at: z.string(),
+  user_notes_count: z.number(),
+  /** Lists leave it out. */
+  head_pipeline: Pipeline.nullish(),
+});
+
+/** A merge request is locked while it is being merged. */
+const STATES = { opened: 'open', locked: 'open', closed: 'closed', merged: 'merged' } as const;
+
+export function toPullRequest(request: z.infer<typeof MergeRequest>): PullRequest {
+  return {
+    number: request.iid,
+    url: request.web_url,
+    title: request.title,
+    description: request.description,
+    author: request.author.username,
+    state: STATES[request.state],
+    draft: request.draft,
+    fromFork: request.source_project_id !== request.target_project_id,
+    baseBranch: request.target_branch,
+    headBranch: request.source_branch,
+    head: request.sha,
+    headRef: `refs/merge-requests/${request.iid}/head`,
+    // A fast-forward makes no merge commit: it ends at the squashed commit, or else at the head.
+    ...(request.state === 'merged' && {
+      mergedAs: request.merge_commit_sha || request.squash_commit_sha || request.sha,
+    }),
+    // GitLab throttles the updates of the time that notes cause, so they are counted too.
+    version: `${request.updated_at} ${request.sha} ${request.user_notes_count}`,
+  };
+}
