@@ -1,4 +1,5 @@
 export { readDirectory } from './directory.ts';
+export { originOf, resolveInCheckout } from './local-checkout.ts';
 export { isRemoteUrl } from './remote-url.ts';
 export { openRepository } from './open.ts';
 export { hasTrailer } from './trailer.ts';

@@ -1,9 +1,14 @@
 export { applySnapshot } from './commands/apply.ts';
 export { checkSnapshot } from './commands/check.ts';
-export { diffSnapshot } from './commands/diff.ts';
+export { diffAgainstBase, diffSnapshot } from './commands/diff.ts';
 export { listInstances, readStatus } from './commands/status.ts';
+export { affectedUnits } from './preview/affected.ts';
+export { type Merge, mergeSnapshot } from './preview/merge.ts';
+export { previewChange } from './preview/preview.ts';
 export type { Progress } from './progress.ts';
-export { openSource } from './source/open-source.ts';
+export { isRevert } from './revert/is-revert.ts';
+export { openRevert, type RevertOutcome } from './revert/open-revert.ts';
+export { openChange, openSource } from './source/open-source.ts';
 export { type Snapshot, snapshotOf } from './source/snapshot.ts';
 export type { RenderCache, Stages } from './stages.ts';
 export { Reconciler, type SyncOutcome } from './sync/reconciler.ts';

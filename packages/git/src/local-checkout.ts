@@ -1,0 +1,18 @@
+import { execFile } from 'node:child_process';
+
+/** The URL that a person's checkout was cloned from. */
+export function originOf(directory: string): Promise<string | undefined> {
+  return askGit(directory, ['remote', 'get-url', 'origin']);
+}
+
+/** The commit that git would take a name such as `HEAD~2` for. */
+export function resolveInCheckout(directory: string, name: string): Promise<string | undefined> {
+  return askGit(directory, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]);
+}
+
+function askGit(cwd: string, args: readonly string[]): Promise<string | undefined> {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TENANTRY_')));
+  return new Promise((resolve) => {
+    execFile('git', args, { cwd, env }, (error, stdout) => resolve(error ? undefined : stdout.trim()));
+  });
+}

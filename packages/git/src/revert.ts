@@ -1,0 +1,38 @@
+import { UnreachableError } from '@tenantry/model';
+import type { Clone } from './clone.ts';
+import { PushRefusedError } from './errors.ts';
+import { mergeTrees } from './merge/merge-trees.ts';
+import { branchRef } from './names.ts';
+import { writeCommit, writeFile, writeTree } from './object-writer.ts';
+import type { Remote } from './remote.ts';
+import type { Revert, RevertResult } from './types.ts';
+
+/** Belongs inside `Clone.change`. */
+export async function pushRevert(remote: Remote, clone: Clone, revert: Revert): Promise<RevertResult> {
+  const { branch, message, author } = revert;
+  const existing = await remote.branch(branch);
+  if (existing) return { commit: existing.oid };
+
+  const tip = await remote.fetch(revert.tip);
+  const from = await remote.fetch(revert.from);
+  const to = await remote.fetch(revert.to);
+  const { objects } = clone;
+  const merged = await mergeTrees(objects, { ancestor: to.tree, ours: tip.tree, theirs: from.tree });
+  if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
+  if (merged.changes.size === 0) return { empty: true };
+
+  for (const content of merged.blobs.values()) await writeFile(objects, content);
+  const tree = await writeTree(objects, tip.tree, merged.changes);
+  const commit = await writeCommit(objects, { tree, parent: [tip.oid], message, author });
+  try {
+    await remote.transport.push({ ref: branchRef(branch), from: undefined, to: commit });
+  } catch (cause) {
+    if (!(cause instanceof PushRefusedError)) throw cause;
+    const winner = await remote.branch(branch);
+    if (winner) return { commit: winner.oid };
+    const advice = 'allow these credentials to create that branch';
+    throw new UnreachableError(`${remote.address} refused the push to ${branch}: ${cause.message}; ${advice}`);
+  }
+  await clone.hold(commit);
+  return { commit };
+}
