@@ -39,6 +39,11 @@ export async function openForge(options: OpenForgeOptions): Promise<Forge | unde
   if ('token' in credentials && !/^[!-~]+$/.test(credentials.token)) {
     throw new UsageError('The forge token is empty, or holds a space or another character that no token has.');
   }
-  const fetch = createPoliteFetch({ network, signal, apiUrl: location.apiUrl, writeGapMs: name === 'github' ? 1000 : 0 });
+  const fetch = createPoliteFetch({
+    network,
+    signal,
+    apiUrl: location.apiUrl,
+    writeGapMs: name === 'github' ? 1000 : 0,
+  });
   return (await CLIENTS[name]())({ ...location, credentials, fetch });
 }

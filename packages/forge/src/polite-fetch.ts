@@ -81,7 +81,9 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
     let { url } = request;
     for (let hops = 0; ; hops++) {
       if (url.origin !== origin) {
-        throw new UnreachableError(`The forge at ${origin} points to ${url.origin}. If that is right, set --forge-url.`);
+        throw new UnreachableError(
+          `The forge at ${origin} points to ${url.origin}. If that is right, set --forge-url.`,
+        );
       }
       const answer = await exchange({ ...request, url });
       const location = answer.headers.get('location');
