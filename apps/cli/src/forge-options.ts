@@ -19,7 +19,9 @@ export function forgeOptions(): Option[] {
 }
 
 /** Undefined when none are set. */
-export function forgeCredentials(env: NodeJS.ProcessEnv): { token: string } | { appId: string; privateKey: string } | undefined {
+export function forgeCredentials(
+  env: NodeJS.ProcessEnv,
+): { token: string } | { appId: string; privateKey: string } | undefined {
   const token = readSecret(env, 'TENANTRY_FORGE_TOKEN');
   const appId = env.TENANTRY_GITHUB_APP_ID?.trim();
   const privateKey = readSecret(env, 'TENANTRY_GITHUB_APP_KEY');

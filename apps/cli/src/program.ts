@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { addInitCommand } from './commands/init.ts';
+import { addRevertCommand } from './commands/revert.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addSourceCommands } from './commands/source.ts';
 import { addStatusCommand } from './commands/status.ts';
@@ -35,6 +36,7 @@ export function createProgram(): Command {
   addInitCommand(program);
   addSourceCommands(program);
   addStatusCommand(program);
+  addRevertCommand(program);
   addServiceCommands(program);
   return program;
 }

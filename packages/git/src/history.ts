@@ -63,7 +63,11 @@ export async function listHistory(
 export async function listFirstParents(objects: ObjectReader, tip: string, limit: number): Promise<Commit[]> {
   const shallow = await objects.shallowCommits();
   const commits: Commit[] = [];
-  for (let oid: string | undefined = tip; oid !== undefined && commits.length < limit; oid = commits.at(-1)?.parents[0]) {
+  for (
+    let oid: string | undefined = tip;
+    oid !== undefined && commits.length < limit;
+    oid = commits.at(-1)?.parents[0]
+  ) {
     const { message, parents } = await objects.commit(oid);
     commits.push({ oid, message, parents: shallow.has(oid) ? [] : parents });
   }

@@ -3,4 +3,12 @@ export { originOf, resolveInCheckout } from './local-checkout.ts';
 export { isRemoteUrl } from './remote-url.ts';
 export { openRepository } from './open.ts';
 export { hasTrailer } from './trailer.ts';
-export type { Author, Commit, HistoryOptions, MergeResult, Publication, Repository, RepositoryOptions } from './types.ts';
+export type {
+  Author,
+  Commit,
+  HistoryOptions,
+  MergeResult,
+  Publication,
+  Repository,
+  RepositoryOptions,
+} from './types.ts';

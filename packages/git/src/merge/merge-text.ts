@@ -21,5 +21,9 @@ function mergeLines(ancestor: string[], ours: string[], theirs: string[]): strin
 
 /** Latin-1 keeps every byte, whatever the encoding is. */
 function linesOf(content: Uint8Array): string[] {
-  return Buffer.from(content).toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return (
+    Buffer.from(content)
+      .toString('latin1')
+      .match(/[^\n]*\n|[^\n]+/g) ?? []
+  );
 }

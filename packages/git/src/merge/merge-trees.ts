@@ -35,7 +35,10 @@ export async function mergeTrees(objects: ObjectReader, trees: Record<keyof Vers
   );
 
   const conflicts = new Set<string>();
-  for (const [mover, other] of [['ours', 'theirs'], ['theirs', 'ours']] as const) {
+  for (const [mover, other] of [
+    ['ours', 'theirs'],
+    ['theirs', 'ours'],
+  ] as const) {
     for (const path of await moveConflicts(objects, diffs[mover], diffs[other])) conflicts.add(path);
     for (const [from, to] of exactRenames(diffs[mover])) {
       const source = versionsAt(from);
@@ -76,7 +79,11 @@ async function mergeFile(
   const type = ours.type === ancestor.type ? theirs.type : ours.type;
   if (ours.oid === theirs.oid || theirs.oid === ancestor.oid) return { type, oid: ours.oid };
   if (ours.oid === ancestor.oid) return { type, oid: theirs.oid };
-  const content = mergeText(await objects.blob(ancestor.oid), await objects.blob(ours.oid), await objects.blob(theirs.oid));
+  const content = mergeText(
+    await objects.blob(ancestor.oid),
+    await objects.blob(ours.oid),
+    await objects.blob(theirs.oid),
+  );
   if (!content) return CONFLICT;
   const oid = objectIdOf('blob', content);
   blobs.set(oid, content);

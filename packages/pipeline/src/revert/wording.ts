@@ -4,7 +4,10 @@ const TITLE_LIMIT = 200;
 const REASON_LIMIT = 2000;
 
 /** Nothing of the reverted message but its subject is repeated, so no trailer is inherited. */
-export function wordRevert({ from, to, title }: Range, reason?: string): Record<'title' | 'message' | 'description', string> {
+export function wordRevert(
+  { from, to, title }: Range,
+  reason?: string,
+): Record<'title' | 'message' | 'description', string> {
   const subject = `Revert "${plainLine(title, TITLE_LIMIT)}"`;
   const others = from === to.parents[0] ? '' : `\nIt also reverts the commits before it, back to the state of ${from}.`;
   const body = `This reverts commit ${to.oid}.${others}`;
