@@ -1,10 +1,13 @@
-import { type Change, type KubeObject, type Result, stringifyJson, writeYaml } from '@tenantry/model';
+import { type Change, type KubeObject, type Preview, type Result, stringifyJson, writeYaml } from '@tenantry/model';
 import { unicodeEscape } from './printable.ts';
 
 /** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */
-export function formatJson({ revision, units, diagnostics }: Result): string {
+export function formatJson({ revision, base, conflicts, unconfirmed, units, diagnostics }: Result & Partial<Preview>): string {
   return jsonText({
     revision,
+    base,
+    conflicts,
+    unconfirmed,
     units: units.map(({ id, state, message, changes }) => ({ id, state, message, changes: changes.map(changeEntry) })),
     diagnostics: diagnostics.map(({ severity, code, file, line, column, message }) => {
       return { severity, code, file, line, column, message };
@@ -19,8 +22,8 @@ export function formatObjects(objects: readonly KubeObject[], format: 'yaml' | '
 }
 
 function changeEntry(change: Change): Change {
-  const { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, grace, loses } = change;
-  return { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, grace, loses };
+  const { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, drift, grace, loses } = change;
+  return { action, apiVersion, kind, namespace, name, adopted, replaced, unvalidated, drift, grace, loses };
 }
 
 /** JSON allows the upper control characters raw, and a terminal would obey them. */

@@ -1,8 +1,12 @@
+export { previewComment, type PreviewCommentOptions } from './comment/preview-comment.ts';
+export { previewVerdict } from './comment/preview-verdict.ts';
+export { type MergeResult, resultComment, resultVerdict } from './comment/result-comment.ts';
 export { formatJson, formatObjects } from './documents.ts';
 export { createLogger, type Logger, type LoggerOptions } from './logger.ts';
+export { markdownCode, markdownText } from './markdown.ts';
 export { oneLine, printable } from './printable.ts';
 export { isStatusFile } from './status-path.ts';
 export { statusCommitMessage, statusFiles } from './status-files.ts';
 export { type Colors, colorsFor } from './terminal/colors.ts';
 export { formatDiagnostics } from './terminal/diagnostics.ts';
-export { formatApply, formatCheck, formatDiff, formatStatus } from './terminal/reports.ts';
+export { formatApply, formatCheck, formatDiff, formatPreview, formatStatus } from './terminal/reports.ts';

@@ -1,5 +1,7 @@
 import { UNIT_STATES, type UnitResult } from '@tenantry/model';
 
+export const PRUNE_TRAILER = 'Tenantry-Prune: confirm';
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
@@ -17,4 +19,15 @@ export function tallyStates(units: readonly UnitResult[]): string {
 
 export function shortRevision(revision: string): string {
   return /^[0-9a-f]{32,}$/.test(revision) ? revision.slice(0, 7) : revision;
+}
+
+/** At most so many UTF-16 units, and never half a character. */
+export function clip(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** `a, b and 3 more` */
+export function someOf(items: readonly string[], most: number): string {
+  if (items.length <= most) return items.join(', ');
+  return `${items.slice(0, most - 1).join(', ')} and ${items.length - most + 1} more`;
 }

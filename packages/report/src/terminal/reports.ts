@@ -1,8 +1,9 @@
-import { describeLocation, type Diagnostic, isError, type Result, summarize, type UnitResult } from '@tenantry/model';
+import { describeLocation, type Diagnostic, isError, type Preview, type Result, summarize, type UnitResult } from '@tenantry/model';
 import { oneLine, printable } from '../printable.ts';
-import { count, shortRevision, tallyStates } from '../wording.ts';
+import { tallyChanges, type Tense } from '../verbs.ts';
+import { count, PRUNE_TRAILER, shortRevision, tallyStates } from '../wording.ts';
 import { yamlDiff } from '../yaml-diff.ts';
-import { describeChange, deservesNotice, tallyChanges, type Tense } from './changes.ts';
+import { describeChange, deservesNotice } from './changes.ts';
 import type { Colors } from './colors.ts';
 import { formatDiagnostics } from './diagnostics.ts';
 import { type Column, unitTable } from './table.ts';
@@ -21,6 +22,31 @@ export function formatCheck({ units, diagnostics }: Result, colors: Colors): str
 export function formatDiff(result: Result, colors: Colors): string {
   const diffs = result.units.map((unit) => unitDiff(unit, colors));
   return paragraphs(...diffs, changeReport(result, 'planned', colors));
+}
+
+export function formatPreview(preview: Preview, colors: Colors): string {
+  const { units, conflicts, unconfirmed, offline } = preview;
+  const base = shortRevision(preview.base);
+  if (conflicts.length > 0) {
+    return paragraphs(
+      conflicts.map((path) => `${colors.red('conflict:')} ${oneLine(path)}\n`).join(''),
+      summary([`Nothing was planned: merge or rebase on ${base}, and resolve ${count(conflicts.length, 'conflict')}`], colors),
+    );
+  }
+
+  const own = units.map((unit) => ({ ...unit, changes: unit.changes.filter((change) => !change.drift) }));
+  const drifted = units.map((unit) => ({ ...unit, changes: unit.changes.filter((change) => change.drift) }));
+  const drift = drifted.flatMap((unit) => unit.changes);
+  const notes = [
+    drift.length > 0 && `The merge also corrects drift: ${tallyChanges(drift, 'planned')}`,
+    unconfirmed.length > 0 && `To confirm the removal, give a commit the trailer "${PRUNE_TRAILER}"`,
+    offline && `Compared with the render of ${base}; no cluster was asked`,
+  ];
+  return paragraphs(
+    ...own.map((unit) => unitDiff(unit, colors)),
+    ...drifted.map((unit) => unitDiff({ ...unit, id: `${unit.id} (drift)` }, colors)),
+    changeReport({ ...preview, units: own }, 'planned', colors) + (notes.some(Boolean) ? summary(notes, colors) : ''),
+  );
 }
 
 export function formatApply(result: Result, colors: Colors): string {

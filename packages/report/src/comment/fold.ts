@@ -1,0 +1,56 @@
+import { isDnsLabel, tenantNameOf } from '@tenantry/model';
+
+/** Stands for the tenant's name in an identity. JSON never holds it raw. */
+const HOLE = '\0';
+const GROUPS_RETRIED = 20;
+
+export interface OfUnit {
+  unit: string;
+}
+
+/** Things that are equal but for their tenant's name. The first stands for all. */
+export type Group<T> = [T, ...T[]];
+
+/** Groups by an identity, which is JSON text. The largest group comes first. */
+export function fold<T extends OfUnit>(members: readonly T[], identityOf: (member: T) => string): Group<T>[] {
+  const templates = groupBy(members, (member) => withoutName(identityOf(member), member.unit, HOLE));
+  const groups = [...templates].sort(([, left], [, right]) => right.length - left.length);
+  const common = groups.slice(0, GROUPS_RETRIED).filter(([, group]) => group.length > 1);
+
+  // A tenant called `admin` or `pods` finds its name where the others have that word. It still fits their template.
+  return groups.flatMap(([, group]) => {
+    const name = tenantNameOf(group[0].unit);
+    if (group.length > 1 || name === undefined || common.length === 0) return [group];
+    const identity = identityOf(group[0]);
+    const home = common.find(([template]) => template.split(HOLE).join(name) === identity);
+    home?.[1].push(group[0]);
+    return home ? [] : [group];
+  });
+}
+
+/** A text of the group's first member, made true of them all. */
+export function generalized(text: string, group: Group<OfUnit>): string {
+  return group.length > 1 ? withoutName(text, group[0].unit, '<tenant>') : text;
+}
+
+export function withoutName(text: string, unit: string, placeholder: string): string {
+  const name = tenantNameOf(unit);
+  if (name === undefined || !isDnsLabel(name)) return text;
+  const isWordAt = (index: number): boolean => /[a-z\d]/i.test(text.charAt(index));
+  return text.replaceAll(name, (_, at: number) => (isWordAt(at - 1) || isWordAt(at + name.length) ? name : placeholder));
+}
+
+export function unitsOf(group: readonly OfUnit[]): string[] {
+  return [...new Set(group.map(({ unit }) => unit))];
+}
+
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, Group<T>> {
+  const groups = new Map<string, Group<T>>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

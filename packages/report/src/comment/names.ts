@@ -1,0 +1,54 @@
+import { type ObjectRef, tenantNameOf, type UnitResult } from '@tenantry/model';
+import { markdownCode, markdownText } from '../markdown.ts';
+import { clip, count, someOf } from '../wording.ts';
+import { generalized, type Group, type OfUnit } from './fold.ts';
+
+const MOST_NAMED = 3;
+const NAMES_PER_LINE = 100;
+
+/** Names and messages are bounded, so that a single one cannot crowd out the rest. */
+export function name(text: string): string {
+  return markdownCode(clip(text, 320));
+}
+
+export function prose(text: string): string {
+  return markdownText(clip(text, 600));
+}
+
+/** `400 tenants`, or `3 units` if not all are tenants. */
+export function countUnits(units: readonly string[]): string {
+  return count(units.length, units.every((id) => tenantNameOf(id) !== undefined) ? 'tenant' : 'unit');
+}
+
+export function areNamed(units: readonly string[]): boolean {
+  return units.length <= MOST_NAMED;
+}
+
+/** A few units by name, and more by number. */
+export function subjectOf(units: readonly string[]): string {
+  return areNamed(units) ? units.map(name).join(', ') : countUnits(units);
+}
+
+export function sampleOf(units: readonly string[], most: number): string {
+  return someOf(units.map((id) => name(tenantNameOf(id) ?? id)), most);
+}
+
+/** List items that name every unit. */
+export function rosterOf(label: string, units: readonly string[]): string[] {
+  return chunksOf(units, NAMES_PER_LINE).map((some) => `- ${label}: ${sampleOf(some, NAMES_PER_LINE)}\n`);
+}
+
+/** The kind, and as much of the name as the tenant does not imply. */
+export function objectOf({ kind, namespace, name: own }: ObjectRef, group: Group<OfUnit>): string {
+  const isHome = namespace !== undefined && namespace === tenantNameOf(group[0].unit);
+  if (isHome && own === namespace) return prose(kind);
+  return `${prose(kind)} ${name(generalized(namespace && !isHome ? `${namespace}/${own}` : own, group))}`;
+}
+
+export function isTroubled({ state }: Pick<UnitResult, 'state'>): boolean {
+  return state === 'Blocked' || state === 'Failed';
+}
+
+export function chunksOf<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
+}

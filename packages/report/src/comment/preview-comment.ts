@@ -1,0 +1,58 @@
+import type { Preview, UnitResult } from '@tenantry/model';
+import { clip, shortRevision } from '../wording.ts';
+import { foldChanges } from './changes.ts';
+import { deletionBlocks } from './deletions.ts';
+import { diffBlock } from './diffs.ts';
+import { entriesOf } from './entries.ts';
+import { layOut, section } from './layout.ts';
+import { isTroubled, name } from './names.ts';
+import { effectsOf, headlineOf } from './preview-verdict.ts';
+import { failureLines, type FileUrl, warningLines } from './problems.ts';
+import { type UnitRow, unitTable } from './unit-table.ts';
+
+export interface PreviewCommentOptions {
+  /** In bytes of UTF-8. */
+  limit: number;
+  fileUrl?: FileUrl;
+  /** Markdown for the end. It is never cut. */
+  footer?: string;
+}
+
+const COLUMNS = ['After the merge', 'Create', 'Update', 'Delete', 'Drift'];
+
+export function previewComment(preview: Preview, { limit, fileUrl, footer }: PreviewCommentOptions): string {
+  const entries = entriesOf(preview.units);
+  const own = foldChanges(entries.filter(({ change }) => !change.drift));
+  const drifted = foldChanges(entries.filter(({ change }) => change.drift));
+
+  const units = unitTable(COLUMNS, preview.units.map(rowOf), 10);
+  const [failures, moreFailures] = section('What would fail', 'failure', failureLines(preview, fileUrl));
+  const [warnings, moreWarnings] = section('Warnings', 'warning', warningLines(preview, fileUrl), { open: 5 });
+  const deletions = deletionBlocks(entries, new Set(preview.unconfirmed));
+  const [changes, moreChanges] = section('Changes', 'change', own.lines, { open: 15 });
+  const [drift, moreDrift] = section('Drift that the merge also corrects', 'drift correction', drifted.lines, { open: 5 });
+  const [diffs, driftDiffs] = [diffBlock(own.variants), diffBlock(drifted.variants)];
+
+  const [revision, base] = [preview.revision, preview.base].map((commit) => clip(shortRevision(commit), 100)) as [string, string];
+  const instance = preview.instance && ` for ${name(preview.instance)}`;
+  const method = preview.offline ? ' Two renders were compared, and no cluster was asked.' : '';
+  return layOut(
+    {
+      head: `### ${headlineOf(preview)}\n\n${effectsOf(preview).join('. ')}. Preview of ${name(revision)} on ${name(base)}${instance}.${method}\n`,
+      blocks: [units.shown, units.rest, units.names, failures, moreFailures, warnings, moreWarnings, ...deletions, changes, moreChanges, diffs, drift, moreDrift, driftDiffs],
+      byImportance: [...deletions, failures, warnings, changes, drift, units.shown, moreChanges, moreFailures, moreDrift, diffs, driftDiffs, moreWarnings, units.rest, units.names],
+      command: name(`tenantry diff --base ${base}${preview.offline ? ' --offline' : ''}`),
+      footer,
+    },
+    limit,
+  );
+}
+
+function rowOf(unit: UnitResult): UnitRow {
+  const actions = unit.changes.map(({ action, drift }) => (drift ? 'drift' : action));
+  const counts = ['create', 'update', 'delete', 'drift'].map((column) => actions.filter((action) => action === column).length);
+  const sound = actions.length > 0 ? 'Applied' : 'No changes';
+  const cells = [unit.state === 'Ready' ? sound : unit.state, ...counts.map((amount) => (amount > 0 ? String(amount) : ''))];
+  const urgency = [isTroubled(unit), actions.includes('delete'), actions.length > 0, true].indexOf(true);
+  return { unit: unit.id, cells, urgency };
+}

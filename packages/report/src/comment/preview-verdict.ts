@@ -1,0 +1,43 @@
+import { isError, type Preview } from '@tenantry/model';
+import { tallyChanges } from '../verbs.ts';
+import { clip, count, tallyStates } from '../wording.ts';
+import { countUnits, isTroubled } from './names.ts';
+
+export const LONGEST_STATUS = 140;
+
+/** For the commit status. It holds counts only, and no text from the repository. */
+export function previewVerdict(preview: Preview): { ok: boolean; summary: string } {
+  const obstacle = obstacleOf(preview);
+  return { ok: obstacle === undefined, summary: clip([obstacle ?? [], effectsOf(preview)].flat().join('. '), LONGEST_STATUS) };
+}
+
+export function headlineOf(preview: Preview): string {
+  const changed = preview.units.filter(({ changes }) => changes.length > 0).map(({ id }) => id);
+  return obstacleOf(preview) ?? (changed.length > 0 ? `Merging changes ${countUnits(changed)}` : 'Merging changes no objects');
+}
+
+/** Sentences without their full stops. */
+export function effectsOf({ units, diagnostics, conflicts }: Preview): string[] {
+  if (conflicts.length > 0) return ['Nothing was planned'];
+  const changes = units.flatMap((unit) => unit.changes);
+  const drifted = changes.filter(({ drift }) => drift).length;
+  const losses = changes.filter(({ loses }) => loses).length;
+  const warnings = diagnostics.filter((diagnostic) => !isError(diagnostic)).length;
+  const nothing = units.some(isTroubled) || diagnostics.some(isError) ? 'No changes planned' : 'No changes';
+  return [
+    tallyChanges(changes.filter(({ drift }) => !drift), 'planned') || (drifted > 0 ? 'No changes of its own' : nothing),
+    losses > 0 && `Data is lost with ${count(losses, 'object')}`,
+    drifted > 0 && `Drift is corrected in ${count(drifted, 'object')}`,
+    warnings > 0 && count(warnings, 'warning'),
+  ].filter((sentence) => sentence !== false);
+}
+
+function obstacleOf({ conflicts, diagnostics, units, unconfirmed }: Preview): string | undefined {
+  if (conflicts.length > 0) return `Cannot be merged: ${count(conflicts.length, 'conflict')} with the base branch`;
+  const waiting = new Set(unconfirmed);
+  const errors = diagnostics.filter(isError).length;
+  const troubled = units.filter((unit) => isTroubled(unit) && !waiting.has(unit.id));
+  const causes = [errors > 0 && count(errors, 'error'), troubled.length > 0 && tallyStates(troubled)].filter(Boolean);
+  if (causes.length > 0) return `Merging would fail: ${causes.join(', ')}`;
+  return waiting.size > 0 ? `A removal in ${countUnits(unconfirmed)} needs confirmation` : undefined;
+}
