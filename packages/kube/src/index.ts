@@ -4,11 +4,12 @@ export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';
 export { type Cluster, openCluster } from './cluster.ts';
 export { findDrifted } from './inspect/drift.ts';
 export { checkHealth } from './inspect/unit-health.ts';
-export { stageOf, STAGES } from './kinds.ts';
+export { holdsData, stageOf, STAGES } from './kinds.ts';
 export { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from './plan/plan-unit.ts';
-export { previewUnit } from './plan/preview-unit.ts';
+export { sidesOf } from './plan/content.ts';
+export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';
 export type { Removal } from './prune/plan-prune.ts';
-export { previewPrune, type PruneTask, pruneUnit } from './prune/prune-unit.ts';
+export { type PruneTask, pruneUnit } from './prune/prune-unit.ts';
 export { installRecordKinds } from './records/install.ts';
 export { deleteMirror, ensureMirror, isMirrorOf } from './records/mirror.ts';
 export {

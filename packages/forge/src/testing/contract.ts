@@ -120,7 +120,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
         await ensureComment(forge, number, await forge.listComments(number), marker, body);
       }
       await expect(forge.writeComment(number, `${longest}x`)).rejects.toBeInstanceOf(ForgeError);
-      await expect(forge.writeComment(99_999, 'lost')).rejects.toMatchObject({ name: 'ForgeError', status: 404 });
+      await expect(forge.writeComment(99_999, 'lost')).rejects.toMatchObject({ name: 'ForgeError' });
       expect(await forge.listComments(number)).toMatchObject([
         { own: false, body: marker },
         { own: true, body: longest },

@@ -19,7 +19,7 @@ export async function checkSnapshot(
   options: CheckOptions,
 ): Promise<{ result: Result; objects: KubeObject[] }> {
   const { catalog } = snapshot;
-  const isSelected = selectionOf(options.units, [...catalog.units.keys()]);
+  const isSelected = selectionOf(options.units, catalog);
   const survey = await surveyOf(snapshot, {
     ...options,
     charts: new ChartRenders(options.renderer),

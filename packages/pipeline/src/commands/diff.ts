@@ -1,18 +1,14 @@
-import { type Cluster, ClusterView, findDrifted, previewPrune, previewUnit, type UnitRecord } from '@tenantry/kube';
-import { Annotation, type Diagnostic, type Instance, type Result, type UnitResult } from '@tenantry/model';
-import { forEachLimited } from '../concurrency.ts';
-import { track } from '../progress.ts';
+import { type Cluster, ClusterView, findDrifted, planTask, type UnitRecord } from '@tenantry/kube';
+import type { Preview, Result } from '@tenantry/model';
+import { Forecaster } from '../preview/forecast.ts';
+import type { Merge } from '../preview/merge.ts';
+import { previewChange } from '../preview/preview.ts';
 import { byId, diagnosticsOf, tidy } from '../results.ts';
 import { instanceOf, selectionOf } from '../source/selection.ts';
 import { type Snapshot, withAllConfirmed } from '../source/snapshot.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
-import { unconfirmedRemovals } from '../survey/mass-removal.ts';
-import { desiredOf } from '../survey/needs.ts';
-import { type Departure, departuresOf } from '../survey/removals.ts';
-import { type Survey, surveyOf } from '../survey/survey.ts';
+import { surveyOf } from '../survey/survey.ts';
 import type { CheckOptions } from './check.ts';
-
-const UNITS_AT_ONCE = 8;
 
 export interface DiffOptions extends CheckOptions {
   cluster: Cluster;
@@ -29,8 +25,7 @@ export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Pr
   const view = new ClusterView(cluster, instance.name);
   const [apis] = await Promise.all([cluster.discovery.current(), view.load()]);
   const records = view.records.values();
-  const ids = [...new Set([...catalog.units.keys(), ...records.map(({ id }) => id)])];
-  const isSelected = selectionOf(options.units, ids);
+  const isSelected = selectionOf(options.units, catalog, records);
   const drifted = await findDrifted(
     cluster,
     instance.name,
@@ -47,59 +42,26 @@ export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Pr
     isDue,
   });
   signal?.throwIfAborted();
-  const departures = departuresOf(survey, instance, records);
-  const unconfirmed = await unconfirmedRemovals(survey, instance, records, departures);
-  const departureOf = new Map(departures.map((departure) => [departure.record.id, departure]));
 
-  const selected = ids.filter(isSelected);
-  const finished = track(options, 'planning', selected.length);
-  const units: UnitResult[] = [];
-  const diagnostics = diagnosticsOf(survey, isSelected);
-  await forEachLimited(selected, { concurrency: UNITS_AT_ONCE, signal }, async (id) => {
-    const { result, found } = await forecastApply(cluster, instance, survey, id);
-    const departure = result.state === 'Blocked' || result.state === 'Failed' ? undefined : departureOf.get(id);
-    units.push(departure ? await withDeletions(cluster, result, departure, unconfirmed.get(id)) : result);
-    diagnostics.push(...found);
-    finished(id);
-  });
-  signal?.throwIfAborted();
-  return { revision: catalog.revision, units: byId(units), diagnostics: tidy(diagnostics) };
+  const ids = [...new Set([...catalog.units.keys(), ...records.map(({ id }) => id)])].filter(isSelected);
+  const forecaster = await Forecaster.of(survey, instance, records);
+  const forecasts = [...(await forecaster.forecast(ids, (task) => planTask(cluster, task), options)).values()];
+  return {
+    revision: catalog.revision,
+    units: byId(forecasts.map(({ result }) => result)),
+    diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...forecasts.flatMap(({ diagnostics }) => diagnostics)]),
+  };
 }
 
-async function forecastApply(
-  cluster: Cluster,
-  instance: Instance,
-  survey: Survey,
-  id: string,
-): Promise<{ result: UnitResult; found: Diagnostic[] }> {
-  const surveyed = survey.units.get(id);
-  const unchanged: UnitResult = { id, state: surveyed ? 'Ready' : 'Retiring', message: '', changes: [] };
-  if (surveyed?.obstacle)
-    return { result: { ...unchanged, state: surveyed.obstacle.state, message: surveyed.obstacle.message }, found: [] };
-  if (surveyed?.unit.suspended)
-    return { result: { ...unchanged, message: `suspended by ${Annotation.suspend}` }, found: [] };
-  if (!surveyed?.due) return { result: unchanged, found: [] };
-
-  const desired = desiredOf(instance.name, surveyed, survey.providers);
-  const { changes, diagnostics, verdict } = await previewUnit(cluster, desired, surveyed.record?.inventory ?? []);
-  return { result: { ...unchanged, ...verdict, changes }, found: diagnostics };
-}
-
-async function withDeletions(
-  cluster: Cluster,
-  result: UnitResult,
-  { record, removal, doubt }: Departure,
-  unconfirmed: string | undefined,
-): Promise<UnitResult> {
-  const changes = [...result.changes, ...(await previewPrune(cluster, removal, record))];
-  if (unconfirmed) return { ...result, changes, state: 'Blocked', message: unconfirmed };
-  if (doubt)
-    return {
-      ...result,
-      changes,
-      state: removal.removed ? 'Blocked' : result.state,
-      message: `not all is deleted: ${doubt}`,
-    };
-  const [occupied] = Object.values(removal.occupied);
-  return { ...result, changes, message: occupied ? `not all is deleted while ${occupied}` : result.message };
+/** What a pull request's preview would say. Without a cluster, the two renders are compared. */
+export async function diffAgainstBase(
+  { base, merge }: { base: Snapshot; merge: Merge },
+  { cluster, confirmPrune, ...options }: Omit<DiffOptions, 'cluster'> & { cluster?: Cluster },
+): Promise<Preview> {
+  const { snapshot } = merge;
+  const instance = base.catalog.instance ?? (snapshot && instanceOf(snapshot.catalog));
+  const live = cluster && { cluster, view: new ClusterView(cluster, instance?.name ?? '') };
+  await live?.view.load();
+  const confirmed = snapshot && confirmPrune ? withAllConfirmed(snapshot) : snapshot;
+  return previewChange({ ...options, base, merge: { ...merge, snapshot: confirmed }, live });
 }

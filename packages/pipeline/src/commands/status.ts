@@ -10,10 +10,7 @@ export async function listInstances({ client }: Cluster): Promise<string[]> {
 /** The units as the cluster records them. */
 export async function readStatus({ client }: Cluster, instance: string, units?: readonly string[]): Promise<Result> {
   const [revisions, records] = await Promise.all([readInstances(client), listRecords(client, instance)]);
-  const isSelected = selectionOf(
-    units,
-    records.map(({ id }) => id),
-  );
+  const isSelected = selectionOf(units, undefined, records);
   const selected = records.filter(({ id }) => isSelected(id)).map((record) => resultOfRecord(record));
   return { revision: revisions.get(instance) ?? '', units: byId(selected), diagnostics: [] };
 }

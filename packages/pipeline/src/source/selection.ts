@@ -1,11 +1,21 @@
-import { type Catalog, didYouMean, type Instance, UsageError } from '@tenantry/model';
+import { type Catalog, didYouMean, type Instance, summarize, UsageError } from '@tenantry/model';
 
 export type Selection = (unitId: string) => boolean;
 
 /** `--unit`: with no ids, every unit. */
-export function selectionOf(ids: readonly string[] | undefined, known: readonly string[]): Selection {
+export function selectionOf(
+  ids: readonly string[] | undefined,
+  catalog: Catalog | undefined,
+  records: readonly { id: string }[] = [],
+): Selection {
   if (!ids?.length) return () => true;
+  const known = [...(catalog?.units.keys() ?? []), ...records.map(({ id }) => id)];
   const unknown = ids.find((id) => !known.includes(id));
+  const [unreadable] = catalog?.unreadable ?? [];
+  if (unknown !== undefined && unreadable) {
+    const cause = summarize(catalog?.diagnostics.filter(({ file }) => file === unreadable.file) ?? []);
+    throw new UsageError(`there is no unit "${unknown}", perhaps because a file cannot be read: ${cause}`);
+  }
   if (unknown !== undefined) {
     throw new UsageError(
       `there is no unit "${unknown}"${didYouMean(unknown, known) || '; ids look like tenant/NAME or manifests/DIRECTORY'}`,

@@ -1,7 +1,7 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import type { Repository } from '@tenantry/git';
 import type { Catalog, Tree } from '@tenantry/model';
-import { confirmedByTrailer } from './trailer.ts';
+import { type Confirmations, confirmedInHistory } from './trailer.ts';
 
 /** One revision of a repository, read for one instance. */
 export interface Snapshot {
@@ -18,13 +18,20 @@ export interface CommitSource {
   reader: CatalogReader;
   commit: string;
   path?: string;
+  /** Asked only while a mass removal waits. */
+  confirmations?: Confirmations;
 }
 
-export async function snapshotOf({ repository, reader, commit, path = '.' }: CommitSource): Promise<Snapshot> {
-  const tree = await repository.tree(commit);
+export async function snapshotOf(source: CommitSource): Promise<Snapshot> {
+  return snapshotOfTree(await source.repository.tree(source.commit), source);
+}
+
+/** For a tree whose revision is a commit of the repository. */
+export async function snapshotOfTree(tree: Tree, source: Omit<CommitSource, 'commit'>): Promise<Snapshot> {
+  const { repository, reader, path = '.', confirmations } = source;
   const catalog = await reader.read(tree, path);
   const catalogAt = async (oid: string): Promise<Catalog> => reader.read(await repository.tree(oid), path);
-  return { tree, catalog, path, confirmed: confirmedByTrailer(repository, catalog, catalogAt) };
+  return { tree, catalog, path, confirmed: confirmedInHistory(repository, catalog, catalogAt, confirmations) };
 }
 
 /** `--confirm-prune`: whatever this revision removes is confirmed. */

@@ -5,14 +5,18 @@ export const PRUNE_TRAILER = { key: 'Tenantry-Prune', value: 'confirm' };
 
 const COMMITS_SEARCHED = 100;
 
+/** Confirmations that are not in git: for some of these commits, the units that were confirmed with it. */
+export type Confirmations = (commits: string[]) => Promise<ReadonlyMap<string, readonly string[]>>;
+
 /**
  * A trailer confirms what is missing at its own commit, and has stayed just so up to the tip. So it cannot confirm a
  * later removal, and it still counts when the watcher never saw its commit as a tip.
  */
-export function confirmedByTrailer(
+export function confirmedInHistory(
   repository: Repository,
   tip: Catalog,
   catalogAt: (commit: string) => Promise<Catalog>,
+  confirmations?: Confirmations,
 ): (units: readonly string[]) => Promise<string[]> {
   const digests = new Map([[tip.revision, digestsOf(tip)]]);
   async function differsAt(commit: string, unit: string): Promise<boolean> {
@@ -30,7 +34,8 @@ export function confirmedByTrailer(
         .map(({ oid }) => oid),
     );
     if (marked.has(tip.revision)) return [...units];
-    if (marked.size === 0) return [];
+    const named = await confirmations?.([...parents.keys()]);
+    if (marked.size === 0 && !named?.size) return [];
 
     /** Walks back while the unit is as at the tip. `changed` tells whether it met a commit where it is not. */
     async function unchangedSince(start: string, unit: string): Promise<{ commits: Set<string>; changed: boolean }> {
@@ -49,7 +54,8 @@ export function confirmedByTrailer(
       const { commits } = await unchangedSince(tip.revision, unit);
       for (const commit of commits) {
         // On a branch from before the unit existed, it is missing without having been removed.
-        if (marked.has(commit) && (await unchangedSince(commit, unit)).changed) return true;
+        const confirms = marked.has(commit) || named?.get(commit)?.includes(unit);
+        if (confirms && (await unchangedSince(commit, unit)).changed) return true;
       }
       return false;
     }

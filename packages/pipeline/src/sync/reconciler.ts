@@ -92,15 +92,20 @@ export class Reconciler {
     return reconciler;
   }
 
+  /** What it knows of the cluster, for previews to share. */
+  get view(): ClusterView {
+    return this.#engine.view;
+  }
+
   async sync(snapshot: Snapshot, options: SyncOptions = {}): Promise<SyncOutcome> {
-    const { instance, revision, units } = snapshot.catalog;
+    const { instance, revision } = snapshot.catalog;
     if (instance?.name !== this.options.instance)
       throw new UsageError(`revision ${revision} does not define the instance "${this.options.instance}"`);
     if (this.#stale) await this.reload();
 
     const { view, retries, healthChecks, prunes } = this.#engine;
     const startedAt = Date.now();
-    const isSelected = selectionOf(options.units, [...units.keys(), ...view.records.values().map(({ id }) => id)]);
+    const isSelected = selectionOf(options.units, snapshot.catalog, view.records.values());
     const pass = new Pass(this.#engine, {
       ...options,
       instance,

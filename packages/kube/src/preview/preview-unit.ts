@@ -1,0 +1,86 @@
+import { type Change, type Diagnostic, type Manifest, objectKey, refOf } from '@tenantry/model';
+import pLimit from 'p-limit';
+import { ApiError } from '../api/errors.ts';
+import type { Cluster } from '../cluster.ts';
+import { stageOf } from '../kinds.ts';
+import { fingerprintOf } from '../plan/managed-fields.ts';
+import type { ObjectContext, ObjectPlan } from '../plan/plan-object.ts';
+import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import { isInvalid, type Problem, refusalOf, verdictOn } from '../plan/problem.ts';
+import type { Removal } from '../prune/plan-prune.ts';
+import { previewPrune } from '../prune/prune-unit.ts';
+import type { UnitRecord, Verdict } from '../records/record.ts';
+import { targetOf } from '../resources.ts';
+import { changesApartFromDrift, detailedChangeOf } from './changes.ts';
+import { quotaWarningsOf } from './quota-use.ts';
+
+export interface PlanTask {
+  unit: string;
+  record?: UnitRecord;
+  desired?: DesiredUnit;
+  /** What the unit has on the base branch. With it, drift is marked. */
+  base?: readonly Manifest[];
+  removal?: Removal;
+}
+
+export interface UnitPreview {
+  changes: Change[];
+  diagnostics: Diagnostic[];
+  /** Why applying would fail. */
+  verdict?: Verdict;
+  /** An object that would change is not as it was last applied. */
+  drifted: boolean;
+}
+
+/** A unit's plan for people to read: both sides of each change, and all that the server would refuse. Writes nothing. */
+export async function planTask(cluster: Cluster, task: PlanTask): Promise<UnitPreview> {
+  const { desired, record, removal } = task;
+  const preview = desired
+    ? await previewApply(cluster, desired, task)
+    : { changes: [], diagnostics: [], drifted: false };
+  // Nothing is deleted from a unit that cannot be applied.
+  if (!record || !removal || preview.verdict) return preview;
+  return { ...preview, changes: [...preview.changes, ...(await previewPrune(cluster, removal, record))] };
+}
+
+async function previewApply(cluster: Cluster, desired: DesiredUnit, { record, base }: PlanTask): Promise<UnitPreview> {
+  const { objects, warnings, context } = await planUnit(cluster, desired, record?.inventory ?? []);
+  const found = await pLimit(REQUESTS_PER_UNIT).map(
+    objects,
+    (plan) => plan.problem ?? validateElsewhere(cluster, plan),
+  );
+  const problems = found.filter((problem) => problem !== undefined);
+  return {
+    changes: base ? await changesApartFromDrift(cluster, objects, base, context) : objects.flatMap(detailedChangeOf),
+    diagnostics: [...problems.map(({ diagnostic }) => diagnostic), ...warnings, ...objects.flatMap(quotaWarningsOf)],
+    verdict: problems.length > 0 ? verdictOn(problems) : undefined,
+    drifted: objects.some((plan) => hasDrifted(plan, context)),
+  };
+}
+
+function hasDrifted({ change, live }: ObjectPlan, { inventory }: ObjectContext): boolean {
+  const entry = change && inventory.get(objectKey(change));
+  return entry !== undefined && entry.fingerprint !== (live && fingerprintOf(live));
+}
+
+/** The server checks nothing in a namespace that does not exist yet. Its schema, at least, is the same in `default`. */
+async function validateElsewhere(
+  { client, discovery }: Cluster,
+  { change, manifest, body, live }: ObjectPlan,
+): Promise<Problem | undefined> {
+  if (!change?.unvalidated || live) return undefined;
+  const lookup = (await discovery.current()).lookup(body);
+  if (lookup.status !== 'served' || !lookup.resource.namespaced || stageOf(body) === 'custom') return undefined;
+
+  const moved = { ...body, metadata: { ...body.metadata, namespace: 'default' } };
+  const target = targetOf(lookup.resource, refOf(moved));
+  try {
+    await client.apply(target, moved, { dryRun: true });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    const fromAdmission = /admission webhook|ValidatingAdmissionPolicy/.test(error.message);
+    if (!isInvalid(error) || fromAdmission || (await client.get(target, { metadataOnly: true }))) return undefined;
+    return refusalOf(manifest, error);
+  }
+}

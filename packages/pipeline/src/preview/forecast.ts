@@ -1,0 +1,82 @@
+import type { PlanTask, UnitPreview, UnitRecord } from '@tenantry/kube';
+import { Annotation, type Diagnostic, type Instance, type UnitResult } from '@tenantry/model';
+import { forEachLimited } from '../concurrency.ts';
+import { track, type Watchful } from '../progress.ts';
+import { unconfirmedRemovals } from '../survey/mass-removal.ts';
+import { desiredOf } from '../survey/needs.ts';
+import { type Departure, departuresOf } from '../survey/removals.ts';
+import type { Survey } from '../survey/survey.ts';
+
+const UNITS_AT_ONCE = 8;
+
+export type Planner = (task: PlanTask) => Promise<UnitPreview>;
+
+export interface UnitForecast {
+  result: UnitResult;
+  diagnostics: Diagnostic[];
+  drifted: boolean;
+  /** It is Blocked only for want of a confirmation. */
+  unconfirmed: boolean;
+}
+
+/** What a sync of the surveyed commit would do to each unit. */
+export class Forecaster {
+  private constructor(
+    private readonly survey: Survey,
+    private readonly instance: Instance,
+    readonly departures: ReadonlyMap<string, Departure>,
+    private readonly unconfirmed: ReadonlyMap<string, string>,
+  ) {}
+
+  static async of(survey: Survey, instance: Instance, records: readonly UnitRecord[]): Promise<Forecaster> {
+    const departures = departuresOf(survey, instance, records);
+    const unconfirmed = await unconfirmedRemovals(survey, instance, records, departures);
+    return new Forecaster(
+      survey,
+      instance,
+      new Map(departures.map((departure) => [departure.record.id, departure])),
+      unconfirmed,
+    );
+  }
+
+  async forecast(ids: readonly string[], plan: Planner, options: Watchful): Promise<Map<string, UnitForecast>> {
+    const finished = track(options, 'planning', ids.length);
+    const forecasts = new Map<string, UnitForecast>();
+    await forEachLimited(ids, { concurrency: UNITS_AT_ONCE, signal: options.signal }, async (id) => {
+      forecasts.set(id, await this.#forecastOne(id, plan));
+      finished(id);
+    });
+    options.signal?.throwIfAborted();
+    return forecasts;
+  }
+
+  async #forecastOne(id: string, plan: Planner): Promise<UnitForecast> {
+    const surveyed = this.survey.units.get(id);
+    const departure = this.departures.get(id);
+    const idle: UnitResult = { id, state: surveyed ? 'Ready' : 'Retiring', message: '', changes: [] };
+    const unplanned = { diagnostics: [], drifted: false, unconfirmed: false };
+    if (surveyed?.obstacle) {
+      const { state, message } = surveyed.obstacle;
+      return { ...unplanned, result: { ...idle, state, message } };
+    }
+    if (surveyed?.unit.suspended)
+      return { ...unplanned, result: { ...idle, message: `suspended by ${Annotation.suspend}` } };
+    if (!surveyed?.due && !departure) return { ...unplanned, result: idle };
+
+    const { changes, diagnostics, verdict, drifted } = await plan({
+      unit: id,
+      record: surveyed?.record ?? departure?.record,
+      desired: surveyed?.due ? desiredOf(this.instance.name, surveyed, this.survey.providers) : undefined,
+      removal: departure?.removal,
+    });
+    const hold = verdict ? undefined : this.unconfirmed.get(id);
+    const outcome = verdict ?? (hold ? { state: 'Blocked' as const, message: hold } : departure && heldBack(departure));
+    return { result: { ...idle, ...outcome, changes }, diagnostics, drifted, unconfirmed: hold !== undefined };
+  }
+}
+
+function heldBack({ removal, doubt }: Departure): Partial<UnitResult> | undefined {
+  if (doubt) return { message: `not all is deleted: ${doubt}`, ...(removal.removed && { state: 'Blocked' }) };
+  const occupied = Object.entries(removal.occupied).find(([key]) => !removal.vacating?.includes(key));
+  return occupied && { message: `not all is deleted while ${occupied[1]}` };
+}

@@ -1,0 +1,174 @@
+import { createWorkingCopy } from '@tenantry/sandbox';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { applySnapshot } from '../commands/apply.ts';
+import { diffAgainstBase } from '../commands/diff.ts';
+import { openChange, openSource } from '../source/open-source.ts';
+import { changesOf, type Files, statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
+import { configMap, configMapPath, deployment, flavor, namespace, tenant } from '../testing/objects.ts';
+
+const bench = useBench();
+
+/** A checkout whose main has been applied. */
+async function checkout(name, files: Files, settings = {}) {
+  const copy = await createWorkingCopy();
+  onTestFinished(() => copy.remove());
+  const origin = { source: copy.dir, network: bench.network };
+  const texts = (changes) =>
+    Object.fromEntries(Object.entries(changes).map(([path, content]) => [path, content && textOf(content)]));
+  async function onMain(changes: Files, { apply = true } = {}) {
+    if (await copy.git('branch', '--list', 'main')) await copy.git('checkout', '-q', 'main');
+    await copy.commit('On main', texts(changes));
+    if (!apply) return;
+    const options = { renderer: bench.renderer, wait: false, timeoutMs: 0 };
+    await bench.withCluster(async (cluster) => applySnapshot(await openSource(origin), { cluster, ...options }));
+  }
+  async function propose(changes: Files, message = 'Propose') {
+    await copy.git('checkout', '-q', '-B', 'change', 'main');
+    await copy.commit(message, texts(changes));
+  }
+  async function preview({ offline = false, base = 'main' } = {}) {
+    await copy.git('checkout', '-q', 'change');
+    const change = await openChange({ ...origin, base });
+    const { renderer } = bench;
+    return bench
+      .withCluster((cluster) => diffAgainstBase(change, { renderer, cluster: offline ? undefined : cluster }))
+      .finally(change.close);
+  }
+  await onMain({ 'tenantry.yaml': { name, ...settings }, ...files });
+  return { copy, onMain, propose, preview };
+}
+
+test('only the affected units are rendered and planned, nothing is written, and a quota below use warns', async () => {
+  const small = { flavorRef: { name: 'small' } };
+  const repository = await checkout('affected', {
+    'f.yaml': flavor('small', { quota: { pods: 10 } }),
+    't.yaml': [tenant('one', small), tenant('two', small), tenant('apart')],
+    'old/broken.yaml': tenant('broken', { flavorRef: { name: 'absent' } }),
+  });
+  const quota = await bench.sandbox.get('/api/v1/namespaces/one/resourcequotas/one');
+  await bench.sandbox.request('PATCH', '/api/v1/namespaces/one/resourcequotas/one/status', {
+    status: { hard: quota.spec.hard },
+  });
+  for (const name of ['a', 'b']) {
+    const spec = {
+      containers: [{ name, image: 'a:1' }],
+      automountServiceAccountToken: false,
+      serviceAccountName: 'ci',
+    };
+    await vi.waitFor(
+      () =>
+        bench.sandbox.kubectl(['create', '-f', '-'], {
+          input: textOf({ apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace: 'one' }, spec }),
+        }),
+      60_000,
+    );
+  }
+  await repository.propose({
+    'f.yaml': flavor('small', { quota: { pods: 1, requests: { memory: '0.4Gi' }, limits: { memory: '5000M' } } }),
+  });
+
+  const render = vi.spyOn(bench.renderer, 'run');
+  const writes = (await bench.sandbox.writes()).length;
+  const preview = await repository.preview();
+  expect(changesOf(preview)).toEqual(['update ResourceQuota one', 'update ResourceQuota two']);
+  expect(render.mock.calls.flatMap(([batch]) => batch.items.map(({ unit }) => unit))).toEqual([
+    'tenant/one',
+    'tenant/two',
+  ]);
+  expect((await bench.sandbox.writes()).slice(writes)).toEqual([]);
+  expect(preview.diagnostics.map(({ message }) => message.split(';')[0])).toEqual(
+    expect.toSatisfy(
+      (messages) =>
+        messages.length === 2 && messages.includes('ResourceQuota one/one: pods would be 1, but 2 is in use'),
+    ),
+  );
+  expect(changesOf(await repository.preview({ offline: true }))).toEqual(changesOf(preview));
+});
+
+test('drift is marked apart, even within an object that the change edits', async () => {
+  const objects = (a) => ({ 'a.yaml': [configMap('both', { a, b: '1' }), configMap('drifted'), configMap('lost')] });
+  const repository = await checkout('marked', objects('1'));
+  await bench.sandbox.request('PATCH', configMapPath('both'), { data: { b: 'by hand' } });
+  await bench.sandbox.request('PATCH', configMapPath('drifted'), { data: { a: 'by hand' } });
+  await bench.sandbox.request('DELETE', configMapPath('lost'));
+  await repository.propose(objects('2'));
+
+  const { changes } = unitOf(await repository.preview(), 'manifests/.');
+  expect(changes.map(({ name, drift = false, before, after }) => [name, drift, before?.data, after.data])).toEqual([
+    ['both', false, { a: '1', b: '1' }, { a: '2', b: '1' }],
+    ['both', true, { a: '1', b: 'by hand' }, { a: '1', b: '1' }],
+    ['drifted', true, { a: 'by hand' }, { a: '1' }],
+    ['lost', true, undefined, { a: '1' }],
+  ]);
+});
+
+test('the merge with the current base is planned, and a conflict is named', async () => {
+  const repository = await checkout('merging', { 'a/a.yaml': configMap('mine'), 'b/b.yaml': configMap('theirs') });
+  await repository.propose({ 'a/a.yaml': configMap('mine', { a: '2' }) });
+  await repository.onMain({ 'b/b.yaml': configMap('theirs', { a: '2' }) });
+  expect(changesOf(await repository.preview())).toEqual(['update ConfigMap mine']);
+  expect(changesOf(await repository.preview({ base: 'main~1', offline: true }))).toEqual(['update ConfigMap mine']);
+
+  await repository.onMain({ 'a/a.yaml': configMap('mine', { a: '3' }) }, { apply: false });
+  expect(await repository.preview()).toMatchObject({ conflicts: ['a/a.yaml'], units: [] });
+});
+
+test('what the server’s admission and validation would refuse shows, and new namespaces are no obstacle', async () => {
+  const enforcing = {
+    ...namespace('enforcing'),
+    metadata: { name: 'enforcing', labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
+  };
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'default', namespace: 'enforcing' } };
+  const repository = await checkout('refusals', {
+    'a.yaml': [enforcing, account],
+    'web/a.yaml': deployment('selected'),
+  });
+  await repository.propose({
+    'pod/a.yaml': {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'root', namespace: 'enforcing' },
+      spec: { containers: [{ name: 'a', image: 'a:1' }] },
+    },
+    'web/a.yaml': { ...deployment('other'), metadata: deployment('selected').metadata },
+    'new/a.yaml': [tenant('fresh'), configMap('inside', undefined, { namespace: 'fresh' })],
+  });
+  const preview = await repository.preview();
+  expect(statesOf(preview)).toEqual({
+    'manifests/new': 'Ready',
+    'manifests/pod': 'Failed',
+    'manifests/web': 'Blocked',
+    'tenant/fresh': 'Ready',
+  });
+  expect(preview.diagnostics).toMatchObject([
+    { file: 'pod/a.yaml', message: expect.stringContaining('violates PodSecurity') },
+    { code: 'immutable-field' },
+  ]);
+});
+
+test('a mass removal shows as unconfirmed, live and offline, until its commit has the trailer', async () => {
+  const repository = await checkout('confirming', { 'a.yaml': tenant('going-a'), 'b.yaml': tenant('going-b') });
+  await repository.propose({ 'a.yaml': null, 'b.yaml': null });
+  const [live, offline] = [await repository.preview(), await repository.preview({ offline: true })];
+  expect([live.unconfirmed, offline.unconfirmed]).toEqual(Array(2).fill(['tenant/going-a', 'tenant/going-b']));
+  const graces = (preview) =>
+    unitOf(preview, 'tenant/going-a')
+      .changes.map(({ kind, name, grace }) => `${kind} ${name} ${grace}`)
+      .sort();
+  expect(graces(offline)).toEqual(graces(live));
+
+  await repository.propose({ 'a.yaml': null, 'b.yaml': null }, 'Remove\n\nTenantry-Prune: confirm');
+  expect(statesOf(await repository.preview())).toEqual({ 'tenant/going-a': 'Retiring', 'tenant/going-b': 'Retiring' });
+});
+
+test('a change to tenantry.yaml alone shows the deletions that it lets through, and a new name is refused', async () => {
+  const repository = await checkout('settings', { 'a.yaml': tenant('graced') });
+  await repository.onMain({ 'a.yaml': null });
+  await repository.propose({ 'tenantry.yaml': { name: 'settings', prune: { grace: '0s' } } });
+  const preview = await repository.preview();
+  expect(changesOf(preview)).toContain('delete Namespace graced');
+  expect(preview.diagnostics).toMatchObject([{ code: 'prune-guard-weakened' }]);
+
+  await repository.propose({ 'tenantry.yaml': { name: 'renamed' } });
+  expect((await repository.preview()).diagnostics).toMatchObject([{ code: 'instance-renamed' }]);
+});

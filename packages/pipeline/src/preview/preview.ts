@@ -1,0 +1,154 @@
+import { type Cluster, type ClusterView, planTask } from '@tenantry/kube';
+import { type Catalog, type Diagnostic, type Instance, isError, type Preview, sameJson } from '@tenantry/model';
+import type { Renderer } from '@tenantry/render';
+import type { Watchful } from '../progress.ts';
+import { byId, tidy } from '../results.ts';
+import { selectionOf } from '../source/selection.ts';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { RenderCache, Stages } from '../stages.ts';
+import { ChartRenders } from '../survey/chart-renders.ts';
+import { type Survey, surveyOf } from '../survey/survey.ts';
+import { affectedUnits } from './affected.ts';
+import { Forecaster, type Planner, type UnitForecast } from './forecast.ts';
+import type { Merge } from './merge.ts';
+import { imaginedRecords, offlinePlanner } from './offline.ts';
+import { settingsDiagnostics } from './settings.ts';
+
+export interface PreviewOptions extends Watchful {
+  base: Snapshot;
+  merge: Merge;
+  renderer: Renderer;
+  /** Without it, the two renders are compared. */
+  live?: { cluster: Cluster; view: ClusterView };
+  /** By default they run in this process. */
+  stages?: { render: Stages['render']; plan: Planner };
+  cache?: RenderCache;
+  units?: readonly string[];
+}
+
+type Surveyor = (snapshot: Snapshot, ids: readonly string[]) => Promise<Survey>;
+
+interface Findings {
+  survey: Survey;
+  forecasts: Map<string, UnitForecast>;
+}
+
+/** What merging a change would do, for the units that it affects. Writes nothing. */
+export async function previewChange(options: PreviewOptions): Promise<Preview> {
+  const { base, merge, live, stages } = options;
+  const { snapshot: merged, conflicts } = merge;
+  const name = (base.catalog.instance ?? merged?.catalog.instance)?.name ?? '';
+  const nothing = {
+    instance: name,
+    revision: merge.head,
+    base: base.catalog.revision,
+    offline: !live,
+    conflicts,
+    units: [],
+    diagnostics: [],
+    unconfirmed: [],
+  };
+  if (!merged) return nothing;
+  const settings = settingsDiagnostics(base, merged);
+  const { instance } = merged.catalog;
+  if (!instance || settings.some(isError)) return { ...nothing, diagnostics: tidy(settings) };
+
+  // Before its first tenantry.yaml, nothing of the base has been applied.
+  const before = base.catalog.instance ? base : { ...base, catalog: { ...base.catalog, units: new Map() } };
+  const isSelected = selectionOf(options.units, merged.catalog, [...before.catalog.units.values()]);
+  const affected = affectedUnits(before.catalog, merged.catalog).filter(isSelected);
+  const comparison = { before, merged, instance, affected, survey: await surveyorOf(options) };
+  const { forecasts, survey: after } = live
+    ? await forecastLive(comparison, live.view, stages?.plan ?? ((task) => planTask(live.cluster, task)), options)
+    : await forecastOffline(comparison, options);
+
+  const all = [...forecasts.values()];
+  const ofUnits = affected
+    .flatMap((id) => after.units.get(id) ?? [])
+    .flatMap(({ unit, diagnostics }) => [...unit.errors, ...diagnostics]);
+  return {
+    ...nothing,
+    units: byId(all.map(({ result }) => result)),
+    diagnostics: tidy([
+      ...settings,
+      ...newDiagnostics(before.catalog, merged.catalog),
+      ...ofUnits,
+      ...all.flatMap(({ diagnostics }) => diagnostics),
+    ]),
+    unconfirmed: all.flatMap(({ unconfirmed, result }) => (unconfirmed ? result.id : [])).sort(),
+  };
+}
+
+async function surveyorOf({ renderer, stages, cache, live, signal, onProgress }: PreviewOptions): Promise<Surveyor> {
+  const cluster = live && { apis: await live.cluster.discovery.current(), view: live.view };
+  return async (snapshot, ids) => {
+    const due = new Set(ids);
+    const charts = new ChartRenders(renderer, stages?.render, cache);
+    const survey = await surveyOf(snapshot, { charts, live: cluster, isDue: (id) => due.has(id), signal, onProgress });
+    signal?.throwIfAborted();
+    return survey;
+  };
+}
+
+interface Comparison {
+  before: Snapshot;
+  merged: Snapshot;
+  instance: Instance;
+  affected: readonly string[];
+  survey: Surveyor;
+}
+
+async function forecastOffline(
+  { before, merged, instance, affected, survey }: Comparison,
+  options: Watchful,
+): Promise<Findings> {
+  const [earlier, after] = [await survey(before, affected), await survey(merged, affected)];
+  const forecaster = await Forecaster.of(after, instance, imaginedRecords(instance.name, earlier));
+  return { survey: after, forecasts: await forecaster.forecast(affected, offlinePlanner(earlier), options) };
+}
+
+async function forecastLive(
+  comparison: Comparison,
+  view: ClusterView,
+  plan: Planner,
+  options: Watchful,
+): Promise<Findings> {
+  const { before, merged, instance, affected, survey } = comparison;
+  const after = await survey(merged, affected);
+  const forecaster = await Forecaster.of(after, instance, view.records.values());
+  const forecasts = await forecaster.forecast(affected, plan, options);
+
+  // The base is rendered only for the units in which the cluster may differ from it.
+  const behind = affected.filter((id) => {
+    const [record, unit] = [view.records.get(id), before.catalog.units.get(id)];
+    if (!unit || !merged.catalog.units.has(id) || !forecasts.get(id)?.result.changes.length) return false;
+    return forecasts.get(id)?.drifted === true || !record?.applied || record.sourceDigest !== unit.digest;
+  });
+  if (behind.length > 0) {
+    const { units } = await survey(before, behind);
+    const marking: Planner = (task) => plan({ ...task, base: units.get(task.unit)?.manifests });
+    const comparable = behind.filter((id) => units.get(id)?.manifests && !units.get(id)?.obstacle);
+    for (const [id, forecast] of await forecaster.forecast(comparable, marking, options)) forecasts.set(id, forecast);
+  }
+
+  for (const [id, forecast] of await forecaster.forecast(freedBy(comparison, forecaster), plan, options)) {
+    if (forecast.result.changes.length > 0) forecasts.set(id, forecast);
+  }
+  return { survey: after, forecasts };
+}
+
+/** Units that the change does not touch, but whose pending deletions it may let through. */
+function freedBy({ before, instance, affected }: Comparison, { departures }: Forecaster): string[] {
+  const loosened = before.catalog.unreadable.length > 0 || !sameJson(before.catalog.instance?.prune, instance.prune);
+  const touched = new Set(affected);
+  return [...departures]
+    .filter(([id, { removal }]) => !touched.has(id) && (loosened || removal.vacating))
+    .map(([id]) => id);
+}
+
+/** A fault that the base branch has already is not this change's, even if its line has moved. */
+function newDiagnostics(before: Catalog, after: Catalog): Diagnostic[] {
+  const identityOf = ({ file, code, message }: Diagnostic): string => `${file}:${code}:${message}`;
+  const known = new Set(before.diagnostics.map(identityOf));
+  return after.diagnostics.filter((diagnostic) => !known.has(identityOf(diagnostic)));
+}

@@ -1,0 +1,28 @@
+import { posix } from 'node:path';
+import { type Diagnostic, errorAt, formatDuration, isError, warningAt } from '@tenantry/model';
+import type { Snapshot } from '../source/snapshot.ts';
+
+/** Changes to `tenantry.yaml` that show in no object, and that a reviewer must not miss. */
+export function settingsDiagnostics(base: Snapshot, merged: Snapshot): Diagnostic[] {
+  const [before, after] = [base.catalog.instance, merged.catalog.instance];
+  const at = { file: posix.join(merged.path, 'tenantry.yaml'), line: 1, column: 1 };
+  if (!after) {
+    const stop = errorAt(at, 'no-instance', 'without a valid tenantry.yaml, nothing is applied after the merge');
+    return [...merged.catalog.diagnostics.filter((found) => isError(found) && found.file === at.file), stop];
+  }
+  if (!before) return [];
+  if (before.name !== after.name) {
+    const message = `name changes from "${before.name}" to "${after.name}", which makes another instance that owns none of the objects; change it back`;
+    return [errorAt(at, 'instance-renamed', message)];
+  }
+
+  const weakened = [
+    after.prune.graceMs < before.prune.graceMs &&
+      `prune.grace falls from ${formatDuration(before.prune.graceMs)} to ${formatDuration(after.prune.graceMs)}`,
+    after.prune.confirmAbove > before.prune.confirmAbove &&
+      `prune.confirmAbove rises from ${before.prune.confirmAbove} to ${after.prune.confirmAbove}`,
+  ];
+  return weakened.flatMap((what) =>
+    what ? warningAt(at, 'prune-guard-weakened', `${what}, which holds for this merge already`) : [],
+  );
+}
