@@ -1,4 +1,4 @@
-import { checkSnapshot } from '@tenantry/pipeline';
+import { checkSnapshot, openSource } from '@tenantry/pipeline';
 import { colorsFor, formatCheck, formatDiagnostics, formatObjects } from '@tenantry/report';
 import { exitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
@@ -23,7 +23,7 @@ export async function render(source: string, options: RenderOptions): Promise<nu
 
 function checkSource(source: string, options: SourceOptions): ReturnType<typeof checkSnapshot> {
   return withScope(async (scope) => {
-    const { snapshot, renderer } = await openWorkspace(scope, source, options);
-    return checkSnapshot(snapshot, { renderer, units: options.unit });
+    const { origin, settings } = openWorkspace(scope, source, options);
+    return checkSnapshot(scope.use(await openSource(origin)), { ...settings, onProgress: undefined });
   });
 }

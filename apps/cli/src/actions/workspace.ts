@@ -1,6 +1,7 @@
 import { createNetwork, type Network } from '@tenantry/net';
-import { openSource, type Snapshot } from '@tenantry/pipeline';
+import type { Progress } from '@tenantry/pipeline';
 import { createRenderer, type Renderer } from '@tenantry/render';
+import { createProgressLine } from '../progress.ts';
 import type { Scope } from '../scope.ts';
 import { readSecret } from '../secrets.ts';
 
@@ -13,17 +14,17 @@ export interface SourceOptions {
 }
 
 interface Workspace {
-  network: Network;
-  snapshot: Snapshot;
-  renderer: Renderer;
+  origin: { source: string; ref?: string; path?: string; token?: string; network: Network };
+  settings: { renderer: Renderer; units?: string[]; onProgress: (progress: Progress) => void };
 }
 
 /** What every command that reads a repository needs. */
-export async function openWorkspace(scope: Scope, source: string, options: SourceOptions): Promise<Workspace> {
-  const { env } = process;
-  const { ref, path, helm, caFile } = options;
+export function openWorkspace(scope: Scope, source: string, options: SourceOptions): Workspace {
+  const { env, stderr } = process;
+  const { ref, path, helm, caFile, unit: units } = options;
   const token = readSecret(env, 'TENANTRY_GIT_TOKEN') ?? readSecret(env, 'TENANTRY_FORGE_TOKEN');
   const network = scope.use(createNetwork({ env, caFile }));
-  const snapshot = scope.use(await openSource({ source, ref, path, token, network }));
-  return { network, snapshot, renderer: scope.use(createRenderer({ helm, env })) };
+  const renderer = scope.use(createRenderer({ helm, env }));
+  const progress = scope.use(createProgressLine(stderr, env));
+  return { origin: { source, ref, path, token, network }, settings: { renderer, units, onProgress: progress.show } };
 }

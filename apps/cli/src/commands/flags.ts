@@ -6,6 +6,8 @@ export function unitOption(): Option {
   return flag('--unit <id>', description).argParser((id, earlier: string[] | undefined) => [...(earlier ?? []), id]);
 }
 
-export function outputOption(fallback: 'text' | 'yaml'): Option {
-  return flag('-o, --output <format>', 'what to print').choices([fallback, 'json']).default(fallback);
+export function outputOption(fallback: 'text' | 'yaml', ...others: string[]): Option {
+  return flag('-o, --output <format>', 'what to print')
+    .choices([fallback, 'json', ...others])
+    .default(fallback);
 }

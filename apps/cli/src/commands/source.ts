@@ -1,6 +1,7 @@
 import type { Command, Option } from 'commander';
 import type { CheckOptions, RenderOptions } from '../actions/offline.ts';
-import type { ApplyOptions, DiffOptions } from '../actions/online.ts';
+import type { ApplyOptions } from '../actions/apply.ts';
+import type { DiffOptions } from '../actions/diff.ts';
 import { examples } from '../help.ts';
 import {
   caFileOption,
@@ -45,7 +46,12 @@ export function addSourceCommands(program: Command): void {
       process.exitCode = await render(source, options);
     });
 
-  sourceCommand(program, 'diff', clusterOptions())
+  sourceCommand(program, 'diff', [
+    flag('--base <ref>', 'show only what merging into this branch, tag or commit would do, as a preview does'),
+    flag('--offline', 'with --base, compare the two renders and ask no cluster'),
+    outputOption('text', 'markdown'),
+    ...clusterOptions(),
+  ])
     .summary('show what would change in the cluster')
     .description(
       'Shows what apply would change, and writes nothing. Exits 0 for no changes, 1 for changes, 2 for any error.',
@@ -55,17 +61,19 @@ export function addSourceCommands(program: Command): void {
       examples({
         'Compare the files here with the cluster': 'tenantry diff',
         'See what going back one commit would do': 'tenantry diff --ref HEAD~1',
+        'Write a pull request comment, in a CI job': 'tenantry diff --base origin/main -o markdown',
         'Compare one of several clusters': 'tenantry diff --path clusters/prod --context prod',
       }),
     )
     .action(async (source: string, options: DiffOptions) => {
-      const { diff } = await import('../actions/online.ts');
+      const { diff } = await import('../actions/diff.ts');
       process.exitCode = await diff(source, options);
     });
 
   sourceCommand(program, 'apply', [
     flag('--wait', 'wait until every unit is healthy'),
     durationFlag('--timeout <duration>', 'how long --wait waits', '5m'),
+    outputOption('text'),
     ...clusterOptions(),
   ])
     .summary('make the cluster match, once')
@@ -79,7 +87,7 @@ export function addSourceCommands(program: Command): void {
       }),
     )
     .action(async (source: string, options: ApplyOptions) => {
-      const { apply } = await import('../actions/online.ts');
+      const { apply } = await import('../actions/apply.ts');
       process.exitCode = await apply(source, options);
     });
 }
@@ -95,5 +103,5 @@ function sourceCommand(program: Command, name: string, own: readonly Option[]): 
 
 function clusterOptions(): Option[] {
   const confirmPrune = flag('--confirm-prune', 'allow a mass removal');
-  return [confirmPrune, outputOption('text'), kubeconfigOption(), contextOption()];
+  return [confirmPrune, kubeconfigOption(), contextOption()];
 }

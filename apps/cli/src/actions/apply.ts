@@ -1,0 +1,27 @@
+import { openCluster } from '@tenantry/kube';
+import { applySnapshot, openSource } from '@tenantry/pipeline';
+import { formatApply } from '@tenantry/report';
+import { exitCodeOf } from '../exit-code.ts';
+import type { ClusterOptions } from '../options.ts';
+import { withScope } from '../scope.ts';
+import { type OutputOptions, printResult } from './print.ts';
+import { openWorkspace, type SourceOptions } from './workspace.ts';
+
+export interface ApplyOptions extends SourceOptions, ClusterOptions, OutputOptions {
+  confirmPrune?: boolean;
+  wait?: boolean;
+  timeout: number;
+}
+
+export async function apply(source: string, options: ApplyOptions): Promise<number> {
+  const { kubeconfig, context, confirmPrune, wait = false, timeout: timeoutMs } = options;
+  const result = await withScope(async (scope) => {
+    const { origin, settings } = openWorkspace(scope, source, options);
+    const snapshot = scope.use(await openSource(origin));
+    const cluster = scope.use(await openCluster({ kubeconfig, context, env: process.env, network: origin.network }));
+    const { signal } = scope;
+    return scope.letStop(applySnapshot(snapshot, { ...settings, cluster, confirmPrune, wait, timeoutMs, signal }));
+  });
+  printResult(result, options, formatApply);
+  return exitCodeOf(result);
+}
