@@ -1,3 +1,13 @@
+export type {
+  AnsibleContent,
+  AnsibleEntry,
+  PlaySpec,
+  RunSummary,
+  SecretRef,
+  ServiceAccountRef,
+  WatchedKind,
+  WatchSpec,
+} from './ansible.ts';
 export type { Capabilities } from './capabilities.ts';
 export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
 export { describeLocation, didYouMean, errorAt, isError, summarize, warningAt } from './diagnostic.ts';
@@ -28,7 +38,7 @@ export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState 
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
-export type { ChartSource, ManifestsUnit, TenantUnit, Unit, ValueLayer } from './unit.ts';
+export type { ChartSource, ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
 export { decodeText } from './yaml/decode.ts';
 export { readYaml, type YamlDocument } from './yaml/read.ts';
 export { writeYaml } from './yaml/write.ts';

@@ -1,3 +1,4 @@
+import type { RunSummary } from './ansible.ts';
 import type { Diagnostic } from './diagnostic.ts';
 import type { JsonObject } from './json.ts';
 import type { ObjectRef } from './object.ts';
@@ -29,6 +30,10 @@ export interface UnitResult {
   state: UnitState;
   message: string;
   changes: Change[];
+  /** A play's latest run. */
+  run?: RunSummary;
+  /** In a plan: why applying would run this play. */
+  runsBecause?: string;
   /** The commit that last changed the unit. Absent where no cluster was asked. */
   revision?: string;
   /** What the unit has in the cluster. Absent likewise. */

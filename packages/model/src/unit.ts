@@ -1,3 +1,4 @@
+import type { AnsibleContent, PlaySpec, WatchSpec } from './ansible.ts';
 import type { Diagnostic, SourceLocation } from './diagnostic.ts';
 import type { JsonObject } from './json.ts';
 import type { KubeObject, Manifest } from './object.ts';
@@ -43,7 +44,20 @@ export interface TenantUnit extends UnitBase {
   chart: ChartSource;
 }
 
-export type Unit = ManifestsUnit | TenantUnit;
+/** With errors, a play or watch may have no `definition`. */
+export interface PlayUnit extends UnitBase {
+  type: 'play';
+  definition?: { spec: PlaySpec; content: AnsibleContent };
+}
+
+export interface WatchUnit extends UnitBase {
+  type: 'watch';
+  definition?: { spec: WatchSpec; content: AnsibleContent; finalizerContent?: AnsibleContent };
+  /** Values that came from the environment. They are kept out of every message. */
+  substituted: readonly string[];
+}
+
+export type Unit = ManifestsUnit | TenantUnit | PlayUnit | WatchUnit;
 
 export const TENANT_TYPE = { apiVersion: 'miscscripts.pnnl.gov/v1beta1', kind: 'TenantNamespace' } as const;
 

@@ -93,6 +93,7 @@ async function identify(
   const surveyed: SurveyedUnit = { unit, record, digest: unit.digest, due: false, complete: true, diagnostics: [] };
   if (unit.errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(unit.errors), lasting: false };
   if (unit.type === 'manifests') return { ...surveyed, digest: scopes.digestOf(unit), manifests: unit.manifests };
+  if (unit.type !== 'tenant') return { ...surveyed, manifests: [] };
   if (surveyed.obstacle) return surveyed;
 
   const { digest, usesCapabilities, addressToSave } = await renderer.identify(unit, context);

@@ -1,0 +1,85 @@
+import type { SourceLocation } from './diagnostic.ts';
+import type { JsonObject } from './json.ts';
+
+/** What Ansible is asked to run. Paths are from the repository's root. */
+export type AnsibleEntry =
+  | { type: 'playbook'; path: string }
+  /** A playbook written inside a definition, as a list of plays. It runs as if it lay in `directory`. */
+  | { type: 'inline'; text: string; directory: string; source: SourceLocation }
+  | { type: 'collection-playbook'; name: string }
+  /** A role's path, or the name of one in a collection. It runs on localhost. */
+  | { type: 'role'; role: { path: string } | { name: string } };
+
+/** Something to run, with the files of the repository that it can reach. */
+export interface AnsibleContent {
+  entry: AnsibleEntry;
+  /** Each file's path as Ansible sees it, to its path in the tree with symlinks followed. */
+  files: ReadonlyMap<string, string>;
+  /** Directories to search for roles, from the repository's root. */
+  rolesPaths: readonly string[];
+  /** The path of a `requirements.yml` among `files`. */
+  requirements?: string;
+  /** Covers the entry and the files that it is known to use, and not their neighbours. */
+  digest: string;
+}
+
+/** One key of a Secret, or with no key all of it. */
+export interface SecretRef {
+  namespace: string;
+  name: string;
+  key?: string;
+}
+
+export interface ServiceAccountRef {
+  namespace: string;
+  name: string;
+}
+
+export interface PlaySpec {
+  vars: JsonObject;
+  /** A whole Secret gives a variable for each key. One key holds a YAML map of variables. */
+  varsFrom: readonly SecretRef[];
+  /** With none, a local `localhost`. A path is among the content's files. */
+  inventory?: { text: string } | { path: string } | { secret: SecretRef };
+  sshKey?: SecretRef;
+  knownHosts?: string;
+  vaultPassword?: SecretRef;
+  serviceAccount?: ServiceAccountRef;
+  /** A cron expression, in UTC. */
+  schedule?: string;
+  timeoutMs: number;
+  retries: number;
+}
+
+export interface WatchedKind {
+  group: string;
+  version: string;
+  kind: string;
+}
+
+/** One entry of a `watches.yaml`, with its defaults filled in. */
+export interface WatchSpec extends WatchedKind {
+  vars: JsonObject;
+  reconcilePeriodMs: number;
+  maxRunnerArtifacts: number;
+  manageStatus: boolean;
+  watchDependentResources: boolean;
+  watchClusterScopedResources: boolean;
+  watchAnnotationsChanges: boolean;
+  snakeCaseParameters: boolean;
+  markUnsafe: boolean;
+  /** In the API's `labelSelector` syntax. Empty selects everything. */
+  selector: string;
+  blacklist: readonly WatchedKind[];
+  finalizer?: { name: string; vars: JsonObject };
+  serviceAccount?: ServiceAccountRef;
+}
+
+/** How a run of Ansible ended. It holds no secret value and nothing of a `no_log` task. */
+export interface RunSummary {
+  succeeded: boolean;
+  counts: { ok: number; changed: number; skipped: number; failed: number; unreachable: number };
+  failures: { task: string; host: string; message: string; source?: SourceLocation }[];
+  /** Why it ended with no failing task to blame, such as a syntax error or the time-out. */
+  error?: string;
+}
