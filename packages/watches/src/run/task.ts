@@ -1,0 +1,29 @@
+import type { PackedContent } from '@tenantry/ansible';
+import type { TypeRef, WatchSpec } from '@tenantry/model';
+
+/** One run of one watch for one object. It is JSON, so that it can travel through a queue. */
+export interface WatchTask {
+  unit: string;
+  spec: WatchSpec;
+  content: PackedContent;
+  /** Without it, a finalizer runs `content` with its own `vars`. */
+  finalizerContent?: PackedContent;
+  object: { namespace?: string; name: string; uid: string };
+  verbosity?: number;
+  /** Values to keep out of messages and logs. */
+  secrets: string[];
+}
+
+export interface WatchOutcome {
+  /** `gone`: there is nothing to run for. `busy`: another run holds the object, so ask again shortly. */
+  result: 'succeeded' | 'failed' | 'gone' | 'finalized' | 'busy';
+  message?: string;
+  /** From the role's `requeue_after`, or because the object's deletion began during the run. */
+  requeueAfterMs?: number;
+  /** From the object's annotation. */
+  periodMs?: number;
+  /** The generation that the run saw. */
+  generation?: number;
+  /** Kinds of the owned objects that the run touched, and that the entry lets us watch. */
+  dependents: TypeRef[];
+}
