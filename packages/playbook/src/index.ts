@@ -1,1 +1,1 @@
-export {};
+export type { Analyser, Analysis, Files, Request } from './types.ts';

@@ -1,0 +1,56 @@
+import type { AnsibleContent, Diagnostic, Json, SourceLocation } from '@tenantry/model';
+
+export interface FileEntry {
+  /** In the tree, with symlinks followed. */
+  path: string;
+  oid: string;
+}
+
+/** The repository. Paths start at its root, which is `.`, and symlinks are followed within it. */
+export interface Files {
+  /** Every file below a directory (or the one file), by its path as seen. Empty if there is none. */
+  under(path: string): Promise<ReadonlyMap<string, FileEntry>>;
+  kindOf(path: string): Promise<'file' | 'directory' | undefined>;
+  read(path: string): Promise<Uint8Array>;
+}
+
+export type TextLocator = (line: number, column: number) => SourceLocation;
+
+export interface PlaybookSource {
+  /** A path, a collection name, a playbook's text, a list of plays, or one play. */
+  playbook: Json;
+  /** Where a path within that value is written. */
+  locate(path: readonly (string | number)[]): SourceLocation;
+  /** For text, where its lines and columns are in the user's file. */
+  locateInText?: TextLocator;
+}
+
+export interface RoleSource {
+  /** A path, a name under `roles/`, or a role of a collection. */
+  role: string;
+}
+
+export type Request = {
+  /** Where it is named. Relative paths start at this file. */
+  at: SourceLocation;
+  rolesPaths?: readonly string[];
+  requirements?: string;
+  /** Further files or directories that it uses, such as an inventory. */
+  alsoUses?: readonly string[];
+  /** It runs in someone's image, so what the repository lacks may be there. */
+  external?: boolean;
+} & (PlaybookSource | RoleSource);
+
+export interface Analysis {
+  /** Absent when there is an error. */
+  content?: AnsibleContent;
+  diagnostics: Diagnostic[];
+  /** An inline playbook, as a list of plays. */
+  playbookText?: string;
+  /** The first use of each variable that the content reads and does not define. */
+  variables: ReadonlyMap<string, SourceLocation>;
+}
+
+export interface Analyser {
+  analyse(files: Files, request: Request): Promise<Analysis>;
+}
