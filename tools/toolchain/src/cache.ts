@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -28,7 +28,8 @@ export async function install(installer: string, cache: string, environment: Env
     await chmod(attempt, 0o755);
     const args = ['create', '--yes', '--quiet', '--prefix', join(attempt, 'env'), ...channelOptions, ...specs];
     await promisify(execFile)(installer, args, { maxBuffer: Infinity });
-    if (!existsSync(link)) await rm(link, { force: true });
+    // Only a dangling link is removed: where there is none, another process may be about to publish its own.
+    if (lstatSync(link, { throwIfNoEntry: false }) && !existsSync(link)) await rm(link, { force: true });
     await symlink(join(basename(attempt), 'env'), link);
   } catch (cause) {
     await rm(attempt, { recursive: true, force: true });
