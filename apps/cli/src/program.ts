@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { addInitCommand } from './commands/init.ts';
 import { addRevertCommand } from './commands/revert.ts';
+import { addRunCommand } from './commands/run.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addSourceCommands } from './commands/source.ts';
 import { addStatusCommand } from './commands/status.ts';
@@ -36,6 +37,7 @@ export function createProgram(): Command {
   addInitCommand(program);
   addSourceCommands(program);
   addStatusCommand(program);
+  addRunCommand(program);
   addRevertCommand(program);
   addServiceCommands(program);
   return program;

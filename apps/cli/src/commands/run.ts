@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import type { RunOptions } from '../actions/run.ts';
+import { examples } from '../help.ts';
+import { caFileOption, contextOption, flag, kubeconfigOption, pathOption } from '../options.ts';
+
+export function addRunCommand(program: Command): void {
+  program
+    .command('run')
+    .summary('run a play again, or a watch in the foreground')
+    .description(
+      'Runs a play again now, in this process, and records the result. With no tenantry.yaml in the source, ' +
+        'it asks the running service to do so.',
+    )
+    .argument('<unit>', 'play/NAME or watch/KIND.GROUP')
+    .argument('[source]', 'a directory or a git URL', '.')
+    .addOption(flag('--ref <ref>', 'the branch, tag or commit to read'))
+    .addOption(pathOption())
+    .addOption(flag('--instance <name>', "with no repository: the instance to ask; without it, the cluster's only one"))
+    .addOption(kubeconfigOption())
+    .addOption(contextOption())
+    .addOption(caFileOption())
+    .addHelpText('after', examples({ 'Run a play again': 'tenantry run play/register-dns' }))
+    .action(async (unit: string, source: string, options: RunOptions) => {
+      const { run } = await import('../actions/run.ts');
+      process.exitCode = await run(unit, source, options);
+    });
+}
