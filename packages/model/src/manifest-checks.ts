@@ -87,6 +87,7 @@ function annotationFault(name: string, value: string): string | undefined {
       return parseFieldPaths(value)?.length ? undefined : 'must list paths such as spec.replicas or data["a.b"]';
     case Annotation.replace:
     case Annotation.adopt:
+    case Annotation.runOnce:
     case Annotation.suspend:
       return value === 'true' || value === 'false' ? undefined : 'must be "true" or "false"';
     default: {

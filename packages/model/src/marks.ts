@@ -12,6 +12,8 @@ export const Annotation = {
   adopt: 'tenantry.dev/adopt',
   /** `true` */
   suspend: 'tenantry.dev/suspend',
+  /** `true`, on a Job */
+  runOnce: 'tenantry.dev/run-once',
 } as const;
 
 /** Tenantry puts these two on every object that it applies. */

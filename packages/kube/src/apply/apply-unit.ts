@@ -1,4 +1,4 @@
-import { type Change, errorAt, isCrd, type KubeObject } from '@tenantry/model';
+import { type Change, describeRef, errorAt, isCrd, type KubeObject, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
 import { verdictOnHealth } from '../inspect/unit-health.ts';
@@ -6,6 +6,7 @@ import { stageOf, STAGES } from '../kinds.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
 import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { type Problem, verdictOn } from '../plan/problem.ts';
+import { mustRunToItsEnd } from '../plan/run-once.ts';
 import type { InventoryEntry, UnitRecord } from '../records/record.ts';
 import { saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
@@ -54,6 +55,16 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
   if (foreseen.some(({ final, diagnostic }) => final || diagnostic.code !== 'api-unavailable')) {
     const record = await save(stored, { outcome: verdictOn(foreseen) });
     return { record, changes: [], diagnostics: [...foreseen.map(({ diagnostic }) => diagnostic), ...warnings] };
+  }
+
+  const running = objects.find(({ step, live }) => step === 'replace' && live && mustRunToItsEnd(live));
+  if (running) {
+    const message = `waiting for the earlier run of ${describeRef(refOf(running.body))} to end`;
+    return {
+      record: await save(stored, { outcome: { state: 'Progressing', message } }),
+      changes: [],
+      diagnostics: warnings,
+    };
   }
 
   const inventory = new Inventory(stored.inventory, task.handedOver);

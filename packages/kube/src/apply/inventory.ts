@@ -1,6 +1,7 @@
 import { isCrd, type KubeObject, objectKey, refOf, textAt } from '@tenantry/model';
 import { fingerprintOf } from '../plan/managed-fields.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
+import { isSpent } from '../plan/run-once.ts';
 import type { InventoryEntry } from '../records/record.ts';
 
 /** A unit's inventory while it is applied. Nothing ever leaves it here: only pruning forgets an object. */
@@ -48,6 +49,7 @@ export class Inventory {
       uid: live.metadata.uid,
       digest,
       fingerprint: fingerprintOf(live),
+      spent: isSpent(live) || undefined,
     });
   }
 

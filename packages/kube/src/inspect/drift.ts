@@ -13,7 +13,7 @@ export async function findDrifted(
   records: readonly UnitRecord[],
 ): Promise<Set<string>> {
   const wanted = records.flatMap(({ id, inventory }) =>
-    inventory.filter(({ unwanted }) => !unwanted).map((entry) => ({ id, entry })),
+    inventory.filter(({ unwanted, spent }) => !unwanted && !spent).map((entry) => ({ id, entry })),
   );
   const types = new Map(wanted.map(({ entry }) => [groupKindOf(entry), entry]));
   const listed = await pLimit(REQUESTS_PER_UNIT).map(

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
 import { hasHealth, healthOf } from '../health/health.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import { isSpent } from '../plan/run-once.ts';
 import type { UnitRecord, Verdict } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
 
@@ -27,14 +28,26 @@ export function verdictOnHealth(objects: readonly KubeObject[]): Verdict {
 }
 
 /** Looks once; it never waits. `missing` when an object has gone, so that the unit must be applied again. */
-export async function checkHealth({ client, discovery }: Cluster, record: UnitRecord): Promise<Verdict | 'missing'> {
+export async function checkHealth(
+  { client, discovery }: Cluster,
+  record: UnitRecord,
+): Promise<Pick<UnitRecord, 'outcome' | 'inventory'> | 'missing'> {
   const apis = await discovery.current();
-  const targets = record.inventory
+  const watched = record.inventory
     .filter((entry) => counts(entry) && !entry.unwanted)
     .flatMap((entry) => {
       const lookup = apis.lookupAnyVersion(entry);
-      return lookup.status === 'served' ? targetOf(lookup.resource, entry) : [];
+      return lookup.status === 'served' ? { entry, target: targetOf(lookup.resource, entry) } : [];
     });
-  const objects = await pLimit(REQUESTS_PER_UNIT).map(targets, (target) => client.get(target));
-  return objects.every((object) => object !== undefined) ? verdictOnHealth(objects) : 'missing';
+  const seen = await pLimit(REQUESTS_PER_UNIT).map(watched, async ({ entry, target }) => ({
+    entry,
+    live: await client.get(target),
+  }));
+  if (seen.some(({ entry, live }) => !live && !entry.spent)) return 'missing';
+
+  const spent = new Set(seen.filter(({ live }) => live && isSpent(live)).map(({ entry }) => entry));
+  return {
+    outcome: verdictOnHealth(seen.flatMap(({ live }) => live ?? [])),
+    inventory: record.inventory.map((entry) => (spent.has(entry) ? { ...entry, spent: true } : entry)),
+  };
 }

@@ -32,7 +32,7 @@ import { causeOf, isInvalid, isMissingNamespace, type Problem, problemWith, refu
 
 export interface ObjectPlan {
   manifest: Manifest;
-  /** `skip` is for an object that cannot be looked at or may not be touched. */
+  /** `skip` is for an object that cannot be looked at, may not be touched, or has done its work and gone. */
   step: 'keep' | 'write' | 'replace' | 'skip';
   body: KubeObject;
   digest: string | undefined;
@@ -77,6 +77,8 @@ export async function planObject(manifest: Manifest, resource: Resource, context
 }
 
 async function planCreation(plan: ObjectPlan, target: Target, context: ObjectContext): Promise<ObjectPlan> {
+  const entry = context.inventory.get(objectKey(refOf(plan.body)));
+  if (entry?.spent && entry.digest === plan.digest) return plan;
   const creation: ObjectPlan = { ...plan, step: 'write', change: { action: 'create', ...refOf(plan.body) } };
   try {
     return { ...creation, predicted: await dryRun(plan, target, context) };

@@ -23,6 +23,8 @@ const InventoryEntry = z.object({
   fingerprint: z.string().optional(),
   /** For a CRD, the kind that it defines. */
   defines: z.string().optional(),
+  /** A Job that is not created again when it goes, unless it changes. */
+  spent: z.boolean().optional(),
   adopted: z.boolean().optional(),
   /** The unit no longer has it. */
   unwanted: z.boolean().optional(),

@@ -82,7 +82,7 @@ async function applyOrHold(
   };
   try {
     const record = pass.absorb(unit.id, await stages.apply(task))?.record;
-    if (record?.applied === false && record.outcome.state === 'Failed') retries.backOff(unit.id, digest);
+    if (record?.applied === false && record.outcome.state !== 'Blocked') retries.backOff(unit.id, digest);
     else retries.clear(unit.id);
     if (record?.applied && record.outcome.state !== 'Ready') healthChecks.backOff(unit.id, digest);
   } catch (error) {

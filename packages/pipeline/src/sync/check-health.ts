@@ -14,9 +14,9 @@ export async function checkUnitsHealth(pass: Pass, survey: Survey): Promise<void
     pass.limits,
     async ({ unit, record, digest }) => {
       if (!record) return;
-      const health = await checkHealth(cluster, record).catch((error: unknown): Verdict => {
+      const health = await checkHealth(cluster, record).catch((error: unknown): { outcome: Verdict } => {
         if (!(error instanceof ApiError)) throw error;
-        return { state: 'Failed', message: `checking health: ${error.message}` };
+        return { outcome: { state: 'Failed', message: `checking health: ${error.message}` } };
       });
       if (health === 'missing') {
         retries.backOff(unit.id, digest);
@@ -26,9 +26,9 @@ export async function checkUnitsHealth(pass: Pass, survey: Survey): Promise<void
           outcome: { state: 'Progressing', message: 'an object has gone; applying again' },
         });
       }
-      if (health.state === 'Ready') healthChecks.clear(unit.id);
+      if (health.outcome.state === 'Ready') healthChecks.clear(unit.id);
       else healthChecks.backOff(unit.id, digest);
-      await pass.note(unit.id, { outcome: health });
+      await pass.note(unit.id, health);
     },
   );
 }
