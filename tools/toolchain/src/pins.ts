@@ -27,6 +27,20 @@ export const environments: readonly Environment[] = [
     ],
   },
   { name: 'helm3', packages: [{ spec: 'kubernetes-helm==3.19.0', programs: ['helm'], suffix: '3' }] },
+  {
+    name: 'ansible',
+    packages: [
+      { spec: 'python==3.14.8', programs: [] },
+      { spec: 'ansible-core==2.20.3', programs: ['ansible-playbook', 'ansible-galaxy'] },
+      // The community collections, kubernetes.core among them, which needs the next two.
+      { spec: 'ansible==13.4.0', programs: [] },
+      { spec: 'python-kubernetes==35.0.0', programs: [] },
+      { spec: 'jsonpatch==1.33', programs: [] },
+      { spec: 'ansible-lint==26.3.0', programs: ['ansible-lint'] },
+      { spec: 'ruff==0.16.9', programs: ['ruff'] },
+      { spec: 'mypy==1.20.0', programs: ['mypy'] },
+    ],
+  },
   // Gives sshd an account of its own when the tests run as root.
   ...(process.platform === 'linux' ? [{ name: 'nss', packages: [{ spec: 'nss_wrapper==1.1.16', programs: [] }] }] : []),
 ];
