@@ -1,1 +1,2 @@
-export {};
+export { packContent } from './pack.ts';
+export type { Ansible, AnsibleOptions, PackedContent, Problem, RunOptions, RunRequest, RunResult } from './types.ts';

@@ -1,0 +1,82 @@
+import type { AnsibleEntry, JsonObject, RunSummary, SourceLocation } from '@tenantry/model';
+
+export interface PackedFile {
+  /** From the repository's root. */
+  path: string;
+  base64: string;
+  executable: boolean;
+}
+
+/** Content with its files read, as plain JSON, so that it can travel in a job. */
+export interface PackedContent {
+  entry: AnsibleEntry;
+  files: PackedFile[];
+  rolesPaths: string[];
+  requirements?: string;
+  digest: string;
+}
+
+export interface AnsibleOptions {
+  /** Only an allow-list of it reaches Ansible. */
+  env: Readonly<Record<string, string | undefined>>;
+  /** How many runs and checks go on at once. The default is the number of CPUs. */
+  concurrency?: number;
+  /** Where installed requirements are kept. Without it, they last until `close`. */
+  cacheDir?: string;
+  /** Proxy and CA variables. */
+  childEnv?: Readonly<Record<string, string>>;
+}
+
+export interface RunRequest {
+  content: PackedContent;
+  /** Strings may hold Jinja, except those written as `{"__ansible_unsafe": "text"}`. */
+  vars: JsonObject;
+  /** No string in these is ever templated. A key that is also in `vars` has its value from `vars`. */
+  unsafeVars?: JsonObject;
+  /** With none, a local `localhost`. A path is among the content's files. */
+  inventory?: { text: string } | { path: string };
+  sshKey?: string;
+  knownHosts?: string;
+  vaultPassword?: string;
+  /** The text of a kubeconfig. With none, the run has an empty one. */
+  kubeconfig?: string;
+  /** Values to redact. The SSH key, the vault password and the kubeconfig's credentials always are. */
+  secrets: readonly string[];
+  /** Counts from the end of the wait for a free slot. */
+  timeoutMs: number;
+  /** From 1 on, each task's result is in the log too. */
+  verbosity?: number;
+  env?: Readonly<Record<string, string>>;
+}
+
+export interface RunOptions {
+  /** Kills the run, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Readable, redacted progress: one line for each task on each host. */
+  onLine?: (line: string) => void;
+}
+
+export interface RunResult extends RunSummary {
+  /** What the last `requeue_after` task asked for. */
+  requeueAfterMs?: number;
+  /** The last lines of progress. */
+  log: string[];
+}
+
+export interface Problem {
+  severity: 'error' | 'warning';
+  code: string;
+  message: string;
+  source?: SourceLocation;
+}
+
+/** `run` and `check` reject with an `UnreachableError` when a program that they need is not installed. */
+export interface Ansible {
+  /** ansible-core's version, or undefined when it is not installed. */
+  version(): Promise<string | undefined>;
+  run(request: RunRequest, options?: RunOptions): Promise<RunResult>;
+  /** `--syntax-check`, then ansible-lint. Both load plugins from the content, so it must be trusted. */
+  check(content: PackedContent, options: { lint: boolean }): Promise<{ problems: Problem[] }>;
+  /** Kills what is running, and waits until its files are gone. */
+  close(): Promise<void>;
+}
