@@ -2,7 +2,7 @@ import { type Result, UNIT_STATES } from '@tenantry/model';
 import { type Caller, QUEUE_NAMES } from '@tenantry/queue';
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
-const ERROR_SOURCES = ['git', 'repository', 'sync', 'cluster', 'status'] as const;
+const ERROR_SOURCES = ['git', 'repository', 'sync', 'cluster', 'status', 'forge'] as const;
 const SYNC_OUTCOMES = ['finished', 'superseded'] as const;
 type ErrorSource = (typeof ERROR_SOURCES)[number];
 

@@ -1,3 +1,4 @@
+import type { PlanTask, UnitPreview } from '@tenantry/kube';
 import type { RenderCache, Stages } from '@tenantry/pipeline';
 import { type Broker, type Caller, createCache } from '@tenantry/queue';
 import type { RenderOutcome } from '@tenantry/render';
@@ -16,6 +17,17 @@ export function remoteStages(caller: Caller, currentPass: () => RunningPass): St
     render: (batch) => caller.call(jobs.render, { revision: currentPass().revision, batch }, currentPass()),
     apply: (task) => caller.call(jobs.apply, task, currentPass()),
     prune: (task) => caller.call(jobs.prune, task, currentPass()),
+  };
+}
+
+/** A preview's steps. They wait behind a sync's. */
+export function previewStages(
+  caller: Caller,
+  { revision, signal }: RunningPass,
+): { render: Stages['render']; plan: (task: PlanTask) => Promise<UnitPreview> } {
+  return {
+    render: (batch) => caller.call(jobs.render, { revision, batch }, { signal, priority: jobs.plan.priority }),
+    plan: (task) => caller.call(jobs.plan, task, { signal }),
   };
 }
 

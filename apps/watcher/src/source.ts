@@ -15,7 +15,9 @@ interface Place {
   path?: string | undefined;
 }
 
-export async function openSource(repository: Repository, place: Place): Promise<Source> {
+type Confirmations = Parameters<typeof snapshotOf>[0]['confirmations'];
+
+export async function openSource(repository: Repository, place: Place, confirmations: Confirmations): Promise<Source> {
   const branch = place.branch ?? (await repository.defaultBranch());
   const reader = createCatalogReader();
   return {
@@ -27,7 +29,7 @@ export async function openSource(repository: Repository, place: Place): Promise<
     },
     async fetchTip() {
       const commit = await repository.fetch(`refs/heads/${branch}`);
-      return snapshotOf({ repository, reader, commit, path: place.path });
+      return snapshotOf({ repository, reader, commit, path: place.path, confirmations });
     },
   };
 }

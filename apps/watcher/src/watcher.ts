@@ -3,24 +3,31 @@ import { messageOf } from '@tenantry/model';
 import { Reconciler, type Snapshot } from '@tenantry/pipeline';
 import { Caller } from '@tenantry/queue';
 import { createRenderer } from '@tenantry/render';
-import { jobs, openClone, type Problems, type Role, type ServiceContext } from '@tenantry/service';
+import {
+  type Access,
+  connect,
+  jobs,
+  openClone,
+  type Problems,
+  type Role,
+  type ServiceContext,
+} from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
 import { Alarm } from './alarm.ts';
 import { followBranch } from './follow-branch.ts';
 import { createMetrics } from './metrics.ts';
 import { Outage } from './outage.ts';
+import { PullRequests } from './pulls/pull-requests.ts';
 import { remoteStages, renderCache, type RunningPass } from './remote-stages.ts';
 import { Reporter } from './reporter.ts';
 import { openSource, reasonToHold, requireInstance } from './source.ts';
 import { SyncLoop } from './sync-loop.ts';
 import { webhookRoute } from './webhook.ts';
-import type { Forge } from './webhook-auth.ts';
 
-export interface WatcherOptions {
+export interface WatcherOptions extends Access {
   repo: string;
   branch?: string;
   path?: string;
-  forge?: Forge;
   kubeconfig?: string;
   context?: string;
   helm?: string;
@@ -28,7 +35,6 @@ export interface WatcherOptions {
   resyncMs: number;
   /** How many units may be with the workers at once. */
   concurrency: number;
-  fetchToken: string | undefined;
   webhookSecret: string | undefined;
 }
 
@@ -38,20 +44,32 @@ export interface Watcher {
   role: Role;
 }
 
+/** Who hears of a webhook. */
+interface Hints {
+  branch: Alarm;
+  pulls?: PullRequests;
+}
+
 export function createWatcher(options: WatcherOptions): Watcher {
-  const hints = new Alarm();
+  const hints: Hints = { branch: new Alarm() };
+  function onHint(): void {
+    hints.branch.ring();
+    hints.pulls?.hint();
+  }
   return {
-    route: webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint: () => hints.ring() }),
+    route: webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }),
     role: (service) => watch(service, options, hints),
   };
 }
 
-async function watch(service: ServiceContext, options: WatcherOptions, hints: Alarm): Promise<Problems> {
+async function watch(service: ServiceContext, options: WatcherOptions, hints: Hints): Promise<Problems> {
   const { broker, network, env, log, onStop } = service;
   const { repo, kubeconfig, context, helm, pollMs, resyncMs, concurrency } = options;
 
-  const repository = await openClone(service, { purpose: 'source', url: repo, token: options.fetchToken });
-  const source = await openSource(repository, options);
+  const stopping = new AbortController();
+  const remote = await connect(service, repo, options, stopping.signal);
+  const repository = await openClone(service, { purpose: 'source', url: repo, token: remote.fetchToken });
+  const source = await openSource(repository, options, async () => (await hints.pulls?.confirmations()) ?? new Map());
   await source.remoteTip();
   const firstTip = await source.fetchTip();
   const instance = requireInstance(firstTip).name;
@@ -84,6 +102,32 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
       log.warn({ error: messageOf(error) }, 'cannot follow the cluster');
     },
   });
+  if (remote.forge) {
+    const countError = (): void => metrics.failed('forge');
+    hints.pulls = new PullRequests({
+      context: {
+        forge: remote.forge,
+        repository,
+        instance,
+        branch: source.branch,
+        pollMs,
+        log,
+        countError,
+        stopping: stopping.signal,
+      },
+      tools: { caller, renderer, cache: renderCache(broker), live: { cluster, view: reconciler.view } },
+      pushClone: await openClone(service, { purpose: 'revert', url: repo, token: remote.pushToken }),
+      path: firstTip.path,
+      onConfirmation: () => alarm.ring(),
+    });
+  } else {
+    const reason = options.credentials
+      ? 'the repository is on no known forge; see --forge and --forge-url'
+      : 'there is no forge token';
+    log.info({ reason }, 'pull requests are off');
+  }
+  const { pulls } = hints;
+
   const syncOutage = new Outage('sync', log, () => metrics.failed('sync'));
   const gitOutage = new Outage('read the repository', log, () => metrics.failed('git'));
   const loop = new SyncLoop({
@@ -94,35 +138,39 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Al
     resyncMs,
     alarm,
     outage: syncOutage,
-    onPass: (pass) => reporter.passEnded(pass),
+    onPass(pass) {
+      reporter.passEnded(pass);
+      pulls?.passEnded(pass);
+    },
   });
 
   function take(snapshot: Snapshot): string {
     const { revision } = snapshot.catalog;
     log.info({ instance, branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
+    pulls?.tipChanged(snapshot, reason !== undefined);
     loop.follow(reason ? undefined : snapshot);
     if (reason) reporter.tipHeld(revision, reason);
     return revision;
   }
 
-  const stopping = new AbortController();
   // Nothing waits for a poll in flight: it has nothing to finish.
   void followBranch({
     commit: take(firstTip),
     pollMs,
-    hints,
+    hints: hints.branch,
     outage: gitOutage,
     signal: stopping.signal,
     remoteTip: () => source.remoteTip().finally(() => metrics.polled()),
     takeTip: async () => take(await source.fetchTip()),
   });
-  const syncing = loop.run(stopping.signal);
-  onStop(() => {
+  const working = Promise.all([loop.run(stopping.signal), pulls?.run()]);
+  onStop(async () => {
     stopping.abort();
-    return syncing;
+    await working;
   });
 
   const queues = [...new Set(Object.values(jobs).map((job) => job.queue))];
-  return () => [gitOutage, syncOutage, reporter].flatMap((part) => part.problems()).concat(caller.problems(queues));
+  return () =>
+    [gitOutage, syncOutage, reporter, pulls].flatMap((part) => part?.problems() ?? []).concat(caller.problems(queues));
 }

@@ -1,7 +1,6 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-
-export type Forge = 'gitea' | 'github' | 'gitlab';
+import type { ForgeName } from '@tenantry/forge';
 
 export interface Delivery {
   headers: IncomingHttpHeaders;
@@ -11,7 +10,7 @@ export interface Delivery {
 /** GitLab signs the time of sending, so that a captured delivery soon goes stale. */
 const LARGEST_AGE_SECONDS = 300;
 
-const SCHEMES: Record<Forge, (delivery: Delivery, secret: string) => boolean> = {
+const SCHEMES: Record<ForgeName, (delivery: Delivery, secret: string) => boolean> = {
   gitea: ({ headers, body }, secret) => matches(headers['x-gitea-signature'], hmac(secret, body).toString('hex')),
   github: ({ headers, body }, secret) =>
     matches(headers['x-hub-signature-256'], `sha256=${hmac(secret, body).toString('hex')}`),
@@ -21,7 +20,7 @@ const SCHEMES: Record<Forge, (delivery: Delivery, secret: string) => boolean> = 
 export const PROOF_HEADERS = ['x-gitea-signature', 'x-hub-signature-256', 'x-gitlab-token', 'webhook-signature'];
 
 /** With no forge named, any of the schemes will do: each proves knowledge of the secret. */
-export function isAuthentic(delivery: Delivery, secret: string, forge: Forge | undefined): boolean {
+export function isAuthentic(delivery: Delivery, secret: string, forge: ForgeName | undefined): boolean {
   return (forge ? [SCHEMES[forge]] : Object.values(SCHEMES)).some((scheme) => scheme(delivery, secret));
 }
 

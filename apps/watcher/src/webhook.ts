@@ -1,5 +1,6 @@
+import type { ForgeName } from '@tenantry/forge';
 import type { FastifyPluginCallback } from 'fastify';
-import { type Forge, isAuthentic, PROOF_HEADERS } from './webhook-auth.ts';
+import { isAuthentic, PROOF_HEADERS } from './webhook-auth.ts';
 
 /** GitHub and GitLab send nothing larger. */
 const LARGEST_BODY = 25 * 1024 * 1024;
@@ -7,7 +8,7 @@ const REFUSAL = 'the signature or token does not match TENANTRY_WEBHOOK_SECRET\n
 
 export interface WebhookOptions {
   secret: string | undefined;
-  forge: Forge | undefined;
+  forge: ForgeName | undefined;
   onHint: () => void;
 }
 

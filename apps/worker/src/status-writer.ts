@@ -1,18 +1,17 @@
 import type { Repository } from '@tenantry/git';
 import { isStatusFile, statusCommitMessage, statusFiles } from '@tenantry/report';
-import { openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
+import { type Access, connect, openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
 
 const AUTHOR = { name: 'Tenantry', email: 'tenantry@localhost' };
 
-interface StatusWriterOptions {
+interface StatusWriterOptions extends Access {
   repo?: string;
-  pushToken: string | undefined;
 }
 
 /** Writes status branches. It must not be called twice at once. */
 export function createStatusWriter(
   service: ServiceContext,
-  { repo, pushToken }: StatusWriterOptions,
+  { repo, ...access }: StatusWriterOptions,
 ): (task: StatusTask) => Promise<{ commit: string | undefined }> {
   const clones = new Map<string, Repository>();
   // Clones open on demand, yet have to close after the workers have.
@@ -22,11 +21,16 @@ export function createStatusWriter(
     for (const close of closers) await close();
   });
 
+  async function open(url: string): Promise<Repository> {
+    const { pushToken } = await connect(service, url, access);
+    return openClone(context, { purpose: 'status', url, token: pushToken });
+  }
+
   return async ({ repository: url, instance, result, held }) => {
     if (repo !== undefined && url !== repo) {
       throw new Error("the report worker's --repo is not the watcher's; give each instance its own TENANTRY_SEAL_KEY");
     }
-    const repository = clones.get(url) ?? (await openClone(context, { purpose: 'status', url, token: pushToken }));
+    const repository = clones.get(url) ?? (await open(url));
     clones.set(url, repository);
 
     const owns = held ? (path: string) => path === 'README.md' : isStatusFile;

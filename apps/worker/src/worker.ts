@@ -1,12 +1,12 @@
 import { availableParallelism } from 'node:os';
-import { applyUnit, openCluster, pruneUnit } from '@tenantry/kube';
+import { applyUnit, openCluster, planTask, pruneUnit } from '@tenantry/kube';
 import { handle, type QueueName, type QueueService, startWorkers } from '@tenantry/queue';
 import { createRenderer } from '@tenantry/render';
-import { jobs, type Role, type ServiceContext } from '@tenantry/service';
+import { type Access, jobs, type Role, type ServiceContext } from '@tenantry/service';
 import { Counter } from 'prom-client';
 import { createStatusWriter } from './status-writer.ts';
 
-export interface WorkerOptions {
+export interface WorkerOptions extends Access {
   queues: readonly QueueName[];
   /** If given, status is pushed to no other repository. */
   repo?: string;
@@ -15,7 +15,6 @@ export interface WorkerOptions {
   helm?: string;
   /** How many units are applied at once. */
   concurrency: number;
-  pushToken: string | undefined;
 }
 
 type Work = Omit<QueueService, 'queue'>;
@@ -36,6 +35,7 @@ const OPENERS: Record<QueueName, (service: ServiceContext, options: WorkerOption
     const handlers = [
       handle(jobs.apply, (task) => applyUnit(cluster, task)),
       handle(jobs.prune, (task) => pruneUnit(cluster, task)),
+      handle(jobs.plan, (task) => planTask(cluster, task)),
     ];
     return { concurrency, handlers };
   },

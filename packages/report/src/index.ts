@@ -3,7 +3,7 @@ export { previewVerdict } from './comment/preview-verdict.ts';
 export { type MergeResult, resultComment, resultVerdict } from './comment/result-comment.ts';
 export { formatJson, formatObjects } from './documents.ts';
 export { createLogger, type Logger, type LoggerOptions } from './logger.ts';
-export { markdownCode, markdownText } from './markdown.ts';
+export { markdownCode, markdownTable, markdownText } from './markdown.ts';
 export { oneLine, printable } from './printable.ts';
 export { isStatusFile } from './status-path.ts';
 export { statusCommitMessage, statusFiles } from './status-files.ts';

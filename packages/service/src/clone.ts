@@ -1,14 +1,14 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { openRepository, type Repository } from '@tenantry/git';
+import { openRepository, type Repository, type RepositoryOptions } from '@tenantry/git';
 import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
 import { lock } from 'proper-lockfile';
 import type { ServiceContext } from './context.ts';
 
 export interface CloneOptions {
-  purpose: 'source' | 'status';
+  purpose: 'source' | 'status' | 'revert';
   url: string;
-  token: string | undefined;
+  token: RepositoryOptions['token'];
 }
 
 /** A clone that no other process uses, even with the same data directory. The next start finds it again. */

@@ -1,4 +1,4 @@
-import type { ApplyTask, PruneTask, TaskOutcome } from '@tenantry/kube';
+import type { ApplyTask, PlanTask, PruneTask, TaskOutcome, UnitPreview } from '@tenantry/kube';
 import type { Result } from '@tenantry/model';
 import type { JobType } from '@tenantry/queue';
 import type { RenderBatch, RenderOutcome } from '@tenantry/render';
@@ -36,6 +36,13 @@ export const jobs = {
     priority: 20,
     timeoutMs: 15 * MINUTE,
     describe: ({ revision, unit }) => `${short(revision)} ${unit}`,
+  }),
+  plan: jobType<PlanTask, UnitPreview>({
+    name: 'plan',
+    queue: 'apply',
+    priority: 50,
+    timeoutMs: 15 * MINUTE,
+    describe: ({ unit }) => unit,
   }),
   status: jobType<StatusTask, { commit: string | undefined }>({
     name: 'status',

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { toolPath } from '@tenantry/toolchain';
 import { heading, say } from './narrator.ts';
+import { pullScenes } from './pull-scenes.ts';
 import { scenes } from './scenes.ts';
 import { setStage, type Stage } from './stage.ts';
 
@@ -10,7 +11,7 @@ async function main(): Promise<void> {
   heading('Starting a Kubernetes API server, Gitea, Redis and `tenantry serve` on examples/platform');
   const stage = await setStage();
   try {
-    for (const [index, scene] of scenes.entries()) {
+    for (const [index, scene] of [...scenes, ...pullScenes].entries()) {
       heading(`${index + 1}. ${scene.title}`);
       await scene.play(stage);
     }
@@ -25,6 +26,7 @@ async function stayUp({ gitea, repository, clone, cluster, service, serviceUrl }
   heading('Everything stays up until you press Ctrl-C');
   const page = repository.url.replace(/\.git$/, '');
   say(`Repository  ${page}`);
+  say(`Previews    ${page}/pulls?state=all`);
   say(`Status      ${page}/src/branch/tenantry/status/platform`);
   say(`Login       ${gitea.user} / ${gitea.password}`);
   say(`Service     ${serviceUrl}/readyz and /metrics`);

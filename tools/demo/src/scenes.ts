@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { say, show } from './narrator.ts';
 import type { Stage } from './stage.ts';
 
-interface Scene {
+export interface Scene {
   title: string;
   /** Rejects if Tenantry does not do what the title says. */
   play(stage: Stage): Promise<void>;
@@ -72,7 +72,7 @@ async function awaitStatusOfHead({ clone, service }: Stage): Promise<void> {
   });
 }
 
-async function kubectl({ cluster }: Stage, ...args: string[]): Promise<void> {
+export async function kubectl({ cluster }: Stage, ...args: string[]): Promise<void> {
   show(commandLine('kubectl', args), await cluster.kubectl(args));
 }
 

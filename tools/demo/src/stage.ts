@@ -1,12 +1,14 @@
 import assert from 'node:assert';
 import { randomBytes } from 'node:crypto';
-import { cp } from 'node:fs/promises';
+import { appendFile, cp } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
   createTempDirectory,
   createWorkingCopy,
   freePort,
   type GiteaRepository,
+  type GiteaUser,
   type Sandbox,
   type SandboxProcess,
   startProcess,
@@ -23,6 +25,8 @@ export interface Stage extends Sandbox {
   repository: GiteaRepository;
   /** The platform team's clone, with the example pushed. */
   clone: WorkingCopy;
+  /** One proposes changes, and the other is in OWNERS. */
+  people: Record<'developer' | 'approver', GiteaUser>;
   service: SandboxProcess;
   serviceUrl: string;
 }
@@ -34,16 +38,27 @@ export async function setStage(): Promise<Stage> {
   const repository = await gitea.createRepository('platform');
   const clone = await createWorkingCopy({ remote: repository.url, token: gitea.token });
   await cp(EXAMPLE, clone.dir, { recursive: true });
-  await clone.commit('Describe the platform');
+  await appendFile(join(clone.dir, 'tenantry.yaml'), 'pullRequests:\n  autoMerge: true\n');
+  await clone.commit('Describe the platform', { OWNERS: 'approvers:\n  - approver\n' });
   await clone.push();
+
+  const repo = `/repos/${repository.owner}/${repository.name}`;
+  async function collaborator(name: string): Promise<GiteaUser> {
+    const user = await gitea.createUser(name);
+    const { status } = await gitea.api('PUT', `${repo}/collaborators/${name}`, { permission: 'write' });
+    assert.equal(status, 204, `Gitea refused ${name} as a collaborator`);
+    return user;
+  }
+  const people = { developer: await collaborator('developer'), approver: await collaborator('approver') };
+  const bot = await collaborator('tenantry');
 
   const listen = `127.0.0.1:${await freePort()}`;
   const serviceUrl = `http://${listen}`;
   const secret = randomBytes(16).toString('hex');
-  const hook = await gitea.api('POST', `/repos/${repository.owner}/${repository.name}/hooks`, {
+  const hook = await gitea.api('POST', `${repo}/hooks`, {
     type: 'gitea',
     active: true,
-    events: ['push'],
+    events: ['push', 'pull_request', 'issue_comment', 'status'],
     config: { url: `${serviceUrl}/webhook`, content_type: 'json', secret },
   });
   assert.equal(hook.status, 201, 'Gitea refused the webhook');
@@ -55,7 +70,7 @@ export async function setStage(): Promise<Stage> {
     env: {
       PATH: pathWithTools(),
       KUBECONFIG: cluster.productKubeconfig,
-      TENANTRY_FORGE_TOKEN: gitea.token,
+      TENANTRY_FORGE_TOKEN: bot.token,
       TENANTRY_WEBHOOK_SECRET: secret,
     },
   });
@@ -64,5 +79,5 @@ export async function setStage(): Promise<Stage> {
     await service.stop();
     await Promise.all([sandbox.stop(), clone.remove(), data.remove()]);
   }
-  return { ...sandbox, repository, clone, service, serviceUrl, stop };
+  return { ...sandbox, repository, clone, people, service, serviceUrl, stop };
 }

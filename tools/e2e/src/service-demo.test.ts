@@ -12,5 +12,5 @@ test('the demo plays every scene and exits by itself', async () => {
       .output()
       .match(/^ +\d+$/gm)
       .map(Number),
-  ).toEqual([40, 60, 40]);
+  ).toEqual([40, 60, 40, 20, 10]);
 }, 240_000);

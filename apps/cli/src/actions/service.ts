@@ -6,13 +6,14 @@ import { didYouMean, UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { QUEUE_NAMES, type QueueName } from '@tenantry/queue';
 import { createLogger } from '@tenantry/report';
-import { runService, type ServiceOptions } from '@tenantry/service';
+import { type Access, runService, type ServiceOptions } from '@tenantry/service';
 import { createWatcher } from '@tenantry/watcher';
 import { workerRole } from '@tenantry/worker';
+import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
 import type { ClusterOptions } from '../options.ts';
 import { readSecret } from '../secrets.ts';
 
-interface CommonFlags extends ClusterOptions {
+interface CommonFlags extends ClusterOptions, ForgeOptions {
   repo?: string;
   redis?: string;
   listen?: { host: string; port: number };
@@ -29,7 +30,6 @@ export interface WatcherFlags extends CommonFlags {
   repo: string;
   branch?: string;
   path?: string;
-  forge?: 'gitea' | 'github' | 'gitlab';
   poll: number;
   resync: number;
 }
@@ -38,9 +38,7 @@ export interface WorkerFlags extends CommonFlags {
   queues?: string;
 }
 
-interface Secrets {
-  fetchToken: string | undefined;
-  pushToken: string | undefined;
+interface Secrets extends Pick<Access, 'credentials' | 'gitToken'> {
   webhookSecret: string | undefined;
   sealKey: string;
 }
@@ -50,7 +48,7 @@ const SHORTEST_INTERVAL_MS = 100;
 export function serve(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets(randomBytes(32).toString('hex'));
   const { role, route } = watcherOf(flags, secrets);
-  const workers = workerRole({ ...flags, queues: QUEUE_NAMES, pushToken: secrets.pushToken });
+  const workers = workerRole({ ...flags, ...secrets, queues: QUEUE_NAMES });
   return run(flags, secrets, { roles: [workers, role], routes: [route] });
 }
 
@@ -63,14 +61,14 @@ export function watcher(flags: WatcherFlags): Promise<never> {
 export function worker(flags: WorkerFlags): Promise<never> {
   const queues = flags.queues === undefined ? QUEUE_NAMES : parseQueues(flags.queues);
   const secrets = readSecrets();
-  return run(flags, secrets, { roles: [workerRole({ ...flags, queues, pushToken: secrets.pushToken })], routes: [] });
+  return run(flags, secrets, { roles: [workerRole({ ...flags, ...secrets, queues })], routes: [] });
 }
 
-function watcherOf(flags: WatcherFlags, { fetchToken, webhookSecret }: Secrets): ReturnType<typeof createWatcher> {
+function watcherOf(flags: WatcherFlags, secrets: Secrets): ReturnType<typeof createWatcher> {
   for (const name of ['poll', 'resync'] as const) {
     if (flags[name] < SHORTEST_INTERVAL_MS) throw new UsageError(`--${name} must be ${SHORTEST_INTERVAL_MS}ms or more`);
   }
-  return createWatcher({ ...flags, pollMs: flags.poll, resyncMs: flags.resync, fetchToken, webhookSecret });
+  return createWatcher({ ...flags, ...secrets, pollMs: flags.poll, resyncMs: flags.resync });
 }
 
 async function run(
@@ -79,10 +77,10 @@ async function run(
   parts: Pick<ServiceOptions, 'roles' | 'routes'>,
 ): Promise<never> {
   const { env } = process;
-  const { fetchToken, pushToken, webhookSecret, sealKey } = secrets;
+  const { credentials, gitToken, webhookSecret, sealKey } = secrets;
   const hidden = [
-    fetchToken,
-    pushToken,
+    credentials && ('token' in credentials ? credentials.token : credentials.privateKey),
+    gitToken,
     webhookSecret,
     sealKey,
     passwordOf(flags.repo),
@@ -116,7 +114,7 @@ async function run(
 }
 
 function readSecrets(fallbackSealKey?: string): Secrets {
-  const forgeToken = readSecret(process.env, 'TENANTRY_FORGE_TOKEN');
+  const credentials = forgeCredentials(process.env);
   const gitToken = readSecret(process.env, 'TENANTRY_GIT_TOKEN');
   const sealKey = readSecret(process.env, 'TENANTRY_SEAL_KEY') ?? fallbackSealKey;
   if (sealKey === undefined) {
@@ -125,7 +123,7 @@ function readSecrets(fallbackSealKey?: string): Secrets {
     );
   }
   const webhookSecret = readSecret(process.env, 'TENANTRY_WEBHOOK_SECRET');
-  return { fetchToken: gitToken ?? forgeToken, pushToken: forgeToken ?? gitToken, webhookSecret, sealKey };
+  return { credentials, gitToken, webhookSecret, sealKey };
 }
 
 function parseQueues(text: string): QueueName[] {

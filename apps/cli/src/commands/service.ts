@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import type { WatcherFlags, WorkerFlags } from '../actions/service.ts';
+import { forgeOptions } from '../forge-options.ts';
 import { examples } from '../help.ts';
 import {
   caFileOption,
@@ -15,8 +16,9 @@ const DEFAULT_LISTEN = '127.0.0.1:8080';
 
 const SECRETS = `
 Secrets come from these variables, or from the file that <variable>_FILE names:
-  TENANTRY_FORGE_TOKEN     pushes the status branch; without it, the git token
-  TENANTRY_GIT_TOKEN       fetches; without it, the forge token
+  TENANTRY_FORGE_TOKEN     acts on pull requests, and pushes the status branch
+  TENANTRY_GITHUB_APP_KEY  with TENANTRY_GITHUB_APP_ID, a GitHub App in that token's place
+  TENANTRY_GIT_TOKEN       fetches, and pushes if there is no forge token
   TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
   TENANTRY_SEAL_KEY        seals what is in Redis; one key for a watcher and its workers`;
 
@@ -67,9 +69,8 @@ function watcherOptions(): Option[] {
     flag('--repo <url>', 'the git repository').makeOptionMandatory(),
     flag('--branch <name>', "the branch to follow; without it, the remote's default"),
     pathOption(),
-    durationFlag('--poll <duration>', 'how often to ask git for the tip', '15s'),
+    durationFlag('--poll <duration>', 'how often to ask for the tip and for pull requests', '15s'),
     durationFlag('--resync <duration>', 'how often to look for drift', '5m'),
-    flag('--forge <name>', 'whose webhooks to accept; without it, any').choices(['gitea', 'github', 'gitlab']),
     flag('--listen <address>', 'serve the webhook, health and metrics routes here')
       .argParser(toAddress)
       .default(toAddress(DEFAULT_LISTEN), DEFAULT_LISTEN),
@@ -82,6 +83,7 @@ function sharedRedisOption(): Option {
 
 function commonOptions(): Option[] {
   return [
+    ...forgeOptions(),
     kubeconfigOption(),
     contextOption(),
     helmOption(),

@@ -1,0 +1,101 @@
+import { posix } from 'node:path';
+import type { CommitStatus, PullRequest } from '@tenantry/forge';
+import type { Snapshot } from '@tenantry/pipeline';
+import { parseDependsOn } from '@tenantry/review';
+import pLimit from 'p-limit';
+import { type PullContext, statusContext } from './context.ts';
+import { quoted } from './footer.ts';
+
+/** The description of a preview status. Other instances read it, so it must not change. */
+export const UNAFFECTED = 'No unit is affected';
+
+const LEAST_WAIT_FOR_INSTANCES_MS = 30_000;
+const MOST_DEPENDENCIES = 20;
+
+export interface Candidate {
+  pull: PullRequest;
+  /** What it was previewed against. */
+  base: Snapshot;
+  affectsUs: boolean;
+  /** When we first saw this head, in epoch milliseconds. */
+  seenAt: number;
+}
+
+/** Merges one pull request onto each base. */
+export class AutoMerger {
+  readonly #oneAtATime = pLimit(1);
+  #spent: Snapshot | undefined;
+
+  constructor(private readonly context: PullContext) {}
+
+  isOn({ catalog: { instance } }: Snapshot): boolean {
+    return instance?.name === this.context.instance && instance.pullRequests.autoMerge;
+  }
+
+  /** What a merge waits for, apart from the review and our own preview. None of it changes a pull request's version. */
+  async needs({ pull, base, affectsUs, seenAt }: Candidate): Promise<string[]> {
+    const { forge, pollMs } = this.context;
+    const ours = statusContext(this.context, 'preview');
+    const others = (await forge.listStatuses(pull.head)).filter(({ context }) => context !== ours);
+    const needs = [
+      ...(pull.draft ? ['an end to its draft state'] : []),
+      ...(await this.#unmetDependencies(pull)),
+      ...others
+        .filter(({ state }) => state !== 'success')
+        .map(({ context }) => `a green ${quoted(context)}`)
+        .sort(),
+    ];
+    const previews = others.filter(isPreview);
+    const instances = [...base.tree.files.keys()].filter((path) => /^tenantry\.ya?ml$/.test(posix.basename(path)));
+    const patience = Math.max(LEAST_WAIT_FOR_INSTANCES_MS, 3 * pollMs);
+    if (previews.length < instances.length - 1 && Date.now() < seenAt + patience)
+      needs.push("the other instances' previews");
+    if (!affectsUs && previews.some(({ description }) => description !== UNAFFECTED))
+      needs.push('an instance that it affects, or a person, to merge it');
+    return needs;
+  }
+
+  /** Does nothing if anything has moved since the preview. Gives the forge's reason if that refuses. */
+  merge(candidate: Candidate, isApproved: (pull: PullRequest) => Promise<boolean>): Promise<string | undefined> {
+    const { forge, repository, branch, log, stopping } = this.context;
+    const {
+      base,
+      pull: { number, head },
+    } = candidate;
+    return this.#oneAtATime(async () => {
+      const method = base.catalog.instance?.pullRequests.mergeMethod;
+      if (!method || this.#spent === base) return undefined;
+      const pull = await forge.getPull(number);
+      if (pull?.state !== 'open' || pull.head !== head || pull.baseBranch !== branch) return undefined;
+      if ((await this.needs({ ...candidate, pull })).length > 0 || !(await isApproved(pull))) return undefined;
+      if ((await repository.remoteTip(branch)) !== base.catalog.revision || stopping.aborted) return undefined;
+
+      const { refusal } = await forge.mergePull(number, head, method);
+      if (refusal === undefined) this.#spent = base;
+      log.info(
+        { pull: number, head, method, refusal },
+        refusal === undefined ? 'merged' : 'the forge refused to merge',
+      );
+      return refusal;
+    });
+  }
+
+  async #unmetDependencies({ description, url }: PullRequest): Promise<string[]> {
+    const { dependencies, unreadable } = parseDependsOn(description, url);
+    if (dependencies.length > MOST_DEPENDENCIES)
+      return [`no more than ${MOST_DEPENDENCIES} \`Depends-On\` pull requests`];
+    const unmet = unreadable.map(
+      (text) => `a \`Depends-On\` that names a pull request on this forge, unlike ${quoted(text)}`,
+    );
+    for (const { number, repository } of dependencies) {
+      const state = (await this.context.forge.getPull(number, repository))?.state;
+      const remark = state === 'open' ? '' : `, which ${state ? 'is closed' : 'cannot be found'}`;
+      if (state !== 'merged') unmet.push(`the merge of ${quoted(`${repository ?? ''}#${number}`)}${remark}`);
+    }
+    return unmet;
+  }
+}
+
+function isPreview({ context }: CommitStatus): boolean {
+  return /^tenantry\/[^/]+\/preview$/.test(context);
+}

@@ -1,0 +1,88 @@
+import { type Comment, ensureComment, type PullRequest } from '@tenantry/forge';
+import { type Action, evaluateReview, type Owners, type Refusal, type Review } from '@tenantry/review';
+import type { PullContext } from './context.ts';
+import { findOurs, headerOf, markerOf, type Note, noteIn, replyTopic, type Topic } from './notes.ts';
+import { isOurRevert } from './reverts.ts';
+
+/** A pull request's comments at one moment, and our part in them. */
+export class Conversation {
+  readonly #access = new Map<string, boolean>();
+  readonly #replied = new Map<Topic, Note>();
+  #sincePush: Promise<ReadonlySet<number> | undefined> | undefined;
+
+  private constructor(
+    private readonly context: PullContext,
+    readonly pull: PullRequest,
+    readonly comments: readonly Comment[],
+  ) {}
+
+  static async read(context: PullContext, pull: PullRequest): Promise<Conversation> {
+    return new Conversation(context, pull, await context.forge.listComments(pull.number));
+  }
+
+  get lastId(): number {
+    return this.comments.at(-1)?.id ?? 0;
+  }
+
+  ours(topic?: Topic): Comment | undefined {
+    return findOurs(this.comments, this.context.instance, topic);
+  }
+
+  /** The last comment from before this head, as our preview has it noted. */
+  get notedBeforeHead(): number | undefined {
+    const { head, after } = noteIn(this.ours('preview'));
+    return head === this.pull.head ? after : undefined;
+  }
+
+  /** Where the forge cannot tell what was said since the last push, the comments after `beforeHead` count. */
+  async review(owners: Owners, changedPaths: readonly string[], beforeHead: number): Promise<Review> {
+    const { pull, comments } = this;
+    const sincePush = await (this.#sincePush ??= this.context.forge.commentsSincePush(pull));
+    const review = await evaluateReview({
+      pull,
+      comments,
+      owners,
+      changedPaths,
+      isSincePush: (id) => sincePush?.has(id) ?? id > beforeHead,
+      // One from before the merge has had its refusal, so it is answered already.
+      isSinceMerge: () => true,
+      canWrite: (user) => this.#canWrite(user),
+    });
+    if (!isOurRevert(pull)) return review;
+    return { ...review, mayPreview: true, missing: review.missing.filter(({ type }) => type !== 'ok-to-test') };
+  }
+
+  unanswered<Said extends Action | Refusal>(said: readonly Said[]): Said[] {
+    return said.filter((each) => !this.#replied.has(replyTopic(each)) && !this.ours(replyTopic(each)));
+  }
+
+  /** What our reply to the standing /confirm-prune recorded. We never edit a reply, so an edited one is void. */
+  confirmedUnits({ pruneConfirmation: commentId }: Review): string[] {
+    if (commentId === undefined) return [];
+    const topic = replyTopic({ commentId, command: 'confirm-prune' });
+    const reply = this.ours(topic);
+    return (this.#replied.get(topic) ?? noteIn(reply?.edited ? undefined : reply)).units ?? [];
+  }
+
+  async reply(to: Action | Refusal, text: string, note?: Note): Promise<void> {
+    const { forge, instance, log } = this.context;
+    await forge.writeComment(this.pull.number, headerOf(instance, replyTopic(to), note) + text);
+    this.#replied.set(replyTopic(to), note ?? {});
+    const fields = { pull: this.pull.number, command: to.command, author: to.author };
+    log.info(fields, 'reason' in to ? 'command refused' : 'command answered');
+  }
+
+  /** Writes or edits our one comment on a topic. `text` is told how many characters it may take. */
+  async keep(topic: 'preview' | 'result', note: Note, text: (limit: number) => string): Promise<void> {
+    const { forge, instance } = this.context;
+    const header = headerOf(instance, topic, note);
+    const body = header + text(forge.commentLimit - header.length);
+    await ensureComment(forge, this.pull.number, this.comments, markerOf(instance, topic), body);
+  }
+
+  async #canWrite(user: string): Promise<boolean> {
+    const allowed = this.#access.get(user) ?? (await this.context.forge.canWrite(user));
+    this.#access.set(user, allowed);
+    return allowed;
+  }
+}

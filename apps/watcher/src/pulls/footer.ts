@@ -1,0 +1,40 @@
+import { markdownText } from '@tenantry/report';
+import type { Missing } from '@tenantry/review';
+import { nameList } from './replies.ts';
+
+const MOST_NEEDS_SHOWN = 10;
+const MOST_APPROVERS_SHOWN = 5;
+const LONGEST_QUOTE = 200;
+
+/** Someone else's words, cut short and made harmless. */
+export function quoted(text: string): string {
+  return markdownText(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE).replace(/\p{Cs}$/u, '')}…` : text);
+}
+
+/** Completes "Still needed: ...". */
+export function describeMissing(missing: Missing): string {
+  switch (missing.type) {
+    case 'ok-to-test':
+      return '`/ok-to-test` from someone with write access';
+    case 'lgtm':
+      return '`/lgtm` from a reviewer';
+    case 'hold':
+      return `\`/hold cancel\`, as ${markdownText(missing.author)} holds it${missing.reason ? ` (${quoted(missing.reason)})` : ''}`;
+    case 'approval': {
+      const { directory, anyWriter, approvers, error } = missing;
+      const place = directory === '.' ? '' : ` for ${quoted(directory)}`;
+      const who = anyWriter
+        ? 'someone with write access'
+        : nameList(approvers, MOST_APPROVERS_SHOWN) || 'an approver, but OWNERS names none';
+      return `\`/approve\`${place} from ${who}${error ? ` (${quoted(`${error.file}: ${error.message}`)})` : ''}`;
+    }
+  }
+}
+
+/** One line. */
+export function footerOf(needs: readonly string[], autoMerge: boolean): string {
+  if (needs.length === 0) return autoMerge ? '**Approved.** Tenantry merges it.' : '**Approved.**';
+  const shown = needs.slice(0, MOST_NEEDS_SHOWN);
+  if (needs.length > shown.length) shown.push(`and ${needs.length - shown.length} more`);
+  return `**Still needed${autoMerge ? ' to merge' : ''}:** ${shown.join('; ')}. \`/help\` lists the commands.`;
+}

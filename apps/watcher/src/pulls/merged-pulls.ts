@@ -1,0 +1,131 @@
+import type { PullRequest } from '@tenantry/forge';
+import { sameJson } from '@tenantry/model';
+import { type Action, parseCommands, readOwners, type Refusal } from '@tenantry/review';
+import { Attempts } from './context.ts';
+import { Conversation } from './conversation.ts';
+import { Freshness } from './freshness.ts';
+import { answerAtOnce, confirmPrune } from './replies.ts';
+import type { Reporting } from './results.ts';
+
+/** The others no longer matter after the merge. */
+const STILL_ACTED_ON = ['revert', 'confirm-prune', 'retest', 'help'];
+
+interface Tracked {
+  freshness: Freshness;
+  attempts: Attempts;
+  /** The last comment there was when this process first saw it merged, short of a fresh /revert. */
+  firstSight?: number;
+  /** A /confirm-prune waits for the pass that tells what is held. */
+  waiting?: boolean;
+}
+
+export interface Scan {
+  merged: readonly PullRequest[];
+  /** It was merged without our noticing, and still needs its result. */
+  isNew(pull: PullRequest): boolean;
+  /** No pass has finished for its commit yet. */
+  isUnsynced(pull: PullRequest): boolean;
+}
+
+/** Answers commands on merged pull requests, and knows which removals they confirm. */
+export class MergedPulls {
+  readonly #confirmed = new Map<string, readonly string[]>();
+  #tracked: Map<number, Tracked> | undefined;
+
+  constructor(
+    private readonly context: Reporting,
+    private readonly onConfirmation: () => void,
+  ) {}
+
+  /** By the commit that a pull request was merged as. */
+  get confirmed(): ReadonlyMap<string, readonly string[]> {
+    return this.#confirmed;
+  }
+
+  /** Gives the time at which it wants to be called again. */
+  async scan(scan: Scan): Promise<number> {
+    const earlier = this.#tracked;
+    this.#tracked = new Map();
+    let due = Infinity;
+    for (const pull of scan.merged) {
+      const tracked = earlier?.get(pull.number) ?? {
+        freshness: new Freshness(),
+        attempts: new Attempts(this.context, 'attend to a pull request', { pull: pull.number }),
+      };
+      this.#tracked.set(pull.number, tracked);
+      const { freshness, attempts } = tracked;
+      const isDue =
+        freshness.take(pull.version) ||
+        Date.now() >= (attempts.retryAt ?? Infinity) ||
+        (tracked.waiting && !scan.isUnsynced(pull));
+      if (isDue && !this.context.stopping.aborted)
+        await attempts.run(() => this.#look(pull, tracked, scan, earlier !== undefined || scan.isNew(pull)));
+      due = Math.min(due, freshness.dueAt);
+    }
+    return due;
+  }
+
+  async #look(listed: PullRequest, tracked: Tracked, scan: Scan, isFresh: boolean): Promise<void> {
+    const { forge, repository, landings, progress, reverter, instance } = this.context;
+    const { mergedAs } = listed;
+    if (mergedAs === undefined) return;
+    tracked.waiting = false;
+    const glance = await Conversation.read(this.context, listed);
+    const { comments, lastId } = glance;
+    const resultId = glance.ours('result')?.id ?? Infinity;
+    // A pull request that we have never written on may be old, and so may its commands.
+    const endsInRevert = parseCommands(comments.at(-1)?.body ?? '').some(({ name }) => name === 'revert');
+    const firstSight = (tracked.firstSight ??= isFresh && endsInRevert ? lastId - 1 : lastId);
+    const ignoredUpTo = Math.min(glance.ours()?.id ?? Infinity, firstSight);
+    const commands = comments.flatMap(({ id, body }) => parseCommands(body).map(({ name }) => ({ id, name })));
+    const matters = commands.some(
+      ({ id, name }) =>
+        name === 'confirm-prune' ||
+        (id > ignoredUpTo && (STILL_ACTED_ON.includes(name) || id > Math.min(resultId, firstSight))),
+    );
+    if (!matters) return this.#confirm(mergedAs, []);
+
+    // A list may give the tip of its branch, which can move on after the merge.
+    const pull = (await forge.getPull(listed.number)) ?? listed;
+    const conversation = await Conversation.read(this.context, pull);
+    const landing = await landings.of(pull, mergedAs);
+    const { affected, changedPaths } = await landings.effectOf(landing);
+    const owners = await readOwners(await repository.tree(landing.from ?? mergedAs));
+    const review = await conversation.review(
+      owners,
+      changedPaths,
+      conversation.notedBeforeHead ?? Math.min(resultId, firstSight),
+    );
+    const isForUs = ({ commentId }: Action | Refusal): boolean => commentId > ignoredUpTo;
+    this.#confirm(mergedAs, conversation.confirmedUnits(review));
+
+    const actions = review.actions.filter(isForUs);
+    await answerAtOnce(conversation, { actions, refusals: review.refusals.filter(isForUs) });
+    for (const action of conversation.unanswered(actions)) {
+      if (action.command === 'retest')
+        await conversation.reply(action, 'This is merged, so there is nothing to preview.');
+      if (action.command === 'revert') {
+        await conversation.reply(
+          action,
+          await reverter.revert({ target: { pull }, reason: `${action.author} asked for it`, again: true }),
+        );
+      }
+      if (action.command !== 'confirm-prune') continue;
+      tracked.waiting = scan.isUnsynced(pull);
+      if (!tracked.waiting)
+        await confirmPrune(
+          conversation,
+          action,
+          instance,
+          affected.filter((id) => progress.awaitsConfirmation(id)),
+        );
+    }
+    this.#confirm(mergedAs, conversation.confirmedUnits(review));
+  }
+
+  #confirm(commit: string, units: readonly string[]): void {
+    if (sameJson(this.#confirmed.get(commit) ?? [], units)) return;
+    this.#confirmed.set(commit, units);
+    this.onConfirmation();
+  }
+}

@@ -1,0 +1,204 @@
+import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
+import { digestOf, messageOf, sameJson } from '@tenantry/model';
+import type { Snapshot } from '@tenantry/pipeline';
+import { oneLine, previewComment, previewVerdict } from '@tenantry/report';
+import type { Owners, Review } from '@tenantry/review';
+import { type AutoMerger, type Candidate, UNAFFECTED } from './auto-merge.ts';
+import { type PullContext, statusContext } from './context.ts';
+import { Conversation } from './conversation.ts';
+import { describeMissing, footerOf, quoted } from './footer.ts';
+import { noteIn } from './notes.ts';
+import type { Previewed, Previewer } from './previewer.ts';
+import { answerAtOnce, confirmPrune } from './replies.ts';
+
+const FIRST_MERGE_RETRY_MS = 2000;
+const LONGEST_MERGE_RETRY_MS = 5 * 60_000;
+
+export interface Base {
+  snapshot: Snapshot;
+  owners: Owners;
+}
+
+export interface Desk extends PullContext {
+  previewer: Previewer;
+  merger: AutoMerger;
+}
+
+/** One head of an open pull request against one base. It keeps only what would be slow to work out again. */
+export class OpenPull {
+  #beforeHead: number | undefined;
+  #changedPaths: string[] | undefined;
+  #announced: string | undefined;
+  #previewed: (Previewed & { digest: string }) | undefined;
+  #waiting: { candidate: Candidate; needs: string[] } | undefined;
+  #refusal: { reason: string; delay: number; retryAt: number } | undefined;
+  #headInDoubt = false;
+  readonly #seenAt = Date.now();
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly base: Base,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** What it waits for can change without a new version. */
+  get isWaiting(): boolean {
+    return this.#waiting !== undefined || this.#headInDoubt;
+  }
+
+  /** Cheaper than a look. */
+  async isWorthALook(): Promise<boolean> {
+    if (!this.#waiting) return true;
+    const needs = await this.desk.merger.needs(this.#waiting.candidate);
+    return !sameJson(needs, this.#waiting.needs) || (needs.length === 0 && this.#mayTryMerging());
+  }
+
+  /** Answers commands, brings the comment and the status up to date, and merges if it may. */
+  async look(pull: PullRequest): Promise<void> {
+    this.#waiting = undefined;
+    try {
+      await this.#look(await Conversation.read(this.desk, pull));
+    } catch (error) {
+      const description = `Tenantry will try again: ${oneLine(messageOf(error))}`;
+      // The first error is the one to log.
+      await this.#setStatus(pull, { state: 'failure', description }).catch(() => undefined);
+      throw error;
+    }
+  }
+
+  async #look(conversation: Conversation): Promise<void> {
+    const { pull } = conversation;
+    const trust = await this.#review(conversation);
+    // The comments may be about a head that was pushed since this one was listed.
+    const now = await this.desk.forge.getPull(pull.number);
+    this.#headInDoubt = now?.head !== pull.head || now.state !== 'open';
+    if (this.#headInDoubt) return;
+    if (!trust.mayPreview) return this.#awaitTrust(conversation, trust);
+
+    const { review, previewed } = await this.#prepare(conversation).catch(async (error: unknown) => {
+      const text = `**The preview of ${this.#subject(pull)} failed.** ${quoted(messageOf(error))}\n\nTenantry will try again.`;
+      await this.#keepComment(conversation, undefined, () => text);
+      throw error;
+    });
+    await this.#publish(conversation, review, previewed);
+  }
+
+  #review(conversation: Conversation): Promise<Review> {
+    this.#beforeHead ??= conversation.notedBeforeHead ?? conversation.lastId;
+    return conversation.review(this.base.owners, this.#changedPaths ?? [], this.#beforeHead);
+  }
+
+  async #awaitTrust(conversation: Conversation, { actions, refusals }: Review): Promise<void> {
+    const { pull } = conversation;
+    // Who may approve depends on the changed paths, and nothing has been fetched.
+    const certain = refusals.filter(({ command }) => command !== 'approve' && command !== 'confirm-prune');
+    await answerAtOnce(conversation, { actions, refusals: certain });
+    for (const action of conversation.unanswered(actions)) {
+      if (action.command === 'retest') await conversation.reply(action, 'The preview needs `/ok-to-test` first.');
+    }
+    const origin = pull.fromFork ? 'comes from a fork' : 'is by someone without write access';
+    const text = `**The preview of ${this.#subject(pull)} waits for \`/ok-to-test\`** from someone with write access, because this change ${origin}. That holds until the next push.`;
+    await this.#keepComment(conversation, undefined, () => text);
+    await this.#setStatus(pull, { state: 'pending', description: 'Waiting for /ok-to-test' });
+  }
+
+  async #prepare(conversation: Conversation): Promise<{ review: Review; previewed: Previewed & { digest: string } }> {
+    this.#changedPaths ??= await this.desk.previewer.changedPaths(conversation.pull, this.base.snapshot);
+    const review = await this.#review(conversation);
+    await answerAtOnce(conversation, review);
+    for (const action of conversation.unanswered(review.actions)) {
+      if (action.command === 'retest')
+        await conversation.reply(action, `Previewing ${this.#subject(conversation.pull)} again.`);
+      if (action.command !== 'confirm-prune') continue;
+      const { preview } = await this.#preview(conversation, review);
+      await confirmPrune(conversation, action, this.desk.instance, preview.unconfirmed);
+    }
+    return { review, previewed: await this.#preview(conversation, review) };
+  }
+
+  async #preview(conversation: Conversation, review: Review): Promise<Previewed & { digest: string }> {
+    const { number, head } = conversation.pull;
+    const { snapshot } = this.base;
+    const confirmed = conversation.confirmedUnits(review);
+    const retest = review.actions.findLast(({ command }) => command === 'retest')?.commentId ?? 0;
+    const digest = digestOf([head, snapshot.catalog.revision, retest, confirmed]);
+    if (this.#previewed?.digest === digest) return this.#previewed;
+
+    // After a restart, or on a retry, the status stands while the same preview is made again.
+    if (digest !== this.#announced && digest !== noteIn(conversation.ours('preview')).digest) {
+      await this.#setStatus(conversation.pull, { state: 'pending', description: 'Previewing' });
+      this.#announced = digest;
+    }
+    this.#previewed = { ...(await this.desk.previewer.preview(head, snapshot, confirmed, this.signal)), digest };
+    const { base, units } = this.#previewed.preview;
+    this.desk.log.info({ pull: number, head, base, units: units.length }, 'previewed');
+    return this.#previewed;
+  }
+
+  async #publish(
+    conversation: Conversation,
+    review: Review,
+    { preview, affectsUs, digest }: Previewed & { digest: string },
+  ): Promise<void> {
+    const { forge, merger, instance } = this.desk;
+    const { pull } = conversation;
+    const { ok, summary } = affectsUs ? previewVerdict(preview) : { ok: true, summary: UNAFFECTED };
+    const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.#seenAt };
+    const autoMerge = merger.isOn(candidate.base);
+    const ofReview = review.missing.map(describeMissing);
+    if (preview.unconfirmed.length > 0) ofReview.push('`/confirm-prune` from an approver');
+    else if (autoMerge && !ok) ofReview.push('a preview that passes');
+    const needs = autoMerge ? await merger.needs(candidate) : [];
+    const refused = this.#refusal ? [`the forge's consent (${quoted(this.#refusal.reason)})`] : [];
+    const footer = footerOf([...ofReview, ...needs, ...refused], autoMerge);
+
+    const fileUrl = (path: string, line: number): string => forge.fileUrl(pull.head, path, line);
+    await this.#keepComment(conversation, digest, (limit) =>
+      affectsUs
+        ? previewComment(preview, { limit, fileUrl, footer })
+        : `No unit of \`${instance}\` is affected.${autoMerge ? ` ${footer}` : ''}`,
+    );
+    await this.#setStatus(pull, { state: ok ? 'success' : 'failure', description: summary });
+
+    if (!autoMerge || ofReview.length > 0) return;
+    this.#waiting = { candidate, needs };
+    if (needs.length > 0 || !this.#mayTryMerging()) return;
+    const reason = await merger.merge(candidate, async (latest) => {
+      const again = await this.#review(await Conversation.read(this.desk, latest));
+      return again.missing.length === 0 && digestOf(again.actions) === digestOf(review.actions) && !this.signal.aborted;
+    });
+    if (reason === undefined) return;
+    const delay = Math.min(this.#refusal ? this.#refusal.delay * 2 : FIRST_MERGE_RETRY_MS, LONGEST_MERGE_RETRY_MS);
+    this.#refusal = { reason, delay, retryAt: Date.now() + delay };
+  }
+
+  #mayTryMerging(): boolean {
+    return Date.now() >= (this.#refusal?.retryAt ?? 0);
+  }
+
+  #subject({ head }: PullRequest): string {
+    return `${head.slice(0, 7)} for \`${this.desk.instance}\``;
+  }
+
+  async #keepComment(
+    conversation: Conversation,
+    digest: string | undefined,
+    text: (limit: number) => string,
+  ): Promise<void> {
+    this.signal.throwIfAborted();
+    await conversation.keep('preview', { head: conversation.pull.head, after: this.#beforeHead, digest }, text);
+  }
+
+  async #setStatus(
+    { head, url }: PullRequest,
+    { state, description }: Pick<CommitStatus, 'state' | 'description'>,
+  ): Promise<void> {
+    this.signal.throwIfAborted();
+    await ensureStatus(this.desk.forge, head, {
+      context: statusContext(this.desk, 'preview'),
+      state,
+      description,
+      url,
+    });
+  }
+}

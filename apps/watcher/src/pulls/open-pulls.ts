@@ -1,0 +1,87 @@
+import type { PullRequest } from '@tenantry/forge';
+import { Attempts } from './context.ts';
+import { Freshness } from './freshness.ts';
+import { type Base, type Desk, OpenPull } from './open-pull.ts';
+
+interface Tracked {
+  head: string;
+  base: Base;
+  work: OpenPull;
+  superseded: AbortController;
+  freshness: Freshness;
+  attempts: Attempts;
+}
+
+/** Gives each open pull request a look when it needs one. None waits for another. */
+export class OpenPulls {
+  readonly #tracked = new Map<number, Tracked>();
+  readonly #running = new Map<number, Promise<void>>();
+  /** Those that were still busy when their turn came. */
+  readonly #passedOver = new Set<number>();
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly pollAgain: () => void,
+  ) {}
+
+  /** Starts what is due, and gives the time at which it wants to be called again. */
+  async poll(base: Base): Promise<number> {
+    const pulls = await this.desk.forge.listPulls('open', this.desk.branch);
+    const heads = new Map(pulls.map(({ number, head }) => [number, head]));
+    this.#drop((tracked, number) => tracked.head !== heads.get(number) || tracked.base !== base);
+    let due = Infinity;
+    for (const pull of this.desk.stopping.aborted ? [] : pulls) {
+      const tracked = this.#tracked.get(pull.number) ?? this.#track(pull, base);
+      if (this.#running.has(pull.number)) {
+        this.#passedOver.add(pull.number);
+        continue;
+      }
+      this.#start(pull, tracked);
+      due = Math.min(due, tracked.freshness.dueAt);
+    }
+    return due;
+  }
+
+  /** Aborts all work, as when the base has moved. */
+  async abandon(): Promise<void> {
+    this.#drop(() => true);
+    await Promise.all(this.#running.values());
+  }
+
+  #drop(isStale: (tracked: Tracked, number: number) => boolean): void {
+    for (const [number, tracked] of this.#tracked) {
+      if (!isStale(tracked, number)) continue;
+      tracked.superseded.abort();
+      this.#tracked.delete(number);
+    }
+  }
+
+  #track({ number, head }: PullRequest, base: Base): Tracked {
+    const superseded = new AbortController();
+    const tracked = {
+      head,
+      base,
+      superseded,
+      work: new OpenPull(this.desk, base, superseded.signal),
+      freshness: new Freshness(),
+      attempts: new Attempts(this.desk, 'attend to a pull request', { pull: number }),
+    };
+    this.#tracked.set(number, tracked);
+    return tracked;
+  }
+
+  #start(pull: PullRequest, { work, freshness, attempts, superseded }: Tracked): void {
+    const moved = freshness.take(pull.version) || Date.now() >= (attempts.retryAt ?? Infinity);
+    if (!moved && (!work.isWaiting || attempts.retryAt)) return;
+    const looking = attempts.run(async () => {
+      if (moved || (await work.isWorthALook())) await work.look(pull);
+    }, superseded.signal);
+    this.#running.set(
+      pull.number,
+      looking.then(() => {
+        this.#running.delete(pull.number);
+        if (this.#passedOver.delete(pull.number)) this.pollAgain();
+      }),
+    );
+  }
+}

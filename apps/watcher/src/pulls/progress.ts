@@ -1,0 +1,68 @@
+import type { ClusterView } from '@tenantry/kube';
+import { type Catalog, type Change, digestOf, objectKey, type Result, type UnitResult } from '@tenantry/model';
+import { affectedUnits } from '@tenantry/pipeline';
+import type { Pass } from '../sync-loop.ts';
+
+/** What the passes have done to each unit since the repository last changed it. */
+export class Progress {
+  readonly #changes = new Map<string, Map<string, Change>>();
+  #unwellSince = new Map<string, number>();
+  #catalog: Catalog | undefined;
+  #result: Result | undefined;
+  #units = new Map<string, UnitResult>();
+  #digest = '';
+
+  constructor(private readonly view: ClusterView) {}
+
+  /** Of the last pass that finished. */
+  get result(): Result | undefined {
+    return this.#result;
+  }
+
+  tipChanged(catalog: Catalog): void {
+    for (const id of this.#catalog ? affectedUnits(this.#catalog, catalog) : []) {
+      this.#changes.delete(id);
+      this.#unwellSince.delete(id);
+    }
+    this.#catalog = catalog;
+  }
+
+  /** Tells whether there is news. */
+  passEnded({ result, departed, superseded }: Pass): boolean {
+    for (const { id, changes } of [...result.units, ...departed]) {
+      if (changes.length === 0) continue;
+      const known = this.#changes.get(id) ?? new Map<string, Change>();
+      for (const change of changes) if (!known.has(objectKey(change))) known.set(objectKey(change), change);
+      this.#changes.set(id, known);
+    }
+    if (superseded) return false;
+
+    this.#result = result;
+    this.#units = new Map(result.units.map((unit) => [unit.id, unit]));
+    const troubled = result.units.filter(({ state }) => state !== 'Ready');
+    this.#unwellSince = new Map(troubled.map(({ id }) => [id, this.#unwellSince.get(id) ?? Date.now()]));
+    const before = this.#digest;
+    this.#digest = digestOf([result.revision, troubled.map(({ id, state, message }) => [id, state, message])]);
+    return this.#digest !== before;
+  }
+
+  resultOf(id: string, removed: boolean): UnitResult {
+    const unrecorded = removed
+      ? { state: 'Retiring' as const, message: 'removed' }
+      : { state: 'Progressing' as const, message: '' };
+    return { id, ...(this.#units.get(id) ?? unrecorded), changes: [...(this.#changes.get(id)?.values() ?? [])] };
+  }
+
+  awaitsConfirmation(id: string): boolean {
+    return this.view.records.get(id)?.awaitingConfirmation === true;
+  }
+
+  /** What waits for a person on purpose has not failed. */
+  hasFailed({ id, state }: UnitResult, afterMs: number): boolean {
+    if (this.awaitsConfirmation(id) || this.view.records.get(id)?.outcome.suspended) return false;
+    if (state === 'Blocked') return true;
+    return (
+      (state === 'Failed' || state === 'Progressing') && Date.now() - (this.#unwellSince.get(id) ?? Infinity) >= afterMs
+    );
+  }
+}

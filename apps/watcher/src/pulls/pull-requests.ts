@@ -1,0 +1,159 @@
+import type { Repository } from '@tenantry/git';
+import type { Snapshot } from '@tenantry/pipeline';
+import { readOwners } from '@tenantry/review';
+import { Alarm, pause } from '../alarm.ts';
+import { Outage } from '../outage.ts';
+import type { Pass } from '../sync-loop.ts';
+import { AutoMerger } from './auto-merge.ts';
+import type { PullContext } from './context.ts';
+import { Landings } from './landings.ts';
+import { MergedPulls } from './merged-pulls.ts';
+import type { Base } from './open-pull.ts';
+import { OpenPulls } from './open-pulls.ts';
+import { Previewer, type PreviewTools } from './previewer.ts';
+import { Progress } from './progress.ts';
+import { Results } from './results.ts';
+import { Reverter } from './rollback.ts';
+
+/** However many webhooks come, the forge is not asked more often than this. */
+const SHORTEST_GAP_MS = 250;
+/** Until a new base is applied, a preview would show its changes as drift. */
+const WAIT_FOR_SYNC_MS = 20_000;
+/** The longest that a sync waits to learn of a /confirm-prune, once for each tip. */
+const WAIT_FOR_FORGE_MS = 3000;
+
+export interface PullRequestsOptions {
+  context: PullContext;
+  tools: PreviewTools;
+  /** A clone whose token may push. */
+  pushClone: Repository;
+  path: string;
+  onConfirmation: () => void;
+}
+
+interface Tip {
+  snapshot: Snapshot;
+  held: boolean;
+  synced: boolean;
+  seenAt: number;
+  /** Rung when the merged pull requests have been read since. */
+  scanned: Alarm | undefined;
+  base?: Base;
+}
+
+/** Two loops beside the sync's: one for open pull requests, and one for what has been merged or pushed. */
+export class PullRequests {
+  readonly #context: PullContext;
+  readonly #alarms = { open: new Alarm(), merged: new Alarm() };
+  readonly #outages: Record<'open' | 'merged', Outage>;
+  readonly #progress: Progress;
+  readonly #landings: Landings;
+  readonly #open: OpenPulls;
+  readonly #merged: MergedPulls;
+  readonly #results: Results;
+  #tip: Tip | undefined;
+
+  constructor({ context, tools, pushClone, path, onConfirmation }: PullRequestsOptions) {
+    const { log, countError, repository } = context;
+    this.#context = context;
+    this.#outages = {
+      open: new Outage('list open pull requests', log, countError),
+      merged: new Outage('follow merged pull requests', log, countError),
+    };
+    this.#progress = new Progress(tools.live.view);
+    this.#landings = new Landings(context, path);
+    const desk = { ...context, previewer: new Previewer(repository, tools), merger: new AutoMerger(context) };
+    this.#open = new OpenPulls(desk, () => this.#alarms.open.ring());
+    const reverter = new Reverter(context, pushClone, this.#progress);
+    const reporting = { ...context, landings: this.#landings, progress: this.#progress, reverter };
+    this.#merged = new MergedPulls(reporting, onConfirmation);
+    this.#results = new Results(reporting);
+  }
+
+  hint(): void {
+    this.#alarms.open.ring();
+    this.#alarms.merged.ring();
+  }
+
+  tipChanged(snapshot: Snapshot, held: boolean): void {
+    this.#tip = { snapshot, held, synced: held, seenAt: Date.now(), scanned: new Alarm() };
+    this.#progress.tipChanged(snapshot.catalog);
+    void this.#open.abandon();
+    this.hint();
+  }
+
+  passEnded(pass: Pass): void {
+    if (this.#progress.passEnded(pass)) this.#alarms.merged.ring();
+    const tip = this.#tip;
+    if (!tip || tip.synced || pass.superseded || pass.result.revision !== tip.snapshot.catalog.revision) return;
+    // Previews that did not wait for this pass are made again.
+    [tip.synced, tip.base] = [true, undefined];
+    this.hint();
+  }
+
+  /** The units that merged pull requests confirm, by commit. One that is learnt of later rings the sync. */
+  async confirmations(): Promise<ReadonlyMap<string, readonly string[]>> {
+    const tip = this.#tip;
+    await tip?.scanned?.sleepUntil(Date.now() + WAIT_FOR_FORGE_MS, this.#context.stopping);
+    if (tip) tip.scanned = undefined;
+    return this.#merged.confirmed;
+  }
+
+  problems(): string[] {
+    return Object.values(this.#outages).flatMap((outage) => outage.problems());
+  }
+
+  /** Until the service stops. It never rejects. */
+  async run(): Promise<void> {
+    await Promise.all([
+      this.#repeat('open', (tip) => this.#pollOpen(tip)),
+      this.#repeat('merged', (tip) => this.#pollMerged(tip)),
+    ]);
+    await this.#open.abandon();
+  }
+
+  /** `poll` gives a time, in case it wants its next turn before the interval is over. */
+  async #repeat(name: 'open' | 'merged', poll: (tip: Tip) => Promise<number>): Promise<void> {
+    const { pollMs, stopping } = this.#context;
+    const isStopping = (): boolean => stopping.aborted;
+    while (!isStopping()) {
+      try {
+        const due = Math.min(this.#tip ? await poll(this.#tip) : Infinity, Date.now() + pollMs);
+        this.#outages[name].succeeded();
+        await pause(Math.min(pollMs, SHORTEST_GAP_MS), stopping);
+        await this.#alarms[name].sleepUntil(due, stopping);
+      } catch (error) {
+        if (!isStopping()) await pause(this.#outages[name].failed(error), stopping);
+      }
+    }
+  }
+
+  async #pollOpen(tip: Tip): Promise<number> {
+    if (!tip.synced && Date.now() < tip.seenAt + WAIT_FOR_SYNC_MS) return tip.seenAt + WAIT_FOR_SYNC_MS;
+    const { snapshot } = tip;
+    return this.#open.poll((tip.base ??= { snapshot, owners: await readOwners(snapshot.tree) }));
+  }
+
+  async #pollMerged(tip: Tip): Promise<number> {
+    const { forge, branch } = this.#context;
+    const { revision, instance } = tip.snapshot.catalog;
+    const merged = await forge.listPulls('merged', branch);
+    const landings = await this.#landings.upTo(revision, merged);
+    await this.#results.survey(landings);
+    const due = await this.#merged.scan({
+      merged,
+      isNew: ({ number }) =>
+        landings.some((landing) => landing.pull?.number === number && this.#results.isUnreported(landing)),
+      isUnsynced: ({ mergedAs }) => {
+        const synced = landings.findIndex(({ commit }) => commit === this.#progress.result?.revision);
+        return synced === -1 || !landings.slice(synced).some(({ commit }) => commit === mergedAs);
+      },
+    });
+    tip.scanned?.ring();
+
+    // With a newer tip seen, or a slow sync, the results are of the last commit that had a pass.
+    const synced = tip.held ? 0 : landings.findIndex(({ commit }) => commit === this.#progress.result?.revision);
+    if (synced !== -1) await this.#results.report(landings.slice(synced), instance?.rollback);
+    return due;
+  }
+}

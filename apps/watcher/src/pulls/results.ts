@@ -1,0 +1,164 @@
+import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
+import { digestOf, type Instance, isError } from '@tenantry/model';
+import { Attempts, type PullContext, statusContext } from './context.ts';
+import { Conversation } from './conversation.ts';
+import { type Effect, keyOf, type Landing, type Landings } from './landings.ts';
+import { noteIn } from './notes.ts';
+import { appliedOutcome, heldOutcome, type Outcome } from './outcome.ts';
+import type { Progress } from './progress.ts';
+import type { Reverter } from './rollback.ts';
+
+/** Starts a status's description. It is how we know, after a restart, not to propose it again. */
+const ROLLED_BACK = 'Rollback attempted. ';
+/** A pushed commit may yet turn out to be part of a pull request that the forge has not listed. */
+const LISTING_LAG_MS = 3000;
+
+interface Entry {
+  /** As the forge has it. */
+  status: CommitStatus | undefined;
+  settled: boolean;
+  published?: string;
+  /** What came of the rollback, as Markdown. */
+  rollback?: string;
+  seenAt: number;
+  attempts: Attempts;
+}
+
+export interface Reporting extends PullContext {
+  landings: Landings;
+  progress: Progress;
+  reverter: Reverter;
+}
+
+/** Gives each landing its apply status, its pull request the result, and a failure its rollback. */
+export class Results {
+  #entries = new Map<string, Entry>();
+
+  constructor(private readonly context: Reporting) {}
+
+  /** Learns which landings, given newest first, still need a result. */
+  async survey(landings: readonly Landing[]): Promise<void> {
+    const entries = new Map<string, Entry>();
+    for (const landing of landings)
+      entries.set(keyOf(landing), this.#entries.get(keyOf(landing)) ?? (await this.#entryFor(landing)));
+    // What is older than the first status is from before our time. At the very start, that is all but the tip.
+    const all = [...entries];
+    const oldest = all.findLastIndex(
+      ([key, { status, settled }]) => status !== undefined || (this.#entries.has(key) && !settled),
+    );
+    for (const [, entry] of all.slice(Math.max(oldest, 0) + 1)) entry.settled = true;
+    this.#entries = entries;
+  }
+
+  isUnreported(landing: Landing): boolean {
+    const entry = this.#entries.get(keyOf(landing));
+    return entry !== undefined && !entry.settled && entry.status === undefined;
+  }
+
+  /** `landings` are newest first, and the last pass was for the first of them, unless that one is held. */
+  async report(landings: readonly Landing[], policy: Instance['rollback'] | undefined): Promise<void> {
+    for (const [index, landing] of [...landings.entries()].reverse()) {
+      const entry = this.#entries.get(keyOf(landing));
+      if (!entry || entry.settled || Date.now() < (entry.attempts.retryAt ?? 0)) continue;
+      await entry.attempts.run(async () => {
+        const effect = await this.context.landings.effectOf(landing);
+        if (effect.held) await this.#reportHeld(landing, entry, effect.held);
+        else await this.#reportApplied(landing, entry, effect, landings.slice(0, index), policy);
+      });
+    }
+  }
+
+  async #entryFor({ commit, pull }: Landing): Promise<Entry> {
+    const statuses = await this.context.forge.listStatuses(commit);
+    const status = statuses.find(({ context }) => context === statusContext(this.context, 'apply'));
+    const settled = status?.state === 'success' && !lacksComment(pull, status);
+    return { status, settled, seenAt: Date.now(), attempts: new Attempts(this.context, 'report a result', { commit }) };
+  }
+
+  async #reportHeld(landing: Landing, entry: Entry, reason: string): Promise<void> {
+    await this.#publish(landing, entry, heldOutcome(this.context.instance, landing.commit, reason));
+    entry.settled = true;
+  }
+
+  async #reportApplied(
+    landing: Landing,
+    entry: Entry,
+    effect: Effect,
+    later: readonly Landing[],
+    policy: Instance['rollback'] | undefined,
+  ): Promise<void> {
+    const { landings, progress, reverter, instance } = this.context;
+    const own = new Set(effect.affected);
+    const paths = new Set(effect.changedPaths);
+    for (const next of later.toReversed()) {
+      const { affected, changedPaths } = await landings.effectOf(next);
+      for (const id of affected) own.delete(id);
+      for (const path of changedPaths) paths.delete(path);
+    }
+    // The branch is held, or has moved on meanwhile.
+    if (progress.result?.revision !== (later[0] ?? landing).commit) return;
+    const overtaken = effect.affected.length - own.size;
+    const isReported = entry.status !== undefined && !lacksComment(landing.pull, entry.status);
+    const isHistory =
+      entry.status?.state === 'failure'
+        ? overtaken > 0 || (own.size === 0 && paths.size < effect.changedPaths.length)
+        : overtaken > 0 && own.size === 0;
+    if (isReported && isHistory) {
+      entry.settled = true;
+      return;
+    }
+
+    const units = [...own].map((id) => progress.resultOf(id, effect.removed.has(id)));
+    const errors = progress.result.diagnostics.filter((found) => isError(found) && paths.has(found.file));
+    const outcome = appliedOutcome({ instance, commit: landing.commit, units }, errors, overtaken);
+    const isSure = landing.pull !== undefined || Date.now() >= entry.seenAt + LISTING_LAG_MS;
+    try {
+      if (effect.revertible && isSure && !isRolledBack(entry))
+        entry.rollback = await reverter.rollBack(landing, units, policy);
+    } finally {
+      await this.#publish(landing, entry, outcome);
+    }
+    entry.settled = outcome.verdict.state === 'success';
+  }
+
+  async #publish({ commit, pull }: Landing, entry: Entry, { verdict, digest, text }: Outcome): Promise<void> {
+    const whole = digestOf([digest, entry.rollback ?? '']);
+    if (entry.published === whole) return;
+    const rolledBack = isRolledBack(entry);
+    const status: CommitStatus = {
+      context: statusContext(this.context, 'apply'),
+      state: rolledBack && verdict.state === 'pending' ? 'failure' : verdict.state,
+      description: (rolledBack ? ROLLED_BACK : '') + verdict.description,
+    };
+    try {
+      if (pull && text) {
+        const conversation = await Conversation.read(this.context, pull);
+        const noted = noteIn(conversation.ours('result'));
+        const rollback = entry.rollback ?? noted.rollback;
+        const tail = rollback ? `\n\n**Rollback.** ${rollback}` : '';
+        if (noted.digest !== digest || noted.rollback !== rollback) {
+          await conversation.keep('result', { digest, rollback }, (limit) => text(limit - tail.length) + tail);
+        }
+      }
+    } catch (error) {
+      await this.#setStatus(commit, entry, status);
+      throw error;
+    }
+    await this.#setStatus(commit, entry, { ...status, ...(pull && { url: pull.url }) });
+    entry.published = whole;
+  }
+
+  async #setStatus(commit: string, entry: Entry, status: CommitStatus): Promise<void> {
+    await ensureStatus(this.context.forge, commit, status);
+    entry.status = status;
+  }
+}
+
+/** A status links to the pull request only once that has its comment. */
+function lacksComment(pull: PullRequest | undefined, status: CommitStatus): boolean {
+  return pull !== undefined && status.url !== pull.url;
+}
+
+function isRolledBack({ rollback, status }: Entry): boolean {
+  return rollback !== undefined || status?.description.startsWith(ROLLED_BACK) === true;
+}

@@ -1,0 +1,56 @@
+import type { Repository } from '@tenantry/git';
+import { type Instance, messageOf, type UnitResult, UsageError } from '@tenantry/model';
+import { isRevert, openRevert, type RevertRequest } from '@tenantry/pipeline';
+import { markdownText } from '@tenantry/report';
+import type { PullContext } from './context.ts';
+import type { Landing } from './landings.ts';
+import type { Progress } from './progress.ts';
+import { describeRevert, isOurRevert } from './reverts.ts';
+
+const COMMITS_SEARCHED = 250;
+const MOST_UNITS_NAMED = 5;
+
+/** Opens revert pull requests. */
+export class Reverter {
+  constructor(
+    private readonly context: PullContext,
+    /** A clone whose token may push. */
+    private readonly repository: Repository,
+    private readonly progress: Progress,
+  ) {}
+
+  /** Gives what came of it, as Markdown. */
+  async revert(request: Pick<RevertRequest, 'target' | 'reason' | 'again'>): Promise<string> {
+    const { forge, branch, log } = this.context;
+    try {
+      const outcome = await openRevert({ ...request, repository: this.repository, forge, branch });
+      if (outcome.status === 'opened') log.info({ pull: outcome.pull.number, reason: request.reason }, 'revert opened');
+      return describeRevert(outcome);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      return `This cannot be reverted: ${markdownText(messageOf(error))}`;
+    }
+  }
+
+  /** Undefined when no rollback is due. */
+  async rollBack(
+    { commit, from, pull }: Landing,
+    units: readonly UnitResult[],
+    policy: Instance['rollback'] | undefined,
+  ): Promise<string | undefined> {
+    if (policy?.onFailure !== 'pull-request' || from === undefined) return undefined;
+    const failed = units.filter((unit) => this.progress.hasFailed(unit, policy.afterMs));
+    if (failed.length === 0 || (pull && isOurRevert(pull))) return undefined;
+    if (isRevert(await this.context.repository.history(commit, { stopAt: [from], limit: COMMITS_SEARCHED })))
+      return undefined;
+
+    const named = failed
+      .slice(0, MOST_UNITS_NAMED)
+      .map(({ id, state, message }) => `${id} is ${state}${message && ` (${message})`}`);
+    if (failed.length > named.length) named.push(`and ${failed.length - named.length} more`);
+    return this.revert({
+      target: pull ? { pull } : { commit },
+      reason: `in ${this.context.instance}, ${named.join('; ')}`,
+    });
+  }
+}

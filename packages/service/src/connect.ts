@@ -1,0 +1,34 @@
+import { type Forge, type ForgeCredentials, type ForgeName, openForge } from '@tenantry/forge';
+import { UsageError } from '@tenantry/model';
+import type { CloneOptions } from './clone.ts';
+import type { ServiceContext } from './context.ts';
+
+/** The user's settings for reaching the repository and its forge. */
+export interface Access {
+  forge?: ForgeName;
+  forgeUrl?: string;
+  credentials: ForgeCredentials | undefined;
+  gitToken: string | undefined;
+}
+
+export interface Remote {
+  /** Undefined without credentials, or when the repository is on no forge. */
+  forge: Forge | undefined;
+  fetchToken: CloneOptions['token'];
+  pushToken: CloneOptions['token'];
+}
+
+export async function connect(
+  { network }: ServiceContext,
+  repoUrl: string,
+  access: Access,
+  signal?: AbortSignal,
+): Promise<Remote> {
+  const { forge: name, forgeUrl, credentials, gitToken } = access;
+  if (!credentials) return { forge: undefined, fetchToken: gitToken, pushToken: gitToken };
+  const forge = await openForge({ name, repoUrl, forgeUrl, credentials, network, signal });
+  const pushToken = 'token' in credentials ? credentials.token : forge && (() => forge.gitToken());
+  if (!pushToken)
+    throw new UsageError('a GitHub App is set, but the repository is not on GitHub; see --forge and --forge-url');
+  return { forge, fetchToken: gitToken ?? pushToken, pushToken };
+}

@@ -1,0 +1,207 @@
+import { randomUUID } from 'node:crypto';
+import { startSandbox } from '@tenantry/sandbox';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { createPeople, createReviewedProject } from './testing/pulls.ts';
+import { configMap, tenant } from './testing/service.ts';
+
+// No test here has a webhook. The demo tells the first story with one.
+vi.setConfig({ testTimeout: 300_000 });
+
+let sandbox, people;
+beforeAll(async () => {
+  sandbox = await startSandbox();
+  people = await createPeople(sandbox);
+});
+afterAll(() => sandbox.stop());
+
+const SERVE = ['serve', '--poll', '500ms'];
+const projectOf = (settings, files) => createReviewedProject(sandbox, people, settings, files);
+const quotaOf = async (name) =>
+  (await sandbox.cluster.get(`/api/v1/namespaces/${name}/resourcequotas/${name}`))?.spec.hard.pods;
+const valueOf = async (name) =>
+  (await sandbox.cluster.get(`/api/v1/namespaces/default/configmaps/${name}`))?.data.value;
+const maps = (value, ...names) =>
+  Object.fromEntries(names.map((name) => [`${name}/map.json`, value && configMap(name, value)]));
+const complaints = (service) => service.logs().filter(({ msg }) => msg.startsWith('cannot'));
+
+test('a pull request is previewed, held back, merged, reported and reverted', async () => {
+  const { approver, author } = people;
+  const project = await projectOf(
+    { name: 'story', pullRequests: { autoMerge: true } },
+    { 't.yaml': tenant('story', 1) },
+  );
+  const service = await project.start(SERVE);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  await service.counts('polls_total', 2);
+  const writes = (await sandbox.cluster.writes()).length;
+
+  const notes = await project.propose('notes', [{ 'NOTES.md': 'Touches no unit.\n' }]);
+  const raise = await project.propose('raise', [{ 't.yaml': tenant('story', 2) }], {
+    body: `Depends-On: #${notes.number}`,
+  });
+  await raise.shows('preview', 'tenant/story', 'ResourceQuota', '`/lgtm`', '`/approve` from approver');
+  await raise.previewStatus({ status: 'success' });
+  await notes.previewStatus({ status: 'success', description: 'No unit is affected' });
+  expect((await sandbox.cluster.writes()).slice(writes)).toEqual([]);
+
+  // Each obstacle gets a turn at being the only one.
+  const ci = (state) => project.api('POST', `/statuses/${raise.head}`, { context: 'ci', state });
+  await raise.say(approver, '/lgtm\n/approve');
+  await raise.shows('preview', 'to merge:** the merge of');
+  await ci('failure');
+  await notes.say(approver, '/lgtm\n/approve');
+  await raise.shows('preview', (await notes.merged()).slice(0, 7), 'to merge:** a green ci.');
+  await raise.say(author, '/hold until Monday');
+  await ci('success');
+  await raise.shows('preview', '`/hold cancel`, as author holds it (until Monday).');
+  await service.counts('polls_total', 3);
+  expect((await raise.read()).merged).toBe(false);
+
+  await raise.say(author, '/hold cancel');
+  await project.commitStatus(await raise.merged(), 'apply', { status: 'success' });
+  const result = await raise.shows('result', 'Applied and healthy', 'tenant/story');
+  expect(await quotaOf('story')).toBe('2');
+
+  await raise.say(author, '/revert');
+  await raise.shows('reply', `/pulls/${raise.number + 1}`);
+  const revert = project.pull(raise.number + 1);
+  await revert.say(approver, '/lgtm\n/approve');
+  await revert.shows('result', 'Applied and healthy');
+  expect(await quotaOf('story')).toBe('1');
+  expect([await raise.ours('result'), (await raise.ours('')).length]).toEqual([[result], 3]);
+  expect(complaints(service)).toEqual([]);
+});
+
+test('/ok-to-test holds for one head, a moved base can conflict, and a restart repeats nothing', async () => {
+  const { approver, outsider } = people;
+  const project = await projectOf({ name: 'trust' }, maps('1', 'trusted'));
+  const service = await project.start(SERVE);
+  const previewed = () => service.logs().flatMap(({ msg, head }) => (msg === 'previewed' ? head : []));
+  const fork = await project.propose('fork', [maps('from-a-fork', 'trusted')], { fork: true });
+  await fork.previewStatus({ status: 'pending', description: 'Waiting for /ok-to-test' });
+  await fork.say(outsider, '/ok-to-test');
+  await fork.shows('reply', 'is refused: it needs write access');
+  expect(previewed()).toEqual([]);
+
+  await fork.say(approver, '/ok-to-test');
+  await fork.shows('preview', 'from-a-fork');
+  const second = await fork.push(maps('pushed-later', 'trusted'));
+  await fork.shows('preview', second.slice(0, 7), 'waits for `/ok-to-test`');
+  expect(previewed()).not.toContain(second);
+  await fork.say(approver, '/ok-to-test\n/retest\n/help');
+  await fork.shows('preview', 'pushed-later');
+
+  await project.pushToMain('Meanwhile', maps('on-main', 'trusted'));
+  await fork.shows('preview', 'conflict', 'trusted/map.json');
+  await fork.previewStatus({ status: 'failure' });
+  expect(await fork.ours('reply')).toHaveLength(3);
+  await service.stop();
+
+  const record = () =>
+    Promise.all([project.api('GET', `/issues/${fork.number}/comments`), project.api('GET', `/statuses/${second}`)]);
+  const before = await record();
+  const restarted = await project.start(SERVE);
+  await restarted.logged({ msg: 'previewed' });
+  await restarted.counts('polls_total', 5);
+  expect(await record()).toEqual(before);
+  expect([...complaints(service), ...complaints(restarted)]).toEqual([]);
+});
+
+test('/confirm-prune counts before and after the merge, and merges made while Tenantry is down get results', async () => {
+  const { approver, author } = people;
+  const settings = { name: 'prune', prune: { confirmAbove: 1 }, rollback: { onFailure: 'pull-request' } };
+  const project = await projectOf(settings, maps('1', 'pa', 'pb', 'pc', 'pd', 'pe', 'pf'));
+  const service = await project.start(SERVE);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  const early = await project.propose('early', [maps(null, 'pa', 'pb')]);
+  await early.shows('preview', '`/confirm-prune` from an approver');
+  await early.say(author, '/confirm-prune');
+  await early.shows('reply', 'it needs an approver');
+  await early.say(approver, '/confirm-prune');
+  await early.shows('reply', 'confirmed the deletions in manifests/pa, manifests/pb of');
+  await early.previewStatus({ status: 'success' });
+  await service.stop();
+
+  const late = await project.propose('late', [maps(null, 'pc', 'pd')]);
+  const rebased = await project.propose('rebased', [maps('2', 'pe'), maps('2', 'pf')]);
+  await early.merge('merge');
+  const held = await late.merge('squash');
+  await rebased.merge('rebase');
+  const restarted = await project.start(SERVE);
+  await rebased.shows('result', 'Applied and healthy', 'manifests/pe', 'manifests/pf');
+  await early.shows('result', 'Applied and healthy', 'manifests/pa');
+  await project.commitStatus(held, 'apply', { status: 'failure' });
+  expect(await Promise.all(['pa', 'pb', 'pc', 'pd'].map(valueOf))).toEqual([undefined, undefined, '1', '1']);
+
+  await late.say(approver, '/confirm-prune');
+  await late.shows('reply', 'confirmed the deletions in manifests/pc, manifests/pd of');
+  await late.shows('result', 'Applied and healthy');
+  await project.commitStatus(held, 'apply', { status: 'success' });
+  expect([await valueOf('pc'), await project.api('GET', '/pulls?state=open')]).toEqual([undefined, []]);
+  expect([...complaints(service), ...complaints(restarted)]).toEqual([]);
+});
+
+test('a failing commit gets one revert, a revert gets none, and a held tip fails', async () => {
+  const project = await projectOf({ name: 'undo', rollback: { onFailure: 'pull-request' } }, maps('1', 'undone'));
+  const service = await project.start(SERVE);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  const invalid = (name) => ({ [`${name}/map.json`]: configMap(name, '2').replace('"value"', '"not a key"') });
+  const bad = await project.pushToMain('Break it', invalid('undone'));
+  await project.commitStatus(bad, 'apply', { status: 'failure', description: expect.stringContaining('Rollback') });
+  await project.pull(1).previewStatus({ status: 'success' });
+  await service.stop();
+
+  // With its pull request closed and its branch gone, only the commit's status tells of the rollback.
+  await project.api('PATCH', '/pulls/1', { state: 'closed' });
+  await project.clone.push('origin', `:tenantry/revert/${bad.slice(0, 12)}`);
+  const restarted = await project.start(SERVE);
+  const revert = await project.pushToMain(
+    `Revert "Something"\n\nThis reverts commit ${project.first}.`,
+    invalid('other'),
+  );
+  await project.commitStatus(revert, 'apply', { status: 'failure' });
+  await restarted.counts('polls_total', 10);
+  const held = await project.pushToMain('Lose the settings', { 'tenantry.yaml': null });
+  await project.commitStatus(held, 'apply', {
+    status: 'failure',
+    description: expect.stringContaining('Nothing is applied'),
+  });
+  expect(await project.api('GET', '/pulls?state=all')).toHaveLength(1);
+});
+
+test('R32, R33: a huge preview is cut to one comment with deletions first, and no Secret value shows', async () => {
+  const canary = `canary-${randomUUID()}`;
+  const secret = (name, stringData) =>
+    JSON.stringify({ apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace: 'default' }, stringData });
+  const project = await projectOf(
+    { name: 'huge' },
+    { ...maps('1', 'doomed'), 's/s.json': secret('kept', { password: `${canary}-old` }) },
+  );
+  const service = await project.start([...SERVE, '--log-level', 'debug']);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  const bulk = Array.from({ length: 40 }, (_, index) => [
+    `bulk/${index}.json`,
+    configMap(`bulk-${index}`, Array.from({ length: 140 }, () => randomUUID()).join('\n')),
+  ]);
+  const huge = await project.propose('huge', [
+    { ...Object.fromEntries(bulk), ...maps(null, 'doomed'), 's/s.json': secret('kept', { password: canary }) },
+  ]);
+  const body = await huge.shows('preview', 'doomed', 'bulk-0');
+  expect(body.length).toBeLessThanOrEqual(65_535);
+  expect(body).toMatch(/left out/i);
+  expect(body.indexOf('default/doomed')).toBeLessThan(body.indexOf('bulk-0'));
+
+  await huge.push({
+    'number/s.json': secret('number', { password: canary, pin: 1234 }),
+    'syntax/s.yaml': `apiVersion: v1\nkind: Secret\nmetadata: {name: syntax, namespace: default}\nstringData:\n  password: "${canary}\n`,
+  });
+  const failing = await huge.shows('preview', 'syntax/s.yaml');
+  const commit = await huge.merge('merge');
+  await project.commitStatus(commit, 'apply', { status: 'failure' });
+  expect(await huge.ours('preview')).toHaveLength(1);
+  const statuses = await Promise.all(
+    [commit, (await huge.read()).head.sha].map((sha) => project.api('GET', `/statuses/${sha}`)),
+  );
+  const published = [body, failing, ...(await huge.ours('')), JSON.stringify(statuses), service.output()].join();
+  for (const form of [canary, btoa(canary).slice(0, 40)]) expect(published).not.toContain(form);
+});
