@@ -36,6 +36,7 @@ export type { Preview } from './preview.ts';
 export { redact, secretValuesOf } from './redact.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
+export { snakeCase } from './snake-case.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ChartSource, ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
