@@ -1,0 +1,1 @@
+service_port: 80

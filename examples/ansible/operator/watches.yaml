@@ -1,0 +1,7 @@
+- group: example.org
+  version: v1
+  kind: Website
+  role: website
+  finalizer:
+    name: example.org/unlist
+    role: website_cleanup
