@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { startSandbox } from '@tenantry/sandbox';
+import { eventually, startSandbox } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { createPeople, createReviewedProject } from './testing/pulls.ts';
 import { configMap, tenant } from './testing/service.ts';
@@ -88,6 +88,12 @@ test('/ok-to-test holds for one head, a moved base can conflict, and a restart r
   const second = await fork.push(maps('pushed-later', 'trusted'));
   await fork.shows('preview', second.slice(0, 7), 'waits for `/ok-to-test`');
   expect(previewed()).not.toContain(second);
+  // Gitea notes a push a moment after it moves the ref, and a comment in between does not count.
+  await eventually(async () =>
+    expect(await project.api('GET', `/issues/${fork.number}/timeline`)).toContainEqual(
+      expect.objectContaining({ type: 'pull_push', body: expect.stringContaining(second) }),
+    ),
+  );
   await fork.say(approver, '/ok-to-test\n/retest\n/help');
   await fork.shows('preview', 'pushed-later');
 

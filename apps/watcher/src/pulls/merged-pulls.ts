@@ -83,7 +83,10 @@ export class MergedPulls {
         name === 'confirm-prune' ||
         (id > ignoredUpTo && (STILL_ACTED_ON.includes(name) || id > Math.min(resultId, firstSight))),
     );
-    if (!matters) return this.#confirm(mergedAs, []);
+    if (!matters) {
+      this.#confirm(mergedAs, []);
+      return;
+    }
 
     // A list may give the tip of its branch, which can move on after the merge.
     const pull = (await forge.getPull(listed.number)) ?? listed;

@@ -72,7 +72,9 @@ export async function createReviewedProject(
         eventually(async () => {
           const bodies = await ours(topic);
           const matching = bodies.filter((body) => texts.every((text) => body.includes(text)));
-          expect(matching, `${texts.join(' and ')} in:\n${bodies.join('\n').slice(0, 3000)}\n`).toHaveLength(1);
+          expect(matching, `${texts.join(' and ')} in:\n${(await ours('')).join('\n').slice(0, 3000)}\n`).toHaveLength(
+            1,
+          );
           return matching[0];
         }),
       previewStatus: async (expected: object) => commitStatus((await read()).head.sha, 'preview', expected),

@@ -1,0 +1,104 @@
+import { readOwners } from '@tenantry/review';
+import { expect, test, vi } from 'vitest';
+import { AutoMerger, UNAFFECTED } from './auto-merge.ts';
+import { OpenPull } from './open-pull.ts';
+
+/** A forge that cannot tell which comments follow a push. It shows what Gitea cannot be made to do. */
+async function deskOf({ fromFork = false, files = ['tenantry.yaml'], affectsUs = true } = {}) {
+  const pull = {
+    number: 1,
+    url: 'https://forge.example/o/r/pulls/1',
+    description: '',
+    author: 'author',
+    state: 'open',
+    baseBranch: 'main',
+    headBranch: 'change',
+    head: 'one',
+    fromFork,
+  };
+  const comments = [];
+  const statuses = new Map();
+  const say = (author, body, own = false) =>
+    comments.push({ id: comments.length + 1, author, body, own, edited: false });
+  const forge = {
+    commentLimit: 65_535,
+    canWrite: async () => true,
+    getPull: async () => pull,
+    listComments: async () => structuredClone(comments),
+    commentsSincePush: async () => undefined,
+    writeComment: vi.fn(async (_number, body, id) => (id ? (comments[id - 1].body = body) : say('bot', body, true))),
+    listStatuses: async () => [...statuses.values()],
+    setStatus: async (_commit, status) => statuses.set(status.context, status),
+    mergePull: vi.fn(async () => ({})),
+  };
+  const preview = {
+    instance: 'a',
+    revision: 'one',
+    base: 'base',
+    units: [],
+    diagnostics: [],
+    conflicts: [],
+    unconfirmed: [],
+  };
+  const previewer = { changedPaths: vi.fn(async () => ['file']), preview: async () => ({ preview, affectsUs }) };
+  const { signal } = new AbortController();
+  const context = {
+    forge,
+    instance: 'a',
+    branch: 'main',
+    pollMs: 1000,
+    log: { info() {} },
+    stopping: signal,
+    repository: { remoteTip: async () => 'base' },
+  };
+  const tree = { files: new Map(files.map((file) => [file, {}])) };
+  const instance = { name: 'a', pullRequests: { autoMerge: true, mergeMethod: 'merge' } };
+  const base = { snapshot: { tree, catalog: { revision: 'base', instance } }, owners: await readOwners(tree) };
+  const desk = { ...context, previewer, merger: new AutoMerger(context) };
+  // Each look is a new process's first.
+  const look = () => new OpenPull(desk, base, signal).look({ ...pull });
+  return { pull, forge, previewer, statuses, say, look };
+}
+
+test('R33: a posting error shows in the status, and nothing is merged', async () => {
+  const { forge, statuses, say, look } = await deskOf();
+  await look();
+  say('approver', '/lgtm\n/approve');
+  forge.writeComment.mockRejectedValueOnce(new Error('body is too long'));
+  await expect(look()).rejects.toThrow('body is too long');
+  expect(statuses.get('tenantry/a/preview')).toMatchObject({
+    state: 'failure',
+    description: expect.stringContaining('body is too long'),
+  });
+  expect(forge.mergePull).not.toHaveBeenCalled();
+  await look();
+  expect(forge.mergePull.mock.calls).toEqual([[1, 'one', 'merge']]);
+});
+
+test('the note in our comment ties /ok-to-test to one head, across restarts', async () => {
+  const { pull, previewer, say, look } = await deskOf({ fromFork: true });
+  say('approver', '/ok-to-test');
+  await look();
+  expect(previewer.changedPaths).not.toHaveBeenCalled();
+  say('approver', '/ok-to-test');
+  await look();
+  pull.head = 'two';
+  await look();
+  await look();
+  expect(previewer.changedPaths.mock.calls.map(([{ head }]) => head)).toEqual(['one']);
+});
+
+test.each([
+  { affectsUs: true, theirs: undefined, merges: 0 },
+  { affectsUs: true, theirs: '1 to update', merges: 1 },
+  { affectsUs: false, theirs: undefined, merges: 0 },
+  { affectsUs: false, theirs: '1 to update', merges: 0 },
+  { affectsUs: false, theirs: UNAFFECTED, merges: 1 },
+])('beside another instance: %o', async ({ affectsUs, theirs, merges }) => {
+  const { forge, statuses, say, look } = await deskOf({ affectsUs, files: ['a/tenantry.yaml', 'b/tenantry.yaml'] });
+  if (theirs) statuses.set('b', { context: 'tenantry/b/preview', state: 'success', description: theirs });
+  await look();
+  say('approver', '/lgtm\n/approve');
+  await look();
+  expect(forge.mergePull).toHaveBeenCalledTimes(merges);
+});
