@@ -2,7 +2,14 @@ import { type Change, type KubeObject, type Preview, type Result, stringifyJson,
 import { unicodeEscape } from './printable.ts';
 
 /** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */
-export function formatJson({ revision, base, conflicts, unconfirmed, units, diagnostics }: Result & Partial<Preview>): string {
+export function formatJson({
+  revision,
+  base,
+  conflicts,
+  unconfirmed,
+  units,
+  diagnostics,
+}: Result & Partial<Preview>): string {
   return jsonText({
     revision,
     base,

@@ -3,7 +3,7 @@ import { oneLine, printable } from './printable.ts';
 const ZERO_WIDTH_SPACE = '\u200b';
 
 /** Where a forge would see a person, an issue or its like, a label, a web address, an emoji or a wiki link. */
-const REFERENCE = /@|[#!&$%](?=\d)|\bGH-(?=\d)|~(?=[\w"])|:(?=\/\/|[a-z][\w+-]{0,40}:)|www(?=\.)|\[(?=\[)/gi;
+const REFERENCE = /@|[#!&$%](?=\d)|GH-(?=\d)|~(?=[\w"])|:(?=\/\/|[a-z][\w+-]{0,40}:)|www(?=\.)|\[(?=\[)/gi;
 
 /** Forges look for references after they have read the Markdown, so a backslash does not stop them. */
 export function withoutReferences(text: string): string {

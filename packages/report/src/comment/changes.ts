@@ -17,18 +17,29 @@ export interface FoldedChanges {
 
 /** Creations and updates in words: each common change once, and then its exceptions. */
 export function foldChanges(entries: readonly Entry[]): FoldedChanges {
-  const updates = fold(entries.filter(({ change }) => change.action === 'update'), identityOf);
+  const updates = fold(
+    entries.filter(({ change }) => change.action === 'update'),
+    identityOf,
+  );
   const byObject = groupBy(updates, ([first]) => withoutName(objectIdentity(first), first.unit, '*'));
   const ordered = [...byObject.values()].flat();
 
-  const creations = fold(entries.filter(({ change }) => change.action === 'create'), identityOf).map((group) => ({
+  const creations = fold(
+    entries.filter(({ change }) => change.action === 'create'),
+    identityOf,
+  ).map((group) => ({
     group,
     variants: fold(group, ({ change }) => stringifyJson(change.after ?? null)),
   }));
-  const byUnits = groupBy(creations, ({ group }) => stringifyJson([unitsOf(group).sort(), isTroubled(group[0]) && group[0].state]));
+  const byUnits = groupBy(creations, ({ group }) =>
+    stringifyJson([unitsOf(group).sort(), isTroubled(group[0]) && group[0].state]),
+  );
   return {
     lines: [...ordered.map(updateLine), ...Array.from(byUnits.values(), creationLine)],
-    variants: [...ordered, ...creations.flatMap(({ variants }) => variants).sort((left, right) => right.length - left.length)],
+    variants: [
+      ...ordered,
+      ...creations.flatMap(({ variants }) => variants).sort((left, right) => right.length - left.length),
+    ],
   };
 }
 
@@ -56,7 +67,9 @@ function creationLine(creations: Group<{ group: Group<Entry>; variants: Group<En
     creations.length <= MOST_CREATIONS_NAMED
       ? creations.map(({ group }) => objectOf(group[0].change, group))
       : Array.from(kinds, ([kind, { length }]) => `${length} ${prose(length > 1 ? pluralOf(kind) : kind)}`);
-  const varying = new Set(creations.flatMap(({ group, variants }) => (variants.length > 1 ? prose(group[0].change.kind) : [])));
+  const varying = new Set(
+    creations.flatMap(({ group, variants }) => (variants.length > 1 ? prose(group[0].change.kind) : [])),
+  );
   const notes = [varying.size > 0 && `not the same in all: ${someOf([...varying], 5)}`];
   return lineOf(creations[0].group, `creates ${someOf(objects, 15)}`, notes);
 }

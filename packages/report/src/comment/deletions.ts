@@ -15,7 +15,12 @@ export function deletionBlocks(entries: readonly Entry[], unconfirmed: ReadonlyS
   }
   function rowOf(group: Group<Entry>, objects: readonly Group<Entry>[]): string {
     const names = objects.map((each) => objectOf(each[0].change, each)).join(', ');
-    return markdownRow([subjectOf(unitsOf(group)), names, whenOf(group[0]), prose(generalized(group[0].change.loses ?? '', group))]);
+    return markdownRow([
+      subjectOf(unitsOf(group)),
+      names,
+      whenOf(group[0]),
+      prose(generalized(group[0].change.loses ?? '', group)),
+    ]);
   }
 
   const doomed = entries.filter(({ change }) => change.action === 'delete' || change.replaced);
@@ -27,8 +32,14 @@ export function deletionBlocks(entries: readonly Entry[], unconfirmed: ReadonlyS
     ...[...together.values()].flatMap((all) => chunksOf(all, OBJECTS_PER_ROW).map((some) => rowOf(all[0], some))),
   ];
 
-  const crowds = groupBy(groups.map((group) => unitsOf(group).sort()).filter((units) => !areNamed(units)), stringifyJson);
+  const crowds = groupBy(
+    groups.map((group) => unitsOf(group).sort()).filter((units) => !areNamed(units)),
+    stringifyJson,
+  );
   const rosters = [...crowds.values()].flatMap(([units]) => rosterOf(`The ${subjectOf(units)}`, units));
   const tableHead = markdownTable(['Unit', 'Object', 'When', 'Data lost'], []);
-  return [...section('Deletions', 'deletion row', rows, { open: 20, tableHead }), folded('Whose objects are deleted', 'name list', rosters)];
+  return [
+    ...section('Deletions', 'deletion row', rows, { open: 20, tableHead }),
+    folded('Whose objects are deleted', 'name list', rosters),
+  ];
 }

@@ -11,16 +11,22 @@ import { countUnits, name, sampleOf } from './names.ts';
 
 const LONGEST_LINE = 400;
 const MOST_UNITS_NAMED = 30;
+const SAMPLE = 4;
 /** More folds than this would be a wall of their own, so they go into one. */
 const MOST_FOLDS = 6;
 
 /** One folded diff for each group, made only if there is room for it. */
 export function diffBlock(variants: readonly Group<Entry>[]): Block {
-  const shown = variants.filter(([{ change, fields }]) => (change.before && change.after ? fields.length > 0 : change.after));
+  const shown = variants.filter(([{ change, fields }]) =>
+    change.before && change.after ? fields.length > 0 : change.after,
+  );
   return {
     noun: 'diff',
     items: shown.map((group, index) => diffItem(group, index === shown.length - 1)),
-    frame: (body) => (shown.length > MOST_FOLDS ? markdownDetails(count(shown.length, 'diff'), `<blockquote>\n\n${body}\n</blockquote>\n`) : body),
+    frame: (body) =>
+      shown.length > MOST_FOLDS
+        ? markdownDetails(count(shown.length, 'diff'), `<blockquote>\n\n${body}\n</blockquote>\n`)
+        : body,
   };
 }
 
@@ -56,7 +62,8 @@ function frameOf(group: Group<Entry>): (diff: string) => string {
   const title = `${verbOf(change)} ${generalized(describeRef(change), group)}`;
   const summary = clip(`${units.length > 1 ? countUnits(units) : unit}: ${title}`, 400);
   const notes = [
-    units.length > 1 && `Shown for ${name(unit)}. The same change is in ${sampleOf(units.slice(1), MOST_UNITS_NAMED)}.\n\n`,
+    units.length > 1 &&
+      `Shown for ${name(unit)}. The same change is in ${sampleOf(units.slice(1), units.length > MOST_UNITS_NAMED ? SAMPLE : MOST_UNITS_NAMED)}.\n\n`,
     change.unvalidated && 'The server could not check it in full, as its namespace or kind does not exist yet.\n\n',
   ];
   return (diff) => markdownDetails(summary, notes.filter(Boolean).join('') + diff);

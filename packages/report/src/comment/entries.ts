@@ -1,4 +1,15 @@
-import { type Change, INSTANCE_LABEL, isJsonObject, isSecret, type JsonObject, stringifyJson, UNIT_ANNOTATION, type UnitResult, type UnitState, valueAt } from '@tenantry/model';
+import {
+  type Change,
+  INSTANCE_LABEL,
+  isJsonObject,
+  isSecret,
+  type JsonObject,
+  stringifyJson,
+  UNIT_ANNOTATION,
+  type UnitResult,
+  type UnitState,
+  valueAt,
+} from '@tenantry/model';
 import { changedFields, type FieldChange } from './fields.ts';
 
 const MARKS = [
@@ -20,7 +31,12 @@ export function entriesOf(units: readonly UnitResult[]): Entry[] {
     changes.map((change) => {
       const before = change.before && shown(change.before, change.after, change, '(old value)');
       const after = change.after && shown(change.after, change.before, change, '(new value)');
-      return { unit: id, state, change: { ...change, before, after }, fields: before && after ? changedFields(before, after) : [] };
+      return {
+        unit: id,
+        state,
+        change: { ...change, before, after },
+        fields: before && after ? changedFields(before, after) : [],
+      };
     }),
   );
 }
@@ -48,7 +64,9 @@ function shown(side: JsonObject, other: JsonObject | undefined, change: Change, 
   // Values come masked. Masking again costs little, and a comment cannot be taken back.
   for (const map of isSecret(change) ? ['data', 'stringData'] : []) {
     const values = side[map];
-    const changed = Object.entries(isJsonObject(values) ? values : {}).filter(([key, value]) => value !== valueAt(other, map, key));
+    const changed = Object.entries(isJsonObject(values) ? values : {}).filter(
+      ([key, value]) => value !== valueAt(other, map, key),
+    );
     object[map] = unlessEmpty(changed.map(([key]) => [key, mask]));
   }
   return object;

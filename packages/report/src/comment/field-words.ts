@@ -1,10 +1,9 @@
 import { type Json, stringifyJson, textAt } from '@tenantry/model';
 import type { FieldChange, Step } from './fields.ts';
-import { name } from './names.ts';
+import { name, prose } from './names.ts';
 
 const LONGEST_INLINE = 80;
 const QUANTITY = /^\d[\d.]{0,5}[a-z]{0,2}$/i;
-const PLAIN_FIELD = /^(?!.*www\.)[a-z][a-z.]{0,40}$/i;
 
 /** Beginnings of paths that go without saying, or that have a word of their own. The first match counts. */
 const PREFIXES = [
@@ -25,17 +24,22 @@ export function fieldWords({ path, before, after, member }: FieldChange, secret:
   const hidden = secret && (path[0] === 'data' || path[0] === 'stringData');
   const quoted = before !== undefined && after !== undefined && typeof before !== typeof after;
   const [old, next] = [before, after].map((value) => (hidden ? undefined : valueWords(value, quoted, general)));
-  if (member) return `${field} ${after === undefined ? 'loses' : 'gains'} ${old ?? next ?? itemWords(before ?? after, general)}`;
+  if (member)
+    return `${field} ${after === undefined ? 'loses' : 'gains'} ${old ?? next ?? itemWords(before ?? after, general)}`;
   if (before === undefined) return next ? `${field} set to ${next}` : `${field} added`;
   if (after === undefined) return old ? `${field} removed (was ${old})` : `${field} removed`;
   return old && next ? `${field} ${old} -> ${next}` : `${field} changed`;
 }
 
 function fieldName(path: readonly Step[], general: Rewrite): string {
-  const prefix = PREFIXES.find(({ steps }) => typeof path[steps.length] === 'string' && steps.every((step, index) => step === path[index]));
-  const steps = path.slice(prefix?.steps.length).map((step) => (typeof step === 'string' ? `.${step}` : `[${step.item}]`));
+  const prefix = PREFIXES.find(
+    ({ steps }) => typeof path[steps.length] === 'string' && steps.every((step, index) => step === path[index]),
+  );
+  const steps = path
+    .slice(prefix?.steps.length)
+    .map((step) => (typeof step === 'string' ? `.${step}` : `[${step.item}]`));
   const text = general(steps.join('').slice(1));
-  return !prefix?.word && PLAIN_FIELD.test(text) ? text : `${prefix?.word ?? ''}${name(text)}`;
+  return prefix?.word ? prefix.word + name(text) : prose(text);
 }
 
 function valueWords(value: Json | undefined, quoted: boolean, general: Rewrite): string | undefined {

@@ -37,7 +37,10 @@ function changedItems(before: Json[], after: Json[], path: Step[]): FieldChange[
   const keyOf = (item: Json): string => (named ? (textAt(item, 'name') ?? '') : stringifyJson(item));
   const [old, next] = [groupBy(before, keyOf), groupBy(after, keyOf)];
   const kept = [...old.keys()].filter((key) => next.has(key));
-  const sameOrder = sameJson(kept, [...next.keys()].filter((key) => old.has(key)));
+  const sameOrder = sameJson(
+    kept,
+    [...next.keys()].filter((key) => old.has(key)),
+  );
   if (old.size < before.length || next.size < after.length || !sameOrder) return undefined;
   return [
     ...kept.flatMap((key) => changedFields(old.get(key)?.[0], next.get(key)?.[0], [...path, { item: key }])),

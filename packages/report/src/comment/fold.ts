@@ -37,7 +37,9 @@ export function withoutName(text: string, unit: string, placeholder: string): st
   const name = tenantNameOf(unit);
   if (name === undefined || !isDnsLabel(name)) return text;
   const isWordAt = (index: number): boolean => /[a-z\d]/i.test(text.charAt(index));
-  return text.replaceAll(name, (_, at: number) => (isWordAt(at - 1) || isWordAt(at + name.length) ? name : placeholder));
+  return text.replaceAll(name, (_, at: number) =>
+    isWordAt(at - 1) || isWordAt(at + name.length) ? name : placeholder,
+  );
 }
 
 export function unitsOf(group: readonly OfUnit[]): string[] {

@@ -32,7 +32,12 @@ interface Filling {
 const SHORTENED = 'parts of long diffs';
 
 /** A titled list or table whose first items show, and whose others are folded. */
-export function section(title: string, noun: string, items: readonly string[], { open = 10, tableHead = '' } = {}): [shown: Block, rest: Block] {
+export function section(
+  title: string,
+  noun: string,
+  items: readonly string[],
+  { open = 10, tableHead = '' } = {},
+): [shown: Block, rest: Block] {
   const heading = title && `#### ${title}\n\n`;
   const rest = items.slice(open);
   return [
@@ -51,8 +56,10 @@ export function layOut(comment: Comment, limit: number): string {
   const footerFits = bytesOf(comment.footer ?? '') <= limit;
   const footer = footerFits ? (comment.footer ?? '') : '';
   const lost = footerFits ? [] : ['the footer'];
-  const noteOn = (parts: readonly string[]): string => `Left out for length: ${[...parts, ...lost].join(', ')}. ${command} shows it all.\n`;
-  const textOf = ({ texts }: Filling, note: string): string => paragraphs(head, ...blocks.map((block) => texts.get(block) ?? ''), note, footer);
+  const noteOn = (parts: readonly string[]): string =>
+    `Left out for length: ${[...parts, ...lost].join(', ')}. ${command} shows it all.\n`;
+  const textOf = ({ texts }: Filling, note: string): string =>
+    paragraphs(head, ...blocks.map((block) => texts.get(block) ?? ''), note, footer);
 
   const all = fill(byImportance, limit - bytesOf(paragraphs(head, footer)));
   if (all.leftOut.length + lost.length === 0 && bytesOf(textOf(all, '')) <= limit) return textOf(all, '');
@@ -60,7 +67,11 @@ export function layOut(comment: Comment, limit: number): string {
   const longestNote = noteOn([...fill(byImportance, 0).leftOut, SHORTENED]);
   const some = fill(byImportance, limit - bytesOf(paragraphs(head, longestNote, footer)));
   const briefNote = `Too long to show; run ${command}.\n`;
-  const attempts = [textOf(some, noteOn(some.leftOut)), paragraphs(head, briefNote, footer), paragraphs(briefNote, footer)];
+  const attempts = [
+    textOf(some, noteOn(some.leftOut)),
+    paragraphs(head, briefNote, footer),
+    paragraphs(briefNote, footer),
+  ];
   return attempts.find((text) => bytesOf(text) <= limit) ?? footer;
 }
 

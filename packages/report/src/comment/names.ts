@@ -30,12 +30,16 @@ export function subjectOf(units: readonly string[]): string {
 }
 
 export function sampleOf(units: readonly string[], most: number): string {
-  return someOf(units.map((id) => name(tenantNameOf(id) ?? id)), most);
+  return someOf(
+    units.map((id) => name(tenantNameOf(id) ?? id)),
+    most,
+  );
 }
 
-/** List items that name every unit. */
+/** One list item that names every unit, in pieces, so that it can be cut. */
 export function rosterOf(label: string, units: readonly string[]): string[] {
-  return chunksOf(units, NAMES_PER_LINE).map((some) => `- ${label}: ${sampleOf(some, NAMES_PER_LINE)}\n`);
+  const lines = chunksOf(units, NAMES_PER_LINE).map((some) => sampleOf(some, NAMES_PER_LINE));
+  return lines.map((line, index) => (index === 0 ? `- ${label}: ${line}\n` : `  ${line}\n`));
 }
 
 /** The kind, and as much of the name as the tenant does not imply. */
@@ -50,5 +54,7 @@ export function isTroubled({ state }: Pick<UnitResult, 'state'>): boolean {
 }
 
 export function chunksOf<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
 }

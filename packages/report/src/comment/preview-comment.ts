@@ -30,17 +30,52 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
   const [warnings, moreWarnings] = section('Warnings', 'warning', warningLines(preview, fileUrl), { open: 5 });
   const deletions = deletionBlocks(entries, new Set(preview.unconfirmed));
   const [changes, moreChanges] = section('Changes', 'change', own.lines, { open: 15 });
-  const [drift, moreDrift] = section('Drift that the merge also corrects', 'drift correction', drifted.lines, { open: 5 });
+  const [drift, moreDrift] = section('Drift that the merge also corrects', 'drift correction', drifted.lines, {
+    open: 5,
+  });
   const [diffs, driftDiffs] = [diffBlock(own.variants), diffBlock(drifted.variants)];
 
-  const [revision, base] = [preview.revision, preview.base].map((commit) => clip(shortRevision(commit), 100)) as [string, string];
+  const [revision, base] = [preview.revision, preview.base].map((commit) => clip(shortRevision(commit), 100)) as [
+    string,
+    string,
+  ];
   const instance = preview.instance && ` for ${name(preview.instance)}`;
   const method = preview.offline ? ' Two renders were compared, and no cluster was asked.' : '';
   return layOut(
     {
       head: `### ${headlineOf(preview)}\n\n${effectsOf(preview).join('. ')}. Preview of ${name(revision)} on ${name(base)}${instance}.${method}\n`,
-      blocks: [units.shown, units.rest, units.names, failures, moreFailures, warnings, moreWarnings, ...deletions, changes, moreChanges, diffs, drift, moreDrift, driftDiffs],
-      byImportance: [...deletions, failures, warnings, changes, drift, units.shown, moreChanges, moreFailures, moreDrift, diffs, driftDiffs, moreWarnings, units.rest, units.names],
+      blocks: [
+        units.shown,
+        units.rest,
+        units.names,
+        failures,
+        moreFailures,
+        warnings,
+        moreWarnings,
+        ...deletions,
+        changes,
+        moreChanges,
+        diffs,
+        drift,
+        moreDrift,
+        driftDiffs,
+      ],
+      byImportance: [
+        ...deletions,
+        failures,
+        warnings,
+        changes,
+        drift,
+        units.shown,
+        moreChanges,
+        moreFailures,
+        moreDrift,
+        diffs,
+        driftDiffs,
+        moreWarnings,
+        units.rest,
+        units.names,
+      ],
       command: name(`tenantry diff --base ${base}${preview.offline ? ' --offline' : ''}`),
       footer,
     },
@@ -50,9 +85,14 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
 
 function rowOf(unit: UnitResult): UnitRow {
   const actions = unit.changes.map(({ action, drift }) => (drift ? 'drift' : action));
-  const counts = ['create', 'update', 'delete', 'drift'].map((column) => actions.filter((action) => action === column).length);
-  const sound = actions.length > 0 ? 'Applied' : 'No changes';
-  const cells = [unit.state === 'Ready' ? sound : unit.state, ...counts.map((amount) => (amount > 0 ? String(amount) : ''))];
+  const counts = ['create', 'update', 'delete', 'drift'].map(
+    (column) => actions.filter((action) => action === column).length,
+  );
+  const sound = actions.length > 0 ? 'Changed' : 'No changes';
+  const cells = [
+    unit.state === 'Ready' ? sound : unit.state,
+    ...counts.map((amount) => (amount > 0 ? String(amount) : '')),
+  ];
   const urgency = [isTroubled(unit), actions.includes('delete'), actions.length > 0, true].indexOf(true);
   return { unit: unit.id, cells, urgency };
 }

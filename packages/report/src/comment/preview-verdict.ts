@@ -8,12 +8,18 @@ export const LONGEST_STATUS = 140;
 /** For the commit status. It holds counts only, and no text from the repository. */
 export function previewVerdict(preview: Preview): { ok: boolean; summary: string } {
   const obstacle = obstacleOf(preview);
-  return { ok: obstacle === undefined, summary: clip([obstacle ?? [], effectsOf(preview)].flat().join('. '), LONGEST_STATUS) };
+  return {
+    ok: obstacle === undefined,
+    summary: clip([obstacle ?? [], effectsOf(preview)].flat().join('. '), LONGEST_STATUS),
+  };
 }
 
 export function headlineOf(preview: Preview): string {
   const changed = preview.units.filter(({ changes }) => changes.length > 0).map(({ id }) => id);
-  return obstacleOf(preview) ?? (changed.length > 0 ? `Merging changes ${countUnits(changed)}` : 'Merging changes no objects');
+  return (
+    obstacleOf(preview) ??
+    (changed.length > 0 ? `Merging changes ${countUnits(changed)}` : 'Merging changes no objects')
+  );
 }
 
 /** Sentences without their full stops. */
@@ -25,7 +31,10 @@ export function effectsOf({ units, diagnostics, conflicts }: Preview): string[] 
   const warnings = diagnostics.filter((diagnostic) => !isError(diagnostic)).length;
   const nothing = units.some(isTroubled) || diagnostics.some(isError) ? 'No changes planned' : 'No changes';
   return [
-    tallyChanges(changes.filter(({ drift }) => !drift), 'planned') || (drifted > 0 ? 'No changes of its own' : nothing),
+    tallyChanges(
+      changes.filter(({ drift }) => !drift),
+      'planned',
+    ) || (drifted > 0 ? 'No changes of its own' : nothing),
     losses > 0 && `Data is lost with ${count(losses, 'object')}`,
     drifted > 0 && `Drift is corrected in ${count(drifted, 'object')}`,
     warnings > 0 && count(warnings, 'warning'),

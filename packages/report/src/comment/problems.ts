@@ -1,4 +1,12 @@
-import { describeLocation, type Diagnostic, isError, type Preview, stringifyJson, summarize, type UnitResult } from '@tenantry/model';
+import {
+  describeLocation,
+  type Diagnostic,
+  isError,
+  type Preview,
+  stringifyJson,
+  summarize,
+  type UnitResult,
+} from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
 import { clip, PRUNE_TRAILER } from '../wording.ts';
 import { fold, generalized, groupBy, unitsOf } from './fold.ts';
@@ -18,7 +26,14 @@ export function failureLines({ conflicts, diagnostics, units, unconfirmed }: Pre
     ...conflicts.map((path) => `- ${name(path)} conflicts with the base branch\n`),
     ...(unconfirmed.length > 0 ? [confirmation] : []),
     ...diagnosticLines(errors, fileUrl),
-    ...unitLines(troubled.map((unit) => ({ ...unit, message: repeats(unit) ? `${unit.state} by an error above` : [unit.state, unit.message].filter(Boolean).join(', ') }))),
+    ...unitLines(
+      troubled.map((unit) => ({
+        ...unit,
+        message: repeats(unit)
+          ? `${unit.state} by an error above`
+          : [unit.state, unit.message].filter(Boolean).join(', '),
+      })),
+    ),
   ];
 }
 
@@ -26,7 +41,10 @@ export function failureLines({ conflicts, diagnostics, units, unconfirmed }: Pre
 export function warningLines({ diagnostics, units }: Preview, fileUrl?: FileUrl): string[] {
   return [
     ...unitLines(units.filter((unit) => !isTroubled(unit) && unit.message !== '')),
-    ...diagnosticLines(diagnostics.filter((diagnostic) => !isError(diagnostic)), fileUrl),
+    ...diagnosticLines(
+      diagnostics.filter((diagnostic) => !isError(diagnostic)),
+      fileUrl,
+    ),
   ];
 }
 
@@ -34,15 +52,20 @@ export function warningLines({ diagnostics, units }: Preview, fileUrl?: FileUrl)
 function diagnosticLines(diagnostics: readonly Diagnostic[], fileUrl: FileUrl | undefined): string[] {
   const kinds = [...groupBy(diagnostics, ({ code }) => code).values()];
   const turns = kinds.flatMap((kind) => kind.map((diagnostic, turn) => ({ diagnostic, turn })));
-  const lines = turns.sort((left, right) => left.turn - right.turn).map(({ diagnostic }) => {
-    const place = describeLocation(diagnostic);
-    const link = fileUrl ? markdownUrlLink(clip(place, 320), fileUrl(diagnostic.file, diagnostic.line)) : name(place);
-    return `- ${link}: ${prose(diagnostic.message)}\n`;
-  });
+  const lines = turns
+    .sort((left, right) => left.turn - right.turn)
+    .map(({ diagnostic }) => {
+      const place = describeLocation(diagnostic);
+      const link = fileUrl ? markdownUrlLink(clip(place, 320), fileUrl(diagnostic.file, diagnostic.line)) : name(place);
+      return `- ${link}: ${prose(diagnostic.message)}\n`;
+    });
   return [...new Set(lines)];
 }
 
 function unitLines(units: readonly UnitResult[]): string[] {
-  const groups = fold(units.map(({ id, message }) => ({ unit: id, message })), ({ message }) => stringifyJson(message));
+  const groups = fold(
+    units.map(({ id, message }) => ({ unit: id, message })),
+    ({ message }) => stringifyJson(message),
+  );
   return groups.map((group) => `- ${subjectOf(unitsOf(group))}: ${prose(generalized(group[0].message, group))}\n`);
 }

@@ -21,4 +21,3 @@ export function describeChange(change: Change, tense: Tense, colors: Colors): st
   const headline = colors[words.color](`${words.sign} ${words[tense]} ${oneLine(describeRef(change))}`);
   return `${colors.bold(headline)}${notes.length > 0 ? ` (${oneLine(notes.join('; '))})` : ''}\n`;
 }
-

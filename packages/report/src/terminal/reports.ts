@@ -1,4 +1,12 @@
-import { describeLocation, type Diagnostic, isError, type Preview, type Result, summarize, type UnitResult } from '@tenantry/model';
+import {
+  describeLocation,
+  type Diagnostic,
+  isError,
+  type Preview,
+  type Result,
+  summarize,
+  type UnitResult,
+} from '@tenantry/model';
 import { oneLine, printable } from '../printable.ts';
 import { tallyChanges, type Tense } from '../verbs.ts';
 import { count, PRUNE_TRAILER, shortRevision, tallyStates } from '../wording.ts';
@@ -30,7 +38,10 @@ export function formatPreview(preview: Preview, colors: Colors): string {
   if (conflicts.length > 0) {
     return paragraphs(
       conflicts.map((path) => `${colors.red('conflict:')} ${oneLine(path)}\n`).join(''),
-      summary([`Nothing was planned: merge or rebase on ${base}, and resolve ${count(conflicts.length, 'conflict')}`], colors),
+      summary(
+        [`Nothing was planned: merge or rebase on ${base}, and resolve ${count(conflicts.length, 'conflict')}`],
+        colors,
+      ),
     );
   }
 
