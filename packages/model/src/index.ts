@@ -19,7 +19,14 @@ export { digestOf, isJsonObject, listAt, parseJson, sameJson, stringifyJson, tex
 export type { Json, JsonObject } from './json.ts';
 export { manifestsOf, objectDocumentsOf } from './manifest.ts';
 export { DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
-export { Annotation, INSTANCE_LABEL, isSystemNamespace, SYSTEM_NAMESPACE, UNIT_ANNOTATION } from './marks.ts';
+export {
+  Annotation,
+  INSTANCE_LABEL,
+  isSystemNamespace,
+  PRUNE_TRAILER,
+  SYSTEM_NAMESPACE,
+  UNIT_ANNOTATION,
+} from './marks.ts';
 export {
   describeRef,
   groupKindOf,

@@ -20,6 +20,9 @@ export const Annotation = {
 export const INSTANCE_LABEL = 'tenantry.dev/instance';
 export const UNIT_ANNOTATION = 'tenantry.dev/unit';
 
+/** The commit trailer that confirms a mass removal. */
+export const PRUNE_TRAILER = { key: 'Tenantry-Prune', value: 'confirm', line: 'Tenantry-Prune: confirm' } as const;
+
 export const SYSTEM_NAMESPACE = 'tenantry-system';
 
 /** Namespaces that the cluster or Tenantry needs. They are never deleted. */

@@ -1,7 +1,5 @@
 import { UNIT_STATES, type UnitResult } from '@tenantry/model';
 
-export const PRUNE_TRAILER = 'Tenantry-Prune: confirm';
-
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

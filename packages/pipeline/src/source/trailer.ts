@@ -1,7 +1,5 @@
 import { hasTrailer, type Repository } from '@tenantry/git';
-import type { Catalog } from '@tenantry/model';
-
-export const PRUNE_TRAILER = { key: 'Tenantry-Prune', value: 'confirm' };
+import { type Catalog, PRUNE_TRAILER } from '@tenantry/model';
 
 const COMMITS_SEARCHED = 100;
 

@@ -1,13 +1,12 @@
 import { posix } from 'node:path';
 import type { UnitRecord } from '@tenantry/kube';
-import { decodeText, type Instance, isNamespace, readYaml } from '@tenantry/model';
+import { decodeText, type Instance, isNamespace, PRUNE_TRAILER, readYaml } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
-import { PRUNE_TRAILER } from '../source/trailer.ts';
 import type { Departure } from './removals.ts';
 import type { Survey } from './survey.ts';
 
 const OBJECTS_PER_UNIT = 10;
-const REMEDY = `revert it, or confirm it with the commit trailer "${PRUNE_TRAILER.key}: ${PRUNE_TRAILER.value}" or --confirm-prune`;
+const REMEDY = `revert it, or confirm it with the commit trailer "${PRUNE_TRAILER.line}" or --confirm-prune`;
 
 /** The fourth rule of deleting. Gives the units that must wait for a confirmation, each with its message. */
 export async function unconfirmedRemovals(

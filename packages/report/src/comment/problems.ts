@@ -3,12 +3,13 @@ import {
   type Diagnostic,
   isError,
   type Preview,
+  PRUNE_TRAILER,
   stringifyJson,
   summarize,
   type UnitResult,
 } from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
-import { clip, PRUNE_TRAILER } from '../wording.ts';
+import { clip } from '../wording.ts';
 import { fold, generalized, groupBy, unitsOf } from './fold.ts';
 import { isTroubled, name, prose, subjectOf } from './names.ts';
 
@@ -21,7 +22,7 @@ export function failureLines({ conflicts, diagnostics, units, unconfirmed }: Pre
   const waiting = new Set(unconfirmed);
   const troubled = units.filter((unit) => isTroubled(unit) && !waiting.has(unit.id));
   const repeats = ({ message }: UnitResult): boolean => told.has(message.replace(/ \(and \d+ more\)$/, ''));
-  const confirmation = `- ${subjectOf(unconfirmed)}: a removal this large needs confirmation. An approver can comment \`/confirm-prune\`, or a commit can carry the trailer \`${PRUNE_TRAILER}\`.\n`;
+  const confirmation = `- ${subjectOf(unconfirmed)}: a removal this large needs confirmation. An approver can comment \`/confirm-prune\`, or a commit can carry the trailer \`${PRUNE_TRAILER.line}\`.\n`;
   return [
     ...conflicts.map((path) => `- ${name(path)} conflicts with the base branch\n`),
     ...(unconfirmed.length > 0 ? [confirmation] : []),

@@ -3,13 +3,14 @@ import {
   type Diagnostic,
   isError,
   type Preview,
+  PRUNE_TRAILER,
   type Result,
   summarize,
   type UnitResult,
 } from '@tenantry/model';
 import { oneLine, printable } from '../printable.ts';
 import { tallyChanges, type Tense } from '../verbs.ts';
-import { count, PRUNE_TRAILER, shortRevision, tallyStates } from '../wording.ts';
+import { count, shortRevision, tallyStates } from '../wording.ts';
 import { yamlDiff } from '../yaml-diff.ts';
 import { describeChange, deservesNotice } from './changes.ts';
 import type { Colors } from './colors.ts';
@@ -50,7 +51,7 @@ export function formatPreview(preview: Preview, colors: Colors): string {
   const drift = drifted.flatMap((unit) => unit.changes);
   const notes = [
     drift.length > 0 && `The merge also corrects drift: ${tallyChanges(drift, 'planned')}`,
-    unconfirmed.length > 0 && `To confirm the removal, give a commit the trailer "${PRUNE_TRAILER}"`,
+    unconfirmed.length > 0 && `To confirm the removal, give a commit the trailer "${PRUNE_TRAILER.line}"`,
     offline && `Compared with the render of ${base}; no cluster was asked`,
   ];
   return paragraphs(
