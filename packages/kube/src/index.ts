@@ -1,10 +1,17 @@
+export { backoffMs } from './api/backoff.ts';
+export { OwnerAnnotation } from './access/marks.ts';
+export { type ClusterAccess, openAccess } from './access/open-access.ts';
+export { readAbilities } from './api/abilities.ts';
 export type { ApiIndex } from './api/discovery.ts';
 export { ApiError } from './api/errors.ts';
+export type { Resource } from './api/paths.ts';
+export { followResources } from './api/watch.ts';
 export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';
 export { type Cluster, openCluster } from './cluster.ts';
 export { findDrifted } from './inspect/drift.ts';
 export { checkHealth } from './inspect/unit-health.ts';
 export { holdsData, stageOf, STAGES } from './kinds.ts';
+export { acquireLease, type HeldLease } from './lease.ts';
 export { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from './plan/plan-unit.ts';
 export { sidesOf } from './plan/content.ts';
 export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';

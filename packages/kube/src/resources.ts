@@ -11,6 +11,8 @@ function clusterScoped(apiVersion: string, kind: string, plural: string): Resour
 
 export const NAMESPACES = clusterScoped('v1', 'Namespace', 'namespaces');
 export const SECRETS = namespaced('v1', 'Secret', 'secrets');
+export const SERVICE_ACCOUNTS = namespaced('v1', 'ServiceAccount', 'serviceaccounts');
+export const LEASES = namespaced('coordination.k8s.io/v1', 'Lease', 'leases');
 export const SERVICES = namespaced('v1', 'Service', 'services');
 export const VOLUME_CLAIMS = namespaced('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims');
 export const AUTOSCALERS = namespaced('autoscaling/v2', 'HorizontalPodAutoscaler', 'horizontalpodautoscalers');

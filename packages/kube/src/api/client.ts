@@ -72,7 +72,7 @@ export class KubeClient {
   async apply(target: Target, object: JsonObject, options: ApplyOptions = {}): Promise<KubeObject> {
     const { dryRun, fieldManager = FIELD_MANAGER, onWarning } = options;
     const query = { fieldManager, force: 'true', fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined };
-    const body = { type: 'application/apply-patch+yaml', text: stringifyJson(object).replace(UNSAFE_IN_YAML, escaped) };
+    const body = { type: 'application/apply-patch+yaml', text: yamlSafeJson(object) };
     return this.#object({ method: 'PATCH', path: withQuery(objectPath(target), query), body, onWarning });
   }
 
@@ -142,6 +142,11 @@ export function acceptFor(partialKind: string, metadataOnly: boolean | undefined
 /** Items of built-in lists carry no type, and metadata-only objects a generic one. */
 export function withType(object: KubeObject, { apiVersion, kind }: Resource): KubeObject {
   return Object.assign(object, { apiVersion, kind });
+}
+
+/** JSON that means the same to the server's YAML parser. */
+export function yamlSafeJson(object: JsonObject): string {
+  return stringifyJson(object).replace(UNSAFE_IN_YAML, escaped);
 }
 
 function jsonBody(value: Json, type = 'application/json'): ApiRequest['body'] {

@@ -10,6 +10,7 @@ import type { Credentials, CredentialSource } from './credentials.ts';
 import { errorFromResponse, parseObject } from './errors.ts';
 import type { Access } from './kubeconfig.ts';
 import { CONNECTIONS, Pools } from './pools.ts';
+import { type ForeignAnswer, type ForeignRequest, relay, withIdentity } from './relay.ts';
 
 const RETRIES = 4;
 const LONGEST_PAUSE_MS = 10_000;
@@ -95,6 +96,24 @@ export class Transport {
       throw this.connectionFailure(error);
     }
     throw refusal;
+  }
+
+  /** Sends another program's request over our connection. That program decides about deadlines and retries. */
+  async forward(request: ForeignRequest): Promise<ForeignAnswer> {
+    for (let renewed = false; ; renewed = true) {
+      const credentials = await this.#credentials.current();
+      const headers = withIdentity(request, credentials.headers);
+      const answer = await relay(this.#poolsFor(credentials).watches, this.#origin, {
+        ...request,
+        path: this.#prefix + request.path,
+        headers,
+      }).catch((error: unknown) => {
+        throw this.connectionFailure(error);
+      });
+      if (answer.status !== 401 || renewed) return answer;
+      this.#credentials.discard(credentials);
+      answer.body.resume();
+    }
   }
 
   connectionFailure(error: unknown): UnreachableError {

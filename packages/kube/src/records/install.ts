@@ -11,16 +11,17 @@ const DIGEST_ANNOTATION = 'tenantry.dev/installed-digest';
 
 /** Creates what records and mirrors need. A CRD that someone else installed, such as upstream's, is left as it is. */
 export async function installRecordKinds(cluster: Cluster): Promise<void> {
-  const { client } = cluster;
-  const namespace = { resource: NAMESPACES, name: SYSTEM_NAMESPACE };
-  if (!(await client.get(namespace, { metadataOnly: true }))) {
-    const object = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } };
-    await client.apply(namespace, object, { fieldManager: FIELD_MANAGER });
-  }
-
+  await ensureSystemNamespace(cluster);
   const crds = await Promise.all([unitsCrd, instancesCrd, tenantsCrd].map((text) => installCrd(cluster, text)));
   const late = await awaitCrds(cluster, crds);
   if (late) throw new UnreachableError(`installing Tenantry's CRDs: ${late}`);
+}
+
+export async function ensureSystemNamespace({ client }: Cluster): Promise<void> {
+  const namespace = { resource: NAMESPACES, name: SYSTEM_NAMESPACE };
+  if (await client.get(namespace, { metadataOnly: true })) return;
+  const object = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: SYSTEM_NAMESPACE } };
+  await client.apply(namespace, object, { fieldManager: FIELD_MANAGER });
 }
 
 async function installCrd({ client }: Cluster, text: string): Promise<KubeObject> {
