@@ -171,6 +171,5 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Hi
   });
 
   const queues = [...new Set(Object.values(jobs).map((job) => job.queue))];
-  return () =>
-    [gitOutage, syncOutage, reporter, pulls].flatMap((part) => part?.problems() ?? []).concat(caller.problems(queues));
+  return () => [gitOutage, syncOutage, reporter].flatMap((part) => part.problems()).concat(caller.problems(queues));
 }

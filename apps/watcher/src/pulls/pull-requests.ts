@@ -99,10 +99,6 @@ export class PullRequests {
     return this.#merged.confirmed;
   }
 
-  problems(): string[] {
-    return Object.values(this.#outages).flatMap((outage) => outage.problems());
-  }
-
   /** Until the service stops. It never rejects. */
   async run(): Promise<void> {
     await Promise.all([
