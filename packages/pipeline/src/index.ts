@@ -13,3 +13,4 @@ export { openChange, openSource } from './source/open-source.ts';
 export { type Snapshot, snapshotOf } from './source/snapshot.ts';
 export type { RenderCache, Stages } from './stages.ts';
 export { Reconciler, type SyncOutcome } from './sync/reconciler.ts';
+export type { WatchHost } from './watches/host.ts';

@@ -36,6 +36,25 @@ export type InventoryEntry = z.infer<typeof InventoryEntry>;
 const Verdict = z.object({ state: z.enum(UNIT_STATES), message: z.string() });
 export type Verdict = z.infer<typeof Verdict>;
 
+/** What must be known of a watch once its entry is broken or gone. */
+const WatchMark = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  /** Of the last version that was applied. */
+  revision: z.string(),
+  finalizers: z.array(
+    z.object({
+      name: z.string(),
+      /** The entry no longer names it. */
+      former: z.boolean().optional(),
+      /** It holds a value from the environment, and so is never shown. */
+      hidden: z.boolean().optional(),
+    }),
+  ),
+  /** Suspended or removed. */
+  paused: z.boolean().optional(),
+});
+
 const UnitStatus = z.object({
   sync: z.number(),
   revision: z.string(),
@@ -60,6 +79,7 @@ const UnitStatus = z.object({
   removed: z.boolean().optional(),
   /** Part of a mass removal. It stays so until it is confirmed or wanted again. */
   awaitingConfirmation: z.boolean().optional(),
+  watch: WatchMark.optional(),
   inventory: z.array(InventoryEntry),
   conditions: z.array(ReadyCondition).optional(),
 });

@@ -8,6 +8,7 @@ import { instanceOf, selectionOf } from '../source/selection.ts';
 import { type Snapshot, withAllConfirmed } from '../source/snapshot.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
 import { surveyOf } from '../survey/survey.ts';
+import { finalizerWarnings } from '../watches/warnings.ts';
 import type { CheckOptions } from './check.ts';
 
 export interface DiffOptions extends CheckOptions {
@@ -49,7 +50,11 @@ export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Pr
   return {
     revision: catalog.revision,
     units: byId(forecasts.map(({ result }) => result)),
-    diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...forecasts.flatMap(({ diagnostics }) => diagnostics)]),
+    diagnostics: tidy([
+      ...diagnosticsOf(survey, isSelected),
+      ...forecasts.flatMap(({ diagnostics }) => diagnostics),
+      ...(await finalizerWarnings(survey, ids, { records, cluster })),
+    ]),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Snapshot } from '../source/snapshot.ts';
 import type { RenderCache, Stages } from '../stages.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
 import { type Survey, surveyOf } from '../survey/survey.ts';
+import { finalizerWarnings } from '../watches/warnings.ts';
 import { affectedUnits } from './affected.ts';
 import { Forecaster, type Planner, type UnitForecast } from './forecast.ts';
 import type { Merge } from './merge.ts';
@@ -63,6 +64,7 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     : await forecastOffline(comparison, options);
 
   const all = [...forecasts.values()];
+  const known = { before: before.catalog, records: live?.view.records.values() ?? [], cluster: live?.cluster };
   const ofUnits = affected
     .flatMap((id) => after.units.get(id) ?? [])
     .flatMap(({ unit, diagnostics }) => [...unit.errors, ...diagnostics]);
@@ -73,6 +75,7 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
       ...settings,
       ...newDiagnostics(before.catalog, merged.catalog),
       ...ofUnits,
+      ...(await finalizerWarnings(after, affected, known)),
       ...all.flatMap(({ diagnostics }) => diagnostics),
     ]),
     unconfirmed: all.flatMap(({ unconfirmed, result }) => (unconfirmed ? result.id : [])).sort(),

@@ -6,6 +6,7 @@ import { track } from '../progress.ts';
 import { desiredOf } from '../survey/needs.ts';
 import type { Survey } from '../survey/survey.ts';
 import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import { applyWatch } from '../watches/tend.ts';
 import { mirrorTenant } from './mirrors.ts';
 import type { Pass } from './pass.ts';
 
@@ -69,6 +70,7 @@ async function applyOrHold(
     if (obstacle?.state === 'Failed') retries.backOff(unit.id, digest);
     return hold(pass, surveyed, reason, obstacle?.lasting ? digest : '');
   }
+  if (unit.type === 'watch') return applyWatch(pass, survey, unit);
 
   const own = new Set(surveyed.record?.inventory.map(objectKey));
   const incoming = desired.manifests.map(({ object }) => objectKey(refOf(object))).filter((key) => !own.has(key));

@@ -14,6 +14,7 @@ import { type Change, type Diagnostic, type Instance, isCrd, sameJson } from '@t
 import type { Progress } from '../progress.ts';
 import type { Selection } from '../source/selection.ts';
 import type { Stages } from '../stages.ts';
+import type { WatchHost } from '../watches/host.ts';
 import type { Schedule } from './schedule.ts';
 
 /** What lasts from one pass to the next. */
@@ -25,6 +26,7 @@ export interface Engine {
   retries: Schedule;
   healthChecks: Schedule;
   prunes: Schedule;
+  watches?: WatchHost;
 }
 
 export interface PassOptions {

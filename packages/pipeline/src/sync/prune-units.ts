@@ -5,6 +5,7 @@ import { track } from '../progress.ts';
 import { unconfirmedRemovals } from '../survey/mass-removal.ts';
 import { type Departure, departuresOf } from '../survey/removals.ts';
 import type { Survey } from '../survey/survey.ts';
+import { reasonToKeepWatch } from '../watches/retire.ts';
 import type { Pass } from './pass.ts';
 
 /**
@@ -52,7 +53,7 @@ export async function pruneUnits(pass: Pass, survey: Survey, unconfirmed: Readon
     const finished = track({ onProgress }, 'pruning', departures.length);
     await forEachLimited(departures, pass.limits, async (departure) => {
       tried.add(subjectOf(departure));
-      await pruneOne(pass, departure);
+      await pruneOne(pass, survey, departure);
       finished(departure.record.id);
     });
   }
@@ -62,7 +63,7 @@ function subjectOf({ removal, doubt, record }: Departure): string {
   return digestOf([removal, doubt, record.digest]);
 }
 
-async function pruneOne(pass: Pass, departure: Departure): Promise<void> {
+async function pruneOne(pass: Pass, survey: Survey, departure: Departure): Promise<void> {
   const { record, removal, doubt } = departure;
   const { stages, prunes } = pass.engine;
   const subject = subjectOf(departure);
@@ -72,6 +73,18 @@ async function pruneOne(pass: Pass, departure: Departure): Promise<void> {
 
   const task = { ...(await pass.stamp()), ...removal, doubt };
   try {
+    const kept = await reasonToKeepWatch(pass, survey, record);
+    if (kept) {
+      prunes.backOff(record.id, subject);
+      const revision = record.sourceDigest === '' ? record.revision : task.revision;
+      await pass.note(record.id, {
+        ...ABSENT,
+        revision,
+        sourceDigest: '',
+        removal: { state: 'Retiring', message: kept },
+      });
+      return;
+    }
     const report = pass.absorb(record.id, await stages.prune(task));
     const recheckAt = report?.recheckAt ?? Infinity;
     if (!report?.record?.removal) prunes.clear(record.id);

@@ -15,6 +15,8 @@ import type { Snapshot } from '../source/snapshot.ts';
 import type { RenderCache, Stages } from '../stages.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
 import { type Survey, surveyOf } from '../survey/survey.ts';
+import type { WatchHost } from '../watches/host.ts';
+import { settleControllers, tendWatches } from '../watches/tend.ts';
 import { applyUnits } from './apply-units.ts';
 import { checkUnitsHealth } from './check-health.ts';
 import { mirrorTenants } from './mirrors.ts';
@@ -35,6 +37,7 @@ export interface ReconcilerOptions {
   cache?: RenderCache;
   /** How many units are applied at once. */
   concurrency?: number;
+  watches?: WatchHost;
 }
 
 export interface SyncOptions extends Watchful {
@@ -73,6 +76,7 @@ export class Reconciler {
       retries: new Schedule(LONGEST_RETRY_MS),
       healthChecks: new Schedule(LONGEST_POLL_MS),
       prunes: new Schedule(LONGEST_POLL_MS),
+      watches: options.watches,
     };
   }
 
@@ -162,10 +166,12 @@ export class Reconciler {
     if (pass.signal.aborted) return survey;
     try {
       await reprieveReturned(pass, survey);
+      await tendWatches(pass, survey);
       await checkUnitsHealth(pass, survey);
       const unconfirmed = await holdMassRemovals(pass, survey);
       await applyUnits(pass, survey);
       await pruneUnits(pass, survey, unconfirmed);
+      await settleControllers(pass);
       await mirrorTenants(pass, survey);
     } catch (error) {
       if (!(error instanceof SupersededError)) throw error;

@@ -1,0 +1,24 @@
+import type { Verdict } from '@tenantry/kube';
+import type { Tree, WatchUnit } from '@tenantry/model';
+import type { Snapshot } from '../source/snapshot.ts';
+
+/** Runs controllers, by unit id. Asking for what is already so does nothing. */
+export interface WatchControllers {
+  ids(): string[];
+  /** Starts the unit's controller, moves it to this version, or ends its pause. */
+  run(unit: WatchUnit, tree: Tree): Promise<void>;
+  pause(id: string): void;
+  /** Pauses, except for the finalizers of the objects with these UIDs. */
+  finalizeOnly(id: string, uids: readonly string[]): void;
+  isBusy(id: string): boolean;
+  /** Undefined until the controller has heard from the cluster. */
+  verdictOf(id: string): Verdict | undefined;
+  stop(id: string): void;
+}
+
+/** Only the service has one. Without it, watches are recorded and not run. */
+export interface WatchHost {
+  controllers: WatchControllers;
+  /** Undefined when that revision cannot be had. */
+  snapshotAt(revision: string): Promise<Snapshot | undefined>;
+}

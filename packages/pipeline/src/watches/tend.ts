@@ -1,0 +1,81 @@
+import { ApiError, type UnitRecord, type Verdict } from '@tenantry/kube';
+import { redact, type WatchUnit } from '@tenantry/model';
+import type { Survey } from '../survey/survey.ts';
+import type { Pass } from '../sync/pass.ts';
+import { abandonedBy, explainCarriers, findCarriers, markOf, type WatchMark } from './finalizers.ts';
+
+const NOT_RUN_HERE: Verdict = { state: 'Ready', message: 'recorded; the service ("tenantry serve") runs it' };
+const STARTING: Verdict = { state: 'Progressing', message: 'starting' };
+
+/** Starts or changes the controller of a watch that is due. */
+export async function applyWatch(pass: Pass, { snapshot }: Survey, unit: WatchUnit): Promise<void> {
+  const { view, watches, retries } = pass.engine;
+  const record = view.records.get(unit.id);
+  const revision = record?.sourceDigest === unit.digest ? record.revision : pass.options.revision;
+  const watch = markOf(unit, pass.options.revision, record?.watch);
+  const outcome = (await strandedBy(pass, unit, watch)) ?? (watches ? STARTING : NOT_RUN_HERE);
+  // The finalizer is recorded before any object can be given it.
+  await pass.note(unit.id, { watch, revision, outcome, digest: unit.digest, sourceDigest: unit.digest, applied: true });
+  retries.clear(unit.id);
+  if (!pass.superseded) await tendWatch(pass, unit, snapshot, false);
+}
+
+/** Before applying: runs what is recorded as applied, pauses what is suspended or gone, and records how each is doing. */
+export async function tendWatches(pass: Pass, { units, snapshot }: Survey): Promise<void> {
+  const { view, watches } = pass.engine;
+  for (const { id, watch, applied, digest } of view.records.values()) {
+    if (!watch || !pass.options.isSelected(id) || pass.signal.aborted) continue;
+    const surveyed = units.get(id);
+    if (surveyed ? surveyed.unit.suspended : snapshot.catalog.unreadable.length === 0) {
+      watches?.controllers.pause(id);
+      await pass.note(id, { watch: { ...watch, paused: true } });
+    } else if (surveyed?.unit.type === 'watch' && !surveyed.obstacle && applied && digest === surveyed.digest) {
+      if (watch.paused) await pass.note(id, { watch: markOf(surveyed.unit, watch.revision, watch) });
+      await tendWatch(pass, surveyed.unit, snapshot, pass.options.verify);
+    }
+  }
+}
+
+/** After pruning: stops what has no record, and after a restart brings back what a broken commit must not stop. */
+export async function settleControllers(pass: Pass): Promise<void> {
+  const { view, watches } = pass.engine;
+  if (!watches || pass.signal.aborted) return;
+  for (const id of watches.controllers.ids()) if (!view.records.get(id)) watches.controllers.stop(id);
+  for (const record of view.records.values()) if (!record.watch?.paused) await restoreController(pass, record);
+}
+
+/** Starts the last version that was applied, unless some version runs. */
+export async function restoreController({ engine: { watches } }: Pass, { id, watch }: UnitRecord): Promise<void> {
+  if (!watches || !watch || watches.controllers.ids().includes(id)) return;
+  const snapshot = await watches.snapshotAt(watch.revision);
+  const unit = snapshot?.catalog.units.get(id);
+  if (snapshot && unit?.type === 'watch' && unit.errors.length === 0)
+    await watches.controllers.run(unit, snapshot.tree);
+}
+
+async function tendWatch(pass: Pass, unit: WatchUnit, { tree }: Survey['snapshot'], verify: boolean): Promise<void> {
+  const { view, watches, healthChecks } = pass.engine;
+  await watches?.controllers.run(unit, tree);
+  const record = view.records.get(unit.id);
+  if (!record) return;
+
+  const wasStranded = record.outcome.state === 'Retiring';
+  if (wasStranded && !verify && !healthChecks.isDue(unit.id, unit.digest)) return;
+  const stranded = wasStranded || verify ? await strandedBy(pass, unit, record.watch) : undefined;
+  // What a running service has recorded is not ours to replace when we run nothing.
+  const otherwise = wasStranded ? (watches ? STARTING : NOT_RUN_HERE) : record.outcome;
+  await pass.note(unit.id, { outcome: stranded ?? watches?.controllers.verdictOf(unit.id) ?? otherwise });
+}
+
+/** Looks for objects with a finalizer that the entry once had, and keeps looking while there are some. */
+async function strandedBy(pass: Pass, unit: WatchUnit, mark: WatchMark | undefined): Promise<Verdict | undefined> {
+  const { cluster, healthChecks } = pass.engine;
+  if (!mark) return undefined;
+  const message = await findCarriers(cluster, mark, abandonedBy(unit, mark)).then(explainCarriers, (error: unknown) => {
+    if (!(error instanceof ApiError)) throw error;
+    return `cannot tell which objects carry a former finalizer: ${error.message}`;
+  });
+  if (!message) return undefined;
+  healthChecks.backOff(unit.id, unit.digest);
+  return { state: 'Retiring', message: redact(message, unit.substituted) };
+}
