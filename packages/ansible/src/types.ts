@@ -44,7 +44,7 @@ export interface RunRequest {
   secrets: readonly string[];
   /** Counts from the end of the wait for a free slot. */
   timeoutMs: number;
-  /** From 1 on, each task's result is in the log too. */
+  /** From 3 on, each task's result is in the log too. */
   verbosity?: number;
   env?: Readonly<Record<string, string>>;
 }

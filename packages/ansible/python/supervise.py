@@ -1,0 +1,85 @@
+"""Runs a program at a low priority, and kills all that it started once it ends or our input closes.
+
+Killing a process group is not enough: each of Ansible's workers starts a session of its own.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+
+PR_SET_CHILD_SUBREAPER = 36
+NOT_FOUND = 127
+
+
+def parents() -> Iterator[tuple[int, int]]:
+    """The id of each process, with its parent's."""
+    if sys.platform == "linux":
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
+                yield int(name), int(stat.read().rpartition(b")")[2].split()[1])
+    else:
+        with subprocess.Popen(["/bin/ps", "-A", "-o", "pid=", "-o", "ppid="], stdout=subprocess.PIPE) as ps:
+            rows = [line.split() for line in ps.communicate()[0].splitlines()]
+        yield from ((int(pid), int(parent)) for pid, parent in rows if int(pid) != ps.pid)
+
+
+def kill_descendants() -> bool:
+    """Tells whether there were any."""
+    children: dict[int, list[int]] = {}
+    for pid, parent in parents():
+        children.setdefault(parent, []).append(pid)
+    family = [os.getpid()]
+    for pid in family:
+        family.extend(children.pop(pid, []))
+    for pid in family[1:]:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, signal.SIGKILL)
+    return len(family) > 1
+
+
+def kill_when_input_closes() -> None:
+    with contextlib.suppress(OSError):
+        os.read(0, 1)
+    kill_descendants()
+
+
+def clear_up() -> None:
+    # What runs as another user through `become` cannot be killed, so the rounds are limited.
+    for _ in range(100):
+        if not kill_descendants():
+            return
+        time.sleep(0.01)
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
+def main(command: list[str]) -> int:
+    if sys.platform == "linux":
+        # Orphans become our children, so that a daemon can be found too.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    os.nice(10)
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, close_fds=False)
+    except FileNotFoundError:
+        return NOT_FOUND
+    signal.signal(signal.SIGTERM, lambda *_: kill_descendants())
+    threading.Thread(target=kill_when_input_closes, daemon=True).start()
+    pid, status = os.wait()
+    while pid != child.pid:
+        pid, status = os.wait()
+    clear_up()
+    child.returncode = os.waitstatus_to_exitcode(status)
+    return child.returncode if child.returncode >= 0 else 128 - child.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,102 @@
+import { availableParallelism, tmpdir } from 'node:os';
+import { formatDuration, UnreachableError } from '@tenantry/model';
+import pLimit from 'p-limit';
+import { checkContent } from './check.ts';
+import { inheritedVariables } from './environment.ts';
+import { findInstallation, type Installation } from './installation.ts';
+import type { Job } from './prepare.ts';
+import { createPrivateDirectory } from './private-directory.ts';
+import { createRequirementsCache } from './requirements.ts';
+import { runPlaybook, TimeUp } from './run.ts';
+import { inTurn } from './turns.ts';
+import type { Ansible, AnsibleOptions, RunRequest } from './types.ts';
+import { createWorkspace } from './workspace.ts';
+
+const CHECK_TIMEOUT_MS = 10 * 60_000;
+/** A longer timer would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+type JobRequest = Pick<RunRequest, 'content' | 'timeoutMs' | 'env'> & { signal?: AbortSignal };
+
+/** Touches nothing until it is used, so a repository without plays needs no Ansible. */
+export function createAnsible(options: AnsibleOptions): Ansible {
+  const tempRoot = options.env.TMPDIR || tmpdir();
+  const slots = pLimit(options.concurrency ?? availableParallelism());
+  const requirements = createRequirementsCache(options.cacheDir, tempRoot);
+  const jobs = new Map<AbortController, Promise<unknown>>();
+  let closed: Error | undefined;
+  let found: Promise<Installation> | undefined;
+
+  /** A failure is not kept: Ansible may be installed later. */
+  function installed(): Promise<Installation> {
+    found ??= findInstallation(inheritedVariables(options), tempRoot).catch((error: unknown) => {
+      found = undefined;
+      throw error;
+    });
+    return found;
+  }
+
+  async function perform<T>(request: JobRequest, stop: AbortController, work: (job: Job) => Promise<T>): Promise<T> {
+    const { content, timeoutMs, env } = request;
+    const installation = await installed();
+    const directory = await createPrivateDirectory(tempRoot);
+    const timer = setTimeout(() => stop.abort(new TimeUp()), Math.min(timeoutMs, LONGEST_TIMER_MS));
+    try {
+      return await work({
+        content,
+        installation,
+        requirements,
+        workspace: await createWorkspace(directory.path, content),
+        launcher: { python: installation.python, root: directory.path, signal: stop.signal },
+        inherited: { ...inheritedVariables(options), ...env },
+      });
+    } finally {
+      clearTimeout(timer);
+      await directory.remove();
+    }
+  }
+
+  async function schedule<T>(request: JobRequest, work: (job: Job) => Promise<T>): Promise<T> {
+    const { signal } = request;
+    if (closed) throw closed;
+    signal?.throwIfAborted();
+    const stop = new AbortController();
+    const abort = (): void => stop.abort(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    const done = inTurn(slots, stop.signal, () => perform(request, stop, work));
+    jobs.set(stop, done);
+    try {
+      return await done;
+    } finally {
+      jobs.delete(stop);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  return {
+    async version() {
+      try {
+        return (await installed()).version;
+      } catch (error) {
+        if (error instanceof UnreachableError) return undefined;
+        throw error;
+      }
+    },
+    run: (request, { signal, onLine } = {}) =>
+      schedule({ ...request, signal }, (job) => runPlaybook(job, request, onLine)),
+    async check(content, { lint }) {
+      try {
+        return { problems: await schedule({ content, timeoutMs: CHECK_TIMEOUT_MS }, (job) => checkContent(job, lint)) };
+      } catch (error) {
+        if (!(error instanceof TimeUp)) throw error;
+        throw new UnreachableError(`Ansible did not finish its check in ${formatDuration(CHECK_TIMEOUT_MS)}.`);
+      }
+    },
+    async close() {
+      closed ??= new UnreachableError('Ansible was stopped, as Tenantry is shutting down.');
+      for (const stop of jobs.keys()) stop.abort(closed);
+      await Promise.allSettled([...jobs.values(), found]);
+      await requirements.close();
+    },
+  };
+}

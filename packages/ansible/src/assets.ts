@@ -1,0 +1,24 @@
+import cluster from '../python/cluster.py?raw';
+import k8sEvent from '../python/modules/k8s_event.py?raw';
+import k8sStatus from '../python/modules/k8s_status.py?raw';
+import requeueAfter from '../python/modules/requeue_after.py?raw';
+import supervise from '../python/supervise.py?raw';
+import events from '../python/tenantry_events.py?raw';
+
+export const SUPERVISOR = 'supervise.py';
+export const CALLBACKS = 'callbacks';
+export const CALLBACK_NAME = 'tenantry_events';
+export const FALLBACK_COLLECTIONS = 'fallback';
+
+/** Our own Python, by its path in a workspace. */
+export function assets(): Record<string, string> {
+  const plugins = `${FALLBACK_COLLECTIONS}/ansible_collections/operator_sdk/util/plugins`;
+  return {
+    [SUPERVISOR]: supervise,
+    [`${CALLBACKS}/${CALLBACK_NAME}.py`]: events,
+    [`${plugins}/module_utils/cluster.py`]: cluster,
+    [`${plugins}/modules/k8s_event.py`]: k8sEvent,
+    [`${plugins}/modules/k8s_status.py`]: k8sStatus,
+    [`${plugins}/modules/requeue_after.py`]: requeueAfter,
+  };
+}

@@ -1,0 +1,42 @@
+import { UnreachableError } from '@tenantry/model';
+import type { Variables } from './environment.ts';
+import { inventoryArguments } from './hosts.ts';
+import { lintContent } from './lint.ts';
+import { ContentError, errorOf, tidy } from './messages.ts';
+import { type Job, prepareEnvironment } from './prepare.ts';
+import { runProgram } from './process.ts';
+import type { Problem } from './types.ts';
+
+/** A check has neither the variables nor the vault password that a run has. */
+const NEEDS_A_RUN = /is undefined|no vault secrets/i;
+const NETWORK_FAULT = /urlopen error|timed out|could not resolve host|failed to connect|HTTP Code: (5\d\d|429)/i;
+
+export async function checkContent(job: Job, lint: boolean): Promise<Problem[]> {
+  try {
+    const env = await prepareEnvironment(job);
+    const problem = await checkSyntax(job, env);
+    if (problem) return [problem];
+    return lint ? await lintContent(job, env) : [];
+  } catch (error) {
+    if (!(error instanceof ContentError)) throw error;
+    const message = tidy(error.message, job.workspace);
+    if (NETWORK_FAULT.test(error.message)) throw new UnreachableError(message);
+    return [{ severity: 'error', code: 'ansible-requirements', message, source: error.source }];
+  }
+}
+
+async function checkSyntax(job: Job, env: Variables): Promise<Problem | undefined> {
+  const { workspace, launcher } = job;
+  const args = ['--syntax-check', ...(await inventoryArguments(job)), '--', workspace.playbook];
+  const exit = await runProgram(launcher, { program: 'ansible-playbook', args, cwd: workspace.project, env });
+  if (exit.code === 0) return undefined;
+  const error = errorOf(exit, workspace);
+  const message = tidy(error.message, workspace);
+  if (!NEEDS_A_RUN.test(error.message)) return { ...error, severity: 'error', code: 'ansible-syntax', message };
+  return {
+    ...error,
+    severity: 'warning',
+    code: 'ansible-unchecked',
+    message: `Ansible cannot check this before it runs: ${message}`,
+  };
+}

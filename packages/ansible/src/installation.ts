@@ -1,0 +1,36 @@
+import { execFile } from 'node:child_process';
+import { dirname } from 'node:path';
+import { promisify } from 'node:util';
+import { messageOf, UnreachableError } from '@tenantry/model';
+import type { Variables } from './environment.ts';
+import { createPrivateDirectory } from './private-directory.ts';
+
+export interface Installation {
+  version: string;
+  python: string;
+  /** Where the `ansible` package keeps its collections. */
+  sitePackages: string;
+}
+
+export function notInstalled(program: string): UnreachableError {
+  const packages = program === 'ansible-lint' ? program : 'ansible kubernetes jsonpatch';
+  return new UnreachableError(`${program} is not on PATH. Install it, for example with "pip install ${packages}".`);
+}
+
+export async function findInstallation(env: Variables, tempRoot: string): Promise<Installation> {
+  const home = await createPrivateDirectory(tempRoot);
+  const options = { cwd: home.path, env: { ...env, HOME: home.path }, timeout: 120_000 };
+  const { stdout } = await promisify(execFile)('ansible-playbook', ['--version'], options)
+    .catch((cause: unknown) => {
+      if ((cause as NodeJS.ErrnoException).code === 'ENOENT') throw notInstalled('ansible-playbook');
+      throw new UnreachableError(`Ansible does not start: ${messageOf(cause).trim().split('\n').at(-1) ?? ''}`);
+    })
+    .finally(() => home.remove());
+  const version = /\[core ([^\]]+)\]/.exec(stdout)?.[1];
+  const python = /python version = .* \((\/.+)\)$/m.exec(stdout)?.[1];
+  const module = /python module location = (.+)$/m.exec(stdout)?.[1];
+  if (!version || !python || !module) {
+    throw new UnreachableError('The ansible-playbook on PATH is too old. Install a current ansible-core.');
+  }
+  return { version, python, sitePackages: dirname(module) };
+}

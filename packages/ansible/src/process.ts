@@ -1,0 +1,77 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { SUPERVISOR } from './assets.ts';
+import type { Variables } from './environment.ts';
+import { notInstalled } from './installation.ts';
+
+const NOT_FOUND = 127;
+const LONGEST_OUTPUT = 4_000_000;
+const DRAIN_MS = 5000;
+
+export interface Launcher {
+  python: string;
+  /** The workspace's directory, which holds the supervisor. */
+  root: string;
+  signal: AbortSignal;
+}
+
+export interface Command {
+  program: string;
+  args: readonly string[];
+  cwd: string;
+  env: Variables;
+  /** Gets each line that is written to file descriptor 3. */
+  onEvent?: (line: string) => void;
+}
+
+export interface Exit {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Settles only once the program and all that it started are gone. An abort kills them, and rejects. */
+export async function runProgram({ python, root, signal }: Launcher, command: Command): Promise<Exit> {
+  signal.throwIfAborted();
+  const { program, args, cwd, env, onEvent } = command;
+  const supervisor = spawn(python, ['-I', '-S', join(root, SUPERVISOR), program, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+  });
+  const stdout = collect(supervisor.stdout);
+  const stderr = collect(supervisor.stderr);
+  createInterface({ input: supervisor.stdio[3] as Readable }).on('line', (line) => onEvent?.(line));
+
+  // The supervisor kills everything when its input closes, which also happens when we die.
+  const stop = (): void => void supervisor.stdin.destroy();
+  signal.addEventListener('abort', stop);
+  let drain: NodeJS.Timeout | undefined;
+  supervisor.on('exit', () => {
+    // A process that could not be killed may hold the pipes open.
+    drain = setTimeout(() => supervisor.stdio.forEach((stream) => stream?.destroy()), DRAIN_MS);
+  });
+  const code = await new Promise<number>((resolve, reject) => {
+    supervisor.on('error', reject).on('close', (status) => resolve(status ?? 1));
+  }).finally(() => {
+    clearTimeout(drain);
+    signal.removeEventListener('abort', stop);
+  });
+
+  signal.throwIfAborted();
+  if (code === NOT_FOUND) throw notInstalled(program);
+  return { code, stdout: stdout(), stderr: stderr() };
+}
+
+/** Keeps the end, where errors are. */
+function collect(stream: Readable): () => string {
+  let text = '';
+  stream.setEncoding('utf8').on('data', (chunk: string) => {
+    text += chunk;
+    if (text.length > 2 * LONGEST_OUTPUT) text = text.slice(text.indexOf('\n', LONGEST_OUTPUT) + 1 || text.length);
+  });
+  return () => text;
+}

@@ -1,0 +1,63 @@
+import { formatDuration, listAt, readYaml, textAt } from '@tenantry/model';
+import { RunRecord } from './events.ts';
+import { inventoryArguments, sshVariables } from './hosts.ts';
+import { ContentError, errorOf, warningsOf } from './messages.ts';
+import { callbackVariables, type Job, prepareEnvironment } from './prepare.ts';
+import { type Exit, runProgram } from './process.ts';
+import type { RunOptions, RunRequest, RunResult } from './types.ts';
+import { encodeVars } from './vars.ts';
+
+const MOST_WARNINGS = 10;
+const HIGHEST_VERBOSITY = 7;
+
+export async function runPlaybook(job: Job, request: RunRequest, onLine: RunOptions['onLine']): Promise<RunResult> {
+  const record = new RunRecord(job.workspace, secretsOf(job, request), onLine);
+  try {
+    const exit = await launch(job, request, (line) => record.read(line));
+    for (const warning of warningsOf(exit).slice(0, MOST_WARNINGS)) record.say(`warning: ${warning}`);
+    const explained = record.ended && (exit.code === 0 || record.hasFailures);
+    return record.result(explained ? undefined : errorOf(exit, job.workspace));
+  } catch (error) {
+    if (error instanceof ContentError) return record.result(error);
+    if (!(error instanceof TimeUp)) throw error;
+    const task = record.currentTask();
+    const message = `Timed out after ${formatDuration(request.timeoutMs)}${task ? `, in task "${task.name}"` : ''}.`;
+    return record.result({ message, source: task?.source });
+  }
+}
+
+/** The reason with which a job's signal is aborted when its time is over. */
+export class TimeUp extends Error {
+  override readonly name = 'TimeUp';
+}
+
+async function launch(job: Job, request: RunRequest, onEvent: (line: string) => void): Promise<Exit> {
+  const { workspace, launcher } = job;
+  const { vars, unsafeVars, inventory, vaultPassword, kubeconfig, verbosity = 0 } = request;
+  const args = [
+    ...(await inventoryArguments(job, inventory)),
+    ...['--extra-vars', `@${await workspace.write('vars.json', encodeVars(vars, unsafeVars))}`],
+    ...(vaultPassword ? ['--vault-password-file', await workspace.write('vault-password', vaultPassword)] : []),
+    ...['--', workspace.playbook],
+  ];
+  const env = {
+    ...(await prepareEnvironment(job, kubeconfig)),
+    ...(await sshVariables(job, request)),
+    ...callbackVariables(job),
+    ANSIBLE_VERBOSITY: String(Math.max(0, Math.min(Math.trunc(verbosity), HIGHEST_VERBOSITY))),
+    // Otherwise an inventory that cannot be read counts as empty.
+    ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'true',
+  };
+  return runProgram(launcher, { program: 'ansible-playbook', args, cwd: workspace.project, env, onEvent });
+}
+
+function secretsOf({ inherited }: Job, { secrets, sshKey, vaultPassword, kubeconfig = '' }: RunRequest): string[] {
+  const [config] = readYaml(kubeconfig, { file: 'kubeconfig', duplicateKeys: 'error' }).documents;
+  const credentials = listAt(config?.value, 'users').flatMap((user) =>
+    ['token', 'password', 'client-key-data'].map((field) => textAt(user, 'user', field)),
+  );
+  const ofEnvironment = Object.entries(inherited).map(([name, value]) =>
+    /_(TOKEN|PASSWORD|PASS)$/.test(name) && !name.includes('_ASK_') ? value : /:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1],
+  );
+  return [...secrets, sshKey, vaultPassword, ...credentials, ...ofEnvironment].filter((value) => value !== undefined);
+}
