@@ -24,6 +24,6 @@ export interface WatchOutcome {
   periodMs?: number;
   /** The generation that the run saw. */
   generation?: number;
-  /** Kinds of the owned objects that the run touched, and that the entry lets us watch. */
+  /** Kinds of the owned objects that the run touched. */
   dependents: TypeRef[];
 }

@@ -1,0 +1,45 @@
+import type { RunOptions } from '@tenantry/ansible';
+import { acquireLease } from '@tenantry/kube';
+import { type KubeObject, messageOf, redact, type WatchSpec } from '@tenantry/model';
+import { ObjectRun, type RunDependencies } from './object-run.ts';
+import { Subject } from './subject.ts';
+import type { WatchOutcome, WatchTask } from './task.ts';
+
+/** Runs a watch once for one object, as the object is now. It rejects only when the signal aborts. */
+export async function runWatch(
+  deps: RunDependencies,
+  task: WatchTask,
+  options: RunOptions = {},
+): Promise<WatchOutcome> {
+  const { cluster } = deps;
+  options.signal?.throwIfAborted();
+  try {
+    const lease = await acquireLease(cluster, `watch-${task.object.uid}`);
+    if (!lease) return { result: 'busy', dependents: [] };
+    try {
+      const subject = await Subject.of(cluster, task.spec, task.object);
+      const object = subject && (await readIfDue(subject, task.spec));
+      if (!object) return { result: 'gone', dependents: [] };
+      const signal = AbortSignal.any([lease.lost, ...(options.signal ? [options.signal] : [])]);
+      return await new ObjectRun(deps, task, subject, object, { signal, onLine: options.onLine }).perform();
+    } finally {
+      await lease.release();
+    }
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    return { result: 'failed', message: redact(messageOf(error), task.secrets), dependents: [] };
+  }
+}
+
+/** An object that waits for our finalizer is due even if it has left the selector, or it could never be deleted. */
+async function readIfDue(subject: Subject, { selector, finalizer }: WatchSpec): Promise<KubeObject | undefined> {
+  let object = await subject.read();
+  if (object && !object.metadata.deletionTimestamp) {
+    if (!(await subject.matches(selector))) return undefined;
+    if (finalizer && !object.metadata.finalizers?.includes(finalizer.name)) {
+      object = await subject.addFinalizer(finalizer.name);
+    }
+  }
+  if (!object?.metadata.deletionTimestamp) return object;
+  return finalizer && object.metadata.finalizers?.includes(finalizer.name) ? object : undefined;
+}
