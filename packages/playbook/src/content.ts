@@ -1,0 +1,44 @@
+import { type AnsibleContent, type AnsibleEntry, digestOf, errorAt, type SourceLocation } from '@tenantry/model';
+import type { Survey } from './survey.ts';
+import type { FileEntry } from './types.ts';
+
+const MAX_FILES = 10_000;
+const MAX_MEBIBYTES = 64;
+
+/** What a worker needs in order to run the entry. Undefined, with an error, if that is too much. */
+export async function contentOf(
+  survey: Survey,
+  { entry, requirements }: { entry: AnsibleEntry; requirements?: string },
+  at: SourceLocation,
+): Promise<AnsibleContent | undefined> {
+  const shipped = new Map(survey.used);
+  for (const directory of survey.ownDirectories) {
+    for (const [path, file] of await survey.files.under(directory)) shipped.set(path, file);
+  }
+  const excess = survey.external ? undefined : await excessOf(survey, shipped);
+  if (excess) {
+    const advice = 'give the playbook a directory of its own, and keep large files out of it';
+    survey.add(errorAt(at, 'content-too-large', `this would send more than ${excess} to a worker; ${advice}`));
+    return undefined;
+  }
+  // Moving a definition within its file changes nothing that runs.
+  const identity = entry.type === 'inline' ? { ...entry, source: undefined } : entry;
+  const used = Object.fromEntries([...survey.used].map(([path, { oid }]) => [path, oid]));
+  return {
+    entry,
+    files: new Map([...shipped].map(([seen, { path }]) => [seen, path])),
+    rolesPaths: survey.rolesPaths,
+    ...(requirements !== undefined && { requirements }),
+    digest: digestOf([identity, requirements, used]),
+  };
+}
+
+async function excessOf({ files, loader }: Survey, shipped: Map<string, FileEntry>): Promise<string | undefined> {
+  if (shipped.size > MAX_FILES) return `${MAX_FILES} files`;
+  let bytes = 0;
+  for (const file of shipped.values()) {
+    bytes += await loader.size(files, file);
+    if (bytes > MAX_MEBIBYTES * 2 ** 20) return `${MAX_MEBIBYTES} MiB`;
+  }
+  return undefined;
+}

@@ -1,0 +1,84 @@
+import { posix } from 'node:path';
+import type { Action } from './action.ts';
+import { isTemplate } from './jinja.ts';
+import { resolve, withKnownDirectories } from './paths.ts';
+import { defineKeys } from './shared-keywords.ts';
+import { atRunTime, load, report, type Scope } from './survey.ts';
+import { scanTemplateFile, scanValues } from './templates.ts';
+import { isEmpty, type MapNode, textOf, textsBelow } from './yaml/node.ts';
+
+type Kind = 'files' | 'templates' | 'vars';
+
+const FILE_LOOKUPS = /^(?:file|template|fileglob|filetree|first_found|unvault)$/;
+/** Their `src` is read on the controller. That of other modules counts only if it names a file of the repository. */
+const READS_LOCALLY = /(?:^|[._])(?:copy|template|unarchive|assemble|script|include_vars|k8s|helm)$/;
+const FILE_OPTIONS = ['src', 'template', 'chart_ref', 'values_files'];
+
+export async function useFilesOfTask(scope: Scope, task: MapNode, { module, options }: Action): Promise<void> {
+  const isVars = module === 'include_vars';
+  const names = isVars ? ['_raw_params', 'file', 'dir'] : module === 'script' ? ['_raw_params', 'cmd'] : FILE_OPTIONS;
+  const remote = options.get('remote_src');
+  for (const option of remote && !isEmpty(remote) ? [] : names) {
+    const kind = isVars ? 'vars' : option === 'template' || module.endsWith('template') ? 'templates' : 'files';
+    for (const { text } of textsBelow(options.get(option))) {
+      const name = module === 'script' ? text.replace(/(\{\{.*?\}\})|\s.*/gs, '$1') : text;
+      if (!isTemplate(name) || READS_LOCALLY.test(module)) await useFile(scope, name, kind);
+    }
+  }
+  const holder = isVars ? textOf(options.get('name')) : undefined;
+  if (holder) scope.survey.variablesDefined.add(holder);
+  for (const [key, { value }] of task.entries) {
+    if (key.startsWith('with_')) for (const { text } of textsBelow(value)) await useLookup(scope, key.slice(5), text);
+  }
+}
+
+export async function useLookup(scope: Scope, plugin: string, term: string): Promise<void> {
+  if (!FILE_LOOKUPS.test(plugin)) return;
+  await useFile(scope, term.replace(/[*?[].*/s, '{{ pattern }}'), plugin === 'template' ? 'templates' : 'files');
+}
+
+/** A file that is not there may be made during the run, so that is no fault. */
+export async function useFile(scope: Scope, written: string, kind: Kind): Promise<void> {
+  const { survey, playbookDirectory, role } = scope;
+  const name = withKnownDirectories(written, playbookDirectory, role);
+  const bases = [...(role === undefined ? [] : [role]), ...scope.includedFrom, playbookDirectory];
+  const directories = bases.flatMap((base) => [posix.join(base, kind), base]);
+  if (isTemplate(name)) return void (await useComputed(scope, name, directories));
+  const path = name === '' ? undefined : await survey.find(directories.map((directory) => resolve(directory, name)));
+  if (path === undefined || path === '.') return;
+  if (kind === 'vars') await loadVariables(atRunTime(scope), path);
+  else if (kind === 'templates') await scanTemplateFile(scope, path);
+  else await survey.use(path);
+}
+
+/**
+ * Uses, and lists, what a name with a template in it may stand for: the directory that its fixed start names, and
+ * otherwise those that are searched. A directory that the playbook shares with the rest of the repository is left out.
+ */
+export async function useComputed(scope: Scope, name: string, directories: readonly string[]): Promise<string[]> {
+  const { survey, role, playbookDirectory } = scope;
+  const fixed = /^.*\//s.exec(name.replace(/\{[{%].*/s, ''))?.[0];
+  const isShared = (path: string): boolean =>
+    path === '.' || (path === playbookDirectory && !survey.ownDirectories.has(path));
+  const isInRole = (path: string): boolean => role === undefined || `${path}/`.startsWith(`${role}/`);
+  const searched = fixed === undefined && !name.includes('playbook_dir') ? directories.filter(isInRole) : directories;
+  const paths: string[] = [];
+  for (const path of new Set(searched.map((directory) => resolve(directory, fixed ?? '.')))) {
+    if (path !== undefined && !isShared(path)) for (const file of (await survey.use(path)).keys()) paths.push(file);
+  }
+  // The computed part may itself hold "..".
+  if (role === undefined && !/^[/~]/.test(name) && !isShared(playbookDirectory)) await survey.use(playbookDirectory);
+  return paths;
+}
+
+/** Reads a file of variables, or a directory of them. */
+export async function loadVariables(scope: Scope, path: string): Promise<void> {
+  for (const file of (await scope.survey.use(path)).keys()) {
+    if (file !== path && !/\/[^./][^/]*\.(?:ya?ml|json)$/.test(file)) continue;
+    const root = await load(scope, file);
+    if (!root || root.kind === 'opaque' || isEmpty(root)) continue;
+    if (root.kind !== 'map') report(atRunTime(scope), root.at, 'invalid-vars', 'a file of variables must be a map');
+    defineKeys(scope, root);
+    await scanValues(scope, root);
+  }
+}

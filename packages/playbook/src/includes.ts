@@ -1,0 +1,100 @@
+import { posix } from 'node:path';
+import { didYouMean, type SourceLocation } from '@tenantry/model';
+import type { Action } from './action.ts';
+import { useComputed } from './file-references.ts';
+import { isTemplate } from './jinja.ts';
+import { INCLUDE_KEYWORDS, KEYWORDS, ROLE_INCLUDE_OPTIONS, TASK_INCLUDE_OPTIONS } from './keywords.ts';
+import { forDisplay, resolve, withKnownDirectories } from './paths.ts';
+import { followRole } from './roles.ts';
+import { atRunTime, load, report, type Scope, warn } from './survey.ts';
+import { checkTasks } from './tasks.ts';
+import { quoted } from './wording.ts';
+import { isEmpty, keysOf, type MapNode, type Node } from './yaml/node.ts';
+
+/** Follows `import_tasks`, `include_tasks`, `import_role` and `include_role`. */
+export async function followInclude(scope: Scope, task: MapNode, action: Action): Promise<void> {
+  const [, manner, subject] = /^(import|include)_(tasks|role)$/.exec(action.module) ?? [];
+  if (!manner) return;
+  const { module, options, at } = action;
+  const isRole = subject === 'role';
+  checkIncludeKeywords(scope, task, action, manner === 'import');
+  if (isRole && scope.handlers) return report(scope, at, 'invalid-include', `a handler cannot use ${module}`);
+
+  const known = isRole ? ROLE_INCLUDE_OPTIONS : TASK_INCLUDE_OPTIONS;
+  for (const [option, value] of options) {
+    if (known.has(option) || option === '_raw_params') continue;
+    const message = `${quoted(option)} is not an option of ${module}${didYouMean(option, known)}`;
+    report(scope, value.at, 'invalid-include', message);
+  }
+  const names = (isRole ? ['name', 'role'] : ['_raw_params', 'file']).map((option) => options.get(option));
+  const target = names.find((name) => name && !isEmpty(name));
+  if (!target) return report(scope, at, 'invalid-include', `${module} needs ${isRole ? 'a "name"' : 'a file'}`);
+  if (target.kind !== 'text') return;
+
+  const inner = manner === 'import' ? scope : atRunTime(scope);
+  await (isRole ? followRole(inner, target.text, target.at, options) : followTasks(inner, target.text, target.at));
+}
+
+function checkIncludeKeywords(scope: Scope, task: MapNode, { module, key: own }: Action, isImport: boolean): void {
+  for (const [key, { at, value }] of task.entries) {
+    if (isImport && (key === 'loop' || key.startsWith('with_')) && value.kind !== 'null') {
+      report(scope, at, 'invalid-include', `${module} cannot loop; use ${module.replace('import', 'include')}`);
+    } else if (!isImport && key !== own && KEYWORDS.task.has(key) && !INCLUDE_KEYWORDS.has(key)) {
+      report(scope, at, 'invalid-include', `${module} does not take "${key}"; put it under "apply", or on a block`);
+    }
+  }
+}
+
+async function followTasks(scope: Scope, written: string, at: SourceLocation): Promise<void> {
+  const { survey, playbookDirectory, role } = scope;
+  const name = withKnownDirectories(written, playbookDirectory, role);
+  const subdirectories = scope.handlers ? ['handlers', 'tasks'] : ['tasks'];
+  const directories = [
+    ...scope.includedFrom,
+    ...(role === undefined ? [] : [...subdirectories.map((sub) => posix.join(role, sub)), role]),
+    playbookDirectory,
+    ...subdirectories.map((sub) => posix.join(playbookDirectory, sub)),
+  ];
+  if (isTemplate(name)) return followComputed(scope, name, directories);
+  const path = await survey.find(
+    directories.map((directory) => resolve(directory, name)),
+    'file',
+  );
+  if (path === undefined) reportMissing(scope, at, 'task file', name);
+  else if (isImportedAgain(scope, path, at)) return;
+  else await checkTaskFile(scope, path);
+}
+
+export async function checkTaskFile(scope: Scope, path: string): Promise<void> {
+  const root = await load(scope, path);
+  if (!root || isEmpty(root)) return;
+  const includedFrom = [...new Set([posix.dirname(path), ...scope.includedFrom])];
+  await checkTasks({ ...scope, includedFrom, importing: [...scope.importing, path] }, root, 'this file');
+}
+
+/** Whichever file is chosen, the roles and files that it names must be shipped. */
+export async function followComputed(scope: Scope, name: string, directories: readonly string[]): Promise<void> {
+  for (const path of await useComputed(scope, name, directories)) {
+    if (!/\.ya?ml$/.test(path)) continue;
+    const guess: Scope = { ...scope, reached: 'perhaps', importing: [] };
+    if (holdsTasks(await load(guess, path))) await checkTaskFile(guess, path);
+  }
+}
+
+function holdsTasks(root: Node | undefined): boolean {
+  return root?.kind === 'list' && !keysOf(root.items[0]).includes('hosts');
+}
+
+export function isImportedAgain(scope: Scope, path: string, at: SourceLocation): boolean {
+  if (!scope.importing.includes(path)) return false;
+  report(scope, at, 'import-cycle', `${quoted(path)} ends up importing itself; remove one of the imports`);
+  return true;
+}
+
+export function reportMissing(scope: Scope, at: SourceLocation, what: string, name: string, hint = ''): void {
+  if (scope.survey.external) return;
+  const code = what === 'role' ? 'missing-role' : 'missing-file';
+  const subject = `${what} ${quoted(forDisplay(name))}`;
+  if (/^[/~$]/.test(name)) warn(scope, at, code, `${subject} is outside the repository, so the worker must have it`);
+  else report(scope, at, code, `${subject} is not in the repository${hint}`);
+}

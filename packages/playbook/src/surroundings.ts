@@ -1,0 +1,81 @@
+import { posix } from 'node:path';
+import { resolve } from './paths.ts';
+import { load, report, type Scope, type Survey, warn } from './survey.ts';
+import type { Request } from './types.ts';
+import { quoted } from './wording.ts';
+import { child, itemsOf, type Node, textOf } from './yaml/node.ts';
+
+const PLUGIN_TYPES = `action become cache callback cliconf connection filter httpapi inventory lookup netconf shell strategy
+  terminal test vars`;
+const INVENTORY_SIBLINGS = ['group_vars', 'host_vars'];
+const SIBLINGS = ['files', 'templates', 'vars', 'library', 'module_utils', 'collections', 'ansible.cfg'];
+
+/** Uses what Ansible picks up beside a playbook without being told. */
+export async function useSiblings(survey: Survey, directory: string): Promise<void> {
+  const plugins = PLUGIN_TYPES.split(/\s+/).map((type) => `${type}_plugins`);
+  for (const name of [...SIBLINGS, ...INVENTORY_SIBLINGS, ...plugins]) await survey.use(posix.join(directory, name));
+}
+
+/** Settles where roles come from, and uses what the request names beside its entry. Gives the requirements file. */
+export async function surveySurroundings(scope: Scope, request: Request): Promise<string | undefined> {
+  const { survey, playbookDirectory } = scope;
+  const naming = posix.dirname(request.at.file);
+  const find = async (what: string, name: string, kind?: 'file' | 'directory'): Promise<string[]> => {
+    const path = await survey.find([resolve(naming, name)], kind);
+    if (path !== undefined) return [path];
+    if (!survey.external) report(scope, request.at, 'missing-file', `${what} ${quoted(name)} is not in the repository`);
+    return [];
+  };
+
+  await useSiblings(survey, playbookDirectory);
+  for (const name of request.alsoUses ?? []) {
+    for (const path of await find('the path', name)) {
+      await survey.use(path);
+      for (const sibling of INVENTORY_SIBLINGS) await survey.use(posix.join(posix.dirname(path), sibling));
+    }
+  }
+
+  const rolesPaths: string[] = [];
+  for (const name of request.rolesPaths ?? []) rolesPaths.push(...(await find('the roles directory', name, 'directory')));
+  const defaults = request.rolesPaths?.length ? [] : [playbookDirectory, naming, '.'].map((at) => resolve(at, 'roles'));
+  for (const path of [...(await configuredRolesPaths(scope)), ...defaults]) {
+    if (path !== undefined && (await survey.find([path], 'directory'))) rolesPaths.push(path);
+  }
+  survey.rolesPaths = [...new Set(rolesPaths)];
+
+  const [requirements] =
+    request.requirements === undefined
+      ? await findRequirements(scope, request)
+      : await find('the requirements file', request.requirements, 'file');
+  if (requirements !== undefined) survey.requiredRoles = rolesRequiredBy(await load(scope, requirements));
+  return requirements;
+}
+
+async function configuredRolesPaths({ survey, playbookDirectory }: Scope): Promise<(string | undefined)[]> {
+  const config = survey.used.get(posix.join(playbookDirectory, 'ansible.cfg'));
+  const text = config ? await survey.loader.text(survey.files, config.path) : '';
+  const [, paths] = /^roles_path[ \t]*[=:]([^;\n]*)/m.exec(text) ?? [];
+  return paths?.split(':').map((path) => resolve(playbookDirectory, path.trim())) ?? [];
+}
+
+async function findRequirements(scope: Scope, { at }: Request): Promise<string[]> {
+  const found: string[] = [];
+  for (const directory of ['.', 'roles', 'collections']) {
+    const paths = ['yml', 'yaml'].map((end) => resolve(scope.playbookDirectory, directory, `requirements.${end}`));
+    const path = await scope.survey.find(paths, 'file');
+    if (path !== undefined) found.push(path);
+  }
+  const [first, second] = found;
+  if (first && second && !scope.survey.external) {
+    warn(scope, at, 'two-requirements', `only ${quoted(first)} is installed; move what ${quoted(second)} lists into it`);
+  }
+  return found;
+}
+
+function rolesRequiredBy(root: Node | undefined): string[] {
+  return itemsOf(root?.kind === 'list' ? root : child(root, 'roles')).map((entry) => {
+    const name = textOf(child(entry, 'name') ?? child(entry, 'role') ?? child(entry, 'src') ?? entry) ?? '';
+    const [source = '', , alias] = name.split(',');
+    return alias ?? posix.basename(source).replace(/\.(?:git|tar\.gz)$/, '');
+  });
+}

@@ -1,0 +1,90 @@
+import { type Diagnostic, errorAt, type SourceLocation } from '@tenantry/model';
+import { Composer, type CST, type ErrorCode, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import type { TextLocator } from '../types.ts';
+import { Converter, UNQUOTED_TEMPLATE } from './convert.ts';
+import type { Node } from './node.ts';
+import { reindent } from './reindent.ts';
+
+export interface Parsed {
+  /** Opaque if the text is encrypted or cannot be read. */
+  root: Node;
+  diagnostics: readonly Diagnostic[];
+}
+
+interface Syntax {
+  contents?: ParsedNode | null;
+  failure?: { offset: number; cause: string };
+  at: (offset: number) => SourceLocation;
+}
+
+const MAX_DEPTH = 200;
+
+/** The parser's own messages can quote the source, which may be a secret. */
+const CAUSES: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: 'unknown escape in double quotes; double the backslash, or use single quotes',
+  BAD_INDENT: 'the indentation is wrong, or a bracket above is not closed',
+  BAD_SCALAR_START: 'a value starts with a reserved character; quote it',
+  BLOCK_AS_IMPLICIT_KEY: 'a map cannot start here; check the indentation, and quote a value that holds ": "',
+  MISSING_CHAR: 'a closing quote or bracket, a comma, a colon, a dash or a space is missing',
+  MULTILINE_IMPLICIT_KEY: 'a key runs over several lines; check the indentation, and look for a missing colon',
+  TAB_AS_INDENT: 'a tab is used to indent; use spaces',
+};
+
+export function normaliseText(text: string): string {
+  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+}
+
+export function parseYaml(written: string, locate: TextLocator): Parsed {
+  const text = normaliseText(written);
+  if (text.startsWith('$ANSIBLE_VAULT;')) return { root: { kind: 'opaque', at: locate(1, 1) }, diagnostics: [] };
+
+  let syntax = parseSyntax(text, locate);
+  if (syntax.failure) {
+    const { text: indented, added } = reindent(text);
+    const second = parseSyntax(indented, (line, column) => locate(line, column - (added.get(line) ?? 0)));
+    if (second.failure) return refused(text, syntax.failure, syntax.at);
+    syntax = second;
+  }
+  if (!syntax.contents) return { root: { kind: 'null', at: locate(1, 1) }, diagnostics: [] };
+  const converter = new Converter(syntax.at);
+  return { root: converter.convert(syntax.contents), diagnostics: converter.diagnostics };
+}
+
+function refused(text: string, { offset, cause }: { offset: number; cause: string }, at: Syntax['at']): Parsed {
+  const lineStart = text.lastIndexOf('\n', offset - 1) + 1;
+  const template = /^[ -]*(?:[\w.-]+: +)?(?=\{[{%])/.exec(text.slice(lineStart));
+  const diagnostic = template
+    ? errorAt(at(lineStart + template[0].length), 'unquoted-template', UNQUOTED_TEMPLATE)
+    : errorAt(at(offset), 'yaml-syntax', `not valid YAML: ${cause}`);
+  return { root: { kind: 'opaque', at: at(0) }, diagnostics: [diagnostic] };
+}
+
+function parseSyntax(text: string, locate: TextLocator): Syntax {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const at = (offset: number): SourceLocation => {
+    const { line, col } = lines.linePos(offset);
+    return locate(line, col);
+  };
+  const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // The composer recurses.
+    if (parser.stack.length > MAX_DEPTH) return { at, failure: { offset: parser.offset, cause: 'nested too deeply' } };
+  }
+  tokens.push(...parser.end());
+  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, logLevel: 'silent' });
+  const [document, another] = composer.compose(tokens, true, text.length);
+  const [error] = document?.errors.filter(ansibleMinds).sort((left, right) => left.pos[0] - right.pos[0]) ?? [];
+  if (error) {
+    const cause = CAUSES[error.code] ?? 'unexpected text; check the indentation, quotes and brackets';
+    return { at, failure: { offset: error.pos[0], cause } };
+  }
+  if (!another) return { at, contents: document?.contents };
+  return { at, failure: { offset: another.range[0], cause: 'Ansible reads one document a file; remove this "---"' } };
+}
+
+function ansibleMinds({ message }: YAMLError): boolean {
+  return !message.startsWith('Comments must be separated');
+}
