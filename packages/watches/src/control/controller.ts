@@ -1,0 +1,195 @@
+import { ApiError, type Cluster, type Resource, type Verdict } from '@tenantry/kube';
+import { describeRef, groupKindOf, messageOf, redact } from '@tenantry/model';
+import type { WatchOutcome } from '../run/task.ts';
+import { attempt, type Definition, type Runner, typeOf } from './definition.ts';
+import { Dependents } from './dependents.ts';
+import { type Cause, RunQueue } from './run-queue.ts';
+import { followKind } from './served-kind.ts';
+import { Standing } from './standing.ts';
+import { type Env, tuningOf } from './tuning.ts';
+import { type Following, WatchedObjects } from './watched-objects.ts';
+
+const DEFAULT_PERIOD_MS = 10 * 3_600_000;
+const SHORTEST_PERIOD_MS = 1000;
+/** Objects that start together drift apart. */
+const JITTER = 0.1;
+const BUSY_MS = 5000;
+/** Long enough for the doubts about several kinds to share one run. */
+const DOUBT_MS = 1000;
+
+export interface RunReport {
+  unit: string;
+  /** `Website default/shop` */
+  object: string;
+  outcome: WatchOutcome;
+  milliseconds: number;
+}
+
+export interface ControllerOptions {
+  cluster: Cluster;
+  env: Env;
+  run: Runner;
+  /** A unit's verdict has changed. */
+  onChange: (unit: string) => void;
+  onRun: (report: RunReport) => void;
+  /** For the log only: the controller goes on. */
+  onError: (unit: string, message: string) => void;
+  idleMs?: number;
+}
+
+/** One version of the entry, while its kind is served. */
+interface Session {
+  definition: Definition;
+  objects: WatchedObjects;
+  dependents: Dependents;
+}
+
+/** Runs one entry of a `watches.yaml`. It outlives changes to the entry, so that no object ever runs twice at once. */
+export class Controller {
+  readonly #queue: RunQueue;
+  readonly #standing: Standing;
+  readonly #stopping = new AbortController();
+  #version = new AbortController();
+  #session: Session | undefined;
+  /** While paused, the UIDs of the objects whose finalizers still run. */
+  #only: ReadonlySet<string> | undefined;
+
+  constructor(
+    definition: Definition,
+    private readonly options: ControllerOptions,
+  ) {
+    const { concurrency } = tuningOf(definition.spec, options.env);
+    this.#queue = new RunQueue(concurrency, (key, cause) => this.#run(key, cause));
+    this.#standing = new Standing(() => options.onChange(definition.unit));
+    this.change(definition);
+  }
+
+  get verdict(): Verdict | undefined {
+    return this.#standing.verdict;
+  }
+
+  get isBusy(): boolean {
+    return this.#queue.isBusy;
+  }
+
+  /** Every object runs again. */
+  change(definition: Definition): void {
+    this.#endVersion();
+    this.#version = new AbortController();
+    const { cluster, idleMs } = this.options;
+    const { unit, spec, secrets } = definition;
+    const onError = (error: unknown): void => this.options.onError(unit, redact(messageOf(error), secrets));
+    const following = { cluster, idleMs, onError, signal: this.#version.signal };
+    void followKind(typeOf(spec), following, {
+      onServed: (resource, signal) => this.#open(definition, resource, { ...following, signal }),
+      onMissing: (reason) => {
+        if (this.#session) this.#endSession();
+        this.#standing.setWatch({ state: 'Progressing', message: redact(`waiting for its kind: ${reason}`, secrets) });
+      },
+    });
+  }
+
+  pause(): void {
+    this.#only ??= new Set();
+  }
+
+  /** Pauses, except for the finalizers of these objects. */
+  finalizeOnly(uids: readonly string[]): void {
+    const before = this.#only;
+    this.#only = new Set(uids);
+    for (const key of this.#session?.objects.keys() ?? []) {
+      const uid = this.#session?.objects.get(key)?.object.uid ?? '';
+      if (before?.has(uid) === false && this.#only.has(uid)) this.#queue.request(key, 'edit');
+    }
+  }
+
+  resume(): void {
+    if (!this.#only) return;
+    this.#only = undefined;
+    for (const key of this.#session?.objects.keys() ?? []) this.#queue.request(key, 'routine');
+  }
+
+  async stop(): Promise<void> {
+    this.#endVersion();
+    this.#stopping.abort();
+    await this.#queue.drain();
+  }
+
+  #endVersion(): void {
+    this.#version.abort();
+    this.#endSession();
+  }
+
+  #endSession(): void {
+    this.#session = undefined;
+    this.#queue.clear();
+    this.#standing.reset();
+  }
+
+  #open(definition: Definition, resource: Resource, following: Following): void {
+    const { spec, secrets } = definition;
+    const dependents = new Dependents(spec, resource, following, {
+      onChanged(owner) {
+        if (objects.get(owner)) request(owner, 'dependent');
+      },
+      onDoubt: (owner) => this.#queue.requestWithin(owner, DOUBT_MS),
+    });
+    const request = (key: string, cause: Cause): void => this.#queue.request(key, cause);
+    const objects: WatchedObjects = new WatchedObjects(spec, {
+      onListed: () => this.#standing.setWatch({ state: 'Ready', message: '' }),
+      onDue: request,
+      onGone: (key) => {
+        this.#queue.forget(key);
+        this.#standing.recovered(key);
+        dependents.forget(key);
+      },
+    });
+    this.#session = { definition, objects, dependents };
+    void objects.follow(resource, {
+      ...following,
+      onError: (error) => {
+        following.onError(error);
+        // An outage passes, and is not this unit's fault. A refusal stays until someone acts.
+        if (!(error instanceof ApiError) || ![400, 403, 405].includes(error.status)) return;
+        const message = redact(`cannot watch ${groupKindOf(resource)}: ${error.message}`, secrets);
+        this.#standing.setWatch({ state: 'Failed', message });
+      },
+    });
+  }
+
+  async #run(key: string, cause: Cause): Promise<{ failed: boolean; againInMs: number }> {
+    const idle = { failed: false, againInMs: Infinity };
+    const session = this.#session;
+    const sighting = session?.objects.get(key);
+    if (!session || !sighting) return idle;
+    const { object, deleting } = sighting;
+    if (this.#only && !(deleting && this.#only.has(object.uid))) return idle;
+
+    const { definition, objects, dependents } = session;
+    const { unit, spec, secrets } = definition;
+    const { signal } = this.#stopping;
+    const startedAt = performance.now();
+    const outcome = await attempt(this.options.run, { ...definition, object }, { signal, urgent: cause !== 'routine' });
+    if (signal.aborted) return idle;
+    const name = redact(describeRef({ ...typeOf(spec), ...object }), secrets);
+    this.options.onRun({ unit, object: name, outcome, milliseconds: Math.round(performance.now() - startedAt) });
+    if (session !== this.#session || !objects.get(key)) return idle;
+    if (outcome.result === 'busy') return { failed: false, againInMs: BUSY_MS };
+
+    const failed = outcome.result === 'failed';
+    if (failed) this.#standing.failed(key, `${name}: ${outcome.message ?? 'the run failed'}`);
+    else this.#standing.recovered(key);
+    try {
+      await dependents.watch(outcome.dependents, key, startedAt);
+    } catch (error) {
+      this.options.onError(unit, redact(`cannot watch the dependents of ${name}: ${messageOf(error)}`, secrets));
+      return { failed: true, againInMs: 0 };
+    }
+    return { failed, againInMs: Math.max(SHORTEST_PERIOD_MS, outcome.requeueAfterMs ?? periodOf(outcome, definition)) };
+  }
+}
+
+function periodOf({ periodMs }: WatchOutcome, { spec }: Definition): number {
+  const period = [periodMs ?? 0, spec.reconcilePeriodMs].find((milliseconds) => milliseconds > 0) ?? DEFAULT_PERIOD_MS;
+  return period * (1 + JITTER * Math.random());
+}

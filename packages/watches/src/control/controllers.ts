@@ -1,0 +1,62 @@
+import type { Verdict } from '@tenantry/kube';
+import type { Tree, WatchUnit } from '@tenantry/model';
+import { Controller, type ControllerOptions } from './controller.ts';
+import { definitionOf } from './definition.ts';
+
+/** The controllers of one process, by unit id. Asking for what is already so does nothing. */
+export class Controllers {
+  readonly #running = new Map<string, { digest: string; controller: Controller }>();
+  readonly #stopping = new Set<Promise<void>>();
+
+  constructor(private readonly options: ControllerOptions) {}
+
+  ids(): string[] {
+    return [...this.#running.keys()];
+  }
+
+  /** Starts the unit's controller, moves it to this version, or ends its pause. */
+  async run(unit: WatchUnit, tree: Tree): Promise<void> {
+    const { id, digest } = unit;
+    if (this.#running.get(id)?.digest !== digest) {
+      const definition = await definitionOf(unit, tree, this.options.env);
+      const controller = this.#of(id);
+      controller?.change(definition);
+      this.#running.set(id, { digest, controller: controller ?? new Controller(definition, this.options) });
+    }
+    this.#of(id)?.resume();
+  }
+
+  pause(id: string): void {
+    this.#of(id)?.pause();
+  }
+
+  finalizeOnly(id: string, uids: readonly string[]): void {
+    this.#of(id)?.finalizeOnly(uids);
+  }
+
+  isBusy(id: string): boolean {
+    return this.#of(id)?.isBusy ?? false;
+  }
+
+  verdictOf(id: string): Verdict | undefined {
+    return this.#of(id)?.verdict;
+  }
+
+  stop(id: string): void {
+    const stopped = this.#of(id)?.stop();
+    if (!stopped) return;
+    this.#running.delete(id);
+    this.#stopping.add(stopped);
+    void stopped.then(() => this.#stopping.delete(stopped));
+  }
+
+  /** Stops them all, and waits for their runs to end. */
+  async close(): Promise<void> {
+    for (const id of this.ids()) this.stop(id);
+    await Promise.all(this.#stopping);
+  }
+
+  #of(id: string): Controller | undefined {
+    return this.#running.get(id)?.controller;
+  }
+}

@@ -1,0 +1,114 @@
+import { type Cluster, followResources, type Resource } from '@tenantry/kube';
+import { digestOf, type KubeObject, type WatchSpec } from '@tenantry/model';
+import type { WatchTask } from '../run/task.ts';
+import { keyOf } from './definition.ts';
+import type { Cause } from './run-queue.ts';
+
+/** All that is kept of an object. */
+export interface Sighting {
+  object: WatchTask['object'];
+  deleting: boolean;
+  /** Changes when a run is called for. */
+  fingerprint: string;
+}
+
+export interface Following {
+  cluster: Cluster;
+  signal: AbortSignal;
+  onError: (error: Error) => void;
+  /** How long a watch may be silent. */
+  idleMs?: number;
+}
+
+interface Listener {
+  onListed: () => void;
+  onDue: (key: string, cause: Cause) => void;
+  onGone: (key: string) => void;
+}
+
+type Sightings = Map<string, Sighting>;
+
+/** The objects that a watch answers for, and the changes to them that start a run. */
+export class WatchedObjects {
+  readonly #selected: Sightings = new Map();
+  /** Being deleted with our finalizer on them, whether or not they still match the selector. */
+  readonly #finalizing: Sightings = new Map();
+
+  constructor(
+    private readonly spec: WatchSpec,
+    private readonly listener: Listener,
+  ) {}
+
+  get(key: string): Sighting | undefined {
+    return this.#finalizing.get(key) ?? this.#selected.get(key);
+  }
+
+  keys(): Set<string> {
+    return new Set([...this.#finalizing.keys(), ...this.#selected.keys()]);
+  }
+
+  async follow(resource: Resource, { cluster: { client }, ...following }: Following): Promise<void> {
+    const { selector, finalizer } = this.spec;
+    let cause: Cause = 'routine';
+    const selected = followResources(client, resource, {
+      ...following,
+      labelSelector: selector,
+      onList: (objects) => {
+        this.#replace(this.#selected, objects, cause);
+        cause = 'edit';
+        this.listener.onListed();
+      },
+      onEvent: (type, object) => this.#observe(this.#selected, object, type !== 'DELETED', 'edit'),
+    });
+    if (!selector || !finalizer) return selected;
+
+    const finalizing = followResources(client, resource, {
+      ...following,
+      metadataOnly: true,
+      onList: (objects) => this.#replace(this.#finalizing, objects.filter(isDeleting), 'edit'),
+      onEvent: (type, object) =>
+        this.#observe(this.#finalizing, object, type !== 'DELETED' && isDeleting(object), 'edit'),
+    });
+    await Promise.all([selected, finalizing]);
+  }
+
+  #replace(sightings: Sightings, objects: readonly KubeObject[], cause: Cause): void {
+    const present = new Set(objects.map(({ metadata }) => keyOf(metadata)));
+    for (const key of sightings.keys()) if (!present.has(key)) this.#note(sightings, key, undefined, cause);
+    for (const object of objects) this.#observe(sightings, object, true, isDeleting(object) ? 'edit' : cause);
+  }
+
+  #observe(sightings: Sightings, object: KubeObject, present: boolean, cause: Cause): void {
+    this.#note(sightings, keyOf(object.metadata), present ? sightingOf(object, this.spec) : undefined, cause);
+  }
+
+  #note(sightings: Sightings, key: string, sighting: Sighting | undefined, cause: Cause): void {
+    const before = this.get(key);
+    if (sighting) sightings.set(key, sighting);
+    else sightings.delete(key);
+    const after = this.get(key);
+    if (after?.fingerprint === before?.fingerprint) return;
+    if (after) this.listener.onDue(key, cause);
+    else this.listener.onGone(key);
+  }
+}
+
+function isDeleting({ metadata }: KubeObject): boolean {
+  return metadata.deletionTimestamp !== undefined;
+}
+
+/** Undefined when there is nothing to run: it is being deleted, and does not wait for us. */
+export function sightingOf(live: KubeObject, spec: WatchSpec): Sighting | undefined {
+  const { namespace, name, uid = '', generation, finalizers = [] } = live.metadata;
+  const deleting = isDeleting(live);
+  if (deleting && !(spec.finalizer && finalizers.includes(spec.finalizer.name))) return undefined;
+  const fingerprint = digestOf([uid, deleting ? generation : triggersOf(live, spec)]);
+  return { object: { namespace, name, uid }, deleting, fingerprint };
+}
+
+/** The content stands in for the generation, which our own status writes move when a kind has no status subresource. */
+function triggersOf({ metadata, status, ...content }: KubeObject, spec: WatchSpec): unknown[] {
+  if (metadata.generation !== undefined) return [content, spec.watchAnnotationsChanges && metadata.annotations];
+  const { resourceVersion, managedFields, finalizers = [], ...rest } = metadata;
+  return [content, rest, finalizers.filter((name) => name !== spec.finalizer?.name)];
+}
