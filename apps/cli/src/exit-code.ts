@@ -9,7 +9,8 @@ export function exitCodeOf(result: Result): number {
 /** As `kubectl diff` does. */
 export function diffExitCodeOf(result: Result): number {
   if (hasProblems(result)) return ExitCode.error;
-  return result.units.some((unit) => unit.changes.length > 0) ? ExitCode.changes : ExitCode.fine;
+  const acts = result.units.some(({ changes, runsBecause, controller }) => changes[0] ?? runsBecause ?? controller);
+  return acts ? ExitCode.changes : ExitCode.fine;
 }
 
 function hasProblems({ units, diagnostics }: Result): boolean {

@@ -37,6 +37,14 @@ export function helmOption(): Option {
   return flag('--helm <program>', 'the Helm 3 or 4 program; without it, helm on PATH');
 }
 
+export function countFlag(flags: string, description: string, fallback: number): Option {
+  return flag(flags, description).argParser(toCount).default(fallback);
+}
+
+export function ansibleConcurrencyOption(): Option {
+  return countFlag('--ansible-concurrency <count>', 'how many runs and checks of Ansible go on at once', 2);
+}
+
 /** CI systems and pod specs set a variable to nothing when they mean to leave it out. */
 export function dropEmptyVariables(env: NodeJS.ProcessEnv): void {
   for (const [name, value] of Object.entries(env)) {
@@ -63,6 +71,11 @@ function toSwitch(variable: string, text: string): boolean {
   if (/^(1|true|yes|on)$/i.test(text)) return true;
   if (/^(0|false|no|off)$/i.test(text)) return false;
   throw new UsageError(`${variable} must be true or false, not "${text}"`);
+}
+
+function toCount(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+  return Number(text);
 }
 
 /** A longer delay overflows Node's timers, which then fire at once. */

@@ -11,6 +11,10 @@ type Screen = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'write'>;
 
 const ERASE_LINE = '\r\x1b[K';
 const REDRAW_MS = 80;
+const NOTICES: Partial<Record<Progress['activity'], string>> = {
+  running: 'Waiting for plays to end...\n',
+  waiting: 'Waiting for units to become healthy...\n',
+};
 
 export function createProgressLine(stream: Screen, env: NodeJS.ProcessEnv): ProgressLine {
   return stream.isTTY && env.TERM !== 'dumb' ? liveLine(stream) : waitingNotice(stream);
@@ -40,11 +44,13 @@ function liveLine(stream: Screen): ProgressLine {
 /** A log needs no progress, only the reason for a long silence. */
 function waitingNotice(stream: Screen): ProgressLine {
   let silent = false;
+  const told = new Set<string>();
   return {
     show({ activity, done, total }) {
-      if (silent || activity !== 'waiting' || done === total) return;
-      silent = true;
-      stream.write('Waiting for units to become healthy...\n');
+      const notice = NOTICES[activity];
+      if (silent || !notice || told.has(notice) || done === total) return;
+      told.add(notice);
+      stream.write(notice);
     },
     close() {
       silent = true;

@@ -1,5 +1,5 @@
 import type { PlanTask, UnitPreview } from '@tenantry/kube';
-import type { RenderCache, Stages } from '@tenantry/pipeline';
+import type { PlayStages, RenderCache, Stages } from '@tenantry/pipeline';
 import { type Broker, type Caller, createCache } from '@tenantry/queue';
 import type { RenderOutcome } from '@tenantry/render';
 import { jobs } from '@tenantry/service';
@@ -17,6 +17,14 @@ export function remoteStages(caller: Caller, currentPass: () => RunningPass): St
     render: (batch) => caller.call(jobs.render, { revision: currentPass().revision, batch }, currentPass()),
     apply: (task) => caller.call(jobs.apply, task, currentPass()),
     prune: (task) => caller.call(jobs.prune, task, currentPass()),
+  };
+}
+
+/** These outlive the pass that asked for them. */
+export function remotePlayStages(caller: Caller): PlayStages {
+  return {
+    check: (task, signal) => caller.call(jobs.check, task, { signal }),
+    run: (task, signal) => caller.call(jobs.play, task, { signal }),
   };
 }
 

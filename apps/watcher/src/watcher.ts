@@ -1,27 +1,20 @@
 import { openCluster } from '@tenantry/kube';
 import { messageOf } from '@tenantry/model';
-import { Reconciler, type Snapshot } from '@tenantry/pipeline';
-import { Caller } from '@tenantry/queue';
+import { Plays, Reconciler, type Snapshot } from '@tenantry/pipeline';
+import { Caller, type QueueName } from '@tenantry/queue';
 import { createRenderer } from '@tenantry/render';
-import {
-  type Access,
-  connect,
-  jobs,
-  openClone,
-  type Problems,
-  type Role,
-  type ServiceContext,
-} from '@tenantry/service';
+import { type Access, connect, openClone, type Problems, type Role, type ServiceContext } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
 import { Alarm } from './alarm.ts';
 import { followBranch } from './follow-branch.ts';
 import { createMetrics } from './metrics.ts';
 import { Outage } from './outage.ts';
 import { PullRequests } from './pulls/pull-requests.ts';
-import { remoteStages, renderCache, type RunningPass } from './remote-stages.ts';
+import { remotePlayStages, remoteStages, renderCache, type RunningPass } from './remote-stages.ts';
 import { Reporter } from './reporter.ts';
 import { openSource, reasonToHold, requireInstance } from './source.ts';
 import { SyncLoop } from './sync-loop.ts';
+import { createWatchHost } from './watch-host.ts';
 import { webhookRoute } from './webhook.ts';
 
 export interface WatcherOptions extends Access {
@@ -94,6 +87,13 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Hi
     renderer,
     concurrency,
     stages: remoteStages(caller, () => running),
+    plays: new Plays({ stages: remotePlayStages(caller), onEnd: () => alarm.ring() }),
+    watches: createWatchHost(service, {
+      cluster,
+      caller,
+      snapshotAt: (commit) => source.at(commit),
+      onChange: () => alarm.ring(),
+    }),
     cache: renderCache(broker),
     signal: following.signal,
     onChange: () => alarm.ring(),
@@ -144,7 +144,9 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Hi
     },
   });
 
+  let queues: QueueName[] = [];
   function take(snapshot: Snapshot): string {
+    queues = queuesNeededBy(snapshot);
     const { revision } = snapshot.catalog;
     log.info({ instance, branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
@@ -170,6 +172,11 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Hi
     await working;
   });
 
-  const queues = [...new Set(Object.values(jobs).map((job) => job.queue))];
   return () => [gitOutage, syncOutage, reporter].flatMap((part) => part.problems()).concat(caller.problems(queues));
+}
+
+function queuesNeededBy({ catalog }: Snapshot): QueueName[] {
+  const types = new Set(Array.from(catalog.units.values(), ({ type }) => type));
+  const forAnsible: QueueName[] = types.has('play') ? ['check', 'run'] : types.has('watch') ? ['run'] : [];
+  return ['render', 'apply', 'report', ...forAnsible];
 }

@@ -1,10 +1,14 @@
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { type Ansible, createAnsible } from '@tenantry/ansible';
 import { applyUnit, openCluster, planTask, pruneUnit } from '@tenantry/kube';
 import { handle, type QueueName, type QueueService, startWorkers } from '@tenantry/queue';
 import { createRenderer } from '@tenantry/render';
 import { type Access, jobs, type Role, type ServiceContext } from '@tenantry/service';
 import { Counter } from 'prom-client';
+import { checkHandler, playHandler } from './plays.ts';
 import { createStatusWriter } from './status-writer.ts';
+import { watchHandler } from './watch-runs.ts';
 
 export interface WorkerOptions extends Access {
   queues: readonly QueueName[];
@@ -15,19 +19,31 @@ export interface WorkerOptions extends Access {
   helm?: string;
   /** How many units are applied at once. */
   concurrency: number;
+  /** For checks and plays together. Watches have as many again. */
+  ansibleConcurrency: number;
+  /** In milliseconds. */
+  shutdownTimeout: number;
 }
 
+/** Ansible is stopped after this share of the time to shut down, which leaves enough to record that. */
+const ANSIBLE_SHARE_OF_SHUTDOWN = 0.8;
+
 type Work = Omit<QueueService, 'queue'>;
+type Ansibles = Record<'plays' | 'watches', Ansible>;
+type Opener = (service: ServiceContext, options: WorkerOptions, ansibles: Ansibles) => Work | Promise<Work | Work[]>;
 
 /** Each opens only what its own jobs need, so a worker can run without the other queues' credentials. */
-const OPENERS: Record<QueueName, (service: ServiceContext, options: WorkerOptions) => Work | Promise<Work>> = {
+const OPENERS: Record<QueueName, Opener> = {
   render({ env, onStop }, { helm }) {
     const renderer = createRenderer({ helm, env });
     onStop(() => renderer.close());
     return { concurrency: availableParallelism(), handlers: [handle(jobs.render, ({ batch }) => renderer.run(batch))] };
   },
 
-  check: () => ({ concurrency: 1, handlers: [] }),
+  check: (service, { ansibleConcurrency }, { plays }) => ({
+    concurrency: ansibleConcurrency,
+    handlers: [checkHandler(service, plays)],
+  }),
 
   async apply({ env, network, onStop }, { kubeconfig, context, concurrency }) {
     const cluster = await openCluster({ kubeconfig, context, env, network });
@@ -40,7 +56,15 @@ const OPENERS: Record<QueueName, (service: ServiceContext, options: WorkerOption
     return { concurrency, handlers };
   },
 
-  run: () => ({ concurrency: 1, handlers: [] }),
+  async run(service, { kubeconfig, context, ansibleConcurrency }, { plays, watches }) {
+    const { env, network, onStop } = service;
+    const cluster = await openCluster({ kubeconfig, context, env, network });
+    onStop(() => cluster.close());
+    return [
+      { concurrency: ansibleConcurrency, handlers: [playHandler(service, cluster, plays)] },
+      { lane: jobs.watch.lane, concurrency: ansibleConcurrency, handlers: [watchHandler(service, cluster, watches)] },
+    ];
+  },
 
   report: (service, options) => ({
     concurrency: 1,
@@ -50,9 +74,22 @@ const OPENERS: Record<QueueName, (service: ServiceContext, options: WorkerOption
 
 export function workerRole(options: WorkerOptions): Role {
   return async (service) => {
-    const { broker, log, metrics, onStop } = service;
+    const { broker, env, network, dataDir, log, metrics, onStop } = service;
+    const settings = {
+      env,
+      childEnv: network.childEnv,
+      concurrency: options.ansibleConcurrency,
+      cacheDir: join(dataDir, 'ansible'),
+    };
+    const ansibles = { plays: createAnsible(settings), watches: createAnsible(settings) };
+    async function closeAnsibles(): Promise<void> {
+      await Promise.all([ansibles.plays.close(), ansibles.watches.close()]);
+    }
+    onStop(closeAnsibles);
     const services: QueueService[] = [];
-    for (const queue of options.queues) services.push({ queue, ...(await OPENERS[queue](service, options)) });
+    for (const queue of options.queues) {
+      for (const work of [await OPENERS[queue](service, options, ansibles)].flat()) services.push({ queue, ...work });
+    }
 
     const handled = new Counter({
       name: 'tenantry_jobs_total',
@@ -64,7 +101,11 @@ export function workerRole(options: WorkerOptions): Role {
       handled.inc({ queue: job.queue, outcome: job.outcome });
       log[job.error ? 'warn' : 'debug']({ job: name, ...job }, 'job ended');
     });
-    onStop(() => workers.close());
+    onStop(async () => {
+      const patience = setTimeout(() => void closeAnsibles(), options.shutdownTimeout * ANSIBLE_SHARE_OF_SHUTDOWN);
+      await workers.close();
+      clearTimeout(patience);
+    });
     log.info({ queues: options.queues.join() }, 'taking jobs');
     return () => workers.problems();
   };

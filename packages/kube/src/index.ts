@@ -1,5 +1,5 @@
-export { backoffMs } from './api/backoff.ts';
 export { OwnerAnnotation } from './access/marks.ts';
+export { backoffMs } from './api/backoff.ts';
 export { type ClusterAccess, openAccess } from './access/open-access.ts';
 export { readAbilities } from './api/abilities.ts';
 export type { ApiIndex } from './api/discovery.ts';
@@ -17,6 +17,8 @@ export { sidesOf } from './plan/content.ts';
 export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';
 export type { Removal } from './prune/plan-prune.ts';
 export { type PruneTask, pruneUnit } from './prune/prune-unit.ts';
+export { amendRecord } from './records/amend.ts';
+export type { PlayInput, PlayState } from './records/play-state.ts';
 export { installRecordKinds } from './records/install.ts';
 export { deleteMirror, ensureMirror, isMirrorOf } from './records/mirror.ts';
 export {
@@ -27,6 +29,15 @@ export {
   type Verdict,
   verdictOf,
 } from './records/record.ts';
-export { beginSync, listRecords, readInstances, saveRecord, SupersededError, type SyncStamp } from './records/store.ts';
+export {
+  beginSync,
+  listRecords,
+  readInstances,
+  readRecord,
+  saveRecord,
+  SupersededError,
+  type SyncStamp,
+} from './records/store.ts';
 export type { TaskOutcome, TaskReport } from './records/task.ts';
 export { ClusterView, type FollowOptions } from './records/view.ts';
+export { SECRETS, SERVICE_ACCOUNTS } from './resources.ts';

@@ -1,7 +1,11 @@
 export { applySnapshot } from './commands/apply.ts';
 export { checkSnapshot } from './commands/check.ts';
 export { diffAgainstBase, diffSnapshot } from './commands/diff.ts';
+export { requestRun, runPlayByHand } from './commands/run.ts';
 export { listInstances, readStatus } from './commands/status.ts';
+export { checkContent, type CheckTask, type CheckVerdict } from './plays/check-content.ts';
+export { Plays, type PlayStages } from './plays/plays.ts';
+export { type PlayTask, runPlay } from './plays/run-play.ts';
 export { affectedUnits } from './preview/affected.ts';
 export { type Merge, mergeSnapshot } from './preview/merge.ts';
 export { previewChange } from './preview/preview.ts';

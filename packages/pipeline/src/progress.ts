@@ -1,5 +1,5 @@
 export interface Progress {
-  activity: 'rendering' | 'planning' | 'applying' | 'pruning' | 'waiting';
+  activity: 'rendering' | 'planning' | 'applying' | 'pruning' | 'running' | 'waiting';
   done: number;
   total: number;
   unit?: string;

@@ -5,7 +5,8 @@ import type { Survey } from './survey/survey.ts';
 
 export function resultOfRecord(record: UnitRecord, changes: Change[] = []): UnitResult {
   const objects = record.inventory.filter(({ uid }) => uid).map(refOfEntry);
-  return { id: record.id, ...verdictOf(record), changes, revision: record.revision, objects };
+  const run = record.play?.last?.summary;
+  return { id: record.id, ...verdictOf(record), changes, revision: record.revision, objects, ...(run && { run }) };
 }
 
 export function byId(units: readonly UnitResult[]): UnitResult[] {

@@ -15,7 +15,9 @@ export function formatJson({
     base,
     conflicts,
     unconfirmed,
-    units: units.map(({ id, state, message, changes }) => ({ id, state, message, changes: changes.map(changeEntry) })),
+    units: units.map(({ id, state, message, changes, runsBecause, controller, run }) => {
+      return { id, state, message, changes: changes.map(changeEntry), runsBecause, controller, run };
+    }),
     diagnostics: diagnostics.map(({ severity, code, file, line, column, message }) => {
       return { severity, code, file, line, column, message };
     }),

@@ -1,4 +1,12 @@
-import { objectKey, type Result, type UnitResult, writeYaml } from '@tenantry/model';
+import {
+  describeLocation,
+  type JsonObject,
+  objectKey,
+  type Result,
+  type RunSummary,
+  type UnitResult,
+  writeYaml,
+} from '@tenantry/model';
 import { markdownLink, markdownTable, markdownText, withoutReferences } from './markdown.ts';
 import { STATUS_README, statusPathOf } from './status-path.ts';
 import { shortRevision, tallyStates } from './wording.ts';
@@ -44,11 +52,18 @@ function readme(instanceName: string, units: readonly UnitResult[], held: string
   ].join('\n');
 }
 
-function unitFile({ state, revision = '', message, objects = [] }: UnitResult): string {
+function unitFile({ state, revision = '', message, objects = [], run }: UnitResult): string {
   const refs = sortedBy(objects, objectKey).map(({ apiVersion, kind, namespace, name }) => {
     return { apiVersion, kind, ...(namespace ? { namespace } : {}), name };
   });
-  return writeYaml({ state, revision, message, objects: refs });
+  return writeYaml({ state, revision, message, ...(run && { run: runEntry(run) }), objects: refs });
+}
+
+function runEntry({ succeeded, counts, failures, error }: RunSummary): JsonObject {
+  const failed = failures.map(({ task, host, message, source }) => {
+    return { task, host, message, ...(source && { at: describeLocation(source) }) };
+  });
+  return { succeeded, counts, ...(failed.length > 0 && { failures: failed }), ...(error && { error }) };
 }
 
 /** By code unit, so that the order is the same in every locale. */

@@ -1,7 +1,10 @@
+import type { Problem } from '@tenantry/ansible';
 import type { ApplyTask, PlanTask, PruneTask, TaskOutcome, UnitPreview } from '@tenantry/kube';
 import type { Result } from '@tenantry/model';
+import type { CheckTask, PlayTask } from '@tenantry/pipeline';
 import type { JobType } from '@tenantry/queue';
 import type { RenderBatch, RenderOutcome } from '@tenantry/render';
+import type { WatchOutcome, WatchTask } from '@tenantry/watches';
 
 export interface StatusTask {
   repository: string;
@@ -43,6 +46,30 @@ export const jobs = {
     priority: 50,
     timeoutMs: 15 * MINUTE,
     describe: ({ unit }) => unit,
+  }),
+  check: jobType<CheckTask, Problem[]>({
+    name: 'check',
+    queue: 'check',
+    priority: 10,
+    timeoutMs: 60 * MINUTE,
+    describe: ({ unit }) => unit,
+  }),
+  play: jobType<PlayTask, unknown>({
+    name: 'play',
+    queue: 'run',
+    priority: 10,
+    // A play has a time-out of its own, and its claim in the record tells when a worker has died.
+    timeoutMs: Infinity,
+    describe: ({ revision, unit }) => `${short(revision)} ${unit}`,
+  }),
+  watch: jobType<WatchTask, WatchOutcome>({
+    name: 'watch',
+    queue: 'run',
+    lane: 'watches',
+    priority: 10,
+    // A run has a time-out of its own, and may wait behind any number of others.
+    timeoutMs: Infinity,
+    describe: ({ unit, object }) => `${unit} ${object.uid}`,
   }),
   status: jobType<StatusTask, { commit: string | undefined }>({
     name: 'status',

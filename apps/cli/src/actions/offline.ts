@@ -3,9 +3,9 @@ import { colorsFor, formatCheck, formatDiagnostics, formatObjects } from '@tenan
 import { exitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
 import { type OutputOptions, printResult } from './print.ts';
-import { openWorkspace, type SourceOptions } from './workspace.ts';
+import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
-export type CheckOptions = SourceOptions & OutputOptions;
+export type CheckOptions = SourceOptions & OutputOptions & { ansibleConcurrency: number };
 export type RenderOptions = SourceOptions & { output: 'yaml' | 'json' };
 
 export async function check(source: string, options: CheckOptions): Promise<number> {
@@ -21,9 +21,11 @@ export async function render(source: string, options: RenderOptions): Promise<nu
   return exitCodeOf(result);
 }
 
-function checkSource(source: string, options: SourceOptions): ReturnType<typeof checkSnapshot> {
+function checkSource(source: string, options: CheckOptions | RenderOptions): ReturnType<typeof checkSnapshot> {
   return withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
-    return checkSnapshot(scope.use(await openSource(origin)), { ...settings, onProgress: undefined });
+    const ansible =
+      'ansibleConcurrency' in options ? openAnsible(scope, origin.network, options.ansibleConcurrency) : undefined;
+    return checkSnapshot(scope.use(await openSource(origin)), { ...settings, ansible, onProgress: undefined });
   });
 }

@@ -1,14 +1,16 @@
 import { UsageError } from '@tenantry/model';
 import type { ClusterOptions } from '../options.ts';
 import type { InstanceOptions } from './choose-instance.ts';
+import { runPlay } from './run-play.ts';
+import { runWatchHere } from './run-watch.ts';
 import type { SourceOptions } from './workspace.ts';
 
-export type RunOptions = SourceOptions & ClusterOptions & InstanceOptions;
+export type RunOptions = SourceOptions & ClusterOptions & InstanceOptions & { once?: boolean };
 
 type Runner = (unit: string, source: string, options: RunOptions) => Promise<number>;
 
 /** By how a unit's id begins. */
-const RUNNERS: Record<string, Runner> = {};
+const RUNNERS: Record<string, Runner> = { 'play/': runPlay, 'watch/': runWatchHere };
 
 export function run(unit: string, source: string, options: RunOptions): Promise<number> {
   const [, runner] = Object.entries(RUNNERS).find(([prefix]) => unit.startsWith(prefix)) ?? [];

@@ -18,6 +18,7 @@ interface CommonFlags extends ClusterOptions, ForgeOptions {
   redis?: string;
   listen?: { host: string; port: number };
   concurrency: number;
+  ansibleConcurrency: number;
   helm?: string;
   caFile?: string;
   dataDir?: string;

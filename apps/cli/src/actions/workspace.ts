@@ -1,3 +1,4 @@
+import { type Ansible, createAnsible } from '@tenantry/ansible';
 import { createNetwork, type Network } from '@tenantry/net';
 import type { Progress } from '@tenantry/pipeline';
 import { createRenderer, type Renderer } from '@tenantry/render';
@@ -27,4 +28,9 @@ export function openWorkspace(scope: Scope, source: string, options: SourceOptio
   const renderer = scope.use(createRenderer({ helm, env }));
   const progress = scope.use(createProgressLine(stderr, env));
   return { origin: { source, ref, path, token, network }, settings: { renderer, units, onProgress: progress.show } };
+}
+
+/** It looks for Ansible only once a play or a watch needs it. */
+export function openAnsible(scope: Scope, network: Network, concurrency: number): Ansible {
+  return scope.use(createAnsible({ env: process.env, childEnv: network.childEnv, concurrency }));
 }

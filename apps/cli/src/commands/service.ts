@@ -3,8 +3,10 @@ import type { WatcherFlags, WorkerFlags } from '../actions/service.ts';
 import { forgeOptions } from '../forge-options.ts';
 import { examples } from '../help.ts';
 import {
+  ansibleConcurrencyOption,
   caFileOption,
   contextOption,
+  countFlag,
   durationFlag,
   flag,
   helmOption,
@@ -88,7 +90,8 @@ function commonOptions(): Option[] {
     contextOption(),
     helmOption(),
     caFileOption(),
-    flag('--concurrency <count>', 'how many units to apply at once').argParser(toCount).default(8),
+    countFlag('--concurrency <count>', 'how many units to apply at once', 8),
+    ansibleConcurrencyOption(),
     flag('--data-dir <directory>', 'where to keep clones; without it, ~/.cache/tenantry'),
     durationFlag('--shutdown-timeout <duration>', 'how long work in flight may take once told to stop', '25s'),
     flag('--log-level <level>', 'the least level to log').choices(['debug', 'info', 'warn', 'error']).default('info'),
@@ -102,9 +105,4 @@ function toAddress(text: string): { host: string; port: number } {
     throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:8080, or :8080 for every interface.');
   }
   return { host: bracketed ?? (host || '0.0.0.0'), port: Number(port) };
-}
-
-function toCount(text: string): number {
-  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
-  return Number(text);
 }

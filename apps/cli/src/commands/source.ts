@@ -4,6 +4,7 @@ import type { ApplyOptions } from '../actions/apply.ts';
 import type { DiffOptions } from '../actions/diff.ts';
 import { examples } from '../help.ts';
 import {
+  ansibleConcurrencyOption,
   caFileOption,
   contextOption,
   durationFlag,
@@ -16,9 +17,9 @@ import { outputOption, unitOption } from './flags.ts';
 
 /** The commands that read a repository. Each loads its code only when it runs. */
 export function addSourceCommands(program: Command): void {
-  sourceCommand(program, 'check', [outputOption('text')])
+  sourceCommand(program, 'check', [outputOption('text'), ansibleConcurrencyOption()])
     .summary('validate everything, with no cluster')
-    .description('Validates and renders every unit, with no cluster.')
+    .description("Validates and renders every unit, with no cluster. Ansible's checks load plugins from the source.")
     .addHelpText(
       'after',
       examples({
@@ -73,6 +74,7 @@ export function addSourceCommands(program: Command): void {
   sourceCommand(program, 'apply', [
     flag('--wait', 'wait until every unit is healthy'),
     durationFlag('--timeout <duration>', 'how long --wait waits', '5m'),
+    ansibleConcurrencyOption(),
     outputOption('text'),
     ...clusterOptions(),
   ])

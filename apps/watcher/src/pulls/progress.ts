@@ -61,8 +61,20 @@ export class Progress {
   hasFailed({ id, state }: UnitResult, afterMs: number): boolean {
     if (this.awaitsConfirmation(id) || this.view.records.get(id)?.outcome.suspended) return false;
     if (state === 'Blocked') return true;
+    // A play has a time-out of its own.
+    if (state === 'Progressing' && this.#waitsForPlay(id)) return false;
     return (
       (state === 'Failed' || state === 'Progressing') && Date.now() - (this.#unwellSince.get(id) ?? Infinity) >= afterMs
     );
+  }
+
+  #waitsForPlay(id: string): boolean {
+    const chain = new Set([id]);
+    for (const link of chain) {
+      const record = this.view.records.get(link);
+      if (record?.play?.running ?? record?.play?.queued) return record?.outcome.state === 'Progressing';
+      if (record?.outcome.dependency) chain.add(record.outcome.dependency);
+    }
+    return false;
   }
 }

@@ -10,6 +10,7 @@ import {
 import * as z from 'zod';
 import { UNITS } from '../resources.ts';
 import { ReadyCondition, readyCondition } from './condition.ts';
+import { PlayState } from './play-state.ts';
 
 const InventoryEntry = z.object({
   apiVersion: z.string(),
@@ -69,6 +70,8 @@ const UnitStatus = z.object({
     /** The unit that it waits for. */
     dependency: z.string().optional(),
     suspended: z.boolean().optional(),
+    /** A play that has failed will be tried again. */
+    retrying: z.boolean().optional(),
   }),
   /** How deleting goes, while there is something to delete. */
   removal: Verdict.extend({
@@ -80,6 +83,7 @@ const UnitStatus = z.object({
   /** Part of a mass removal. It stays so until it is confirmed or wanted again. */
   awaitingConfirmation: z.boolean().optional(),
   watch: WatchMark.optional(),
+  play: PlayState.optional(),
   inventory: z.array(InventoryEntry),
   conditions: z.array(ReadyCondition).optional(),
 });

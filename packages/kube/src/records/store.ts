@@ -28,7 +28,7 @@ export async function readRecord(client: KubeClient, instance: string, id: strin
 /** Compares and swaps. Writes nothing when `update` changes nothing. */
 export async function saveRecord(
   client: KubeClient,
-  stamp: SyncStamp,
+  stamp: Pick<SyncStamp, 'sync'>,
   record: UnitRecord,
   update: Partial<UnitRecord>,
 ): Promise<UnitRecord> {

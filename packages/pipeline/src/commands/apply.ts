@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Ansible } from '@tenantry/ansible';
 import { type Diagnostic, formatDuration, type Result, type UnitResult, UnreachableError } from '@tenantry/model';
+import { PlaysInProcess } from '../plays/in-process.ts';
 import { byId, tidy } from '../results.ts';
 import { instanceOf } from '../source/selection.ts';
 import { type Snapshot, withAllConfirmed } from '../source/snapshot.ts';
@@ -15,11 +17,24 @@ const EXTRA_PASSES = 5;
 export interface ApplyOptions extends DiffOptions {
   /** Also wait for health, and for deleted objects to go. Dependencies are always waited for. */
   wait: boolean;
+  /** Counts from the end of the last play, as each has a time-out of its own. */
   timeoutMs: number;
+  ansible: Ansible;
+  ansibleConcurrency: number;
 }
 
 /** Makes the cluster match, once: runs passes until nothing is left that this command should wait for. */
 export async function applySnapshot(snapshot: Snapshot, options: ApplyOptions): Promise<Result> {
+  const { cluster, ansible, signal } = options;
+  const runner = new PlaysInProcess({ cluster, ansible, signal }, options.ansibleConcurrency);
+  try {
+    return await converge(snapshot, options, runner);
+  } finally {
+    await runner.plays.close();
+  }
+}
+
+async function converge(snapshot: Snapshot, options: ApplyOptions, runner: PlaysInProcess): Promise<Result> {
   const { catalog } = snapshot;
   const { cluster, renderer, signal, onProgress, timeoutMs } = options;
   const instance = instanceOf(catalog);
@@ -31,9 +46,10 @@ export async function applySnapshot(snapshot: Snapshot, options: ApplyOptions): 
     cluster,
     renderer,
     stages: localStages(cluster, renderer),
+    plays: runner.plays,
   });
   const source = options.confirmPrune ? withAllConfirmed(snapshot) : snapshot;
-  const deadline = Date.now() + timeoutMs;
+  let deadline = Date.now() + timeoutMs;
   const passes: SyncOutcome[] = [];
 
   /** Runs passes for as long as each can get further without waiting. */
@@ -57,6 +73,16 @@ export async function applySnapshot(snapshot: Snapshot, options: ApplyOptions): 
   let outcome = await advance(true);
   for (;;) {
     const { result, waits, wakeAt } = outcome;
+    if (runner.isUnsettled(waits)) {
+      const running = waits.filter(({ on }) => on === 'run');
+      const total = result.units.filter(({ id }) => id.startsWith('play/')).length;
+      onProgress?.({ activity: 'running', done: total - running.length, total, unit: running[0]?.id });
+      await runner.nextEvent(wakeAt, signal);
+      deadline = Date.now() + timeoutMs;
+      await reconciler.reload();
+      outcome = await advance(false);
+      continue;
+    }
     const unapplied = waits.filter(({ on }) => on === 'dependency' || on === 'stalled-dependency');
     const awaited = waits.filter(({ on }) => (options.wait ? on !== 'stalled-dependency' : on === 'dependency'));
     if (awaited.length === 0 || wakeAt === undefined) return merged(passes, unapplied, 'not applied');

@@ -1,6 +1,8 @@
+import type { Ansible } from '@tenantry/ansible';
 import { STAGES, stageOf } from '@tenantry/kube';
 import type { KubeObject, Result, UnitResult } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
+import { checkWithAnsible } from '../plays/check-content.ts';
 import type { Watchful } from '../progress.ts';
 import { diagnosticsOf, tidy } from '../results.ts';
 import { selectionOf } from '../source/selection.ts';
@@ -13,10 +15,13 @@ export interface CheckOptions extends Watchful {
   units?: readonly string[];
 }
 
-/** Validates and renders with no cluster. The objects come in an order in which kubectl can apply them. */
+/**
+ * Validates and renders with no cluster. The objects come in an order in which kubectl can apply them. Give it
+ * `ansible` only for a source that is trusted.
+ */
 export async function checkSnapshot(
   snapshot: Snapshot,
-  options: CheckOptions,
+  options: CheckOptions & { ansible?: Ansible },
 ): Promise<{ result: Result; objects: KubeObject[] }> {
   const { catalog } = snapshot;
   const isSelected = selectionOf(options.units, catalog);
@@ -28,6 +33,7 @@ export async function checkSnapshot(
   options.signal?.throwIfAborted();
 
   const selected = [...survey.units.values()].filter(({ unit }) => isSelected(unit.id));
+  if (options.ansible) await checkWithAnsible(snapshot, selected, options.ansible);
   const units = selected.map(({ unit, obstacle }): UnitResult => ({
     id: unit.id,
     state: obstacle?.state ?? 'Ready',

@@ -1,5 +1,6 @@
 import { type Cluster, ClusterView, findDrifted, planTask, type UnitRecord } from '@tenantry/kube';
 import type { Preview, Result } from '@tenantry/model';
+import { forecastRuns } from '../plays/forecast.ts';
 import { Forecaster } from '../preview/forecast.ts';
 import type { Merge } from '../preview/merge.ts';
 import { previewChange } from '../preview/preview.ts';
@@ -46,7 +47,9 @@ export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Pr
 
   const ids = [...new Set([...catalog.units.keys(), ...records.map(({ id }) => id)])].filter(isSelected);
   const forecaster = await Forecaster.of(survey, instance, records);
-  const forecasts = [...(await forecaster.forecast(ids, (task) => planTask(cluster, task), options)).values()];
+  const byUnit = await forecaster.forecast(ids, (task) => planTask(cluster, task), options);
+  await forecastRuns(byUnit, { survey, records, cluster, isSelected });
+  const forecasts = [...byUnit.values()];
   return {
     revision: catalog.revision,
     units: byId(forecasts.map(({ result }) => result)),

@@ -10,6 +10,7 @@ import {
   sameJson,
   tenantNameOf,
 } from '@tenantry/model';
+import { imaginedPlayState } from '../plays/forecast.ts';
 import { namespacesOf } from '../survey/needs.ts';
 import type { Survey } from '../survey/survey.ts';
 import type { Planner } from './forecast.ts';
@@ -23,6 +24,7 @@ export function imaginedRecords(instance: string, { units }: Survey): UnitRecord
     return {
       ...blankRecord(instance, unit.id),
       applied: true,
+      play: imaginedPlayState(unit),
       inventory: refs.map((ref) => ({ ...ref, uid: 'imagined' })),
     };
   });

@@ -1,6 +1,7 @@
-import { type Cluster, type ClusterView, planTask } from '@tenantry/kube';
+import { type Cluster, type ClusterView, planTask, type UnitRecord } from '@tenantry/kube';
 import { type Catalog, type Diagnostic, type Instance, isError, type Preview, sameJson } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
+import { forecastRuns } from '../plays/forecast.ts';
 import type { Watchful } from '../progress.ts';
 import { byId, tidy } from '../results.ts';
 import { selectionOf } from '../source/selection.ts';
@@ -32,6 +33,7 @@ type Surveyor = (snapshot: Snapshot, ids: readonly string[]) => Promise<Survey>;
 interface Findings {
   survey: Survey;
   forecasts: Map<string, UnitForecast>;
+  records: readonly UnitRecord[];
 }
 
 /** What merging a change would do, for the units that it affects. Writes nothing. */
@@ -59,9 +61,14 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
   const isSelected = selectionOf(options.units, merged.catalog, [...before.catalog.units.values()]);
   const affected = affectedUnits(before.catalog, merged.catalog).filter(isSelected);
   const comparison = { before, merged, instance, affected, survey: await surveyorOf(options) };
-  const { forecasts, survey: after } = live
+  const {
+    forecasts,
+    records,
+    survey: after,
+  } = live
     ? await forecastLive(comparison, live.view, stages?.plan ?? ((task) => planTask(live.cluster, task)), options)
     : await forecastOffline(comparison, options);
+  await forecastRuns(forecasts, { survey: after, records, isSelected });
 
   const all = [...forecasts.values()];
   const known = { before: before.catalog, records: live?.view.records.values() ?? [], cluster: live?.cluster };
@@ -106,8 +113,9 @@ async function forecastOffline(
   options: Watchful,
 ): Promise<Findings> {
   const [earlier, after] = [await survey(before, affected), await survey(merged, affected)];
-  const forecaster = await Forecaster.of(after, instance, imaginedRecords(instance.name, earlier));
-  return { survey: after, forecasts: await forecaster.forecast(affected, offlinePlanner(earlier), options) };
+  const records = imaginedRecords(instance.name, earlier);
+  const forecaster = await Forecaster.of(after, instance, records);
+  return { survey: after, records, forecasts: await forecaster.forecast(affected, offlinePlanner(earlier), options) };
 }
 
 async function forecastLive(
@@ -137,7 +145,7 @@ async function forecastLive(
   for (const [id, forecast] of await forecaster.forecast(freedBy(comparison, forecaster), plan, options)) {
     if (forecast.result.changes.length > 0) forecasts.set(id, forecast);
   }
-  return { survey: after, forecasts };
+  return { survey: after, forecasts, records: view.records.values() };
 }
 
 /** Units that the change does not touch, but whose pending deletions it may let through. */

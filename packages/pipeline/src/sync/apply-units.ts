@@ -1,12 +1,15 @@
 import { type ApplyTask, type DesiredUnit, type InventoryEntry, type UnitRecord } from '@tenantry/kube';
-import { Annotation, messageOf, objectKey, refOf } from '@tenantry/model';
+import { messageOf, objectKey, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
+import { advancePlay } from '../plays/advance.ts';
+import { providersOfPlay } from '../plays/providers.ts';
 import { track } from '../progress.ts';
 import { desiredOf } from '../survey/needs.ts';
 import type { Survey } from '../survey/survey.ts';
 import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
 import { applyWatch } from '../watches/tend.ts';
+import { firstAwaitedOf, suspensionOf } from './holds.ts';
 import { mirrorTenant } from './mirrors.ts';
 import type { Pass } from './pass.ts';
 
@@ -16,7 +19,7 @@ type Outcome = UnitRecord['outcome'];
 export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
   const { instance, isSelected, onProgress } = pass.options;
   const pending = [...survey.units.values()].filter(
-    ({ unit, due, obstacle }) => isSelected(unit.id) && (due || obstacle),
+    ({ unit, due, obstacle }) => isSelected(unit.id) && (due || obstacle || unit.type === 'play'),
   );
   const byId = new Map(pending.map((surveyed) => [surveyed.unit.id, surveyed]));
   const finished = track({ onProgress }, 'applying', pending.length);
@@ -31,15 +34,15 @@ export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
     if (!surveyed || path.has(id) || runs.has(id)) return runs.get(id);
     const desired = desiredOf(instance.name, surveyed, survey.providers);
     path.add(id);
-    const earlier = [...surveyed.unit.dependsOn, ...new Set(Object.values(desired.providers))].flatMap(
-      (other) => schedule(other) ?? [],
-    );
+    const providers = new Set([...Object.values(desired.providers), ...providersOfPlay(survey, surveyed.unit)]);
+    const earlier = [...surveyed.unit.dependsOn, ...providers].flatMap((other) => schedule(other) ?? []);
     path.delete(id);
 
     const run = settleAll(earlier).then(() =>
       limit(async () => {
         if (pass.signal.aborted) return;
-        await applyOrHold(pass, survey, surveyed, desired, recorded);
+        if (surveyed.unit.type === 'play') await advancePlay(pass, survey, surveyed);
+        else await applyOrHold(pass, survey, surveyed, desired, recorded);
         await mirrorTenant(pass, id, surveyed);
         finished(id);
       }),
@@ -104,34 +107,9 @@ function hold(pass: Pass, { unit, record }: SurveyedUnit, outcome: Outcome, dige
   });
 }
 
-function suspensionOf({ unit, record }: SurveyedUnit): Outcome | undefined {
-  if (!unit.suspended) return undefined;
-  return {
-    state: record?.outcome.state === 'Ready' ? 'Ready' : 'Progressing',
-    message: `suspended by ${Annotation.suspend}`,
-    suspended: true,
-  };
-}
-
-function unmetDependencyOf(
-  { engine }: Pass,
-  { units }: Survey,
-  { unit, record, digest }: SurveyedUnit,
-): Outcome | undefined {
+function unmetDependencyOf(pass: Pass, survey: Survey, { unit, record, digest }: SurveyedUnit): Outcome | undefined {
   // Putting back what has drifted waits for nothing.
-  if (record?.applied && record.digest === digest) return undefined;
-  for (const id of unit.dependsOn) {
-    const dependency = units.get(id);
-    const current = engine.view.records.get(id);
-    const isCurrent =
-      dependency?.unit.suspended === true || (current?.applied === true && current.digest === dependency?.digest);
-    const state = current?.outcome.state;
-    if (isCurrent && state === 'Ready') continue;
-    if (state === 'Blocked') return { state, message: `waiting for ${id}, which is Blocked` };
-    const message = `waiting for ${id}${state === 'Failed' ? ', which has Failed' : ''}`;
-    return { state: 'Progressing', message, dependency: id };
-  }
-  return undefined;
+  return record?.applied && record.digest === digest ? undefined : firstAwaitedOf(pass, survey, unit.dependsOn);
 }
 
 /** Built only if some unit gains an object. */

@@ -8,7 +8,7 @@ export async function checkUnitsHealth(pass: Pass, survey: Survey): Promise<void
   const { cluster, healthChecks, retries } = pass.engine;
   await forEachLimited(
     [...survey.units.values()].filter(({ unit, record, due, obstacle, digest }) => {
-      if (due || obstacle || !record?.applied || unit.type === 'watch') return false;
+      if (due || obstacle || !record?.applied || unit.type === 'watch' || unit.type === 'play') return false;
       return pass.options.verify || (record.outcome.state !== 'Ready' && healthChecks.isDue(unit.id, digest));
     }),
     pass.limits,

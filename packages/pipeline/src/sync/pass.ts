@@ -3,6 +3,7 @@ import {
   blankRecord,
   type Cluster,
   type ClusterView,
+  readRecord,
   saveRecord,
   SupersededError,
   type SyncStamp,
@@ -11,6 +12,7 @@ import {
   type UnitRecord,
 } from '@tenantry/kube';
 import { type Change, type Diagnostic, type Instance, isCrd, sameJson } from '@tenantry/model';
+import type { Plays } from '../plays/plays.ts';
 import type { Progress } from '../progress.ts';
 import type { Selection } from '../source/selection.ts';
 import type { Stages } from '../stages.ts';
@@ -27,6 +29,7 @@ export interface Engine {
   healthChecks: Schedule;
   prunes: Schedule;
   watches?: WatchHost;
+  plays?: Plays;
 }
 
 export interface PassOptions {
@@ -82,6 +85,23 @@ export class Pass {
     } catch (error) {
       if (!(error instanceof SupersededError)) throw error;
       this.supersede();
+    }
+  }
+
+  /** For a record that others write between syncs. False if one has: the view is then fresh, so decide again. */
+  async noteIfUnchanged(record: UnitRecord, update: Partial<UnitRecord>): Promise<boolean> {
+    const { cluster, view } = this.engine;
+    if (record.resourceVersion && sameJson({ ...record, ...update }, record)) return true;
+    const stamp = await this.stamp();
+    try {
+      view.remember(await saveRecord(cluster.client, stamp, record, update));
+      return true;
+    } catch (error) {
+      if (!(error instanceof SupersededError)) throw error;
+      const current = await readRecord(cluster.client, record.instance, record.id);
+      if (current.sync > stamp.sync || !current.resourceVersion) this.supersede();
+      else view.remember(current);
+      return false;
     }
   }
 

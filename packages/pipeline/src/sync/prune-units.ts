@@ -1,10 +1,12 @@
 import type { UnitRecord } from '@tenantry/kube';
 import { digestOf, messageOf } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
+import { claimedUntil } from '../plays/lease.ts';
 import { track } from '../progress.ts';
 import { unconfirmedRemovals } from '../survey/mass-removal.ts';
 import { type Departure, departuresOf } from '../survey/removals.ts';
 import type { Survey } from '../survey/survey.ts';
+import { hiddenFinalizersOf } from '../watches/finalizers.ts';
 import { reasonToKeepWatch } from '../watches/retire.ts';
 import type { Pass } from './pass.ts';
 
@@ -50,10 +52,11 @@ export async function pruneUnits(pass: Pass, survey: Survey, unconfirmed: Readon
     });
     if (departures.length === 0) return;
 
+    const hidden = hiddenFinalizersOf(pass.engine.view.records.values());
     const finished = track({ onProgress }, 'pruning', departures.length);
     await forEachLimited(departures, pass.limits, async (departure) => {
       tried.add(subjectOf(departure));
-      await pruneOne(pass, survey, departure);
+      await pruneOne(pass, survey, departure, hidden);
       finished(departure.record.id);
     });
   }
@@ -63,15 +66,17 @@ function subjectOf({ removal, doubt, record }: Departure): string {
   return digestOf([removal, doubt, record.digest]);
 }
 
-async function pruneOne(pass: Pass, survey: Survey, departure: Departure): Promise<void> {
+async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden: string[]): Promise<void> {
   const { record, removal, doubt } = departure;
   const { stages, prunes } = pass.engine;
   const subject = subjectOf(departure);
+  // The record is what keeps a play that comes back from running twice at once.
+  if (claimedUntil(record.play)) return prunes.backOff(record.id, subject);
   if (doubt && removal.removed && removal.drop.length === 0) {
     return pass.note(record.id, { ...ABSENT, removal: { state: 'Blocked', message: `nothing is deleted: ${doubt}` } });
   }
 
-  const task = { ...(await pass.stamp()), ...removal, doubt };
+  const task = { ...(await pass.stamp()), ...removal, doubt, hidden };
   try {
     const kept = await reasonToKeepWatch(pass, survey, record);
     if (kept) {

@@ -8,6 +8,7 @@ import {
 } from '@tenantry/kube';
 import { type Result, type UnitResult, UsageError } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
+import type { Plays } from '../plays/plays.ts';
 import type { Watchful } from '../progress.ts';
 import { byId, diagnosticsOf, resultOfRecord, tidy } from '../results.ts';
 import { selectionOf } from '../source/selection.ts';
@@ -38,6 +39,8 @@ export interface ReconcilerOptions {
   /** How many units are applied at once. */
   concurrency?: number;
   watches?: WatchHost;
+  /** Without it, plays are left as they are. */
+  plays?: Plays;
 }
 
 export interface SyncOptions extends Watchful {
@@ -77,6 +80,7 @@ export class Reconciler {
       healthChecks: new Schedule(LONGEST_POLL_MS),
       prunes: new Schedule(LONGEST_POLL_MS),
       watches: options.watches,
+      plays: options.plays,
     };
   }
 
@@ -150,6 +154,7 @@ export class Reconciler {
     const { cluster, view, retries } = this.#engine;
     const { verify, onProgress } = pass.options;
     if (verify) cluster.discovery.invalidate();
+    this.#engine.plays?.follow(snapshot.catalog);
     const applied = view.records.values().filter((record) => record.applied);
     const drifted = verify ? await findDrifted(cluster, this.options.instance, applied) : undefined;
 

@@ -3,7 +3,7 @@ import type { UnitRecord } from '@tenantry/kube';
 export interface Wait {
   id: string;
   /** A dependency is stalled when time alone will not make it Ready. */
-  on: 'health' | 'deletion' | 'dependency' | 'stalled-dependency';
+  on: 'health' | 'run' | 'deletion' | 'dependency' | 'stalled-dependency';
 }
 
 type RecordOf = (id: string) => UnitRecord | undefined;
@@ -19,6 +19,7 @@ function waitOf(record: UnitRecord, recordOf: RecordOf): Wait['on'] | undefined 
   const { outcome, removal, removed } = record;
   if (!removed && outcome.dependency)
     return isUnderWay(firstInLine(record, recordOf)) ? 'dependency' : 'stalled-dependency';
+  if (record.play && !removed && (isUnderWay(record) || outcome.retrying)) return 'run';
   if (isUnderWay(record)) return 'health';
   return removal?.lingering && (removed || record.applied) ? 'deletion' : undefined;
 }

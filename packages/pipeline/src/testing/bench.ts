@@ -1,5 +1,6 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { createAnsible } from '@tenantry/ansible';
 import { openCluster } from '@tenantry/kube';
 import { type Result, writeYaml } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
@@ -28,11 +29,13 @@ export function textOf(content: string | object): string {
 export function useBench() {
   const network = createNetwork({ env: {} });
   const renderer = createRenderer({ env: process.env });
-  const bench = { network, renderer, withCluster, repository } as {
+  const ansible = createAnsible({ env: process.env });
+  const bench = { network, renderer, ansible, withCluster, repository } as {
     sandbox: Awaited<ReturnType<typeof startCluster>>;
     proxy: Awaited<ReturnType<typeof startApiProxy>>;
     network: typeof network;
     renderer: typeof renderer;
+    ansible: typeof ansible;
     withCluster: typeof withCluster;
     repository: typeof repository;
   };
@@ -45,7 +48,7 @@ export function useBench() {
   });
   afterEach(() => bench.proxy.reset());
   afterAll(async () => {
-    await Promise.all([renderer.close(), network.close(), bench.proxy?.stop()]);
+    await Promise.all([renderer.close(), ansible.close(), network.close(), bench.proxy?.stop()]);
     await Promise.all([bench.sandbox?.stop(), scratch?.remove()]);
   });
 
@@ -70,14 +73,15 @@ export function useBench() {
     }
     await write({ 'tenantry.yaml': { name, ...settings }, ...files });
     return {
+      source,
       write,
       snapshot,
-      check: async () => (await checkSnapshot(await snapshot(), { renderer })).result,
+      check: async () => (await checkSnapshot(await snapshot(), { renderer, ansible })).result,
       diff: () => withCluster(async (cluster) => diffSnapshot(await snapshot(), { cluster, renderer })),
       status: () => withCluster((cluster) => readStatus(cluster, name)),
       async apply(changes: Files = {}, options: Partial<ApplyOptions> = {}) {
         await write(changes);
-        const defaults = { renderer, wait: false, timeoutMs: 90_000 };
+        const defaults = { renderer, ansible, ansibleConcurrency: 2, wait: false, timeoutMs: 90_000 };
         return withCluster(async (cluster) => applySnapshot(await snapshot(), { cluster, ...defaults, ...options }));
       },
     };

@@ -1,11 +1,12 @@
 import type { Preview, UnitResult } from '@tenantry/model';
+import { describeAction } from '../runs.ts';
 import { clip, shortRevision } from '../wording.ts';
 import { foldChanges } from './changes.ts';
 import { deletionBlocks } from './deletions.ts';
 import { diffBlock } from './diffs.ts';
 import { entriesOf } from './entries.ts';
 import { layOut, section } from './layout.ts';
-import { isTroubled, name } from './names.ts';
+import { isTroubled, name, prose } from './names.ts';
 import { effectsOf, headlineOf } from './preview-verdict.ts';
 import { failureLines, type FileUrl, warningLines } from './problems.ts';
 import { type UnitRow, unitTable } from './unit-table.ts';
@@ -29,6 +30,7 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
   const [failures, moreFailures] = section('What would fail', 'failure', failureLines(preview, fileUrl));
   const [warnings, moreWarnings] = section('Warnings', 'warning', warningLines(preview, fileUrl), { open: 5 });
   const deletions = deletionBlocks(entries, new Set(preview.unconfirmed));
+  const [runs, moreRuns] = section('Plays and watches', 'run', preview.units.flatMap(actionLine));
   const [changes, moreChanges] = section('Changes', 'change', own.lines, { open: 15 });
   const [drift, moreDrift] = section('Drift that the merge also corrects', 'drift correction', drifted.lines, {
     open: 5,
@@ -53,6 +55,8 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
         warnings,
         moreWarnings,
         ...deletions,
+        runs,
+        moreRuns,
         changes,
         moreChanges,
         diffs,
@@ -63,8 +67,10 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
       byImportance: [
         ...deletions,
         failures,
+        runs,
         warnings,
         changes,
+        moreRuns,
         drift,
         units.shown,
         moreChanges,
@@ -83,16 +89,22 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
   );
 }
 
+function actionLine(unit: UnitResult): string[] {
+  const action = describeAction(unit);
+  return action ? [`- ${name(unit.id)}: ${prose(action)}\n`] : [];
+}
+
 function rowOf(unit: UnitResult): UnitRow {
   const actions = unit.changes.map(({ action, drift }) => (drift ? 'drift' : action));
   const counts = ['create', 'update', 'delete', 'drift'].map(
     (column) => actions.filter((action) => action === column).length,
   );
-  const sound = actions.length > 0 ? 'Changed' : 'No changes';
+  const isChanged = actions.length > 0 || describeAction(unit) !== undefined;
+  const sound = unit.runsBecause === undefined ? (isChanged ? 'Changed' : 'No changes') : 'Runs';
   const cells = [
     unit.state === 'Ready' ? sound : unit.state,
     ...counts.map((amount) => (amount > 0 ? String(amount) : '')),
   ];
-  const urgency = [isTroubled(unit), actions.includes('delete'), actions.length > 0, true].indexOf(true);
+  const urgency = [isTroubled(unit), actions.includes('delete'), isChanged, true].indexOf(true);
   return { unit: unit.id, cells, urgency };
 }

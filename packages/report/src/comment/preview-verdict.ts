@@ -1,4 +1,5 @@
 import { isError, type Preview } from '@tenantry/model';
+import { describeAction, tallyActions } from '../runs.ts';
 import { tallyChanges } from '../verbs.ts';
 import { clip, count, tallyStates } from '../wording.ts';
 import { countUnits, isTroubled } from './names.ts';
@@ -15,7 +16,7 @@ export function previewVerdict(preview: Preview): { ok: boolean; summary: string
 }
 
 export function headlineOf(preview: Preview): string {
-  const changed = preview.units.filter(({ changes }) => changes.length > 0).map(({ id }) => id);
+  const changed = preview.units.filter((unit) => unit.changes.length > 0 || describeAction(unit)).map(({ id }) => id);
   return (
     obstacleOf(preview) ??
     (changed.length > 0 ? `Merging changes ${countUnits(changed)}` : 'Merging changes no objects')
@@ -29,12 +30,15 @@ export function effectsOf({ units, diagnostics, conflicts }: Preview): string[] 
   const drifted = changes.filter(({ drift }) => drift).length;
   const losses = changes.filter(({ loses }) => loses).length;
   const warnings = diagnostics.filter((diagnostic) => !isError(diagnostic)).length;
-  const nothing = units.some(isTroubled) || diagnostics.some(isError) ? 'No changes planned' : 'No changes';
+  const actions = tallyActions(units);
+  const untouched = actions ? 'No changes to objects' : 'No changes';
+  const nothing = units.some(isTroubled) || diagnostics.some(isError) ? 'No changes planned' : untouched;
   return [
     tallyChanges(
       changes.filter(({ drift }) => !drift),
       'planned',
     ) || (drifted > 0 ? 'No changes of its own' : nothing),
+    actions !== '' && actions,
     losses > 0 && `Data is lost with ${count(losses, 'object')}`,
     drifted > 0 && `Drift is corrected in ${count(drifted, 'object')}`,
     warnings > 0 && count(warnings, 'warning'),

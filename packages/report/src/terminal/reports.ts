@@ -9,6 +9,7 @@ import {
   type UnitResult,
 } from '@tenantry/model';
 import { oneLine, printable } from '../printable.ts';
+import { describeAction, tallyActions } from '../runs.ts';
 import { tallyChanges, type Tense } from '../verbs.ts';
 import { count, shortRevision, tallyStates } from '../wording.ts';
 import { yamlDiff } from '../yaml-diff.ts';
@@ -85,14 +86,20 @@ function changeReport({ units, diagnostics }: Result, tense: Tense, colors: Colo
   const changesColumn: Column = { heading: 'CHANGES', text: (unit) => tallyChanges(unit.changes, tense) };
   const notices = changes.filter(deservesNotice).map((change) => describeChange(change, tense, colors));
   const changed = `${units.filter(hasChanges).length} of ${count(units.length, 'unit')}`;
+  const actions = units.flatMap((unit) => {
+    const action = describeAction(unit);
+    return action ? `${colors.bold(colors.cyan(`> ${oneLine(unit.id)}`))}: ${oneLine(action)}\n` : [];
+  });
+  const unchanged = actions.length > 0 ? 'No changes to objects' : 'No changes';
   const sentences = [
-    changes.length > 0 ? `${tallyChanges(changes, tense)}, in ${changed}` : 'No changes',
+    changes.length > 0 ? `${tallyChanges(changes, tense)}, in ${changed}` : unchanged,
+    tallyActions(units),
     tense === 'done' || changes.length === 0 || !units.every(isReady) ? units.length > 0 && tallyStates(units) : false,
     tallyProblems(diagnostics),
   ];
   return paragraphs(
     briefTable(listed, [changesColumn, messageColumn(diagnostics)], colors),
-    notices.join(''),
+    [...notices, ...actions].join(''),
     formatDiagnostics(diagnostics, colors),
     summary(sentences, colors),
   );

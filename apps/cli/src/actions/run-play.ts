@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { isRemoteUrl } from '@tenantry/git';
+import { openCluster } from '@tenantry/kube';
+import { UsageError } from '@tenantry/model';
+import { createNetwork } from '@tenantry/net';
+import { listInstances, openSource, requestRun, runPlayByHand } from '@tenantry/pipeline';
+import { colorsFor, formatDiagnostics, oneLine, printable } from '@tenantry/report';
+import { ExitCode } from '../exit-code.ts';
+import { withScope } from '../scope.ts';
+import { chooseInstance } from './choose-instance.ts';
+import type { RunOptions } from './run.ts';
+import { openAnsible, openWorkspace } from './workspace.ts';
+
+const ASIDE =
+  'Note: this version differs from the one that the cluster records. Its result is noted beside that ' +
+  "one's, whose state stays as it is; commit it to make it count.\n";
+
+export function runPlay(unit: string, source: string, options: RunOptions): Promise<number> {
+  // A source that does not exist is a slip, and must not be taken for a request.
+  const isNamed = isRemoteUrl(source) || !existsSync(source) || (options.ref ?? options.path) !== undefined;
+  return isNamed || existsSync(join(source, 'tenantry.yaml')) ? runHere(unit, source, options) : ask(unit, options);
+}
+
+async function runHere(unit: string, source: string, options: RunOptions): Promise<number> {
+  const { env, stdout, stderr } = process;
+  const { kubeconfig, context } = options;
+  const { summary, message, diagnostics } = await withScope(async (scope) => {
+    const { origin } = openWorkspace(scope, source, options);
+    const snapshot = scope.use(await openSource(origin));
+    const name = snapshot.catalog.instance?.name;
+    if (name !== undefined && (options.instance ?? name) !== name)
+      throw new UsageError(`the source defines the instance "${name}"; to ask another, run this outside a repository`);
+    const cluster = scope.use(await openCluster({ kubeconfig, context, env, network: origin.network }));
+    const running = runPlayByHand(snapshot, unit, {
+      cluster,
+      ansible: openAnsible(scope, origin.network, 1),
+      signal: scope.signal,
+      onStart: ({ aside }) => stderr.write(`Running ${oneLine(unit)}.\n${aside ? ASIDE : ''}`),
+      onLine: (line) => stderr.write(`${printable(line)}\n`),
+    });
+    return scope.letStop(running);
+  });
+  stdout.write(formatDiagnostics(diagnostics, colorsFor(stdout, env)));
+  stdout.write(`${oneLine(`${unit}: ${message}`)}\n`);
+  return summary?.succeeded ? ExitCode.fine : ExitCode.problems;
+}
+
+async function ask(unit: string, options: RunOptions): Promise<number> {
+  const { env, stdout } = process;
+  const { kubeconfig, context, caFile } = options;
+  const obstacle = await withScope(async (scope) => {
+    const network = scope.use(createNetwork({ env, caFile }));
+    const cluster = scope.use(await openCluster({ kubeconfig, context, env, network }));
+    const instance = chooseInstance(await listInstances(cluster), options);
+    if (instance === undefined)
+      throw new UsageError('there is no tenantry.yaml here, and the cluster records no instance to ask');
+    return requestRun(cluster, instance, unit);
+  });
+  const asked = `There is no tenantry.yaml here, so the service was asked to run ${unit} again`;
+  const outlook = obstacle ? `It cannot yet, as ${obstacle}` : 'Follow it with "tenantry status"';
+  stdout.write(`${oneLine(`${asked}. ${outlook}.`)}\n`);
+  return obstacle ? ExitCode.problems : ExitCode.fine;
+}

@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto';
+import { packContent } from '@tenantry/ansible';
+import { blankRecord, type PlayState, readRecord, type UnitRecord } from '@tenantry/kube';
+import { digestOf, isError, type PlayUnit, summarize } from '@tenantry/model';
+import type { Survey } from '../survey/survey.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import { firstAwaitedOf, suspensionOf } from '../sync/holds.ts';
+import type { Pass } from '../sync/pass.ts';
+import { diagnosticsFrom } from './check-content.ts';
+import { inputOf, versionOf } from './input.ts';
+import { claimedUntil, withoutDeadRun } from './lease.ts';
+import { isDue, nextRunOf, type OwedRun } from './next-run.ts';
+import { atRest, underWay, whileRunning } from './outcome.ts';
+import type { Plays } from './plays.ts';
+import { providersOfPlay } from './providers.ts';
+import { MissingInputError, readPlaySecrets } from './secrets.ts';
+
+const MOST_CONFLICTS = 10;
+const MISSING_INPUT_POLL_MS = 5000;
+
+type Definition = NonNullable<PlayUnit['definition']>;
+
+interface Context {
+  pass: Pass;
+  plays: Plays;
+  survey: Survey;
+  surveyed: SurveyedUnit;
+  providers: readonly string[];
+  record: UnitRecord;
+}
+
+interface Step {
+  update: Partial<UnitRecord>;
+  /** When to look again, if nothing else happens. */
+  wakeAt?: number;
+  /** Only once the update is recorded. */
+  start?: () => void;
+}
+
+/** Takes a play one step on, and never waits for Ansible. */
+export async function advancePlay(pass: Pass, survey: Survey, surveyed: SurveyedUnit): Promise<void> {
+  const { view, healthChecks, prunes, plays } = pass.engine;
+  if (!plays) return;
+  const { id, digest } = surveyed.unit;
+  const providers = providersOfPlay(survey, surveyed.unit);
+  if (pass.options.verify || providers.some((provider) => pass.changes.get(provider)?.length)) plays.stale.add(id);
+  if (surveyed.due) prunes.clear(id);
+
+  // Whoever runs the play writes this record too.
+  for (let conflicts = 0; conflicts < MOST_CONFLICTS && !pass.signal.aborted; conflicts++) {
+    const record = view.records.get(id) ?? blankRecord(pass.options.instance.name, id);
+    const { update, wakeAt, start } = await stepOf({ pass, plays, survey, surveyed, providers, record });
+    const revision = record.sourceDigest === digest ? record.revision : pass.options.revision;
+    if (!(await pass.noteIfUnchanged(record, { digest, ...update, sourceDigest: digest, revision }))) continue;
+
+    const lookAt = claimedUntil(update.play) ?? wakeAt;
+    if (lookAt === undefined) healthChecks.clear(id);
+    else healthChecks.putOff(id, digest, lookAt);
+    if (!update.play?.queued) plays.runs.withdraw(id);
+    start?.();
+    return;
+  }
+  healthChecks.backOff(id, digest);
+}
+
+async function stepOf(context: Context): Promise<Step> {
+  const { pass, plays, survey, surveyed, providers, record } = context;
+  const { unit, obstacle } = surveyed;
+  const definition = unit.type === 'play' && !obstacle ? unit.definition : undefined;
+  const play = wanting({ ...withoutDeadRun(record.play), queued: undefined }, definition);
+  const held = (outcome: UnitRecord['outcome']): Step => ({ update: { play, outcome, digest: '', applied: false } });
+
+  if (!definition) return held({ state: obstacle?.state ?? 'Blocked', message: obstacle?.message ?? '' });
+  const suspension = suspensionOf({ ...surveyed, record });
+  if (suspension) return held(suspension);
+  if (play.running?.aside) return { update: { play, digest: record.digest } };
+  if (play.running) return { update: { play, ...whileRunning(play.running) } };
+
+  const { owed, missing } = await owedRunOf(context, play, definition);
+  if (!isDue(owed) && play.last) {
+    plays.stale.delete(unit.id);
+    return { update: { play, ...atRest(unit.id, play.last, definition.spec, play.aside) }, wakeAt: owed?.at };
+  }
+  const awaited = firstAwaitedOf(pass, survey, unit.dependsOn) ?? firstAwaitedOf(pass, survey, providers, 'applied');
+  if (awaited) return held(awaited);
+  if (missing !== undefined || !owed) {
+    const message = `${missing ?? ''}; the play runs once that is put right`;
+    return { ...held({ state: 'Failed', message }), wakeAt: Date.now() + MISSING_INPUT_POLL_MS };
+  }
+  return unlessChecked(context, play, definition) ?? queued(context, play, definition, owed);
+}
+
+function wanting(play: PlayState, definition: Definition | undefined): PlayState {
+  if (!definition) return play;
+  const cron = definition.spec.schedule;
+  const since = play.schedule && play.schedule.cron === cron ? play.schedule.since : new Date().toISOString();
+  return { ...play, version: versionOf(definition), schedule: cron === undefined ? undefined : { cron, since } };
+}
+
+/** Reads the Secrets only when a run is due anyway, or when they may have changed. */
+async function owedRunOf(
+  { pass, plays, record }: Context,
+  play: PlayState,
+  definition: Definition,
+): Promise<{ owed: OwedRun | undefined; missing?: string }> {
+  const { spec } = definition;
+  const { horizon } = plays.options;
+  const owed = await nextRunOf(play, spec, inputOf(definition, play.last?.input), horizon);
+  if (!isDue(owed) && !plays.stale.has(record.id) && !record.play?.queued) return { owed };
+  try {
+    const { versions } = await readPlaySecrets(pass.engine.cluster, spec);
+    return { owed: await nextRunOf(play, spec, inputOf(definition, versions), horizon) };
+  } catch (error) {
+    if (!(error instanceof MissingInputError)) throw error;
+    return { owed, missing: error.message };
+  }
+}
+
+function unlessChecked(context: Context, play: PlayState, { content }: Definition): Step | undefined {
+  const { pass, plays, survey, surveyed, record } = context;
+  const { unit } = surveyed;
+  const { lint } = pass.options.instance.plays;
+  const isBlocked = record.outcome.state === 'Blocked' && record.digest === unit.digest;
+  if (isBlocked && pass.options.verify) plays.checks.expire(unit.id);
+  const subject = digestOf([content.digest, content.entry, lint]);
+  const { value, error, retryAt } = plays.checks.ensure(unit.id, subject, async (signal) => {
+    const task = { unit: unit.id, content: await packContent(survey.snapshot.tree, content), lint };
+    return plays.options.stages.check(task, signal);
+  });
+
+  if (error !== undefined) return { update: { play, ...failing(`cannot check it: ${error}`) }, wakeAt: retryAt };
+  // After a restart, what the record says stands until the check has answered again.
+  if (!value) return { update: isBlocked ? { play } : { play, ...underWay('checking it with Ansible') } };
+  const diagnostics = diagnosticsFrom(unit, value);
+  pass.diagnostics.push(...diagnostics);
+  const errors = diagnostics.filter(isError);
+  if (errors.length === 0) return undefined;
+  return { update: { play, applied: false, outcome: { state: 'Blocked', message: summarize(errors) } } };
+}
+
+function queued(context: Context, play: PlayState, { spec, content }: Definition, owed: OwedRun): Step {
+  const { pass, plays, survey, surveyed, record } = context;
+  const { cluster, view } = pass.engine;
+  const { id, digest } = surveyed.unit;
+  const { because, attempt } = owed;
+  const subject = digestOf([digest, because, attempt]);
+  const ticket = record.play?.queued?.subject === subject ? record.play.queued.ticket : randomUUID();
+
+  async function run(signal: AbortSignal): Promise<void> {
+    const { instance } = record;
+    const packed = await packContent(survey.snapshot.tree, content);
+    const { revision } = pass.options;
+    const task = { instance, unit: id, revision, digest, spec, content: packed, because, attempt, ticket };
+    await plays.options.stages.run(task, signal);
+    const after = await readRecord(cluster.client, instance, id);
+    if (after.resourceVersion) view.remember(after);
+    if (after.play?.queued?.ticket === ticket) throw new Error('its worker did not find it; is that on this cluster?');
+  }
+  function start(): ReturnType<Plays['runs']['ensure']> {
+    plays.stale.delete(id);
+    return plays.runs.ensure(id, ticket, run);
+  }
+
+  const { error, retryAt } = record.play?.queued?.ticket === ticket ? start() : {};
+  const standing = error === undefined ? underWay(`about to run, as ${because}`) : failing(`cannot run it: ${error}`);
+  return { update: { play: { ...play, queued: { ticket, subject } }, ...standing }, wakeAt: retryAt, start };
+}
+
+function failing(message: string): Pick<UnitRecord, 'applied' | 'outcome'> {
+  return { applied: false, outcome: { state: 'Failed', message } };
+}

@@ -1,0 +1,95 @@
+import { type Ansible, packContent, type PackedContent, type Problem } from '@tenantry/ansible';
+import {
+  type AnsibleContent,
+  type Diagnostic,
+  digestOf,
+  isError,
+  redact,
+  summarize,
+  type Unit,
+  UnreachableError,
+  warningAt,
+} from '@tenantry/model';
+import { settleAll } from '../concurrency.ts';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import { NO_ANSIBLE } from './run-play.ts';
+
+export interface CheckTask {
+  unit: string;
+  content: PackedContent;
+  lint: boolean;
+}
+
+export interface CheckVerdict {
+  key: string;
+  problems: Problem[];
+}
+
+export interface CheckCache {
+  get(keys: string[]): Promise<(CheckVerdict | undefined)[]>;
+  set(verdicts: CheckVerdict[]): Promise<void>;
+}
+
+/** Ansible's own checks, which run code from the content: never give it that of a pull request. */
+export async function checkContent(ansible: Ansible, task: CheckTask, cache?: CheckCache): Promise<Problem[]> {
+  const { content, lint } = task;
+  const version = await ansible.version();
+  if (version === undefined) throw new UnreachableError(NO_ANSIBLE);
+  const key = digestOf([content, lint, version]);
+  const [cached] = (await cache?.get([key])) ?? [];
+  if (cached) return cached.problems;
+  const { problems } = await ansible.check(content, { lint });
+  // An error may be the machine's, such as a collection that is not installed yet.
+  if (problems.every(({ severity }) => severity === 'warning')) await cache?.set([{ key, problems }]);
+  return problems;
+}
+
+export function diagnosticsFrom(unit: Unit, problems: readonly Problem[]): Diagnostic[] {
+  const hidden = unit.type === 'watch' ? unit.substituted : [];
+  return problems.map(({ severity, code, message, source }) => {
+    return { ...(source ?? unit.source), severity, code, message: redact(message, hidden) };
+  });
+}
+
+/** For `tenantry check`: adds what Ansible finds to the plays and watches that are sound so far. */
+export async function checkWithAnsible(
+  { tree, catalog }: Snapshot,
+  units: readonly SurveyedUnit[],
+  ansible: Ansible,
+): Promise<void> {
+  const sound = units.filter(({ unit, obstacle }) => !obstacle && contentsOf(unit).length > 0);
+  const [first] = sound;
+  if (!first) return;
+  if ((await ansible.version()) === undefined) {
+    const message = 'Ansible is not installed, so plays and watches got only the static check; install ansible-core';
+    first.diagnostics.push(warningAt(first.unit.source, 'no-ansible', message));
+    return;
+  }
+
+  const lint = catalog.instance?.plays.lint ?? false;
+  const checks = new Map<string, Promise<Problem[]>>();
+  async function problemsOf(unit: string, content: AnsibleContent): Promise<Problem[]> {
+    const packed = await packContent(tree, content);
+    const key = digestOf(packed);
+    const check = checks.get(key) ?? checkContent(ansible, { unit, content: packed, lint });
+    checks.set(key, check);
+    return check;
+  }
+  await settleAll(
+    sound.map(async (surveyed) => {
+      const { unit } = surveyed;
+      const problems = await settleAll(contentsOf(unit).map((content) => problemsOf(unit.id, content)));
+      const diagnostics = diagnosticsFrom(unit, problems.flat());
+      surveyed.diagnostics.push(...diagnostics);
+      const errors = diagnostics.filter(isError);
+      if (errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(errors), lasting: true };
+    }),
+  );
+}
+
+function contentsOf(unit: Unit): AnsibleContent[] {
+  if (unit.type === 'play') return unit.definition ? [unit.definition.content] : [];
+  if (unit.type !== 'watch') return [];
+  return [unit.definition?.content, unit.definition?.finalizerContent].filter((content) => content !== undefined);
+}

@@ -1,0 +1,84 @@
+import type { Cluster, UnitRecord } from '@tenantry/kube';
+import { objectKey, type PlayUnit, type Unit, type UnitResult } from '@tenantry/model';
+import type { UnitForecast } from '../preview/forecast.ts';
+import type { Survey } from '../survey/survey.ts';
+import { inputOf } from './input.ts';
+import { ended, withoutDeadRun } from './lease.ts';
+import { isDue, nextRunOf } from './next-run.ts';
+import { atRest, NO_COUNTS } from './outcome.ts';
+import { MissingInputError, readPlaySecrets, varsSecretsOf } from './secrets.ts';
+
+const SUCCESS = { succeeded: true, counts: NO_COUNTS, failures: [] };
+
+export interface RunForecastOptions {
+  survey: Survey;
+  records: readonly UnitRecord[];
+  /** To see whether Secrets have changed. A pull request does not get it, and so cannot ask which Secrets exist. */
+  cluster?: Cluster;
+  isSelected: (id: string) => boolean;
+}
+
+/** Adds which plays would run and why, and what becomes of watches. It never starts Ansible. */
+export async function forecastRuns(forecasts: Map<string, UnitForecast>, options: RunForecastOptions): Promise<void> {
+  const { survey, isSelected } = options;
+  const records = new Map(options.records.map((record) => [record.id, record]));
+  const changes = [...forecasts.values()].flatMap(({ result }) => result.changes);
+  const written = new Set(changes.filter(({ action }) => action !== 'delete').map(objectKey));
+
+  for (const [id, { result }] of forecasts) {
+    const surveyed = survey.units.get(id);
+    if (result.state === 'Blocked' || result.state === 'Failed' || surveyed?.unit.suspended) continue;
+    const [unit, record] = [surveyed?.unit, records.get(id)];
+    if (id.startsWith('watch/')) result.controller = controllerChangeOf(unit, record);
+    else if (unit?.type === 'play') Object.assign(result, await runOf(unit, record, options.cluster));
+    else if (id.startsWith('play/')) result.runsBecause = jobRunOf(result, record);
+  }
+
+  for (const { unit, obstacle } of survey.units.values()) {
+    if (unit.type !== 'play' || !unit.definition || obstacle || unit.suspended || !isSelected(unit.id)) continue;
+    const secrets = varsSecretsOf(unit.definition.spec);
+    if (!secrets.some((ref) => written.has(objectKey({ ...ref, apiVersion: 'v1', kind: 'Secret' })))) continue;
+    const result: UnitResult = { id: unit.id, state: 'Ready', message: '', changes: [] };
+    const forecast = forecasts.get(unit.id) ?? { result, diagnostics: [], drifted: false, unconfirmed: false };
+    forecast.result.runsBecause ??= 'its Secrets change';
+    forecast.result.message = '';
+    forecasts.set(unit.id, forecast);
+  }
+}
+
+/** What a cluster equal to this revision would record of a play. */
+export function imaginedPlayState(unit: Unit): UnitRecord['play'] {
+  if (unit.type !== 'play' || !unit.definition) return undefined;
+  return { last: { input: inputOf(unit.definition), attempt: 1, startedAt: '', endedAt: '', summary: SUCCESS } };
+}
+
+async function runOf(
+  { id, definition }: PlayUnit,
+  record: UnitRecord | undefined,
+  cluster: Cluster | undefined,
+): Promise<Partial<UnitResult>> {
+  if (!definition) return {};
+  const { spec } = definition;
+  // A run under way is taken to succeed.
+  const play = ended(withoutDeadRun(record?.play), SUCCESS);
+  const secrets =
+    cluster &&
+    (await readPlaySecrets(cluster, spec).catch((error: unknown) => {
+      if (!(error instanceof MissingInputError)) throw error;
+    }));
+  const owed = await nextRunOf(play, spec, inputOf(definition, secrets?.versions ?? play.last?.input));
+  if (owed && (owed.attempt > 1 || isDue(owed))) return { runsBecause: owed.because };
+  return play.last?.summary.succeeded === false ? { message: atRest(id, play.last, spec).outcome.message } : {};
+}
+
+function jobRunOf({ changes }: UnitResult, record: UnitRecord | undefined): string | undefined {
+  const job = changes.find(({ kind, action, replaced }) => kind === 'Job' && (action === 'create' || replaced));
+  if (!job) return undefined;
+  return job.replaced || record?.inventory.length ? 'its Job is created again' : 'it is new';
+}
+
+function controllerChangeOf(unit: Unit | undefined, record: UnitRecord | undefined): UnitResult['controller'] {
+  if (!unit) return 'stops';
+  if (!record || record.removed) return 'starts';
+  return record.sourceDigest === unit.digest ? undefined : 'changes';
+}

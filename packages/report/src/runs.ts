@@ -1,0 +1,20 @@
+import type { UnitResult } from '@tenantry/model';
+import { count } from './wording.ts';
+
+const CONTROLLER_VERBS = { starts: 'start', changes: 'change', stops: 'stop' } as const;
+
+/** What a plan would set going, apart from changing objects: `runs, as it is new`. */
+export function describeAction({ runsBecause, controller }: UnitResult): string | undefined {
+  if (runsBecause !== undefined) return `runs, as ${runsBecause}`;
+  return controller && `its controller ${controller}`;
+}
+
+/** `2 plays to run, 1 watch to stop`, or nothing. */
+export function tallyActions(units: readonly UnitResult[]): string {
+  const plays = units.filter(({ runsBecause }) => runsBecause !== undefined).length;
+  const watches = Object.entries(CONTROLLER_VERBS).map(([change, verb]) => {
+    const amount = units.filter(({ controller }) => controller === change).length;
+    return amount > 0 && `${amount} ${amount === 1 ? 'watch' : 'watches'} to ${verb}`;
+  });
+  return [plays > 0 && `${count(plays, 'play')} to run`, ...watches].filter(Boolean).join(', ');
+}
