@@ -1,6 +1,6 @@
+import { startSshd } from '@tenantry/sandbox';
 import { afterAll, expect, test } from 'vitest';
 import { contentsOf, open, status } from './testing/fixtures.ts';
-import { startSshd } from './testing/sshd.ts';
 
 const sshd = await startSshd();
 afterAll(() => sshd.stop());

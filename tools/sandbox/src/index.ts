@@ -7,4 +7,5 @@ export { freePort } from './ports.ts';
 export { startProcess, type SandboxProcess } from './process.ts';
 export { startRedis, type SandboxRedis } from './redis.ts';
 export { startSandbox, type Sandbox } from './sandbox.ts';
+export { startSshd, type SandboxSshd } from './sshd.ts';
 export { createTempDirectory } from './temp-directory.ts';
