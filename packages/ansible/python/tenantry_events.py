@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from ansible.plugins.callback import CallbackBase
 CHANNEL = 3
 HIDDEN = "the output is hidden by no_log"
 VERBOSITY_FOR_RESULTS = 3
+PREAMBLE = re.compile(r"^Task failed: ((Module|Action|Finalization of task args for '\S+') failed: )?")
 COUNTERS = {"ok": "ok", "changed": "changed", "skipped": "skipped", "failed": "failures", "unreachable": "dark"}
 
 Result = Mapping[str, Any]
@@ -37,7 +39,7 @@ def describe_failure(result: Result) -> str:
         return "; ".join(label_of(item) + describe_failure(item) for item in failed_items)
     parts = [result.get("msg") or result.get("reason"), result.get("stderr") or result.get("module_stderr")]
     stock = "failed_when was true" if result.get("failed_when_result") else "the task failed without a message"
-    return " ".join(as_text(part) for part in parts if part) or stock
+    return PREAMBLE.sub("", " ".join(as_text(part) for part in parts if part)) or stock
 
 
 def label_of(item: Result) -> str:
@@ -116,6 +118,7 @@ class CallbackModule(CallbackBase):
             task=task.get_name(),
             path=task.get_path(),
             message=message,
+            isInclude=task.action.rpartition(".")[2] in ("include_tasks", "include_role"),
             requeueAfter=str(period or ""),
         )
 

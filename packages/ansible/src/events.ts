@@ -21,6 +21,7 @@ interface ResultEvent {
   host: string;
   path: string;
   message: string;
+  isInclude: boolean;
   requeueAfter: string;
 }
 
@@ -32,8 +33,9 @@ export class RunRecord {
   readonly #secrets: readonly string[];
   readonly #onLine: ((line: string) => void) | undefined;
   readonly #log: string[] = [];
-  readonly #failures: RunSummary['failures'] = [];
   readonly #plays: { hosts: string; path: string; matched: boolean }[] = [];
+  #failures: RunSummary['failures'] = [];
+  #onlyIncludesFailed = true;
   #counts = { ok: 0, changed: 0, skipped: 0, failed: 0, unreachable: 0 };
   #requeueAfterMs: number | undefined;
   #task: { task: string; path: string } | undefined;
@@ -69,6 +71,13 @@ export class RunRecord {
     this.#onLine?.(line);
   }
 
+  /** Ansible counts an include that it cannot load as failed even when that is rescued. Only its exit code tells. */
+  noteCleanExit(): void {
+    if (!this.#onlyIncludesFailed) return;
+    this.#failures = [];
+    this.#counts.failed = 0;
+  }
+
   /** The task that began last. */
   currentTask(): { name: string; source?: SourceLocation } | undefined {
     return this.#task && { name: this.#task.task, source: this.#locate(this.#task.path) };
@@ -97,10 +106,12 @@ export class RunRecord {
     };
   }
 
-  #readResult({ status, task, host, path, message, requeueAfter }: ResultEvent): void {
+  #readResult({ status, task, host, path, message, isInclude, requeueAfter }: ResultEvent): void {
     this.say(`${status}: [${host}] ${task}${message && `: ${message}`}`);
     this.#requeueAfterMs = parseDuration(requeueAfter) ?? this.#requeueAfterMs;
-    if ((status !== 'failed' && status !== 'unreachable') || this.#failures.length === MOST_FAILURES) return;
+    if (status !== 'failed' && status !== 'unreachable') return;
+    this.#onlyIncludesFailed &&= isInclude;
+    if (this.#failures.length === MOST_FAILURES) return;
     const source = this.#locate(path);
     this.#failures.push({
       task: this.#tidy(task),

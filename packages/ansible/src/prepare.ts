@@ -36,11 +36,12 @@ export async function prepareEnvironment(job: Job, kubeconfigText = EMPTY_KUBECO
   };
   const installed = await requirements.install(content, { workspace, launcher, env, version: installation.version });
   const { entry, rolesPaths } = content;
-  const ownRole = entry.type === 'role' && 'path' in entry.role ? [dirname(entry.role.path)] : [];
+  const ownRole = entry.type === 'role' && 'path' in entry.role ? [dirname(workspace.inProject(entry.role.path))] : [];
   return {
     ...env,
     ANSIBLE_ROLES_PATH: searchPath(
-      ...[...ownRole, ...rolesPaths].map((path) => workspace.inProject(path)),
+      ...ownRole,
+      ...rolesPaths.map((path) => workspace.inProject(path)),
       installed && join(installed, 'roles'),
       inherited.ANSIBLE_ROLES_PATH,
     ),

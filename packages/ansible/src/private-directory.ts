@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { join } from 'node:path';
 
 export interface PrivateDirectory {
@@ -26,7 +26,7 @@ export async function createPrivateDirectory(parent: string): Promise<PrivateDir
   const ended = once(janitor, 'exit');
   janitor.stdin.on('error', () => undefined);
   janitor.unref();
-  (janitor.stdin as Socket).unref();
+  if (janitor.stdin instanceof Socket) janitor.stdin.unref();
   return {
     path,
     async remove() {

@@ -15,6 +15,7 @@ export async function runPlaybook(job: Job, request: RunRequest, onLine: RunOpti
   try {
     const exit = await launch(job, request, (line) => record.read(line));
     for (const warning of warningsOf(exit).slice(0, MOST_WARNINGS)) record.say(`warning: ${warning}`);
+    if (exit.code === 0) record.noteCleanExit();
     const explained = record.ended && (exit.code === 0 || record.hasFailures);
     return record.result(explained ? undefined : errorOf(exit, job.workspace));
   } catch (error) {

@@ -1,5 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join, posix, relative, resolve } from 'node:path';
+import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import { type SourceLocation, UsageError, writeYaml } from '@tenantry/model';
 import { assets } from './assets.ts';
 import type { PackedContent } from './types.ts';
@@ -37,8 +37,9 @@ export async function createWorkspace(root: string, { entry, files }: PackedCont
     if (entry.type === 'collection-playbook') return entry.name;
     if (entry.type === 'inline') return put(inProject(join(entry.directory, GENERATED_PLAYBOOK)), entry.text);
     // Without gather_facts, facts are gathered unless ANSIBLE_GATHERING is "explicit".
-    const role = 'name' in entry.role ? entry.role.name : inProject(entry.role.path);
-    return put(inProject(GENERATED_PLAYBOOK), writeYaml([{ hosts: 'localhost', roles: [{ role }] }]));
+    const role = 'name' in entry.role ? entry.role.name : basename(inProject(entry.role.path));
+    // Outside the project, where a namesake in `roles` would come before the roles path.
+    return put(join(root, GENERATED_PLAYBOOK), writeYaml([{ hosts: 'localhost', roles: [{ role }] }]));
   }
 
   await Promise.all(['project', 'home', 'tmp'].map((name) => mkdir(join(root, name))));

@@ -1,0 +1,49 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { createTempDirectory } from '@tenantry/sandbox';
+import { afterAll, expect, test } from 'vitest';
+import { contentOf, requestOf, useAnsible } from './testing/content.ts';
+
+const cache = await createTempDirectory('cache');
+afterAll(cache.remove);
+const { ansible, dir } = await useAnsible({ cacheDir: cache.path, concurrency: 2 });
+const cached = () => readdirSync(join(cache.path, 'ansible-requirements'));
+
+function write(files) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  }
+}
+
+test('roles and collections are installed once, and a real operator_sdk.util wins over the fallback', async () => {
+  write({ 'greeter/meta/main.yml': 'dependencies: []', 'greeter/tasks/main.yml': '- debug: { msg: hello }' });
+  const archive = join(dir, 'greeter.tar.gz');
+  execFileSync('tar', ['-czf', archive, '-C', dir, 'greeter']);
+  const files = {
+    'ops/requirements.yml': `roles: [{ name: greeter, src: '${archive}' }]\ncollections: [{ source: ./util, type: dir }]`,
+    'ops/util/galaxy.yml': '{ namespace: operator_sdk, name: util, version: 1.0.0, readme: README.md, authors: [a] }',
+    'ops/util/plugins/modules/requeue_after.py': `#!/bin/sh\n# WANT_JSON\necho '{"period": "7s"}'`,
+    'ops/util/playbooks/site.yml':
+      '- { hosts: localhost, gather_facts: false, roles: [greeter], tasks: [requeue_after: { time: 1s }] }',
+  };
+  const entry = { type: 'collection-playbook', name: 'operator_sdk.util.site' };
+  const content = contentOf(files, { entry, requirements: 'ops/requirements.yml' });
+
+  const [first, checked] = await Promise.all([ansible.run(requestOf(content)), ansible.check(content, { lint: true })]);
+  expect(first.error).toBeUndefined();
+  expect(first).toMatchObject({ succeeded: true, requeueAfterMs: 7000 });
+  expect(first.log).toContain('ok: [localhost] greeter : debug: hello');
+  expect(checked.problems).toEqual([]);
+
+  rmSync(archive);
+  expect((await ansible.check(content, { lint: false })).problems).toEqual([]);
+
+  // A change to the local collection needs a new install, which now fails and leaves nothing behind.
+  const changed = contentOf({ ...files, 'ops/util/README.md': '' }, { entry, requirements: content.requirements });
+  const { succeeded, error } = await ansible.run(requestOf(changed));
+  expect(succeeded).toBe(false);
+  expect(error).toMatch(/^ops\/requirements\.yml:1: ansible-galaxy could not install the requirements: .*greeter/);
+  expect(cached()).toHaveLength(1);
+});
