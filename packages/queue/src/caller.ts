@@ -5,7 +5,7 @@ import { Queue } from 'bullmq';
 import type { Broker } from './broker.ts';
 import { type Heartbeat, startHeartbeat } from './heartbeat.ts';
 import { type Inbox, openInbox } from './inbox.ts';
-import { type JobType, QUEUE_NAMES, type QueueName } from './job.ts';
+import { type JobType, type Line, nameOfLine, QUEUE_NAMES, type QueueName } from './job.ts';
 import { type Reply, sealRequest } from './messages.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
 
@@ -34,7 +34,7 @@ export interface CallOptions {
 /** Calls workers. Every call ends: with the answer, or with the reason why none will come. */
 export class Caller {
   readonly #broker: Broker;
-  readonly #queues: Record<QueueName, Queue>;
+  readonly #lines = new Map<string, { queue: QueueName; jobs: Queue }>();
   readonly #inbox: Inbox;
   readonly #heartbeat: Heartbeat;
   /** By the id of their latest job. */
@@ -44,16 +44,13 @@ export class Caller {
   #closed = false;
 
   static async open(broker: Broker): Promise<Caller> {
-    const options = { ...broker.bullOptions, connection: broker.redis, streams: { events: { maxLen: 100 } } };
-    // The broker reports a lost connection.
-    const queues = QUEUE_NAMES.map((name) => [name, new Queue(name, options).on('error', () => undefined)] as const);
-    await Promise.all(queues.map(([, queue]) => queue.waitUntilReady()));
-    return new Caller(broker, Object.fromEntries(queues) as Record<QueueName, Queue>);
+    const caller = new Caller(broker);
+    await Promise.all(QUEUE_NAMES.map((queue) => caller.#jobsOf({ queue }).waitUntilReady()));
+    return caller;
   }
 
-  private constructor(broker: Broker, queues: Record<QueueName, Queue>) {
+  private constructor(broker: Broker) {
     this.#broker = broker;
-    this.#queues = queues;
     this.#inbox = openInbox(broker, (id, reply) => this.#receive(id, reply));
     this.#heartbeat = startHeartbeat(broker, () => this.#checkOnCalls());
   }
@@ -85,8 +82,14 @@ export class Caller {
   }
 
   async depth(queue: QueueName): Promise<{ waiting: number; active: number }> {
-    const { prioritized = 0, active = 0 } = await this.#queues[queue].getJobCounts('prioritized', 'active');
-    return { waiting: prioritized, active };
+    const depth = { waiting: 0, active: 0 };
+    for (const line of this.#lines.values()) {
+      if (line.queue !== queue) continue;
+      const { prioritized = 0, active = 0 } = await line.jobs.getJobCounts('prioritized', 'active');
+      depth.waiting += prioritized;
+      depth.active += active;
+    }
+    return depth;
   }
 
   async close(): Promise<void> {
@@ -94,7 +97,19 @@ export class Caller {
     this.#heartbeat.stop();
     this.#inbox.close();
     for (const call of this.#calls.values()) this.#giveUp(call, 'the service is stopping');
-    await Promise.allSettled(Object.values(this.#queues).map((queue) => queue.close()));
+    await Promise.allSettled(Array.from(this.#lines.values(), ({ jobs }) => jobs.close()));
+  }
+
+  #jobsOf(line: Line): Queue {
+    const name = nameOfLine(line);
+    const known = this.#lines.get(name);
+    if (known) return known.jobs;
+    const { bullOptions, redis } = this.#broker;
+    const jobs = new Queue(name, { ...bullOptions, connection: redis, streams: { events: { maxLen: 100 } } });
+    // The broker reports a lost connection.
+    jobs.on('error', () => undefined);
+    this.#lines.set(name, { queue: line.queue, jobs });
+    return jobs;
   }
 
   async #submit(call: Call): Promise<void> {
@@ -113,11 +128,13 @@ export class Caller {
       const request = { type: type.name, expiresAt, replyTo: this.#inbox.key, input };
       const data = sealRequest(this.#broker.seal, type.queue, id, request);
       const options = { jobId: id, priority, removeOnComplete: true, removeOnFail: true };
-      await this.#queues[type.queue].add(`${type.name} ${type.describe(input)}`, data, options);
+      await this.#jobsOf(type).add(`${type.name} ${type.describe(input)}`, data, options);
       job.state = 'queued';
     } catch (error) {
       // While Redis is away the job counts as lost, and is sent again when it is back.
-      if (this.#broker.redis.status !== 'ready') job.state = 'missing';
+      // The socket closes a moment before the client's status says so.
+      const { status, stream } = this.#broker.redis;
+      if (status !== 'ready' || !stream.writable) job.state = 'missing';
       else this.#giveUp(call, `cannot queue the ${type.name} job: ${messageOf(error)}`);
     }
   }
@@ -178,7 +195,7 @@ export class Caller {
       return;
     }
     if (!job || job.state === 'sending') return;
-    const exists = await this.#broker.redis.exists(this.#queues[type.queue].toKey(job.id));
+    const exists = await this.#broker.redis.exists(this.#jobsOf(type).toKey(job.id));
     if (!this.#calls.has(job.id)) return;
 
     if (exists) job.state = 'queued';
@@ -192,12 +209,17 @@ export class Caller {
   async #withdraw(call: Call): Promise<void> {
     if (!call.job) return;
     // BullMQ refuses to remove a job that a worker holds.
-    const removed = await this.#queues[call.type.queue].remove(call.job.id).catch(() => 0);
+    const removed = await this.#jobsOf(call.type)
+      .remove(call.job.id)
+      .catch(() => 0);
     if (removed) this.#fail(call, call.signal?.reason);
   }
 
   #giveUp(call: Call, reason: string): void {
-    if (call.job) this.#queues[call.type.queue].remove(call.job.id).catch(() => undefined);
+    if (call.job)
+      this.#jobsOf(call.type)
+        .remove(call.job.id)
+        .catch(() => undefined);
     this.#fail(call, new UnreachableError(reason));
   }
 

@@ -1,10 +1,19 @@
 export const QUEUE_NAMES = ['render', 'check', 'apply', 'run', 'report'] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
-/** A kind of call. Its input and output are JSON data, and running it twice must do no harm. */
-export interface JobType<Input, Output> {
-  name: string;
+/** Where a job waits. A lane has slots of its own in each worker of its queue, so it and the rest cannot starve each other. */
+export interface Line {
   queue: QueueName;
+  lane?: string;
+}
+
+export function nameOfLine({ queue, lane }: Line): string {
+  return lane ? `${queue}-${lane}` : queue;
+}
+
+/** A kind of call. Its input and output are JSON data, and running it twice must do no harm. */
+export interface JobType<Input, Output> extends Line {
+  name: string;
   /** From 1; lower goes first. */
   priority: number;
   /** From the call to its answer, waiting included. */

@@ -220,3 +220,20 @@ test('a short key, a malformed address and an absent Redis are refused, without 
   const error = await open(`redis://:hunter2@127.0.0.1:${port}`).catch((cause) => cause);
   expect(error.message).toBe(`cannot reach Redis at 127.0.0.1:${port}: connect ECONNREFUSED 127.0.0.1:${port}`);
 });
+
+test('a lane has slots of its own, and counts towards its queue', async () => {
+  const side = await connect();
+  const aside = { ...echo, lane: 'aside' };
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const run = async (input) => (input === 'slow' ? released : input);
+  const services = [echo, aside].map((type) => ({ ...type, concurrency: 1, handlers: [handle(type, run)] }));
+  const workers = await startWorkers(side.broker, services, () => undefined);
+  cleanups.push(() => workers.close(), release);
+  const caller = await side.caller();
+  const slow = [caller.call(aside, 'slow'), caller.call(aside, 'slow')];
+  await eventually(async () => expect(await caller.depth('apply')).toEqual({ waiting: 1, active: 1 }));
+  expect(await caller.call(echo, 'quick')).toBe('quick');
+  release('done');
+  expect(await Promise.all(slow)).toEqual(['done', 'done']);
+});

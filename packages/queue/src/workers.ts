@@ -2,12 +2,11 @@ import { messageOf, UnreachableError } from '@tenantry/model';
 import { type Job, Worker } from 'bullmq';
 import type { Broker } from './broker.ts';
 import { startHeartbeat } from './heartbeat.ts';
-import type { Handler, QueueName } from './job.ts';
+import { type Handler, type Line, nameOfLine, type QueueName } from './job.ts';
 import { openRequest, type Reply, type Request, sealReply } from './messages.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
 
-export interface QueueService {
-  queue: QueueName;
+export interface QueueService extends Line {
   concurrency: number;
   handlers: readonly Handler[];
 }
@@ -55,7 +54,7 @@ export async function startWorkers(
   }
 
   const workers = services.map((service) =>
-    new Worker(service.queue, (job) => process(service, job), {
+    new Worker(nameOfLine(service), (job) => process(service, job), {
       ...broker.bullOptions,
       connection,
       concurrency: service.concurrency,
@@ -71,7 +70,7 @@ export async function startWorkers(
     }),
   );
   await Promise.all(workers.map((worker) => worker.waitUntilReady()));
-  const queues = services.map(({ queue }) => queue);
+  const queues = [...new Set(services.map(({ queue }) => queue))];
   await announce(broker, queues);
 
   let watcherSeenAt = Date.now();
