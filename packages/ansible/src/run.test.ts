@@ -146,7 +146,7 @@ test('a role runs on localhost with facts, and finds its siblings', async () => 
   };
   const entry = { type: 'role', role: { path: 'ops/roles/shop' } };
   const result = await ansible.run(requestOf(contentOf(files, { entry })));
-  expect(result).toMatchObject({ succeeded: true, counts: { ok: 2, skipped: 1 } });
+  expect(result).toMatchObject({ succeeded: true, counts: { ok: 3, skipped: 1 } });
 });
 
 test.each([
