@@ -1,4 +1,4 @@
-import { type Change, describeRef, formatDuration, listAt, objectKey, textAt } from '@tenantry/model';
+import { type Change, describeRef, formatDuration, listAt, objectKey, redact, textAt } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
@@ -13,6 +13,8 @@ import { contains, type Doomed, type Fate, planPrune, type Removal, retiresTenan
 export interface PruneTask extends Task, Removal {
   /** Why some objects that left the unit are in neither `drop` nor `release`. */
   doubt?: string;
+  /** Names of finalizers that no message may show. */
+  hidden?: readonly string[];
 }
 
 /** Custom resources go while their operator can still run their finalizers. */
@@ -101,6 +103,7 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
     return { deletedVersion: record.resourceVersion, changes, diagnostics: [] };
   }
 
+  tally.lingering = tally.lingering.map((text) => redact(text, task.hidden ?? []));
   const { verdict, recheckAt } = progressOf(fates, tally, now);
   const undecided = task.removed || remaining.some(({ unwanted }) => unwanted);
   const message = `not all is deleted: ${task.doubt ?? 'another unit wants some objects, and has not taken them over yet'}`;

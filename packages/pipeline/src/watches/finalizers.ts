@@ -36,6 +36,10 @@ export function abandonedBy(unit: WatchUnit | undefined, mark: WatchMark | undef
   return mark?.finalizers.filter(({ name }) => name !== unit?.definition?.spec.finalizer?.name) ?? [];
 }
 
+export function hiddenFinalizersOf(records: readonly UnitRecord[]): string[] {
+  return records.flatMap(({ watch }) => watch?.finalizers ?? []).flatMap(({ name, hidden }) => (hidden ? name : []));
+}
+
 export async function findCarriers(
   { client, discovery }: Cluster,
   mark: WatchMark,
