@@ -8,6 +8,7 @@ export interface Source {
   readonly branch: string;
   remoteTip(): Promise<string>;
   fetchTip(): Promise<Snapshot>;
+  at(commit: string): Promise<Snapshot>;
 }
 
 interface Place {
@@ -19,18 +20,18 @@ type Confirmations = Parameters<typeof snapshotOf>[0]['confirmations'];
 
 export async function openSource(repository: Repository, place: Place, confirmations: Confirmations): Promise<Source> {
   const branch = place.branch ?? (await repository.defaultBranch());
-  const reader = createCatalogReader();
+  const reader = createCatalogReader({ env: process.env });
+  const at = (commit: string): Promise<Snapshot> =>
+    snapshotOf({ repository, reader, commit, path: place.path, confirmations });
   return {
     branch,
+    at,
     async remoteTip() {
       const tip = await repository.remoteTip(branch);
       if (tip === undefined) throw new UsageError(`the repository has no branch "${branch}"; check --branch`);
       return tip;
     },
-    async fetchTip() {
-      const commit = await repository.fetch(`refs/heads/${branch}`);
-      return snapshotOf({ repository, reader, commit, path: place.path, confirmations });
-    },
+    fetchTip: async () => at(await repository.fetch(`refs/heads/${branch}`)),
   };
 }
 

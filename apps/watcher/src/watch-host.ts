@@ -1,0 +1,61 @@
+import type { Cluster } from '@tenantry/kube';
+import { messageOf } from '@tenantry/model';
+import type { Snapshot, WatchHost } from '@tenantry/pipeline';
+import type { Caller } from '@tenantry/queue';
+import { jobs, type ServiceContext } from '@tenantry/service';
+import { Controllers } from '@tenantry/watches';
+import { Counter } from 'prom-client';
+
+/** Behind the runs that an event has started. */
+const ROUTINE_PRIORITY = 30;
+const REMEMBER_MS = 60_000;
+
+interface WatchHostOptions {
+  cluster: Cluster;
+  caller: Caller;
+  snapshotAt: (revision: string) => Promise<Snapshot>;
+  onChange: () => void;
+}
+
+/** The service's controllers. They decide here when an object runs, and a worker runs it. */
+export function createWatchHost({ env, log, metrics, onStop }: ServiceContext, options: WatchHostOptions): WatchHost {
+  const { cluster, caller, onChange } = options;
+  const runs = new Counter({
+    name: 'tenantry_watch_runs_total',
+    help: 'Runs of watches, by how they ended.',
+    labelNames: ['unit', 'result'],
+    registers: [metrics],
+  });
+  const controllers = new Controllers({
+    cluster,
+    env,
+    onChange,
+    run: (task, { signal, urgent }) =>
+      caller.call(jobs.watch, task, { signal, ...(!urgent && { priority: ROUTINE_PRIORITY }) }),
+    onRun({ unit, object, outcome: { result, message }, milliseconds }) {
+      runs.inc({ unit, result });
+      log[result === 'failed' ? 'warn' : 'info']({ unit, object, result, error: message, milliseconds }, 'watch ran');
+    },
+    onError: (unit, error) => log.warn({ unit, error }, 'cannot follow the cluster'),
+  });
+  // Runs under way are for the workers to finish.
+  onStop(() => void controllers.close());
+
+  // Every pass asks again for a controller that it could not bring back.
+  const asked = new Map<string, Promise<Snapshot | undefined>>();
+  function snapshotAt(revision: string): Promise<Snapshot | undefined> {
+    const known = asked.get(revision);
+    if (known) return known;
+    const reading = options.snapshotAt(revision).catch((error: unknown) => {
+      log.warn(
+        { revision, error: messageOf(error) },
+        'cannot read the last good version of a watch, so it does not run',
+      );
+      return undefined;
+    });
+    asked.set(revision, reading);
+    setTimeout(() => asked.delete(revision), REMEMBER_MS).unref();
+    return reading;
+  }
+  return { controllers, snapshotAt };
+}
