@@ -30,9 +30,13 @@ export function linkUnits(drafts: readonly Draft[]): Unit[] {
 }
 
 function suggest(id: string, ids: ReadonlySet<string>): string {
-  const whole = [`tenant/${id}`, `manifests/${id}`].find((candidate) => ids.has(candidate));
+  const whole = ['tenant', 'manifests', 'play', 'watch']
+    .map((type) => `${type}/${id}`)
+    .find((candidate) => ids.has(candidate));
   if (whole) return `; did you mean "${whole}"?`;
-  return didYouMean(id, ids) || '; ids look like tenant/<name> or manifests/<directory>';
+  return (
+    didYouMean(id, ids) || '; ids look like tenant/<name>, manifests/<directory>, play/<name> or watch/<kind>.<group>'
+  );
 }
 
 /** The units that are in a cycle or wait for one. */

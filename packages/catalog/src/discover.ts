@@ -13,6 +13,8 @@ const ROLE_PARTS = ['tasks', 'defaults', 'handlers', 'meta', 'vars'];
 const PARALLEL_READS = 32;
 
 export interface FoundFile extends ParsedFile {
+  /** In the tree, with symlinks followed. */
+  path: string;
   /** Relative to the directory of `tenantry.yaml`. */
   directory: string;
 }
@@ -55,7 +57,7 @@ export class Discovery {
     for (const link of this.#links) await this.#follow(link);
     for (let start = 0; start < this.#files.length; start += PARALLEL_READS) {
       const batch = this.#files.slice(start, start + PARALLEL_READS);
-      const parsed = batch.map(async ({ shown, real }) => this.#place(await this.#load(real), shown));
+      const parsed = batch.map(async ({ shown, real }) => this.#place(await this.#load(real), { shown, real }));
       this.#found.push(...(await Promise.all(parsed)));
     }
     return { files: this.#found, warnings: this.#warnings };
@@ -118,7 +120,7 @@ export class Discovery {
     const mayBeDirectory = place.type !== 'missing' && !OTHER_FILE.test(name);
     if (isData || mayBeDirectory) {
       const error = errorAt(startOf(real), 'invalid-symlink', `${message}; fix it, or exclude it in ${SETTINGS_FILE}`);
-      this.#found.push(this.#place(unreadableFile(error), shown));
+      this.#found.push(this.#place(unreadableFile(error), { shown, real }));
     } else {
       this.#warn(real, 'invalid-symlink', message);
     }
@@ -137,8 +139,8 @@ export class Discovery {
     return this.#matchesExclude(path) || this.#matchesAnywhere(path.replace(/^(?:\.\.\/)+/, ''));
   }
 
-  #place(parsed: ParsedFile, shown: string): FoundFile {
-    return { ...parsed, directory: relativePath(this.#root, posix.dirname(shown)) };
+  #place(parsed: ParsedFile, { shown, real }: Entry): FoundFile {
+    return { ...parsed, path: real, directory: relativePath(this.#root, posix.dirname(shown)) };
   }
 
   #warn(file: string, code: string, cause: string): void {

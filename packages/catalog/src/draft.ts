@@ -3,9 +3,11 @@ import {
   type Diagnostic,
   digestOf,
   type ManifestsUnit,
+  type PlayUnit,
   type SourceLocation,
   type TenantUnit,
   type Unit,
+  type WatchUnit,
 } from '@tenantry/model';
 import type { Definition } from './parse-file.ts';
 
@@ -14,12 +16,13 @@ type Derived = 'id' | 'digest' | 'dependsOn' | 'suspended' | 'errors';
 /** A unit before it is known how it stands to the others. */
 export interface Draft {
   id: string;
-  body: Omit<ManifestsUnit, Derived> | Omit<TenantUnit, Derived>;
+  body: Omit<ManifestsUnit, Derived> | Omit<TenantUnit, Derived> | Omit<PlayUnit, Derived> | Omit<WatchUnit, Derived>;
   /** Their annotations hold for the whole unit. */
   definitions: readonly Definition[];
   /** Digests of its content. */
   inputs: readonly string[];
   errors: Diagnostic[];
+  warnings?: readonly Diagnostic[];
 }
 
 /** The ids that a draft waits for, each with the first place that says so. */

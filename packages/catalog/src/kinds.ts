@@ -3,7 +3,7 @@ import { didYouMean, groupOf, TENANT_TYPE, type TypeRef } from '@tenantry/model'
 export const FLAVOR_KIND = 'TenantNamespaceFlavor';
 export const TENANT_GROUP = 'miscscripts.pnnl.gov';
 
-export type Role = 'object' | 'tenant' | 'flavor';
+export type Role = 'object' | 'tenant' | 'flavor' | 'play' | 'ansibleee';
 
 export interface TypeFault {
   field: keyof TypeRef;
@@ -15,7 +15,8 @@ export interface TypeFault {
 
 const OWN_GROUP = 'tenantry.dev';
 const OWN_VERSION = 'tenantry.dev/v1alpha1';
-const UNSUPPORTED = ['Release', 'Play'];
+const OWN_KINDS = ['Release', 'Play'];
+const ANSIBLEEE = { apiVersion: 'ansibleee.openstack.org/v1beta1', kind: 'OpenStackAnsibleEE' };
 const RECORDS = ['Unit', 'Instance'];
 
 /** What an object of this type is to the catalog. */
@@ -29,15 +30,27 @@ export function roleOf({ apiVersion, kind }: TypeRef): Role | TypeFault {
   if (group === TENANT_GROUP && !kind.endsWith('GitlabRunner')) {
     return unknownKind(kind, group, [TENANT_TYPE.kind, FLAVOR_KIND, 'GitlabRunner']);
   }
+  if (kind === ANSIBLEEE.kind) {
+    return apiVersion === ANSIBLEEE.apiVersion ? 'ansibleee' : wrongVersion(kind, ANSIBLEEE.apiVersion);
+  }
+  if (group === groupOf(ANSIBLEEE.apiVersion)) return unknownKind(kind, group, [ANSIBLEEE.kind]);
   if (group !== OWN_GROUP) return 'object';
   if (RECORDS.includes(kind)) {
     const message = `${kind} is a record that Tenantry keeps in the cluster; remove it from the repository`;
     return { field: 'kind', code: 'reserved-kind', message, unclear: false };
   }
-  if (!UNSUPPORTED.includes(kind)) return unknownKind(kind, group, UNSUPPORTED);
+  if (!OWN_KINDS.includes(kind)) return unknownKind(kind, group, OWN_KINDS);
   if (apiVersion !== OWN_VERSION) return wrongVersion(kind, OWN_VERSION);
+  if (kind === 'Play') return 'play';
   const message = `${kind} is not supported yet; remove it, or exclude the file in tenantry.yaml`;
   return { field: 'kind', code: 'unsupported-kind', message, unclear: false };
+}
+
+/** The fields of `spec` that are written for Ansible to read. */
+export function ansibleFieldsOf(type: TypeRef): string[] {
+  const role = roleOf(type);
+  if (role === 'play') return ['playbook', 'vars', 'inventory'];
+  return role === 'ansibleee' ? ['playbookContents', 'play'] : [];
 }
 
 function wrongVersion(kind: string, expected: string): TypeFault {

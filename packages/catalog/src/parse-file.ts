@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import {
   type Diagnostic,
   digestOf,
@@ -15,8 +16,10 @@ import {
 } from '@tenantry/model';
 import { configMapErrors } from './config-map.ts';
 import { textOf } from './file-text.ts';
-import { type Role, roleOf } from './kinds.ts';
+import { ansibleFieldsOf, type Role, roleOf } from './kinds.ts';
 import { definitionErrors } from './tenant-schema.ts';
+import type { Environment } from './watch/environment.ts';
+import { parseWatches, type WatchEntry } from './watch/parse.ts';
 
 export interface Definition {
   role: Role;
@@ -33,17 +36,30 @@ export interface ParsedFile {
   errors: Diagnostic[];
   warnings: Diagnostic[];
   unreadable?: UnreadableFile;
+  watches?: WatchEntry[];
+  /** The errors that hold even if the file turns out to be Ansible's. */
+  damage?: Diagnostic[];
+  /** Kept when it defines a play, to find the lines of a playbook within it. */
+  text?: string;
 }
 
+const WATCHES_FILE = /^watches\.ya?ml$/;
+const JINJA = /\{[{%#]/;
 const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 /** Escapes can spell a name that the text does not show. */
 const ESCAPE = /\\[xuU\r\n]/;
 
-export function parseFile(bytes: Uint8Array, file: string): ParsedFile {
+export function parseFile(bytes: Uint8Array, file: string, env: Environment): ParsedFile {
   const text = textOf(bytes, file);
-  if (typeof text !== 'string') return unreadableFile(text);
-  const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'last-wins' });
+  if (typeof text !== 'string') {
+    return { ...unreadableFile(text), damage: ['merge-conflict', 'lfs-pointer'].includes(text.code) ? [text] : [] };
+  }
+  const options = { file, duplicateKeys: 'last-wins', ansibleFields: ansibleFieldsOf } as const;
+  const { documents, diagnostics, embedded } = readYaml(text, options);
   const objects = documents.flatMap(objectDocumentsOf);
+  const hasManifests = objects.some(({ value }) => valueAt(value, 'apiVersion') !== undefined);
+  if (WATCHES_FILE.test(posix.basename(file)) && !hasManifests) return parseWatchesFile(text, file, env);
+
   const parsed: ParsedFile = { definitions: [], errors: [], warnings: [] };
   // Other tools' files follow other rules. All we ask of them is that we can tell they are not manifests.
   const isForeign = objects.length === 0 && !(diagnostics.some(isError) && TYPE_KEY.test(text));
@@ -59,16 +75,39 @@ export function parseFile(bytes: Uint8Array, file: string): ParsedFile {
     else (isError(diagnostic) ? unclear : parsed.warnings).push(diagnostic);
   }
   for (const document of objects) addObject(document, parsed, unclear);
+  for (const problem of embedded) addEmbedded(problem, parsed);
+  if (parsed.definitions.some(({ role }) => role === 'play' || role === 'ansibleee')) parsed.text = text;
   if (objects.length > 0) parsed.warnings.push(...documents.flatMap(strayPartWarnings));
   if (unclear.length === 0) return parsed;
 
+  const isPlainManifest = TYPE_KEY.test(text) && !JINJA.test(text);
   return {
+    ...parsed,
     // The damage may be a lost part of any definition in the file.
     definitions: parsed.definitions.map((each) => ({ ...each, errors: [...unclear.slice(0, 1), ...each.errors] })),
     errors: [...unclear, ...parsed.errors],
-    warnings: parsed.warnings,
     unreadable: { file, mayMention: searcherOf(text) },
+    damage: isPlainManifest ? diagnostics.filter(({ code }) => code === 'yaml-syntax') : [],
   };
+}
+
+function parseWatchesFile(text: string, file: string, env: Environment): ParsedFile {
+  const { entries, diagnostics } = parseWatches(text, file, env);
+  const errors = diagnostics.filter(isError);
+  return {
+    definitions: [],
+    watches: entries,
+    errors,
+    warnings: diagnostics.filter((diagnostic) => !isError(diagnostic)),
+    unreadable: errors.length > 0 ? { file, mayMention: searcherOf(text) } : undefined,
+  };
+}
+
+/** An error in a play's Ansible fields is that play's alone. */
+function addEmbedded(problem: Diagnostic, parsed: ParsedFile): void {
+  const owner = parsed.definitions.findLast(({ manifest }) => manifest.source.line <= problem.line);
+  if (!isError(problem)) parsed.warnings.push(problem);
+  else if (owner) owner.errors = [...owner.errors, problem];
 }
 
 /** A file of which we know nothing. */

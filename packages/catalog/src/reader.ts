@@ -1,4 +1,7 @@
 import { type Catalog, type Diagnostic, errorAt, type Tree } from '@tenantry/model';
+import type { Analyser } from '@tenantry/playbook';
+import { Contents } from './ansible/contents.ts';
+import { draftAnsibleUnits } from './ansible/units.ts';
 import { autoscaledWarnings } from './autoscaled.ts';
 import { BlobCache } from './blob-cache.ts';
 import { linkUnits } from './dependencies.ts';
@@ -8,6 +11,7 @@ import { draftManifestUnits } from './manifest-units.ts';
 import { parseFile } from './parse-file.ts';
 import { noInstance, parseSettings, readSettings } from './settings.ts';
 import { draftTenantUnits } from './tenant-units.ts';
+import type { Environment } from './watch/environment.ts';
 
 export interface CatalogReader {
   /**
@@ -17,12 +21,18 @@ export interface CatalogReader {
   read(tree: Tree, path?: string): Promise<Catalog>;
 }
 
-/** A reader remembers the files of its last few reads, and parses only those that are new to it. */
-export function createCatalogReader(): CatalogReader {
+/**
+ * A reader remembers the files of its last few reads, and parses only those that are new to it. `env` has the
+ * variables that a `watches.yaml` may use.
+ */
+export function createCatalogReader({ env = {} }: { env?: Environment } = {}): CatalogReader {
+  let analyser: Promise<Analyser> | undefined;
+  const loadAnalyser = (): Promise<Analyser> =>
+    (analyser ??= import('@tenantry/playbook').then(({ createAnalyser }) => createAnalyser()));
   const caches = {
     links: new BlobCache((bytes) => new TextDecoder().decode(bytes)),
     settings: new BlobCache(parseSettings),
-    files: new BlobCache(parseFile),
+    files: new BlobCache((bytes, file) => parseFile(bytes, file, env)),
   };
 
   async function read(tree: Tree, path: string): Promise<Catalog> {
@@ -35,19 +45,22 @@ export function createCatalogReader(): CatalogReader {
     }
     const settings = await readSettings(layout, root.path, (file) => caches.settings.load(tree, file));
     const discovery = new Discovery(layout, root.path, settings, (file) => caches.files.load(tree, file));
-    const { files, warnings } = await discovery.run();
+    const { files: found, warnings } = await discovery.run();
+    const contents = new Contents(layout, found, loadAnalyser);
+    const ansible = await draftAnsibleUnits(found, contents);
+    const files = await contents.others();
 
     const definitions = files.flatMap((file) => file.definitions);
     const tenants = draftTenantUnits(definitions, settings.chart);
-    const units = linkUnits([...draftManifestUnits(files), ...tenants.drafts]);
+    const units = linkUnits([...draftManifestUnits(files), ...tenants.drafts, ...ansible]);
     units.sort((left, right) => compare(left.id, right.id));
-    // An error that several units share is one object, and so is reported once.
-    const diagnostics = new Set([
+    const diagnostics = withoutRepeats([
       ...settings.diagnostics,
       ...settings.chart.errors,
       ...warnings,
       ...files.flatMap((file) => file.warnings),
       ...tenants.diagnostics,
+      ...ansible.flatMap((draft) => draft.warnings ?? []),
       ...units.flatMap((unit) => unit.errors),
       ...autoscaledWarnings(definitions.filter(({ role }) => role === 'object')),
     ]);
@@ -55,7 +68,7 @@ export function createCatalogReader(): CatalogReader {
       revision: tree.revision,
       instance: settings.instance,
       units: new Map(units.map((unit) => [unit.id, unit])),
-      diagnostics: [...diagnostics].sort(byPlace),
+      diagnostics: diagnostics.sort(byPlace),
       unreadable: files.flatMap((file) => file.unreadable ?? []),
     };
   }
@@ -69,6 +82,12 @@ export function createCatalogReader(): CatalogReader {
       }
     },
   };
+}
+
+/** Units that share a flavor or a role share its problems. */
+function withoutRepeats(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const keyOf = ({ file, line, column, message }: Diagnostic): string => `${file}:${line}:${column} ${message}`;
+  return [...new Map(diagnostics.map((diagnostic) => [keyOf(diagnostic), diagnostic])).values()];
 }
 
 function byPlace(left: Diagnostic, right: Diagnostic): number {

@@ -15,7 +15,7 @@ const glob = path
   .transform((text) => text.replace(/^(?:\.\/)+(?=.)/, '').replace(/(?<=.)\/$/, ''))
   .refine((text) => text === '' || isGlob(text), 'is not a valid glob');
 
-const duration = z
+export const duration = z
   .union([z.string(), z.number()], DURATION_RULE)
   .transform((text) => parseDuration(String(text)))
   .pipe(z.number(DURATION_RULE));
@@ -38,6 +38,7 @@ export const SettingsFile = strictMap({
     autoMerge: z.boolean('must be true or false').optional(),
     mergeMethod: z.enum(['merge', 'squash', 'rebase'], 'must be merge, squash or rebase').optional(),
   }).nullish(),
+  plays: strictMap({ lint: z.boolean('must be true or false').optional() }).nullish(),
   rollback: strictMap({
     onFailure: z.enum(['none', 'pull-request'], 'must be none or pull-request').optional(),
     after: duration.optional(),

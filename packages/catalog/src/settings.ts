@@ -104,6 +104,7 @@ export async function readSettings(
       name: value.name,
       prune: { graceMs: grace, confirmAbove },
       pullRequests: { autoMerge, mergeMethod },
+      plays: { lint: value.plays?.lint ?? false },
       rollback: { onFailure, afterMs: after },
     };
   }

@@ -18,7 +18,7 @@ const LONGEST_NAME = 53;
 const any = z.unknown().optional();
 const misspeltFlavorRef = refusedKey('is unknown; did you mean "flavorRef"?');
 
-const head = {
+export const head = {
   apiVersion: any,
   kind: any,
   metadata: strictMap({
@@ -54,7 +54,7 @@ const Tenant = strictMap({
 
 /** What is wrong with a tenant or a flavor, taken alone. */
 export function definitionErrors(role: Role, document: YamlDocument): Diagnostic[] {
-  if (role === 'object') return [];
+  if (role !== 'tenant' && role !== 'flavor') return [];
   if (role === 'flavor') return validate(Flavor, document, 'invalid-flavor').diagnostics;
   return [...nameErrors(document), ...validate(Tenant, document, 'invalid-tenant').diagnostics];
 }

@@ -1,4 +1,12 @@
-import { type Diagnostic, didYouMean, errorAt, valueAt, type YamlDocument } from '@tenantry/model';
+import {
+  type Diagnostic,
+  didYouMean,
+  errorAt,
+  isJsonObject,
+  type JsonObject,
+  valueAt,
+  type YamlDocument,
+} from '@tenantry/model';
 import * as z from 'zod';
 
 const TYPE_NAMES: Partial<Record<string, string>> = {
@@ -10,6 +18,9 @@ const TYPE_NAMES: Partial<Record<string, string>> = {
   object: 'a map',
   record: 'a map',
 };
+
+/** Users' own data, kept as it is: zod's maps would drop a key named `__proto__`. */
+export const dataMap = z.custom<JsonObject>(isJsonObject, 'must be a map');
 
 /** A map that refuses other keys. Its issue carries the keys it knows, which zod leaves out, for `validate`. */
 export function strictMap<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {

@@ -11,6 +11,7 @@ export interface Instance {
   name: string;
   prune: PruneSettings;
   pullRequests: { autoMerge: boolean; mergeMethod: 'merge' | 'squash' | 'rebase' };
+  plays: { lint: boolean };
   rollback: { onFailure: 'none' | 'pull-request'; afterMs: number };
 }
 

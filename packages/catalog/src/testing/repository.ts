@@ -45,3 +45,13 @@ export const flavor = (name, spec = '{}') =>
 export function errorCodes({ units }) {
   return Object.fromEntries([...units].map(([id, { errors }]) => [id, errors.map(({ code }) => code)]));
 }
+
+export const play = (name, spec, annotations = {}) =>
+  object('tenantry.dev/v1alpha1', 'Play', name, { annotations, rest: `spec:\n${spec.replace(/^/gm, '  ')}` });
+
+export const PLAYBOOK = '- hosts: localhost\n  tasks:\n    - ping:\n';
+
+/** Each diagnostic as `file:line code`. */
+export function places({ diagnostics }) {
+  return diagnostics.map(({ file, line, code }) => `${file}:${line} ${code}`);
+}

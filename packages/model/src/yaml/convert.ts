@@ -1,14 +1,28 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { type Diagnostic, errorAt, type SourceLocation, warningAt } from '../diagnostic.ts';
-import { isJsonObject, type Json, type JsonObject } from '../json.ts';
+import { isJsonObject, type Json } from '../json.ts';
+import type { TypeRef } from '../object.ts';
+import { resolveAnsiblePlain } from './ansible-scalar.ts';
 import { resolvePlain, resolvePlainKey } from './scalar.ts';
-import { MAX_DEPTH } from './syntax.ts';
+import { MAX_DEPTH, UNQUOTED_TEMPLATE } from './syntax.ts';
 
-export type DuplicateKeys = 'error' | 'last-wins';
+export interface ConvertOptions {
+  duplicateKeys: 'error' | 'last-wins';
+  /** Leaves words such as `no` and `0123` as they are written. */
+  keepText?: boolean;
+  /** The fields of an object's `spec` that are read as Ansible reads YAML, with `!vault` and `!unsafe`. */
+  ansibleFields?: (type: TypeRef) => readonly string[];
+  /** Rewrites each key and scalar once the structure is settled. An unquoted one may become a number or boolean. */
+  rewrite?: (text: string, at: SourceLocation) => string;
+}
+
+/** `unsafe` is Ansible's, below an `!unsafe` tag. */
+type Dialect = 'kubectl' | 'ansible' | 'unsafe';
 
 /** What the aliases of one file may add: each value counts 16, and text its length besides. */
 const MAX_EXPANSION = 16_000_000;
 const VALUE_COST = 16;
+const NOT_FINITE = 'JSON has no infinity or NaN; quote the value';
 const CORE_TAG = 'tag:yaml.org,2002:';
 const TAG_TYPES = new Map([
   ['int', ['number', 'bigint']],
@@ -30,18 +44,19 @@ export function keyOf(node: unknown): string | undefined {
 /** Turns the documents of one file into JSON data. What an alias names is copied, so no two values are shared. */
 export class Converter {
   readonly diagnostics: Diagnostic[] = [];
+  readonly embedded: Diagnostic[] = [];
   readonly #at: (offset: number) => SourceLocation;
-  readonly #duplicateKeys: DuplicateKeys;
-  readonly #keepText: boolean;
+  readonly #options: ConvertOptions;
+  readonly #ansibleNodes = new Set<unknown>();
+  #dialect: Dialect = 'kubectl';
   /** The value is undefined while the anchored node is still being read. */
   readonly #anchors = new Map<string, { node: ParsedNode; value?: Json }>();
   #expansion = 0;
   #failed = false;
 
-  constructor(at: (offset: number) => SourceLocation, duplicateKeys: DuplicateKeys, keepText = false) {
-    this.#keepText = keepText;
+  constructor(at: (offset: number) => SourceLocation, options: ConvertOptions) {
     this.#at = at;
-    this.#duplicateKeys = duplicateKeys;
+    this.#options = options;
   }
 
   /** Undefined if the document has errors. */
@@ -59,14 +74,30 @@ export class Converter {
     if (isAlias(node)) return this.#alias(node, depth);
     const anchored: { node: ParsedNode; value?: Json } = { node };
     if (node.anchor) this.#anchors.set(node.anchor, anchored);
-    if (isScalar(node)) anchored.value = this.#scalar(node);
+    const outer = this.#dialect;
+    if (outer === 'kubectl' && this.#ansibleNodes.has(node)) this.#dialect = 'ansible';
+    if (this.#dialect === 'ansible' && node.tag === '!unsafe') this.#dialect = 'unsafe';
+    if (isScalar(node)) anchored.value = this.#dialect === 'kubectl' ? this.#scalar(node) : this.#ansibleScalar(node);
     else if (isMap(node)) anchored.value = this.#map(node, depth);
     else anchored.value = node.items.map((item) => this.#value(item, depth + 1));
+    this.#dialect = outer;
     return anchored.value;
   }
 
-  #scalar(node: Scalar.Parsed): Json {
+  #ansibleScalar(node: Scalar.Parsed): Json {
     const { source, tag } = node;
+    if (tag === '!vault' || tag === '!vault-encrypted') return { __ansible_vault: source };
+    if (tag === '!unsafe') return { __ansible_unsafe: source };
+    if (tag?.startsWith(CORE_TAG)) return this.#scalar(node);
+    if (tag && tag !== '!') return this.#refuseEmbedded(node, 'yaml-tag', 'the only tags are !vault and !unsafe');
+    const value = node.type === 'PLAIN' ? resolveAnsiblePlain(source) : source;
+    if (Number.isNaN(value)) return this.#refuseEmbedded(node, 'yaml-value', NOT_FINITE);
+    return this.#dialect === 'unsafe' && typeof value === 'string' ? { __ansible_unsafe: value } : value;
+  }
+
+  #scalar(node: Scalar.Parsed): Json {
+    const { tag } = node;
+    const source = this.#rewrite(node.source, node);
     if (tag === `${CORE_TAG}binary`) return Buffer.from(source, 'base64').toString();
     const types = tag?.startsWith(CORE_TAG) ? TAG_TYPES.get(tag.slice(CORE_TAG.length)) : undefined;
     if (tag && tag !== '!' && !tag.startsWith(CORE_TAG)) {
@@ -74,15 +105,35 @@ export class Converter {
       this.diagnostics.push(warningAt(this.#at(node.range[0]), 'yaml-tag', message));
     }
     if (!types && (tag || node.type !== 'PLAIN')) return source;
-    if (this.#keepText) return source === '' || source === '~' ? null : source;
+    if (this.#options.keepText) return source === '' || source === '~' ? null : source;
     const value = resolvePlain(source);
-    if (Number.isNaN(value)) return this.#refuse(node, 'yaml-value', 'JSON has no infinity or NaN; quote the value');
+    if (source !== node.source && (value === null || Number.isNaN(value))) return source;
+    if (Number.isNaN(value)) return this.#refuse(node, 'yaml-value', NOT_FINITE);
     if (types && !types.includes(typeof value))
       return this.#refuse(node, 'yaml-value', 'the value does not fit its tag');
     return value;
   }
 
-  #map(node: YAMLMap.Parsed, depth: number): JsonObject {
+  #rewrite(text: string, node: ParsedNode): string {
+    return this.#options.rewrite?.(text, this.#at(node.range[0])) ?? text;
+  }
+
+  #findAnsible(node: YAMLMap.Parsed): void {
+    if (!this.#options.ansibleFields) return;
+    const [apiVersion, kind, spec] = ['apiVersion', 'kind', 'spec'].map((key): unknown => node.get(key));
+    if (typeof apiVersion !== 'string' || typeof kind !== 'string' || !isMap(spec)) return;
+    for (const field of this.#options.ansibleFields({ apiVersion, kind }))
+      this.#ansibleNodes.add(spec.get(field, true));
+  }
+
+  #map(node: YAMLMap.Parsed, depth: number): Json {
+    if (this.#dialect === 'kubectl') {
+      this.#findAnsible(node);
+    } else if (node.items.some(({ key }) => isMap(key))) {
+      this.#refuseEmbedded(node, 'unquoted-template', UNQUOTED_TEMPLATE);
+      // What was meant is text, and checks that follow should see that.
+      return '{{ omit }}';
+    }
     const entries: [string, Json | undefined][] = [];
     const written = new Map<string, ParsedNode>();
     for (const pair of node.items) {
@@ -106,8 +157,9 @@ export class Converter {
   #key(node: ParsedNode, depth: number): string {
     if (!isAlias(node) && node.anchor) this.#value(node, depth + 1);
     const written = isAlias(node) ? this.#anchors.get(node.source)?.node : node;
-    const key = this.#keepText && isScalar(written) ? written.source : keyOf(written);
-    if (key !== undefined) return key;
+    const key =
+      (this.#options.keepText || this.#dialect !== 'kubectl') && isScalar(written) ? written.source : keyOf(written);
+    if (key !== undefined) return this.#rewrite(key, node);
     this.#refuse(node, 'yaml-value', 'a key must be text; quote it, and quote a value that starts with {{');
     return '';
   }
@@ -115,8 +167,8 @@ export class Converter {
   #duplicate(key: ParsedNode, first: ParsedNode): void {
     if (this.#failed) return;
     const [here, cause] = [this.#at(key.range[0]), `this key is already set on line ${this.#at(first.range[0]).line}`];
-    this.diagnostics.push(
-      this.#duplicateKeys === 'error'
+    (this.#dialect === 'kubectl' ? this.diagnostics : this.embedded).push(
+      this.#dialect === 'kubectl' && this.#options.duplicateKeys === 'error'
         ? errorAt(here, 'duplicate-key', `${cause}; remove one, or put --- between two objects`)
         : warningAt(here, 'duplicate-key', `${cause}; the last one wins`),
     );
@@ -148,6 +200,11 @@ export class Converter {
 
   #tooDeep(node: ParsedNode): null {
     return this.#refuse(node, 'yaml-limit', `the data is nested more than ${MAX_DEPTH} levels deep`);
+  }
+
+  #refuseEmbedded(node: ParsedNode, code: string, message: string): null {
+    this.embedded.push(errorAt(this.#at(node.range[0]), code, message));
+    return null;
   }
 
   #refuse(node: ParsedNode, code: string, message: string): null {

@@ -42,7 +42,7 @@ function childOf(document: Document, parent: unknown, step: string): { key: unkn
   if (!isMap(node)) return undefined;
   for (const pair of node.items.toReversed()) {
     if (!isMergeKey(pair.key)) {
-      if (keyOf(pair.key) === step) return pair;
+      if (keyOf(pair.key) === step || (isScalar(pair.key) && pair.key.source === step)) return pair;
       continue;
     }
     for (const merged of isSeq(pair.value) ? pair.value.items : [pair.value]) {

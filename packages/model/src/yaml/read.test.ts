@@ -30,7 +30,7 @@ test('R29: line ends and a byte order mark change nothing', () => {
 
 test('R30: empty documents are skipped', () => {
   expect(read('# only this\n---\na: 1\n---\n')).toMatchObject({ documents: [{ value: { a: 1 } }], diagnostics: [] });
-  expect(read('')).toEqual({ documents: [], diagnostics: [] });
+  expect(read('')).toEqual({ documents: [], diagnostics: [], embedded: [] });
 });
 
 test.each([

@@ -1,8 +1,8 @@
 import { type Diagnostic, errorAt, type SourceLocation } from '../diagnostic.ts';
 import type { Json } from '../json.ts';
-import { Converter, type DuplicateKeys } from './convert.ts';
+import { Converter, type ConvertOptions } from './convert.ts';
 import { createLocator, type Locate } from './locate.ts';
-import { describeSyntaxError, parseSyntax } from './syntax.ts';
+import { describeSyntaxError, parseSyntax, UNQUOTED_TEMPLATE } from './syntax.ts';
 
 export interface YamlDocument {
   value: Json;
@@ -16,6 +16,8 @@ export interface YamlFile {
   documents: YamlDocument[];
   /** They never quote the text, which may hold secrets. */
   diagnostics: Diagnostic[];
+  /** Problems within `ansibleFields`. They leave the rest of their document readable. */
+  embedded: Diagnostic[];
 }
 
 // eslint-disable-next-line no-control-regex
@@ -24,16 +26,15 @@ const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
 const ODD_SPACE = /(?<=^[ -]*|:)[\u00a0\u1680\u2000-\u200b\u202f\u205f\u3000]/m;
 const ODD_SPACE_CAUSE = 'not valid YAML: there is a no-break or other special space here; type a plain space';
 
-interface ReadOptions {
+const LEADING_TEMPLATE = /^[ -]*(?:[\w.-]+: +)?\{\{/;
+
+interface ReadOptions extends ConvertOptions {
   file: string;
-  duplicateKeys: DuplicateKeys;
-  /** Leaves words such as `no` and `0123` as they are written. */
-  keepText?: boolean;
 }
 
 /** Reads YAML or JSON as kubectl does. */
 export function readYaml(written: string, options: ReadOptions): YamlFile {
-  const { file, duplicateKeys, keepText } = options;
+  const { file } = options;
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const syntax = parseSyntax(text, file);
   if (syntax.tooDeepAt !== undefined) {
@@ -42,14 +43,16 @@ export function readYaml(written: string, options: ReadOptions): YamlFile {
   const control = text.search(CONTROL_CHARACTER);
   if (control >= 0) return refused(syntax.at(control), 'not valid YAML: there is a control character here; remove it');
 
-  const converter = new Converter(syntax.at, duplicateKeys, keepText);
+  const converter = new Converter(syntax.at, options);
   const documents: YamlDocument[] = [];
   for (const { errors, contents, range } of syntax.documents) {
     // Later errors mostly follow from the first.
     const [error] = errors.toSorted((left, right) => left.pos[0] - right.pos[0]);
     if (error) {
       const odd = oddSpaceNear(text, error.pos);
-      const message = odd === undefined ? describeSyntaxError(error.code) : ODD_SPACE_CAUSE;
+      const isTemplate = LEADING_TEMPLATE.test(text.slice(text.lastIndexOf('\n', error.pos[0] - 1) + 1));
+      const cause = isTemplate ? `not valid YAML: ${UNQUOTED_TEMPLATE}` : describeSyntaxError(error.code);
+      const message = odd === undefined ? cause : ODD_SPACE_CAUSE;
       converter.diagnostics.push(errorAt(syntax.at(odd ?? error.pos[0]), 'yaml-syntax', message));
     } else if (contents) {
       const value = converter.convert(contents) ?? null;
@@ -59,7 +62,7 @@ export function readYaml(written: string, options: ReadOptions): YamlFile {
       documents.push({ value, source, locate: createLocator(ownText, source) });
     }
   }
-  return { documents, diagnostics: converter.diagnostics };
+  return { documents, diagnostics: converter.diagnostics, embedded: converter.embedded };
 }
 
 /** The parser may notice such a space only on the next line. */
@@ -71,5 +74,5 @@ function oddSpaceNear(text: string, [start, end]: [number, number]): number | un
 }
 
 function refused(source: SourceLocation, message: string): YamlFile {
-  return { documents: [], diagnostics: [errorAt(source, 'yaml-syntax', message)] };
+  return { documents: [], diagnostics: [errorAt(source, 'yaml-syntax', message)], embedded: [] };
 }

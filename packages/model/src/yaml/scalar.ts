@@ -51,7 +51,7 @@ function floatOf(text: string): number | undefined {
   return FLOAT.test(bare) && Number.isFinite(Number(bare)) ? Number(bare) : undefined;
 }
 
-function narrow(integer: bigint): number | bigint {
+export function narrow(integer: bigint): number | bigint {
   return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
 }
 

@@ -37,6 +37,8 @@ export function parseSyntax(text: string, file: string, firstLine = 1): Syntax {
   return { documents: [...composer.compose(tokens, true, text.length)], at };
 }
 
+export const UNQUOTED_TEMPLATE = 'a value that starts with {{ must be quoted, as in "{{ name }}"';
+
 const NESTED_MAP = 'a map cannot start here; check the indentation, and quote a value that holds ": "';
 
 /** The parser's own messages can quote the source, which may be a secret. */

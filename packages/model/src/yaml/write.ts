@@ -1,4 +1,4 @@
-import { isJsonObject } from '../json.ts';
+import { isJsonObject, type Json } from '../json.ts';
 import { resolvePlain } from './scalar.ts';
 
 /** Only what no YAML reader could take for syntax. */
@@ -9,6 +9,10 @@ const NUMBER_LIKE = /^(?:[\d_][\d_:.]*(?:e[-+]?\d+)?|0x[\da-f_]+|\d{4}-\d\d?-\d\
 const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const UNSAFE_IN_BLOCK = /^\s|[^\S\n]$|\n\n$|[^\P{Cc}\n]|[\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]|[^\S\n]\n/u;
 const LONGEST_IMPLICIT_KEY = 1000;
+const ANSIBLE_TAGS = new Map([
+  ['__ansible_vault', '!vault'],
+  ['__ansible_unsafe', '!unsafe'],
+]);
 
 /**
  * Prints JSON data as one document that kubectl and `readYaml` read back the same. Lines are never folded, so that a
@@ -18,9 +22,36 @@ export function writeYaml(value: unknown): string {
   return `${write(value, '')}\n`;
 }
 
+/** Ansible knows `{__ansible_vault}` and `{__ansible_unsafe}` only in JSON, so here they become tags again. */
+export function writeAnsibleYaml(value: Json): string {
+  return writeYaml(forAnsible(value));
+}
+
+/** A scalar that is written as it stands. */
+class Verbatim {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+function forAnsible(value: Json | undefined): unknown {
+  // To Ansible, a number with an exponent needs a point.
+  if (typeof value === 'number') return new Verbatim(String(value).replace(/^(-?\d)e/, '$1.0e'));
+  if (Array.isArray(value)) return value.map(forAnsible);
+  if (!isJsonObject(value)) return value;
+  const entries = Object.entries(value);
+  const [key = '', text] = entries.length === 1 ? (entries[0] ?? []) : [];
+  const tag = ANSIBLE_TAGS.get(key);
+  if (tag && typeof text === 'string') return new Verbatim(`${tag} ${writeLine(text)}`);
+  return Object.fromEntries(entries.map(([name, item]) => [name, forAnsible(item)]));
+}
+
 /** The first line comes without its indentation. */
 function write(value: unknown, indent: string): string {
   const inner = `${indent}  `;
+  if (value instanceof Verbatim) return value.text;
   if (Array.isArray(value)) return value.map((item) => `- ${write(item, inner)}`).join(`\n${indent}`) || '[]';
   if (isJsonObject(value)) {
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
@@ -35,7 +66,7 @@ function writeEntry(key: string, value: unknown, indent: string): string {
   const name = writeLine(key);
   const head = name.length > LONGEST_IMPLICIT_KEY ? `? ${name}\n${indent}:` : `${name}:`;
   const body = write(value, inner);
-  const nested = typeof value === 'object' && value !== null && body !== '[]' && body !== '{}';
+  const nested = typeof value === 'object' && value !== null && !(value instanceof Verbatim) && body !== '[]' && body !== '{}';
   return nested ? `${head}\n${inner}${body}` : `${head} ${body}`;
 }
 

@@ -1,0 +1,95 @@
+import { posix } from 'node:path';
+import { decodeText, type Diagnostic, errorAt, isError, type SourceLocation } from '@tenantry/model';
+import type { Analyser, Analysis, Files, PlaybookSource, Request } from '@tenantry/playbook';
+import type { FoundFile } from '../discover.ts';
+import type { Layout } from '../layout.ts';
+import type { Definition } from '../parse-file.ts';
+import { filesOf } from './tree-files.ts';
+
+const NO_FILES: Files = {
+  under: () => Promise.resolve(new Map()),
+  kindOf: () => Promise.resolve(undefined),
+  read: (path) => Promise.reject(new Error(`${path} is not among the files of the runner's image`)),
+};
+
+/** The Ansible content of one revision. It learns which files belong to Ansible, as they are not manifests. */
+export class Contents {
+  readonly #layout: Layout;
+  readonly #files: Files;
+  readonly #found: ReadonlyMap<string, FoundFile>;
+  readonly #analyser: () => Promise<Analyser>;
+  readonly #used = new Set<string>();
+  readonly #broken = new Set<string>();
+
+  constructor(layout: Layout, found: readonly FoundFile[], analyser: () => Promise<Analyser>) {
+    this.#layout = layout;
+    this.#files = filesOf(layout);
+    this.#found = new Map(found.map((file) => [file.path, file]));
+    this.#analyser = analyser;
+  }
+
+  async analyse(request: Request): Promise<Analysis> {
+    const analysis = await (await this.#analyser()).analyse(request.external ? NO_FILES : this.#files, request);
+    const faulty = new Set(analysis.diagnostics.filter(isError).map(({ file }) => file));
+    const damage: Diagnostic[] = [];
+    for (const path of analysis.uses) {
+      this.#used.add(path);
+      if (faulty.has(path)) this.#broken.add(path);
+      else damage.push(...(this.#found.get(path)?.damage ?? []));
+    }
+    const unsure = [...analysis.mayUse].filter((path) => this.#found.has(path) && !this.#used.has(path));
+    if (unsure.length > 0) {
+      // A computed name most likely takes its values from the content or its vars. Other neighbours stay manifests.
+      const texts = await Promise.all([request.at.file, ...analysis.uses].map((file) => this.#textOf(file)));
+      for (const path of unsure) if (texts.some((text) => mentions(text, path))) this.#used.add(path);
+    }
+    return { ...analysis, diagnostics: [...analysis.diagnostics, ...damage] };
+  }
+
+  /** The path from the repository's root, with what is there, of a path that is written at a place. */
+  async find(at: SourceLocation, written: string): Promise<{ path: string; kind: 'file' | 'directory' | undefined }> {
+    const path = posix.join(posix.dirname(at.file), written).replace(/\/$/, '');
+    return { path, kind: written.startsWith('/') ? undefined : await this.#files.kindOf(path) };
+  }
+
+  /** A definition's field that holds a playbook in any of its forms. */
+  async playbookAt(
+    { locate }: Definition,
+    field: string,
+  ): Promise<Omit<PlaybookSource, 'playbook'> & { at: SourceLocation }> {
+    const at = locate(['spec', field]);
+    const { locatorInScalar } = await import('@tenantry/playbook');
+    const locateInText = locatorInScalar(await this.#textOf(at.file), at);
+    return { at, locate: (path) => locate(['spec', field, ...path]), locateInText };
+  }
+
+  /** The files that are not Ansible's. Ask once everything has been analysed. */
+  async others(): Promise<FoundFile[]> {
+    const broken = await Promise.all([...this.#broken].map(async (file) => ({ file, text: await this.#textOf(file) })));
+    return [...this.#found.values()].flatMap((found) => {
+      if (definesAnsible(found)) return found;
+      if (this.#used.has(found.path)) return [];
+      // A playbook that cannot be read does not tell what it uses. Neither applying nor pruning is safe then.
+      const [first] = found.definitions;
+      const user = first && broken.find(({ text }) => mentions(text, found.path));
+      if (!user) return found;
+      const message = `this file may be Ansible's, as ${user.file} names it; fix the errors there`;
+      const error = errorAt(first.manifest.source, 'unclear-owner', message);
+      return { ...found, definitions: found.definitions.map((each) => ({ ...each, errors: [error, ...each.errors] })) };
+    });
+  }
+
+  async #textOf(file: string): Promise<string> {
+    const kept = this.#found.get(file)?.text;
+    return kept ?? decodeText(await this.#layout.tree.read(file)) ?? '';
+  }
+}
+
+function mentions(text: string, path: string): boolean {
+  const name = posix.basename(path).replace(/[^\w]/g, '\\$&');
+  return new RegExp(`(?<![\\w.-])${name}(?![\\w-])`).test(text);
+}
+
+function definesAnsible({ watches, definitions }: FoundFile): boolean {
+  return watches !== undefined || definitions.some(({ role }) => role === 'play' || role === 'ansibleee');
+}

@@ -1,0 +1,62 @@
+import { type Diagnostic, errorAt, type SourceLocation, valueAt, warningAt } from '@tenantry/model';
+import type { Analysis } from '@tenantry/playbook';
+import type { Contents } from '../ansible/contents.ts';
+import type { WatchEntry } from './parse.ts';
+import { Content } from './schema.ts';
+
+const REQUIREMENTS = 'requirements.yml';
+
+export type WatchContent = Pick<Analysis, 'content' | 'diagnostics'> & Partial<Pick<Analysis, 'variables'>>;
+
+/** What the entry, or its finalizer, runs. Undefined if it names nothing. */
+export async function readContent(
+  entry: WatchEntry,
+  within: string[],
+  contents: Contents,
+): Promise<WatchContent | undefined> {
+  const { value, locate } = entry.document;
+  const { playbook, role } = Content.safeParse(valueAt(value, ...within)).data ?? {};
+  const [field, name] = playbook ? (['playbook', playbook] as const) : (['role', role] as const);
+  if (!name) return undefined;
+  const at = locate([...within, field]);
+  const diagnostics: Diagnostic[] = [];
+  if (playbook && role) {
+    diagnostics.push(
+      warningAt(locate([...within, 'role']), 'unused-field', 'role is not run, as playbook is set; remove one'),
+    );
+  }
+
+  const path = await search(contents, at, name, field);
+  const written = valueAt(entry.written, ...within, field);
+  const subject = typeof written === 'string' ? `${field} "${written}"` : `the ${field}`;
+  const missing = errorAt(at, `missing-${field}`, `${subject} is not in the repository; paths start at this file`);
+  if (path === undefined && field === 'playbook') return { diagnostics: [...diagnostics, missing] };
+
+  const analysis = await contents.analyse({
+    at,
+    requirements: (await contents.find(at, REQUIREMENTS)).kind === 'file' ? REQUIREMENTS : undefined,
+    // A role that is not here may be in a collection, or among the requirements.
+    ...(field === 'role' ? { role: path ?? name } : { playbook: path ?? name, locate: () => at }),
+  });
+  // The check's own message would quote a name that came from the environment.
+  const isSecretName = path === undefined && written !== name;
+  const found = analysis.diagnostics.map((each) => (isSecretName && each.code === missing.code ? missing : each));
+  return { ...analysis, diagnostics: [...diagnostics, ...found] };
+}
+
+/** Gives a path that starts with `./`. An image holds a copy of the project, so an absolute path ends in a relative one. */
+async function search(
+  contents: Contents,
+  at: SourceLocation,
+  name: string,
+  field: 'playbook' | 'role',
+): Promise<string | undefined> {
+  const steps = name.split('/').filter(Boolean);
+  let candidates = field === 'role' ? [`roles/${name}`, name] : [name];
+  if (name.startsWith('/')) candidates = steps.map((_, index) => steps.slice(index).join('/'));
+  for (const candidate of candidates) {
+    const { kind } = await contents.find(at, candidate);
+    if (kind === (field === 'role' ? 'directory' : 'file')) return `./${candidate}`;
+  }
+  return undefined;
+}

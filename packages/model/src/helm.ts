@@ -1,0 +1,19 @@
+import type { JsonObject } from './json.ts';
+import type { Manifest } from './object.ts';
+
+/** What a rendered chart has beside its objects, for running its hooks and for Helm's own record of it. */
+export interface HelmRelease {
+  name: string;
+  namespace: string;
+  /** The content of `Chart.yaml`. */
+  metadata: JsonObject;
+  /** The chart's `values.yaml`. */
+  defaults: JsonObject;
+  /** What was handed to Helm. It can hold secrets. */
+  values: JsonObject;
+  /** With their `helm.sh/hook` annotations. Test hooks are left out. */
+  hooks: Manifest[];
+  /** The `objectKey` of each of the unit's objects that Helm would not count as the release's, such as `crds/`. */
+  outside: string[];
+  hookTimeoutMs: number;
+}
