@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type AnsibleEntry, errorAt, isError } from '@tenantry/model';
 import { contentOf } from './content.ts';
-import { besideNamingFile, openPlaybook } from './entry.ts';
+import { openPlaybook } from './entry.ts';
 import { Loader } from './loader.ts';
 import { isCollectionName, resolve } from './paths.ts';
 import { checkPlaybook } from './plays.ts';
@@ -30,6 +30,9 @@ async function analyse(survey: Survey, request: Request): Promise<Analysis> {
     content,
     diagnostics: survey.diagnostics,
     playbookText: entry?.type === 'inline' ? entry.text : undefined,
+    uses: survey.owned,
+    mayUse: new Set([...survey.used.values()].map(({ path }) => path)),
+    uses: survey.claimed,
     variables: new Map([...survey.variablesRead].filter(([name]) => !survey.variablesDefined.has(name))),
   };
 }
@@ -49,7 +52,7 @@ async function surveyRole(survey: Survey, request: Request & RoleSource): Promis
   const scope = topScope(survey, posix.dirname(at.file));
   const requirements = await surveySurroundings(scope, request);
   const named = /^\.\.?\//.test(name) ? [] : survey.rolesPaths.map((directory) => resolve(directory, name));
-  const path = name === '' ? undefined : await survey.find([...named, besideNamingFile(request, name)], 'directory');
+  const path = name === '' ? undefined : await survey.find([...named, resolve(scope.playbookDirectory, name)], 'directory');
   if (path !== undefined) {
     await checkRole(scope, path, at);
     return { entry: { type: 'role', role: { path } }, requirements };
@@ -64,5 +67,5 @@ async function surveyRole(survey: Survey, request: Request & RoleSource): Promis
 
 function topScope(survey: Survey, playbookDirectory: string): Scope {
   const searchesCollections = /(?:^|\/)ansible_collections\//.test(playbookDirectory);
-  return { survey, reached: 'always', playbookDirectory, includedFrom: [], importing: [], searchesCollections };
+  return { survey, reached: 'always', workingDirectory: playbookDirectory, playbookDirectory, includedFrom: [], importing: [], searchesCollections };
 }

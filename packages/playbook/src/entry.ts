@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
-import { type AnsibleEntry, errorAt, writeYaml } from '@tenantry/model';
+import { type AnsibleEntry, errorAt, writeAnsibleYaml } from '@tenantry/model';
 import { isCollectionName, resolve } from './paths.ts';
 import type { Survey } from './survey.ts';
 import type { PlaybookSource, Request } from './types.ts';
 import { quoted } from './wording.ts';
-import { isEmpty, type Node, nodeOfJson } from './yaml/node.ts';
+import { nodeOfJson, writeTagged } from './yaml/json.ts';
+import { isEmpty, type Node } from './yaml/node.ts';
 import { type Parsed, parseYaml } from './yaml/parse.ts';
 import { wrapInList } from './yaml/wrap.ts';
 
@@ -15,13 +16,6 @@ export interface Playbook {
   plays?: Node;
 }
 
-/** Where an operator's image keeps the directory of its `watches.yaml`. */
-const IMAGE_HOME = /^\/opt\/ansible\//;
-
-export function besideNamingFile({ at }: Request, name: string): string | undefined {
-  return resolve(posix.dirname(at.file), name.replace(IMAGE_HOME, ''));
-}
-
 /** Tells apart the forms in which a playbook can be given. Undefined after an error. */
 export async function openPlaybook(survey: Survey, request: Request & PlaybookSource): Promise<Playbook | undefined> {
   const { playbook } = request;
@@ -29,7 +23,7 @@ export async function openPlaybook(survey: Survey, request: Request & PlaybookSo
   const source = request.locate([]);
   if (typeof playbook !== 'string') {
     const root = nodeOfJson(playbook, (path) => request.locate(path));
-    const text = writeYaml(root.kind === 'map' ? [playbook] : playbook);
+    const text = writeAnsibleYaml(root.kind === 'map' ? [playbook] : playbook);
     return { entry: { type: 'inline', text, directory, source }, directory, plays: asList(root) };
   }
   if (/\n|:\s|^\s*(?:[[{#]|- |$)/.test(playbook)) {
@@ -38,7 +32,7 @@ export async function openPlaybook(survey: Survey, request: Request & PlaybookSo
     return { entry: { type: 'inline', text, directory, source }, directory, plays: asList(root) };
   }
 
-  const path = await survey.find([besideNamingFile(request, playbook)], 'file');
+  const path = await survey.find([resolve(directory, playbook)], 'file');
   if (path !== undefined) return openFile(survey, path);
   if (isCollectionName(playbook)) return { entry: { type: 'collection-playbook', name: playbook }, directory };
   if (survey.external) return { entry: { type: 'playbook', path: playbook }, directory };
@@ -50,6 +44,7 @@ export async function openPlaybook(survey: Survey, request: Request & PlaybookSo
 async function openFile(survey: Survey, path: string): Promise<Playbook | undefined> {
   const directory = posix.dirname(path);
   if (directory !== '.') survey.ownDirectories.add(directory);
+  await survey.use(path);
   const parsed = await survey.parse(path);
   if (!parsed) return undefined;
   const root = rootOf(survey, parsed);

@@ -64,10 +64,12 @@ export async function useComputed(scope: Scope, name: string, directories: reado
   const searched = fixed === undefined && !name.includes('playbook_dir') ? directories.filter(isInRole) : directories;
   const paths: string[] = [];
   for (const path of new Set(searched.map((directory) => resolve(directory, fixed ?? '.')))) {
-    if (path !== undefined && !isShared(path)) for (const file of (await survey.use(path)).keys()) paths.push(file);
+    if (path === undefined || isShared(path)) continue;
+    // Manifests may lie beside a playbook, and a computed name must not take them away.
+    for (const file of (await (path === playbookDirectory ? survey.mayUse(path) : survey.use(path))).keys()) paths.push(file);
   }
   // The computed part may itself hold "..".
-  if (role === undefined && !/^[/~]/.test(name) && !isShared(playbookDirectory)) await survey.use(playbookDirectory);
+  if (role === undefined && !/^[/~]/.test(name) && !isShared(playbookDirectory)) await survey.mayUse(playbookDirectory);
   return paths;
 }
 

@@ -53,11 +53,11 @@ async function followTasks(scope: Scope, written: string, at: SourceLocation): P
     ...scope.includedFrom,
     ...(role === undefined ? [] : [...subdirectories.map((sub) => posix.join(role, sub)), role]),
     playbookDirectory,
-    ...subdirectories.map((sub) => posix.join(playbookDirectory, sub)),
+    ...[playbookDirectory, ...scope.includedFrom].flatMap((base) => subdirectories.map((sub) => posix.join(base, sub))),
   ];
   if (isTemplate(name)) return followComputed(scope, name, directories);
   const path = await survey.find(
-    directories.map((directory) => resolve(directory, name)),
+    [...directories, scope.workingDirectory].map((directory) => resolve(directory, name)),
     'file',
   );
   if (path === undefined) reportMissing(scope, at, 'task file', name);
@@ -76,8 +76,8 @@ export async function checkTaskFile(scope: Scope, path: string): Promise<void> {
 export async function followComputed(scope: Scope, name: string, directories: readonly string[]): Promise<void> {
   for (const path of await useComputed(scope, name, directories)) {
     if (!/\.ya?ml$/.test(path)) continue;
-    const guess: Scope = { ...scope, reached: 'perhaps', importing: [] };
-    if (holdsTasks(await load(guess, path))) await checkTaskFile(guess, path);
+    const parsed = await scope.survey.parse(path);
+    if (holdsTasks(parsed?.root)) await checkTaskFile({ ...scope, reached: 'perhaps', importing: [] }, path);
   }
 }
 
@@ -94,7 +94,7 @@ export function isImportedAgain(scope: Scope, path: string, at: SourceLocation):
 export function reportMissing(scope: Scope, at: SourceLocation, what: string, name: string, hint = ''): void {
   if (scope.survey.external) return;
   const code = what === 'role' ? 'missing-role' : 'missing-file';
-  const subject = `${what} ${quoted(forDisplay(name))}`;
+  const subject = `${what} ${JSON.stringify(forDisplay(name).slice(0, 200))}`;
   if (/^[/~$]/.test(name)) warn(scope, at, code, `${subject} is outside the repository, so the worker must have it`);
   else report(scope, at, code, `${subject} is not in the repository${hint}`);
 }

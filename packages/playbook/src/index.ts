@@ -1,3 +1,3 @@
 export { createAnalyser } from './analyser.ts';
-export type { Analyser, Analysis, Files, Request } from './types.ts';
+export type { Analyser, Analysis, FileEntry, Files, PlaybookSource, Request } from './types.ts';
 export { locatorInScalar } from './yaml/scalar-locator.ts';

@@ -94,7 +94,8 @@ async function followImport(outer: Scope, entry: MapNode, key: string): Promise<
   const name = withKnownDirectories(target.text, playbookDirectory);
   if (isTemplate(name)) {
     for (const path of await useComputed(scope, name, [playbookDirectory])) {
-      if (/\.ya?ml$/.test(path)) await checkImported({ ...scope, reached: 'perhaps' }, path);
+      const plays = /\.ya?ml$/.test(path) ? itemsOf((await survey.parse(path))?.root) : [];
+      if (plays.some((play) => child(play, 'hosts'))) await checkImported({ ...scope, reached: 'perhaps' }, path);
     }
     return;
   }
@@ -106,7 +107,7 @@ async function followImport(outer: Scope, entry: MapNode, key: string): Promise<
 
 async function checkImported(scope: Scope, path: string): Promise<void> {
   const root = await load(scope, path);
-  if (!root || (scope.reached === 'perhaps' && !itemsOf(root).some((play) => child(play, 'hosts')))) return;
+  if (!root) return;
   const playbookDirectory = posix.dirname(path);
   if (playbookDirectory !== '.') scope.survey.ownDirectories.add(playbookDirectory);
   await useSiblings(scope.survey, playbookDirectory);

@@ -43,8 +43,7 @@ export async function followRole(scope: Scope, written: string, at: SourceLocati
     for (const home of homes) if (home !== '.') await survey.use(home);
     return;
   }
-  // Ansible's last resort is its working directory, which is that of the first playbook.
-  const places = [...homes, playbookDirectory, ...survey.ownDirectories];
+  const places = [...homes, playbookDirectory, scope.workingDirectory];
   const path = await survey.find(places.map((home) => resolve(home, name)));
   if (path !== undefined) return checkRole(scope, path, at, options);
   if (isCollectionName(name) || scope.searchesCollections || survey.requiredRoles.includes(name)) return;

@@ -20,8 +20,8 @@ export async function useSiblings(survey: Survey, directory: string): Promise<vo
 export async function surveySurroundings(scope: Scope, request: Request): Promise<string | undefined> {
   const { survey, playbookDirectory } = scope;
   const naming = posix.dirname(request.at.file);
-  const find = async (what: string, name: string, kind?: 'file' | 'directory'): Promise<string[]> => {
-    const path = await survey.find([resolve(naming, name)], kind);
+  const find = async (what: string, name: string, kind?: 'file'): Promise<string[]> => {
+    const path = await survey.find([resolve('.', name)], kind);
     if (path !== undefined) return [path];
     if (!survey.external) report(scope, request.at, 'missing-file', `${what} ${quoted(name)} is not in the repository`);
     return [];
@@ -36,9 +36,8 @@ export async function surveySurroundings(scope: Scope, request: Request): Promis
   }
 
   const rolesPaths: string[] = [];
-  for (const name of request.rolesPaths ?? []) rolesPaths.push(...(await find('the roles directory', name, 'directory')));
-  const defaults = request.rolesPaths?.length ? [] : [playbookDirectory, naming, '.'].map((at) => resolve(at, 'roles'));
-  for (const path of [...(await configuredRolesPaths(scope)), ...defaults]) {
+  const asked = request.rolesPaths ?? [playbookDirectory, naming, '.'].map((at) => posix.join(at, 'roles'));
+  for (const path of [...(await configuredRolesPaths(scope)), ...asked]) {
     if (path !== undefined && (await survey.find([path], 'directory'))) rolesPaths.push(path);
   }
   survey.rolesPaths = [...new Set(rolesPaths)];

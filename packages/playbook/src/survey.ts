@@ -10,6 +10,8 @@ export interface Scope {
   /** Whether Ansible reads this before the run, during it, or only if a computed name happens to match. */
   reached: 'always' | 'at-run-time' | 'perhaps';
   playbookDirectory: string;
+  /** That of the first playbook. Ansible looks here last. */
+  workingDirectory: string;
   /** The directories of the task files that led here, innermost first. */
   includedFrom: readonly string[];
   /** The files and roles that are imported, not included, on the way here. */
@@ -39,6 +41,7 @@ export function atRunTime(scope: Scope): Scope {
 
 /** Parses a file that Ansible reads as YAML, and counts it as used. */
 export async function load(scope: Scope, path: string): Promise<Node | undefined> {
+  await scope.survey.use(path);
   const parsed = await scope.survey.parse(path);
   for (const diagnostic of parsed?.diagnostics ?? []) relay(scope, diagnostic);
   return parsed?.root;
@@ -55,6 +58,10 @@ export class Survey {
   /** Directories that belong to a playbook, and so are shipped whole. */
   readonly ownDirectories = new Set<string>();
   readonly used = new Map<string, FileEntry>();
+  /** Of `used`, those that are more than neighbours, by their path in the tree. */
+  readonly owned = new Set<string>();
+  /** The paths in the tree of the used files that are surely Ansible's. */
+  readonly claimed = new Set<string>();
   readonly scannedTemplates = new Set<string>();
   readonly variablesRead = new Map<string, SourceLocation>();
   readonly variablesDefined = new Set<string>();
@@ -78,19 +85,26 @@ export class Survey {
     if (isError(diagnostic) || !this.#diagnostics.has(key)) this.#diagnostics.set(key, diagnostic);
   }
 
-  /** Makes a file, or all below a directory, part of the digest. */
   async use(path: string): Promise<ReadonlyMap<string, FileEntry>> {
+    const listing = await this.mayUse(path);
+    for (const file of listing.values()) this.claimed.add(file.path);
+    return listing;
+  }
+
+  /** Makes a file, or all below a directory, part of the digest. */
+  async mayUse(path: string): Promise<ReadonlyMap<string, FileEntry>> {
     let listing = this.#listings.get(path);
     if (listing) return listing;
     listing = await this.files.under(path);
     this.#listings.set(path, listing);
     for (const [seen, file] of listing) this.used.set(seen, file);
+    if (!this.ownDirectories.has(path)) for (const file of listing.values()) this.owned.add(file.path);
     return listing;
   }
 
   /** Gives the same nodes each time, whatever the loader has forgotten, as visits are told by their identity. */
   async parse(path: string): Promise<Parsed | undefined> {
-    const file = (await this.use(path)).get(path);
+    const file = (await this.mayUse(path)).get(path);
     if (!file) return undefined;
     const parsed = this.#parsed.get(file.path) ?? (await this.loader.yaml(this.files, file));
     this.#parsed.set(file.path, parsed);

@@ -31,8 +31,9 @@ export interface RoleSource {
 }
 
 export type Request = {
-  /** Where it is named. Relative paths start at this file. */
+  /** Where it is named. The path of the playbook or role starts at this file. */
   at: SourceLocation;
+  /** These, `requirements` and `alsoUses` start at the repository's root. */
   rolesPaths?: readonly string[];
   requirements?: string;
   /** Further files or directories that it uses, such as an inventory. */
@@ -47,6 +48,10 @@ export interface Analysis {
   diagnostics: Diagnostic[];
   /** An inline playbook, as a list of plays. */
   playbookText?: string;
+  /** The files of the tree that are the content's own, as far as errors let us see. */
+  uses: ReadonlySet<string>;
+  /** `uses`, and the playbook's neighbours if it computes a file's name. */
+  mayUse: ReadonlySet<string>;
   /** The first use of each variable that the content reads and does not define. */
   variables: ReadonlyMap<string, SourceLocation>;
 }

@@ -1,4 +1,4 @@
-import { type Diagnostic, errorAt, type SourceLocation, warningAt } from '@tenantry/model';
+import { type Diagnostic, errorAt, resolveAnsiblePlain, type SourceLocation, warningAt } from '@tenantry/model';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { quoted } from '../wording.ts';
 import { itemsOf, type Node } from './node.ts';
@@ -6,18 +6,6 @@ import { itemsOf, type Node } from './node.ts';
 export const UNQUOTED_TEMPLATE = 'a value that starts with {{ must be quoted as a whole, as in "{{ name }}"';
 
 const STANDARD = 'tag:yaml.org,2002:';
-const NULL = /^(?:~|null|Null|NULL|)$/;
-const FALSY = /^(?:no|No|NO|false|False|FALSE|off|Off|OFF|[-+]?0+(?:\.0*)?)$/;
-/** What PyYAML does not take for text. Unlike kubectl, it reads `12:30` and dates, and not `y`, `1e3` or `08`. */
-const NOT_TEXT = new RegExp(
-  `^(?:${[
-    'yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF',
-    String.raw`[-+]?(?:0b[01_]+|0[0-7_]*|0x[\da-fA-F_]+|[1-9][\d_]*(?::[0-5]?\d)*)`,
-    String.raw`(?:[-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)(?:[eE][-+]\d+)?`,
-    String.raw`[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)`,
-    String.raw`\d{4}-\d\d-\d\d`,
-  ].join('|')})$`,
-);
 
 /** Turns a syntax tree into data, by the rules of Ansible's loader. */
 export class Converter {
@@ -54,8 +42,9 @@ export class Converter {
     if (isSeq(source)) return { kind: 'list', at, items: source.items.map((item) => this.convert(item, unsafe)) };
     const { source: text, type } = source as Scalar.Parsed;
     if (type === 'PLAIN' && tag !== `${STANDARD}str`) {
-      if (NULL.test(text)) return { kind: 'null', at };
-      if (NOT_TEXT.test(text)) return { kind: 'scalar', at, falsy: FALSY.test(text) };
+      const value = resolveAnsiblePlain(text);
+      if (value === null) return { kind: 'null', at };
+      if (typeof value !== 'string') return { kind: 'scalar', at, falsy: value === false || value === 0 };
     }
     return { kind: 'text', at, text, unsafe };
   }

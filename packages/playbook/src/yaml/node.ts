@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type SourceLocation } from '@tenantry/model';
+import type { SourceLocation } from '@tenantry/model';
 
 export interface TextNode {
   kind: 'text';
@@ -19,7 +19,7 @@ export type Node =
   | TextNode
   | MapNode
   | { kind: 'list'; at: SourceLocation; items: readonly Node[] }
-  /** A number, a boolean or a date. */
+  /** A number or a boolean. */
   | { kind: 'scalar'; at: SourceLocation; falsy: boolean }
   | { kind: 'null'; at: SourceLocation }
   /** Encrypted, or of a rare type. Nothing can be said against it. */
@@ -61,23 +61,4 @@ export function* textsBelow(root: Node | undefined, seen = new Set<Node>()): Gen
     if (node.kind === 'list') for (const item of node.items.toReversed()) pending.push(item);
     if (node.kind === 'map') for (const { value } of [...node.entries.values()].reverse()) pending.push(value);
   }
-}
-
-type Path = readonly (string | number)[];
-
-export function nodeOfJson(value: Json, locate: (path: Path) => SourceLocation, path: Path = []): Node {
-  const at = locate(path);
-  if (value === null) return { kind: 'null', at };
-  if (typeof value === 'string') return { kind: 'text', at, text: value };
-  if (Array.isArray(value)) {
-    return { kind: 'list', at, items: value.map((item, index) => nodeOfJson(item, locate, [...path, index])) };
-  }
-  if (!isJsonObject(value)) return { kind: 'scalar', at, falsy: !value };
-  const entries = new Map<string, { at: SourceLocation; value: Node }>();
-  for (const [key, item] of Object.entries(value)) {
-    if (item === undefined) continue;
-    const node = nodeOfJson(item, locate, [...path, key]);
-    entries.set(key, { at: node.at, value: node });
-  }
-  return { kind: 'map', at, entries };
 }
