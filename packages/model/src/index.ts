@@ -48,6 +48,7 @@ export { snakeCase } from './snake-case.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ChartSource, ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
+export { resolveAnsiblePlain } from './yaml/ansible-scalar.ts';
 export { decodeText } from './yaml/decode.ts';
 export { readYaml, type YamlDocument, type YamlFile } from './yaml/read.ts';
 export { writeAnsibleYaml, writeYaml } from './yaml/write.ts';

@@ -74,7 +74,7 @@ export class ClusterView {
   readonly #addresses = new Collection(SERVICES, {}, ingressAddressOf);
 
   constructor(
-    private readonly cluster: Cluster,
+    readonly cluster: Cluster,
     instance: string,
   ) {
     this.records = new Collection(UNITS, recordsOf(instance), (object) => {

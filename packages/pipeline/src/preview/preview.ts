@@ -89,12 +89,27 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
   };
 }
 
-async function surveyorOf({ renderer, stages, cache, live, signal, onProgress }: PreviewOptions): Promise<Surveyor> {
+async function surveyorOf({
+  base,
+  renderer,
+  stages,
+  cache,
+  live,
+  signal,
+  onProgress,
+}: PreviewOptions): Promise<Surveyor> {
   const cluster = live && { apis: await live.cluster.discovery.current(), view: live.view };
   return async (snapshot, ids) => {
     const due = new Set(ids);
     const charts = new ChartRenders(renderer, stages?.render, cache);
-    const survey = await surveyOf(snapshot, { charts, live: cluster, isDue: (id) => due.has(id), signal, onProgress });
+    const survey = await surveyOf(snapshot, {
+      base,
+      charts,
+      live: cluster,
+      isDue: (id) => due.has(id),
+      signal,
+      onProgress,
+    });
     signal?.throwIfAborted();
     return survey;
   };

@@ -2,15 +2,17 @@ import type { ApiIndex, ClusterView, UnitRecord } from '@tenantry/kube';
 import {
   adminNamespaceOf,
   describeRef,
+  digestOf,
   errorAt,
   isError,
   refOf,
   summarize,
   type TenantUnit,
-  type Unit,
   warningAt,
 } from '@tenantry/model';
 import type { RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
+import type { Inputs } from '../inputs/inputs.ts';
+import { resolveInputs } from '../inputs/resolve.ts';
 import type { Watchful } from '../progress.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { ChartRenders } from './chart-renders.ts';
@@ -30,18 +32,28 @@ export interface SurveyOptions extends Watchful {
   charts: ChartRenders;
   /** Absent offline. */
   live?: { apis: ApiIndex; view: ClusterView };
+  /** Set in a preview, whose snapshot is not trusted: what it would be merged into. */
+  base?: Snapshot;
   isDue: (id: string, digest: string, record: UnitRecord | undefined) => boolean;
 }
 
 /** Finds what the whole commit wants, rendering only the units that are due. */
 export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Promise<Survey> {
-  const { charts, live } = options;
+  const { charts, live, base } = options;
   const scopes = new Scopes(snapshot.catalog, live?.apis);
   const context = renderContextOf(snapshot, live);
 
   const units = new Map<string, SurveyedUnit>();
   for (const unit of snapshot.catalog.units.values()) {
-    const surveyed = await identify(unit, live?.view.records.get(unit.id), {
+    const record = live?.view.records.get(unit.id);
+    const inputs = await resolveInputs(unit, {
+      snapshot,
+      renderer: charts.renderer,
+      base,
+      cluster: live?.view.cluster,
+      record,
+    });
+    const surveyed = await identify(inputs, record, {
       renderer: charts.renderer,
       context,
       scopes,
@@ -86,14 +98,25 @@ function renderContextOf({ tree }: Snapshot, live: SurveyOptions['live']): Rende
 }
 
 async function identify(
-  unit: Unit,
+  { unit, marks, secrets, manifests, diagnostics, obstacle }: Inputs,
   record: UnitRecord | undefined,
   { renderer, context, scopes }: { renderer: Renderer; context: RenderContext; scopes: Scopes },
 ): Promise<SurveyedUnit> {
-  const surveyed: SurveyedUnit = { unit, record, digest: unit.digest, due: false, complete: true, diagnostics: [] };
+  const surveyed: SurveyedUnit = {
+    unit,
+    record,
+    digest: unit.digest,
+    due: false,
+    complete: true,
+    secrets,
+    obstacle,
+    diagnostics: [...diagnostics],
+  };
+  const marked = (digest: string): string => (marks.length > 0 ? digestOf([digest, marks]) : digest);
   if (unit.errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(unit.errors), lasting: false };
-  if (unit.type === 'manifests') return { ...surveyed, digest: scopes.digestOf(unit), manifests: unit.manifests };
-  if (unit.type !== 'tenant') return { ...surveyed, manifests: [] };
+  if (unit.type === 'manifests')
+    return { ...surveyed, digest: marked(scopes.digestOf(unit)), manifests: unit.manifests };
+  if (unit.type !== 'tenant') return { ...surveyed, digest: marked(unit.digest), manifests: manifests ?? [] };
   if (surveyed.obstacle) return surveyed;
 
   const { digest, usesCapabilities, addressToSave } = await renderer.identify(unit, context);

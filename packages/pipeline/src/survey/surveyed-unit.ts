@@ -1,5 +1,5 @@
 import type { UnitRecord, Verdict } from '@tenantry/kube';
-import type { Diagnostic, Manifest, Unit } from '@tenantry/model';
+import type { Diagnostic, HelmRelease, Manifest, Unit } from '@tenantry/model';
 
 /** A unit of the commit, with what is known of it before anything is written. */
 export interface SurveyedUnit {
@@ -16,6 +16,9 @@ export interface SurveyedUnit {
   /** Its chart gave no object. */
   empty?: boolean;
   addressToSave?: string;
+  /** Values that must reach no message, plan or comment. */
+  secrets: readonly string[];
+  helm?: HelmRelease;
   /** Beyond those of the catalog. */
   diagnostics: Diagnostic[];
   /** Why it cannot be planned. `lasting` if that follows from its digest alone. */

@@ -1,0 +1,32 @@
+import type { Cluster, UnitRecord } from '@tenantry/kube';
+import type { Diagnostic, Manifest, Unit } from '@tenantry/model';
+import type { Renderer } from '@tenantry/render';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+
+/** A unit with what it needs from outside the repository filled in. */
+export interface Inputs {
+  /** A copy where anything was filled in. Its `digest` stays that of the repository's content. */
+  unit: Unit;
+  /** Stands for what was filled in, in the unit's full digest. Never a secret value. */
+  marks: readonly unknown[];
+  /** Values that must reach no message, plan or comment, wherever in the objects they end up. */
+  secrets: readonly string[];
+  /** A release's objects, where no program is needed to make them. */
+  manifests?: readonly Manifest[];
+  diagnostics: readonly Diagnostic[];
+  obstacle?: SurveyedUnit['obstacle'];
+}
+
+export interface InputContext {
+  snapshot: Snapshot;
+  renderer: Renderer;
+  /** Set in a preview, whose snapshot is not trusted: what it would be merged into. */
+  base?: Snapshot;
+  /** Absent offline. A resolver only reads. */
+  cluster?: Cluster;
+  record?: UnitRecord;
+}
+
+/** Called for every unit on every pass, so it returns its argument at once for those that are not its own. */
+export type Resolver = (inputs: Inputs, context: InputContext) => Inputs | Promise<Inputs>;
