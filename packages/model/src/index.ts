@@ -43,6 +43,7 @@ export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './obj
 export type { Preview } from './preview.ts';
 export { redact, secretValuesOf } from './redact.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
+export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export { snakeCase } from './snake-case.ts';
 export type { Tree, TreeFile } from './tree.ts';

@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, valueAt } from './json.ts';
 import { isSecret, type KubeObject } from './object.ts';
+import { isRoute } from './route.ts';
 
 /** Shorter values would match ordinary words and numbers all over a message. */
 const SHORTEST_SECRET = 4;
@@ -18,8 +19,9 @@ export function redact(text: string, secrets: Iterable<string>): string {
   return longestFirst.reduce((result, form) => result.replaceAll(form, '***'), text);
 }
 
-/** Every value of a Secret, as written and decoded. Empty for other kinds. */
+/** Every value of a Secret, as written and decoded, or a Route's private key. Empty for other kinds. */
 export function secretValuesOf(object: KubeObject): string[] {
+  if (isRoute(object)) return leavesOf(valueAt(object, 'spec', 'tls', 'key'));
   if (!isSecret(object)) return [];
   const encoded = leavesOf(valueAt(object, 'data'));
   const decoded = encoded.map((value) => Buffer.from(value, 'base64').toString());
