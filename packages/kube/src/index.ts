@@ -8,6 +8,7 @@ export type { Resource } from './api/paths.ts';
 export { followResources } from './api/watch.ts';
 export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';
 export { type Cluster, openCluster } from './cluster.ts';
+export { objectsIn, readReleases, type ReleaseRecord } from './helm/record.ts';
 export { findDrifted } from './inspect/drift.ts';
 export { checkHealth } from './inspect/unit-health.ts';
 export { holdsData, stageOf, STAGES } from './kinds.ts';

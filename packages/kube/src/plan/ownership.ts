@@ -1,19 +1,9 @@
-import { gunzipSync } from 'node:zlib';
-import {
-  adminNamespaceOf,
-  isNamespace,
-  type KubeObject,
-  parseJson,
-  readYaml,
-  tenantNameOf,
-  textAt,
-} from '@tenantry/model';
+import { adminNamespaceOf, isNamespace, type KubeObject, tenantNameOf } from '@tenantry/model';
 import type { KubeClient } from '../api/client.ts';
-import { SECRETS } from '../resources.ts';
+import { decodeRelease, listRevisions, objectsIn } from '../helm/record.ts';
 import { type Owner, ownerOf } from './body.ts';
 
 const ADOPT = 'or annotate it with tenantry.dev/adopt: "true" to take it over';
-const LARGEST_RELEASE_BYTES = 64 * 1024 * 1024;
 
 /** Why `owner` may not take this object unless it says `adopt`. Undefined if it may. */
 export async function objectionToTaking(
@@ -41,23 +31,10 @@ export async function objectionToTaking(
 /** The namespace that holds the tenant's earlier Helm release, and the namespaces in that release. */
 async function namespacesOfRelease(client: KubeClient, tenant: string): Promise<string[]> {
   const namespace = adminNamespaceOf(tenant);
-  const labelSelector = `owner=helm,name=${tenant},status in (deployed,failed)`;
-  const { items } = await client.list(SECRETS, { namespace, labelSelector });
-  const manifests = items.map(manifestOfRelease).filter((manifest) => manifest !== undefined);
-  if (manifests.length === 0) return [];
-
-  const { documents } = readYaml(manifests.join('\n---\n'), { file: 'release', duplicateKeys: 'last-wins' });
-  const namespaces = documents.filter(({ value }) => textAt(value, 'kind') === 'Namespace');
-  return [namespace, ...namespaces.map(({ value }) => textAt(value, 'metadata', 'name') ?? '')];
-}
-
-function manifestOfRelease(secret: KubeObject): string | undefined {
-  try {
-    const bytes = Buffer.from(Buffer.from(textAt(secret, 'data', 'release') ?? '', 'base64').toString(), 'base64');
-    const json = bytes[0] === 0x1f ? gunzipSync(bytes, { maxOutputLength: LARGEST_RELEASE_BYTES }) : bytes;
-    return textAt(parseJson(json.toString()), 'manifest') ?? '';
-  } catch {
-    // A Secret that only looks like a release proves nothing.
-    return undefined;
-  }
+  const records = (await listRevisions(client, { namespace, name: tenant }))
+    .filter(({ metadata }) => ['deployed', 'failed'].includes(metadata.labels?.status ?? ''))
+    .flatMap((secret) => decodeRelease(secret) ?? []);
+  if (records.length === 0) return [];
+  const namespaces = records.flatMap(({ manifest }) => objectsIn(manifest)).filter(isNamespace);
+  return [namespace, ...namespaces.map(({ metadata }) => metadata.name)];
 }
