@@ -5,7 +5,7 @@ export function configMapErrors({ value, locate }: YamlDocument): Diagnostic[] {
   if (valueAt(value, 'apiVersion') !== 'v1' || valueAt(value, 'kind') !== 'ConfigMap') return [];
   return ['data', 'binaryData'].flatMap((field) => {
     const map = valueAt(value, field) ?? {};
-    const error = (path: string[], message: string) => errorAt(locate(path), 'invalid-config-map', message);
+    const error = (path: string[], message: string): Diagnostic => errorAt(locate(path), 'invalid-config-map', message);
     if (!isJsonObject(map)) return error([field], `${field} must be a map of names to text`);
     return Object.keys(map)
       .filter((key) => typeof map[key] !== 'string')

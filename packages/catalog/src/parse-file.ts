@@ -39,11 +39,12 @@ export interface ParsedFile {
   watches?: WatchEntry[];
   /** The errors that hold even if the file turns out to be Ansible's. */
   damage?: Diagnostic[];
-  /** Kept when it defines a play, to find the lines of a playbook within it. */
+  /** Kept when it defines a play, or is unreadable and may define a play or watch. */
   text?: string;
 }
 
 const WATCHES_FILE = /^watches\.ya?ml$/;
+const PLAY_KIND = /\bkind["']?\s*:\s*["']?Play\b/;
 const JINJA = /\{[{%#]/;
 const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 /** Escapes can spell a name that the text does not show. */
@@ -87,6 +88,7 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
     definitions: parsed.definitions.map((each) => ({ ...each, errors: [...unclear.slice(0, 1), ...each.errors] })),
     errors: [...unclear, ...parsed.errors],
     unreadable: { file, mayMention: searcherOf(text) },
+    text: PLAY_KIND.test(text) ? text : parsed.text,
     damage: isPlainManifest ? diagnostics.filter(({ code }) => code === 'yaml-syntax') : [],
   };
 }
@@ -97,6 +99,7 @@ function parseWatchesFile(text: string, file: string, env: Environment): ParsedF
   return {
     definitions: [],
     watches: entries,
+    text: errors.length > 0 ? text : undefined,
     errors,
     warnings: diagnostics.filter((diagnostic) => !isError(diagnostic)),
     unreadable: errors.length > 0 ? { file, mayMention: searcherOf(text) } : undefined,

@@ -46,6 +46,11 @@ export class Contents {
     return { ...analysis, diagnostics: [...analysis.diagnostics, ...damage] };
   }
 
+  /** Notes a definition that is too wrong to tell what it runs. */
+  skip({ file }: SourceLocation): void {
+    this.#broken.add(file);
+  }
+
   /** The path from the repository's root, with what is there, of a path that is written at a place. */
   async find(at: SourceLocation, written: string): Promise<{ path: string; kind: 'file' | 'directory' | undefined }> {
     const path = posix.join(posix.dirname(at.file), written).replace(/\/$/, '');
@@ -65,7 +70,7 @@ export class Contents {
 
   /** The files that are not Ansible's. Ask once everything has been analysed. */
   async others(): Promise<FoundFile[]> {
-    const broken = await Promise.all([...this.#broken].map(async (file) => ({ file, text: await this.#textOf(file) })));
+    const broken = await this.#unexplored();
     return [...this.#found.values()].flatMap((found) => {
       if (definesAnsible(found)) return found;
       if (this.#used.has(found.path)) return [];
@@ -73,10 +78,25 @@ export class Contents {
       const [first] = found.definitions;
       const user = first && broken.find(({ text }) => mentions(text, found.path));
       if (!user) return found;
-      const message = `this file may be Ansible's, as ${user.file} names it; fix the errors there`;
+      const message = `this file may be Ansible's, as ${user.file} names it; fix the errors in ${user.cause}`;
       const error = errorAt(first.manifest.source, 'unclear-owner', message);
       return { ...found, definitions: found.definitions.map((each) => ({ ...each, errors: [error, ...each.errors] })) };
     });
+  }
+
+  /** The files at which an analysis stopped or could not start, and those without manifests that they name in turn. */
+  async #unexplored(): Promise<{ file: string; text: string; cause: string }[]> {
+    const found = [...this.#found.values()];
+    const unread = found.filter(({ unreadable, text }) => unreadable && text !== undefined).map(({ path }) => path);
+    const causes = new Map([...this.#broken, ...unread].map((file) => [file, file]));
+    const foreign = found.filter(({ definitions, watches }) => definitions.length === 0 && !watches);
+    const unexplored = [];
+    for (const [file, cause] of causes) {
+      const text = await this.#textOf(file);
+      unexplored.push({ file, text, cause });
+      for (const { path } of foreign) if (!causes.has(path) && mentions(text, path)) causes.set(path, cause);
+    }
+    return unexplored;
   }
 
   async #textOf(file: string): Promise<string> {

@@ -47,8 +47,9 @@ export async function draftPlay(definition: Definition, contents: Contents): Pro
           ...(await contents.playbookAt(definition, 'playbook')),
           playbook,
           alsoUses: uses,
-          requirements: requirements?.kind === 'file' ? written : undefined,
+          requirements: requirements?.kind === 'file' ? requirements.path : undefined,
         });
+  if (!analysis) contents.skip(source);
   const problems = [...definition.errors, ...diagnostics, ...errors, ...(analysis?.diagnostics ?? [])];
 
   const content = problems.some(isError) ? undefined : analysis?.content;

@@ -7,7 +7,7 @@ import { SecretInventory } from './schema.ts';
 
 interface Inventory {
   inventory?: PlaySpec['inventory'];
-  /** Paths as written. */
+  /** Paths from the repository's root. */
   uses?: string[];
   errors?: Diagnostic[];
 }
@@ -40,5 +40,5 @@ export async function readInventory(definition: Definition, namespace: string, c
     return { inventory: { text: written } };
   }
   if (!kind) return refuse('is not in the repository');
-  return { inventory: { path }, uses: [written] };
+  return { inventory: { path }, uses: [path] };
 }

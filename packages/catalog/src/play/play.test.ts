@@ -178,6 +178,15 @@ test('a manifest is not applied just because the playbook that names it broke', 
   expect(catalog.units.get('play/p').errors).toMatchObject([{ file: 'ops/site.yml' }]);
 });
 
+test.each(['playbok: ./site.yml', 'playbook: ./site.yml\n['])('nor because its Play says %j', async (spec) => {
+  const site = '- hosts: localhost\n  tasks:\n    - k8s: {src: ../lib/named.yaml}\n';
+  const files = { 'ops/site.yml': site, 'lib/named.yaml': configMap('a'), 'other/plain.yaml': configMap('b') };
+  expect(errorCodes(await withPlay(spec, files))).toMatchObject({
+    'manifests/lib': ['unclear-owner'],
+    'manifests/other': [],
+  });
+});
+
 test('a computed file name takes only the neighbours that are named', async () => {
   const site = '- hosts: localhost\n  tasks:\n    - k8s: {src: "{{ item }}"}\n      loop: [named.yaml]\n';
   const { units } = await withPlay('playbook: ./site.yml', {

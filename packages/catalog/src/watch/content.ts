@@ -4,8 +4,6 @@ import type { Contents } from '../ansible/contents.ts';
 import type { WatchEntry } from './parse.ts';
 import { Content } from './schema.ts';
 
-const REQUIREMENTS = 'requirements.yml';
-
 export type WatchContent = Pick<Analysis, 'content' | 'diagnostics'> & Partial<Pick<Analysis, 'variables'>>;
 
 /** What the entry, or its finalizer, runs. Undefined if it names nothing. */
@@ -32,9 +30,10 @@ export async function readContent(
   const missing = errorAt(at, `missing-${field}`, `${subject} is not in the repository; paths start at this file`);
   if (path === undefined && field === 'playbook') return { diagnostics: [...diagnostics, missing] };
 
+  const requirements = await contents.find(at, 'requirements.yml');
   const analysis = await contents.analyse({
     at,
-    requirements: (await contents.find(at, REQUIREMENTS)).kind === 'file' ? REQUIREMENTS : undefined,
+    requirements: requirements.kind === 'file' ? requirements.path : undefined,
     // A role that is not here may be in a collection, or among the requirements.
     ...(field === 'role' ? { role: path ?? name } : { playbook: path ?? name, locate: () => at }),
   });

@@ -15,6 +15,7 @@ export async function draftWatch(
   const { source, locate } = entry.document;
   const main = await readContent(entry, [], contents);
   const last = await readContent(entry, ['finalizer'], contents);
+  if (!main?.variables) contents.skip(source);
   const problems = [...entry.diagnostics, ...(main?.diagnostics ?? []), ...(last?.diagnostics ?? [])];
   if (spec && !main)
     problems.push(errorAt(source, 'invalid-watch', 'there is nothing to run; give a playbook or a role'));

@@ -220,3 +220,13 @@ test('R51: a variable that snake case renames gets a warning', async () => {
   ]);
   expect(await warningsOf('snakeCaseParameters: false')).toEqual([]);
 });
+
+test('a requirements.yml beside the file holds for its entries, and may bring the role', async () => {
+  const { units } = await read(entry('role: acme.web'), {
+    files: { 'op/requirements.yml': 'roles: [{name: acme.web}]' },
+  });
+  expect(units.get(ID).definition.content).toMatchObject({
+    entry: { role: { name: 'acme.web' } },
+    requirements: 'op/requirements.yml',
+  });
+});
