@@ -30,7 +30,7 @@ const COMMITS_SEARCHED = 100;
 
 /** Reads the branch's history as landings, and what each one changes. */
 export class Landings {
-  readonly #reader = createCatalogReader();
+  readonly #reader = createCatalogReader({ env: process.env });
   readonly #starts = new Map<string, string | undefined>();
   readonly #effects = new Map<string, Effect>();
 

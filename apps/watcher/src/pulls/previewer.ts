@@ -22,7 +22,7 @@ export interface Previewed {
 
 /** Fetches, merges and plans pull requests, a few at a time. */
 export class Previewer {
-  readonly #reader = createCatalogReader();
+  readonly #reader = createCatalogReader({ env: process.env });
   readonly #aFewAtATime = pLimit(PREVIEWS_AT_ONCE);
 
   constructor(

@@ -19,7 +19,7 @@ export interface SourceOptions {
 type Open<T> = T & { close: () => Promise<void> };
 
 export async function openSource(options: SourceOptions): Promise<Open<Snapshot>> {
-  const reader = createCatalogReader();
+  const reader = createCatalogReader({ env: process.env });
   if (isWorkingDirectory(options)) return { ...(await readFiles(options, reader)), close: () => Promise.resolve() };
   return inTemporaryClone(options, async (repository) => {
     const commit = await commitOf(repository, options.source, options.ref);
@@ -29,7 +29,7 @@ export async function openSource(options: SourceOptions): Promise<Open<Snapshot>
 
 /** The source as merged into `base`. Files that are not committed cannot be merged, and are compared as they stand. */
 export function openChange(options: SourceOptions & { base: string }): Promise<Open<{ base: Snapshot; merge: Merge }>> {
-  const reader = createCatalogReader();
+  const reader = createCatalogReader({ env: process.env });
   return inTemporaryClone(options, async (repository) => {
     const base = await snapshotOf({
       repository,
