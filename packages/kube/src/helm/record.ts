@@ -92,7 +92,7 @@ export function objectsIn(yaml: string): KubeObject[] {
     .filter(isObject);
 }
 
-function isObject(value: Json): value is KubeObject {
+function isObject(value: Json | undefined): value is KubeObject {
   return [['apiVersion'], ['kind'], ['metadata', 'name']].every((path) => textAt(value, ...path));
 }
 
