@@ -66,7 +66,8 @@ function writeEntry(key: string, value: unknown, indent: string): string {
   const name = writeLine(key);
   const head = name.length > LONGEST_IMPLICIT_KEY ? `? ${name}\n${indent}:` : `${name}:`;
   const body = write(value, inner);
-  const nested = typeof value === 'object' && value !== null && !(value instanceof Verbatim) && body !== '[]' && body !== '{}';
+  const nested =
+    typeof value === 'object' && value !== null && !(value instanceof Verbatim) && body !== '[]' && body !== '{}';
   return nested ? `${head}\n${inner}${body}` : `${head} ${body}`;
 }
 
