@@ -23,7 +23,9 @@ export function createAnalyser(): Analyser {
 }
 
 async function analyse(survey: Survey, request: Request): Promise<Analysis> {
-  const { entry, requirements } = await ('role' in request ? surveyRole(survey, request) : surveyPlaybook(survey, request));
+  const { entry, requirements } = await ('role' in request
+    ? surveyRole(survey, request)
+    : surveyPlaybook(survey, request));
   const runnable = entry && !survey.diagnostics.some(isError);
   const content = runnable ? await contentOf(survey, { entry, requirements }, request.at) : undefined;
   return {
@@ -32,7 +34,6 @@ async function analyse(survey: Survey, request: Request): Promise<Analysis> {
     playbookText: entry?.type === 'inline' ? entry.text : undefined,
     uses: survey.owned,
     mayUse: new Set([...survey.used.values()].map(({ path }) => path)),
-    uses: survey.claimed,
     variables: new Map([...survey.variablesRead].filter(([name]) => !survey.variablesDefined.has(name))),
   };
 }
@@ -52,7 +53,8 @@ async function surveyRole(survey: Survey, request: Request & RoleSource): Promis
   const scope = topScope(survey, posix.dirname(at.file));
   const requirements = await surveySurroundings(scope, request);
   const named = /^\.\.?\//.test(name) ? [] : survey.rolesPaths.map((directory) => resolve(directory, name));
-  const path = name === '' ? undefined : await survey.find([...named, resolve(scope.playbookDirectory, name)], 'directory');
+  const path =
+    name === '' ? undefined : await survey.find([...named, resolve(scope.playbookDirectory, name)], 'directory');
   if (path !== undefined) {
     await checkRole(scope, path, at);
     return { entry: { type: 'role', role: { path } }, requirements };
@@ -67,5 +69,13 @@ async function surveyRole(survey: Survey, request: Request & RoleSource): Promis
 
 function topScope(survey: Survey, playbookDirectory: string): Scope {
   const searchesCollections = /(?:^|\/)ansible_collections\//.test(playbookDirectory);
-  return { survey, reached: 'always', workingDirectory: playbookDirectory, playbookDirectory, includedFrom: [], importing: [], searchesCollections };
+  return {
+    survey,
+    reached: 'always',
+    workingDirectory: playbookDirectory,
+    playbookDirectory,
+    includedFrom: [],
+    importing: [],
+    searchesCollections,
+  };
 }

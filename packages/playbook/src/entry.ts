@@ -4,7 +4,7 @@ import { isCollectionName, resolve } from './paths.ts';
 import type { Survey } from './survey.ts';
 import type { PlaybookSource, Request } from './types.ts';
 import { quoted } from './wording.ts';
-import { nodeOfJson, writeTagged } from './yaml/json.ts';
+import { nodeOfJson } from './yaml/json.ts';
 import { isEmpty, type Node } from './yaml/node.ts';
 import { type Parsed, parseYaml } from './yaml/parse.ts';
 import { wrapInList } from './yaml/wrap.ts';

@@ -66,7 +66,8 @@ export async function useComputed(scope: Scope, name: string, directories: reado
   for (const path of new Set(searched.map((directory) => resolve(directory, fixed ?? '.')))) {
     if (path === undefined || isShared(path)) continue;
     // Manifests may lie beside a playbook, and a computed name must not take them away.
-    for (const file of (await (path === playbookDirectory ? survey.mayUse(path) : survey.use(path))).keys()) paths.push(file);
+    for (const file of (await (path === playbookDirectory ? survey.mayUse(path) : survey.use(path))).keys())
+      paths.push(file);
   }
   // The computed part may itself hold "..".
   if (role === undefined && !/^[/~]/.test(name) && !isShared(playbookDirectory)) await survey.mayUse(playbookDirectory);

@@ -38,7 +38,8 @@ export function namesRead(code: string, bound: Set<string>): string[] {
     const [before, after] = [tokens[index - 1], tokens[index + 1]];
     if (binding || before === 'as') bound.add(token);
     const isTest = before === 'is' || (before === 'not' && tokens[index - 2] === 'is');
-    if (isTest || before === '.' || before === '|' || before === 'filter' || after === '(' || after === '=') return false;
+    if (isTest || before === '.' || before === '|' || before === 'filter' || after === '(' || after === '=')
+      return false;
     return !bound.has(token) && !MAGIC_VARIABLES.has(token) && !token.startsWith('ansible_');
   });
 }

@@ -9,10 +9,10 @@ function words(text: string): ReadonlySet<string> {
   return new Set(text.split(/\s+/));
 }
 
-/** The keywords of ansible-core 2.20, by the name that messages give to their place. */
+/** The keywords of ansible-core 2.20, by the name that messages give to their place. Of two suggestions, the first wins. */
 export const KEYWORDS = {
-  play: words(`${COMMON} collections fact_path force_handlers gather_facts gather_subset gather_timeout handlers hosts
-    max_fail_percentage order post_tasks pre_tasks roles serial strategy tags tasks user validate_argspec vars_files
+  play: words(`tasks ${COMMON} collections fact_path force_handlers gather_facts gather_subset gather_timeout handlers hosts
+    max_fail_percentage order post_tasks pre_tasks roles serial strategy tags user validate_argspec vars_files
     vars_prompt`),
   block: words(`${INHERITED} always block notify rescue`),
   task: words(TASK),

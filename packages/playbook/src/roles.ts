@@ -57,7 +57,8 @@ export async function suggestRole({ survey }: Scope, name: string, homes: readon
   const names = new Set(survey.requiredRoles);
   for (const home of new Set(homes)) {
     if (home === '.') continue;
-    for (const path of (await survey.files.under(home)).keys()) names.add(path.slice(home.length + 1).replace(/\/.*/s, ''));
+    for (const path of (await survey.files.under(home)).keys())
+      names.add(path.slice(home.length + 1).replace(/\/.*/s, ''));
   }
   return didYouMean(name, names);
 }
@@ -95,7 +96,12 @@ export async function checkRole(outer: Scope, role: string, at: SourceLocation, 
   }
 }
 
-function findPart({ survey }: Scope, directory: string, name: string, orDirectory = false): Promise<string | undefined> {
+function findPart(
+  { survey }: Scope,
+  directory: string,
+  name: string,
+  orDirectory = false,
+): Promise<string | undefined> {
   const extensions = name === 'main' ? ['.yml', '.yaml', '.json', ''] : ['', '.yml', '.yaml', '.json'];
   const paths = extensions.map((extension) => resolve(directory, name + extension));
   return survey.find(paths, orDirectory ? undefined : 'file');

@@ -66,7 +66,12 @@ async function findRequirements(scope: Scope, { at }: Request): Promise<string[]
   }
   const [first, second] = found;
   if (first && second && !scope.survey.external) {
-    warn(scope, at, 'two-requirements', `only ${quoted(first)} is installed; move what ${quoted(second)} lists into it`);
+    warn(
+      scope,
+      at,
+      'two-requirements',
+      `only ${quoted(first)} is installed; move what ${quoted(second)} lists into it`,
+    );
   }
   return found;
 }

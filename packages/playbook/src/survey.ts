@@ -60,8 +60,6 @@ export class Survey {
   readonly used = new Map<string, FileEntry>();
   /** Of `used`, those that are more than neighbours, by their path in the tree. */
   readonly owned = new Set<string>();
-  /** The paths in the tree of the used files that are surely Ansible's. */
-  readonly claimed = new Set<string>();
   readonly scannedTemplates = new Set<string>();
   readonly variablesRead = new Map<string, SourceLocation>();
   readonly variablesDefined = new Set<string>();
@@ -87,7 +85,7 @@ export class Survey {
 
   async use(path: string): Promise<ReadonlyMap<string, FileEntry>> {
     const listing = await this.mayUse(path);
-    for (const file of listing.values()) this.claimed.add(file.path);
+    for (const file of listing.values()) this.owned.add(file.path);
     return listing;
   }
 
@@ -98,7 +96,6 @@ export class Survey {
     listing = await this.files.under(path);
     this.#listings.set(path, listing);
     for (const [seen, file] of listing) this.used.set(seen, file);
-    if (!this.ownDirectories.has(path)) for (const file of listing.values()) this.owned.add(file.path);
     return listing;
   }
 

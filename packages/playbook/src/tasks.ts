@@ -37,7 +37,8 @@ async function checkBlock(outer: Scope, block: MapNode): Promise<void> {
       report(scope, entry.at, 'invalid-tasks', mustBeList(`"${section}"`));
       continue;
     }
-    if (!body && !isEmpty(entry.value)) report(scope, entry.at, 'invalid-tasks', `"${section}" needs a "block" beside it`);
+    if (!body && !isEmpty(entry.value))
+      report(scope, entry.at, 'invalid-tasks', `"${section}" needs a "block" beside it`);
     for (const item of entry.value.items) {
       if (item.kind === 'map' && item.entries.has('block')) await checkBlock(scope, item);
       else await checkTask(scope, item);

@@ -43,7 +43,8 @@ async function scanTemplate(scope: Scope, text: string, locate: (offset: number)
   const { variablesRead } = scope.survey;
   const bound = new Set<string>();
   for (const { code, offset } of expressionsIn(text)) {
-    for (const name of namesRead(code, bound)) if (!variablesRead.has(name)) variablesRead.set(name, locate(offset - 2));
+    for (const name of namesRead(code, bound))
+      if (!variablesRead.has(name)) variablesRead.set(name, locate(offset - 2));
     for (const { plugin, term } of lookupsIn(code)) await useLookup(scope, plugin, term);
     for (const [, variable = '', rest = '', more] of code.matchAll(JOINED_TO_KNOWN_DIRECTORY)) {
       await useFile(scope, `{{ ${variable} }}${rest}${more ? '{{ computed }}' : ''}`, 'files');

@@ -1,5 +1,5 @@
 import { type Diagnostic, errorAt, type SourceLocation } from '@tenantry/model';
-import { Composer, type CST, type ErrorCode, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import { Composer, CST, type ErrorCode, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
 import type { TextLocator } from '../types.ts';
 import { Converter, UNQUOTED_TEMPLATE } from './convert.ts';
 import type { Node } from './node.ts';
@@ -68,7 +68,7 @@ function parseSyntax(text: string, locate: TextLocator): Syntax {
   };
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
-  for (const lexeme of new Lexer().lex(text)) {
+  for (const lexeme of lexemesOf(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     // The composer recurses.
     if (parser.stack.length > MAX_DEPTH) return { at, failure: { offset: parser.offset, cause: 'nested too deeply' } };
@@ -83,6 +83,19 @@ function parseSyntax(text: string, locate: TextLocator): Syntax {
   }
   if (!another) return { at, contents: document?.contents };
   return { at, failure: { offset: another.range[0], cause: 'Ansible reads one document a file; remove this "---"' } };
+}
+
+/** To Ansible a dash in brackets is text, as in `[cat, -]`. */
+function* lexemesOf(text: string): Generator<string> {
+  let [depth, previous] = [0, ''];
+  for (const lexeme of new Lexer().lex(text)) {
+    if (previous !== CST.SCALAR) {
+      if (lexeme === '[' || lexeme === '{') depth++;
+      else if (lexeme === ']' || lexeme === '}') depth--;
+      else if (lexeme === '-' && depth > 0) yield CST.SCALAR;
+    }
+    yield (previous = lexeme);
+  }
 }
 
 function ansibleMinds({ message }: YAMLError): boolean {
