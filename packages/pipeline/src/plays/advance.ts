@@ -87,7 +87,9 @@ async function stepOf(context: Context): Promise<Step> {
     const message = `${missing ?? ''}; the play runs once that is put right`;
     return { ...held({ state: 'Failed', message }), wakeAt: Date.now() + MISSING_INPUT_POLL_MS };
   }
-  return unlessChecked(context, play, definition) ?? queued(context, play, definition, owed);
+  // What is queued has passed its check, even if that was before a restart.
+  const isQueued = record.play?.queued?.subject === subjectOf(unit.digest, owed);
+  return (isQueued ? undefined : unlessChecked(context, play, definition)) ?? queued(context, play, definition, owed);
 }
 
 function wanting(play: PlayState, definition: Definition | undefined): PlayState {
@@ -143,7 +145,7 @@ function queued(context: Context, play: PlayState, { spec, content }: Definition
   const { cluster, view } = pass.engine;
   const { id, digest } = surveyed.unit;
   const { because, attempt } = owed;
-  const subject = digestOf([digest, because, attempt]);
+  const subject = subjectOf(digest, owed);
   const ticket = record.play?.queued?.subject === subject ? record.play.queued.ticket : randomUUID();
 
   async function run(signal: AbortSignal): Promise<void> {
@@ -164,6 +166,10 @@ function queued(context: Context, play: PlayState, { spec, content }: Definition
   const { error, retryAt } = record.play?.queued?.ticket === ticket ? start() : {};
   const standing = error === undefined ? underWay(`about to run, as ${because}`) : failing(`cannot run it: ${error}`);
   return { update: { play: { ...play, queued: { ticket, subject } }, ...standing }, wakeAt: retryAt, start };
+}
+
+function subjectOf(digest: string, { because, attempt }: OwedRun): string {
+  return digestOf([digest, because, attempt]);
 }
 
 function failing(message: string): Pick<UnitRecord, 'applied' | 'outcome'> {

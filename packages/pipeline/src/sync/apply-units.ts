@@ -65,6 +65,8 @@ async function applyOrHold(
   const { stages, retries, healthChecks, prunes } = pass.engine;
   // What was put off may be wanted again, and must not be taken for settled when it leaves a second time.
   prunes.clear(unit.id);
+  // A Play has become an OpenStackAnsibleEE of the same name.
+  if (surveyed.record?.play) await pass.note(unit.id, { play: undefined });
   const reason =
     (obstacle && { state: obstacle.state, message: obstacle.message }) ??
     suspensionOf(surveyed) ??
