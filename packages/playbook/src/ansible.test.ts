@@ -49,7 +49,7 @@ test('knows the keywords that ansible-doc lists', async () => {
     ['block', 'Block', []],
     ['role entry', 'Role', ['role']],
     ['task', 'Task', ['async_val', 'local_action', 'loop_with']],
-    ['handler', 'Handler', ['async_val', 'local_action', 'loop_with']],
+    ['handler', 'Handler', ['async_val', 'listen', 'local_action', 'loop_with']],
   ]) {
     const documented = Object.keys(docs).filter(
       (name) => docs[name].applies_to.includes(title) && !name.startsWith('with_'),

@@ -43,7 +43,10 @@ export async function useFile(scope: Scope, written: string, kind: Kind): Promis
   const name = withKnownDirectories(written, playbookDirectory, role);
   const bases = [...(role === undefined ? [] : [role]), ...scope.includedFrom, playbookDirectory];
   const directories = bases.flatMap((base) => [posix.join(base, kind), base]);
-  if (isTemplate(name)) return void (await useComputed(scope, name, directories));
+  if (isTemplate(name)) {
+    await useComputed(scope, name, directories);
+    return;
+  }
   const path = name === '' ? undefined : await survey.find(directories.map((directory) => resolve(directory, name)));
   if (path === undefined || path === '.') return;
   if (kind === 'vars') await loadVariables(atRunTime(scope), path);

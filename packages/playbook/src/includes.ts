@@ -18,7 +18,10 @@ export async function followInclude(scope: Scope, task: MapNode, action: Action)
   const { module, options, at } = action;
   const isRole = subject === 'role';
   checkIncludeKeywords(scope, task, action, manner === 'import');
-  if (isRole && scope.handlers) return report(scope, at, 'invalid-include', `a handler cannot use ${module}`);
+  if (isRole && scope.handlers) {
+    report(scope, at, 'invalid-include', `a handler cannot use ${module}`);
+    return;
+  }
 
   const known = isRole ? ROLE_INCLUDE_OPTIONS : TASK_INCLUDE_OPTIONS;
   for (const [option, value] of options) {
@@ -28,7 +31,10 @@ export async function followInclude(scope: Scope, task: MapNode, action: Action)
   }
   const names = (isRole ? ['name', 'role'] : ['_raw_params', 'file']).map((option) => options.get(option));
   const target = names.find((name) => name && !isEmpty(name));
-  if (!target) return report(scope, at, 'invalid-include', `${module} needs ${isRole ? 'a "name"' : 'a file'}`);
+  if (!target) {
+    report(scope, at, 'invalid-include', `${module} needs ${isRole ? 'a "name"' : 'a file'}`);
+    return;
+  }
   if (target.kind !== 'text') return;
 
   const inner = manner === 'import' ? scope : atRunTime(scope);

@@ -18,10 +18,14 @@ const IMPORT = /^(?:ansible\.(?:builtin|legacy)\.)?import_playbook$/;
 
 export async function checkPlaybook(scope: Scope, root: Node): Promise<void> {
   if (root.kind === 'opaque' || !isFirstVisit(scope, 'playbook', root)) return;
-  if (isEmpty(root)) return report(scope, root.at, 'invalid-playbook', 'this playbook is empty; it needs a play');
+  if (isEmpty(root)) {
+    report(scope, root.at, 'invalid-playbook', 'this playbook is empty; it needs a play');
+    return;
+  }
   if (root.kind !== 'list') {
     const found = root.kind === 'map' ? 'this is one play; start it with "- "' : 'this is a single value';
-    return report(scope, root.at, 'invalid-playbook', `a playbook is a list of plays, but ${found}`);
+    report(scope, root.at, 'invalid-playbook', `a playbook is a list of plays, but ${found}`);
+    return;
   }
   for (const play of root.items) {
     if (play.kind === 'map') {
@@ -89,7 +93,10 @@ async function followImport(outer: Scope, entry: MapNode, key: string): Promise<
   await scanEntries(scope, entry);
   const target = child(entry, key);
   if (target?.kind === 'opaque') return;
-  if (target?.kind !== 'text') return report(scope, entry.at, 'invalid-include', 'import_playbook needs a path');
+  if (target?.kind !== 'text') {
+    report(scope, entry.at, 'invalid-include', 'import_playbook needs a path');
+    return;
+  }
   const { survey, playbookDirectory } = scope;
   const name = withKnownDirectories(target.text, playbookDirectory);
   if (isTemplate(name)) {

@@ -16,7 +16,10 @@ type Options = ReadonlyMap<string, Node>;
 /** A play's `roles`, or a role's `dependencies`. */
 export async function checkRoleEntries(scope: Scope, list: Node | undefined, keyword: string): Promise<void> {
   if (!list || list.kind === 'opaque' || isEmpty(list) || !isFirstVisit(scope, 'roles', list)) return;
-  if (list.kind !== 'list') return report(scope, list.at, 'invalid-role', `"${keyword}" must be a list of roles`);
+  if (list.kind !== 'list') {
+    report(scope, list.at, 'invalid-role', `"${keyword}" must be a list of roles`);
+    return;
+  }
   for (const entry of list.items) {
     const name = entry.kind === 'map' ? (child(entry, 'role') ?? child(entry, 'name')) : entry;
     if (entry.kind === 'map') {

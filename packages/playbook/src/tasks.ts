@@ -13,7 +13,10 @@ const SECTIONS = ['block', 'rescue', 'always'];
 /** The tasks of a play's section or of a file. Unlike a block, these may be absent or have empty items. */
 export async function checkTasks(scope: Scope, list: Node | undefined, subject: string): Promise<void> {
   if (!list || list.kind === 'null' || list.kind === 'opaque' || !isFirstVisit(scope, 'tasks', list)) return;
-  if (list.kind !== 'list') return report(scope, list.at, 'invalid-tasks', mustBeList(subject));
+  if (list.kind !== 'list') {
+    report(scope, list.at, 'invalid-tasks', mustBeList(subject));
+    return;
+  }
   for (const item of list.items) {
     if (item.kind === 'map' && SECTIONS.some((section) => item.entries.has(section))) await checkBlock(scope, item);
     else if (item.kind !== 'null') await checkTask(scope, item);
@@ -49,7 +52,8 @@ async function checkBlock(outer: Scope, block: MapNode): Promise<void> {
 async function checkTask(outer: Scope, task: Node): Promise<void> {
   if (task.kind === 'opaque' || !isFirstVisit(outer, 'task', task)) return;
   if (task.kind !== 'map') {
-    return report(outer, task.at, 'invalid-tasks', 'a task must be a map, such as "- ansible.builtin.ping:"');
+    report(outer, task.at, 'invalid-tasks', 'a task must be a map, such as "- ansible.builtin.ping:"');
+    return;
   }
   const scope = enter(outer, task);
   const listen = task.entries.get('listen');
@@ -83,7 +87,10 @@ function checkLoop(scope: Scope, task: MapNode): void {
   }
   const control = task.entries.get('loop_control');
   if (!control || control.value.kind === 'opaque') return;
-  if (control.value.kind !== 'map') return report(scope, control.at, 'invalid-loop', '"loop_control" must be a map');
+  if (control.value.kind !== 'map') {
+    report(scope, control.at, 'invalid-loop', '"loop_control" must be a map');
+    return;
+  }
   checkKeywords(scope, control.value, 'loop_control');
   for (const key of ['loop_var', 'index_var']) {
     const name = textOf(child(control.value, key));

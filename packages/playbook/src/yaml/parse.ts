@@ -85,17 +85,14 @@ function parseSyntax(text: string, locate: TextLocator): Syntax {
   return { at, failure: { offset: another.range[0], cause: 'Ansible reads one document a file; remove this "---"' } };
 }
 
-/** To Ansible a dash in brackets is text, as in `[cat, -]`. */
-function* lexemesOf(text: string): Generator<string> {
-  let [depth, previous] = [0, ''];
-  for (const lexeme of new Lexer().lex(text)) {
-    if (previous !== CST.SCALAR) {
-      if (lexeme === '[' || lexeme === '{') depth++;
-      else if (lexeme === ']' || lexeme === '}') depth--;
-      else if (lexeme === '-' && depth > 0) yield CST.SCALAR;
-    }
-    yield (previous = lexeme);
+/** To Ansible the dash of `[cat, -]` is text. The lexer takes it for the start of an empty item. */
+function lexemesOf(text: string): string[] {
+  const lexemes = [...new Lexer().lex(text)];
+  for (const [index, lexeme] of lexemes.entries()) {
+    if (lexeme !== '-' || lexemes[index + 1] !== CST.SCALAR || lexemes[index + 2] !== '') continue;
+    if (/^[,\]}]$/.test(lexemes[index + 3] ?? '')) lexemes.splice(index, 3, CST.SCALAR, '-', '');
   }
+  return lexemes.filter((lexeme, index) => lexeme !== '' || lexemes[index - 1] === CST.SCALAR);
 }
 
 function ansibleMinds({ message }: YAMLError): boolean {

@@ -26,7 +26,11 @@ function align(fileText: string, location: SourceLocation): TextLocator {
   const document = parseDocument(text, { lineCounter, schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
   const start = (lineCounter.lineStarts[location.line - 1 - first] ?? NaN) + location.column - 1;
   const found: Scalar.Parsed[] = [];
-  visit(document, { Scalar: (_, node) => void (node.range?.[0] === start && found.push(node as Scalar.Parsed)) });
+  visit(document, {
+    Scalar: (_, node) => {
+      if (node.range?.[0] === start) found.push(node as Scalar.Parsed);
+    },
+  });
   const [scalar] = found;
   if (!scalar) return () => location;
 
