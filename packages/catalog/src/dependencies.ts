@@ -30,12 +30,13 @@ export function linkUnits(drafts: readonly Draft[]): Unit[] {
 }
 
 function suggest(id: string, ids: ReadonlySet<string>): string {
-  const whole = ['tenant', 'manifests', 'play', 'watch']
+  const whole = ['tenant', 'manifests', 'release', 'play', 'watch']
     .map((type) => `${type}/${id}`)
     .find((candidate) => ids.has(candidate));
   if (whole) return `; did you mean "${whole}"?`;
   return (
-    didYouMean(id, ids) || '; ids look like tenant/<name>, manifests/<directory>, play/<name> or watch/<kind>.<group>'
+    didYouMean(id, ids) ||
+    '; ids look like tenant/<name>, manifests/<directory>, release/<namespace>/<name>, play/<name> or watch/<kind>.<group>'
   );
 }
 

@@ -111,12 +111,10 @@ test('an unreadable file blocks its own tenants, and tells which names it cannot
 
 test("Tenantry's other kinds are errors of their directory, and GitlabRunner is an ordinary object", async () => {
   const catalog = await instanceOf({
-    'a/a.yaml': object('tenantry.dev/v1alpha1', 'Release', 'a'),
     'b/a.yaml': object('tenantry.dev/v1alpha1', 'Unit', 'a'),
     'c/a.yaml': object('miscscripts.pnnl.gov/v1beta1', 'GitlabRunner', 'a'),
   });
   expect(errorCodes(catalog)).toEqual({
-    'manifests/a': ['unsupported-kind'],
     'manifests/b': ['reserved-kind'],
     'manifests/c': [],
   });

@@ -1,22 +1,13 @@
-import {
-  Annotation,
-  type Diagnostic,
-  digestOf,
-  type ManifestsUnit,
-  type PlayUnit,
-  type SourceLocation,
-  type TenantUnit,
-  type Unit,
-  type WatchUnit,
-} from '@tenantry/model';
+import { Annotation, type Diagnostic, digestOf, type SourceLocation, type Unit } from '@tenantry/model';
 import type { Definition } from './parse-file.ts';
 
 type Derived = 'id' | 'digest' | 'dependsOn' | 'suspended' | 'errors';
+type BodyOf<Each> = Each extends Unit ? Omit<Each, Derived> : never;
 
 /** A unit before it is known how it stands to the others. */
 export interface Draft {
   id: string;
-  body: Omit<ManifestsUnit, Derived> | Omit<TenantUnit, Derived> | Omit<PlayUnit, Derived> | Omit<WatchUnit, Derived>;
+  body: BodyOf<Unit>;
   /** Their annotations hold for the whole unit. */
   definitions: readonly Definition[];
   /** Digests of its content. */

@@ -3,7 +3,7 @@ import { didYouMean, groupOf, TENANT_TYPE, type TypeRef } from '@tenantry/model'
 export const FLAVOR_KIND = 'TenantNamespaceFlavor';
 export const TENANT_GROUP = 'miscscripts.pnnl.gov';
 
-export type Role = 'object' | 'tenant' | 'flavor' | 'play' | 'ansibleee';
+export type Role = 'object' | 'tenant' | 'flavor' | 'release' | 'play' | 'ansibleee';
 
 export interface TypeFault {
   field: keyof TypeRef;
@@ -41,9 +41,7 @@ export function roleOf({ apiVersion, kind }: TypeRef): Role | TypeFault {
   }
   if (!OWN_KINDS.includes(kind)) return unknownKind(kind, group, OWN_KINDS);
   if (apiVersion !== OWN_VERSION) return wrongVersion(kind, OWN_VERSION);
-  if (kind === 'Play') return 'play';
-  const message = `${kind} is not supported yet; remove it, or exclude the file in tenantry.yaml`;
-  return { field: 'kind', code: 'unsupported-kind', message, unclear: false };
+  return kind === 'Play' ? 'play' : 'release';
 }
 
 /** The fields of `spec` that are written for Ansible to read. */

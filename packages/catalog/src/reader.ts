@@ -9,6 +9,7 @@ import { Discovery } from './discover.ts';
 import { describePlace, Layout, startOf } from './layout.ts';
 import { draftManifestUnits } from './manifest-units.ts';
 import { parseFile } from './parse-file.ts';
+import { draftReleaseUnits } from './release/units.ts';
 import { noInstance, parseSettings, readSettings } from './settings.ts';
 import { draftTenantUnits } from './tenant-units.ts';
 import type { Environment } from './watch/environment.ts';
@@ -48,19 +49,20 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     const { files: found, warnings } = await discovery.run();
     const contents = new Contents(layout, found, loadAnalyser);
     const ansible = await draftAnsibleUnits(found, contents);
-    const files = await contents.others();
+    const releases = await draftReleaseUnits(await contents.others(), layout);
+    const files = releases.others;
 
     const definitions = files.flatMap((file) => file.definitions);
     const tenants = draftTenantUnits(definitions, settings.chart);
-    const units = linkUnits([...draftManifestUnits(files), ...tenants.drafts, ...ansible]);
+    const units = linkUnits([...draftManifestUnits(files), ...tenants.drafts, ...releases.drafts, ...ansible]);
     units.sort((left, right) => compare(left.id, right.id));
     const diagnostics = withoutRepeats([
       ...settings.diagnostics,
       ...settings.chart.errors,
-      ...warnings,
+      ...warnings.filter(({ file }) => !releases.used.has(file)),
       ...files.flatMap((file) => file.warnings),
       ...tenants.diagnostics,
-      ...ansible.flatMap((draft) => draft.warnings ?? []),
+      ...[...releases.drafts, ...ansible].flatMap((draft) => draft.warnings ?? []),
       ...units.flatMap((unit) => unit.errors),
       ...autoscaledWarnings(definitions.filter(({ role }) => role === 'object')),
     ]);

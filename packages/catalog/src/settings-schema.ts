@@ -20,7 +20,7 @@ export const duration = z
   .transform((text) => parseDuration(String(text)))
   .pipe(z.number(DURATION_RULE));
 
-const chart = z
+export const chart = z
   .unknown()
   .refine((value) => !isJsonObject(value) && !(typeof value === 'string' && value.includes('://')), REMOTE_CHART)
   .pipe(path);

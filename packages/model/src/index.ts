@@ -42,6 +42,15 @@ export {
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export type { Preview } from './preview.ts';
 export { redact, secretValuesOf } from './redact.ts';
+export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit } from './release.ts';
+export type {
+  ChartRelease,
+  ChartReleaseUnit,
+  ChartUnit,
+  ReleaseSource,
+  ReleaseUnit,
+  ValuesReference,
+} from './release.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
 export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';

@@ -14,6 +14,8 @@ export const Annotation = {
   suspend: 'tenantry.dev/suspend',
   /** `true`, on a Job */
   runOnce: 'tenantry.dev/run-once',
+  /** `true`, on a Secret whose values git cannot bring back */
+  generated: 'tenantry.dev/generated',
 } as const;
 
 /** Tenantry puts these two on every object that it applies. */

@@ -2,8 +2,9 @@ import type { AnsibleContent, PlaySpec, WatchSpec } from './ansible.ts';
 import type { Diagnostic, SourceLocation } from './diagnostic.ts';
 import type { JsonObject } from './json.ts';
 import type { KubeObject, Manifest } from './object.ts';
+import type { ReleaseUnit } from './release.ts';
 
-interface UnitBase {
+export interface UnitBase {
   id: string;
   /** Covers what the repository says of the unit: its content, not its file names, lines or comments. */
   digest: string;
@@ -57,7 +58,7 @@ export interface WatchUnit extends UnitBase {
   substituted: readonly string[];
 }
 
-export type Unit = ManifestsUnit | TenantUnit | PlayUnit | WatchUnit;
+export type Unit = ManifestsUnit | TenantUnit | ReleaseUnit | PlayUnit | WatchUnit;
 
 export const TENANT_TYPE = { apiVersion: 'miscscripts.pnnl.gov/v1beta1', kind: 'TenantNamespace' } as const;
 

@@ -1,0 +1,86 @@
+import {
+  DEFAULT_HOOK_TIMEOUT_MS,
+  digestOf,
+  errorAt,
+  type ValueLayer,
+  type ValuesReference,
+} from '@tenantry/model';
+import * as z from 'zod';
+import { objectName } from '../ansible/names.ts';
+import { readChart } from '../chart.ts';
+import { chart, duration } from '../settings-schema.ts';
+import { dataMap, strictMap } from '../validate.ts';
+import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
+import { readValuesFiles } from './values-files.ts';
+
+/** Helm's limit. */
+const LONGEST_NAME = 53;
+const LONGEST_HOOK_TIMEOUT_MS = 86_400_000;
+const UNESCAPED_DOT = /(?<!\\)\./;
+
+const targetPath = z
+  .string()
+  .refine((text) => !text.includes('['), 'cannot lead into a list; put the whole list in a key of YAML values')
+  .transform((text) => text.split(UNESCAPED_DOT).map((step) => step.replaceAll('\\.', '.')))
+  .refine((steps) => !steps.includes(''), 'must be keys with dots between them, such as auth.password');
+
+const reference = strictMap({
+  kind: z.enum(['Secret', 'ConfigMap']),
+  name: objectName,
+  key: z
+    .string()
+    .regex(/^[\w.-]+$/, 'must be letters, digits, "-", "_" and "."')
+    .default('values.yaml'),
+  targetPath: targetPath.optional(),
+  optional: z.boolean().default(false),
+});
+
+const ChartSpec = strictMap({
+  chart,
+  values: dataMap.nullish(),
+  valuesFiles: z.array(z.string().min(1, 'cannot be empty')).nullish(),
+  valuesFrom: z.array(reference).nullish(),
+  lookup: z.boolean().default(false),
+  hookTimeout: duration.refine((ms) => ms >= 1000 && ms <= LONGEST_HOOK_TIMEOUT_MS, 'must be from 1s to 24h').optional(),
+});
+
+export async function readChartRelease(request: SourceRequest): Promise<SourceReading> {
+  const { definition, layout } = request;
+  const { locate, manifest } = definition;
+  const { name } = manifest.object.metadata;
+  const { spec, diagnostics } = validateSpec(ChartSpec, definition);
+  const files = await readValuesFiles(request);
+  diagnostics.push(...files.diagnostics);
+  if (name.length > LONGEST_NAME) {
+    const message = `the name has ${name.length} characters; Helm allows a release at most ${LONGEST_NAME}`;
+    diagnostics.push(errorAt(locate(['metadata', 'name']), 'invalid-name', message));
+  }
+  const inputs = files.layers.map(({ values }) => digestOf(values));
+  if (!spec) return { inputs, diagnostics };
+
+  const source = await readChart(layout, await placeOf(request, spec.chart));
+  if (typeof source === 'string') {
+    const error = errorAt(locate(['spec', 'chart']), 'invalid-chart', `chart "${spec.chart}" ${source}`);
+    return { inputs, diagnostics: [...diagnostics, error] };
+  }
+  const own: ValueLayer = {
+    name: `release ${name}`,
+    values: spec.values ?? {},
+    locate: (path) => locate(['spec', 'values', ...path]),
+  };
+  const valuesFrom = (spec.valuesFrom ?? []).map(
+    (written, index): ValuesReference => ({ ...written, source: locate(['spec', 'valuesFrom', index]) }),
+  );
+  return {
+    from: {
+      type: 'chart',
+      chart: source,
+      layers: [...files.layers, own],
+      valuesFrom,
+      lookup: spec.lookup,
+      hookTimeoutMs: spec.hookTimeout ?? DEFAULT_HOOK_TIMEOUT_MS,
+    },
+    inputs: [...inputs, source.type === 'builtin' ? '' : source.digest],
+    diagnostics,
+  };
+}

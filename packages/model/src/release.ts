@@ -1,0 +1,54 @@
+import type { SourceLocation } from './diagnostic.ts';
+import type { ChartSource, TenantUnit, Unit, UnitBase, ValueLayer } from './unit.ts';
+
+/** One key of a Secret or ConfigMap in the release's namespace. */
+export interface ValuesReference {
+  kind: 'Secret' | 'ConfigMap';
+  name: string;
+  key: string;
+  /** The key's text becomes the value at this path. Without one, it is a YAML map of values. */
+  targetPath?: readonly string[];
+  optional: boolean;
+  source: SourceLocation;
+}
+
+export interface ChartRelease {
+  type: 'chart';
+  chart: ChartSource;
+  /** One for each of `valuesFiles`, and last always `values`. Those of `valuesFrom` go in before the last. */
+  layers: readonly ValueLayer[];
+  valuesFrom: readonly ValuesReference[];
+  lookup: boolean;
+  hookTimeoutMs: number;
+}
+
+export type ReleaseSource = ChartRelease;
+
+export interface ReleaseUnit extends UnitBase {
+  type: 'release';
+  name: string;
+  namespace: string;
+  /** They hold for each of its objects. */
+  annotations: Readonly<Record<string, string>>;
+  /** With errors, a release may have none. */
+  from?: ReleaseSource;
+}
+
+export type ChartReleaseUnit = ReleaseUnit & { from: ChartRelease };
+
+/** A unit that Helm renders. */
+export type ChartUnit = TenantUnit | ChartReleaseUnit;
+
+export const DEFAULT_HOOK_TIMEOUT_MS = 5 * 60_000;
+
+export function isChartRelease(unit: Unit): unit is ChartReleaseUnit {
+  return unit.type === 'release' && unit.from?.type === 'chart';
+}
+
+export function isChartUnit(unit: Unit): unit is ChartUnit {
+  return unit.type === 'tenant' || isChartRelease(unit);
+}
+
+export function chartOf(unit: ChartUnit): ChartSource {
+  return unit.type === 'tenant' ? unit.chart : unit.from.chart;
+}
