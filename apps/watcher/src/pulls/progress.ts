@@ -72,7 +72,7 @@ export class Progress {
     const chain = new Set([id]);
     for (const link of chain) {
       const record = this.view.records.get(link);
-      if (record?.play?.running ?? record?.play?.queued) return record?.outcome.state === 'Progressing';
+      if (record?.play?.running ?? record?.play?.queued) return record.outcome.state === 'Progressing';
       if (record?.outcome.dependency) chain.add(record.outcome.dependency);
     }
     return false;

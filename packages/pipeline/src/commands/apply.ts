@@ -20,13 +20,14 @@ export interface ApplyOptions extends DiffOptions {
   /** Counts from the end of the last play, as each has a time-out of its own. */
   timeoutMs: number;
   ansible: Ansible;
-  ansibleConcurrency: number;
+  /** How many plays run at once. The default is one. */
+  ansibleConcurrency?: number;
 }
 
 /** Makes the cluster match, once: runs passes until nothing is left that this command should wait for. */
 export async function applySnapshot(snapshot: Snapshot, options: ApplyOptions): Promise<Result> {
   const { cluster, ansible, signal } = options;
-  const runner = new PlaysInProcess({ cluster, ansible, signal }, options.ansibleConcurrency);
+  const runner = new PlaysInProcess({ cluster, ansible, signal }, options.ansibleConcurrency ?? 1);
   try {
     return await converge(snapshot, options, runner);
   } finally {

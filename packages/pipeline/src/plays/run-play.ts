@@ -126,7 +126,7 @@ async function recordResult(
   claim: Claim,
   end: (record: UnitRecord) => Partial<UnitRecord>,
 ): Promise<void> {
-  for (const deadline = Date.now() + LEASE_MS; ; await sleep(RECORDING_RETRY_MS)) {
+  for (const deadline = Date.now() + LEASE_MS; ;) {
     try {
       await amendRecord(client, claim, (record) =>
         record.play?.running?.holder === claim.holder ? end(record) : undefined,
@@ -134,6 +134,7 @@ async function recordResult(
       return;
     } catch (error) {
       if (Date.now() > deadline) throw error;
+      await sleep(RECORDING_RETRY_MS);
     }
   }
 }

@@ -71,7 +71,10 @@ async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden
   const { stages, prunes } = pass.engine;
   const subject = subjectOf(departure);
   // The record is what keeps a play that comes back from running twice at once.
-  if (claimedUntil(record.play)) return prunes.backOff(record.id, subject);
+  if (claimedUntil(record.play)) {
+    prunes.backOff(record.id, subject);
+    return;
+  }
   if (doubt && removal.removed && removal.drop.length === 0) {
     return pass.note(record.id, { ...ABSENT, removal: { state: 'Blocked', message: `nothing is deleted: ${doubt}` } });
   }
