@@ -85,14 +85,19 @@ function parseSyntax(text: string, locate: TextLocator): Syntax {
   return { at, failure: { offset: another.range[0], cause: 'Ansible reads one document a file; remove this "---"' } };
 }
 
-/** To Ansible the dash of `[cat, -]` is text. The lexer takes it for the start of an empty item. */
+/** To Ansible the dash of `[cat, -]` is text. The lexer takes it for the start of an item. */
 function lexemesOf(text: string): string[] {
   const lexemes = [...new Lexer().lex(text)];
-  for (const [index, lexeme] of lexemes.entries()) {
-    if (lexeme !== '-' || lexemes[index + 1] !== CST.SCALAR || lexemes[index + 2] !== '') continue;
-    if (/^[,\]}]$/.test(lexemes[index + 3] ?? '')) lexemes.splice(index, 3, CST.SCALAR, '-', '');
-  }
-  return lexemes.filter((lexeme, index) => lexeme !== '' || lexemes[index - 1] === CST.SCALAR);
+  const isText = (index: number): boolean =>
+    lexemes[index] === '-' &&
+    lexemes[index - 1] !== CST.SCALAR &&
+    /^[,\]}]$/.test(lexemes[index + (lexemes[index + 1] === CST.SCALAR ? 3 : 1)] ?? '');
+  return lexemes.flatMap((lexeme, index) => {
+    if (isText(index)) return [CST.SCALAR, lexeme];
+    // Before a comma, the lexer gives that item an empty scalar.
+    const isFiller = lexeme === CST.SCALAR ? isText(index - 1) : lexeme === '' && isText(index - 2);
+    return isFiller ? [] : lexeme;
+  });
 }
 
 function ansibleMinds({ message }: YAMLError): boolean {
