@@ -1,3 +1,5 @@
+import { symlink } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { formatDuration, listAt, readYaml, textAt } from '@tenantry/model';
 import { RunRecord } from './events.ts';
 import { inventoryArguments, sshVariables } from './hosts.ts';
@@ -35,6 +37,8 @@ export class TimeUp extends Error {
 async function launch(job: Job, request: RunRequest, onEvent: (line: string) => void): Promise<Exit> {
   const { workspace, launcher } = job;
   const { vars, unsafeVars, inventory, vaultPassword, kubeconfig, verbosity = 0 } = request;
+  for (const path of request.home ?? [])
+    await symlink(workspace.inProject(path), join(workspace.root, 'home', basename(path)));
   const args = [
     ...(await inventoryArguments(job, inventory)),
     ...['--extra-vars', `@${await workspace.write('vars.json', encodeVars(vars, unsafeVars))}`],

@@ -47,6 +47,8 @@ export interface RunRequest {
   /** From 3 on, each task's result is in the log too. */
   verbosity?: number;
   env?: Readonly<Record<string, string>>;
+  /** Paths among the content's files, each linked into HOME under its last name. */
+  home?: readonly string[];
 }
 
 export interface RunOptions {

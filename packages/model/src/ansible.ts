@@ -72,6 +72,12 @@ export interface WatchSpec extends WatchedKind {
   selector: string;
   blacklist: readonly WatchedKind[];
   finalizer?: { name: string; vars: JsonObject };
+  /** These three stand for what an operator's image would have. */
+  env?: Readonly<Record<string, string>>;
+  /** Paths among the content's files, to be found in HOME under their last name. */
+  home?: readonly string[];
+  /** True if absent. */
+  injectOwnerRef?: boolean;
   serviceAccount?: ServiceAccountRef;
 }
 

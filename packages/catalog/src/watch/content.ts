@@ -1,16 +1,37 @@
+import { posix } from 'node:path';
 import { type Diagnostic, errorAt, type SourceLocation, valueAt, warningAt } from '@tenantry/model';
 import type { Analysis } from '@tenantry/playbook';
 import type { Contents } from '../ansible/contents.ts';
 import type { WatchEntry } from './parse.ts';
-import { Content } from './schema.ts';
+import { Content, Home } from './schema.ts';
 
 export type WatchContent = Pick<Analysis, 'content' | 'diagnostics'> & Partial<Pick<Analysis, 'variables'>>;
+
+/** The paths from the repository's root of what the entry wants in HOME. */
+export async function readHome(
+  entry: WatchEntry,
+  contents: Contents,
+): Promise<{ home: string[]; errors: Diagnostic[] }> {
+  const { value, locate } = entry.document;
+  const [home, errors]: [string[], Diagnostic[]] = [[], []];
+  for (const [index, written] of (Home.safeParse(value).data?.home ?? []).entries()) {
+    const at = locate(['home', index]);
+    const { path, kind } = await contents.find(at, written);
+    const isDoubled = home.some((other) => posix.basename(other) === posix.basename(path));
+    if (!kind)
+      errors.push(errorAt(at, 'invalid-watch', 'this path of home is not in the repository; paths start at this file'));
+    else if (isDoubled) errors.push(errorAt(at, 'invalid-watch', 'two paths of home end in the same name; rename one'));
+    else home.push(path);
+  }
+  return { home, errors };
+}
 
 /** What the entry, or its finalizer, runs. Undefined if it names nothing. */
 export async function readContent(
   entry: WatchEntry,
   within: string[],
   contents: Contents,
+  home: readonly string[],
 ): Promise<WatchContent | undefined> {
   const { value, locate } = entry.document;
   const { playbook, role } = Content.safeParse(valueAt(value, ...within)).data ?? {};
@@ -33,6 +54,7 @@ export async function readContent(
   const requirements = await contents.find(at, 'requirements.yml');
   const analysis = await contents.analyse({
     at,
+    alsoUses: home,
     requirements: requirements.kind === 'file' ? requirements.path : undefined,
     // A role that is not here may be in a collection, or among the requirements.
     ...(field === 'role' ? { role: path ?? name } : { playbook: path ?? name, locate: () => at }),

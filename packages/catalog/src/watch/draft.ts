@@ -1,7 +1,7 @@
 import { digestOf, errorAt, isError, type KubeObject } from '@tenantry/model';
 import type { Contents } from '../ansible/contents.ts';
 import type { Draft } from '../draft.ts';
-import { readContent } from './content.ts';
+import { readContent, readHome } from './content.ts';
 import { conceal } from './environment.ts';
 import type { WatchEntry } from './parse.ts';
 import { renamedWarnings, specKeysOf } from './renamed.ts';
@@ -13,10 +13,11 @@ export async function draftWatch(
 ): Promise<Draft> {
   const { groupKind, spec, substituted } = entry;
   const { source, locate } = entry.document;
-  const main = await readContent(entry, [], contents);
-  const last = await readContent(entry, ['finalizer'], contents);
+  const { home, errors: ofHome } = await readHome(entry, contents);
+  const main = await readContent(entry, [], contents, home);
+  const last = await readContent(entry, ['finalizer'], contents, home);
   if (!main?.variables) contents.skip(source);
-  const problems = [...entry.diagnostics, ...(main?.diagnostics ?? []), ...(last?.diagnostics ?? [])];
+  const problems = [...entry.diagnostics, ...ofHome, ...(main?.diagnostics ?? []), ...(last?.diagnostics ?? [])];
   if (spec && !main)
     problems.push(errorAt(source, 'invalid-watch', 'there is nothing to run; give a playbook or a role'));
   if (spec?.finalizer && !last && Object.keys(spec.finalizer.vars).length === 0) {
@@ -33,7 +34,11 @@ export async function draftWatch(
   const errors = shown.filter(isError);
   const content = errors.length > 0 ? undefined : main?.content;
   const definition = spec &&
-    content && { spec, content, finalizerContent: spec.finalizer && (last?.content ?? content) };
+    content && {
+      spec: home.length > 0 ? { ...spec, home } : spec,
+      content,
+      finalizerContent: spec.finalizer && (last?.content ?? content),
+    };
   return {
     id: `watch/${groupKind}`,
     body: { type: 'watch', source, definition, substituted },

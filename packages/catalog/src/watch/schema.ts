@@ -23,6 +23,8 @@ export const Kind = Identity.extend({
 
 export const Content = z.object({ playbook: text.nullish(), role: text.nullish() });
 
+export const Home = z.object({ home: z.array(text).optional() });
+
 export const Finalizer = Content.extend({ name: qualifiedName, vars: dataMap.nullish() });
 
 const serviceAccount = text
@@ -47,6 +49,9 @@ export const Entry = Kind.extend({
   blacklist: z.array(Kind).nullish(),
   finalizer: Finalizer.nullish(),
   serviceAccountName: serviceAccount.optional(),
+  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'), text).optional(),
+  ...Home.shape,
+  injectOwnerRef: z.boolean().optional(),
   chart: refusedKey('makes this a Helm watch, which is not supported yet; give a playbook or a role'),
 });
 
@@ -69,6 +74,8 @@ export function specOf(entry: z.infer<typeof Entry>): WatchSpec {
     blacklist: (entry.blacklist ?? []).map((kind) => ({ ...kind, group: kind.group ?? '' })),
     finalizer: finalizer ? { name: finalizer.name, vars: finalizer.vars ?? {} } : undefined,
     serviceAccount: entry.serviceAccountName,
+    env: entry.env,
+    injectOwnerRef: entry.injectOwnerRef,
   };
 }
 

@@ -230,3 +230,14 @@ test('a requirements.yml beside the file holds for its entries, and may bring th
     requirements: 'op/requirements.yml',
   });
 });
+
+test('an entry can stand in for its image, with files in HOME and variables', async () => {
+  const watches = entry('role: shop\nhome: [./chart]\nenv: {CLASS: $CLASS}\ninjectOwnerRef: false');
+  const unitWith = async (text) =>
+    (await read(watches, { files: { 'op/chart/a.txt': text }, env: { CLASS: 'nginx' } })).units.get(ID);
+  const { definition, digest } = await unitWith('one');
+  expect(definition.spec).toMatchObject({ home: ['op/chart'], env: { CLASS: 'nginx' }, injectOwnerRef: false });
+  expect([...definition.content.files.keys()]).toContain('op/chart/a.txt');
+  expect((await unitWith('two')).digest).not.toBe(digest);
+  expect((await read(watches)).units.get(ID).errors).toMatchObject([{ line: 5, code: 'invalid-watch' }]);
+});

@@ -79,7 +79,10 @@ export class ObjectRun {
     if (ignored.length > 0) this.#warn(`left out keys that Ansible reserves: ${JSON.stringify(ignored)}`);
     const access = await openAccess(this.deps.cluster, {
       serviceAccount: spec.serviceAccount,
-      owner: { object: this.object, namespaced: this.subject.resource.namespaced },
+      owner:
+        spec.injectOwnerRef === false
+          ? undefined
+          : { object: this.object, namespaced: this.subject.resource.namespaced },
       onDependent: (type) => this.#dependents.set(groupKindOf(type), type),
     });
     try {
@@ -89,6 +92,8 @@ export class ObjectRun {
         content: this.#finalizing ? finalizerContent : content,
         vars,
         unsafeVars,
+        env: spec.env,
+        home: spec.home,
         kubeconfig: access.kubeconfig,
         secrets: this.#secrets,
         timeoutMs: TIMEOUT_MS,

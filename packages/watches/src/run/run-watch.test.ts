@@ -214,3 +214,19 @@ test('a deletion during a run asks for another, and an aborted run frees its obj
   expect((await sandbox.get(`${SHOPS}/brief`)).metadata.finalizers).toEqual([finalizer.name]);
   expect((await sandbox.get(LEASES)).items).toEqual([]);
 });
+
+test('a run gets the entry’s variables and files in HOME, and with injectOwnerRef off owns nothing', async () => {
+  const tasks = `
+- kubernetes.core.k8s:
+    definition:
+      apiVersion: v1
+      kind: ConfigMap
+      metadata: {name: unowned, namespace: default}
+      data:
+        class: "{{ lookup('env', 'CLASS') }}"
+        linked: "{{ (lookup('env', 'HOME') ~ '/play.yml') is exists | string }}"`;
+  const settings = { env: { CLASS: 'nginx' }, home: ['play.yml'], injectOwnerRef: false };
+  expect(await run(await createShop('imaged'), tasks, settings)).toMatchObject({ result: 'succeeded', dependents: [] });
+  const { metadata, data } = await sandbox.get('/api/v1/namespaces/default/configmaps/unowned');
+  expect([metadata.ownerReferences, data]).toEqual([undefined, { class: 'nginx', linked: 'True' }]);
+});
