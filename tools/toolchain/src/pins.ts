@@ -28,6 +28,14 @@ export const environments: readonly Environment[] = [
   },
   { name: 'helm3', packages: [{ spec: 'kubernetes-helm==3.19.0', programs: ['helm'], suffix: '3' }] },
   {
+    name: 'kustomize-sops',
+    packages: [
+      { spec: 'kustomize==5.8.1', programs: ['kustomize'] },
+      { spec: 'go-sops==3.13.1', programs: ['sops'] },
+      { spec: 'age==1.3.1', programs: ['age-keygen'] },
+    ],
+  },
+  {
     name: 'ansible',
     packages: [
       { spec: 'python==3.14.8', programs: [] },
