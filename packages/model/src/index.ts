@@ -10,6 +10,8 @@ export type {
 } from './ansible.ts';
 export type { Capabilities } from './capabilities.ts';
 export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
+export { isExactVersion, versionsWithin } from './chart.ts';
+export type { ChartAccess, ChartPull, ChartReference, ChartSource } from './chart.ts';
 export { describeLocation, didYouMean, errorAt, isError, summarize, warningAt } from './diagnostic.ts';
 export type { Diagnostic, SourceLocation } from './diagnostic.ts';
 export { formatDuration, parseDuration } from './duration.ts';
@@ -42,7 +44,7 @@ export {
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export type { Preview } from './preview.ts';
 export { redact, secretValuesOf } from './redact.ts';
-export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit } from './release.ts';
+export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
 export type {
   ChartRelease,
   ChartReleaseUnit,
@@ -57,7 +59,7 @@ export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export { snakeCase } from './snake-case.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
-export type { ChartSource, ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
+export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
 export { resolveAnsiblePlain } from './yaml/ansible-scalar.ts';
 export { decodeText } from './yaml/decode.ts';
 export { readYaml, type YamlDocument, type YamlFile } from './yaml/read.ts';

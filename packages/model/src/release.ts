@@ -1,5 +1,8 @@
+import type { ChartSource } from './chart.ts';
 import type { SourceLocation } from './diagnostic.ts';
-import type { ChartSource, TenantUnit, Unit, UnitBase, ValueLayer } from './unit.ts';
+import { Annotation } from './marks.ts';
+import type { KubeObject } from './object.ts';
+import type { TenantUnit, Unit, UnitBase, ValueLayer } from './unit.ts';
 
 /** One key of a Secret or ConfigMap in the release's namespace. */
 export interface ValuesReference {
@@ -18,6 +21,8 @@ export interface ChartRelease {
   /** One for each of `valuesFiles`, and last always `values`. Those of `valuesFrom` go in before the last. */
   layers: readonly ValueLayer[];
   valuesFrom: readonly ValuesReference[];
+  /** Set when placeholders stand in for some values: `layers` again, with other placeholders. */
+  twinLayers?: readonly ValueLayer[];
   lookup: boolean;
   hookTimeoutMs: number;
 }
@@ -40,6 +45,13 @@ export type ChartReleaseUnit = ReleaseUnit & { from: ChartRelease };
 export type ChartUnit = TenantUnit | ChartReleaseUnit;
 
 export const DEFAULT_HOOK_TIMEOUT_MS = 5 * 60_000;
+
+/** A definition's `prune: disabled` matters when it is gone, so its objects must carry it. */
+export function withUnitPrune(object: KubeObject, ofUnit: Readonly<Record<string, string>> | undefined): KubeObject {
+  if (ofUnit?.[Annotation.prune] !== 'disabled') return object;
+  const annotations = { ...object.metadata.annotations, [Annotation.prune]: 'disabled' };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
 
 export function isChartRelease(unit: Unit): unit is ChartReleaseUnit {
   return unit.type === 'release' && unit.from?.type === 'chart';

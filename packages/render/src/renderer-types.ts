@@ -1,4 +1,13 @@
-import type { Capabilities, Diagnostic, JsonObject, KubeObject, Manifest, TenantUnit, Tree } from '@tenantry/model';
+import type {
+  Capabilities,
+  ChartUnit,
+  Diagnostic,
+  HelmRelease,
+  JsonObject,
+  KubeObject,
+  Manifest,
+  Tree,
+} from '@tenantry/model';
 
 export interface RendererOptions {
   /** The program to run; `helm` by default. */
@@ -23,6 +32,10 @@ export interface RenderContext {
   /** Absent offline. */
   capabilities?: Capabilities;
   addressOf(tenant: string): TenantAddress;
+  /** The content is trusted, and `run` will get a kubeconfig for the releases that ask for `lookup`. */
+  mayLookUp?: boolean;
+  /** A unit's values that must stay out of Helm's errors. */
+  secretsOf?: (unitId: string) => readonly string[];
 }
 
 export interface RenderIdentity {
@@ -37,7 +50,13 @@ export interface RenderItem {
   unit: string;
   digest: string;
   name: string;
+  namespace: string;
   values: JsonObject;
+  /** `values` with other placeholders, to tell which fields come of them. */
+  twinValues?: JsonObject;
+  secrets?: readonly string[];
+  /** Of a release: `withheld` when it asks for the cluster and may not have it. */
+  lookup?: 'off' | 'withheld' | 'cluster';
   /** Found before Helm is asked. The item is refused with them. */
   problems?: RenderProblem[];
 }
@@ -66,9 +85,15 @@ export interface RenderProblem {
   chartFile?: { path: string; line: number; column: number };
 }
 
+export interface ChartOutput {
+  /** The chart's own; `finish` adds a tenant's namespaces. */
+  objects: KubeObject[];
+  hooks: KubeObject[];
+}
+
 export type RenderResult =
-  /** `objects` are the chart's own; `finish` adds the namespaces. */
-  | { status: 'rendered'; objects: KubeObject[]; warnings: RenderProblem[] }
+  /** `crds` has the indexes of the objects from `crds/`. `twin` is a second render, if that gave something else. */
+  | (ChartOutput & { status: 'rendered'; crds: number[]; twin?: ChartOutput; warnings: RenderProblem[] })
   /** Bad input. */
   | { status: 'refused'; problems: RenderProblem[] }
   /** Helm crashed or timed out: worth a retry. */
@@ -80,6 +105,13 @@ export type RenderOutcome = { unit: string; digest: string } & RenderResult;
 export interface FinishedRender {
   /** Empty when a diagnostic is an error. */
   manifests: Manifest[];
+  hooks: Manifest[];
+  /** The indexes of the manifests that Helm would not count as the release's. */
+  outside: number[];
+  /** The objects and hooks of a second render, if that gave something else. */
+  twin?: { manifests: Manifest[]; hooks: Manifest[] };
+  /** Helm refused, and values that are not known here may be why. */
+  undecided?: boolean;
   diagnostics: Diagnostic[];
   /** The chart rendered, and itself gave no object. */
   empty: boolean;
@@ -88,12 +120,14 @@ export interface FinishedRender {
 /** `identify`, `batch` and `run` throw an UnreachableError when Helm is missing or unsupported. */
 export interface Renderer {
   /** Cheap enough to call for every unit on every pass. */
-  identify(unit: TenantUnit, context: RenderContext): Promise<RenderIdentity>;
+  identify(unit: ChartUnit, context: RenderContext): Promise<RenderIdentity>;
   /** Units that share a chart share a batch, up to a modest size. */
-  batch(units: readonly TenantUnit[], context: RenderContext): Promise<RenderBatch[]>;
-  /** One outcome per item, in their order. One tenant's failure never reaches another. */
-  run(batch: RenderBatch): Promise<RenderOutcome[]>;
-  /** Gives the tenant's manifests, or diagnostics that point at the user's lines. */
-  finish(unit: TenantUnit, outcome: RenderOutcome): FinishedRender;
+  batch(units: readonly ChartUnit[], context: RenderContext): Promise<RenderBatch[]>;
+  /** One outcome per item, in their order. One unit's failure never reaches another. `kubeconfig` is for `lookup`. */
+  run(batch: RenderBatch, kubeconfig?: string): Promise<RenderOutcome[]>;
+  /** Gives the unit's manifests, or diagnostics that point at the user's lines. */
+  finish(unit: ChartUnit, outcome: RenderOutcome): FinishedRender;
+  /** What Helm's record of the unit holds beside its objects. */
+  describe(unit: ChartUnit, context: RenderContext): Promise<Omit<HelmRelease, 'hooks' | 'outside'>>;
   close(): Promise<void>;
 }

@@ -71,7 +71,6 @@ describe.each(['helm', 'helm3'])("%s with a chart of one's own", (tool) => {
   });
 
   test.each([
-    ['a hook', template(hook('test,post-install')), /a.yaml:1 error unsupported-hook/],
     ['an object twice', template(`${configMap('a: b')}---\n${configMap('c: d')}`), /a.yaml:1 error duplicate-object/],
     ['no object', template('data: {}'), /a.yaml:1 error invalid-manifest/],
     [

@@ -3,18 +3,24 @@ import {
   adminNamespaceOf,
   Annotation,
   type Capabilities,
+  chartOf,
+  DEFAULT_HOOK_TIMEOUT_MS,
   digestOf,
+  type HelmRelease,
   messageOf,
   stringifyJson,
-  type TenantUnit,
+  type ChartUnit,
 } from '@tenantry/model';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { callsOfChart } from './chart/calls.ts';
+import { type ChartFacts, factsOf } from './chart/facts.ts';
 import { ChartLibrary } from './chart/library.ts';
 import { ChartRefusal } from './chart/screen.ts';
-import { type Workspace, Workspaces } from './chart/workspace.ts';
-import { explainError } from './helm/errors.ts';
+import { Workspaces } from './chart/workspace.ts';
+import { finish } from './finish.ts';
 import { Helm } from './helm/helm.ts';
-import { readOutput } from './helm/output.ts';
+import { mergeLayers } from './layers.ts';
+import { renderItem } from './render-item.ts';
 import type {
   PackedChart,
   RenderBatch,
@@ -26,13 +32,12 @@ import type {
   RenderOutcome,
   RenderResult,
 } from './renderer-types.ts';
-import { finish } from './tenant/finish.ts';
-import { checkValues } from './tenant/value-checks.ts';
+import { checkValues, inexactNumbers } from './tenant/value-checks.ts';
 import { finalValues } from './tenant/values.ts';
 
 const BATCH_SIZE = 25;
-/** Raise it when the same inputs come to give other objects, so that every tenant is rendered again. */
-const RENDER_FORMAT = 1;
+/** Raise it when the same inputs come to give other objects, so that every chart is rendered again. */
+const RENDER_FORMAT = 2;
 
 export function createRenderer(options: RendererOptions): Renderer {
   return new HelmRenderer(options);
@@ -46,6 +51,7 @@ class HelmRenderer implements Renderer {
   private readonly charts = new ChartLibrary();
   private readonly workspaces = new Workspaces();
   private readonly capabilityDigests = new WeakMap<Capabilities, string>();
+  private readonly facts = new WeakMap<PackedChart, ChartFacts>();
   private readonly running = new Set<Promise<unknown>>();
 
   constructor({ helm = 'helm', env, concurrency = availableParallelism(), timeoutMs = 60_000 }: RendererOptions) {
@@ -54,44 +60,53 @@ class HelmRenderer implements Renderer {
     this.limit = pLimit(concurrency);
   }
 
-  async identify(unit: TenantUnit, context: RenderContext): Promise<RenderIdentity> {
+  async identify(unit: ChartUnit, context: RenderContext): Promise<RenderIdentity> {
     return (await this.prepare(unit, context)).identity;
   }
 
-  async batch(units: readonly TenantUnit[], context: RenderContext): Promise<RenderBatch[]> {
+  async batch(units: readonly ChartUnit[], context: RenderContext): Promise<RenderBatch[]> {
     const batches: RenderBatch[] = [];
     const filling = new Map<string, RenderBatch>();
     for (const unit of units) {
-      const { identity, chart, values } = await this.prepare(unit, context);
+      const { identity, chart, input } = await this.prepare(unit, context);
       // Helm gets only what the digest covers.
       const capabilities = identity.usesCapabilities ? context.capabilities : undefined;
-      const key = `${chart.digest} ${String(identity.usesCapabilities)}`;
+      const key = `${chart.digest} ${String(identity.usesCapabilities)} ${String(input.lookup === 'cluster')}`;
       let batch = filling.get(key);
       if (!batch || batch.items.length >= BATCH_SIZE) {
         batch = { chart, ...(capabilities && { capabilities }), items: [] };
         filling.set(key, batch);
         batches.push(batch);
       }
-      const problems = checkValues(unit);
-      const work = problems.length > 0 ? { values: {}, problems } : { values };
-      batch.items.push({ unit: unit.id, digest: identity.digest, name: unit.name, ...work });
+      const problems = unit.type === 'tenant' ? checkValues(unit) : inexactNumbers(input.values, []);
+      const work = problems.length > 0 ? { values: {}, problems } : { secrets: context.secretsOf?.(unit.id) };
+      batch.items.push({ unit: unit.id, digest: identity.digest, ...input, ...work });
     }
     return batches;
   }
 
-  async run(batch: RenderBatch): Promise<RenderOutcome[]> {
+  async run(batch: RenderBatch, kubeconfig?: string): Promise<RenderOutcome[]> {
     if (batch.items.length === 0) return [];
     await this.helm.version();
     const outcomes = this.workspaces
-      .use(batch.chart, (workspace) =>
-        this.limit.map(batch.items, async (item) =>
-          outcomeOf(item, await this.render(item, batch, workspace).catch(resultOfError)),
-        ),
-      )
+      .use(batch.chart, async (workspace) => {
+        const bench = { helm: this.helm, batch, workspace, kubeconfig, calls: await callsOfChart(batch.chart) };
+        return this.limit.map(batch.items, async (item) =>
+          outcomeOf(item, await renderItem(item, bench).catch(resultOfError)),
+        );
+      })
       .catch((error: unknown) => batch.items.map((item) => outcomeOf(item, resultOfError(error))))
       .finally(() => this.running.delete(outcomes));
     this.running.add(outcomes);
     return outcomes;
+  }
+
+  async describe(unit: ChartUnit, context: RenderContext): Promise<Omit<HelmRelease, 'hooks' | 'outside'>> {
+    const { chart, input } = await this.prepare(unit, context);
+    const facts = this.facts.get(chart) ?? factsOf(chart);
+    this.facts.set(chart, facts);
+    const hookTimeoutMs = unit.type === 'tenant' ? DEFAULT_HOOK_TIMEOUT_MS : unit.from.hookTimeoutMs;
+    return { name: input.name, namespace: input.namespace, values: input.values, ...facts, hookTimeoutMs };
   }
 
   async close(): Promise<void> {
@@ -100,22 +115,38 @@ class HelmRenderer implements Renderer {
     await this.workspaces.close();
   }
 
-  private async prepare(unit: TenantUnit, context: RenderContext): Promise<Prepared> {
+  private async prepare(unit: ChartUnit, context: RenderContext): Promise<Prepared> {
     const helm = await this.helm.version();
-    const { packed, readsCapabilities } = await this.charts.load(unit.chart, context.tree);
-    const { values, addressToSave } = finalValues(unit, this.env, context.addressOf(unit.name));
+    const { packed, readsCapabilities } = await this.charts.load(chartOf(unit), context.tree);
+    const { addressToSave, ...input } = this.inputOf(unit, context);
     // A chart can run a value as a template.
-    const usesCapabilities = readsCapabilities || stringifyJson(values).includes('Capabilities');
+    const usesCapabilities = readsCapabilities || stringifyJson(input.values).includes('Capabilities');
     const digest = digestOf([
       RENDER_FORMAT,
       unit.digest,
-      unit.definition.metadata.annotations?.[Annotation.prune],
+      unit.type === 'tenant' && unit.definition.metadata.annotations?.[Annotation.prune],
       packed.digest,
       helm,
-      values,
+      input,
       usesCapabilities && context.capabilities && this.digestOfCapabilities(context.capabilities),
     ]);
-    return { identity: { digest, usesCapabilities, ...(addressToSave && { addressToSave }) }, chart: packed, values };
+    return { identity: { digest, usesCapabilities, ...(addressToSave && { addressToSave }) }, chart: packed, input };
+  }
+
+  private inputOf(unit: ChartUnit, context: RenderContext): Input & { addressToSave?: string } {
+    const { name } = unit;
+    if (unit.type === 'tenant') {
+      return { name, namespace: adminNamespaceOf(name), ...finalValues(unit, this.env, context.addressOf(name)) };
+    }
+    const { layers, twinLayers, lookup } = unit.from;
+    const granted = context.mayLookUp ? 'cluster' : 'withheld';
+    return {
+      name,
+      namespace: unit.namespace,
+      values: mergeLayers(layers),
+      ...(twinLayers && { twinValues: mergeLayers(twinLayers) }),
+      lookup: lookup ? granted : 'off',
+    };
   }
 
   private digestOfCapabilities(capabilities: Capabilities): string {
@@ -124,23 +155,14 @@ class HelmRenderer implements Renderer {
     this.capabilityDigests.set(capabilities, digest);
     return digest;
   }
-
-  private async render(item: RenderItem, batch: RenderBatch, workspace: Workspace): Promise<RenderResult> {
-    const { name, values, problems } = item;
-    if (problems) return { status: 'refused', problems };
-    const { chart, capabilities } = batch;
-    const namespace = adminNamespaceOf(name);
-    const result = await this.helm.template({ workspace, release: name, namespace, values, capabilities });
-    if (result.status === 'rendered') return readOutput(result.output, namespace);
-    if (result.status === 'refused') return { status: 'refused', problems: explainError(result.error, chart, values) };
-    return result;
-  }
 }
+
+type Input = Pick<RenderItem, 'name' | 'namespace' | 'values' | 'twinValues' | 'lookup'>;
 
 interface Prepared {
   identity: RenderIdentity;
   chart: PackedChart;
-  values: RenderItem['values'];
+  input: Input;
 }
 
 function outcomeOf({ unit, digest }: RenderItem, result: RenderResult): RenderOutcome {

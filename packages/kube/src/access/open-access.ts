@@ -7,6 +7,9 @@ import { createCertificate } from './certificate.ts';
 import type { Owner } from './marks.ts';
 import { type OnDependent, Ownership } from './ownership.ts';
 import { type Forward, startProxy } from './proxy.ts';
+import { routeOf } from './route.ts';
+
+const DISCOVERY = /^\/(?:version|openapi\/[\w./-]+|api(?:\/\w+)?|apis(?:\/[\w.-]+){0,2})(?:\?|$)/;
 
 export interface AccessOptions {
   /** Without one, the run has our own rights. */
@@ -14,6 +17,8 @@ export interface AccessOptions {
   /** Marked as the owner of what the run creates. */
   owner?: Owner;
   onDependent?: OnDependent;
+  /** Refuses everything but reading. */
+  readOnly?: boolean;
 }
 
 export interface ClusterAccess {
@@ -39,7 +44,7 @@ export async function openAccess(cluster: Cluster, options: AccessOptions = {}):
   const token = randomBytes(32).toString('hex');
   // Go clients send a token only over TLS.
   const tls = await createCertificate();
-  const { url, close } = await startProxy({ tls, token, forward });
+  const { url, close } = await startProxy({ tls, token, forward: options.readOnly ? onlyReading(forward) : forward });
   const name = 'tenantry';
   const kubeconfig = JSON.stringify({
     apiVersion: 'v1',
@@ -50,6 +55,15 @@ export async function openAccess(cluster: Cluster, options: AccessOptions = {}):
     'current-context': name,
   });
   return { kubeconfig, secrets: [token], close };
+}
+
+/** A GET can also run a command in a pod or reach a service, by way of a subresource. */
+function onlyReading(forward: Forward): Forward {
+  return (request) => {
+    const { method, path, upgrade } = request;
+    const isRead = method === 'GET' && upgrade === undefined && (DISCOVERY.test(path) || routeOf(path) !== undefined);
+    return isRead ? forward(request) : Promise.reject(new ApiError(403, 'Forbidden', 'this access only reads objects'));
+  };
 }
 
 /** The server would impersonate an account that does not exist, and then refuse each request obscurely. */

@@ -16,8 +16,8 @@ export interface CheckOptions extends Watchful {
 }
 
 /**
- * Validates and renders with no cluster. The objects come in an order in which kubectl can apply them. Give it
- * `ansible` only for a source that is trusted.
+ * Validates and renders with no cluster. The objects come in an order in which kubectl can apply them, and then
+ * the charts' hooks. Give it `ansible` only for a source that is trusted.
  */
 export async function checkSnapshot(
   snapshot: Snapshot,
@@ -43,8 +43,12 @@ export async function checkSnapshot(
   const objects = selected.flatMap(({ manifests = [], obstacle }) =>
     obstacle ? [] : manifests.map(({ object }) => object),
   );
+  const hooks = selected.flatMap(({ helm, obstacle }) => (obstacle ? [] : (helm?.hooks ?? [])));
   return {
     result: { revision: catalog.revision, units, diagnostics: tidy(diagnosticsOf(survey, isSelected)) },
-    objects: STAGES.flatMap((stage) => objects.filter((object) => stageOf(object) === stage)),
+    objects: [
+      ...STAGES.flatMap((stage) => objects.filter((object) => stageOf(object) === stage)),
+      ...hooks.map(({ object }) => object),
+    ],
   };
 }

@@ -1,5 +1,6 @@
-import { messageOf, type TenantUnit } from '@tenantry/model';
-import type { RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
+import { type Cluster, openAccess } from '@tenantry/kube';
+import { type ChartUnit, messageOf } from '@tenantry/model';
+import type { RenderBatch, RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
 import { forEachLimited } from '../concurrency.ts';
 import { track, type Watchful } from '../progress.ts';
 import type { RenderCache, Stages } from '../stages.ts';
@@ -7,7 +8,7 @@ import type { RenderCache, Stages } from '../stages.ts';
 const BATCHES_AT_ONCE = 8;
 
 export interface ChartRequest {
-  unit: TenantUnit;
+  unit: ChartUnit;
   digest: string;
   /** Give the render if the last call had it, and do not make one. */
   onlyIfRecent?: boolean;
@@ -28,7 +29,7 @@ export class ChartRenders {
   async of(
     requests: readonly ChartRequest[],
     context: RenderContext,
-    options: Watchful,
+    options: Watchful & { cluster?: Cluster },
   ): Promise<Map<string, RenderOutcome>> {
     const outcomes = new Map<string, RenderOutcome>();
     function take(request: ChartRequest | undefined, outcome: RenderOutcome | undefined): void {
@@ -38,9 +39,14 @@ export class ChartRenders {
     const missing = (): ChartRequest[] =>
       requests.filter(({ unit, onlyIfRecent }) => !onlyIfRecent && !outcomes.has(unit.id));
 
-    for (const request of requests) take(request, this.#recent.get(request.unit.id));
+    // What lookup finds is no part of the digest, so such a render is made anew for every try.
+    const looksUp = ({ unit }: ChartRequest): boolean =>
+      unit.type === 'release' && unit.from.lookup && context.mayLookUp === true;
+    for (const request of requests) {
+      if (request.onlyIfRecent === true || !looksUp(request)) take(request, this.#recent.get(request.unit.id));
+    }
     this.#recent = outcomes;
-    const unseen = missing();
+    const unseen = missing().filter((request) => !looksUp(request));
     if (this.cache && unseen.length > 0) {
       const cached = await this.cache.get(unseen.map(({ digest }) => digest));
       cached.forEach((outcome, index) => take(unseen[index], outcome));
@@ -54,20 +60,28 @@ export class ChartRenders {
       context,
     );
     await forEachLimited(batches, { concurrency: BATCHES_AT_ONCE, signal: options.signal }, async (batch) => {
-      const fresh = await this.render(batch).catch((error: unknown) =>
-        batch.items.map(({ unit, digest }): RenderOutcome => ({
-          unit,
-          digest,
-          status: 'failed',
-          message: messageOf(error),
-        })),
+      const cluster = batch.items.some(({ lookup }) => lookup === 'cluster') ? options.cluster : undefined;
+      const fresh = await (cluster ? this.#renderWithLookup(batch, cluster) : this.render(batch)).catch(
+        (error: unknown) =>
+          batch.items.map(({ unit, digest }): RenderOutcome => ({
+            unit,
+            digest,
+            status: 'failed',
+            message: messageOf(error),
+          })),
       );
       for (const outcome of fresh) {
         outcomes.set(outcome.unit, outcome);
         finished(outcome.unit);
       }
-      await this.cache?.set(fresh.filter(({ status }) => status === 'rendered'));
+      if (!cluster) await this.cache?.set(fresh.filter(({ status }) => status === 'rendered'));
     });
     return outcomes;
+  }
+
+  /** In this process, as render workers have no cluster. */
+  async #renderWithLookup(batch: RenderBatch, cluster: Cluster): Promise<RenderOutcome[]> {
+    const access = await openAccess(cluster, { readOnly: true });
+    return this.renderer.run(batch, access.kubeconfig).finally(() => access.close());
   }
 }

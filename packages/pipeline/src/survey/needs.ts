@@ -9,6 +9,11 @@ export function namespacesOf(unit: Unit): string[] {
   return unit.type === 'tenant' ? [unit.name, adminNamespaceOf(unit.name)] : [];
 }
 
+/** Those that it makes, or that its objects go to. */
+export function namespacesFilledBy(unit: Unit): string[] {
+  return unit.type === 'release' ? [unit.namespace] : namespacesOf(unit);
+}
+
 export function providersAmong(units: Iterable<SurveyedUnit>): Providers {
   const providers = new Map<string, string>();
   for (const { unit, manifests = [] } of units) {
@@ -25,15 +30,20 @@ export function desiredOf(instance: string, { unit, manifests = [] }: SurveyedUn
   const needs = new Set(
     manifests.flatMap(({ object }) => [kindNeed(object), namespaceNeed(object.metadata.namespace ?? '')]),
   );
+  if (unit.type === 'release') needs.add(namespaceNeed(unit.namespace));
   const fromOthers = Array.from(needs, (need) => [need, providers.get(need) ?? unit.id] as const).filter(
     ([, id]) => id !== unit.id,
   );
-  const annotations = unit.type === 'tenant' ? unit.definition.metadata.annotations : undefined;
   return {
     instance,
     unit: unit.id,
     manifests,
-    annotations: annotations ?? {},
+    annotations: annotationsOf(unit),
     providers: Object.fromEntries(fromOthers),
   };
+}
+
+function annotationsOf(unit: Unit): Readonly<Record<string, string>> {
+  if (unit.type === 'release') return unit.annotations;
+  return unit.type === 'tenant' ? (unit.definition.metadata.annotations ?? {}) : {};
 }

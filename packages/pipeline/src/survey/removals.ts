@@ -1,6 +1,6 @@
 import { type InventoryEntry, type Removal, stageOf, type UnitRecord } from '@tenantry/kube';
 import { groupOf, type Instance, isCrd, isNamespace, objectKey, type ObjectRef } from '@tenantry/model';
-import { namespacesOf } from './needs.ts';
+import { namespacesFilledBy } from './needs.ts';
 import type { Survey } from './survey.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
 
@@ -75,7 +75,11 @@ function unrenderedByNamespace({ units }: Survey): Map<string, SurveyedUnit> {
   const unknown = [...units.values()].filter(
     ({ manifests, obstacle, record }) => !manifests && (obstacle ?? !record?.applied),
   );
-  return new Map(unknown.flatMap((surveyed) => namespacesOf(surveyed.unit).map((name) => [name, surveyed] as const)));
+  // A release could want anything, so it counts before the tenant whose namespace it shares.
+  unknown.sort((left, right) => Number(left.unit.type === 'release') - Number(right.unit.type === 'release'));
+  return new Map(
+    unknown.flatMap((surveyed) => namespacesFilledBy(surveyed.unit).map((name) => [name, surveyed] as const)),
+  );
 }
 
 /** The object may have moved to something that cannot be read or rendered. */

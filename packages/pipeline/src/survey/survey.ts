@@ -1,25 +1,17 @@
 import type { ApiIndex, ClusterView, UnitRecord } from '@tenantry/kube';
-import {
-  adminNamespaceOf,
-  describeRef,
-  digestOf,
-  errorAt,
-  isError,
-  refOf,
-  summarize,
-  type TenantUnit,
-  warningAt,
-} from '@tenantry/model';
-import type { RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
+import { digestOf, isChartUnit, summarize, warningAt } from '@tenantry/model';
+import type { RenderContext, Renderer } from '@tenantry/render';
 import type { Inputs } from '../inputs/inputs.ts';
 import { resolveInputs } from '../inputs/resolve.ts';
 import type { Watchful } from '../progress.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { ChartRenders } from './chart-renders.ts';
 import { blockRivals, type Claims, claimsOf } from './claims.ts';
+import { settleNamespaces } from './namespaces.ts';
 import { type Providers, providersAmong } from './needs.ts';
 import { Scopes } from './scopes.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
+import { takeRender } from './take-render.ts';
 
 export interface Survey {
   snapshot: Snapshot;
@@ -41,9 +33,13 @@ export interface SurveyOptions extends Watchful {
 export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Promise<Survey> {
   const { charts, live, base } = options;
   const scopes = new Scopes(snapshot.catalog, live?.apis);
-  const context = renderContextOf(snapshot, live);
-
   const units = new Map<string, SurveyedUnit>();
+  const context: RenderContext = {
+    ...renderContextOf(snapshot, live),
+    mayLookUp: live !== undefined && !base,
+    secretsOf: (id) => units.get(id)?.secrets ?? [],
+  };
+
   for (const unit of snapshot.catalog.units.values()) {
     const record = live?.view.records.get(unit.id);
     const inputs = await resolveInputs(unit, {
@@ -66,20 +62,20 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
     const { unit, digest, due, obstacle, record } = surveyed;
     // Between its tries, a chart that could not be applied still wants objects that its record does not show.
     const isNeeded = due || record?.applied === false;
-    return unit.type === 'tenant' && isNeeded && !obstacle ? { surveyed, unit, digest, onlyIfRecent: !due } : [];
+    return isChartUnit(unit) && isNeeded && !obstacle ? { surveyed, unit, digest, onlyIfRecent: !due } : [];
   });
-  const outcomes = await charts.of(toRender, context, options);
+  const outcomes = await charts.of(toRender, context, { ...options, cluster: live?.view.cluster });
   for (const { surveyed, unit } of toRender) {
     const outcome = outcomes.get(unit.id);
-    if (outcome) takeRender(surveyed, unit, outcome, charts.renderer);
+    if (outcome) await takeRender(surveyed, unit, outcome, { renderer: charts.renderer, context });
     if (outcome && !surveyed.complete) {
       const message =
         'some APIs of the cluster do not answer, so nothing of this unit is deleted; see "kubectl get apiservices"';
       surveyed.diagnostics.push(warningAt(unit.source, 'partial-discovery', message));
     }
-    scopes.learn(surveyed.manifests ?? []);
   }
 
+  for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests') scopes.learn(manifests);
   for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
   const claims = claimsOf(units.values());
   blockRivals(claims);
@@ -116,7 +112,11 @@ async function identify(
   if (unit.errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(unit.errors), lasting: false };
   if (unit.type === 'manifests')
     return { ...surveyed, digest: marked(scopes.digestOf(unit)), manifests: unit.manifests };
-  if (unit.type !== 'tenant') return { ...surveyed, digest: marked(unit.digest), manifests: manifests ?? [] };
+  if (!isChartUnit(unit)) {
+    const digest = marked(unit.digest);
+    if (unit.type !== 'release') return { ...surveyed, digest, manifests: manifests ?? [] };
+    return { ...surveyed, digest, manifests, empty: manifests?.length === 0 };
+  }
   if (surveyed.obstacle) return surveyed;
 
   const { digest, usesCapabilities, addressToSave } = await renderer.identify(unit, context);
@@ -124,31 +124,4 @@ async function identify(
   // An API that has stopped answering is no reason to render again.
   const unchanged = !complete && record?.applied === true && record.sourceDigest === unit.digest;
   return { ...surveyed, digest: unchanged ? record.digest : digest, complete, addressToSave };
-}
-
-function takeRender(surveyed: SurveyedUnit, unit: TenantUnit, outcome: RenderOutcome, renderer: Renderer): void {
-  if (outcome.status === 'failed') {
-    const failure = errorAt(unit.source, 'render-failed', `rendering ${unit.id}: ${outcome.message}`);
-    surveyed.diagnostics.push(failure);
-    surveyed.obstacle = { state: 'Failed', message: failure.message, lasting: true };
-    return;
-  }
-  const { manifests, diagnostics, empty } = renderer.finish(unit, outcome);
-  surveyed.diagnostics.push(...diagnostics);
-  const errors = diagnostics.filter(isError);
-  if (errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(errors), lasting: true };
-  else Object.assign(surveyed, { manifests, empty });
-}
-
-function settleNamespaces(surveyed: SurveyedUnit, scopes: Scopes): void {
-  const { unit, record } = surveyed;
-  const defaultNamespace = unit.type === 'tenant' ? adminNamespaceOf(unit.name) : 'default';
-  surveyed.manifests = surveyed.manifests?.map((manifest) => {
-    const settled = scopes.settle(manifest, defaultNamespace, record);
-    if (unit.type === 'manifests' && settled !== manifest && settled.object.metadata.namespace) {
-      const message = `${describeRef(refOf(manifest.object))} has no namespace, so it goes to "default"; set metadata.namespace`;
-      surveyed.diagnostics.push(warningAt(manifest.source, 'no-namespace', message));
-    }
-    return settled;
-  });
 }

@@ -19,6 +19,8 @@ export interface SurveyedUnit {
   /** Values that must reach no message, plan or comment. */
   secrets: readonly string[];
   helm?: HelmRelease;
+  /** The objects and hooks of a second render of its chart, if that gave something else. */
+  twin?: { manifests: readonly Manifest[]; hooks: readonly Manifest[] };
   /** Beyond those of the catalog. */
   diagnostics: Diagnostic[];
   /** Why it cannot be planned. `lasting` if that follows from its digest alone. */

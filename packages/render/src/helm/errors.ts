@@ -1,4 +1,5 @@
-import { type Json, type JsonObject, readYaml, redact, textAt } from '@tenantry/model';
+import { type Json, type JsonObject, redact, textAt } from '@tenantry/model';
+import { readChartFile } from '../chart/facts.ts';
 import type { PackedChart, RenderProblem } from '../renderer-types.ts';
 import { schemaProblems } from './schema-errors.ts';
 import { secretsAmong } from './secrets.ts';
@@ -8,11 +9,16 @@ const LONGEST_MESSAGE = 400;
 const TEMPLATE_POSITION = /(?:^|[\s(])[^\s/(:"]+\/([^\s:"]+):(\d+)(?::(\d+))?\)?:?/g;
 
 /** Turns Helm's error into short problems that hold no secret value. */
-export function explainError(error: string, chart: PackedChart, values: JsonObject): RenderProblem[] {
+export function explainError(
+  error: string,
+  chart: PackedChart,
+  values: JsonObject,
+  known: readonly string[],
+): RenderProblem[] {
   const defaults = Object.keys(chart.files)
     .filter((path) => path.endsWith('values.yaml'))
     .map((path) => readChartFile(chart, path) ?? null);
-  const secrets = secretsAmong([values, ...defaults]);
+  const secrets = [...known, ...secretsAmong([values, ...defaults])];
   const text = error.replace(/\s*Use --debug flag.*/s, '').trim();
   const schemaOf = (subchart: string): Json | undefined => readChartFile(chart, `${subchart}values.schema.json`);
   const chartName = textAt(readChartFile(chart, 'Chart.yaml'), 'name');
@@ -63,9 +69,4 @@ function withoutQuotations(cause: string): string {
 function shorten(problem: RenderProblem, secrets: string[]): RenderProblem {
   const line = redact(problem.message, secrets).replace(/\s+/g, ' ');
   return { ...problem, message: line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE)}…` : line };
-}
-
-function readChartFile(chart: PackedChart, file: string): Json | undefined {
-  const text = Buffer.from(chart.files[file] ?? '', 'base64').toString();
-  return readYaml(text, { file, duplicateKeys: 'last-wins' }).documents[0]?.value;
 }

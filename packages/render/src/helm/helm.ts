@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Capabilities, type JsonObject, stringifyJson, UnreachableError } from '@tenantry/model';
@@ -26,6 +26,8 @@ export interface TemplateRequest {
   namespace: string;
   values: JsonObject;
   capabilities: Capabilities | undefined;
+  /** The text of one, for `lookup`. */
+  kubeconfig?: string;
 }
 
 export type TemplateResult =
@@ -34,7 +36,7 @@ export type TemplateResult =
   | { status: 'refused'; error: string }
   | { status: 'failed'; message: string };
 
-/** The Helm program, run with no cluster, no plugins and none of our environment. */
+/** The Helm program, run with no plugins, none of our environment, and no cluster unless it is given one. */
 export class Helm {
   private readonly options: HelmOptions;
   private readonly closing = new AbortController();
@@ -55,10 +57,24 @@ export class Helm {
     return this.knownVersion;
   }
 
-  async template({ workspace, release, namespace, values, capabilities }: TemplateRequest): Promise<TemplateResult> {
+  async template(request: TemplateRequest): Promise<TemplateResult> {
+    if (request.kubeconfig === undefined) return this.runTemplate(request, request.workspace.home, []);
+    const flags = lookupFlags(await this.version());
+    // The chart's own home is shared with renders that are not trusted.
+    const home = await mkdtemp(join(tmpdir(), 'tenantry-lookup-'));
+    try {
+      await writeFile(join(home, 'kubeconfig'), request.kubeconfig, { mode: 0o600 });
+      return await this.runTemplate(request, home, [...flags, `--kubeconfig=${join(home, 'kubeconfig')}`]);
+    } finally {
+      await rm(home, { recursive: true, force: true });
+    }
+  }
+
+  private async runTemplate(request: TemplateRequest, home: string, more: string[]): Promise<TemplateResult> {
+    const { workspace, release, namespace, values, capabilities } = request;
     const flags = [`--namespace=${namespace}`, '--include-crds', '--values=-', ...capabilityFlags(capabilities)];
-    const result = await this.execute(['template', ...flags, '--', release, workspace.chart], {
-      home: workspace.home,
+    const result = await this.execute(['template', ...flags, ...more, '--', release, workspace.chart], {
+      home,
       input: `${stringifyJson(values).replace(UNSAFE_IN_YAML, escapeCharacter)}\n`,
     });
     if (result.isMaxBuffer) return { status: 'refused', error: `its output is larger than ${OUTPUT_MEBIBYTES} MiB` };
@@ -88,7 +104,7 @@ export class Helm {
     );
     if (result.failed) {
       const cause = result.code === 'ENOENT' ? 'was not found' : 'does not run';
-      throw new UnreachableError(`tenants are rendered with Helm, but "${program}" ${cause}; ${INSTALL}`);
+      throw new UnreachableError(`charts are rendered with Helm, but "${program}" ${cause}; ${INSTALL}`);
     }
     const [version, major, minor] = /^v?(\d+)\.(\d+)\S*/.exec(result.stdout) ?? [];
     if (version && (major === '4' || (major === '3' && Number(minor) >= 6))) return version;
@@ -132,6 +148,13 @@ function privateEnvironment(home: string): Record<string, string> {
     // The process is short-lived: collecting garbage less often makes it faster.
     GOGC: '400',
   };
+}
+
+function lookupFlags(version: string): string[] {
+  const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(version) ?? [];
+  if (major === '4') return ['--dry-run=server', '--take-ownership'];
+  if (Number(minor) >= 13) return ['--dry-run=server'];
+  throw new Error(`lookup needs Helm 3.13 or later, and this is ${version}`);
 }
 
 function capabilityFlags(capabilities: Capabilities | undefined): string[] {

@@ -12,18 +12,22 @@ import {
 import type { RenderProblem, RenderResult } from '../renderer-types.ts';
 
 const HOOK = 'helm.sh/hook';
+const CRDS_DIRECTORY = /^(?:charts\/[^/]+\/)*crds\//;
 const TEST_HOOKS = new Set(['test', 'test-success', 'test-failure']);
 
 /** The objects in what `helm template` printed. `namespace` is the release's. */
 export function readOutput(output: string, namespace: string): RenderResult {
   const { documents, diagnostics } = readYaml(output, { file: 'output', duplicateKeys: 'last-wins' });
   const objects = new Map<string, KubeObject>();
+  const hooks: KubeObject[] = [];
+  const crds: number[] = [];
+  const templateAt = templatesOf(output);
   const problems: RenderProblem[] = [];
   const warnings: RenderProblem[] = [];
   const problemAt = (line: number, code: string, message: string): RenderProblem => ({
     code,
     message,
-    chartFile: { path: templateAt(output, line), line: 1, column: 1 },
+    chartFile: { path: templateAt(line), line: 1, column: 1 },
   });
   const report = (diagnostic: Diagnostic): void => {
     const problem = problemAt(diagnostic.line, diagnostic.code, `in the template's output, ${diagnostic.message}`);
@@ -43,19 +47,21 @@ export function readOutput(output: string, namespace: string): RenderResult {
     for (const { object } of read.manifests) {
       const ref = refOf(object);
       const key = objectKey({ namespace, ...ref });
-      const hooks = hooksOf(object);
-      if (hooks.some((hook) => !TEST_HOOKS.has(hook))) {
-        const message = `${describeRef(ref)} is a Helm hook (${hooks.join(', ')}), and hooks are not run; remove its ${HOOK} annotation, or turn it off in the values`;
-        problems.push(problemAt(line, 'unsupported-hook', message));
+      const isOfCrds = CRDS_DIRECTORY.test(templateAt(line));
+      // Helm installs what is in crds/ as it stands, whatever its annotations say.
+      const events = isOfCrds ? [] : hooksOf(object);
+      if (events.length > 0) {
+        if (events.some((event) => !TEST_HOOKS.has(event))) hooks.push(object);
       } else if (objects.has(key)) {
         problems.push(problemAt(line, 'duplicate-object', `the chart gives ${describeRef(ref)} twice; keep one`));
-      } else if (hooks.length === 0) {
+      } else {
+        if (isOfCrds) crds.push(objects.size);
         objects.set(key, object);
       }
     }
   }
   if (problems.length > 0) return { status: 'refused', problems };
-  return { status: 'rendered', objects: [...objects.values()], warnings };
+  return { status: 'rendered', objects: [...objects.values()], hooks, crds, warnings };
 }
 
 function hooksOf(object: KubeObject): string[] {
@@ -64,7 +70,12 @@ function hooksOf(object: KubeObject): string[] {
 }
 
 /** Helm heads each document with the chart's name and the template's path. */
-function templateAt(output: string, line: number): string {
-  const heading = output.split('\n', line).findLast((text) => text.startsWith('# Source: '));
-  return heading?.replace(/^# Source: (?:(?!crds\/)[^/]*\/)?/, '') ?? 'Chart.yaml';
+function templatesOf(output: string): (line: number) => string {
+  const headings = output
+    .split('\n')
+    .flatMap((text, index) => (text.startsWith('# Source: ') ? { text, line: index + 1 } : []));
+  return (line) => {
+    const heading = headings.findLast((each) => each.line <= line)?.text;
+    return heading?.replace(/^# Source: (?:(?!crds\/(?!templates\/))[^/]*\/)?/, '') ?? 'Chart.yaml';
+  };
 }

@@ -1,12 +1,12 @@
 import {
   adminNamespaceOf,
-  Annotation,
   isJsonObject,
   isNamespace,
   type JsonObject,
   type KubeObject,
   type TenantUnit,
   valueAt,
+  withUnitPrune,
 } from '@tenantry/model';
 import { forcedLabels, writtenValues } from './values.ts';
 
@@ -24,8 +24,7 @@ export function tenantObjects(unit: TenantUnit, rendered: readonly KubeObject[])
     const annotated = Object.keys(annotations).length > 0 ? { annotations } : {};
     return { ...charts, apiVersion: 'v1', kind: 'Namespace', metadata: { ...metadata, labels, ...annotated } };
   });
-  const objects = [...namespaces, ...others];
-  return unit.definition.metadata.annotations?.[Annotation.prune] === 'disabled' ? objects.map(neverPruned) : objects;
+  return [...namespaces, ...others].map((object) => withUnitPrune(object, unit.definition.metadata.annotations));
 }
 
 /** A null takes back what the flavor or the `extra…` map has set. */
@@ -33,9 +32,4 @@ function overlaid(values: JsonObject, type: 'admin' | 'user', field: 'Labels' | 
   const maps = ['extra', type].map((scope) => valueAt(values, `${scope}Namespace${field}`)).filter(isJsonObject);
   const entries = [...new Map(maps.flatMap((map) => Object.entries(map)))];
   return Object.fromEntries(entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string'));
-}
-
-function neverPruned(object: KubeObject): KubeObject {
-  const annotations = { ...object.metadata.annotations, [Annotation.prune]: 'disabled' };
-  return { ...object, metadata: { ...object.metadata, annotations } };
 }

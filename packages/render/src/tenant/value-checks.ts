@@ -69,7 +69,7 @@ function metadataProblems(values: JsonObject, map: string): RenderProblem[] {
   });
 }
 
-function inexactNumbers(value: Json | undefined, path: string[]): RenderProblem[] {
+export function inexactNumbers(value: Json | undefined, path: string[]): RenderProblem[] {
   if (typeof value === 'bigint') return [invalid(path, 'has more digits than Helm keeps in a number; quote it')];
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([key, child]) => inexactNumbers(child, [...path, key]));

@@ -1,4 +1,5 @@
-import { adminNamespaceOf, isJsonObject, type JsonObject, type TenantUnit, textAt, valueAt } from '@tenantry/model';
+import { adminNamespaceOf, type JsonObject, type TenantUnit, textAt, valueAt } from '@tenantry/model';
+import { merge, mergeLayers } from '../layers.ts';
 import type { RendererOptions, TenantAddress } from '../renderer-types.ts';
 
 const NAMESPACE_TYPE = 'miscscripts.pnnl.gov/namespace-type';
@@ -17,7 +18,7 @@ const DEFAULTS: JsonObject = {
 
 /** What the flavor and the tenant say, and nothing else. */
 export function writtenValues(unit: TenantUnit): JsonObject {
-  return unit.layers.reduce<JsonObject>((values, layer) => merge(values, layer.values), {});
+  return mergeLayers(unit.layers);
 }
 
 /** All six layers. */
@@ -26,7 +27,7 @@ export function finalValues(
   env: RendererOptions['env'],
   address: TenantAddress,
 ): { values: JsonObject; addressToSave?: string } {
-  const given = unit.layers.reduce((values, layer) => merge(values, layer.values), DEFAULTS);
+  const given = mergeLayers(unit.layers, DEFAULTS);
   const values = [runnerValues(unit.name, given), forcedValues(unit.name, env)].reduce(merge, given);
   if (address.saved) return { values: withAddress(values, address.saved) };
   const chosen = valueAt(values, 'ingress', 'controller', 'service', 'loadBalancerIP') !== undefined;
@@ -60,14 +61,4 @@ function forcedValues(tenant: string, env: RendererOptions['env']): JsonObject {
 
 function withAddress(values: JsonObject, loadBalancerIP: string): JsonObject {
   return merge(values, { ingress: { controller: { service: { loadBalancerIP } } } });
-}
-
-/** Maps merge at every depth; all else is replaced. */
-function merge(base: JsonObject, overlay: JsonObject): JsonObject {
-  const merged = new Map(Object.entries(base));
-  for (const [key, value] of Object.entries(overlay)) {
-    const earlier = merged.get(key);
-    merged.set(key, isJsonObject(earlier) && isJsonObject(value) ? merge(earlier, value) : value);
-  }
-  return Object.fromEntries(merged);
 }

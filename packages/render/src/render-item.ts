@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type JsonObject, sameJson, stringifyJson } from '@tenantry/model';
+import { type Calls, callsIn } from './chart/calls.ts';
+import type { Workspace } from './chart/workspace.ts';
+import { explainError } from './helm/errors.ts';
+import type { Helm } from './helm/helm.ts';
+import { readOutput } from './helm/output.ts';
+import type { RenderBatch, RenderItem, RenderProblem, RenderResult } from './renderer-types.ts';
+
+export interface Bench {
+  helm: Helm;
+  batch: RenderBatch;
+  workspace: Workspace;
+  calls: Calls;
+  kubeconfig: string | undefined;
+}
+
+/** Renders once, and a second time if that could give something else. */
+export async function renderItem(item: RenderItem, bench: Bench): Promise<RenderResult> {
+  const { values, twinValues, problems } = item;
+  if (problems) return { status: 'refused', problems };
+  const first = await renderWith(values, item, bench);
+  if (first.status !== 'rendered') return first;
+  const result = { ...first, warnings: [...first.warnings, ...lookupWarnings(item, bench.calls)] };
+
+  const calls = [bench.calls, callsIn(stringifyJson(values))];
+  const readsClock = calls.some(({ clock }) => clock);
+  if (!twinValues && !readsClock && !calls.some(({ random }) => random)) return result;
+  // Most times are printed in whole seconds.
+  if (readsClock) await sleep(1010 - (Date.now() % 1000));
+  const second = await renderWith(twinValues ?? values, item, bench);
+  if (second.status !== 'rendered') return second;
+  const twin = { objects: second.objects, hooks: second.hooks };
+  return sameJson(twin, { objects: first.objects, hooks: first.hooks }) ? result : { ...result, twin };
+}
+
+async function renderWith(values: JsonObject, item: RenderItem, bench: Bench): Promise<RenderResult> {
+  const { name, namespace, secrets = [] } = item;
+  const { helm, workspace, batch } = bench;
+  const { chart, capabilities } = batch;
+  const kubeconfig = item.lookup === 'cluster' ? bench.kubeconfig : undefined;
+  if (item.lookup === 'cluster' && !kubeconfig) return { status: 'failed', message: 'lookup has no cluster here' };
+  const result = await helm.template({ workspace, release: name, namespace, values, capabilities, kubeconfig });
+  if (result.status === 'rendered') return readOutput(result.output, namespace);
+  if (result.status === 'failed') return result;
+  const problems = explainError(result.error, chart, values, secrets);
+  // What the cluster holds may change, so this is worth a retry.
+  if (kubeconfig) return { status: 'failed', message: problems.map(describe).join('; ') };
+  return { status: 'refused', problems };
+}
+
+function describe({ chartFile, message }: RenderProblem): string {
+  return chartFile ? `${chartFile.path}:${chartFile.line}: ${message}` : message;
+}
+
+function lookupWarnings({ lookup }: RenderItem, calls: Calls): RenderProblem[] {
+  if (!calls.lookup || lookup === undefined || lookup === 'cluster') return [];
+  const message =
+    lookup === 'off'
+      ? 'the chart calls lookup, which finds nothing; set spec.lookup: true to let it read the cluster'
+      : 'lookup finds nothing in a check or a preview, so the objects that are applied may differ';
+  return [{ code: `lookup-${lookup}`, message, chartFile: calls.lookup }];
+}
