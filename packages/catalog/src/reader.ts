@@ -4,6 +4,7 @@ import { Contents } from './ansible/contents.ts';
 import { draftAnsibleUnits } from './ansible/units.ts';
 import { autoscaledWarnings } from './autoscaled.ts';
 import { BlobCache } from './blob-cache.ts';
+import { chartAccessOf, ChartReader, parseChartFile } from './chart/reader.ts';
 import { linkUnits } from './dependencies.ts';
 import { Discovery } from './discover.ts';
 import { describePlace, Layout, startOf } from './layout.ts';
@@ -33,6 +34,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
   const caches = {
     links: new BlobCache((bytes) => new TextDecoder().decode(bytes)),
     settings: new BlobCache(parseSettings),
+    charts: new BlobCache(parseChartFile),
     files: new BlobCache((bytes, file) => parseFile(bytes, file, env)),
   };
 
@@ -42,14 +44,16 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     if (root.type !== 'directory') {
       const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
       const diagnostics = [error, noInstance(layout, path.replace(/\/+$/, ''))];
-      return { revision: tree.revision, instance: undefined, units: new Map(), diagnostics, unreadable: [] };
+      const chartAccess = { references: [], allowHosts: [] };
+      return { revision: tree.revision, instance: undefined, units: new Map(), diagnostics, unreadable: [], chartAccess };
     }
-    const settings = await readSettings(layout, root.path, (file) => caches.settings.load(tree, file));
+    const charts = new ChartReader(layout, (file) => caches.charts.load(tree, file));
+    const settings = await readSettings(layout, root.path, (file) => caches.settings.load(tree, file), charts);
     const discovery = new Discovery(layout, root.path, settings, (file) => caches.files.load(tree, file));
     const { files: found, warnings } = await discovery.run();
     const contents = new Contents(layout, found, loadAnalyser);
     const ansible = await draftAnsibleUnits(found, contents);
-    const releases = await draftReleaseUnits(await contents.others(), layout);
+    const releases = await draftReleaseUnits(await contents.others(), layout, charts);
     const files = releases.others;
 
     const definitions = files.flatMap((file) => file.definitions);
@@ -72,6 +76,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
       units: new Map(units.map((unit) => [unit.id, unit])),
       diagnostics: diagnostics.sort(byPlace),
       unreadable: files.flatMap((file) => file.unreadable ?? []),
+      chartAccess: chartAccessOf(settings, units),
     };
   }
 

@@ -1,11 +1,10 @@
-import { DNS_LABEL_RULE, isDnsLabel, isJsonObject, parseDuration } from '@tenantry/model';
+import { DNS_LABEL_RULE, isDnsLabel, parseDuration } from '@tenantry/model';
 import picomatch from 'picomatch';
 import * as z from 'zod';
+import { allowedHost, chart } from './chart/reference.ts';
 import { refusedKey, strictMap } from './validate.ts';
 
 const DURATION_RULE = 'must be a duration such as 0s, 30m, 24h or 7d';
-const REMOTE_CHART =
-  'names a chart in a registry, which is not supported yet; copy the chart into the repository and give its path';
 
 const path = z.string().min(1, 'cannot be empty');
 
@@ -20,16 +19,12 @@ export const duration = z
   .transform((text) => parseDuration(String(text)))
   .pipe(z.number(DURATION_RULE));
 
-export const chart = z
-  .unknown()
-  .refine((value) => !isJsonObject(value) && !(typeof value === 'string' && value.includes('://')), REMOTE_CHART)
-  .pipe(path);
-
 export const SettingsFile = strictMap({
   name: z.string().refine(isDnsLabel, `must be ${DNS_LABEL_RULE}`),
   include: z.array(path).nullish(),
   exclude: z.array(glob).nullish(),
   tenants: strictMap({ chart: chart.optional() }).nullish(),
+  charts: strictMap({ allowHosts: z.array(allowedHost).nullish() }).nullish(),
   prune: strictMap({
     grace: duration.optional(),
     confirmAbove: z.int('must be a whole number').min(0, 'cannot be negative').optional(),

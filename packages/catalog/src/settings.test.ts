@@ -43,8 +43,6 @@ test.each([
   ['exclude: [""]', 'cannot be empty'],
   ['exclude: ["a[b"]', 'not a valid glob'],
   ['teams: ./teams', 'teams is not supported yet'],
-  ['tenants: {chart: {repo: r, name: n, version: v}}', 'not supported yet'],
-  ['tenants: {chart: "oci://example.org/a"}', 'not supported yet'],
   ['tenants: {chart: ../up}', 'leads out of the repository'],
   ['name: again', 'already set on line 1'],
 ])('%s leaves no instance: %s', async (settings, message) => {

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import {
-  type ChartSource,
   type Diagnostic,
   errorAt,
   type Instance,
@@ -10,7 +9,7 @@ import {
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
-import { readChart } from './chart.ts';
+import type { ChartReader, ChartReading } from './chart/reader.ts';
 import { textOf } from './file-text.ts';
 import { childOf, describePlace, type Layout, startOf } from './layout.ts';
 import { SettingsFile } from './settings-schema.ts';
@@ -21,17 +20,13 @@ const DEFAULT_GRACE_MS = 24 * 3_600_000;
 const DEFAULT_CONFIRM_ABOVE = 10;
 const DEFAULT_ROLLBACK_AFTER_MS = 10 * 60_000;
 
-export interface TenantChart {
-  source: ChartSource;
-  errors: readonly Diagnostic[];
-}
-
 export interface Settings {
   instance: Instance | undefined;
   /** Real directories. */
   include: string[];
   exclude: string[];
-  chart: TenantChart;
+  chart: ChartReading;
+  allowHosts: string[];
   diagnostics: Diagnostic[];
 }
 
@@ -59,16 +54,18 @@ export async function readSettings(
   layout: Layout,
   root: string,
   load: (file: string) => Promise<SettingsDocument>,
+  charts: ChartReader,
 ): Promise<Settings> {
   const { document, diagnostics } = await loadDocument(layout, root, load);
-  const chart: TenantChart = { source: { type: 'builtin' }, errors: [] };
-  const settings: Settings = { instance: undefined, include: [], exclude: [], chart, diagnostics: [...diagnostics] };
+  const chart: ChartReading = { source: { type: 'builtin' }, errors: [] };
+  const settings: Settings = { instance: undefined, include: [], exclude: [], chart, allowHosts: [], diagnostics: [...diagnostics] };
   if (!document) return settings;
 
   const { value, diagnostics: invalid } = validate(SettingsFile, document, 'invalid-settings');
   settings.diagnostics.push(...invalid);
   const { include, exclude, tenants } = SettingsFile.shape;
   settings.exclude = exclude.safeParse(valueAt(document.value, 'exclude')).data ?? [];
+  settings.allowHosts = SettingsFile.shape.charts.safeParse(valueAt(document.value, 'charts')).data?.allowHosts ?? [];
 
   for (const [index, path] of (include.safeParse(valueAt(document.value, 'include')).data ?? []).entries()) {
     const place = await layout.resolve(root, path);
@@ -83,17 +80,11 @@ export async function readSettings(
     );
   }
 
-  const chartPath = tenants.safeParse(valueAt(document.value, 'tenants')).data?.chart;
-  if (chartPath !== undefined) {
-    const place = await layout.resolve(root, chartPath);
-    const found = await readChart(layout, place);
-    if (typeof found === 'string') {
-      const error = errorAt(document.locate(['tenants', 'chart']), 'invalid-chart', `chart "${chartPath}" ${found}`);
-      chart.errors = [error];
-      if (place.type === 'outside') settings.diagnostics.push(error);
-    } else {
-      chart.source = found;
-    }
+  const written = tenants.safeParse(valueAt(document.value, 'tenants')).data?.chart;
+  if (written !== undefined) {
+    settings.chart = await charts.read(written, root, document.locate(['tenants', 'chart']));
+    const isOutside = typeof written === 'string' && (await layout.resolve(root, written)).type === 'outside';
+    if (isOutside) settings.diagnostics.push(...settings.chart.errors);
   }
 
   if (value && !settings.diagnostics.some(isError)) {

@@ -9,11 +9,11 @@ import {
   textAt,
   type ValueLayer,
 } from '@tenantry/model';
+import type { ChartReading } from './chart/reader.ts';
 import type { Draft } from './draft.ts';
 import { groupBy } from './group-by.ts';
 import type { Role } from './kinds.ts';
 import type { Definition } from './parse-file.ts';
-import type { TenantChart } from './settings.ts';
 
 const NAME = ['metadata', 'name'];
 const FLAVOR_NAME = ['spec', 'flavorRef', 'name'];
@@ -32,7 +32,7 @@ interface Flavor extends Named {
 /** `diagnostics` has the errors of the flavors, as no tenant may be using them. */
 export function draftTenantUnits(
   definitions: readonly Definition[],
-  chart: TenantChart,
+  chart: ChartReading,
 ): { drafts: Draft[]; diagnostics: Diagnostic[] } {
   const flavors = new Map<string, Flavor>();
   for (const [name, named] of byName(definitions, 'flavor')) {
@@ -50,7 +50,7 @@ export function draftTenantUnits(
   };
 }
 
-function draftTenant(name: string, tenant: Named, flavors: ReadonlyMap<string, Flavor>, chart: TenantChart): Draft {
+function draftTenant(name: string, tenant: Named, flavors: ReadonlyMap<string, Flavor>, chart: ChartReading): Draft {
   const { definition } = tenant;
   const { object, source } = definition.manifest;
   const flavorName = textAt(object, ...FLAVOR_NAME);

@@ -1,3 +1,4 @@
+import type { ChartAccess } from './chart.ts';
 import type { Diagnostic } from './diagnostic.ts';
 import type { Unit } from './unit.ts';
 
@@ -33,4 +34,5 @@ export interface Catalog {
   diagnostics: readonly Diagnostic[];
   /** While there is one, no unit is removed. */
   unreadable: readonly UnreadableFile[];
+  chartAccess: ChartAccess;
 }

@@ -1,4 +1,5 @@
 import type { AnsibleContent, PlaySpec, WatchSpec } from './ansible.ts';
+import type { ChartSource } from './chart.ts';
 import type { Diagnostic, SourceLocation } from './diagnostic.ts';
 import type { JsonObject } from './json.ts';
 import type { KubeObject, Manifest } from './object.ts';
@@ -29,11 +30,6 @@ export interface ValueLayer {
   /** Where the key at `path` is written, or else its nearest parent. */
   locate(path: readonly (string | number)[]): SourceLocation;
 }
-
-export type ChartSource =
-  | { type: 'builtin' }
-  /** `files` maps each path within the chart to its path in the tree, with symlinks followed. */
-  | { type: 'directory'; path: string; digest: string; files: ReadonlyMap<string, string> };
 
 export interface TenantUnit extends UnitBase {
   type: 'tenant';

@@ -7,10 +7,10 @@ import {
 } from '@tenantry/model';
 import * as z from 'zod';
 import { objectName } from '../ansible/names.ts';
-import { readChart } from '../chart.ts';
-import { chart, duration } from '../settings-schema.ts';
+import { chart } from '../chart/reference.ts';
+import { duration } from '../settings-schema.ts';
 import { dataMap, strictMap } from '../validate.ts';
-import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
+import { directoryOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 import { readValuesFiles } from './values-files.ts';
 
 /** Helm's limit. */
@@ -45,7 +45,7 @@ const ChartSpec = strictMap({
 });
 
 export async function readChartRelease(request: SourceRequest): Promise<SourceReading> {
-  const { definition, layout } = request;
+  const { definition, charts } = request;
   const { locate, manifest } = definition;
   const { name } = manifest.object.metadata;
   const { spec, diagnostics } = validateSpec(ChartSpec, definition);
@@ -58,11 +58,8 @@ export async function readChartRelease(request: SourceRequest): Promise<SourceRe
   const inputs = files.layers.map(({ values }) => digestOf(values));
   if (!spec) return { inputs, diagnostics };
 
-  const source = await readChart(layout, await placeOf(request, spec.chart));
-  if (typeof source === 'string') {
-    const error = errorAt(locate(['spec', 'chart']), 'invalid-chart', `chart "${spec.chart}" ${source}`);
-    return { inputs, diagnostics: [...diagnostics, error] };
-  }
+  const { source, errors } = await charts.read(spec.chart, directoryOf(definition), locate(['spec', 'chart']));
+  if (errors.length > 0) return { inputs, diagnostics: [...diagnostics, ...errors] };
   const own: ValueLayer = {
     name: `release ${name}`,
     values: spec.values ?? {},

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { Diagnostic, ReleaseSource } from '@tenantry/model';
 import type * as z from 'zod';
+import type { ChartReader } from '../chart/reader.ts';
 import type { Layout, Place } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
 import { head } from '../tenant-schema.ts';
@@ -9,6 +10,7 @@ import { strictMap, validate } from '../validate.ts';
 export interface SourceRequest {
   definition: Definition;
   layout: Layout;
+  charts: ChartReader;
   /** Says that a file of the tree is the release's, and so no manifest. Call it even if the release has errors. */
   use: (file: string) => void;
 }

@@ -9,6 +9,7 @@ import {
 } from '@tenantry/model';
 import { distinct } from '../ansible/distinct.ts';
 import { isDnsName } from '../ansible/names.ts';
+import type { ChartReader } from '../chart/reader.ts';
 import type { FoundFile } from '../discover.ts';
 import type { Draft } from '../draft.ts';
 import type { Layout } from '../layout.ts';
@@ -24,12 +25,12 @@ export interface Releases {
   others: FoundFile[];
 }
 
-export async function draftReleaseUnits(files: readonly FoundFile[], layout: Layout): Promise<Releases> {
+export async function draftReleaseUnits(files: readonly FoundFile[], layout: Layout, charts: ChartReader): Promise<Releases> {
   const used = new Set<string>();
   const drafts: Draft[] = [];
   for (const definition of files.flatMap((file) => file.definitions)) {
     if (definition.role !== 'release') continue;
-    drafts.push(await draftRelease({ definition, layout, use: (file) => used.add(file) }));
+    drafts.push(await draftRelease({ definition, layout, charts, use: (file) => used.add(file) }));
   }
   // A file that defines units keeps them, whoever names it.
   const others = files.filter(

@@ -1,0 +1,51 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { childOf, describePlace, type Layout, type Place } from '../layout.ts';
+
+/** Symlinks to directories can multiply a few files without bound. */
+export const MAX_ENTRIES = 20_000;
+
+/** A chart's directory: each path within it, with its path in the tree. */
+export interface ChartDirectory {
+  path: string;
+  files: Map<string, string>;
+}
+
+/** The chart at a place, or why there is none. Its files are listed, not read. */
+export async function listChart(layout: Layout, place: Place): Promise<ChartDirectory | string> {
+  if (place.type !== 'directory') return describePlace(place);
+  if (!layout.has(place.path, 'Chart.yaml')) return 'is not a Helm chart: it has no Chart.yaml';
+  const files = new Map<string, string>();
+  const pending = [{ within: '.', real: place.path, parents: [place.path] }];
+  for (const { within, real, parents } of pending) {
+    for (const name of layout.namesIn(real)) {
+      const [path, target] = [childOf(within, name), await layout.resolve(real, name)];
+      if (target.type === 'file') files.set(path, target.path);
+      else if (target.type !== 'directory') return `holds ${path}, which ${describePlace(target)}`;
+      else if (parents.includes(target.path)) return `holds ${path}, which ${describePlace({ type: 'loop' })}`;
+      else pending.push({ within: path, real: target.path, parents: [...parents, target.path] });
+    }
+    if (files.size + pending.length > MAX_ENTRIES) return `has more than ${MAX_ENTRIES} files and directories`;
+  }
+  return { path: place.path, files };
+}
+
+/** Tells the files that packing a chart leaves out. Helm reads the `.helmignore` of the outermost chart alone. */
+export function ignoredBy(helmignore: string): (path: string) => boolean {
+  const lines = [...helmignore.split('\n'), 'templates/.?*'].map((line) => line.trim());
+  const rules = lines
+    .filter((line) => /^[^#!]/.test(line) && /[^/]/.test(line))
+    .map((line) => {
+      const pattern = line.replace(/\/$/, '');
+      const options = { dot: true, nobrace: true, noextglob: true, noglobstar: true, nonegate: true };
+      const matches = picomatch(pattern.replace(/^\//, ''), options);
+      return (path: string, isDirectory: boolean) =>
+        (isDirectory || !line.endsWith('/')) && matches(pattern.includes('/') ? path : posix.basename(path));
+    });
+  return (path) =>
+    path
+      .split('/')
+      .some((_, index, steps) =>
+        rules.some((rule) => rule(steps.slice(0, index + 1).join('/'), index < steps.length - 1)),
+      );
+}
