@@ -13,6 +13,9 @@ export { findDrifted } from './inspect/drift.ts';
 export { checkHealth } from './inspect/unit-health.ts';
 export { holdsData, stageOf, STAGES } from './kinds.ts';
 export { acquireLease, type HeldLease } from './lease.ts';
+export { isSubscription, pinOf, subscriptionDiagnostics, type WantedSubscription } from './olm/subscription.ts';
+export { openShiftDiagnostics } from './openshift/checks.ts';
+export { completeRoute } from './openshift/routes.ts';
 export { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from './plan/plan-unit.ts';
 export { sidesOf } from './plan/content.ts';
 export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';
@@ -31,6 +34,7 @@ export {
   verdictOf,
 } from './records/record.ts';
 export {
+  assertLatestSync,
   beginSync,
   listRecords,
   readInstances,

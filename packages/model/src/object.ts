@@ -23,6 +23,8 @@ export interface KubeObject extends JsonObject {
 export interface Manifest {
   object: KubeObject;
   source: SourceLocation;
+  /** For a Route that names no port: the Service that it takes one from. */
+  portFrom?: string;
 }
 
 export interface TypeRef {

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
 import { verdictOnHealth } from '../inspect/unit-health.ts';
 import { stageOf, STAGES } from '../kinds.ts';
+import { waitForKinds } from '../olm/awaited-kinds.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
 import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { type Problem, verdictOn } from '../plan/problem.ts';
@@ -81,14 +82,16 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
   const { changes, problems, written } = await writeInStages(writes, { cluster, desired: task, context, fence });
   for (const [plan, live] of written) inventory.confirm(plan, live);
   problems.push(...foreseen);
-  const applied = problems.length === 0;
+  const wait = await waitForKinds(cluster, task, objects, fence);
+  const applied = problems.length === 0 && !wait;
   if (applied && task.complete) inventory.markUnwanted();
 
   const entries = inventory.entries();
   const live = objects.flatMap((plan) => written.get(plan) ?? plan.live ?? []);
+  const operators = { subscriptions: task.subscriptions, fence };
   record = await save(record, {
     applied,
-    outcome: applied ? verdictOnHealth(live) : verdictOn(problems),
+    outcome: problems.length > 0 ? verdictOn(problems) : (wait ?? (await verdictOnHealth(cluster, live, operators))),
     inventory: entries,
     ...(applied &&
       task.complete &&

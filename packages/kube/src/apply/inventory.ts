@@ -1,4 +1,5 @@
 import { isCrd, type KubeObject, objectKey, refOf, textAt } from '@tenantry/model';
+import { followedPortOf } from '../openshift/routes.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
 import { isSpent } from '../plan/run-once.ts';
@@ -40,7 +41,7 @@ export class Inventory {
     if (plan.step === 'keep' && plan.live) this.confirm(plan, plan.live);
   }
 
-  confirm({ body, digest }: ObjectPlan, live: KubeObject): void {
+  confirm({ manifest, body, digest }: ObjectPlan, live: KubeObject): void {
     const ref = refOf(body);
     const key = objectKey(ref);
     this.#entries.set(key, {
@@ -50,6 +51,7 @@ export class Inventory {
       digest,
       fingerprint: fingerprintOf(live),
       spent: isSpent(live) || undefined,
+      follows: followedPortOf(manifest),
     });
   }
 

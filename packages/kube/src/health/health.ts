@@ -1,6 +1,7 @@
 import { groupKindOf, groupOf, type KubeObject, listAt, type TypeRef } from '@tenantry/model';
 import { conditionHealth } from './conditions.ts';
 import { apiServiceHealth, claimHealth, crdHealth, serviceHealth } from './infrastructure.ts';
+import { deploymentConfigHealth, routeHealth } from './openshift.ts';
 import { type Health, type HealthRule, healthy, progressing } from './verdict.ts';
 import {
   daemonSetHealth,
@@ -19,11 +20,13 @@ const RULES: ReadonlyMap<string, HealthRule> = new Map([
   ['CustomResourceDefinition.apiextensions.k8s.io', crdHealth],
   ['DaemonSet.apps', onceObserved(daemonSetHealth)],
   ['Deployment.apps', onceObserved(deploymentHealth)],
+  ['DeploymentConfig.apps.openshift.io', onceObserved(deploymentConfigHealth)],
   ['Job.batch', jobHealth],
   ['PersistentVolumeClaim', claimHealth],
   ['Pod', podHealth],
   ['ReplicaSet.apps', onceObserved(replicaSetHealth)],
   ['ReplicationController', onceObserved(replicaSetHealth)],
+  ['Route.route.openshift.io', routeHealth],
   ['Service', serviceHealth],
   ['StatefulSet.apps', onceObserved(statefulSetHealth)],
 ]);
@@ -59,8 +62,12 @@ export function hasHealth(type: TypeRef): boolean {
   return ruleFor(type) !== undefined;
 }
 
+export function isBuiltInGroup(group: string): boolean {
+  return BUILT_IN_GROUPS.has(group);
+}
+
 function ruleFor(type: TypeRef): HealthRule | undefined {
-  return RULES.get(groupKindOf(type)) ?? (BUILT_IN_GROUPS.has(groupOf(type.apiVersion)) ? undefined : conditionHealth);
+  return RULES.get(groupKindOf(type)) ?? (isBuiltInGroup(groupOf(type.apiVersion)) ? undefined : conditionHealth);
 }
 
 function deletionHealth(object: KubeObject): Health {

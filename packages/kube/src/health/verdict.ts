@@ -1,10 +1,18 @@
 import { type Json, type KubeObject, listAt, textAt, valueAt } from '@tenantry/model';
 
 export interface Health {
-  status: 'healthy' | 'progressing' | 'failed';
+  /** `blocked` needs a change of input, in git or in the cluster. Like `failed`, it is looked at again. */
+  status: 'healthy' | 'progressing' | 'failed' | 'blocked';
   /** Without the object's name, such as `1 of 3 replicas are available`. */
   message: string;
 }
+
+export const STATE_OF_HEALTH = {
+  healthy: 'Ready',
+  progressing: 'Progressing',
+  failed: 'Failed',
+  blocked: 'Blocked',
+} as const;
 
 export type HealthRule = (object: KubeObject) => Health;
 
@@ -18,6 +26,10 @@ export function progressing(message: string): Health {
 
 export function failed(message: string): Health {
   return { status: 'failed', message };
+}
+
+export function blocked(message: string): Health {
+  return { status: 'blocked', message };
 }
 
 export function numberAt(root: unknown, ...path: readonly string[]): number | undefined {

@@ -2,11 +2,15 @@ import { groupKindOf, INSTANCE_LABEL, objectKey, refOf, type TypeRef } from '@te
 import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
+import { hasServicePortMoved } from '../openshift/routes.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import type { UnitRecord } from '../records/record.ts';
 
-/** The units whose objects may have been changed or deleted. It costs one list of metadata for each kind. */
+/**
+ * The units whose objects may have been changed or deleted.
+ * It costs one list of metadata for each kind, and a read of each Service that gives a Route its port.
+ */
 export async function findDrifted(
   cluster: Cluster,
   instance: string,
@@ -26,7 +30,9 @@ export async function findDrifted(
     const fingerprints = live.get(groupKindOf(entry));
     return fingerprints !== undefined && fingerprints.get(objectKey(entry)) !== entry.fingerprint;
   });
-  return new Set(drifted.map(({ id }) => id));
+  const routes = wanted.filter(({ entry }) => entry.follows);
+  const moved = await pLimit(REQUESTS_PER_UNIT).map(routes, ({ entry }) => hasServicePortMoved(cluster.client, entry));
+  return new Set([...drifted, ...routes.filter((_, index) => moved[index])].map(({ id }) => id));
 }
 
 /** Undefined while the kind's API does not answer. */

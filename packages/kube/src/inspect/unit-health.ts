@@ -2,37 +2,53 @@ import { describeRef, isCrd, type KubeObject, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
 import { hasHealth, healthOf } from '../health/health.ts';
+import { type Health, STATE_OF_HEALTH } from '../health/verdict.ts';
+import { type OperatorContext, operatorHealth } from '../olm/operators.ts';
+import { isSubscription } from '../olm/subscription.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { isSpent } from '../plan/run-once.ts';
 import type { UnitRecord, Verdict } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
+
+const WORST_FIRST = ['blocked', 'failed', 'progressing'];
 
 /** CRDs are left out, because applying awaits them. */
 function counts(type: { apiVersion: string; kind: string }): boolean {
   return hasHealth(type) && !isCrd(type);
 }
 
-export function verdictOnHealth(objects: readonly KubeObject[]): Verdict {
-  const unwell = objects
-    .filter(counts)
-    .map((object) => ({ name: describeRef(refOf(object)), ...healthOf(object) }))
-    .filter(({ status }) => status !== 'healthy')
-    .sort((left, right) => (left.name < right.name ? -1 : 1));
-  const worst = unwell.find(({ status }) => status === 'failed') ?? unwell[0];
-  if (!worst) return { state: 'Ready', message: '' };
-  const more = unwell.length > 1 ? ` (and ${unwell.length - 1} more)` : '';
-  return {
-    state: worst.status === 'failed' ? 'Failed' : 'Progressing',
-    message: `${worst.name}: ${worst.message}${more}`,
-  };
+export async function verdictOnHealth(
+  cluster: Cluster,
+  objects: readonly KubeObject[],
+  operators: OperatorContext,
+): Promise<Verdict> {
+  const reports: Health[] = [];
+  for (const object of objects.filter(counts)) {
+    const { namespace = '', name, deletionTimestamp } = object.metadata;
+    const isOperator = isSubscription(object) && !deletionTimestamp;
+    const { status, message } = isOperator
+      ? await operatorHealth(cluster, { namespace, name }, operators)
+      : healthOf(object);
+    // Of what is healthy, only an upgrade that is held back is news.
+    if (status !== 'healthy' || (isOperator && message))
+      reports.push({ status, message: `${describeRef(refOf(object))}: ${message}` });
+  }
+  reports.sort((left, right) => (left.message < right.message ? -1 : 1));
+
+  const unwell = WORST_FIRST.flatMap((status) => reports.filter((report) => report.status === status));
+  const [first, ...others] = unwell.length > 0 ? unwell : reports;
+  if (!first) return { state: 'Ready', message: '' };
+  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+  return { state: STATE_OF_HEALTH[first.status], message: `${first.message}${more}` };
 }
 
 /** Looks once; it never waits. `missing` when an object has gone, so that the unit must be applied again. */
 export async function checkHealth(
-  { client, discovery }: Cluster,
+  cluster: Cluster,
   record: UnitRecord,
+  operators: OperatorContext,
 ): Promise<Pick<UnitRecord, 'outcome' | 'inventory'> | 'missing'> {
-  const apis = await discovery.current();
+  const apis = await cluster.discovery.current();
   const watched = record.inventory
     .filter((entry) => counts(entry) && !entry.unwanted)
     .flatMap((entry) => {
@@ -41,13 +57,14 @@ export async function checkHealth(
     });
   const seen = await pLimit(REQUESTS_PER_UNIT).map(watched, async ({ entry, target }) => ({
     entry,
-    live: await client.get(target),
+    live: await cluster.client.get(target),
   }));
   if (seen.some(({ entry, live }) => !live && !entry.spent)) return 'missing';
 
   const spent = new Set(seen.filter(({ live }) => live && isSpent(live)).map(({ entry }) => entry));
+  const objects = seen.flatMap(({ live }) => live ?? []);
   return {
-    outcome: verdictOnHealth(seen.flatMap(({ live }) => live ?? [])),
+    outcome: await verdictOnHealth(cluster, objects, operators),
     inventory: record.inventory.map((entry) => (spent.has(entry) ? { ...entry, spent: true } : entry)),
   };
 }

@@ -1,4 +1,5 @@
-import { isJsonObject, isSecret, type JsonObject, type KubeObject, valueAt } from '@tenantry/model';
+import { isJsonObject, isRoute, isSecret, type JsonObject, type KubeObject, valueAt } from '@tenantry/model';
+import { withKeyMasked } from '../openshift/routes.ts';
 import { withoutStringData } from './body.ts';
 
 /** It holds a copy of the whole object, a Secret's values included. */
@@ -27,6 +28,7 @@ function masked(
   other: KubeObject | undefined,
   changed: string,
 ): KubeObject | undefined {
+  if (object && isRoute(object)) return withKeyMasked(object, other, changed);
   if (!object || !isSecret(object)) return object;
   const entries = Object.entries(isJsonObject(object.data) ? object.data : {});
   const data = entries.map(

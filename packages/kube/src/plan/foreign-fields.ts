@@ -1,4 +1,5 @@
 import { type FieldPath, groupKindOf, groupOf, type KubeObject, stringifyJson, textAt, valueAt } from '@tenantry/model';
+import { triggeredImagesOf } from '../openshift/image-triggers.ts';
 import { fieldsOfOthers } from './managed-fields.ts';
 
 export const REPLICAS: FieldPath = ['spec', 'replicas'];
@@ -15,7 +16,9 @@ export function injectedFieldsOf(desired: KubeObject, live: KubeObject): FieldPa
   const kind = groupKindOf(desired);
   if (kind === 'ClusterRole.rbac.authorization.k8s.io' && desired.aggregationRule) return [['rules']];
   const bundle = valueAt(CA_BUNDLES, kind) as FieldPath | undefined;
-  return bundle && stringifyJson(fieldsOfOthers(live)).includes('"f:caBundle"') ? [bundle] : [];
+  return bundle && stringifyJson(fieldsOfOthers(live)).includes('"f:caBundle"')
+    ? [bundle]
+    : triggeredImagesOf(desired, live);
 }
 
 export function scales(autoscaler: KubeObject, workload: KubeObject): boolean {

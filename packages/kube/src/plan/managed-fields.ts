@@ -30,6 +30,10 @@ export function ourFields(object: KubeObject): FieldSet | undefined {
   return isJsonObject(fields) ? fields : undefined;
 }
 
+export function lastAppliedAt(object: KubeObject): string | undefined {
+  return textAt(ourEntry(object), 'time');
+}
+
 export function fieldsOfOthers(object: KubeObject): FieldSet[] {
   return listAt(object, 'metadata', 'managedFields')
     .filter((entry) => textAt(entry, 'manager') !== FIELD_MANAGER)

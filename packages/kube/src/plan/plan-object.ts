@@ -20,6 +20,9 @@ import {
 import type { KubeClient, Resource, Target } from '../api/client.ts';
 import { ApiError } from '../api/errors.ts';
 import { holdsData } from '../kinds.ts';
+import { hasForeignTriggers, withTriggerState } from '../openshift/image-triggers.ts';
+import { unsetRouteFieldsOf, withPortFromCluster } from '../openshift/routes.ts';
+import { triggerWarnings } from '../openshift/trigger-annotation.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
 import { bodyOf, type Owner, ownerOf } from './body.ts';
@@ -42,6 +45,8 @@ export interface ObjectPlan {
   /** A write with no change only settles who owns which field. */
   change?: Change;
   problem?: Problem;
+  /** It is skipped until its kind is served. Names what may bring that. */
+  awaited?: string;
 }
 
 export interface ObjectContext {
@@ -66,9 +71,10 @@ export function unvalidated(plan: ObjectPlan, action: Change['action'] = 'create
 }
 
 export async function planObject(manifest: Manifest, resource: Resource, context: ObjectContext): Promise<ObjectPlan> {
-  const plan = startPlan(manifest, context.owner);
+  let plan = startPlan(manifest, context.owner);
   const target = targetOf(resource, refOf(manifest.object));
   try {
+    if (manifest.portFrom) plan = startPlan(await withPortFromCluster(manifest, context), context.owner);
     plan.live = await context.client.get(target);
     return await (plan.live ? planUpdate(plan, plan.live, target, context) : planCreation(plan, target, context));
   } catch (error) {
@@ -147,7 +153,9 @@ async function withForeignFieldsKept(
   context: ObjectContext,
 ): Promise<KubeObject> {
   const ignored = parseFieldPaths(settingOf(manifest, Annotation.ignoreFields, context) ?? '') ?? [];
-  const paths: FieldPath[] = [...ignored, ...injectedFieldsOf(body, live)];
+  const paths: FieldPath[] = [...ignored, ...injectedFieldsOf(body, live), ...unsetRouteFieldsOf(manifest)];
+  if (hasForeignTriggers(body, live))
+    for (const warning of triggerWarnings(live, manifest.source, ' in the cluster')) context.warn(warning);
 
   const { namespace } = live.metadata;
   const mayBeScaled = namespace !== undefined && valueAt(live, ...REPLICAS) !== undefined;
@@ -159,7 +167,8 @@ async function withForeignFieldsKept(
     const message = `${describeRef(refOf(body))}: git and ${describeRef(refOf(autoscaler))} both set spec.replicas; the autoscaler wins, so remove the field`;
     context.warn(warningAt(manifest.source, 'replicas-autoscaled', message));
   }
-  return paths.length > 0 ? keepLiveFields(body, live, paths) : body;
+  const fitted = withTriggerState(body, live);
+  return paths.length > 0 ? keepLiveFields(fitted, live, paths) : fitted;
 }
 
 /** Reading the repository finds such a pair, and warns of it, with no cluster. */

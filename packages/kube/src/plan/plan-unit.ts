@@ -17,6 +17,8 @@ import pLimit from 'p-limit';
 import type { ApiIndex } from '../api/discovery.ts';
 import type { Cluster } from '../cluster.ts';
 import { stageOf } from '../kinds.ts';
+import { type AwaitedFor, awaitedOperatorsOf } from '../olm/awaited-kinds.ts';
+import type { WantedSubscription } from '../olm/subscription.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { AUTOSCALERS } from '../resources.ts';
 import type { Owner } from './body.ts';
@@ -31,6 +33,8 @@ export interface DesiredUnit extends Owner {
   annotations: Readonly<Record<string, string>>;
   /** The other units of this commit that make the namespaces and kinds used here, by `namespaceNeed` and `kindNeed`. */
   providers: Readonly<Record<string, string>>;
+  /** All of this commit, whichever unit has them. */
+  subscriptions?: readonly WantedSubscription[];
 }
 
 export interface UnitPlan {
@@ -61,6 +65,8 @@ export async function planUnit(
   inventory: readonly InventoryEntry[],
 ): Promise<UnitPlan> {
   let apis = await cluster.discovery.current();
+  // Asked before discovery is read again, so that the kinds of an operator that is healthy are in it.
+  const awaitedFor = await awaitedOperatorsOf(cluster, desired, apis);
   if (desired.manifests.some(({ object }) => apis.lookup(object).status !== 'served'))
     apis = await cluster.discovery.refresh();
 
@@ -70,7 +76,7 @@ export async function planUnit(
   const isFoundation = ({ object }: Manifest): boolean => stageOf(object) === 'foundation';
   const nothingNew = { namespaces: new Set<string>(), kinds: new Set<string>() };
   const foundations = await limit.map(desired.manifests.filter(isFoundation), (manifest) =>
-    planOne(manifest, apis, nothingNew, desired, context),
+    planOne(manifest, apis, nothingNew, desired, context, awaitedFor),
   );
 
   const changing = foundations.filter(({ change }) => change);
@@ -81,7 +87,7 @@ export async function planUnit(
     kinds: new Set(changing.filter(({ body }) => isCrd(body)).flatMap(({ body }) => typesServedBy(body).map(kindNeed))),
   };
   const others = desired.manifests.filter((manifest) => !isFoundation(manifest));
-  const rest = await limit.map(others, (manifest) => planOne(manifest, apis, own, desired, context));
+  const rest = await limit.map(others, (manifest) => planOne(manifest, apis, own, desired, context, awaitedFor));
   return { objects: [...foundations, ...rest], warnings, context };
 }
 
@@ -91,11 +97,15 @@ async function planOne(
   own: { namespaces: ReadonlySet<string>; kinds: ReadonlySet<string> },
   desired: DesiredUnit,
   context: ObjectContext,
+  awaitedFor: AwaitedFor,
 ): Promise<ObjectPlan> {
   const ref = refOf(manifest.object);
   const entry = context.inventory.get(objectKey(ref));
   const lookup = apis.lookup(ref);
   const kindChanges = own.kinds.has(kindNeed(ref));
+
+  const awaited = kindChanges || kindNeed(ref) in desired.providers ? undefined : awaitedFor(ref, lookup);
+  if (awaited) return { ...unvalidated(startPlan(manifest, desired)), step: 'skip', awaited };
 
   if (lookup.status === 'served') {
     if (own.namespaces.has(ref.namespace ?? '')) return unvalidated(startPlan(manifest, desired));

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { stageOf } from '../kinds.ts';
+import { awaitedKindNoteOf } from '../olm/awaited-kinds.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
 import type { ObjectContext, ObjectPlan } from '../plan/plan-object.ts';
 import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
@@ -52,7 +53,12 @@ async function previewApply(cluster: Cluster, desired: DesiredUnit, { record, ba
   const problems = found.filter((problem) => problem !== undefined);
   return {
     changes: base ? await changesApartFromDrift(cluster, objects, base, context) : objects.flatMap(detailedChangeOf),
-    diagnostics: [...problems.map(({ diagnostic }) => diagnostic), ...warnings, ...objects.flatMap(quotaWarningsOf)],
+    diagnostics: [
+      ...problems.map(({ diagnostic }) => diagnostic),
+      ...warnings,
+      ...objects.flatMap(quotaWarningsOf),
+      ...objects.flatMap(awaitedKindNoteOf),
+    ],
     verdict: problems.length > 0 ? verdictOn(problems) : undefined,
     drifted: objects.some((plan) => hasDrifted(plan, context)),
   };

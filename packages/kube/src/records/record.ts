@@ -26,6 +26,8 @@ const InventoryEntry = z.object({
   defines: z.string().optional(),
   /** A Job that is not created again when it goes, unless it changes. */
   spent: z.boolean().optional(),
+  /** For a Route that names no port, the Service and the port that it took from it. */
+  follows: z.object({ service: z.string(), port: z.union([z.string(), z.number()]).optional() }).optional(),
   adopted: z.boolean().optional(),
   /** The unit no longer has it. */
   unwanted: z.boolean().optional(),
@@ -69,6 +71,8 @@ const UnitStatus = z.object({
   outcome: Verdict.extend({
     /** The unit that it waits for. */
     dependency: z.string().optional(),
+    /** Set while it waits for kinds: the units whose Subscriptions may bring them. */
+    operators: z.array(z.string()).optional(),
     suspended: z.boolean().optional(),
     /** A play that has failed will be tried again. */
     retrying: z.boolean().optional(),

@@ -26,7 +26,11 @@ export function providersAmong(units: Iterable<SurveyedUnit>): Providers {
   return providers;
 }
 
-export function desiredOf(instance: string, { unit, manifests = [] }: SurveyedUnit, providers: Providers): DesiredUnit {
+export function desiredOf(
+  instance: string,
+  { unit, subscriptions, manifests = [] }: SurveyedUnit,
+  providers: Providers,
+): DesiredUnit {
   const needs = new Set(
     manifests.flatMap(({ object }) => [kindNeed(object), namespaceNeed(object.metadata.namespace ?? '')]),
   );
@@ -40,6 +44,7 @@ export function desiredOf(instance: string, { unit, manifests = [] }: SurveyedUn
     manifests,
     annotations: annotationsOf(unit),
     providers: Object.fromEntries(fromOthers),
+    subscriptions,
   };
 }
 

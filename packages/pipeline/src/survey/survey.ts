@@ -9,6 +9,7 @@ import type { ChartRenders } from './chart-renders.ts';
 import { blockRivals, type Claims, claimsOf } from './claims.ts';
 import { settleNamespaces } from './namespaces.ts';
 import { type Providers, providersAmong } from './needs.ts';
+import { reviewPlatformObjects } from './platform-objects.ts';
 import { Scopes } from './scopes.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
 import { takeRender } from './take-render.ts';
@@ -77,6 +78,7 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
 
   for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests') scopes.learn(manifests);
   for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
+  reviewPlatformObjects([...units.values()]);
   const claims = claimsOf(units.values());
   blockRivals(claims);
   return { snapshot, units, claims, providers: providersAmong(units.values()) };

@@ -1,4 +1,4 @@
-import type { UnitRecord, Verdict } from '@tenantry/kube';
+import type { UnitRecord, Verdict, WantedSubscription } from '@tenantry/kube';
 import type { Diagnostic, HelmRelease, Manifest, Unit } from '@tenantry/model';
 
 /** A unit of the commit, with what is known of it before anything is written. */
@@ -21,6 +21,8 @@ export interface SurveyedUnit {
   helm?: HelmRelease;
   /** The objects and hooks of a second render of its chart, if that gave something else. */
   twin?: { manifests: readonly Manifest[]; hooks: readonly Manifest[] };
+  /** All of the commit, as any of them may bring a kind that it uses or share a plan with its own. */
+  subscriptions?: readonly WantedSubscription[];
   /** Beyond those of the catalog. */
   diagnostics: Diagnostic[];
   /** Why it cannot be planned. `lasting` if that follows from its digest alone. */

@@ -12,6 +12,7 @@ import { applyWatch } from '../watches/tend.ts';
 import { firstAwaitedOf, suspensionOf } from './holds.ts';
 import { mirrorTenant } from './mirrors.ts';
 import type { Pass } from './pass.ts';
+import { LONGEST_POLL_MS } from './schedule.ts';
 
 type Outcome = UnitRecord['outcome'];
 
@@ -89,7 +90,8 @@ async function applyOrHold(
   };
   try {
     const record = pass.absorb(unit.id, await stages.apply(task))?.record;
-    if (record?.applied === false && record.outcome.state !== 'Blocked') retries.backOff(unit.id, digest);
+    if (record?.outcome.operators) retries.backOff(unit.id, digest, LONGEST_POLL_MS);
+    else if (record?.applied === false && record.outcome.state !== 'Blocked') retries.backOff(unit.id, digest);
     else retries.clear(unit.id);
     if (record?.applied && record.outcome.state !== 'Ready') healthChecks.backOff(unit.id, digest);
   } catch (error) {

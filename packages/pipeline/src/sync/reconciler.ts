@@ -24,11 +24,10 @@ import { mirrorTenants } from './mirrors.ts';
 import { type Engine, Pass } from './pass.ts';
 import { holdMassRemovals, pruneUnits } from './prune-units.ts';
 import { reprieveReturned } from './reprieve.ts';
-import { Schedule } from './schedule.ts';
+import { LONGEST_POLL_MS, Schedule } from './schedule.ts';
 import { type Wait, waitsAmong } from './waits.ts';
 
 const LONGEST_RETRY_MS = 5 * 60_000;
-const LONGEST_POLL_MS = 15_000;
 
 export interface ReconcilerOptions {
   instance: string;
@@ -162,7 +161,7 @@ export class Reconciler {
       if (!verify && !retries.isDue(id, digest)) return false;
       if (record?.digest !== digest) return true;
       if (record.applied) return drifted?.has(id) ?? false;
-      return verify || record.outcome.state !== 'Blocked';
+      return verify || record.outcome.state !== 'Blocked' || record.outcome.operators !== undefined;
     }
 
     const live = { apis: await cluster.discovery.current(), view };

@@ -1,4 +1,6 @@
 const FIRST_DELAY_MS = 1000;
+/** For what is expected to come by itself. */
+export const LONGEST_POLL_MS = 15_000;
 
 /** When each unit is next to be tried. It is kept in memory, so that waiting writes nothing. */
 export class Schedule {
@@ -12,10 +14,10 @@ export class Schedule {
     return entry?.subject !== subject || entry.at <= Date.now();
   }
 
-  backOff(unit: string, subject: string): void {
+  backOff(unit: string, subject: string, longestDelayMs = this.longestDelayMs): void {
     const previous = this.#entries.get(unit);
     const tries = previous?.subject === subject ? previous.tries + 1 : 0;
-    const delay = Math.min(FIRST_DELAY_MS * 2 ** tries, this.longestDelayMs);
+    const delay = Math.min(FIRST_DELAY_MS * 2 ** tries, longestDelayMs);
     this.#entries.set(unit, { subject, tries, at: Date.now() + delay * (0.8 + Math.random() * 0.2) });
   }
 

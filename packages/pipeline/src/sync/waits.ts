@@ -20,8 +20,13 @@ function waitOf(record: UnitRecord, recordOf: RecordOf): Wait['on'] | undefined 
   if (!removed && outcome.dependency)
     return isUnderWay(firstInLine(record, recordOf)) ? 'dependency' : 'stalled-dependency';
   if (record.play && !removed && (isUnderWay(record) || outcome.retrying)) return 'run';
-  if (isUnderWay(record)) return 'health';
+  if (isUnderWay(record) && !awaitsStalledOperators(record, recordOf)) return 'health';
   return removal?.lingering && (removed || record.applied) ? 'deletion' : undefined;
+}
+
+function awaitsStalledOperators({ outcome: { operators = [] } }: UnitRecord, recordOf: RecordOf): boolean {
+  const isStalled = (id: string): boolean => ['Blocked', 'Failed'].includes(recordOf(id)?.outcome.state ?? '');
+  return operators.length > 0 && operators.every(isStalled);
 }
 
 function isUnderWay(record: UnitRecord | undefined): boolean {

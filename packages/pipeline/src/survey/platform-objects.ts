@@ -1,0 +1,78 @@
+import {
+  completeRoute,
+  isSubscription,
+  openShiftDiagnostics,
+  pinOf,
+  subscriptionDiagnostics,
+  type WantedSubscription,
+} from '@tenantry/kube';
+import { groupKindOf, isError, type KubeObject, routePortOf, summarize } from '@tenantry/model';
+import type { SurveyedUnit } from './surveyed-unit.ts';
+
+/** Applies the rules of OpenShift's and OLM's kinds to the objects of every unit, however they were made. */
+export function reviewPlatformObjects(units: readonly SurveyedUnit[]): void {
+  for (const surveyed of units) check(surveyed);
+  const services = servicesAmong(units);
+  const subscriptions = units.flatMap(subscriptionsOf);
+  const hasNewOperator = units.some(
+    ({ unit, due, digest, record }) =>
+      due && record?.digest !== digest && subscriptions.some((wanted) => wanted.unit === unit.id),
+  );
+  for (const surveyed of units) {
+    if (subscriptions.length > 0) surveyed.subscriptions = subscriptions;
+    surveyed.manifests = surveyed.manifests?.map((manifest) =>
+      completeRoute(manifest, (name) => services.get(keyOf(manifest.object.metadata.namespace, name))),
+    );
+    surveyed.due ||= followsMovedPort(surveyed, services) || (hasNewOperator && mayLackKind(surveyed));
+  }
+}
+
+function check(surveyed: SurveyedUnit): void {
+  const diagnostics = (surveyed.manifests ?? []).flatMap((manifest) =>
+    isSubscription(manifest.object) ? subscriptionDiagnostics(manifest) : openShiftDiagnostics(manifest),
+  );
+  surveyed.diagnostics.push(...diagnostics);
+  const errors = diagnostics.filter(isError);
+  if (errors.length > 0) surveyed.obstacle ??= { state: 'Blocked', message: summarize(errors), lasting: true };
+}
+
+function mayLackKind({ record, manifests, obstacle }: SurveyedUnit): boolean {
+  return record?.applied === false && record.outcome.state === 'Blocked' && manifests !== undefined && !obstacle;
+}
+
+function keyOf(namespace: string | undefined, name: string): string {
+  return `${namespace ?? ''}/${name}`;
+}
+
+/** Those that this commit will apply. For any other, the cluster is right. */
+function servicesAmong(units: readonly SurveyedUnit[]): Map<string, KubeObject> {
+  const services = units
+    .filter(({ unit, obstacle }) => !obstacle && !unit.suspended)
+    .flatMap(({ manifests = [] }) => manifests.filter(({ object }) => groupKindOf(object) === 'Service'));
+  return new Map(services.map(({ object }) => [keyOf(object.metadata.namespace, object.metadata.name), object]));
+}
+
+/** A chart that is not rendered in this pass is left to the next look for drift. */
+function followsMovedPort({ record, manifests }: SurveyedUnit, services: ReadonlyMap<string, KubeObject>): boolean {
+  if (!record?.applied || !manifests) return false;
+  return record.inventory.some(({ namespace, follows, unwanted }) => {
+    const service = follows && !unwanted ? services.get(keyOf(namespace, follows.service)) : undefined;
+    const port = service && routePortOf(service);
+    return port !== undefined && port !== follows?.port;
+  });
+}
+
+function subscriptionsOf({ unit: { id: unit }, manifests, record }: SurveyedUnit): WantedSubscription[] {
+  if (!manifests) {
+    const recorded = (record?.inventory ?? []).filter((entry) => isSubscription(entry) && !entry.unwanted);
+    return recorded.map(({ namespace = '', name }) => ({ unit, namespace, name }));
+  }
+  return manifests
+    .filter(({ object }) => isSubscription(object))
+    .map(({ object }) => ({
+      unit,
+      namespace: object.metadata.namespace ?? '',
+      name: object.metadata.name,
+      pin: pinOf(object),
+    }));
+}
