@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { addInitCommand } from './commands/init.ts';
+import { addOpenShiftCommands } from './commands/openshift.ts';
 import { addRevertCommand } from './commands/revert.ts';
 import { addRunCommand } from './commands/run.ts';
 import { addServiceCommands } from './commands/service.ts';
@@ -39,6 +40,7 @@ export function createProgram(): Command {
   addStatusCommand(program);
   addRunCommand(program);
   addRevertCommand(program);
+  addOpenShiftCommands(program);
   addServiceCommands(program);
   return program;
 }

@@ -9,6 +9,8 @@ export { followResources } from './api/watch.ts';
 export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';
 export { type Cluster, openCluster } from './cluster.ts';
 export { objectsIn, readReleases, type ReleaseRecord } from './helm/record.ts';
+export { asInventoryFile, asScriptOutput, readHostInventory } from './hosts/inventory.ts';
+export { logIn, logOut } from './login/login.ts';
 export { findDrifted } from './inspect/drift.ts';
 export { checkHealth } from './inspect/unit-health.ts';
 export { holdsData, stageOf, STAGES } from './kinds.ts';
@@ -45,4 +47,6 @@ export {
 } from './records/store.ts';
 export type { TaskOutcome, TaskReport } from './records/task.ts';
 export { ClusterView, type FollowOptions } from './records/view.ts';
-export { SECRETS, SERVICE_ACCOUNTS } from './resources.ts';
+export { SECRETS, SERVICE_ACCOUNTS, SERVICES } from './resources.ts';
+export { findOperator } from './takeover/find-operator.ts';
+export type { Clearance } from './takeover/plan-takeover.ts';

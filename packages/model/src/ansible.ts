@@ -39,8 +39,8 @@ export interface PlaySpec {
   vars: JsonObject;
   /** A whole Secret gives a variable for each key. One key holds a YAML map of variables. */
   varsFrom: readonly SecretRef[];
-  /** With none, a local `localhost`. A path is among the content's files. */
-  inventory?: { text: string } | { path: string } | { secret: SecretRef };
+  /** With none, a local `localhost`. A path is among the content's files. `namespaces` is the cluster's own. */
+  inventory?: { text: string } | { path: string } | { secret: SecretRef } | { namespaces: readonly string[] };
   sshKey?: SecretRef;
   knownHosts?: string;
   vaultPassword?: SecretRef;

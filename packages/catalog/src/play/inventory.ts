@@ -1,8 +1,16 @@
-import { type Diagnostic, errorAt, isJsonObject, type PlaySpec, stringifyJson, valueAt } from '@tenantry/model';
+import {
+  type Diagnostic,
+  errorAt,
+  isDnsLabel,
+  isJsonObject,
+  type PlaySpec,
+  stringifyJson,
+  valueAt,
+} from '@tenantry/model';
 import * as z from 'zod';
 import type { Contents } from '../ansible/contents.ts';
 import type { Definition } from '../parse-file.ts';
-import { validate } from '../validate.ts';
+import { strictMap, validate } from '../validate.ts';
 import { SecretInventory } from './schema.ts';
 
 interface Inventory {
@@ -13,11 +21,27 @@ interface Inventory {
 }
 
 const InSecret = z.object({ spec: z.object({ inventory: SecretInventory }) });
+const OfCluster = z.object({
+  spec: z.object({
+    inventory: strictMap({
+      cluster: z.literal(true),
+      namespaces: z.array(z.string().refine(isDnsLabel, 'must be the name of a namespace')).default([]),
+    }),
+  }),
+});
 
 export async function readInventory(definition: Definition, namespace: string, contents: Contents): Promise<Inventory> {
   const { manifest, locate } = definition;
   const written = valueAt(manifest.object, 'spec', 'inventory');
   if (isJsonObject(written)) {
+    if (written.cluster === true) {
+      const { value, diagnostics } = validate(
+        OfCluster,
+        { ...manifest, value: manifest.object, locate },
+        'invalid-play',
+      );
+      return value ? { inventory: { namespaces: value.spec.inventory.namespaces } } : { errors: diagnostics };
+    }
     // A group is a map, so text under these keys can only name a Secret.
     if (typeof written.secret !== 'string' && typeof written.key !== 'string') {
       return { inventory: { text: stringifyJson(written, 2) } };

@@ -1,7 +1,7 @@
 import type { Network } from '@tenantry/net';
 import { KubeClient } from './client.ts';
 import { CredentialSource } from './credentials.ts';
-import type { ClusterChoice } from './kubeconfig.ts';
+import { type ClusterChoice, findAccess } from './kubeconfig.ts';
 import { Transport } from './transport.ts';
 
 export interface ConnectOptions extends ClusterChoice {
@@ -12,7 +12,6 @@ export interface ConnectOptions extends ClusterChoice {
 
 /** Finds the cluster and its credentials. The first request opens the connection. */
 export async function connectCluster({ network, timeoutMs = 70_000, ...choice }: ConnectOptions): Promise<KubeClient> {
-  const { findAccess } = await import('./kubeconfig.ts');
   const access = await findAccess(choice);
   const credentials = new CredentialSource(access, choice.env, network);
   await credentials.current();

@@ -42,7 +42,7 @@ export async function findAccess(choice: ClusterChoice, serviceAccount = SERVICE
   );
 }
 
-function candidateFiles({ kubeconfig, env }: ClusterChoice): string[] {
+export function candidateFiles({ kubeconfig, env }: ClusterChoice): string[] {
   if (kubeconfig) return [kubeconfig];
   if (env.KUBECONFIG) return env.KUBECONFIG.split(delimiter).filter(Boolean);
   const home = env.HOME ?? env.USERPROFILE;
@@ -75,7 +75,7 @@ function named<Entry extends { name: string }>(what: string, name: string, entri
 }
 
 /** Without credentials or a final slash, so that it can be shown and extended. */
-function serverUrl(server: string): string | undefined {
+export function serverUrl(server: string): string | undefined {
   const text = server.includes('://') ? server : `https://${server}`;
   if (!/^https?:/i.test(text) || !URL.canParse(text)) return undefined;
   const { origin, pathname } = new URL(text);
@@ -94,7 +94,7 @@ function inClusterAccess(env: Environment, directory: string): Access | undefine
 }
 
 /** Errors give a place and never the text there, which may be a credential. */
-async function readKubeconfig(file: string): Promise<Kubeconfig> {
+export async function readKubeconfig(file: string): Promise<Kubeconfig> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
     const code = textAt(error, 'code');
     throw new UsageError(

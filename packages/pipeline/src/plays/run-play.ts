@@ -1,8 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ansible, PackedContent } from '@tenantry/ansible';
-import { amendRecord, type Cluster, openAccess, type PlayInput, type UnitRecord } from '@tenantry/kube';
-import { messageOf, type PlaySpec, redact, type RunSummary, UnreachableError } from '@tenantry/model';
+import {
+  amendRecord,
+  asInventoryFile,
+  type Cluster,
+  openAccess,
+  type PlayInput,
+  readHostInventory,
+  type UnitRecord,
+} from '@tenantry/kube';
+import { messageOf, type PlaySpec, redact, type RunSummary, stringifyJson, UnreachableError } from '@tenantry/model';
 import { inputOf, versionOf } from './input.ts';
 import { type Claim, ended, keepClaim, LEASE_MS, leaseEnd, withoutDeadRun } from './lease.ts';
 import { abridged, atRest, failureOf, whileRunning } from './outcome.ts';
@@ -105,7 +113,7 @@ async function execute({ spec, content }: PlayTask, secrets: PlaySecrets, tools:
       content,
       vars: spec.vars,
       unsafeVars: secrets.vars,
-      inventory: spec.inventory && 'secret' in spec.inventory ? { text: secrets.inventory ?? '' } : spec.inventory,
+      inventory: await inventoryOf(spec, secrets, cluster),
       sshKey: secrets.sshKey,
       knownHosts: spec.knownHosts,
       vaultPassword: secrets.vaultPassword,
@@ -118,6 +126,16 @@ async function execute({ spec, content }: PlayTask, secrets: PlaySecrets, tools:
   } finally {
     await access.close();
   }
+}
+
+async function inventoryOf(
+  { inventory }: PlaySpec,
+  secrets: PlaySecrets,
+  cluster: Cluster,
+): Promise<{ text: string } | { path: string } | undefined> {
+  if (inventory && 'secret' in inventory) return { text: secrets.inventory ?? '' };
+  if (!inventory || !('namespaces' in inventory)) return inventory;
+  return { text: stringifyJson(asInventoryFile(await readHostInventory(cluster, inventory.namespaces))) };
 }
 
 /** A result that is lost would run the play again, so this outlasts an outage for as long as the claim does. */
