@@ -1,6 +1,6 @@
+import { groupBy } from '@tenantry/model';
 import type { FoundFile } from './discover.ts';
 import type { Draft } from './draft.ts';
-import { groupBy } from './group-by.ts';
 
 /** One unit for each directory that has plain objects, or errors that belong to no tenant. */
 export function draftManifestUnits(files: readonly FoundFile[]): Draft[] {

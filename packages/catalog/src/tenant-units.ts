@@ -5,13 +5,13 @@ import {
   didYouMean,
   digestOf,
   errorAt,
+  groupBy,
   isJsonObject,
   textAt,
   type ValueLayer,
 } from '@tenantry/model';
 import type { ChartReading } from './chart/reader.ts';
 import type { Draft } from './draft.ts';
-import { groupBy } from './group-by.ts';
 import type { Role } from './kinds.ts';
 import type { Definition } from './parse-file.ts';
 

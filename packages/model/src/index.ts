@@ -17,6 +17,7 @@ export type { Diagnostic, SourceLocation } from './diagnostic.ts';
 export { formatDuration, parseDuration } from './duration.ts';
 export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
+export { groupBy } from './group-by.ts';
 export type { HelmRelease } from './helm.ts';
 export { digestOf, isJsonObject, listAt, parseJson, sameJson, stringifyJson, textAt, valueAt } from './json.ts';
 export type { Json, JsonObject } from './json.ts';
@@ -57,6 +58,7 @@ export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState 
 export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export { snakeCase } from './snake-case.ts';
+export { isParametersSecret, PARAMETERS_SECRET_TYPE, type Template, type TemplateParameter } from './template.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';

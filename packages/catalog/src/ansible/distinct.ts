@@ -1,6 +1,5 @@
-import { describeLocation, errorAt } from '@tenantry/model';
+import { describeLocation, errorAt, groupBy } from '@tenantry/model';
 import type { Draft } from '../draft.ts';
-import { groupBy } from '../group-by.ts';
 
 /** The first draft of each id, with the errors of all of them. */
 export function distinct(drafts: readonly Draft[], code: string): Draft[] {

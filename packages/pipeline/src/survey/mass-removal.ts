@@ -6,7 +6,7 @@ import type { Departure } from './removals.ts';
 import type { Survey } from './survey.ts';
 
 const OBJECTS_PER_UNIT = 10;
-const REMEDY = `revert it, or confirm it with the commit trailer "${PRUNE_TRAILER.line}" or --confirm-prune`;
+const REMEDY = `revert it, or confirm it with the commit trailer "${PRUNE_TRAILER.line}", /confirm-prune on its pull request, or --confirm-prune`;
 
 /** The fourth rule of deleting. Gives the units that must wait for a confirmation, each with its message. */
 export async function unconfirmedRemovals(

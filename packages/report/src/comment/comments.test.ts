@@ -179,7 +179,7 @@ test('a comment that just fits is whole, and a footer that cannot fit is said to
   );
 });
 
-const merged = (units, held?) => ({ instance: 'production', commit: REVISION, units, held });
+const merged = (units) => ({ instance: 'production', commit: REVISION, units });
 
 test('the result comment puts troubles first, and folds equal rows', async () => {
   const units = [
@@ -201,25 +201,14 @@ test('the result comment puts troubles first, and folds equal rows', async () =>
     }),
   ];
   await expect(resultComment(merged(units), options)).toMatchFileSnapshot('golden/result.md');
-  await expect(resultComment(merged([], 'tenantry.yaml is missing'), options)).toMatchFileSnapshot(
-    'golden/result-held.md',
-  );
 });
 
 test.each([
-  [[], undefined, 'success'],
-  [['Ready', 'Retiring'], undefined, 'success'],
-  [['Ready', 'Progressing'], undefined, 'pending'],
-  [['Ready'], 'suspended', 'pending'],
-  [['Progressing', 'Blocked'], undefined, 'failure'],
-  [['Failed'], undefined, 'failure'],
-])('units %j, held by %s, are a %s', (states, held, state) => {
-  expect(
-    resultVerdict(
-      merged(
-        states.map((each) => unit(each, { state: each })),
-        held,
-      ),
-    ).state,
-  ).toBe(state);
+  [[], 'success'],
+  [['Ready', 'Retiring'], 'success'],
+  [['Ready', 'Progressing'], 'pending'],
+  [['Progressing', 'Blocked'], 'failure'],
+  [['Failed'], 'failure'],
+])('units %j are a %s', (states, state) => {
+  expect(resultVerdict(merged(states.map((each) => unit(each, { state: each })))).state).toBe(state);
 });

@@ -1,7 +1,7 @@
-import { stringifyJson } from '@tenantry/model';
+import { groupBy, stringifyJson } from '@tenantry/model';
 import { markdownRow, markdownTable } from '../markdown.ts';
 import { type Entry, objectIdentity } from './entries.ts';
-import { fold, generalized, type Group, groupBy, unitsOf } from './fold.ts';
+import { fold, generalized, type Group, unitsOf } from './fold.ts';
 import { type Block, folded, section } from './layout.ts';
 import { areNamed, chunksOf, objectOf, prose, rosterOf, subjectOf } from './names.ts';
 

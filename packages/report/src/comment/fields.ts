@@ -1,5 +1,4 @@
-import { isJsonObject, type Json, sameJson, stringifyJson, textAt, valueAt } from '@tenantry/model';
-import { groupBy } from './fold.ts';
+import { groupBy, isJsonObject, type Json, sameJson, stringifyJson, textAt, valueAt } from '@tenantry/model';
 
 /** A key, or a list's item by its name or index. */
 export type Step = string | { item: string };

@@ -1,4 +1,4 @@
-import { isDnsLabel, tenantNameOf } from '@tenantry/model';
+import { groupBy, isDnsLabel, tenantNameOf } from '@tenantry/model';
 
 /** Stands for the tenant's name in an identity. JSON never holds it raw. */
 const HOLE = '\0';
@@ -44,15 +44,4 @@ export function withoutName(text: string, unit: string, placeholder: string): st
 
 export function unitsOf(group: readonly OfUnit[]): string[] {
   return [...new Set(group.map(({ unit }) => unit))];
-}
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, Group<T>> {
-  const groups = new Map<string, Group<T>>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

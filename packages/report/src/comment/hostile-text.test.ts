@@ -181,14 +181,10 @@ test('R33: no text breaks out of a preview comment, at any limit', () => {
 });
 
 test('no text breaks out of a result comment, at any limit', () => {
-  const property = fc.property(
-    fc.record({ instance: text, commit: text, units, held: optional(text) }),
-    limit,
-    (result, most) => {
-      const comment = resultComment(result, { limit: most });
-      expect(faultsOf(comment, most), comment).toEqual([]);
-      expect(resultVerdict(result).summary).toMatch(/^.{1,140}$/);
-    },
-  );
+  const property = fc.property(fc.record({ instance: text, commit: text, units }), limit, (result, most) => {
+    const comment = resultComment(result, { limit: most });
+    expect(faultsOf(comment, most), comment).toEqual([]);
+    expect(resultVerdict(result).summary).toMatch(/^.{1,140}$/);
+  });
   fc.assert(property, { seed: 33, numRuns: 80, endOnFailure: true });
 });

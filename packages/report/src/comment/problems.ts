@@ -1,6 +1,7 @@
 import {
   describeLocation,
   type Diagnostic,
+  groupBy,
   isError,
   type Preview,
   PRUNE_TRAILER,
@@ -10,7 +11,7 @@ import {
 } from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
 import { clip } from '../wording.ts';
-import { fold, generalized, groupBy, unitsOf } from './fold.ts';
+import { fold, generalized, unitsOf } from './fold.ts';
 import { isTroubled, name, prose, subjectOf } from './names.ts';
 
 export type FileUrl = (path: string, line: number) => string;

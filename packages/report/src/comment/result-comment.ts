@@ -1,9 +1,8 @@
 import type { UnitResult, UnitState } from '@tenantry/model';
-import { oneLine } from '../printable.ts';
 import { tallyChanges } from '../verbs.ts';
 import { clip, shortRevision, tallyStates } from '../wording.ts';
 import { layOut } from './layout.ts';
-import { isTroubled, name, prose } from './names.ts';
+import { isTroubled, name } from './names.ts';
 import { LONGEST_STATUS } from './preview-verdict.ts';
 import { unitTable } from './unit-table.ts';
 
@@ -12,16 +11,14 @@ export interface MergeResult {
   instance: string;
   commit: string;
   units: readonly UnitResult[];
-  /** Why nothing is applied or deleted. */
-  held?: string;
 }
 
 const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Retiring', 'Ready'];
 
 export function resultVerdict(result: MergeResult): { state: 'pending' | 'success' | 'failure'; summary: string } {
-  const { units, held } = result;
-  const waits = Boolean(held) || units.some(({ state }) => state === 'Progressing');
-  const detail = held ? oneLine(held) : units.length > 0 && tallyStates(units);
+  const { units } = result;
+  const waits = units.some(({ state }) => state === 'Progressing');
+  const detail = units.length > 0 && tallyStates(units);
   return {
     state: units.some(isTroubled) ? 'failure' : waits ? 'pending' : 'success',
     summary: clip([headlineOf(result), detail].filter(Boolean).join(': '), LONGEST_STATUS),
@@ -29,7 +26,7 @@ export function resultVerdict(result: MergeResult): { state: 'pending' | 'succes
 }
 
 export function resultComment(result: MergeResult, { limit }: { limit: number }): string {
-  const { instance, commit, units, held } = result;
+  const { instance, commit, units } = result;
   const rows = units.map(({ id, state, changes, message }) => ({
     unit: id,
     cells: [state, tallyChanges(changes, 'done'), message],
@@ -39,14 +36,12 @@ export function resultComment(result: MergeResult, { limit }: { limit: number })
   const head = [
     `### ${headlineOf(result)}\n`,
     `Commit ${name(shortRevision(commit))} on ${name(instance)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`,
-    ...(held ? [`Nothing is applied or deleted: ${prose(held)}\n`] : []),
   ].join('\n');
   const blocks = [shown, rest, names];
   return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
 }
 
-function headlineOf({ units, held }: MergeResult): string {
-  if (held) return 'Not applied yet';
+function headlineOf({ units }: MergeResult): string {
   if (units.some(isTroubled)) return 'Some units need attention';
   if (units.some(({ state }) => state === 'Progressing')) return 'Rolling out';
   return units.length > 0 ? 'Applied and healthy' : 'Nothing to apply';
