@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { openCluster } from '@tenantry/kube';
 import { messageOf } from '@tenantry/model';
 import { Plays, Reconciler, type Snapshot } from '@tenantry/pipeline';
@@ -69,7 +70,7 @@ async function watch(service: ServiceContext, options: WatcherOptions, hints: Hi
 
   const cluster = await openCluster({ kubeconfig, context, env, network });
   onStop(() => cluster.close());
-  const renderer = createRenderer({ helm, env });
+  const renderer = createRenderer({ helm, env, remote: { network, cacheDirectory: join(service.dataDir, 'charts') } });
   onStop(() => renderer.close());
   const caller = await Caller.open(broker);
   onStop(() => caller.close());

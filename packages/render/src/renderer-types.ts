@@ -1,5 +1,7 @@
 import type {
   Capabilities,
+  ChartAccess,
+  ChartSource,
   ChartUnit,
   Diagnostic,
   HelmRelease,
@@ -8,16 +10,19 @@ import type {
   Manifest,
   Tree,
 } from '@tenantry/model';
+import type { FetchedChart, FetchOptions } from './remote/fetcher.ts';
 
 export interface RendererOptions {
   /** The program to run; `helm` by default. */
   helm?: string;
-  /** Gives `PATH`, `INGRESS_CLUSTERROLE` and `GATEWAY_CLASS_NAME`. Helm sees only `PATH`. */
+  /** Gives `PATH`, `INGRESS_CLUSTERROLE` and `GATEWAY_CLASS_NAME`, and the logins for charts. Helm sees only `PATH`. */
   env: Readonly<Record<string, string | undefined>>;
   /** How many Helm processes may run at once; one per core by default. */
   concurrency?: number;
   /** For one Helm process; a minute by default. */
   timeoutMs?: number;
+  /** Without it, no chart is fetched. A process that only runs batches needs none. */
+  remote?: FetchOptions;
 }
 
 export interface TenantAddress {
@@ -119,6 +124,8 @@ export interface FinishedRender {
 
 /** `identify`, `batch` and `run` throw an UnreachableError when Helm is missing or unsupported. */
 export interface Renderer {
+  /** Gets what a chart has outside the repository, as `identify` and `batch` need it. A preview gives its `base`. */
+  fetch(chart: ChartSource, base?: ChartAccess): Promise<FetchedChart>;
   /** Cheap enough to call for every unit on every pass. */
   identify(unit: ChartUnit, context: RenderContext): Promise<RenderIdentity>;
   /** Units that share a chart share a batch, up to a modest size. */

@@ -20,6 +20,7 @@ import { Workspaces } from './chart/workspace.ts';
 import { finish } from './finish.ts';
 import { Helm } from './helm/helm.ts';
 import { mergeLayers } from './layers.ts';
+import { ChartFetcher } from './remote/fetcher.ts';
 import { renderItem } from './render-item.ts';
 import type {
   PackedChart,
@@ -45,6 +46,7 @@ export function createRenderer(options: RendererOptions): Renderer {
 
 class HelmRenderer implements Renderer {
   readonly finish = finish;
+  readonly fetch: Renderer['fetch'];
   private readonly env: RendererOptions['env'];
   private readonly helm: Helm;
   private readonly limit: LimitFunction;
@@ -54,7 +56,9 @@ class HelmRenderer implements Renderer {
   private readonly facts = new WeakMap<PackedChart, ChartFacts>();
   private readonly running = new Set<Promise<unknown>>();
 
-  constructor({ helm = 'helm', env, concurrency = availableParallelism(), timeoutMs = 60_000 }: RendererOptions) {
+  constructor({ helm = 'helm', env, concurrency = availableParallelism(), timeoutMs = 60_000, remote }: RendererOptions) {
+    const fetcher = new ChartFetcher(env, remote);
+    this.fetch = (chart, base) => fetcher.fetch(chart, base);
     this.env = env;
     this.helm = new Helm({ program: helm, path: env.PATH, timeoutMs });
     this.limit = pLimit(concurrency);

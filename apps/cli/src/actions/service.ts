@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { didYouMean, UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
@@ -9,6 +8,7 @@ import { createLogger } from '@tenantry/report';
 import { type Access, runService, type ServiceOptions } from '@tenantry/service';
 import { createWatcher } from '@tenantry/watcher';
 import { workerRole } from '@tenantry/worker';
+import { defaultDataDirectory } from '../data-directory.ts';
 import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
 import type { ClusterOptions } from '../options.ts';
 import { readSecret } from '../secrets.ts';
@@ -101,7 +101,7 @@ async function run(
       sealKey,
       secrets: hidden,
       log: createLogger({ level: flags.logLevel, format, secrets: hidden }),
-      dataDir: resolve(flags.dataDir ?? join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tenantry')),
+      dataDir: resolve(flags.dataDir ?? defaultDataDirectory(env)),
       redis: flags.redis,
       listen: flags.listen,
       shutdownTimeoutMs: flags.shutdownTimeout,

@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { type Ansible, createAnsible } from '@tenantry/ansible';
 import { createNetwork, type Network } from '@tenantry/net';
 import type { Progress } from '@tenantry/pipeline';
 import { createRenderer, type Renderer } from '@tenantry/render';
+import { defaultDataDirectory } from '../data-directory.ts';
 import { createProgressLine } from '../progress.ts';
 import type { Scope } from '../scope.ts';
 import { readSecret } from '../secrets.ts';
@@ -25,7 +27,8 @@ export function openWorkspace(scope: Scope, source: string, options: SourceOptio
   const { ref, path, helm, caFile, unit: units } = options;
   const token = readSecret(env, 'TENANTRY_GIT_TOKEN') ?? readSecret(env, 'TENANTRY_FORGE_TOKEN');
   const network = scope.use(createNetwork({ env, caFile }));
-  const renderer = scope.use(createRenderer({ helm, env }));
+  const cacheDirectory = join(env.TENANTRY_DATA_DIR || defaultDataDirectory(env), 'charts');
+  const renderer = scope.use(createRenderer({ helm, env, remote: { network, cacheDirectory } }));
   const progress = scope.use(createProgressLine(stderr, env));
   return { origin: { source, ref, path, token, network }, settings: { renderer, units, onProgress: progress.show } };
 }

@@ -22,6 +22,7 @@ Secrets come from these variables, or from the file that <variable>_FILE names:
   TENANTRY_GITHUB_APP_KEY  with TENANTRY_GITHUB_APP_ID, a GitHub App in that token's place
   TENANTRY_GIT_TOKEN       fetches, and pushes if there is no forge token
   TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
+  TENANTRY_REGISTRY_CONFIG logins for chart repositories and registries, as in Docker's config.json
   TENANTRY_SEAL_KEY        seals what is in Redis; one key for a watcher and its workers`;
 
 export function addServiceCommands(program: Command): void {

@@ -1,7 +1,9 @@
 import type { Unit } from '@tenantry/model';
+import { resolveChart } from './charts.ts';
 import type { InputContext, Inputs, Resolver } from './inputs.ts';
+import { resolveTemplate } from './template.ts';
 
-const RESOLVERS: readonly Resolver[] = [];
+const RESOLVERS: readonly Resolver[] = [resolveTemplate, resolveChart];
 
 /** Stops at the first obstacle. */
 export async function resolveInputs(unit: Unit, context: InputContext): Promise<Inputs> {

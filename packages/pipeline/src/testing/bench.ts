@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createAnsible } from '@tenantry/ansible';
 import { openCluster } from '@tenantry/kube';
@@ -28,7 +30,8 @@ export function textOf(content: string | object): string {
 /** A real cluster for one test file, reached through a proxy that can make requests fail. */
 export function useBench() {
   const network = createNetwork({ env: {} });
-  const renderer = createRenderer({ env: process.env });
+  const cacheDirectory = join(tmpdir(), `tenantry-charts-${randomUUID()}`);
+  const renderer = createRenderer({ env: process.env, remote: { network, cacheDirectory } });
   const ansible = createAnsible({ env: process.env });
   const bench = { network, renderer, ansible, withCluster, repository } as {
     sandbox: Awaited<ReturnType<typeof startCluster>>;
@@ -49,7 +52,7 @@ export function useBench() {
   afterEach(() => bench.proxy.reset());
   afterAll(async () => {
     await Promise.all([renderer.close(), ansible.close(), network.close(), bench.proxy?.stop()]);
-    await Promise.all([bench.sandbox?.stop(), scratch?.remove()]);
+    await Promise.all([bench.sandbox?.stop(), scratch?.remove(), rm(cacheDirectory, { recursive: true, force: true })]);
   });
 
   /** A new connection each time, as each run of the CLI has. */

@@ -1,8 +1,9 @@
 import { type ChartSource, digestOf, type Tree } from '@tenantry/model';
 import type { PackedChart } from '../renderer-types.ts';
 import { BUILTIN_CHART } from './builtin.ts';
+import { RecentlyUsed } from './recently-used.ts';
 
-const CHARTS_KEPT = 8;
+const BYTES_KEPT = 128 * 2 ** 20;
 
 export interface LoadedChart {
   packed: PackedChart;
@@ -11,19 +12,15 @@ export interface LoadedChart {
 
 /** Reads each chart once. */
 export class ChartLibrary {
-  private readonly charts = new Map<string, Promise<LoadedChart>>();
+  private readonly charts = new RecentlyUsed<LoadedChart>(BYTES_KEPT);
 
-  load(source: ChartSource, tree: Tree): Promise<LoadedChart> {
+  async load(source: ChartSource, tree: Tree): Promise<LoadedChart> {
     const key = source.type === 'builtin' ? source.type : source.digest;
-    let chart = this.charts.get(key);
-    if (!chart) {
-      chart = readChart(source, tree);
-      chart.catch(() => this.charts.delete(key));
-    }
-    this.charts.delete(key);
-    this.charts.set(key, chart);
-    const [oldest] = this.charts.keys();
-    if (oldest !== undefined && this.charts.size > CHARTS_KEPT) this.charts.delete(oldest);
+    const known = this.charts.get(key);
+    if (known) return known;
+    const chart = await readChart(source, tree);
+    const size = Object.values(chart.packed.files).reduce((sum, { length }) => sum + length, 0);
+    this.charts.set(key, chart, size);
     return chart;
   }
 }
@@ -33,7 +30,12 @@ async function readChart(source: ChartSource, tree: Tree): Promise<LoadedChart> 
   if (source.type === 'builtin') {
     for (const [path, text] of Object.entries(BUILTIN_CHART)) contents.push([path, Buffer.from(text)]);
   } else {
+    // Part of a chart would render as a removal.
+    if (source.pulls.length > 0 && !source.fetched) throw new Error('a chart must be fetched before it is rendered');
     for (const [path, treePath] of source.files) contents.push([path, Buffer.from(await tree.read(treePath))]);
+    for (const [path, content] of source.fetched?.flatMap((part) => [...part]) ?? []) {
+      contents.push([path, Buffer.from(content)]);
+    }
   }
   const files = Object.fromEntries(contents.map(([path, content]) => [path, content.toString('base64')]));
   return {

@@ -49,9 +49,6 @@ ISSUE_INDEXER_TYPE = db
 [actions]
 ENABLED = false
 
-[packages]
-ENABLED = false
-
 [cron.update_checker]
 ENABLED = false
 

@@ -1,0 +1,15 @@
+import { chartOf, isChartUnit, isError, summarize } from '@tenantry/model';
+import type { InputContext, Inputs } from './inputs.ts';
+
+/** Fills in a chart's remote parts. They need no mark: the renderer's digest covers every file of the chart. */
+export async function resolveChart(inputs: Inputs, { renderer, base }: InputContext): Promise<Inputs> {
+  const { unit } = inputs;
+  if (!isChartUnit(unit)) return inputs;
+  const { chart, state, diagnostics: found } = await renderer.fetch(chartOf(unit), base?.catalog.chartAccess);
+  const diagnostics = [...inputs.diagnostics, ...found];
+  // A server can come back, and a version be published, with no change to the unit.
+  if (state) return { ...inputs, diagnostics, obstacle: { state, message: summarize(found.filter(isError)), lasting: false } };
+  if (chart === chartOf(unit)) return inputs;
+  const whole = unit.type === 'tenant' ? { ...unit, chart } : { ...unit, from: { ...unit.from, chart } };
+  return { ...inputs, unit: whole, diagnostics };
+}

@@ -1,0 +1,22 @@
+import type { UnitState } from '@tenantry/model';
+
+const STATES = {
+  'chart-fetch-failed': 'Failed',
+  'chart-not-found': 'Blocked',
+  'chart-host-not-allowed': 'Blocked',
+  'invalid-chart': 'Blocked',
+} as const;
+
+/** Why a chart cannot be had. The message never holds a URL or a body that a server gave: either can hold a secret. */
+export class FetchFault extends Error {
+  override readonly name = 'FetchFault';
+  readonly state: Extract<UnitState, 'Failed' | 'Blocked'>;
+
+  constructor(
+    message: string,
+    readonly code: keyof typeof STATES = 'chart-fetch-failed',
+  ) {
+    super(message);
+    this.state = STATES[code];
+  }
+}

@@ -1,0 +1,34 @@
+import type { ChartAccess, ChartReference } from '@tenantry/model';
+import { FetchFault } from './fault.ts';
+import { hostOf, matchesHost, urlOf } from './hosts.ts';
+
+/** The hosts that a preview may ask: those that its base allows, names, or is sent on to by those that it names. */
+export class HostRule {
+  readonly #allowed: readonly string[];
+  readonly #named = new Map<string, ChartReference[]>();
+
+  /** `hostsOf` gives every host that getting one of the base's charts takes. */
+  constructor(
+    { references, allowHosts }: ChartAccess,
+    private readonly hostsOf: (reference: ChartReference) => Promise<readonly string[]>,
+  ) {
+    this.#allowed = allowHosts;
+    for (const reference of references) {
+      const host = hostOf(urlOf(reference));
+      this.#named.set(host, [...(this.#named.get(host) ?? []), reference]);
+    }
+  }
+
+  /** Rejects unless `host` may be asked for a chart whose reference names `first`. */
+  async admit(host: string, first: string): Promise<void> {
+    if (this.#named.has(host) || this.#allowed.some((pattern) => matchesHost(pattern, host))) return;
+    for (const reference of this.#named.get(first) ?? []) {
+      if ((await this.hostsOf(reference)).includes(host)) return;
+    }
+    const subject = host === first ? host : `${first} sends us on to ${host}, which`;
+    throw new FetchFault(
+      `${subject} is not a host that the base branch uses, so a preview does not pull from it; first add it to charts.allowHosts in the base's tenantry.yaml`,
+      'chart-host-not-allowed',
+    );
+  }
+}

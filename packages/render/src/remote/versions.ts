@@ -1,0 +1,30 @@
+import { isExactVersion, versionsWithin } from '@tenantry/model';
+import { FetchFault } from './fault.ts';
+
+const NEIGHBOURS = 2;
+
+export function isRange(version: string): boolean {
+  return !isExactVersion(version) && !version.startsWith('sha256:');
+}
+
+/** The version itself, or the highest within a range. As in Helm, a leading "v" makes no difference. */
+export async function chooseVersion(wanted: string, offered: readonly string[]): Promise<string> {
+  const versions = [...new Set(offered.filter(isExactVersion))];
+  const [chosen] = isRange(wanted)
+    ? ((await versionsWithin(wanted, versions)) ?? [])
+    : [wanted, wanted.startsWith('v') ? wanted.slice(1) : `v${wanted}`].filter((one) => versions.includes(one));
+  if (chosen !== undefined) return chosen;
+  const near = nearestTo(wanted, versions);
+  const advice = near.length > 0 ? `the nearest are ${near.join(', ')}` : 'check the name of the chart too';
+  throw new FetchFault(`there is no such version; ${advice}`, 'chart-not-found');
+}
+
+function nearestTo(wanted: string, versions: readonly string[]): string[] {
+  const collator = new Intl.Collator('en', { numeric: true });
+  const compare = (left: string, right: string): number =>
+    collator.compare(left.replace(/^\D+/, ''), right.replace(/^\D+/, ''));
+  const sorted = versions.toSorted(compare);
+  const above = sorted.filter((version) => compare(version, wanted) >= 0).slice(0, NEIGHBOURS);
+  const below = sorted.filter((version) => compare(version, wanted) < 0).slice(above.length - 2 * NEIGHBOURS);
+  return [...below, ...above];
+}
