@@ -8,6 +8,7 @@ export type { Resource } from './api/paths.ts';
 export { followResources } from './api/watch.ts';
 export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';
 export { type Cluster, openCluster } from './cluster.ts';
+export { hooksAhead } from './helm/hooks.ts';
 export { objectsIn, readReleases, type ReleaseRecord } from './helm/record.ts';
 export { asInventoryFile, asScriptOutput, readHostInventory } from './hosts/inventory.ts';
 export { logIn, logOut } from './login/login.ts';

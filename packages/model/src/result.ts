@@ -34,6 +34,8 @@ export interface UnitResult {
   run?: RunSummary;
   /** In a plan: why applying would run this play. */
   runsBecause?: string;
+  /** In a plan: the Helm hooks that applying would run, in order, such as `pre-upgrade hook Job migrate`. */
+  hooks?: string[];
   /** In a plan: what applying would do to this watch's controller. */
   controller?: 'starts' | 'changes' | 'stops';
   /** The commit that last changed the unit. Absent where no cluster was asked. */

@@ -1,4 +1,4 @@
-import { type Change, type KubeObject, type Preview, type Result, stringifyJson, writeYaml } from '@tenantry/model';
+import { type Change, type JsonObject, type KubeObject, type Preview, type Result, stringifyJson, writeYaml } from '@tenantry/model';
 import { unicodeEscape } from './printable.ts';
 
 /** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */
@@ -15,8 +15,8 @@ export function formatJson({
     base,
     conflicts,
     unconfirmed,
-    units: units.map(({ id, state, message, changes, runsBecause, controller, run }) => {
-      return { id, state, message, changes: changes.map(changeEntry), runsBecause, controller, run };
+    units: units.map(({ id, state, message, changes, runsBecause, controller, hooks, run }) => {
+      return { id, state, message, changes: changes.map(changeEntry), runsBecause, controller, hooks, run };
     }),
     diagnostics: diagnostics.map(({ severity, code, file, line, column, message }) => {
       return { severity, code, file, line, column, message };
@@ -28,6 +28,12 @@ export function formatJson({
 export function formatObjects(objects: readonly KubeObject[], format: 'yaml' | 'json'): string {
   if (format === 'json') return jsonText({ apiVersion: 'v1', kind: 'List', items: objects });
   return objects.map((object) => `---\n${writeYaml(object)}`).join('');
+}
+
+/** One List, in either format. */
+export function formatList(items: readonly JsonObject[], format: 'yaml' | 'json'): string {
+  const list = { kind: 'List', apiVersion: 'v1', metadata: {}, items: [...items] };
+  return format === 'json' ? jsonText(list) : writeYaml(list);
 }
 
 function changeEntry(change: Change): Change {

@@ -4,7 +4,8 @@ import { count } from './wording.ts';
 const CONTROLLER_VERBS = { starts: 'start', changes: 'change', stops: 'stop' } as const;
 
 /** What a plan would set going, apart from changing objects: `runs, as it is new`. */
-export function describeAction({ runsBecause, controller }: UnitResult): string | undefined {
+export function describeAction({ runsBecause, controller, hooks }: UnitResult): string | undefined {
+  if (hooks) return `runs the ${hooks.join(', then the ')}`;
   if (runsBecause !== undefined) return `runs, as ${runsBecause}`;
   return controller && `its controller ${controller}`;
 }
@@ -16,5 +17,6 @@ export function tallyActions(units: readonly UnitResult[]): string {
     const amount = units.filter(({ controller }) => controller === change).length;
     return amount > 0 && `${amount} ${amount === 1 ? 'watch' : 'watches'} to ${verb}`;
   });
-  return [plays > 0 && `${count(plays, 'play')} to run`, ...watches].filter(Boolean).join(', ');
+  const hooks = units.flatMap((unit) => unit.hooks ?? []).length;
+  return [plays > 0 && `${count(plays, 'play')} to run`, hooks > 0 && `${count(hooks, 'hook')} to run`, ...watches].filter(Boolean).join(', ');
 }

@@ -1,6 +1,9 @@
 import { type Change, describeRef, errorAt, isCrd, type KubeObject, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
+import { isRelease } from '../helm/plan-release.ts';
+import { Rollout } from '../helm/rollout.ts';
+import { eraseRelease, hookEntriesOf } from '../helm/teardown.ts';
 import { verdictOnHealth } from '../inspect/unit-health.ts';
 import { stageOf, STAGES } from '../kinds.ts';
 import { waitForKinds } from '../olm/awaited-kinds.ts';
@@ -11,12 +14,13 @@ import { mustRunToItsEnd } from '../plan/run-once.ts';
 import type { InventoryEntry, UnitRecord } from '../records/record.ts';
 import { saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
+import { planTakeover } from '../takeover/plan-takeover.ts';
+import { takeOver, withDropped } from '../takeover/take-over.ts';
 import { awaitCrds } from './await-crds.ts';
 import { Inventory } from './inventory.ts';
 import { writeObject, type Writer } from './write-object.ts';
 
 export interface ApplyTask extends Task, DesiredUnit {
-  digest: string;
   sourceDigest: string;
   /** What other units have recorded of objects that move to this one. */
   handedOver: readonly InventoryEntry[];
@@ -36,7 +40,6 @@ export function applyUnit(cluster: Cluster, task: ApplyTask): Promise<TaskOutcom
 }
 
 async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
-  const { objects, warnings, context } = await planUnit(cluster, task, stored.inventory);
   const attempt = {
     digest: task.digest,
     sourceDigest: task.sourceDigest,
@@ -46,8 +49,28 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
   };
   async function save(record: UnitRecord, update: Partial<UnitRecord>): Promise<UnitRecord> {
     await fence();
-    return saveRecord(cluster.client, task, record, { ...attempt, ...update });
+    return saveRecord(cluster.client, task, record, { ...attempt, ...(rollout && { helm: rollout.state }), ...update });
   }
+  let record = stored;
+  async function checkpoint(): Promise<void> {
+    const isRetry = stored.digest === task.digest && stored.outcome.state === 'Failed' && !stored.applied;
+    const outcome = isRetry ? stored.outcome : { state: 'Progressing' as const, message: 'applying' };
+    // An empty digest tells whoever comes after a crash that this attempt never ended.
+    record = await save(record, { outcome, inventory: inventory.entries(), ...(!isRetry && { digest: '' }) });
+  }
+
+  const rollout = isRelease(task) ? new Rollout(cluster, task, stored.helm, fence, checkpoint) : undefined;
+  const busy = await rollout?.awaitRunningHook();
+  if (busy) {
+    record = await save(stored, { outcome: busy.verdict });
+    return { record, changes: [], diagnostics: [], recheckAt: busy.recheckAt };
+  }
+  const { objects, warnings, context } = await planUnit(cluster, task, stored.inventory);
+
+  const takeover = await planTakeover(cluster, task, objects, stored.inventory);
+  if (takeover?.question) return { record: stored, changes: [], diagnostics: [], question: takeover.question };
+  if (takeover?.refusal)
+    return { record: await save(stored, { outcome: takeover.refusal }), changes: [], diagnostics: [] };
 
   // Other refusals, such as admission's, may well be lifted by an earlier stage.
   const foreseen = objects
@@ -68,22 +91,33 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     };
   }
 
-  const inventory = new Inventory(stored.inventory, task.handedOver);
-  for (const plan of objects) inventory.expect(plan);
-  const writes = objects.filter(({ step }) => step === 'write' || step === 'replace');
-  let record = stored;
-  if (writes.length > 0) {
-    const isRetry = stored.digest === task.digest && stored.outcome.state === 'Failed' && !stored.applied;
-    const outcome = isRetry ? stored.outcome : { state: 'Progressing' as const, message: 'applying' };
-    // An empty digest tells whoever comes after a crash that this attempt never ended.
-    record = await save(record, { outcome, inventory: inventory.entries(), ...(!isRetry && { digest: '' }) });
+  const recorded = rollout?.withoutHookObjects(stored.inventory) ?? [...hookEntriesOf(stored.helm), ...stored.inventory];
+  const inventory = new Inventory(withDropped(recorded, takeover), task.handedOver);
+  const progress: Progress = { changes: [], problems: [], written: new Map() };
+  const { changes, problems, written } = progress;
+  async function write(plans: readonly ObjectPlan[]): Promise<void> {
+    for (const plan of plans) inventory.expect(plan);
+    const writes = plans.filter(({ step }) => step === 'write' || step === 'replace');
+    if (writes.length === 0) return;
+    await checkpoint();
+    await writeInStages(writes, { cluster, desired: task, context, fence }, progress);
+    for (const [plan, live] of written) inventory.confirm(plan, live);
   }
 
-  const { changes, problems, written } = await writeInStages(writes, { cluster, desired: task, context, fence });
-  for (const [plan, live] of written) inventory.confirm(plan, live);
+  if (takeover) {
+    await checkpoint();
+    changes.push(...(await takeOver(cluster, takeover, task, fence)));
+  }
+  const early = (await rollout?.begin(objects)) ?? [];
+  await write(early);
+  let halt = problems.length === 0 ? await rollout?.runPreHooks() : undefined;
+  if (!halt && problems.length === 0) await write(objects.filter((plan) => !early.includes(plan)));
   problems.push(...foreseen);
-  const wait = await waitForKinds(cluster, task, objects, fence);
-  const applied = problems.length === 0 && !wait;
+  const wait = halt ? undefined : await waitForKinds(cluster, task, objects, fence);
+  if (!halt && problems.length === 0 && !wait) halt = await rollout?.finish();
+  const applied = problems.length === 0 && !wait && !halt;
+  const formerRelease = applied && !rollout ? stored.helm : undefined;
+  if (formerRelease) await eraseRelease(cluster.client, task, formerRelease, fence);
   if (applied && task.complete) inventory.markUnwanted();
 
   const entries = inventory.entries();
@@ -91,18 +125,19 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
   const operators = { subscriptions: task.subscriptions, fence };
   record = await save(record, {
     applied,
-    outcome: problems.length > 0 ? verdictOn(problems) : (wait ?? (await verdictOnHealth(cluster, live, operators))),
+    outcome: problems.length > 0 ? verdictOn(problems) : (halt?.verdict ?? wait ?? (await verdictOnHealth(cluster, live, operators))),
     inventory: entries,
+    ...(formerRelease && { helm: undefined }),
     ...(applied &&
       task.complete &&
       !entries.some(({ unwanted }) => unwanted) && { removal: undefined, awaitingConfirmation: undefined }),
   });
-  return { record, changes, diagnostics: [...problems.map(({ diagnostic }) => diagnostic), ...warnings] };
+  const diagnostics = [...problems.map(({ diagnostic }) => diagnostic), ...warnings, ...(rollout?.warnings ?? [])];
+  return { record, changes, diagnostics, recheckAt: halt?.recheckAt };
 }
 
 /** Stops after the first stage that has a problem. */
-async function writeInStages(writes: readonly ObjectPlan[], writer: Writer): Promise<Progress> {
-  const progress: Progress = { changes: [], problems: [], written: new Map() };
+async function writeInStages(writes: readonly ObjectPlan[], writer: Writer, progress: Progress): Promise<void> {
   const limit = pLimit(REQUESTS_PER_UNIT);
   for (const stage of STAGES) {
     const plans = writes.filter(({ body }) => stageOf(body) === stage);
@@ -118,7 +153,6 @@ async function writeInStages(writes: readonly ObjectPlan[], writer: Writer): Pro
     }
     if (progress.problems.length > 0) break;
   }
-  return progress;
 }
 
 async function noteWritten(

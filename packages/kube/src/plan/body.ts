@@ -1,19 +1,22 @@
 import { INSTANCE_LABEL, isJsonObject, isSecret, type KubeObject, UNIT_ANNOTATION } from '@tenantry/model';
+import { type Membership, withHelmMarks } from '../helm/marks.ts';
 
 export interface Owner {
   instance: string;
   unit: string;
+  /** The release that a chart's objects belong to. */
+  helm?: Membership;
 }
 
-/** The object as it is sent: with our marks, and a Secret's `stringData` folded into `data`. */
-export function bodyOf(object: KubeObject, { instance, unit }: Owner): KubeObject {
+/** The object as it is sent: with our marks and Helm's, and a Secret's `stringData` folded into `data`. */
+export function bodyOf(object: KubeObject, { instance, unit, helm }: Owner): KubeObject {
   const { labels, annotations } = object.metadata;
   const metadata = {
     ...object.metadata,
     labels: { ...labels, [INSTANCE_LABEL]: instance },
     annotations: { ...annotations, [UNIT_ANNOTATION]: unit },
   };
-  return { ...withoutStringData(object), metadata };
+  return withHelmMarks({ ...withoutStringData(object), metadata }, helm);
 }
 
 export function ownerOf({ metadata }: KubeObject): Partial<Owner> {

@@ -1,4 +1,5 @@
 import { isJsonObject, isRoute, isSecret, type JsonObject, type KubeObject, valueAt } from '@tenantry/model';
+import { withoutHelmNoise } from '../helm/marks.ts';
 import { withKeyMasked } from '../openshift/routes.ts';
 import { withoutStringData } from './body.ts';
 
@@ -19,7 +20,7 @@ export function sidesOf(
   before: KubeObject | undefined,
   after: KubeObject | undefined,
 ): { before?: JsonObject; after?: JsonObject } {
-  const [old, next] = [before, after].map((object) => object && contentOf(withoutStringData(object)));
+  const [old, next] = withoutHelmNoise([before, after].map((object) => object && contentOf(withoutStringData(object))));
   return { before: masked(old, next, '(old value)'), after: masked(next, old, '(new value)') };
 }
 

@@ -1,6 +1,7 @@
 import {
   describeRef,
   type Diagnostic,
+  type HelmRelease,
   isCrd,
   isNamespace,
   type KubeObject,
@@ -21,6 +22,7 @@ import { type AwaitedFor, awaitedOperatorsOf } from '../olm/awaited-kinds.ts';
 import type { WantedSubscription } from '../olm/subscription.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { AUTOSCALERS } from '../resources.ts';
+import type { Clearance } from '../takeover/plan-takeover.ts';
 import type { Owner } from './body.ts';
 import { type ObjectContext, type ObjectPlan, planObject, startPlan, unvalidated } from './plan-object.ts';
 import { problemWith } from './problem.ts';
@@ -28,11 +30,16 @@ import { problemWith } from './problem.ts';
 export const REQUESTS_PER_UNIT = 8;
 
 export interface DesiredUnit extends Owner {
+  /** Of all its inputs. */
+  digest: string;
+  helm?: HelmRelease;
   /** With their namespaces settled. */
   manifests: readonly Manifest[];
   annotations: Readonly<Record<string, string>>;
   /** The other units of this commit that make the namespaces and kinds used here, by `namespaceNeed` and `kindNeed`. */
   providers: Readonly<Record<string, string>>;
+  /** The answer to a takeover's question. */
+  clearance?: Clearance;
   /** All of this commit, whichever unit has them. */
   subscriptions?: readonly WantedSubscription[];
 }
@@ -137,7 +144,7 @@ function contextOf(
   const autoscalers = new Map<string, Promise<KubeObject[]>>();
   return {
     client,
-    owner: { instance: desired.instance, unit: desired.unit },
+    owner: { instance: desired.instance, unit: desired.unit, helm: desired.helm },
     inventory: new Map(inventory.map((entry) => [objectKey(entry), entry])),
     unitAnnotations: desired.annotations,
     isUpcomingNamespace: (name) => namespaceNeed(name) in desired.providers,

@@ -2,6 +2,7 @@ import { type Change, type Diagnostic, type Manifest, objectKey, refOf } from '@
 import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
+import { hooksOfApplying } from '../helm/plan-release.ts';
 import { stageOf } from '../kinds.ts';
 import { awaitedKindNoteOf } from '../olm/awaited-kinds.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
@@ -10,8 +11,10 @@ import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit
 import { isInvalid, type Problem, refusalOf, verdictOn } from '../plan/problem.ts';
 import type { Removal } from '../prune/plan-prune.ts';
 import { previewPrune } from '../prune/prune-unit.ts';
-import type { UnitRecord, Verdict } from '../records/record.ts';
+import type { UnitRecord } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
+import { planTakeover, type TakeoverQuestion } from '../takeover/plan-takeover.ts';
+import { afterTakeover, changesOfTakeover, restartWarningsOf } from '../takeover/preview-takeover.ts';
 import { changesApartFromDrift, detailedChangeOf } from './changes.ts';
 import { quotaWarningsOf } from './quota-use.ts';
 
@@ -22,44 +25,60 @@ export interface PlanTask {
   /** What the unit has on the base branch. With it, drift is marked. */
   base?: readonly Manifest[];
   removal?: Removal;
+  /** How long the objects that a takeover drops would wait. */
+  graceMs?: number;
 }
 
 export interface UnitPreview {
   changes: Change[];
   diagnostics: Diagnostic[];
   /** Why applying would fail. */
-  verdict?: Verdict;
+  verdict?: UnitRecord['outcome'];
+  /** Nothing was planned: the task is to be run again with a clearance. */
+  question?: TakeoverQuestion;
   /** An object that would change is not as it was last applied. */
   drifted: boolean;
+  /** The Helm hooks that would run, in order. */
+  hooks?: string[];
 }
 
 /** A unit's plan for people to read: both sides of each change, and all that the server would refuse. Writes nothing. */
 export async function planTask(cluster: Cluster, task: PlanTask): Promise<UnitPreview> {
   const { desired, record, removal } = task;
-  const preview = desired
+  const preview: UnitPreview = desired
     ? await previewApply(cluster, desired, task)
     : { changes: [], diagnostics: [], drifted: false };
   // Nothing is deleted from a unit that cannot be applied.
   if (!record || !removal || preview.verdict) return preview;
-  return { ...preview, changes: [...preview.changes, ...(await previewPrune(cluster, removal, record))] };
+  const { changes, hooks } = await previewPrune(cluster, removal, record);
+  return { ...preview, changes: [...preview.changes, ...changes], hooks: preview.hooks ?? hooks };
 }
 
-async function previewApply(cluster: Cluster, desired: DesiredUnit, { record, base }: PlanTask): Promise<UnitPreview> {
-  const { objects, warnings, context } = await planUnit(cluster, desired, record?.inventory ?? []);
+async function previewApply(cluster: Cluster, desired: DesiredUnit, task: PlanTask): Promise<UnitPreview> {
+  const { record, base, graceMs = 0 } = task;
+  const { objects: planned, warnings, context } = await planUnit(cluster, desired, record?.inventory ?? []);
+  const takeover = await planTakeover(cluster, desired, planned, record?.inventory ?? []);
+  if (takeover?.question) return { changes: [], diagnostics: [], drifted: false, question: takeover.question };
+  const objects = takeover ? afterTakeover(planned) : planned;
+  if (takeover) warnings.push(...objects.flatMap(restartWarningsOf));
   const found = await pLimit(REQUESTS_PER_UNIT).map(
     objects,
     (plan) => plan.problem ?? validateElsewhere(cluster, plan),
   );
   const problems = found.filter((problem) => problem !== undefined);
+  const changes = base
+    ? await changesApartFromDrift(cluster, objects, base, context)
+    : objects.flatMap(detailedChangeOf);
   return {
-    changes: base ? await changesApartFromDrift(cluster, objects, base, context) : objects.flatMap(detailedChangeOf),
+    changes: [...changes, ...(takeover ? await changesOfTakeover(cluster, takeover, graceMs) : [])],
     diagnostics: [
       ...problems.map(({ diagnostic }) => diagnostic),
       ...warnings,
       ...objects.flatMap(quotaWarningsOf),
       ...objects.flatMap(awaitedKindNoteOf),
     ],
-    verdict: problems.length > 0 ? verdictOn(problems) : undefined,
+    verdict: takeover?.refusal ?? (problems.length > 0 ? verdictOn(problems) : undefined),
+    hooks: problems.length > 0 ? undefined : await hooksOfApplying(cluster, desired, record?.helm, objects),
     drifted: objects.some((plan) => hasDrifted(plan, context)),
   };
 }

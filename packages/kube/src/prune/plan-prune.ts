@@ -17,6 +17,7 @@ import type { Target } from '../api/client.ts';
 import type { ApiIndex } from '../api/discovery.ts';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
+import { isKeptByHelm } from '../helm/marks.ts';
 import { stageOf } from '../kinds.ts';
 import { type Owner, ownerOf } from '../plan/body.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
@@ -58,7 +59,7 @@ export type Fate =
   | Doomed
   /** Gone, or not ours to delete. */
   | { entry: InventoryEntry; fate: 'forgotten' }
-  | { entry: InventoryEntry; fate: 'protected' }
+  | { entry: InventoryEntry; fate: 'protected'; byHelm?: boolean }
   | { entry: InventoryEntry; fate: 'unknown'; cause: string };
 
 /** Looks at each object that may be deleted, and decides whether and when. Writes nothing. */
@@ -112,6 +113,7 @@ async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss,
   const live = await cluster.client.get(target);
   if (!live || !isOurs(live, entry, removal)) return { entry, fate: 'forgotten' };
   if (live.metadata.annotations?.[Annotation.prune] === 'disabled') return { entry, fate: 'protected' };
+  if (isKeptByHelm(live)) return { entry, fate: 'protected', byHelm: true };
 
   const loses = await dataLoss.of(live);
   const waits = retiresTenant(removal) ? stageOf(entry) !== 'binding' : loses !== undefined || entry.adopted === true;
@@ -160,7 +162,9 @@ async function holdContainers(
       ...fates.filter(({ fate }) => fate === 'protected').map(({ entry }) => entry),
       ...claims.filter(({ metadata }) => metadata.annotations?.[Annotation.prune] === 'disabled').map(refOf),
     ].find(isInside);
-    if (kept) container.hold ??= `${describeRef(kept)} has ${Annotation.prune}: disabled`;
+    const byHelm = fates.some((fate) => fate.entry === kept && fate.fate === 'protected' && fate.byHelm);
+    const mark = byHelm ? 'helm.sh/resource-policy: keep' : `${Annotation.prune}: disabled`;
+    if (kept) container.hold ??= `${describeRef(kept)} has ${mark}`;
 
     const unread = fates.find(({ fate, entry }) => fate === 'unknown' && isInside(entry));
     if (unread) container.hold ??= `${describeRef(unread.entry)} cannot be read`;

@@ -2,6 +2,8 @@ import { type Change, describeRef, formatDuration, listAt, objectKey, redact, te
 import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
+import { deleteHooksAhead, eraseRelease, tearDown, type TeardownProgress } from '../helm/teardown.ts';
+import type { Halt } from '../helm/hook-runner.ts';
 import { type Stage, stageOf } from '../kinds.ts';
 import { sidesOf } from '../plan/content.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
@@ -43,12 +45,12 @@ export function pruneUnit(cluster: Cluster, task: PruneTask): Promise<TaskOutcom
   return runTask(cluster.client, task, (record, fence) => prune(cluster, task, record, fence));
 }
 
-/** The deletions that `pruneUnit` would make or schedule. */
-export async function previewPrune(cluster: Cluster, removal: Removal, record: UnitRecord): Promise<Change[]> {
+/** The deletions that `pruneUnit` would make or schedule, and the hooks that it would run. */
+export async function previewPrune(cluster: Cluster, removal: Removal, record: UnitRecord): Promise<{ changes: Change[]; hooks: string[] }> {
   const now = Date.now();
   const occupied = Object.entries(removal.occupied).filter(([key]) => !removal.vacating?.includes(key));
   const fates = await planPrune(cluster, { ...removal, occupied: Object.fromEntries(occupied) }, record, now);
-  return fates
+  const changes = fates
     .filter((fate) => fate.fate === 'doomed')
     .flatMap((doomed) => {
       const { live, dueAt, hold } = doomed.goesWith ?? doomed;
@@ -60,6 +62,7 @@ export async function previewPrune(cluster: Cluster, removal: Removal, record: U
         before: sidesOf(doomed.live, undefined).before,
       };
     });
+  return { changes, hooks: await deleteHooksAhead(cluster.client, removal, record, fates) };
 }
 
 async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
@@ -83,36 +86,53 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
   const retire = (entry: InventoryEntry): InventoryEntry =>
     drop.has(objectKey(entry)) ? { retiredAt, ...entry, unwanted: true } : entry;
   // Said first, so that after a crash a revert knows that objects may be missing.
-  const record = doomed.some(({ entry }) => !entry.retiredAt)
+  let record = doomed.some(({ entry }) => !entry.retiredAt)
     ? await save(stored, {
         inventory: stored.inventory.map(retire),
         removal: { state: 'Retiring', message: 'deleting' },
       })
     : stored;
 
-  const tally = await deleteInOrder(cluster, doomed, retiresTenant(task) ? TENANT_ORDER : ORDER, now, fence);
+  const tally: Tally = { deleted: new Set(), gone: new Set(), lingering: [], errors: [] };
+  async function remove(objects: readonly Doomed[]): Promise<boolean> {
+    const due = objects.filter(({ dueAt, hold, goesWith }) => dueAt <= now && !hold && !goesWith);
+    await deleteInOrder(cluster, due, retiresTenant(task) ? TENANT_ORDER : ORDER, tally, fence);
+    return objects.every(({ entry }) => tally.gone.has(entry));
+  }
+  async function saveHelm(helm: UnitRecord['helm']): Promise<void> {
+    record = await save(record, { helm, removal: record.removal ?? { state: 'Retiring', message: 'deleting' } });
+  }
+  let progress: TeardownProgress = { helm: stored.helm };
+  if (task.removed && stored.helm) {
+    const teardown = { cluster, removal: task, record, fates, now, fence, save: saveHelm, remove };
+    progress = await tearDown(teardown, stored.helm);
+  } else {
+    await remove(doomed);
+  }
+  const { helm, halt, leftovers = [] } = progress;
   const changes = doomed.filter((fate) => tally.deleted.has(fate.goesWith ?? fate)).map(deletionOf);
   const release = new Set(task.release);
   const forgotten = new Set(fates.filter((fate) => isForgotten(fate, doomed)).map(({ entry }) => entry));
   const remaining = stored.inventory.filter(
     (entry) => !tally.gone.has(entry) && !forgotten.has(entry) && !release.has(objectKey(entry)),
   );
-  if (task.removed && remaining.length === 0) {
+  if (task.removed && remaining.length + leftovers.length === 0 && !halt) {
+    if (helm) await eraseRelease(cluster.client, task, helm, fence);
     await fence();
     await deleteRecord(cluster.client, record);
     return { deletedVersion: record.resourceVersion, changes, diagnostics: [] };
   }
 
   tally.lingering = tally.lingering.map((text) => redact(text, task.hidden ?? []));
-  const { verdict, recheckAt } = progressOf(fates, tally, now);
+  const { verdict, recheckAt } = halt ? progressOfHook(halt, now) : progressOf(fates, tally, now, leftovers.length > 0);
   const undecided = task.removed || remaining.some(({ unwanted }) => unwanted);
   const message = `not all is deleted: ${task.doubt ?? 'another unit wants some objects, and has not taken them over yet'}`;
   const removal = verdict ?? (undecided ? { state: 'Retiring' as const, message } : undefined);
-  const inventory = remaining.map(retire);
+  const inventory = [...remaining.map(retire), ...leftovers];
   // Doubt only puts a mass removal off. It must not stand in for the confirmation.
   const isPutOff = inventory.some((entry) => (task.removed || entry.unwanted) && !entry.retiredAt);
   const awaitingConfirmation = isPutOff ? record.awaitingConfirmation : undefined;
-  const saved = await save(record, { inventory, removal, awaitingConfirmation });
+  const saved = await save(record, { inventory, removal, awaitingConfirmation, helm });
   return { record: saved, changes, diagnostics: [], recheckAt };
 }
 
@@ -123,20 +143,17 @@ function isForgotten({ fate, entry }: Fate, doomed: readonly Doomed[]): boolean 
 
 async function deleteInOrder(
   cluster: Cluster,
-  doomed: readonly Doomed[],
+  due: readonly Doomed[],
   order: readonly Stage[],
-  now: number,
+  tally: Tally,
   fence: Fence,
-): Promise<Tally> {
-  const tally: Tally = { deleted: new Set(), gone: new Set(), lingering: [], errors: [] };
-  const due = doomed.filter(({ dueAt, hold, goesWith }) => dueAt <= now && !hold && !goesWith);
+): Promise<void> {
   const limit = pLimit(REQUESTS_PER_UNIT);
   for (const stage of order) {
     const objects = due.filter(({ entry }) => stageOf(entry) === stage);
     await limit.map(objects, (object) => deleteOne(cluster, object, tally, fence));
     if (stage === 'custom' && objects.some(({ entry }) => !tally.gone.has(entry))) break;
   }
-  return tally;
 }
 
 async function deleteOne({ client }: Cluster, doomed: Doomed, tally: Tally, fence: Fence): Promise<void> {
@@ -168,11 +185,22 @@ function deletionOf({ entry, loses }: Doomed): Change {
   return { action: 'delete', ...refOfEntry(entry), ...(loses && { loses }) };
 }
 
+interface Progress {
+  verdict?: UnitRecord['removal'];
+  recheckAt?: number;
+}
+
+function progressOfHook({ verdict: { state, message }, recheckAt }: Halt, now: number): Progress {
+  if (state === 'Progressing') return { verdict: { state: 'Retiring', message, lingering: true }, recheckAt };
+  return { verdict: { state: 'Failed', message }, recheckAt: now };
+}
+
 function progressOf(
   fates: readonly Fate[],
   tally: Tally,
   now: number,
-): { verdict?: UnitRecord['removal']; recheckAt?: number } {
+  hasMore: boolean,
+): Progress {
   const unknown = fates.flatMap((fate) =>
     fate.fate === 'unknown' ? `deleting ${describeRef(fate.entry)}: ${fate.cause}` : [],
   );
@@ -191,7 +219,7 @@ function progressOf(
     held && `${describeRef(held.entry)} is kept because ${held.hold ?? ''}`,
   ].filter(Boolean);
   if (notes.length === 0)
-    return left.length > 0
+    return left.length > 0 || hasMore
       ? { verdict: { state: 'Retiring', message: 'deleting', lingering: true }, recheckAt: now }
       : {};
   return { verdict: { state: 'Retiring', message: notes.join('; ') }, recheckAt: next?.dueAt };

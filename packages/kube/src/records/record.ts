@@ -8,6 +8,7 @@ import {
   UnreachableError,
 } from '@tenantry/model';
 import * as z from 'zod';
+import { HelmState } from '../helm/state.ts';
 import { UNITS } from '../resources.ts';
 import { ReadyCondition, readyCondition } from './condition.ts';
 import { PlayState } from './play-state.ts';
@@ -76,6 +77,8 @@ const UnitStatus = z.object({
     suspended: z.boolean().optional(),
     /** A play that has failed will be tried again. */
     retrying: z.boolean().optional(),
+    /** A takeover that would drop objects waits for a confirmation. */
+    unconfirmed: z.boolean().optional(),
   }),
   /** How deleting goes, while there is something to delete. */
   removal: Verdict.extend({
@@ -88,6 +91,7 @@ const UnitStatus = z.object({
   awaitingConfirmation: z.boolean().optional(),
   watch: WatchMark.optional(),
   play: PlayState.optional(),
+  helm: HelmState.optional(),
   inventory: z.array(InventoryEntry),
   conditions: z.array(ReadyCondition).optional(),
 });

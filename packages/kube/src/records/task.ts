@@ -1,5 +1,6 @@
 import type { Change, Diagnostic } from '@tenantry/model';
 import type { KubeClient } from '../api/client.ts';
+import type { TakeoverQuestion } from '../takeover/plan-takeover.ts';
 import type { UnitRecord } from './record.ts';
 import { assertLatestSync, readRecord, SupersededError, type SyncStamp } from './store.ts';
 
@@ -14,8 +15,10 @@ export interface TaskReport {
   deletedVersion?: string;
   changes: Change[];
   diagnostics: Diagnostic[];
-  /** When pruning has more to do, in epoch milliseconds. A time that has passed means soon. */
+  /** When pruning has more to do, or a hook is to be looked at again, in epoch milliseconds. A time that has passed means soon. */
   recheckAt?: number;
+  /** Nothing was done: the task is to be run again with a clearance. */
+  question?: TakeoverQuestion;
 }
 
 export type TaskOutcome = { superseded: true } | ({ superseded: false } & TaskReport);

@@ -15,7 +15,7 @@ const TIMES_GIVING_WAY = 3;
 const EXTRA_PASSES = 5;
 
 export interface ApplyOptions extends DiffOptions {
-  /** Also wait for health, and for deleted objects to go. Dependencies are always waited for. */
+  /** Also wait for health, and for deleted objects to go. Dependencies and pre-hooks are always waited for. */
   wait: boolean;
   /** Counts from the end of the last play, as each has a time-out of its own. */
   timeoutMs: number;
@@ -85,7 +85,7 @@ async function converge(snapshot: Snapshot, options: ApplyOptions, runner: Plays
       continue;
     }
     const unapplied = waits.filter(({ on }) => on === 'dependency' || on === 'stalled-dependency');
-    const awaited = waits.filter(({ on }) => (options.wait ? on !== 'stalled-dependency' : on === 'dependency'));
+    const awaited = waits.filter(({ on }) => (options.wait ? on !== 'stalled-dependency' : on === 'dependency' || on === 'hook'));
     if (awaited.length === 0 || wakeAt === undefined) return merged(passes, unapplied, 'not applied');
     if (Date.now() >= deadline)
       return merged(passes, [...new Set([...awaited, ...unapplied])], `not ready after ${formatDuration(timeoutMs)}`);

@@ -6,6 +6,7 @@ import { unconfirmedRemovals } from '../survey/mass-removal.ts';
 import { desiredOf } from '../survey/needs.ts';
 import { type Departure, departuresOf } from '../survey/removals.ts';
 import type { Survey } from '../survey/survey.ts';
+import { withClearance } from '../survey/takeovers.ts';
 
 const UNITS_AT_ONCE = 8;
 
@@ -63,15 +64,21 @@ export class Forecaster {
       return { ...unplanned, result: { ...idle, message: `suspended by ${Annotation.suspend}` } };
     if (!surveyed?.due && !departure) return { ...unplanned, result: idle };
 
-    const { changes, diagnostics, verdict, drifted } = await plan({
-      unit: id,
-      record: surveyed?.record ?? departure?.record,
-      desired: surveyed?.due ? desiredOf(this.instance.name, surveyed, this.survey.providers) : undefined,
-      removal: departure?.removal,
-    });
+    const desired = surveyed?.due ? desiredOf(this.instance.name, surveyed, this.survey.providers) : undefined;
+    const { changes, diagnostics, verdict, drifted, hooks } = await withClearance(this.survey, id, (clearance) =>
+      plan({
+        unit: id,
+        record: surveyed?.record ?? departure?.record,
+        desired: desired && { ...desired, clearance },
+        removal: departure?.removal,
+        graceMs: this.instance.prune.graceMs,
+      }),
+    );
     const hold = verdict ? undefined : this.unconfirmed.get(id);
-    const outcome = verdict ?? (hold ? { state: 'Blocked' as const, message: hold } : departure && heldBack(departure));
-    return { result: { ...idle, ...outcome, changes }, diagnostics, drifted, unconfirmed: hold !== undefined };
+    const refusal = verdict && { state: verdict.state, message: verdict.message };
+    const unconfirmed = hold !== undefined || verdict?.unconfirmed === true;
+    const outcome = refusal ?? (hold ? { state: 'Blocked' as const, message: hold } : departure && heldBack(departure));
+    return { result: { ...idle, ...outcome, changes, ...(hooks?.length && { hooks }) }, diagnostics, drifted, unconfirmed };
   }
 }
 

@@ -1,8 +1,9 @@
-import { blankRecord, holdsData, type Removal, sidesOf, stageOf, type UnitRecord } from '@tenantry/kube';
+import { blankRecord, holdsData, hooksAhead, type Removal, sidesOf, stageOf, type UnitRecord } from '@tenantry/kube';
 import {
   Annotation,
   type Change,
   formatDuration,
+  type HelmRelease,
   isNamespace,
   type KubeObject,
   objectKey,
@@ -35,7 +36,7 @@ export function offlinePlanner(base: Survey): Planner {
   const manifests = [...base.units.values()].flatMap((surveyed) => surveyed.manifests ?? []);
   const earlier = new Map(manifests.map(({ object }) => [objectKey(refOf(object)), object]));
 
-  return ({ desired, removal }) => {
+  return ({ unit, desired, removal }) => {
     const written = (desired?.manifests ?? []).flatMap(({ object }): Change[] => {
       const before = earlier.get(objectKey(refOf(object)));
       return sameJson(before, object)
@@ -43,8 +44,18 @@ export function offlinePlanner(base: Survey): Planner {
         : [{ action: before ? 'update' : 'create', ...refOf(object), ...sidesOf(before, object) }];
     });
     const deleted = removal?.drop.flatMap((key) => deletionOf(earlier.get(key), removal)) ?? [];
-    return Promise.resolve({ changes: [...written, ...deleted], diagnostics: [], drifted: false });
+    const changes = [...written, ...deleted];
+    const hooks = hooksOf(base.units.get(unit)?.helm, desired?.helm, changes.length > 0);
+    return Promise.resolve({ changes, diagnostics: [], drifted: false, hooks });
   };
+}
+
+function hooksOf(before: HelmRelease | undefined, after: HelmRelease | undefined, changes: boolean): string[] {
+  const objectsOf = (helm?: HelmRelease): KubeObject[] => helm?.hooks.map(({ object }) => object) ?? [];
+  if (!after) return changes ? hooksAhead(objectsOf(before), { event: 'delete', phase: 'pre' }) : [];
+  const [old, next] = [before, after].map((helm) => [helm?.metadata, helm?.defaults, helm?.values, objectsOf(helm)]);
+  if (!changes && sameJson(old, next)) return [];
+  return hooksAhead(objectsOf(after), { event: before ? 'upgrade' : 'install', phase: 'pre' });
 }
 
 function deletionOf(object: KubeObject | undefined, { unit, removed, graceMs }: Removal): Change[] {

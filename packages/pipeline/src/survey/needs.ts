@@ -28,11 +28,11 @@ export function providersAmong(units: Iterable<SurveyedUnit>): Providers {
 
 export function desiredOf(
   instance: string,
-  { unit, subscriptions, manifests = [] }: SurveyedUnit,
+  { unit, digest, helm, subscriptions, manifests = [] }: SurveyedUnit,
   providers: Providers,
 ): DesiredUnit {
   const needs = new Set(
-    manifests.flatMap(({ object }) => [kindNeed(object), namespaceNeed(object.metadata.namespace ?? '')]),
+    [...manifests, ...(helm?.hooks ?? [])].flatMap(({ object }) => [kindNeed(object), namespaceNeed(object.metadata.namespace ?? '')]),
   );
   if (unit.type === 'release') needs.add(namespaceNeed(unit.namespace));
   const fromOthers = Array.from(needs, (need) => [need, providers.get(need) ?? unit.id] as const).filter(
@@ -41,6 +41,8 @@ export function desiredOf(
   return {
     instance,
     unit: unit.id,
+    digest,
+    helm,
     manifests,
     annotations: annotationsOf(unit),
     providers: Object.fromEntries(fromOthers),

@@ -34,7 +34,7 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
       occupied: {},
     };
     const [unreadable] = survey.snapshot.catalog.unreadable;
-    if (!surveyed && unreadable && (leaving.length > 0 || record.watch || record.play)) {
+    if (!surveyed && unreadable && (leaving.length > 0 || record.watch || record.play || record.helm)) {
       return [
         {
           record,

@@ -8,6 +8,7 @@ import { track } from '../progress.ts';
 import { desiredOf } from '../survey/needs.ts';
 import type { Survey } from '../survey/survey.ts';
 import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import { withClearance } from '../survey/takeovers.ts';
 import { applyWatch } from '../watches/tend.ts';
 import { firstAwaitedOf, suspensionOf } from './holds.ts';
 import { mirrorTenant } from './mirrors.ts';
@@ -44,7 +45,7 @@ export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
         if (pass.signal.aborted) return;
         if (surveyed.unit.type === 'play') await advancePlay(pass, survey, surveyed);
         else await applyOrHold(pass, survey, surveyed, desired, recorded);
-        await mirrorTenant(pass, id, surveyed);
+        await mirrorTenant(pass, survey, id);
         finished(id);
       }),
     );
@@ -83,14 +84,15 @@ async function applyOrHold(
   const task: ApplyTask = {
     ...(await pass.stamp()),
     ...desired,
-    digest,
     sourceDigest: unit.digest,
     complete: surveyed.complete,
     handedOver: incoming.flatMap((key) => recorded().get(key) ?? []),
   };
   try {
-    const record = pass.absorb(unit.id, await stages.apply(task))?.record;
-    if (record?.outcome.operators) retries.backOff(unit.id, digest, LONGEST_POLL_MS);
+    const outcome = await withClearance(survey, unit.id, (clearance) => stages.apply({ ...task, clearance }));
+    const { record, recheckAt } = pass.absorb(unit.id, outcome) ?? {};
+    if (recheckAt) retries.putOff(unit.id, digest, recheckAt);
+    else if (record?.outcome.operators) retries.backOff(unit.id, digest, LONGEST_POLL_MS);
     else if (record?.applied === false && record.outcome.state !== 'Blocked') retries.backOff(unit.id, digest);
     else retries.clear(unit.id);
     if (record?.applied && record.outcome.state !== 'Ready') healthChecks.backOff(unit.id, digest);

@@ -3,7 +3,7 @@ import type { UnitRecord } from '@tenantry/kube';
 export interface Wait {
   id: string;
   /** A dependency is stalled when time alone will not make it Ready. */
-  on: 'health' | 'run' | 'deletion' | 'dependency' | 'stalled-dependency';
+  on: 'health' | 'hook' | 'run' | 'deletion' | 'dependency' | 'stalled-dependency';
 }
 
 type RecordOf = (id: string) => UnitRecord | undefined;
@@ -19,6 +19,7 @@ function waitOf(record: UnitRecord, recordOf: RecordOf): Wait['on'] | undefined 
   const { outcome, removal, removed } = record;
   if (!removed && outcome.dependency)
     return isUnderWay(firstInLine(record, recordOf)) ? 'dependency' : 'stalled-dependency';
+  if (awaitsPreHook(record)) return 'hook';
   if (record.play && !removed && (isUnderWay(record) || outcome.retrying)) return 'run';
   if (isUnderWay(record) && !awaitsStalledOperators(record, recordOf)) return 'health';
   return removal?.lingering && (removed || record.applied) ? 'deletion' : undefined;
@@ -27,6 +28,14 @@ function waitOf(record: UnitRecord, recordOf: RecordOf): Wait['on'] | undefined 
 function awaitsStalledOperators({ outcome: { operators = [] } }: UnitRecord, recordOf: RecordOf): boolean {
   const isStalled = (id: string): boolean => ['Blocked', 'Failed'].includes(recordOf(id)?.outcome.state ?? '');
   return operators.length > 0 && operators.every(isStalled);
+}
+
+/** Its objects are yet to be written or deleted. A hook of an earlier commit holds them up too. */
+function awaitsPreHook(record: UnitRecord): boolean {
+  const { run, deployed } = record.helm ?? {};
+  if (!run?.turn || run.failure) return false;
+  if (record.removed) return record.removal?.lingering === true && (run.phase === 'pre' || run.event !== 'delete');
+  return isUnderWay(record) && (run.phase === 'pre' || deployed !== record.digest);
 }
 
 function isUnderWay(record: UnitRecord | undefined): boolean {

@@ -1,0 +1,115 @@
+import { gzipSync } from 'node:zlib';
+import {
+  digestOf,
+  type HelmRelease,
+  isJsonObject,
+  isSecret,
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  listAt,
+  type Manifest,
+  sameJson,
+  stringifyJson,
+  valueAt,
+  writeYaml,
+} from '@tenantry/model';
+import { deletePoliciesOf, eventsOf, weightOf } from './hooks.ts';
+import { isMember, withoutMetadata } from './marks.ts';
+import { objectsIn, type ReleaseRecord } from './record.ts';
+
+/** A release as Helm would know it. */
+export interface ReleaseContent extends Pick<HelmRelease, 'name' | 'namespace' | 'metadata' | 'defaults' | 'values'> {
+  objects: KubeObject[];
+  hooks: KubeObject[];
+}
+
+export function releaseContentOf(helm: HelmRelease, manifests: readonly Manifest[]): ReleaseContent {
+  const { name, namespace, defaults, values } = helm;
+  return {
+    name,
+    namespace,
+    defaults,
+    values,
+    metadata: withTextScalars(helm.metadata) as JsonObject,
+    objects: manifests.flatMap(({ object }) => (isMember(object, helm) ? withoutOurSettings(object) : [])),
+    hooks: helm.hooks.map(({ object }) => object),
+  };
+}
+
+/** Helm rewrites a chart's metadata and defaults as it records them, so of its own records only the version counts. */
+export function isRecordedIn(record: ReleaseRecord, content: ReleaseContent): boolean {
+  const isWrittenByUs = listAt(record.content, 'chart', 'templates').length === 0;
+  const isSameChart = isWrittenByUs
+    ? sameJson([record.metadata, valueAt(record.content, 'chart', 'values')], [content.metadata, content.defaults])
+    : ['name', 'version'].every((key) => record.metadata[key] === content.metadata[key]);
+  return (
+    isSameChart &&
+    sameJson(record.config, content.values) &&
+    sameJson(digestsOf(objectsIn(record.manifest), content), digestsOf(content.objects, content))
+  );
+}
+
+export function hasSameHooks(record: ReleaseRecord, content: ReleaseContent): boolean {
+  const recorded = record.hooks.flatMap(objectsIn).filter((hook) => !eventsOf(hook).every(isTestEvent));
+  return sameJson(digestsOf(recorded, content), digestsOf(content.hooks, content));
+}
+
+/** It is stored, so it leaves out values and Secrets: a weak password could be guessed from it. */
+export function printOf({ metadata, objects, hooks }: ReleaseContent): string {
+  const open = [...objects, ...hooks].map((object) => (isSecret(object) ? object.metadata.name : object));
+  return digestOf([metadata, open]).slice(0, 16);
+}
+
+/** The JSON of one revision. */
+export function revisionContentOf(content: ReleaseContent, version: number, info: JsonObject): JsonObject {
+  return {
+    name: content.name,
+    namespace: content.namespace,
+    version,
+    info,
+    chart: { metadata: content.metadata, values: content.defaults, templates: [], files: [] },
+    config: content.values,
+    manifest: content.objects.map((object) => `---\n${writeYaml(object)}`).join(''),
+    hooks: content.hooks.map((hook) => ({
+      name: hook.metadata.name,
+      kind: hook.kind,
+      path: `${hook.kind}/${hook.metadata.name}`,
+      manifest: writeYaml(hook),
+      events: eventsOf(hook),
+      weight: weightOf(hook),
+      delete_policies: deletePoliciesOf(hook),
+    })),
+  };
+}
+
+/** What a Secret holds under `release`, before the API's own base64. */
+export function pack(revision: JsonObject): string {
+  // Helm 4 goes on as the record says, and its server-side apply would conflict with every field of ours that changes.
+  return gzipSync(stringifyJson({ ...revision, apply_method: 'csa' })).toString('base64');
+}
+
+function isTestEvent(event: string): boolean {
+  return event.startsWith('test');
+}
+
+/** Saying `prune: disabled` is no change of the release, and must run no hook. */
+function withoutOurSettings(object: KubeObject): KubeObject {
+  return withoutMetadata(object, (key) => key.startsWith('tenantry.dev/'));
+}
+
+function digestsOf(objects: readonly KubeObject[], release: ReleaseContent): string[] {
+  return objects
+    .map(withoutOurSettings)
+    .map(({ metadata, ...rest }) => digestOf([rest, { ...metadata, namespace: metadata.namespace || release.namespace }]))
+    .sort();
+}
+
+/** `appVersion: 1.2` is fine in Chart.yaml, but as a number in the record it makes Helm skip the release. */
+function withTextScalars(value: Json | undefined, key = ''): Json | undefined {
+  if (Array.isArray(value)) return value.map((item) => withTextScalars(item) ?? null);
+  if (isJsonObject(value))
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withTextScalars(item, name)]));
+  const isFlag = typeof value === 'boolean' && ['deprecated', 'enabled'].includes(key);
+  return value === null || value === undefined || isFlag ? value : String(value);
+}

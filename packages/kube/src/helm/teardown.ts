@@ -1,0 +1,136 @@
+import { type KubeObject, objectKey } from '@tenantry/model';
+import type { KubeClient } from '../api/client.ts';
+import type { Cluster } from '../cluster.ts';
+import { stageOf } from '../kinds.ts';
+import type { Owner } from '../plan/body.ts';
+import { type Doomed, type Fate, type Removal, retiresTenant } from '../prune/plan-prune.ts';
+import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
+import type { Fence } from '../records/task.ts';
+import { History } from './history.ts';
+import { HookObjects } from './hook-objects.ts';
+import { type Halt, HookRunner } from './hook-runner.ts';
+import { hooksAhead, hooksFor, runsToAnEnd } from './hooks.ts';
+import { objectsIn } from './record.ts';
+import type { HelmState, HookRun } from './state.ts';
+
+const START: HookRun = { event: 'delete', phase: 'pre', done: 0, digest: '', print: '' };
+
+export interface Teardown {
+  cluster: Cluster;
+  removal: Removal & { doubt?: string };
+  record: UnitRecord;
+  fates: readonly Fate[];
+  now: number;
+  fence: Fence;
+  save: (helm: HelmState) => Promise<void>;
+  /** Deletes those that are due, and tells whether all of them have gone. */
+  remove: (doomed: readonly Doomed[]) => Promise<boolean>;
+}
+
+export interface TeardownProgress {
+  /** Undefined once the release is no longer the unit's. */
+  helm: HelmState | undefined;
+  halt?: Halt;
+  /** What hooks have left behind, to be pruned like any other object. */
+  leftovers?: InventoryEntry[];
+}
+
+/** Deletes a removed chart's objects between its delete hooks. Namespaces and CRDs go last, as hooks need them. */
+export async function tearDown(teardown: Teardown, helm: HelmState): Promise<TeardownProgress> {
+  const { cluster, removal, record, fates, now, fence, remove } = teardown;
+  const doomed = fates.filter((fate) => fate.fate === 'doomed');
+  const hasBegun = helm.run?.event === 'delete';
+  const isLetGo = !hasBegun && isBeingLetGo(fates);
+  if (isLetGo || helm.run?.phase === 'over') {
+    await remove(doomed);
+    return { helm: isLetGo ? undefined : helm };
+  }
+
+  const goesAtOnce = ({ entry }: Doomed): boolean => retiresTenant(removal) && stageOf(entry) === 'binding';
+  await remove(doomed.filter(goesAtOnce));
+  const rest = doomed.filter((fate) => !goesAtOnce(fate));
+  const isDue = rest.some(({ dueAt, hold, goesWith }) => dueAt <= now && !hold && !goesWith);
+  if (!hasBegun && rest.length > 0 && !isDue) return { helm };
+
+  const runner = new HookRunner(helm, new HookObjects(cluster, removal, fence), teardown.save);
+  const busy = hasBegun ? undefined : await runner.awaitRunningHook();
+  if (busy) return { helm, halt: busy };
+
+  const moves = !hasBegun && removal.doubt === undefined && movesToAnotherUnit(record, removal);
+  const hooks = moves ? [] : await deleteHooksOf(cluster.client, removal, helm);
+  if (!moves && hooksAhead(hooks, START).length === 0 && !helm.hookObjects) {
+    await remove(rest);
+    return { helm };
+  }
+  const unknown = fates.find((fate) => fate.fate === 'unknown');
+  if (!hasBegun && (unknown || removal.doubt)) {
+    const message = `nothing more is deleted: ${unknown?.cause ?? removal.doubt ?? ''}`;
+    return { helm, halt: { verdict: { state: 'Failed', message } } };
+  }
+
+  if (!hasBegun) runner.setRun(START);
+  if (!moves) {
+    const before = runner.state.run?.phase === 'pre' ? await runner.advance(hooks) : undefined;
+    if (before) return { helm: runner.state, halt: before };
+    if (hooksFor(hooks, START).length > 0) await teardown.save(runner.state);
+    const contents = rest.filter(({ entry, goesWith }) => stageOf(entry) !== 'foundation' && !goesWith);
+    if (!(await remove(contents)) || unknown) return { helm: runner.state };
+
+    if (runner.state.run?.phase === 'pre') runner.setRun({ ...START, phase: 'post' });
+    const after = await runner.advance(hooks);
+    if (after) return { helm: runner.state, halt: after };
+  }
+
+  runner.setRun({ ...START, phase: 'over' });
+  const leftovers = leftoversOf(runner.state, record, moves, now);
+  if (moves) await remove(rest);
+  else if (leftovers.length === 0) await remove(rest.filter(({ entry }) => stageOf(entry) === 'foundation'));
+  return { helm: runner.state, leftovers };
+}
+
+/** The delete hooks that removing the unit would run, now or when its grace period ends. */
+export async function deleteHooksAhead(
+  client: KubeClient,
+  removal: Removal,
+  record: UnitRecord,
+  fates: readonly Fate[],
+): Promise<string[]> {
+  const { helm, removed } = record;
+  if (!helm || removed || !removal.removed || isBeingLetGo(fates) || movesToAnotherUnit(record, removal)) return [];
+  return hooksAhead(await deleteHooksOf(client, removal, helm), START);
+}
+
+export async function eraseRelease(client: KubeClient, owner: Owner, helm: HelmState, fence: Fence): Promise<void> {
+  const history = await History.read(client, owner, helm);
+  if (history.belongsTo(helm)) await history.erase(fence);
+}
+
+export function hookEntriesOf(helm: HelmState | undefined): InventoryEntry[] {
+  return (helm?.hookObjects ?? []).map(refOfEntry);
+}
+
+async function deleteHooksOf(client: KubeClient, owner: Owner, helm: HelmState): Promise<KubeObject[]> {
+  const history = await History.read(client, owner, helm);
+  return history.belongsTo(helm) ? (history.latest?.hooks.flatMap(objectsIn) ?? []) : [];
+}
+
+/** Its objects stay, so the release is left for Helm to go on with. */
+function isBeingLetGo(fates: readonly Fate[]): boolean {
+  const contents = fates.filter(({ fate, entry }) => fate === 'doomed' && stageOf(entry) !== 'foundation');
+  return contents.length === 0 && fates.some((fate) => fate.fate === 'protected' && !fate.byHelm);
+}
+
+/** Its objects live on, so nothing may clean up after them. */
+function movesToAnotherUnit({ inventory }: UnitRecord, { drop }: Removal): boolean {
+  const dropped = new Set(drop);
+  return inventory.some((entry) => !entry.unwanted && stageOf(entry) !== 'foundation' && !dropped.has(objectKey(entry)));
+}
+
+function leftoversOf(helm: HelmState, { inventory }: UnitRecord, moves: boolean, now: number): InventoryEntry[] {
+  const recorded = new Set(inventory.map(objectKey));
+  // Their grace period is the unit's, and does not start again.
+  const [retiredAt = new Date(now).toISOString()] = inventory.flatMap((entry) => entry.retiredAt ?? []).sort();
+  return hookEntriesOf(helm)
+    .filter((entry) => !recorded.has(objectKey(entry)) && (!moves || runsToAnEnd(entry)))
+    .map((entry) => ({ ...entry, unwanted: true, retiredAt }));
+}
