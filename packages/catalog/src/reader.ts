@@ -45,7 +45,14 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
       const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
       const diagnostics = [error, noInstance(layout, path.replace(/\/+$/, ''))];
       const chartAccess = { references: [], allowHosts: [] };
-      return { revision: tree.revision, instance: undefined, units: new Map(), diagnostics, unreadable: [], chartAccess };
+      return {
+        revision: tree.revision,
+        instance: undefined,
+        units: new Map(),
+        diagnostics,
+        unreadable: [],
+        chartAccess,
+      };
     }
     const charts = new ChartReader(layout, (file) => caches.charts.load(tree, file));
     const settings = await readSettings(layout, root.path, (file) => caches.settings.load(tree, file), charts);

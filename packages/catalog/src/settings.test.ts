@@ -25,7 +25,7 @@ test('reads the settings for pull requests and rollback', async () => {
 test.each([
   ['exlude: []', 'unknown key "exlude"; did you mean "exclude"?'],
   ['prune: {grase: 1h}', 'unknown key "grase" in prune; did you mean "grace"?'],
-  ['colour: red', 'the keys are name, include, exclude, tenants, prune'],
+  ['colour: red', 'the keys are name, include, exclude, tenants, charts, prune'],
   ['prune: {grace: 24}', 'prune.grace must be a duration'],
   ['prune: {grace: true}', 'prune.grace must be a duration'],
   ['prune: {confirmAbove: -1}', 'cannot be negative'],

@@ -58,7 +58,14 @@ export async function readSettings(
 ): Promise<Settings> {
   const { document, diagnostics } = await loadDocument(layout, root, load);
   const chart: ChartReading = { source: { type: 'builtin' }, errors: [] };
-  const settings: Settings = { instance: undefined, include: [], exclude: [], chart, allowHosts: [], diagnostics: [...diagnostics] };
+  const settings: Settings = {
+    instance: undefined,
+    include: [],
+    exclude: [],
+    chart,
+    allowHosts: [],
+    diagnostics: [...diagnostics],
+  };
   if (!document) return settings;
 
   const { value, diagnostics: invalid } = validate(SettingsFile, document, 'invalid-settings');

@@ -66,7 +66,12 @@ export class ChartAssembly {
     for (const [index, entry] of listAt(document.value, 'dependencies').entries()) {
       const [name, repository] = [textAt(entry, 'name'), textAt(entry, 'repository')];
       if (!name || !repository || present.has(name) || holdsArchive(member, name)) continue;
-      const dependency = { name, repository, range: versionOf(entry), source: document.locate(['dependencies', index]) };
+      const dependency = {
+        name,
+        repository,
+        range: versionOf(entry),
+        source: document.locate(['dependencies', index]),
+      };
       const fault = await this.#supply(member, dependency, `${stem}.lock`);
       if (fault) this.errors.push(errorAt(dependency.source, 'invalid-dependency', `dependency "${name}": ${fault}`));
     }
@@ -82,20 +87,24 @@ export class ChartAssembly {
     const parsed = parseRepo(repository);
     if ('fault' in parsed) return `its repository ${parsed.fault}`;
 
-    let version = range;
-    if (member.files.has(lockFile)) {
-      const lock = await this.#document(member, lockFile);
-      const locked = listAt(lock?.value, 'dependencies').filter((entry) => textAt(entry, 'name') === name);
-      const [match] = (await versionsWithin(range, locked.map(versionOf).filter(isExactVersion))) ?? [];
-      if (match === undefined) return `${lockFile} has no version of it within "${range}"; run "helm dependency update"`;
-      version = match;
-    }
+    const lock = await this.#document(member, lockFile);
+    if (!lock && member.files.has(lockFile)) return `${lockFile} cannot be read; run "helm dependency update"`;
+    const locked = listAt(lock?.value, 'dependencies').filter((entry) => textAt(entry, 'name') === name);
+    const [version] =
+      locked.length === 0
+        ? [range]
+        : ((await versionsWithin(range, locked.map(versionOf).filter(isExactVersion))) ?? []);
+    if (version === undefined)
+      return `${lockFile} has no version of it within "${range}"; run "helm dependency update"`;
     this.pulls.push({ reference: { ...parsed, name, version }, into: `${member.prefix}charts`, source });
     return undefined;
   }
 
   async #link(member: Member, { name, repository, range }: Dependency): Promise<string | undefined> {
-    const chart = await listChart(this.layout, await this.layout.resolve(member.path, repository.slice('file://'.length)));
+    const chart = await listChart(
+      this.layout,
+      await this.layout.resolve(member.path, repository.slice('file://'.length)),
+    );
     if (typeof chart === 'string') return `${repository} ${chart}`;
     const trail = [...member.trail, member.path];
     if (trail.includes(chart.path)) return `${repository} leads back to a chart that depends on it`;

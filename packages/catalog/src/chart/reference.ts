@@ -41,10 +41,13 @@ const referenceMap = strictMap({
   }),
   name: z.string(NAME_RULE).regex(CHART_NAME, NAME_RULE),
   version: z.string(VERSION_RULE),
-}).refine(({ repo, version }) => isExactVersion(version) || (repo.startsWith('oci:') && MANIFEST_DIGEST.test(version)), {
-  path: ['version'],
-  error: VERSION_RULE,
-});
+}).refine(
+  ({ repo, version }) => isExactVersion(version) || (repo.startsWith('oci:') && MANIFEST_DIGEST.test(version)),
+  {
+    path: ['version'],
+    error: VERSION_RULE,
+  },
+);
 
 /** A `chart` as it is written, wherever that is: a path, or a reference. */
 export const chart = z.unknown().transform((written, context): string | ChartReference => {

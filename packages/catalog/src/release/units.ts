@@ -25,7 +25,11 @@ export interface Releases {
   others: FoundFile[];
 }
 
-export async function draftReleaseUnits(files: readonly FoundFile[], layout: Layout, charts: ChartReader): Promise<Releases> {
+export async function draftReleaseUnits(
+  files: readonly FoundFile[],
+  layout: Layout,
+  charts: ChartReader,
+): Promise<Releases> {
   const used = new Set<string>();
   const drafts: Draft[] = [];
   for (const definition of files.flatMap((file) => file.definitions)) {

@@ -8,7 +8,8 @@ export async function resolveChart(inputs: Inputs, { renderer, base }: InputCont
   const { chart, state, diagnostics: found } = await renderer.fetch(chartOf(unit), base?.catalog.chartAccess);
   const diagnostics = [...inputs.diagnostics, ...found];
   // A server can come back, and a version be published, with no change to the unit.
-  if (state) return { ...inputs, diagnostics, obstacle: { state, message: summarize(found.filter(isError)), lasting: false } };
+  if (state)
+    return { ...inputs, diagnostics, obstacle: { state, message: summarize(found.filter(isError)), lasting: false } };
   if (chart === chartOf(unit)) return inputs;
   const whole = unit.type === 'tenant' ? { ...unit, chart } : { ...unit, from: { ...unit.from, chart } };
   return { ...inputs, unit: whole, diagnostics };

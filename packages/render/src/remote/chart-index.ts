@@ -42,7 +42,11 @@ export class ChartIndex {
     this.#entries ??= valueAt(parseWhole(this.#text), 'entries');
     if (!isJsonObject(this.#entries)) throw new FetchFault('its index.yaml is not the index of a chart repository');
     if (!Object.hasOwn(this.#entries, name)) throw noSuchChart(name, Object.keys(this.#entries));
-    return new Map(listAt(this.#entries, name).map((entry) => [textAt(entry, 'version') ?? '', entry] as const).reverse());
+    return new Map(
+      listAt(this.#entries, name)
+        .map((entry) => [textAt(entry, 'version') ?? '', entry] as const)
+        .reverse(),
+    );
   }
 }
 

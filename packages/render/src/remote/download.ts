@@ -107,7 +107,9 @@ export class Download {
       if (!body) throw new FetchFault(`${what} is larger than ${mebibytes} MiB`);
       const location = REDIRECTS.has(status) ? headers.get('location') : null;
       const [challenge, link] = [headers.get('www-authenticate') ?? '', headers.get('link') ?? ''];
-      return location ?? { url, status, challenge, link, digest: headers.get('docker-content-digest') ?? undefined, body };
+      return (
+        location ?? { url, status, challenge, link, digest: headers.get('docker-content-digest') ?? undefined, body }
+      );
     } catch (error) {
       if (error instanceof FetchFault) throw error;
       const message = `${host} cannot be reached: ${describeNetworkError(error)}`;
@@ -163,5 +165,7 @@ async function readBody({ body }: Response, mebibytes: number): Promise<Buffer |
 
 function isPlainHttp(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
-  return ('code' in error && /^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH)/.test(String(error.code))) || isPlainHttp(error.cause);
+  return (
+    ('code' in error && /^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH)/.test(String(error.code))) || isPlainHttp(error.cause)
+  );
 }

@@ -64,7 +64,8 @@ async function ownConfig(env: Environment): Promise<string | undefined> {
 }
 
 function helmConfigFile({ HELM_REGISTRY_CONFIG, HELM_CONFIG_HOME, XDG_CONFIG_HOME, HOME }: Environment): string {
-  const settings = XDG_CONFIG_HOME || (HOME && join(HOME, process.platform === 'darwin' ? 'Library/Preferences' : '.config'));
+  const settings =
+    XDG_CONFIG_HOME || (HOME && join(HOME, process.platform === 'darwin' ? 'Library/Preferences' : '.config'));
   const home = HELM_CONFIG_HOME || (settings && join(settings, 'helm'));
   return HELM_REGISTRY_CONFIG || (home ? join(home, 'registry', 'config.json') : '');
 }
@@ -81,7 +82,9 @@ function headersIn(config: string): [host: string, header: string][] | undefined
   return Object.entries(auths).flatMap(([server, entry]): [string, string][] => {
     const address = /^https?:\/\//.test(server) ? server : `https://${server.replace(/^oci:\/\//, '')}`;
     const [auth, password] = [textAt(entry, 'auth'), textAt(entry, 'password')];
-    const login = auth ? Buffer.from(auth, 'base64') : password && Buffer.from(`${textAt(entry, 'username') ?? ''}:${password}`);
+    const login = auth
+      ? Buffer.from(auth, 'base64')
+      : password && Buffer.from(`${textAt(entry, 'username') ?? ''}:${password}`);
     if (!login || !URL.canParse(address)) return [];
     return [[servingHost(hostOf(new URL(address))), `Basic ${login.toString('base64')}`]];
   });

@@ -56,7 +56,8 @@ class Registry {
       layers.find((layer) => CHART_LAYERS.includes(textAt(layer, 'mediaType') ?? '')),
       'digest',
     );
-    if (!digest || !/^sha256:[0-9a-f]{64}$/.test(digest)) throw new FetchFault('it is not a Helm chart', 'invalid-chart');
+    if (!digest || !/^sha256:[0-9a-f]{64}$/.test(digest))
+      throw new FetchFault('it is not a Helm chart', 'invalid-chart');
     const what = 'the archive';
     const blob = await this.#get(`blobs/${digest}`, { what, mebibytes: ARCHIVE_MEBIBYTES });
     const content = this.download.bodyOf(blob, this.base, what);
@@ -73,7 +74,7 @@ class Registry {
   async #versions(): Promise<string[]> {
     const what = 'its list of versions';
     const pages: string[][] = [];
-    for (let next: string | undefined = 'tags/list?n=1000'; next !== undefined; ) {
+    for (let next: string | undefined = 'tags/list?n=1000'; next !== undefined;) {
       if (pages.length === MAX_TAG_PAGES) throw new FetchFault(`${what} has more than ${MAX_TAG_PAGES} pages`);
       const answer = await this.#get(next, { what, mebibytes: DOCUMENT_MEBIBYTES });
       if (answer.status === 404) break;

@@ -36,7 +36,11 @@ export class Repositories {
 
   async #fetchIndex(reference: ChartReference, download: Download): Promise<ChartIndex> {
     const [url, what] = [new URL('index.yaml', urlOf(reference)), 'its index.yaml'];
-    const answer = await download.get(url, { what, mebibytes: INDEX_MEBIBYTES, authorization: download.logins.for(url) });
+    const answer = await download.get(url, {
+      what,
+      mebibytes: INDEX_MEBIBYTES,
+      authorization: download.logins.for(url),
+    });
     const index = new ChartIndex(download.bodyOf(answer, url, what).toString());
     this.#indexes.set(reference.repo, { index, hosts: [...download.hosts] });
     setTimeout(() => this.#indexes.delete(reference.repo), INDEX_KEPT_MS).unref();
