@@ -20,8 +20,10 @@ export { isSubscription, pinOf, subscriptionDiagnostics, type WantedSubscription
 export { openShiftDiagnostics } from './openshift/checks.ts';
 export { completeRoute } from './openshift/routes.ts';
 export { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from './plan/plan-unit.ts';
+export { withoutStringData } from './plan/body.ts';
 export { sidesOf } from './plan/content.ts';
 export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';
+export { isGeneratedSecret } from './prune/data-loss.ts';
 export type { Removal } from './prune/plan-prune.ts';
 export { type PruneTask, pruneUnit } from './prune/prune-unit.ts';
 export { amendRecord } from './records/amend.ts';
@@ -48,6 +50,6 @@ export {
 } from './records/store.ts';
 export type { TaskOutcome, TaskReport } from './records/task.ts';
 export { ClusterView, type FollowOptions } from './records/view.ts';
-export { SECRETS, SERVICE_ACCOUNTS, SERVICES } from './resources.ts';
+export { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, SERVICES } from './resources.ts';
 export { findOperator } from './takeover/find-operator.ts';
 export type { Clearance } from './takeover/plan-takeover.ts';

@@ -54,7 +54,8 @@ export class Progress {
   }
 
   awaitsConfirmation(id: string): boolean {
-    return this.view.records.get(id)?.awaitingConfirmation === true;
+    const record = this.view.records.get(id);
+    return record?.awaitingConfirmation === true || record?.outcome.unconfirmed === true;
   }
 
   /** What waits for a person on purpose has not failed. */

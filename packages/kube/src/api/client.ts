@@ -30,6 +30,11 @@ export interface ApplyOptions {
   onWarning?: (text: string) => void;
 }
 
+export interface PatchOptions {
+  type: 'merge' | 'json';
+  dryRun?: boolean;
+}
+
 export interface DeleteOptions {
   uid?: string;
   resourceVersion?: string;
@@ -87,8 +92,8 @@ export class KubeClient {
     return this.#object({ method: 'PUT', path, body: jsonBody(object) });
   }
 
-  async patch(target: Target, patch: Json, { type }: { type: 'merge' | 'json' }): Promise<KubeObject> {
-    const path = withQuery(objectPath(target), { fieldManager: FIELD_MANAGER });
+  async patch(target: Target, patch: Json, { type, dryRun }: PatchOptions): Promise<KubeObject> {
+    const path = withQuery(objectPath(target), { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined });
     const body = jsonBody(patch, `application/${type}-patch+json`);
     return this.#object({ method: 'PATCH', path, body, idempotent: type === 'merge' });
   }

@@ -1,14 +1,16 @@
-import { type KubeObject, refOf, sameJson } from '@tenantry/model';
+import { isParametersSecret, type KubeObject, refOf, sameJson } from '@tenantry/model';
 import type { Resource, Target } from '../api/client.ts';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { bodyOf } from '../plan/body.ts';
+import { writeParameters } from '../plan/parameters-secret.ts';
 import { type ObjectContext, type ObjectPlan, planObject } from '../plan/plan-object.ts';
 import { type DesiredUnit, kindNeed, namespaceNeed } from '../plan/plan-unit.ts';
 import { isMissingNamespace, type Problem, problemWith, refusalOf } from '../plan/problem.ts';
 import { pollFor } from '../poll.ts';
 import type { Fence } from '../records/task.ts';
 import { targetOf } from '../resources.ts';
+import { handOverFields } from '../takeover/hand-over.ts';
 
 const REPLACEMENT_WAIT_MS = 5000;
 const ATTEMPTS = 4;
@@ -40,7 +42,10 @@ async function writeWithRetries(first: ObjectPlan, resource: Resource, writer: W
   for (let plan = first, attempt = 1; ; attempt++) {
     try {
       await writer.fence();
+      if (isParametersSecret(plan.body)) return { object: await writeParameters(writer.cluster.client, target, plan) };
       if (plan.step === 'replace') return await replace(plan, target, writer);
+      if (plan.handsOver && plan.live)
+        plan = { ...plan, live: await handOverFields(writer.cluster.client, target, plan.live, writer.desired) };
       return { object: await writer.cluster.client.apply(target, guarded(plan, writer)) };
     } catch (error) {
       if (!(error instanceof ApiError) || error.status !== 409 || attempt === ATTEMPTS) throw error;

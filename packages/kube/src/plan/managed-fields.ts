@@ -14,7 +14,7 @@ import {
 /** A node of `fieldsV1`: `f:name` for a field, `k:{…}` for a list item, `v:…` for a member of a set. */
 export type FieldSet = JsonObject;
 
-const FIELD_MANAGER = 'tenantry';
+export const FIELD_MANAGER = 'tenantry';
 
 function ourEntry(object: KubeObject): Json | undefined {
   return listAt(object, 'metadata', 'managedFields').find(

@@ -1,6 +1,6 @@
 import { adminNamespaceOf, isNamespace, type KubeObject, tenantNameOf } from '@tenantry/model';
 import type { KubeClient } from '../api/client.ts';
-import { decodeRelease, listRevisions, objectsIn } from '../helm/record.ts';
+import { readEarlierRelease } from '../takeover/earlier-release.ts';
 import { type Owner, ownerOf } from './body.ts';
 
 const ADOPT = 'or annotate it with tenantry.dev/adopt: "true" to take it over';
@@ -22,19 +22,19 @@ export async function objectionToTaking(
     const ofAnotherTenant = holder.unit !== owner.unit && tenantNameOf(holder.unit ?? '') !== undefined;
     return ofAnotherTenant ? `it belongs to ${holder.unit ?? ''}; rename the tenant, ${ADOPT}` : undefined;
   }
-  const own = await namespacesOfRelease(client, tenant);
-  return own.includes(live.metadata.name)
+  return (await isOfEarlierRelease(client, live, tenant))
     ? undefined
     : `it exists and was not made for this tenant; rename the tenant, ${ADOPT}`;
 }
 
-/** The namespace that holds the tenant's earlier Helm release, and the namespaces in that release. */
-async function namespacesOfRelease(client: KubeClient, tenant: string): Promise<string[]> {
-  const namespace = adminNamespaceOf(tenant);
-  const records = (await listRevisions(client, { namespace, name: tenant }))
-    .filter(({ metadata }) => ['deployed', 'failed'].includes(metadata.labels?.status ?? ''))
-    .flatMap((secret) => decodeRelease(secret) ?? []);
-  if (records.length === 0) return [];
-  const namespaces = records.flatMap(({ manifest }) => objectsIn(manifest)).filter(isNamespace);
-  return [namespace, ...namespaces.map(({ metadata }) => metadata.name)];
+/** It holds the tenant's Helm release, is in that release, or was made beside it by the tenant operator. */
+async function isOfEarlierRelease(client: KubeClient, { metadata }: KubeObject, tenant: string): Promise<boolean> {
+  const release = await readEarlierRelease(client, { namespace: adminNamespaceOf(tenant), name: tenant });
+  if (!release) return false;
+  const { name, labels } = metadata;
+  return (
+    name === release.namespace ||
+    release.objects.some((object) => isNamespace(object) && object.metadata.name === name) ||
+    (name === tenant && labels?.['miscscripts.pnnl.gov/namespace-type'] === 'user')
+  );
 }

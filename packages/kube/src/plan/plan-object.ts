@@ -25,12 +25,14 @@ import { unsetRouteFieldsOf, withPortFromCluster } from '../openshift/routes.ts'
 import { triggerWarnings } from '../openshift/trigger-annotation.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
+import { handedOver, mayClashWithOldFields, predictHandOver } from '../takeover/hand-over.ts';
 import { bodyOf, type Owner, ownerOf } from './body.ts';
 import { contentOf } from './content.ts';
 import { injectedFieldsOf, REPLICAS, scales } from './foreign-fields.ts';
 import { keepLiveFields } from './keep-live.ts';
 import { fingerprintOf, ourFields } from './managed-fields.ts';
 import { objectionToTaking } from './ownership.ts';
+import { losesParameters } from './parameters-secret.ts';
 import { causeOf, isInvalid, isMissingNamespace, type Problem, problemWith, refusalOf } from './problem.ts';
 
 export interface ObjectPlan {
@@ -44,6 +46,8 @@ export interface ObjectPlan {
   predicted?: KubeObject;
   /** A write with no change only settles who owns which field. */
   change?: Change;
+  /** It is adopted, and the fields of whatever deployed it become ours first. */
+  handsOver?: boolean;
   problem?: Problem;
   /** It is skipped until its kind is served. Names what may bring that. */
   awaited?: string;
@@ -114,6 +118,10 @@ async function planUpdate(
       ),
     };
   }
+  if (losesParameters(start.body, live)) {
+    const cause = 'other values have just been stored in it; they stay, and the next try uses them';
+    return { ...start, problem: problemWith(manifest, 'parameters-changed', cause, false) };
+  }
   if (start.digest && start.digest === entry?.digest && entry.fingerprint === fingerprintOf(live)) {
     return { ...start, step: 'keep' };
   }
@@ -125,17 +133,25 @@ async function planUpdate(
     if (objection) return { ...start, problem: problemWith(manifest, 'not-owned', objection, true) };
   }
 
-  const plan = { ...start, body: await withForeignFieldsKept(start, live, context) };
   const adopted = !isRecorded && holder.instance !== context.owner.instance;
+  const handed = adopted ? handedOver(live, context.owner) : undefined;
+  const plan = {
+    ...start,
+    handsOver: Boolean(handed),
+    body: await withForeignFieldsKept(start, handed ?? live, context),
+  };
   const change: Change = { action: 'update', ...ref, ...(adopted && { adopted }) };
   try {
-    const predicted = await dryRun(plan, target, context);
+    let predicted = await dryRun(plan, target, context);
+    if (handed) predicted = await predictHandOver(context.client, target, { live, predicted }, context.owner);
     if (!sameJson(contentOf(live), contentOf(predicted))) return { ...plan, step: 'write', predicted, change };
     return { ...plan, step: sameJson(ourFields(live), ourFields(predicted)) ? 'keep' : 'write' };
   } catch (error) {
     if (!isInvalid(error) || !(await isValidAsNew(start.body, target, context))) {
       return { ...plan, step: 'write', change, problem: refusalOf(manifest, error) };
     }
+    if (handed && mayClashWithOldFields(error))
+      return { ...plan, step: 'write', change: { ...change, unvalidated: true } };
     if (settingOf(manifest, Annotation.replace, context) === 'true' && !holdsData(ref)) {
       return { ...start, step: 'replace', change: { ...change, replaced: true } };
     }

@@ -9,8 +9,11 @@ import {
   valueAt,
 } from '@tenantry/model';
 import type { KubeClient } from '../api/client.ts';
+import type { Owner } from '../plan/body.ts';
 import { fieldsOfOthers } from '../plan/managed-fields.ts';
 import { TENANTS } from '../resources.ts';
+import { handOverFields } from '../takeover/hand-over.ts';
+import { isMarked, unmarking } from '../takeover/operator-marks.ts';
 import { ReadyCondition, readyCondition } from './condition.ts';
 import { type UnitRecord, verdictOf } from './record.ts';
 
@@ -22,18 +25,21 @@ export interface MirrorUpdate {
   definition: KubeObject | undefined;
   live: KubeObject | undefined;
   addressToSave: string | undefined;
+  /** Asked before a write. The tenant operator, while it runs, would act on it. */
+  mayWrite: () => Promise<boolean>;
 }
 
 /** Makes a tenant's TenantNamespace show its definition and state. Writes only what differs. */
 export async function ensureMirror(client: KubeClient, update: MirrorUpdate): Promise<KubeObject | undefined> {
-  const { record, definition, live } = update;
+  const { record, definition, live, mayWrite } = update;
   // Someone else's TenantNamespace becomes ours only once the tenant itself has.
   if (live && !isMirrorOf(record.instance, live) && !record.applied) return live;
 
-  const mirror = definition ? await ensureSpec(client, record.instance, definition, live) : live;
+  const mirror = definition ? await ensureSpec(client, definition, update) : live;
   if (!mirror) return undefined;
   const status = statusOf(mirror, update);
   if (Object.entries(status).every(([key, value]) => sameJson(value, valueAt(mirror, 'status', key)))) return mirror;
+  if (!(await mayWrite())) return mirror;
   const target = { resource: TENANTS, name: mirror.metadata.name, subresource: 'status' };
   return client.patch(target, { status }, { type: 'merge' });
 }
@@ -50,13 +56,14 @@ export async function deleteMirror(client: KubeClient, mirror: KubeObject): Prom
 
 async function ensureSpec(
   client: KubeClient,
-  instance: string,
   { metadata: { name, labels, annotations }, spec }: KubeObject,
-  live: KubeObject | undefined,
-): Promise<KubeObject> {
+  { record: { instance, id }, live, mayWrite }: MirrorUpdate,
+): Promise<KubeObject | undefined> {
   const digest = digestOf([instance, labels, annotations, spec]);
   const edited = valueAt(live, 'status', 'observedGeneration') !== live?.metadata.generation;
   if (live?.metadata.annotations?.[DIGEST_ANNOTATION] === digest && !edited) return live;
+  if (!(await mayWrite())) return live;
+  if (live && !isMirrorOf(instance, live)) await adopt(client, name, { instance, unit: id });
 
   const metadata = {
     name,
@@ -65,6 +72,16 @@ async function ensureSpec(
   };
   const object = { apiVersion: TENANTS.apiVersion, kind: TENANTS.kind, metadata, spec: spec ?? {} };
   return client.apply({ resource: TENANTS, name }, object);
+}
+
+/** A tenant for which the operator made nothing has had no takeover, and so still has the finalizer. */
+async function adopt(client: KubeClient, name: string, owner: Owner): Promise<void> {
+  const target = { resource: TENANTS, name };
+  const current = await client.get(target);
+  if (!current) return;
+  const live = await handOverFields(client, target, current, owner);
+  const metadata = { ...unmarking(live), resourceVersion: live.metadata.resourceVersion };
+  if (isMarked(live)) await client.patch(target, { metadata }, { type: 'merge' });
 }
 
 function statusOf(mirror: KubeObject, { record, addressToSave }: MirrorUpdate): JsonObject {

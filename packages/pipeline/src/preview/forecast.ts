@@ -2,6 +2,7 @@ import type { PlanTask, UnitPreview, UnitRecord } from '@tenantry/kube';
 import { Annotation, type Diagnostic, type Instance, type UnitResult } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import { track, type Watchful } from '../progress.ts';
+import { redactForecast } from '../redaction.ts';
 import { unconfirmedRemovals } from '../survey/mass-removal.ts';
 import { desiredOf } from '../survey/needs.ts';
 import { type Departure, departuresOf } from '../survey/removals.ts';
@@ -44,7 +45,7 @@ export class Forecaster {
     const finished = track(options, 'planning', ids.length);
     const forecasts = new Map<string, UnitForecast>();
     await forEachLimited(ids, { concurrency: UNITS_AT_ONCE, signal: options.signal }, async (id) => {
-      forecasts.set(id, await this.#forecastOne(id, plan));
+      forecasts.set(id, redactForecast(await this.#forecastOne(id, plan), this.survey.units.get(id)?.secrets ?? []));
       finished(id);
     });
     options.signal?.throwIfAborted();

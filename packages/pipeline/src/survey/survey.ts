@@ -4,6 +4,7 @@ import type { RenderContext, Renderer } from '@tenantry/render';
 import type { Inputs } from '../inputs/inputs.ts';
 import { resolveInputs } from '../inputs/resolve.ts';
 import type { Watchful } from '../progress.ts';
+import { hideSecrets } from '../redaction.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { ChartRenders } from './chart-renders.ts';
 import { blockRivals, type Claims, claimsOf } from './claims.ts';
@@ -13,12 +14,15 @@ import { reviewPlatformObjects } from './platform-objects.ts';
 import { Scopes } from './scopes.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
 import { takeRender } from './take-render.ts';
+import { steadyRender } from './unstable/steady.ts';
+import { OldOperator } from './takeovers.ts';
 
 export interface Survey {
   snapshot: Snapshot;
   units: ReadonlyMap<string, SurveyedUnit>;
   claims: Claims;
   providers: Providers;
+  oldOperator: OldOperator;
 }
 
 export interface SurveyOptions extends Watchful {
@@ -27,6 +31,8 @@ export interface SurveyOptions extends Watchful {
   live?: { apis: ApiIndex; view: ClusterView };
   /** Set in a preview, whose snapshot is not trusted: what it would be merged into. */
   base?: Snapshot;
+  /** The objects will be written, and not only shown. */
+  applying?: boolean;
   isDue: (id: string, digest: string, record: UnitRecord | undefined) => boolean;
 }
 
@@ -49,6 +55,7 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
       base,
       cluster: live?.view.cluster,
       record,
+      applying: options.applying,
     });
     const surveyed = await identify(inputs, record, {
       renderer: charts.renderer,
@@ -78,10 +85,13 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
 
   for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests') scopes.learn(manifests);
   for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
+  for (const { surveyed } of toRender) await steadyRender(surveyed, { cluster: live?.view.cluster, isPreview: !!base });
   reviewPlatformObjects([...units.values()]);
   const claims = claimsOf(units.values());
   blockRivals(claims);
-  return { snapshot, units, claims, providers: providersAmong(units.values()) };
+  for (const surveyed of units.values()) hideSecrets(surveyed);
+  const oldOperator = new OldOperator(snapshot, live?.view);
+  return { snapshot, units, claims, providers: providersAmong(units.values()), oldOperator };
 }
 
 /** Answers each tenant's address the same way throughout, though the view may change while charts render. */

@@ -70,11 +70,14 @@ async function applyOrHold(
   // A Play has become an OpenStackAnsibleEE of the same name.
   if (surveyed.record?.play) await pass.note(unit.id, { play: undefined });
   const reason =
+    // What it waits for may be the work of a unit that it depends on.
+    (obstacle?.state === 'Progressing' ? unmetDependencyOf(pass, survey, surveyed) : undefined) ??
     (obstacle && { state: obstacle.state, message: obstacle.message }) ??
     suspensionOf(surveyed) ??
     unmetDependencyOf(pass, survey, surveyed);
   if (reason) {
     if (obstacle?.state === 'Failed') retries.backOff(unit.id, digest);
+    if (obstacle?.state === 'Progressing') healthChecks.backOff(unit.id, digest);
     return hold(pass, surveyed, reason, obstacle?.lasting ? digest : '');
   }
   if (unit.type === 'watch') return applyWatch(pass, survey, unit);
@@ -82,7 +85,7 @@ async function applyOrHold(
   const own = new Set(surveyed.record?.inventory.map(objectKey));
   const incoming = desired.manifests.map(({ object }) => objectKey(refOf(object))).filter((key) => !own.has(key));
   const task: ApplyTask = {
-    ...(await pass.stamp()),
+    ...(await pass.stampFor(unit.id)),
     ...desired,
     sourceDigest: unit.digest,
     complete: surveyed.complete,

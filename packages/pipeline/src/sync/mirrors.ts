@@ -2,7 +2,6 @@ import { ApiError, deleteMirror, ensureMirror, installRecordKinds, isMirrorOf } 
 import { isDnsLabel, tenantNameOf, warningAt } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import type { Survey } from '../survey/survey.ts';
-import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
 import type { Pass } from './pass.ts';
 
 /** Brings every tenant's TenantNamespace in line with its record, and removes those of tenants that have gone. */
@@ -10,21 +9,20 @@ export async function mirrorTenants(pass: Pass, survey: Survey): Promise<void> {
   const { view } = pass.engine;
   const mirrored = view.mirrors.values().filter((mirror) => isMirrorOf(pass.options.instance.name, mirror));
   const ids = new Set([...survey.units.keys(), ...mirrored.map(({ metadata }) => `tenant/${metadata.name}`)]);
-  await forEachLimited([...ids].filter(pass.options.isSelected), pass.limits, (id) =>
-    mirrorTenant(pass, id, survey.units.get(id)),
-  );
+  await forEachLimited([...ids].filter(pass.options.isSelected), pass.limits, (id) => mirrorTenant(pass, survey, id));
 }
 
-export async function mirrorTenant(pass: Pass, id: string, surveyed: SurveyedUnit | undefined): Promise<void> {
+export async function mirrorTenant(pass: Pass, survey: Survey, id: string): Promise<void> {
+  const surveyed = survey.units.get(id);
   const name = tenantNameOf(id);
   if (name === undefined || !isDnsLabel(name)) return;
   try {
-    await writeMirror(pass, id, name, surveyed).catch(async (error: unknown) => {
+    await writeMirror(pass, survey, id, name).catch(async (error: unknown) => {
       if (!(error instanceof ApiError) || error.status !== 404) throw error;
       // Someone has deleted the mirror, or its CRD.
       pass.engine.view.mirrors.delete(name);
       await installRecordKinds(pass.engine.cluster);
-      await writeMirror(pass, id, name, surveyed);
+      await writeMirror(pass, survey, id, name);
     });
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -40,11 +38,20 @@ export async function mirrorTenant(pass: Pass, id: string, surveyed: SurveyedUni
 }
 
 async function writeMirror(
-  { engine: { cluster, view } }: Pass,
+  { engine: { cluster, view }, diagnostics }: Pass,
+  { units, oldOperator }: Survey,
   id: string,
   name: string,
-  surveyed: SurveyedUnit | undefined,
 ): Promise<void> {
+  const surveyed = units.get(id);
+  async function mayWrite(): Promise<boolean> {
+    const operator = await oldOperator.findIfLikely();
+    const message = `the TenantNamespace in the cluster is not written: ${operator ?? ''}`;
+    if (operator && surveyed && view.records.get(id)?.applied)
+      diagnostics.push(warningAt(surveyed.unit.source, 'mirror-held', message));
+    return operator === undefined;
+  }
+
   const live = view.mirrors.get(name);
   const record = view.records.get(id);
   if (record) {
@@ -54,9 +61,10 @@ async function writeMirror(
       definition,
       live,
       addressToSave: surveyed?.addressToSave,
+      mayWrite,
     });
     if (mirror) view.mirrors.observe(mirror);
-  } else if (live && !surveyed && !live.metadata.deletionTimestamp) {
+  } else if (live && !surveyed && !live.metadata.deletionTimestamp && (await mayWrite())) {
     await deleteMirror(cluster.client, live);
     view.mirrors.delete(name);
   }

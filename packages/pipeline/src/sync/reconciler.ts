@@ -8,6 +8,7 @@ import {
 } from '@tenantry/kube';
 import { type Result, type UnitResult, UsageError } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
+import { changesValues } from '../inputs/values-objects.ts';
 import type { Plays } from '../plays/plays.ts';
 import type { Watchful } from '../progress.ts';
 import { byId, diagnosticsOf, resultOfRecord, tidy } from '../results.ts';
@@ -16,6 +17,7 @@ import type { Snapshot } from '../source/snapshot.ts';
 import type { RenderCache, Stages } from '../stages.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
 import { type Survey, surveyOf } from '../survey/survey.ts';
+import { confirmedTakeovers } from '../survey/takeovers.ts';
 import type { WatchHost } from '../watches/host.ts';
 import { settleControllers, tendWatches } from '../watches/tend.ts';
 import { applyUnits } from './apply-units.ts';
@@ -134,7 +136,7 @@ export class Reconciler {
     const departed = [...pass.changes]
       .filter(([id]) => !view.records.get(id))
       .map(([id, changes]): UnitResult => ({ id, state: 'Retiring', message: 'removed', changes }));
-    const soon = pass.kindsChanged || pass.signal.aborted;
+    const soon = pass.kindsChanged || changesValues(snapshot.catalog, pass.changes) || pass.signal.aborted;
     const wakeAt = soon
       ? Date.now() + (pass.superseded ? 1000 : 0)
       : Math.min(...[retries, healthChecks, prunes].map((schedule) => schedule.nextAfter(startedAt)));
@@ -156,16 +158,19 @@ export class Reconciler {
     this.#engine.plays?.follow(snapshot.catalog);
     const applied = view.records.values().filter((record) => record.applied);
     const drifted = verify ? await findDrifted(cluster, this.options.instance, applied) : undefined;
+    const confirmed = await confirmedTakeovers(snapshot, view.records.values());
 
     function isDue(id: string, digest: string, record: UnitRecord | undefined): boolean {
       if (!verify && !retries.isDue(id, digest)) return false;
       if (record?.digest !== digest) return true;
       if (record.applied) return drifted?.has(id) ?? false;
+      if (confirmed.has(id)) return true;
       return verify || record.outcome.state !== 'Blocked' || record.outcome.operators !== undefined;
     }
 
     const live = { apis: await cluster.discovery.current(), view };
-    const survey = await surveyOf(snapshot, { charts: this.#charts, live, isDue, signal: pass.signal, onProgress });
+    const survey = await surveyOf(snapshot, { charts: this.#charts, live, applying: true, isDue, signal: pass.signal, onProgress });
+    for (const [id, { secrets }] of survey.units) if (secrets.length > 0) pass.secrets.set(id, secrets);
     // A survey that was cut short does not know all that the commit wants.
     if (pass.signal.aborted) return survey;
     try {

@@ -1,0 +1,73 @@
+import {
+  type Clearance,
+  type ClusterView,
+  findOperator,
+  type TaskOutcome,
+  type UnitPreview,
+  type UnitRecord,
+} from '@tenantry/kube';
+import { groupOf, objectKey, TENANT_TYPE } from '@tenantry/model';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { Survey } from './survey.ts';
+
+const FLAVOR_TYPE = { ...TENANT_TYPE, kind: 'TenantNamespaceFlavor' };
+
+/** Whether the tenant operator still runs. The cluster is searched once for each survey, and only if someone asks. */
+export class OldOperator {
+  #found?: Promise<string | undefined>;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly view: ClusterView | undefined,
+  ) {}
+
+  /** What shows that it runs, and what to do about it. */
+  async find(): Promise<string | undefined> {
+    return this.#watch() ?? (this.view && (await (this.#found ??= findOperator(this.view.cluster.client))));
+  }
+
+  /** The same, at no cost in a cluster that shows no trace of it. */
+  async findIfLikely(): Promise<string | undefined> {
+    const apis = await this.view?.cluster.discovery.current();
+    const isLikely =
+      apis?.lookup(FLAVOR_TYPE).status === 'served' ||
+      this.view?.mirrors.values().some(({ metadata }) => metadata.finalizers?.length);
+    return isLikely ? this.find() : this.#watch();
+  }
+
+  #watch(): string | undefined {
+    for (const unit of this.snapshot.catalog.units.values()) {
+      if (unit.type !== 'watch' || unit.suspended) continue;
+      // One that is broken goes on with its last good version.
+      const recorded = this.view?.records.get(unit.id)?.watch;
+      const { group, kind } = unit.definition?.spec ?? { ...recorded, group: groupOf(recorded?.apiVersion ?? '') };
+      if (group === groupOf(TENANT_TYPE.apiVersion) && kind === TENANT_TYPE.kind)
+        return `${unit.id} acts on every TenantNamespace; remove or suspend it`;
+    }
+    return undefined;
+  }
+}
+
+/** Runs a unit's stage. One that finds a release to take over stops with a question, and runs again with the answer. */
+export async function withClearance<Outcome extends TaskOutcome | UnitPreview>(
+  survey: Survey,
+  unit: string,
+  run: (clearance?: Clearance) => Promise<Outcome>,
+): Promise<Outcome> {
+  const outcome = await run();
+  const question = 'question' in outcome ? outcome.question : undefined;
+  if (!question) return outcome;
+  const keys = question.dropped.map(objectKey);
+  const claimed = keys.filter((key) => survey.claims.has(key));
+  return run({
+    operator: question.concernsOperator ? await survey.oldOperator.find() : undefined,
+    claimed,
+    confirmed: claimed.length < keys.length && (await survey.snapshot.confirmed([unit])).includes(unit),
+  });
+}
+
+/** Blocked takeovers that have been confirmed since, which changes no digest. */
+export async function confirmedTakeovers(snapshot: Snapshot, records: readonly UnitRecord[]): Promise<Set<string>> {
+  const waiting = records.filter(({ outcome }) => outcome.unconfirmed).map(({ id }) => id);
+  return new Set(waiting.length > 0 ? await snapshot.confirmed(waiting) : []);
+}
