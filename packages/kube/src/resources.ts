@@ -11,6 +11,7 @@ function clusterScoped(apiVersion: string, kind: string, plural: string): Resour
 
 export const NAMESPACES = clusterScoped('v1', 'Namespace', 'namespaces');
 export const SECRETS = namespaced('v1', 'Secret', 'secrets');
+export const CONFIG_MAPS = namespaced('v1', 'ConfigMap', 'configmaps');
 export const SERVICE_ACCOUNTS = namespaced('v1', 'ServiceAccount', 'serviceaccounts');
 export const LEASES = namespaced('coordination.k8s.io/v1', 'Lease', 'leases');
 export const SERVICES = namespaced('v1', 'Service', 'services');

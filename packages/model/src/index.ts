@@ -21,6 +21,7 @@ export { groupBy } from './group-by.ts';
 export type { HelmRelease } from './helm.ts';
 export { digestOf, isJsonObject, listAt, parseJson, sameJson, stringifyJson, textAt, valueAt } from './json.ts';
 export type { Json, JsonObject } from './json.ts';
+export type { KustomizeRelease } from './kustomize.ts';
 export { manifestsOf, objectDocumentsOf } from './manifest.ts';
 export { DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
 export {
@@ -44,7 +45,7 @@ export {
 } from './object.ts';
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export type { Preview } from './preview.ts';
-export { redact, secretValuesOf } from './redact.ts';
+export { redact, redactor, secretValuesOf } from './redact.ts';
 export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
 export type {
   ChartRelease,
@@ -59,6 +60,15 @@ export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export { snakeCase } from './snake-case.ts';
 export { isParametersSecret, PARAMETERS_SECRET_TYPE, type Template, type TemplateParameter } from './template.ts';
+export {
+  ciphertextPaths,
+  encryptedTypeOf,
+  hasSopsMetadata,
+  holdsCiphertext,
+  sopsKeyFault,
+  type ValuePath,
+  withoutSopsMetadata,
+} from './sops.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';

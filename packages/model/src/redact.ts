@@ -7,6 +7,11 @@ const SHORTEST_SECRET = 4;
 
 /** Hides each secret in `text`, be it plain, base64, JSON-escaped or URL-encoded. */
 export function redact(text: string, secrets: Iterable<string>): string {
+  return redactor(secrets)(text);
+}
+
+/** `redact`, for many texts. */
+export function redactor(secrets: Iterable<string>): (text: string) => string {
   const forms = [...secrets]
     .flatMap((secret) => [secret, ...secret.split(/\r?\n/)])
     .filter((secret) => secret.trim().length >= SHORTEST_SECRET)
@@ -16,7 +21,7 @@ export function redact(text: string, secrets: Iterable<string>): string {
       return [secret, bytes.toString('base64').replace(/=+$/, ''), escaped, encodeURIComponent(bytes.toString())];
     });
   const longestFirst = [...new Set(forms)].sort((left, right) => right.length - left.length);
-  return longestFirst.reduce((result, form) => result.replaceAll(form, '***'), text);
+  return (text) => longestFirst.reduce((result, form) => result.replaceAll(form, '***'), text);
 }
 
 /** Every value of a Secret, as written and decoded, or a Route's private key. Empty for other kinds. */

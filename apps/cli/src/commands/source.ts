@@ -17,7 +17,11 @@ import { outputOption, unitOption } from './flags.ts';
 
 /** The commands that read a repository. Each loads its code only when it runs. */
 export function addSourceCommands(program: Command): void {
-  sourceCommand(program, 'check', [outputOption('text'), ansibleConcurrencyOption()])
+  sourceCommand(program, 'check', [
+    outputOption('text'),
+    flag('--base <ref>', 'warn of charts that differ from this branch, tag or commit, but have the same version'),
+    ansibleConcurrencyOption(),
+  ])
     .summary('validate everything, with no cluster')
     .description("Validates and renders every unit, with no cluster. Ansible's checks load plugins from the source.")
     .addHelpText(
@@ -104,6 +108,6 @@ function sourceCommand(program: Command, name: string, own: readonly Option[]): 
 }
 
 function clusterOptions(): Option[] {
-  const confirmPrune = flag('--confirm-prune', 'allow a mass removal');
+  const confirmPrune = flag('--confirm-prune', 'allow a mass removal, or a takeover that drops objects');
   return [confirmPrune, kubeconfigOption(), contextOption()];
 }

@@ -1,7 +1,9 @@
 import {
+  Annotation,
   groupKindOf,
   isCrd,
   isNamespace,
+  isSecret,
   type Json,
   kindDefinedBy,
   type KubeObject,
@@ -28,6 +30,7 @@ export class DataLoss {
       return claims.length > 0 ? `everything in it, with ${describeClaims(claims)}` : 'everything in it';
     }
     if (['PersistentVolumeClaim', 'PersistentVolume'].includes(groupKindOf(object))) return 'the data on its volume';
+    if (isGeneratedSecret(object)) return 'its generated values';
     if (listAt(object, 'spec', 'volumeClaimTemplates').length > 0) return 'its hold on its volume claims';
 
     const claims = await this.#claimsOwnedBy(object);
@@ -82,6 +85,10 @@ export class DataLoss {
     this.#owners.set(uid, owner);
     return owner;
   }
+}
+
+export function isGeneratedSecret(object: KubeObject): boolean {
+  return isSecret(object) && object.metadata.annotations?.[Annotation.generated] === 'true';
 }
 
 function describeClaims(claims: readonly KubeObject[]): string {

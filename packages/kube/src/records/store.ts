@@ -1,4 +1,4 @@
-import { INSTANCE_LABEL, type KubeObject, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
+import { INSTANCE_LABEL, type KubeObject, redact, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
 import type { KubeClient, ListOptions, Resource, Target } from '../api/client.ts';
 import { ApiError } from '../api/errors.ts';
 import { INSTANCES, UNITS } from '../resources.ts';
@@ -6,6 +6,8 @@ import { blankRecord, decodeRecord, encodeRecord, recordNameOf, type UnitRecord 
 
 /** Names one sync. Every write carries it, so that late work never overwrites newer work. */
 export interface SyncStamp {
+  /** Of the unit at hand: values that are kept out of its record's messages. */
+  secrets?: readonly string[];
   instance: string;
   /** Tells this cluster from another that has an instance of the same name. */
   instanceUid: string;
@@ -28,13 +30,17 @@ export async function readRecord(client: KubeClient, instance: string, id: strin
 /** Compares and swaps. Writes nothing when `update` changes nothing. */
 export async function saveRecord(
   client: KubeClient,
-  stamp: Pick<SyncStamp, 'sync'>,
+  stamp: Pick<SyncStamp, 'sync' | 'secrets'>,
   record: UnitRecord,
   update: Partial<UnitRecord>,
 ): Promise<UnitRecord> {
   if (record.sync > stamp.sync) throw new SupersededError(`${record.id} has been synced since`);
   const next = { ...record, ...update };
-  next.outcome = { ...next.outcome, message: next.outcome.message.slice(0, LONGEST_MESSAGE) };
+  next.outcome = {
+    ...next.outcome,
+    message: redact(next.outcome.message, stamp.secrets ?? []).slice(0, LONGEST_MESSAGE),
+  };
+  next.removal &&= { ...next.removal, message: redact(next.removal.message, stamp.secrets ?? []) };
   if (record.resourceVersion && sameJson(next, record)) return record;
 
   const object = encodeRecord({ ...next, sync: stamp.sync });

@@ -3,6 +3,7 @@ import { STAGES, stageOf } from '@tenantry/kube';
 import type { KubeObject, Result, UnitResult } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
 import { checkWithAnsible } from '../plays/check-content.ts';
+import { chartVersionWarnings } from '../preview/chart-versions.ts';
 import type { Watchful } from '../progress.ts';
 import { diagnosticsOf, tidy } from '../results.ts';
 import { selectionOf } from '../source/selection.ts';
@@ -21,7 +22,7 @@ export interface CheckOptions extends Watchful {
  */
 export async function checkSnapshot(
   snapshot: Snapshot,
-  options: CheckOptions & { ansible?: Ansible },
+  options: CheckOptions & { ansible?: Ansible; comparedWith?: Snapshot },
 ): Promise<{ result: Result; objects: KubeObject[] }> {
   const { catalog } = snapshot;
   const isSelected = selectionOf(options.units, catalog);
@@ -43,9 +44,14 @@ export async function checkSnapshot(
   const objects = selected.flatMap(({ manifests = [], obstacle }) =>
     obstacle ? [] : manifests.map(({ object }) => object),
   );
+  const versions = options.comparedWith ? await chartVersionWarnings(options.comparedWith, snapshot) : [];
   const hooks = selected.flatMap(({ helm, obstacle }) => (obstacle ? [] : (helm?.hooks ?? [])));
   return {
-    result: { revision: catalog.revision, units, diagnostics: tidy(diagnosticsOf(survey, isSelected)) },
+    result: {
+      revision: catalog.revision,
+      units,
+      diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...versions]),
+    },
     objects: [
       ...STAGES.flatMap((stage) => objects.filter((object) => stageOf(object) === stage)),
       ...hooks.map(({ object }) => object),

@@ -1,9 +1,18 @@
 import type { Unit } from '@tenantry/model';
 import { resolveChart } from './charts.ts';
 import type { InputContext, Inputs, Resolver } from './inputs.ts';
+import { resolveKustomization } from './kustomize.ts';
+import { resolveEncrypted } from './sops.ts';
 import { resolveTemplate } from './template.ts';
+import { resolveValuesFrom } from './values-from.ts';
 
-const RESOLVERS: readonly Resolver[] = [resolveTemplate, resolveChart];
+const RESOLVERS: readonly Resolver[] = [
+  resolveEncrypted,
+  resolveKustomization,
+  resolveTemplate,
+  resolveChart,
+  resolveValuesFrom,
+];
 
 /** Stops at the first obstacle. */
 export async function resolveInputs(unit: Unit, context: InputContext): Promise<Inputs> {

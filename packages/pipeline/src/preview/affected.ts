@@ -1,7 +1,12 @@
-import type { Catalog } from '@tenantry/model';
+import { type Catalog, sameJson } from '@tenantry/model';
+import { committedValuesOf } from '../inputs/values-objects.ts';
 
 /** The units that are added, changed or removed between two revisions. */
 export function affectedUnits(before: Catalog, after: Catalog): string[] {
   const ids = new Set([...before.units.keys(), ...after.units.keys()]);
-  return [...ids].filter((id) => before.units.get(id)?.digest !== after.units.get(id)?.digest).sort();
+  function differs(id: string): boolean {
+    const [old, next] = [before.units.get(id), after.units.get(id)];
+    return old?.digest !== next?.digest || !sameJson(committedValuesOf(before, old), committedValuesOf(after, next));
+  }
+  return [...ids].filter(differs).sort();
 }

@@ -79,7 +79,12 @@ export class Forecaster {
     const refusal = verdict && { state: verdict.state, message: verdict.message };
     const unconfirmed = hold !== undefined || verdict?.unconfirmed === true;
     const outcome = refusal ?? (hold ? { state: 'Blocked' as const, message: hold } : departure && heldBack(departure));
-    return { result: { ...idle, ...outcome, changes, ...(hooks?.length && { hooks }) }, diagnostics, drifted, unconfirmed };
+    return {
+      result: { ...idle, ...outcome, changes, ...(hooks?.length && { hooks }) },
+      diagnostics,
+      drifted,
+      unconfirmed,
+    };
   }
 }
 

@@ -1,4 +1,13 @@
-import { blankRecord, holdsData, hooksAhead, type Removal, sidesOf, stageOf, type UnitRecord } from '@tenantry/kube';
+import {
+  blankRecord,
+  holdsData,
+  isGeneratedSecret,
+  hooksAhead,
+  type Removal,
+  sidesOf,
+  stageOf,
+  type UnitRecord,
+} from '@tenantry/kube';
 import {
   Annotation,
   type Change,
@@ -60,9 +69,10 @@ function hooksOf(before: HelmRelease | undefined, after: HelmRelease | undefined
 
 function deletionOf(object: KubeObject | undefined, { unit, removed, graceMs }: Removal): Change[] {
   if (!object || object.metadata.annotations?.[Annotation.prune] === 'disabled') return [];
-  const waits = removed && tenantNameOf(unit) !== undefined ? stageOf(object) !== 'binding' : holdsData(object);
+  const loses = holdsData(object) || isGeneratedSecret(object);
+  const waits = removed && tenantNameOf(unit) !== undefined ? stageOf(object) !== 'binding' : loses;
   const change: Change = { action: 'delete', ...refOf(object), before: sidesOf(object, undefined).before };
   if (waits && graceMs > 0) change.grace = formatDuration(graceMs);
-  if (holdsData(object)) change.loses = isNamespace(object) ? 'everything in it' : 'the data that it holds';
+  if (loses) change.loses = isNamespace(object) ? 'everything in it' : 'the data that it holds';
   return [change];
 }

@@ -1,5 +1,13 @@
 import { type Cluster, type ClusterView, planTask, type UnitRecord } from '@tenantry/kube';
-import { type Catalog, type Diagnostic, type Instance, isError, type Preview, sameJson } from '@tenantry/model';
+import {
+  type Catalog,
+  type Diagnostic,
+  type Instance,
+  isChartRelease,
+  isError,
+  type Preview,
+  sameJson,
+} from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
 import { forecastRuns } from '../plays/forecast.ts';
 import type { Watchful } from '../progress.ts';
@@ -11,10 +19,12 @@ import { ChartRenders } from '../survey/chart-renders.ts';
 import { type Survey, surveyOf } from '../survey/survey.ts';
 import { finalizerWarnings } from '../watches/warnings.ts';
 import { affectedUnits } from './affected.ts';
+import { chartVersionWarnings } from './chart-versions.ts';
 import { Forecaster, type Planner, type UnitForecast } from './forecast.ts';
 import type { Merge } from './merge.ts';
 import { imaginedRecords, offlinePlanner } from './offline.ts';
 import { settingsDiagnostics } from './settings.ts';
+import { withoutWithheld } from './withheld.ts';
 
 export interface PreviewOptions extends Watchful {
   base: Snapshot;
@@ -81,6 +91,7 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     diagnostics: tidy([
       ...settings,
       ...newDiagnostics(before.catalog, merged.catalog),
+      ...(await chartVersionWarnings(before, merged)),
       ...ofUnits,
       ...(await finalizerWarnings(after, affected, known)),
       ...all.flatMap(({ diagnostics }) => diagnostics),
@@ -130,7 +141,9 @@ async function forecastOffline(
   const [earlier, after] = [await survey(before, affected), await survey(merged, affected)];
   const records = imaginedRecords(instance.name, earlier);
   const forecaster = await Forecaster.of(after, instance, records);
-  return { survey: after, records, forecasts: await forecaster.forecast(affected, offlinePlanner(earlier), options) };
+  const forecasts = await forecaster.forecast(affected, offlinePlanner(earlier), options);
+  withoutWithheld(forecasts, earlier, after);
+  return { survey: after, records, forecasts };
 }
 
 async function forecastLive(
@@ -159,6 +172,14 @@ async function forecastLive(
 
   for (const [id, forecast] of await forecaster.forecast(freedBy(comparison, forecaster), plan, options)) {
     if (forecast.result.changes.length > 0) forecasts.set(id, forecast);
+  }
+  const releases = affected.filter((id) => id.startsWith('release/'));
+  if (releases.length > 0) {
+    const withSecrets = releases.filter((id) => {
+      const unit = before.catalog.units.get(id);
+      return unit && isChartRelease(unit) && unit.from.valuesFrom.some(({ kind }) => kind === 'Secret');
+    });
+    withoutWithheld(forecasts, await survey(before, withSecrets), after);
   }
   return { survey: after, forecasts, records: view.records.values() };
 }

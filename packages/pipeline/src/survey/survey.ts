@@ -7,6 +7,7 @@ import type { Watchful } from '../progress.ts';
 import { hideSecrets } from '../redaction.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { ChartRenders } from './chart-renders.ts';
+import { blockCiphertext } from './ciphertext.ts';
 import { blockRivals, type Claims, claimsOf } from './claims.ts';
 import { settleNamespaces } from './namespaces.ts';
 import { type Providers, providersAmong } from './needs.ts';
@@ -56,6 +57,7 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
       cluster: live?.view.cluster,
       record,
       applying: options.applying,
+      isDue: (digest) => options.isDue(unit.id, digest, record),
     });
     const surveyed = await identify(inputs, record, {
       renderer: charts.renderer,
@@ -86,6 +88,7 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
   for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests') scopes.learn(manifests);
   for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
   for (const { surveyed } of toRender) await steadyRender(surveyed, { cluster: live?.view.cluster, isPreview: !!base });
+  for (const surveyed of units.values()) blockCiphertext(surveyed);
   reviewPlatformObjects([...units.values()]);
   const claims = claimsOf(units.values());
   blockRivals(claims);
@@ -125,7 +128,7 @@ async function identify(
   if (unit.type === 'manifests')
     return { ...surveyed, digest: marked(scopes.digestOf(unit)), manifests: unit.manifests };
   if (!isChartUnit(unit)) {
-    const digest = marked(unit.digest);
+    const digest = marked(manifests ? scopes.digestOf({ digest: unit.digest, manifests }) : unit.digest);
     if (unit.type !== 'release') return { ...surveyed, digest, manifests: manifests ?? [] };
     return { ...surveyed, digest, manifests, empty: manifests?.length === 0 };
   }
@@ -134,6 +137,7 @@ async function identify(
   const { digest, usesCapabilities, addressToSave } = await renderer.identify(unit, context);
   const complete = !(usesCapabilities && context.capabilities?.partial);
   // An API that has stopped answering is no reason to render again.
-  const unchanged = !complete && record?.applied === true && record.sourceDigest === unit.digest;
+  const isAllInGit = unit.type === 'tenant' || unit.from.valuesFrom.length === 0;
+  const unchanged = !complete && isAllInGit && record?.applied === true && record.sourceDigest === unit.digest;
   return { ...surveyed, digest: unchanged ? record.digest : digest, complete, addressToSave };
 }

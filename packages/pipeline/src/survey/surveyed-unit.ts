@@ -1,5 +1,5 @@
 import type { UnitRecord, Verdict, WantedSubscription } from '@tenantry/kube';
-import type { Diagnostic, HelmRelease, Manifest, Unit } from '@tenantry/model';
+import type { Diagnostic, HelmRelease, Manifest, ObjectRef, Unit } from '@tenantry/model';
 
 /** A unit of the commit, with what is known of it before anything is written. */
 export interface SurveyedUnit {
@@ -23,6 +23,8 @@ export interface SurveyedUnit {
   twin?: { manifests: readonly Manifest[]; hooks: readonly Manifest[] };
   /** All of the commit, as any of them may bring a kind that it uses or share a plan with its own. */
   subscriptions?: readonly WantedSubscription[];
+  /** In a preview: the objects that hold a placeholder for a Secret's value. */
+  guessed?: readonly ObjectRef[];
   /** Beyond those of the catalog. */
   diagnostics: Diagnostic[];
   /** Why it cannot be planned. `lasting` if that follows from its digest alone. */

@@ -14,6 +14,7 @@ import {
 import { type Change, type Diagnostic, type Instance, isCrd, sameJson } from '@tenantry/model';
 import type { Plays } from '../plays/plays.ts';
 import type { Progress } from '../progress.ts';
+import { redactDiagnostics } from '../redaction.ts';
 import type { Selection } from '../source/selection.ts';
 import type { Stages } from '../stages.ts';
 import type { WatchHost } from '../watches/host.ts';
@@ -48,6 +49,8 @@ export class Pass {
   readonly diagnostics: Diagnostic[] = [];
   /** Aborts with the caller's signal, and when newer work turns up. */
   readonly signal: AbortSignal;
+  /** By unit, the values that must reach no message. */
+  readonly secrets = new Map<string, readonly string[]>();
   superseded = false;
   /** The cluster's kinds have changed, so another pass may find more to do. */
   kindsChanged = false;
@@ -75,13 +78,18 @@ export class Pass {
     }));
   }
 
+  /** The stamp for work on one unit. */
+  async stampFor(id: string): Promise<SyncStamp> {
+    return { ...(await this.stamp()), secrets: this.secrets.get(id) };
+  }
+
   /** Changes a record and none of its objects. */
   async note(id: string, update: Partial<UnitRecord>): Promise<void> {
     const { cluster, view } = this.engine;
     const record = view.records.get(id) ?? blankRecord(this.options.instance.name, id);
     if (record.resourceVersion && sameJson({ ...record, ...update }, record)) return;
     try {
-      view.remember(await saveRecord(cluster.client, await this.stamp(), record, update));
+      view.remember(await saveRecord(cluster.client, await this.stampFor(id), record, update));
     } catch (error) {
       if (!(error instanceof SupersededError)) throw error;
       this.supersede();
@@ -115,7 +123,7 @@ export class Pass {
     if (outcome.record) view.remember(outcome.record);
     else view.records.delete(id, outcome.deletedVersion);
     this.changes.set(id, [...(this.changes.get(id) ?? []), ...outcome.changes]);
-    this.diagnostics.push(...outcome.diagnostics);
+    this.diagnostics.push(...redactDiagnostics(outcome.diagnostics, this.secrets.get(id) ?? []));
     if (outcome.changes.some((change) => isCrd(change) || change.kind === 'APIService')) {
       cluster.discovery.invalidate();
       this.kindsChanged = true;

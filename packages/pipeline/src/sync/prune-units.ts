@@ -79,7 +79,7 @@ async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden
     return pass.note(record.id, { ...ABSENT, removal: { state: 'Blocked', message: `nothing is deleted: ${doubt}` } });
   }
 
-  const task = { ...(await pass.stamp()), ...removal, doubt, hidden };
+  const task = { ...(await pass.stampFor(record.id)), ...removal, doubt, hidden };
   try {
     const kept = await reasonToKeepWatch(pass, survey, record);
     if (kept) {

@@ -169,7 +169,14 @@ export class Reconciler {
     }
 
     const live = { apis: await cluster.discovery.current(), view };
-    const survey = await surveyOf(snapshot, { charts: this.#charts, live, applying: true, isDue, signal: pass.signal, onProgress });
+    const survey = await surveyOf(snapshot, {
+      charts: this.#charts,
+      live,
+      applying: true,
+      isDue,
+      signal: pass.signal,
+      onProgress,
+    });
     for (const [id, { secrets }] of survey.units) if (secrets.length > 0) pass.secrets.set(id, secrets);
     // A survey that was cut short does not know all that the commit wants.
     if (pass.signal.aborted) return survey;

@@ -4,7 +4,7 @@ import type { PackedChart } from '../renderer-types.ts';
 
 const ACTION = /\{\{(?!-?\s*\/\*)[^]*?\}\}/g;
 const STRING = /"(?:[^"\\\n]|\\.)*"/g;
-const RANDOM = /(?<![\w.$])(?:rand[A-Z]\w*|uuidv4|gen[A-Z]\w*|htpasswd|bcrypt|shuffle|encryptAES|keys|values)(?![\w.])/;
+const RANDOM = /(?<![\w.$])(?:rand[A-Z]\w*|uuidv4|gen[A-Z]\w*|htpasswd|bcrypt|shuffle|encryptAES)(?![\w.])/;
 const CLOCK = /(?<![\w.$])(?:now|ago)\b/;
 const LOOKUP = /(?<![\w.$])lookup\b/;
 const UNPACKED_BYTES = 100 * 1024 * 1024;
@@ -12,7 +12,6 @@ const ARCHIVE_DEPTH = 8;
 
 /** What makes a render depend on more than its inputs. */
 export interface Calls {
-  /** Also `keys` and `values`, whose order Go leaves to chance. */
   random: boolean;
   clock: boolean;
   /** The first file that calls `lookup`. */

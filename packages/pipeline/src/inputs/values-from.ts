@@ -1,0 +1,139 @@
+import { ApiError, CONFIG_MAPS, SECRETS } from '@tenantry/kube';
+import {
+  type ChartReleaseUnit,
+  digestOf,
+  errorAt,
+  isChartRelease,
+  isError,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  readYaml,
+  summarize,
+  type ValueLayer,
+  type ValuesReference,
+  warningAt,
+} from '@tenantry/model';
+import type { InputContext, Inputs } from './inputs.ts';
+import { textInCommit, textOfKey } from './values-objects.ts';
+
+/** Two sets, so that a field that comes of them differs between two renders. */
+const PLACEHOLDERS = [
+  { text: 'placeholder', number: 1, boolean: true },
+  { text: 'withheld', number: 2, boolean: false },
+] as const;
+
+type Placeholders = (typeof PLACEHOLDERS)[number];
+type Obstacle = NonNullable<Inputs['obstacle']>;
+/** `unknown` is for want of a cluster. */
+type Reading = { status: 'read'; text: string } | { status: 'unknown' } | { status: 'missing'; what: string };
+
+/** Adds a layer of values for each of a chart release's `valuesFrom`. */
+export async function resolveValuesFrom(inputs: Inputs, context: InputContext): Promise<Inputs> {
+  const { unit } = inputs;
+  if (!isChartRelease(unit) || unit.from.valuesFrom.length === 0) return inputs;
+  const [secrets, diagnostics] = [[...inputs.secrets], [...inputs.diagnostics]];
+  const [layers, twins]: [ValueLayer[], ValueLayer[]] = [[], []];
+  let obstacle: Obstacle | undefined;
+
+  // It reads on past an obstacle, as the secrets of the rest must still be hidden.
+  for (const reference of unit.from.valuesFrom) {
+    const { kind, name, key, source } = reference;
+    const subject = `${kind} ${unit.namespace}/${name}`;
+    const layerOf = (values: JsonObject): ValueLayer => ({ name: subject, values, locate: () => source });
+    const reading = await read(unit, reference, context).catch((error: unknown) => {
+      if (!(error instanceof ApiError)) throw error;
+      obstacle ??= { state: 'Failed', message: `reading ${subject}: ${error.message}`, lasting: false };
+    });
+    if (!reading) continue;
+    if (reading.status === 'missing') {
+      const message = `waiting for ${reading.what}, which valuesFrom names; create it, or set optional: true`;
+      if (!reference.optional) obstacle ??= { state: 'Progressing', message, lasting: false };
+      continue;
+    }
+    if (reading.status === 'unknown') {
+      const outcome = reference.targetPath ? 'a placeholder stands in for it' : 'its values are left out';
+      diagnostics.push(warningAt(source, 'values-unknown', `${subject} is not read without a cluster, so ${outcome}`));
+      const values = reference.targetPath ? nested(reference.targetPath, PLACEHOLDERS[0].text) : {};
+      layers.push(layerOf(values));
+      twins.push(layerOf(values));
+      continue;
+    }
+
+    const values = reference.targetPath ? nested(reference.targetPath, reading.text) : parseValues(reading.text);
+    if (!values) {
+      const message = `key ${key} of ${subject} is not a YAML map of values; correct it, or set targetPath`;
+      const error = errorAt(source, 'invalid-values', message);
+      diagnostics.push(error);
+      obstacle ??= { state: 'Blocked', message: summarize([error]), lasting: false };
+      continue;
+    }
+    if (kind === 'Secret' && mayBeHidden(unit, reference, context)) secrets.push(...leavesOf(values));
+    if (kind === 'Secret' && context.base) {
+      const message = `a preview does not read the values of ${subject}; placeholders stand in, and what comes of them is not shown`;
+      diagnostics.push(warningAt(source, 'values-withheld', message));
+      layers.push(layerOf(shapeOf(values, PLACEHOLDERS[0]) as JsonObject));
+      twins.push(layerOf(shapeOf(values, PLACEHOLDERS[context.cluster ? 1 : 0]) as JsonObject));
+    } else {
+      const layer = layerOf(values);
+      layers.push(layer);
+      twins.push(layer);
+    }
+  }
+
+  const among = (added: ValueLayer[]): ValueLayer[] => unit.from.layers.toSpliced(-1, 0, ...added);
+  const hasPlaceholders = twins.some((twin, index) => twin !== layers[index]);
+  const from = { ...unit.from, layers: among(layers), ...(hasPlaceholders && { twinLayers: among(twins) }) };
+  const marks = [...inputs.marks, digestOf(layers.map(({ values }) => values))];
+  return { ...inputs, unit: { ...unit, from }, marks, secrets, diagnostics, obstacle };
+}
+
+/** What the commit itself says comes first, so that a release and its values change in one step. */
+async function read(unit: ChartReleaseUnit, reference: ValuesReference, context: InputContext): Promise<Reading> {
+  const { namespace } = unit;
+  const { kind, name, key } = reference;
+  const committed = textInCommit(context.snapshot.catalog, namespace, reference);
+  if (committed !== undefined) return { status: 'read', text: committed };
+  if (!context.cluster) return { status: 'unknown' };
+  const live = await context.cluster.client.get({
+    resource: kind === 'Secret' ? SECRETS : CONFIG_MAPS,
+    namespace,
+    name,
+  });
+  const text = live && textOfKey(live, key);
+  if (text !== undefined) return { status: 'read', text };
+  return { status: 'missing', what: `${live ? `key ${key} of ` : ''}${kind} ${namespace}/${name}` };
+}
+
+/** Hiding the values of any Secret that a pull request names would tell it which of its guesses are right. */
+function mayBeHidden({ id }: ChartReleaseUnit, { name, key }: ValuesReference, { base }: InputContext): boolean {
+  if (!base) return true;
+  const trusted = base.catalog.units.get(id);
+  const references = trusted && isChartRelease(trusted) ? trusted.from.valuesFrom : [];
+  return references.some((other) => other.kind === 'Secret' && other.name === name && other.key === key);
+}
+
+function parseValues(text: string): JsonObject | undefined {
+  const { documents, diagnostics } = readYaml(text, { file: 'values', duplicateKeys: 'last-wins' });
+  const values = documents[0]?.value ?? {};
+  return !diagnostics.some(isError) && documents.length <= 1 && isJsonObject(values) ? values : undefined;
+}
+
+function nested(path: readonly string[], text: string): JsonObject {
+  return path.reduceRight<Json>((value, key) => ({ [key]: value }), text) as JsonObject;
+}
+
+function shapeOf(value: Json | undefined, placeholders: Placeholders): Json {
+  if (Array.isArray(value)) return value.map((item) => shapeOf(item, placeholders));
+  if (isJsonObject(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, shapeOf(child, placeholders)]));
+  }
+  if (value === undefined || value === null) return null;
+  if (typeof value === 'string') return placeholders.text;
+  return typeof value === 'boolean' ? placeholders.boolean : placeholders.number;
+}
+
+function leavesOf(value: Json | undefined): string[] {
+  if (value === undefined || value === null || typeof value === 'boolean') return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
+}

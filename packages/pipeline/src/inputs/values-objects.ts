@@ -1,0 +1,51 @@
+import {
+  Annotation,
+  type Catalog,
+  type Change,
+  groupKindOf,
+  isChartRelease,
+  isSecret,
+  type KubeObject,
+  textAt,
+  type Unit,
+  type ValuesReference,
+} from '@tenantry/model';
+
+export function textOfKey(object: KubeObject, key: string): string | undefined {
+  const [plain, encoded] = isSecret(object) ? ['stringData', 'data'] : ['data', 'binaryData'];
+  const base64 = textAt(object, encoded, key);
+  return textAt(object, plain, key) ?? (base64 && Buffer.from(base64, 'base64').toString());
+}
+
+/** The key's text, if a plain manifest of the commit gives it just as it will be applied. */
+export function textInCommit(catalog: Catalog, namespace: string, reference: ValuesReference): string | undefined {
+  for (const unit of catalog.units.values()) {
+    if (unit.type !== 'manifests' || unit.errors.length > 0 || unit.suspended) continue;
+    const object = unit.manifests.find(
+      ({ object: each }) =>
+        each.metadata.name === reference.name &&
+        (each.metadata.namespace ?? 'default') === namespace &&
+        groupKindOf(each) === reference.kind,
+    )?.object;
+    if (!object) continue;
+    const isLiteral = object.sops === undefined && !object.metadata.annotations?.[Annotation.ignoreFields];
+    return isLiteral ? textOfKey(object, reference.key) : undefined;
+  }
+  return undefined;
+}
+
+/** What the commit's plain manifests give to a unit's `valuesFrom`. */
+export function committedValuesOf(catalog: Catalog, unit: Unit | undefined): (string | undefined)[] {
+  if (!unit || !isChartRelease(unit)) return [];
+  return unit.from.valuesFrom.map((reference) => textInCommit(catalog, unit.namespace, reference));
+}
+
+/** Whether a pass has changed an object from which a release had already taken its values, or found none. */
+export function changesValues(catalog: Catalog, changes: ReadonlyMap<string, readonly Change[]>): boolean {
+  const changed = new Set([...changes.values()].flat().map((ref) => `${ref.kind}/${ref.namespace ?? ''}/${ref.name}`));
+  return [...catalog.units.values()]
+    .filter(isChartRelease)
+    .some(({ namespace, from }) =>
+      from.valuesFrom.some(({ kind, name }) => changed.has(`${kind}/${namespace}/${name}`)),
+    );
+}

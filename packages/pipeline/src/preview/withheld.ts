@@ -1,0 +1,57 @@
+import {
+  type Change,
+  describeRef,
+  isChartRelease,
+  isError,
+  objectKey,
+  refOf,
+  sameJson,
+  summarize,
+} from '@tenantry/model';
+import { redactForecast } from '../redaction.ts';
+import type { Survey } from '../survey/survey.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import type { UnitForecast } from './forecast.ts';
+
+/**
+ * Takes out of the forecasts what comes of a Secret's values, or of their placeholders. Only the base branch can tell
+ * what that is: a change may drop the very reference by which a value came into an object.
+ */
+export function withoutWithheld(forecasts: Map<string, UnitForecast>, before: Survey, after: Survey): void {
+  for (const [id, forecast] of forecasts) {
+    const [earlier, later] = [before.units.get(id), after.units.get(id)];
+    const shown = later && hasPlaceholders(later) ? withoutArtefacts(forecast, earlier, later) : forecast;
+    forecasts.set(id, redactForecast(shown, earlier?.secrets ?? []));
+  }
+}
+
+function hasPlaceholders({ unit, manifests }: SurveyedUnit): boolean {
+  return isChartRelease(unit) && unit.from.twinLayers !== undefined && manifests !== undefined;
+}
+
+function withoutArtefacts(
+  forecast: UnitForecast,
+  earlier: SurveyedUnit | undefined,
+  later: SurveyedUnit,
+): UnitForecast {
+  const [old, next] = [earlier, later].map(
+    (side) => side?.manifests && new Map(side.manifests.map(({ object }) => [objectKey(refOf(object)), object])),
+  );
+  const isTheChanges = (change: Change): boolean =>
+    !old || !sameJson(old.get(objectKey(change)), next?.get(objectKey(change)));
+  const changes = forecast.result.changes.filter(isTheChanges);
+
+  const unsure = [...(later.guessed ?? []), ...forecast.result.changes.filter((change) => !isTheChanges(change))];
+  const diagnostics = forecast.diagnostics.map((diagnostic) => {
+    const { code, message } = diagnostic;
+    const isDoubtful = code !== 'not-owned' && unsure.some((ref) => message.startsWith(`${describeRef(ref)}: `));
+    if (!isError(diagnostic) || !isDoubtful) return diagnostic;
+    return { ...diagnostic, severity: 'warning' as const, message: `${message} (a placeholder may be the cause)` };
+  });
+  const errors = diagnostics.filter(isError);
+  if (errors.length === forecast.diagnostics.filter(isError).length) {
+    return { ...forecast, result: { ...forecast.result, changes } };
+  }
+  const state = errors.length > 0 ? forecast.result.state : 'Ready';
+  return { ...forecast, diagnostics, result: { ...forecast.result, state, message: summarize(errors), changes } };
+}

@@ -1,0 +1,62 @@
+import { stemOf } from './differences.ts';
+
+/** Shorter texts turn up by chance. */
+const SHORTEST_TOKEN = 4;
+
+/** A random text as each render gave it, and what is applied in its place. */
+export interface Token {
+  first: string;
+  second: string;
+  value: string;
+}
+
+/** Puts in what is applied for the tokens. It is `explained` if nothing else differs between the renders. */
+export function substitute(
+  first: string,
+  second: string,
+  tokens: readonly Token[],
+): { text: string; explained: boolean } {
+  const forms = tokens
+    .filter((token) => Math.min(token.first.length, token.second.length) >= SHORTEST_TOKEN)
+    .flatMap((token) => [
+      token,
+      { first: encode(token.first), second: encode(token.second), value: encode(token.value) },
+    ])
+    .sort((left, right) => right.first.length - left.first.length);
+  const [text = first, other] = (['first', 'second'] as const).map((side) =>
+    forms.reduce((result, form) => result.replaceAll(form[side], () => form.value), { first, second }[side]),
+  );
+  return { text, explained: text === other };
+}
+
+/**
+ * The live text, and the parts that were taken from it. Of a file of settings only the random lines are taken, so
+ * that a change to another line is applied.
+ */
+export function keepText(first: string, second: string, live: string): { text: string; taken: string[] } {
+  const [lines, twins, liveLines] = [first.split('\n'), second.split('\n'), live.split('\n')];
+  const whole = { text: live, taken: [live] };
+  if (lines.length !== twins.length) return whole;
+  const free = liveLines.filter((line) => !lines.includes(line));
+  const taken: string[] = [];
+  for (const [index, line] of lines.entries()) {
+    if (line === twins[index]) continue;
+    const setting = /^[^:=]*\w[^:=]*[:=]/.exec(stemOf(line, twins[index] ?? ''))?.[0];
+    const [kept] = setting === undefined ? [] : free.filter((each) => each.startsWith(setting));
+    if (kept === undefined) return whole;
+    free.splice(free.indexOf(kept), 1);
+    taken.push(kept);
+    lines[index] = kept;
+  }
+  return { text: lines.join('\n'), taken };
+}
+
+export function encode(text: string): string {
+  return Buffer.from(text).toString('base64');
+}
+
+/** Undefined for bytes that are not text. */
+export function decode(base64: string): string | undefined {
+  const text = Buffer.from(base64, 'base64').toString();
+  return encode(text) === base64 ? text : undefined;
+}
