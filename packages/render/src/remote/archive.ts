@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { FetchFault } from './fault.ts';
+import { codeOf, FetchFault } from './fault.ts';
 
 export const ARCHIVE_MEBIBYTES = 20;
 /** Helm's own limit. */
@@ -18,9 +18,9 @@ export interface Archive {
 
 /** The files by their path within the chart. Nothing is written to disk. */
 export async function unpack(archive: Buffer): Promise<Map<string, Buffer>> {
-  const files = await readEntries(archive).catch((error: NodeJS.ErrnoException) => {
+  const files = await readEntries(archive).catch((error: unknown) => {
     if (error instanceof FetchFault) throw error;
-    if (error.code === 'ERR_BUFFER_TOO_LARGE') throw invalid(`unpacks to more than ${UNPACKED_MEBIBYTES} MiB`);
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw invalid(`unpacks to more than ${UNPACKED_MEBIBYTES} MiB`);
     throw new FetchFault('the archive is not a whole .tgz file');
   });
   if (!files.has('Chart.yaml')) throw invalid('has no Chart.yaml in its top directory');

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { describeNetworkError, type Network } from '@tenantry/net';
-import { FetchFault } from './fault.ts';
+import { codeOf, FetchFault } from './fault.ts';
 import { hostOf, isLoopback } from './hosts.ts';
 import type { Logins } from './logins.ts';
 
@@ -165,7 +165,5 @@ async function readBody({ body }: Response, mebibytes: number): Promise<Buffer |
 
 function isPlainHttp(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
-  return (
-    ('code' in error && /^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH)/.test(String(error.code))) || isPlainHttp(error.cause)
-  );
+  return /^ERR_SSL_(WRONG_VERSION|PACKET_LENGTH)/.test(codeOf(error)) || isPlainHttp(error.cause);
 }

@@ -20,3 +20,8 @@ export class FetchFault extends Error {
     this.state = STATES[code];
   }
 }
+
+/** Node's code for an error, which unlike its message holds no path. */
+export function codeOf(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : 'unknown cause';
+}

@@ -15,7 +15,7 @@ import { unpack } from './archive.ts';
 import { Attempts } from './attempts.ts';
 import { DiskCache, type StoredArchive } from './disk-cache.ts';
 import { Download, type DownloadOptions, sha256Of } from './download.ts';
-import { FetchFault } from './fault.ts';
+import { codeOf, FetchFault } from './fault.ts';
 import { HostRule } from './host-rule.ts';
 import { hostOf, urlOf } from './hosts.ts';
 import { type Environment, Logins } from './logins.ts';
@@ -110,7 +110,7 @@ export class ChartFetcher {
     // Packing has applied it, and Helm would apply it again to the packed subcharts.
     files.delete('.helmignore');
     const pulled: Pulled = { ...archive, digest: sha256Of(archive.content), files };
-    if (!stored) await disk.write(key, archive).catch((error: NodeJS.ErrnoException) => (pulled.uncached = error.code));
+    if (!stored) await disk.write(key, archive).catch((error: unknown) => (pulled.uncached = codeOf(error)));
     const size = [...files.values()].reduce((sum, { length }) => sum + length, archive.content.length);
     this.#memory.set(key, pulled, size);
     return pulled;

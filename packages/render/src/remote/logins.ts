@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isJsonObject, textAt, valueAt } from '@tenantry/model';
-import { FetchFault } from './fault.ts';
+import { codeOf, FetchFault } from './fault.ts';
 import { hostOf, isSecure, servingHost } from './hosts.ts';
 
 export const CONFIG_VARIABLE = 'TENANTRY_REGISTRY_CONFIG';
@@ -57,9 +57,9 @@ async function ownConfig(env: Environment): Promise<string | undefined> {
   const [text, file] = [env[CONFIG_VARIABLE], env[`${CONFIG_VARIABLE}_FILE`]];
   if (!file) return text || undefined;
   if (text) throw new FetchFault(`both ${CONFIG_VARIABLE} and ${CONFIG_VARIABLE}_FILE are set; set only one`);
-  return readFile(file, 'utf8').catch((error: NodeJS.ErrnoException) => {
+  return readFile(file, 'utf8').catch((error: unknown) => {
     // The path is left out, since a slip puts the secret itself there.
-    throw new FetchFault(`cannot read the file that ${CONFIG_VARIABLE}_FILE names (${error.code ?? 'no cause'})`);
+    throw new FetchFault(`cannot read the file that ${CONFIG_VARIABLE}_FILE names (${codeOf(error)})`);
   });
 }
 

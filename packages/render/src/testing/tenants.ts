@@ -38,7 +38,7 @@ export function tenant(scenario: Scenario = {}): [TenantUnit, RenderContext] {
     },
     layers,
     chart: chart
-      ? { type: 'directory', path: 'charts/own', digest: digestOf(files), files: paths }
+      ? { type: 'directory', pulls: [], path: 'charts/own', digest: digestOf(files), files: paths }
       : { type: 'builtin' },
   };
   const read = async (path: string) => Buffer.from(files[path.slice('charts/own/'.length)]!);
