@@ -27,9 +27,9 @@ export async function verdictOnHealth(
     const { namespace = '', name, deletionTimestamp } = object.metadata;
     const isOperator = isSubscription(object) && !deletionTimestamp;
     const { status, message } = isOperator
-      ? await operatorHealth(cluster, { namespace, name }, operators)
+      ? await operatorHealth(cluster, { namespace, name }, { ...operators, isApplied: true })
       : healthOf(object);
-    // Of what is healthy, only an upgrade that is held back is news.
+    // Of what is healthy, only an operator has news, such as an upgrade that is held back.
     if (status !== 'healthy' || (isOperator && message))
       reports.push({ status, message: `${describeRef(refOf(object))}: ${message}` });
   }

@@ -4,6 +4,7 @@ import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { blocked, failed, type Health, numberAt, progressing } from '../health/verdict.ts';
 import { ourFields } from '../plan/managed-fields.ts';
+import type { DesiredUnit } from '../plan/plan-unit.ts';
 import type { Fence } from '../records/task.ts';
 import { csvsOf, pinsAmong } from './pins.ts';
 import { type Operator, readinessOf } from './readiness.ts';
@@ -24,15 +25,18 @@ export interface OperatorContext {
 export async function operatorHealth(
   cluster: Cluster,
   { namespace, name }: { namespace: string; name: string },
-  { subscriptions = [], fence }: OperatorContext,
+  { subscriptions = [], fence, isApplied }: OperatorContext & { isApplied?: boolean },
 ): Promise<Health> {
   const wanted = subscriptions.filter((other) => other.namespace === namespace);
   let activity = "reading OLM's objects";
   try {
     const operator = await observe(cluster, namespace, name, wanted);
     const pin = wanted.find((other) => other.name === name)?.pin;
-    if (!operator || (pin !== undefined && pin !== pinOf(operator.subscription))) {
-      return progressing('the cluster does not have it as git does yet');
+    if (!operator) return progressing('it has not been applied yet');
+    if (pin !== undefined && pin !== pinOf(operator.subscription)) {
+      return isApplied
+        ? blocked('its pin in the cluster is not the one in git, so nothing is approved')
+        : progressing('its new pin has not been applied yet');
     }
     const { approvable, ...health } = readinessOf(operator, Date.now());
     if (!approvable || !fence) return health;
@@ -46,6 +50,17 @@ export async function operatorHealth(
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     return failed(`${activity}: ${error.message}`);
+  }
+}
+
+/** For a unit that is partly applied: what holds it up, such as a hook, may itself be waiting for its operator. */
+export async function approvePlansOf(
+  cluster: Cluster,
+  { unit, subscriptions = [] }: DesiredUnit,
+  fence: Fence,
+): Promise<void> {
+  for (const wanted of subscriptions) {
+    if (wanted.unit === unit) await operatorHealth(cluster, wanted, { subscriptions, fence });
   }
 }
 

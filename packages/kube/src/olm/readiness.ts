@@ -150,6 +150,8 @@ function csvHealth(csv: KubeObject, { subscription, plan }: Operator): Health {
   const { name } = csv.metadata;
   const phase = phaseOf(csv) ?? 'Pending';
   if (phase === 'Succeeded') {
+    const unresolved = conditionOf(subscription, 'ResolutionFailed', 'True');
+    if (unresolved) return healthy(`${name} runs, but OLM cannot resolve upgrades: ${unresolved.explanation}`);
     const current = textAt(subscription, 'status', 'currentCSV');
     const offer = plan && awaitsApproval(plan) && offerFor(plan, { csv: name, current });
     return healthy(offer ? `the upgrade from ${name} to ${offer} is held back` : '');
