@@ -1,6 +1,8 @@
 import { Command } from 'commander';
+import { addImportCommand } from './commands/import.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addOpenShiftCommands } from './commands/openshift.ts';
+import { addProcessCommand } from './commands/process.ts';
 import { addRevertCommand } from './commands/revert.ts';
 import { addRunCommand } from './commands/run.ts';
 import { addServiceCommands } from './commands/service.ts';
@@ -36,10 +38,12 @@ export function createProgram(): Command {
     .addHelpText('after', EXIT_CODES);
 
   addInitCommand(program);
+  addImportCommand(program);
   addSourceCommands(program);
   addStatusCommand(program);
   addRunCommand(program);
   addRevertCommand(program);
+  addProcessCommand(program);
   addOpenShiftCommands(program);
   addServiceCommands(program);
   return program;

@@ -1,7 +1,9 @@
 import type { ChartSource } from './chart.ts';
 import type { SourceLocation } from './diagnostic.ts';
+import type { KustomizeRelease } from './kustomize.ts';
 import { Annotation } from './marks.ts';
 import type { KubeObject } from './object.ts';
+import type { TemplateRelease } from './template.ts';
 import type { TenantUnit, Unit, UnitBase, ValueLayer } from './unit.ts';
 
 /** One key of a Secret or ConfigMap in the release's namespace. */
@@ -27,7 +29,7 @@ export interface ChartRelease {
   hookTimeoutMs: number;
 }
 
-export type ReleaseSource = ChartRelease;
+export type ReleaseSource = ChartRelease | TemplateRelease | KustomizeRelease;
 
 export interface ReleaseUnit extends UnitBase {
   type: 'release';

@@ -1,4 +1,12 @@
-import { type Change, type JsonObject, type KubeObject, type Preview, type Result, stringifyJson, writeYaml } from '@tenantry/model';
+import {
+  type Change,
+  type JsonObject,
+  type KubeObject,
+  type Preview,
+  type Result,
+  stringifyJson,
+  writeYaml,
+} from '@tenantry/model';
 import { unicodeEscape } from './printable.ts';
 
 /** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */

@@ -1,7 +1,7 @@
 export { previewComment, type PreviewCommentOptions } from './comment/preview-comment.ts';
 export { previewVerdict } from './comment/preview-verdict.ts';
 export { type MergeResult, resultComment, resultVerdict } from './comment/result-comment.ts';
-export { formatJson, formatObjects } from './documents.ts';
+export { formatJson, formatList, formatObjects } from './documents.ts';
 export { createLogger, type Logger, type LoggerOptions } from './logger.ts';
 export { markdownCode, markdownTable, markdownText } from './markdown.ts';
 export { oneLine, printable } from './printable.ts';

@@ -5,8 +5,8 @@ import { isRelease } from '../helm/plan-release.ts';
 import { Rollout } from '../helm/rollout.ts';
 import { eraseRelease, hookEntriesOf } from '../helm/teardown.ts';
 import { verdictOnHealth } from '../inspect/unit-health.ts';
-import { stageOf, STAGES } from '../kinds.ts';
 import { waitForKinds } from '../olm/awaited-kinds.ts';
+import { approvePlansOf } from '../olm/operators.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
 import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { type Problem, verdictOn } from '../plan/problem.ts';
@@ -17,6 +17,7 @@ import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } fro
 import { planTakeover } from '../takeover/plan-takeover.ts';
 import { takeOver, withDropped } from '../takeover/take-over.ts';
 import { awaitCrds } from './await-crds.ts';
+import { batchesOf } from './batches.ts';
 import { Inventory } from './inventory.ts';
 import { writeObject, type Writer } from './write-object.ts';
 
@@ -59,6 +60,7 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     record = await save(record, { outcome, inventory: inventory.entries(), ...(!isRetry && { digest: '' }) });
   }
 
+  if (!stored.applied && stored.digest === task.digest) await approvePlansOf(cluster, task, fence);
   const rollout = isRelease(task) ? new Rollout(cluster, task, stored.helm, fence, checkpoint) : undefined;
   const busy = await rollout?.awaitRunningHook();
   if (busy) {
@@ -91,7 +93,10 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     };
   }
 
-  const recorded = rollout?.withoutHookObjects(stored.inventory) ?? [...hookEntriesOf(stored.helm), ...stored.inventory];
+  const recorded = rollout?.withoutHookObjects(stored.inventory) ?? [
+    ...hookEntriesOf(stored.helm),
+    ...stored.inventory,
+  ];
   const inventory = new Inventory(withDropped(recorded, takeover), task.handedOver);
   const progress: Progress = { changes: [], problems: [], written: new Map() };
   const { changes, problems, written } = progress;
@@ -125,7 +130,10 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
   const operators = { subscriptions: task.subscriptions, fence };
   record = await save(record, {
     applied,
-    outcome: problems.length > 0 ? verdictOn(problems) : (halt?.verdict ?? wait ?? (await verdictOnHealth(cluster, live, operators))),
+    outcome:
+      problems.length > 0
+        ? verdictOn(problems)
+        : (halt?.verdict ?? wait ?? (await verdictOnHealth(cluster, live, operators))),
     inventory: entries,
     ...(formerRelease && { helm: undefined }),
     ...(applied &&
@@ -139,8 +147,7 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
 /** Stops after the first stage that has a problem. */
 async function writeInStages(writes: readonly ObjectPlan[], writer: Writer, progress: Progress): Promise<void> {
   const limit = pLimit(REQUESTS_PER_UNIT);
-  for (const stage of STAGES) {
-    const plans = writes.filter(({ body }) => stageOf(body) === stage);
+  for (const plans of batchesOf(writes)) {
     // Every write ends before an error is passed on, so that none lands after the task has.
     const results = await Promise.allSettled(
       plans.map((plan) => limit(async () => ({ plan, ...(await writeObject(plan, writer)) }))),

@@ -12,7 +12,7 @@ export interface Inputs {
   marks: readonly unknown[];
   /** Values that must reach no message, plan or comment, wherever in the objects they end up. */
   secrets: readonly string[];
-  /** A release's objects, where no program is needed to make them. */
+  /** A release's objects, where Helm does not make them. */
   manifests?: readonly Manifest[];
   diagnostics: readonly Diagnostic[];
   obstacle?: SurveyedUnit['obstacle'];
@@ -26,6 +26,10 @@ export interface InputContext {
   /** Absent offline. A resolver only reads. */
   cluster?: Cluster;
   record?: UnitRecord;
+  /** Whether the unit would be planned, if this were its full digest. */
+  isDue: (digest: string) => boolean;
+  /** The objects will be written, and not only shown. */
+  applying?: boolean;
 }
 
 /** Called for every unit on every pass, so it returns its argument at once for those that are not its own. */

@@ -18,10 +18,12 @@ import type { UnitForecast } from './forecast.ts';
  * what that is: a change may drop the very reference by which a value came into an object.
  */
 export function withoutWithheld(forecasts: Map<string, UnitForecast>, before: Survey, after: Survey): void {
+  // An object can move to another unit, with the values that it holds.
+  const secrets = [...forecasts.keys()].flatMap((id) => before.units.get(id)?.secrets ?? []);
   for (const [id, forecast] of forecasts) {
     const [earlier, later] = [before.units.get(id), after.units.get(id)];
     const shown = later && hasPlaceholders(later) ? withoutArtefacts(forecast, earlier, later) : forecast;
-    forecasts.set(id, redactForecast(shown, earlier?.secrets ?? []));
+    forecasts.set(id, redactForecast(shown, secrets));
   }
 }
 

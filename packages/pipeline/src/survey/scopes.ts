@@ -37,7 +37,7 @@ export class Scopes {
   }
 
   /** Covers how the unit's kinds are defined and served, so that a change to either gives it a new try. */
-  digestOf(unit: ManifestsUnit): string {
+  digestOf(unit: Pick<ManifestsUnit, 'digest' | 'manifests'>): string {
     const types = new Map(unit.manifests.map(({ object }) => [kindNeed(object), object]));
     const served = Array.from(
       types,

@@ -1,0 +1,45 @@
+import { type Diagnostic, errorAt } from '@tenantry/model';
+import type { Assignment } from './parameters.ts';
+
+const ENTRY = /^(?:export )?([A-Za-z_][\w.]*)=(.*)$/s;
+const CODE = 'invalid-parameter-file';
+
+/** Reads a `.env` file. Quotes and `#` are part of a value. No message quotes a line, as it may hold a secret. */
+export function readParameterFile(
+  text: string,
+  file: string,
+): { assignments: Assignment[]; diagnostics: Diagnostic[] } {
+  const assignments: Assignment[] = [];
+  const diagnostics: Diagnostic[] = [];
+  const lines = text.replace(/(?:\r\n?|\n)$/, '').split(/\r\n?|\n/);
+  let open: { text: string; line: number } | undefined;
+
+  for (const [index, written] of lines.entries()) {
+    const line = written.trim();
+    const source = { file, line: open?.line ?? index + 1, column: 1 };
+    const continues = line.endsWith('\\');
+    if (!open && (line === '' || line.startsWith('#'))) {
+      const message = 'in OpenShift\'s tools, a comment that ends in "\\" hides the next line; remove the "\\"';
+      if (continues) diagnostics.push(errorAt(source, CODE, message));
+      continue;
+    }
+    const joined = (open?.text ?? '') + (continues ? `${line.slice(0, -1)} ` : line);
+    open = continues ? { text: joined, line: source.line } : undefined;
+    if (open) continue;
+
+    const [, name, value] = ENTRY.exec(joined) ?? [];
+    if (name !== undefined && value !== undefined) assignments.push({ name, value, source });
+    else diagnostics.push(errorAt(source, CODE, `this line is not NAME=value; ${adviceOn(joined)}`));
+  }
+  if (open) {
+    const message = 'this entry ends in "\\", but no line follows; remove the "\\"';
+    diagnostics.push(errorAt({ file, line: open.line, column: 1 }, CODE, message));
+  }
+  return { assignments, diagnostics };
+}
+
+function adviceOn(line: string): string {
+  if (!line.includes('=')) return 'to continue a value, end the line before with "\\"';
+  if (/^(?:export )?[\w.]+\s+=/.test(line)) return 'remove the space before "="';
+  return 'a name is letters, digits and "_", and does not start with a digit';
+}
