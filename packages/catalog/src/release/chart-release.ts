@@ -1,10 +1,4 @@
-import {
-  DEFAULT_HOOK_TIMEOUT_MS,
-  digestOf,
-  errorAt,
-  type ValueLayer,
-  type ValuesReference,
-} from '@tenantry/model';
+import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, type ValueLayer, type ValuesReference } from '@tenantry/model';
 import * as z from 'zod';
 import { objectName } from '../ansible/names.ts';
 import { chart } from '../chart/reference.ts';
@@ -41,7 +35,9 @@ const ChartSpec = strictMap({
   valuesFiles: z.array(z.string().min(1, 'cannot be empty')).nullish(),
   valuesFrom: z.array(reference).nullish(),
   lookup: z.boolean().default(false),
-  hookTimeout: duration.refine((ms) => ms >= 1000 && ms <= LONGEST_HOOK_TIMEOUT_MS, 'must be from 1s to 24h').optional(),
+  hookTimeout: duration
+    .refine((ms) => ms >= 1000 && ms <= LONGEST_HOOK_TIMEOUT_MS, 'must be from 1s to 24h')
+    .optional(),
 });
 
 export async function readChartRelease(request: SourceRequest): Promise<SourceReading> {
@@ -65,9 +61,10 @@ export async function readChartRelease(request: SourceRequest): Promise<SourceRe
     values: spec.values ?? {},
     locate: (path) => locate(['spec', 'values', ...path]),
   };
-  const valuesFrom = (spec.valuesFrom ?? []).map(
-    (written, index): ValuesReference => ({ ...written, source: locate(['spec', 'valuesFrom', index]) }),
-  );
+  const valuesFrom = (spec.valuesFrom ?? []).map((written, index): ValuesReference => ({
+    ...written,
+    source: locate(['spec', 'valuesFrom', index]),
+  }));
   return {
     from: {
       type: 'chart',
