@@ -3,6 +3,7 @@ import {
   type Diagnostic,
   digestOf,
   errorAt,
+  holdsCiphertext,
   isError,
   type Manifest,
   manifestsOf,
@@ -15,6 +16,7 @@ import {
   type YamlDocument,
 } from '@tenantry/model';
 import { configMapErrors } from './config-map.ts';
+import { hiddenIdentityError, withEncryptionChecked } from './encrypted.ts';
 import { textOf } from './file-text.ts';
 import { ansibleFieldsOf, type Role, roleOf } from './kinds.ts';
 import { definitionErrors } from './tenant-schema.ts';
@@ -39,12 +41,12 @@ export interface ParsedFile {
   watches?: WatchEntry[];
   /** The errors that hold even if the file turns out to be Ansible's. */
   damage?: Diagnostic[];
-  /** Kept when it defines a play, or is unreadable and may define a play or watch. */
+  /** Kept when it defines a play, or is unreadable and may define a play, watch or release. */
   text?: string;
 }
 
 const WATCHES_FILE = /^watches\.ya?ml$/;
-const PLAY_KIND = /\bkind["']?\s*:\s*["']?Play\b/;
+const KIND_THAT_USES_FILES = /\bkind["']?\s*:\s*["']?(?:Play|Release)\b/;
 const JINJA = /\{[{%#]/;
 const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 /** Escapes can spell a name that the text does not show. */
@@ -68,6 +70,10 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
 
   if (isForeign && isOtherToolsJson(text, file)) return parsed;
 
+  const isEncrypted = holdsCiphertext(text);
+  const hidden = isEncrypted ? hiddenIdentityError(objects) : undefined;
+  if (hidden) return unreadableFile(hidden);
+
   const unclear: Diagnostic[] = [];
   for (const diagnostic of diagnostics) {
     if (isForeign && diagnostic.code !== 'yaml-syntax') continue;
@@ -76,6 +82,7 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
     else (isError(diagnostic) ? unclear : parsed.warnings).push(diagnostic);
   }
   for (const document of objects) addObject(document, parsed, unclear);
+  if (isEncrypted) parsed.definitions = parsed.definitions.map((each) => withEncryptionChecked(each, documents));
   for (const problem of embedded) addEmbedded(problem, parsed);
   if (parsed.definitions.some(({ role }) => role === 'play' || role === 'ansibleee')) parsed.text = text;
   if (objects.length > 0) parsed.warnings.push(...documents.flatMap(strayPartWarnings));
@@ -88,7 +95,7 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
     definitions: parsed.definitions.map((each) => ({ ...each, errors: [...unclear.slice(0, 1), ...each.errors] })),
     errors: [...unclear, ...parsed.errors],
     unreadable: { file, mayMention: searcherOf(text) },
-    text: PLAY_KIND.test(text) ? text : parsed.text,
+    text: KIND_THAT_USES_FILES.test(text) ? text : parsed.text,
     damage: isPlainManifest ? diagnostics.filter(({ code }) => code === 'yaml-syntax') : [],
   };
 }

@@ -50,8 +50,9 @@ function redactSide(value: Json | undefined, other: Json | undefined, hide: Hide
   }
   if (isJsonObject(value)) {
     const entries = Object.entries(value);
+    const isWhole = value.apiVersion !== undefined;
     return Object.fromEntries(
-      entries.map(([key, child]) => [key, redactSide(child, valueAt(other, key), hide, isOld)]),
+      entries.map(([key, child]) => [isWhole ? key : hide(key), redactSide(child, valueAt(other, key), hide, isOld)]),
     );
   }
   const [text, otherText] = [textOf(value), textOf(other)];

@@ -78,7 +78,7 @@ export class Contents {
       const [first] = found.definitions;
       const user = first && broken.find(({ text }) => mentions(text, found.path));
       if (!user) return found;
-      const message = `this file may be Ansible's, as ${user.file} names it; fix the errors in ${user.cause}`;
+      const message = `this file may be no manifest, as ${user.file} names it; fix the errors in ${user.cause}`;
       const error = errorAt(first.manifest.source, 'unclear-owner', message);
       return { ...found, definitions: found.definitions.map((each) => ({ ...each, errors: [error, ...each.errors] })) };
     });

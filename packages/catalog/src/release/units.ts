@@ -6,6 +6,7 @@ import {
   isDnsLabel,
   isError,
   isJsonObject,
+  textAt,
 } from '@tenantry/model';
 import { distinct } from '../ansible/distinct.ts';
 import { isDnsName } from '../ansible/names.ts';
@@ -15,7 +16,7 @@ import type { Draft } from '../draft.ts';
 import type { Layout } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
 import { SOURCE_READERS } from './readers.ts';
-import type { SourceReading, SourceRequest } from './source-reader.ts';
+import { placeOf, type SourceReading, type SourceRequest } from './source-reader.ts';
 
 export interface Releases {
   drafts: Draft[];
@@ -67,6 +68,11 @@ async function readSource(request: SourceRequest): Promise<SourceReading> {
   const [reading, rival] = await Promise.all(chosen.map(([, read]) => read(request)));
   if (reading && !rival) return reading;
 
+  // Under a misspelt key may lie a file that must not be applied as it stands.
+  for (const key of keys) {
+    const place = await placeOf(request, textAt(manifest.object, 'spec', key) ?? '');
+    if (place.type === 'file') request.use(place.path);
+  }
   const known = Object.keys(SOURCE_READERS);
   const advice = rival
     ? `; it has ${chosen.map(([key]) => key).join(' and ')}`

@@ -69,6 +69,13 @@ const metadataOf = async (path) => (await sandbox.get(path)).metadata;
 const map = (name, metadata = {}) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, ...metadata } });
 
 describe('access', () => {
+  test('that is read-only gives objects, and refuses writes and subresources', async () => {
+    const { send } = await open({ readOnly: true });
+    expect(await send('GET', `${MAPS}/theirs`)).toMatchObject({ kind: 'ConfigMap' });
+    const refused = [send('POST', MAPS, map('written')), send('GET', '/api/v1/namespaces/shop/pods/absent/log')];
+    expect((await Promise.all(refused)).map(({ code }) => code)).toEqual([403, 403]);
+  });
+
   test('acts as us for the holder of the token alone, until it is closed', async () => {
     const run = await open({ owner });
     const [ours] = JSON.parse(await readFile(sandbox.productKubeconfig, 'utf8')).users;

@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Capabilities, type JsonObject, stringifyJson, UnreachableError } from '@tenantry/model';
 import type { Workspace } from '../chart/workspace.ts';
+import { templateWithLookup } from './lookup.ts';
 
 const OUTPUT_MEBIBYTES = 16;
 /** Left alone, some Helm builds assume 1.20 and refuse charts that ask for more. */
@@ -32,8 +33,8 @@ export interface TemplateRequest {
 
 export type TemplateResult =
   | { status: 'rendered'; output: string }
-  /** `error` is Helm's own text, which may quote secret values. */
-  | { status: 'refused'; error: string }
+  /** `error` is Helm's own text, which may quote secret values. `output` is what it printed all the same. */
+  | { status: 'refused'; error: string; output?: string }
   | { status: 'failed'; message: string };
 
 /** The Helm program, run with no plugins, none of our environment, and no cluster unless it is given one. */
@@ -58,23 +59,18 @@ export class Helm {
   }
 
   async template(request: TemplateRequest): Promise<TemplateResult> {
-    if (request.kubeconfig === undefined) return this.runTemplate(request, request.workspace.home, []);
-    const flags = lookupFlags(await this.version());
-    // The chart's own home is shared with renders that are not trusted.
-    const home = await mkdtemp(join(tmpdir(), 'tenantry-lookup-'));
-    try {
-      await writeFile(join(home, 'kubeconfig'), request.kubeconfig, { mode: 0o600 });
-      return await this.runTemplate(request, home, [...flags, `--kubeconfig=${join(home, 'kubeconfig')}`]);
-    } finally {
-      await rm(home, { recursive: true, force: true });
-    }
+    const { workspace, kubeconfig } = request;
+    if (kubeconfig === undefined) return this.runTemplate(request, []);
+    return templateWithLookup({ workspace, kubeconfig, version: await this.version() }, (own, flags) =>
+      this.runTemplate({ ...request, workspace: own }, flags),
+    );
   }
 
-  private async runTemplate(request: TemplateRequest, home: string, more: string[]): Promise<TemplateResult> {
+  private async runTemplate(request: TemplateRequest, more: string[]): Promise<TemplateResult> {
     const { workspace, release, namespace, values, capabilities } = request;
     const flags = [`--namespace=${namespace}`, '--include-crds', '--values=-', ...capabilityFlags(capabilities)];
     const result = await this.execute(['template', ...flags, ...more, '--', release, workspace.chart], {
-      home,
+      home: workspace.home,
       input: `${stringifyJson(values).replace(UNSAFE_IN_YAML, escapeCharacter)}\n`,
     });
     if (result.isMaxBuffer) return { status: 'refused', error: `its output is larger than ${OUTPUT_MEBIBYTES} MiB` };
@@ -84,7 +80,8 @@ export class Helm {
     }
     const error = /^Error: (.*)/ms.exec(result.stderr)?.[1];
     if (result.exitCode === 1 && error !== undefined) {
-      return { status: 'refused', error: error.replaceAll(`${workspace.chart}/`, '').replaceAll(workspace.chart, '.') };
+      const cause = error.replaceAll(`${workspace.chart}/`, '').replaceAll(workspace.chart, '.');
+      return { status: 'refused', error: cause, output: result.stdout };
     }
     // A crash dump is left out: it can hold values.
     const cause = result.signal ?? result.code ?? `exit code ${String(result.exitCode)}`;
@@ -148,13 +145,6 @@ function privateEnvironment(home: string): Record<string, string> {
     // The process is short-lived: collecting garbage less often makes it faster.
     GOGC: '400',
   };
-}
-
-function lookupFlags(version: string): string[] {
-  const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(version) ?? [];
-  if (major === '4') return ['--dry-run=server', '--take-ownership'];
-  if (Number(minor) >= 13) return ['--dry-run=server'];
-  throw new Error(`lookup needs Helm 3.13 or later, and this is ${version}`);
 }
 
 function capabilityFlags(capabilities: Capabilities | undefined): string[] {

@@ -51,11 +51,13 @@ export async function render(renderer: Renderer, scenario: Scenario = {}) {
   const [batch] = await renderer.batch([unit], context);
   const [sent] = await renderer.run(parseJson(stringifyJson(batch)) as unknown as RenderBatch);
   const outcome = parseJson(stringifyJson(sent)) as unknown as RenderOutcome;
-  const { manifests, diagnostics, empty } = renderer.finish(unit, outcome);
+  const { manifests, hooks, outside, diagnostics, empty } = renderer.finish(unit, outcome);
   const objects = manifests.map(({ object }) => object);
   return {
     outcome,
     objects,
+    hooks,
+    outside,
     empty,
     messages: diagnostics.map(
       ({ file, line, severity, code, message }) => `${file}:${line} ${severity} ${code}: ${message}`,

@@ -44,12 +44,13 @@ export function keepLiveValues(pairs: readonly Pair[], isolated: boolean): Kept[
 
   const kept: Kept[] = [];
   const isNew = ({ pair, live }: Field): number => Number(live === undefined && !isLost(pair));
+  // Sources before what quotes them: live before new, short before long, a Secret before its copies.
   fields.sort(
     (left, right) =>
       isNew(left) - isNew(right) ||
       left.first.length - right.first.length ||
-      Number(isLost(left.pair)) - Number(isLost(right.pair)) ||
-      Number(isSecret(right.pair.manifest.object)) - Number(isSecret(left.pair.manifest.object)),
+      Number(isSecret(right.pair.manifest.object)) - Number(isSecret(left.pair.manifest.object)) ||
+      Number(isLost(left.pair)) - Number(isLost(right.pair)),
   );
   for (const field of fields) {
     const { pair, first, second, live } = field;

@@ -1,0 +1,67 @@
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Workspace } from '../chart/workspace.ts';
+import type { TemplateResult } from './helm.ts';
+
+const UNSERVED_KIND = /^unable to build kubernetes objects/;
+const STOPPER = 'templates/tenantry-stop.yaml';
+const SECTION = /^(?=---\n# Source: )/m;
+const OF_CRDS = /^---\n# Source: [^/\n]+\/(?:charts\/[^/\n]+\/)*crds\//;
+
+type Template = (workspace: Workspace, flags: string[]) => Promise<TemplateResult>;
+
+interface LookupRequest {
+  workspace: Workspace;
+  kubeconfig: string;
+  version: string;
+}
+
+/** Renders with a cluster for `lookup` to read. */
+export async function templateWithLookup(request: LookupRequest, template: Template): Promise<TemplateResult> {
+  const { workspace, kubeconfig, version } = request;
+  const serverFlags = serverFlagsOf(version);
+  // The chart's own home is shared with renders that are not trusted.
+  const home = await mkdtemp(join(tmpdir(), 'tenantry-lookup-'));
+  try {
+    await writeFile(join(home, 'kubeconfig'), kubeconfig, { mode: 0o600 });
+    const flags = [...serverFlags, `--kubeconfig=${join(home, 'kubeconfig')}`];
+    const result = await template({ ...workspace, home }, flags);
+    if (result.status !== 'refused' || !UNSERVED_KIND.test(result.error)) return result;
+    return await beforeKindsAreServed({ ...workspace, home }, flags, template);
+  } finally {
+    await rm(home, { recursive: true, force: true });
+  }
+}
+
+function serverFlagsOf(version: string): string[] {
+  const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(version) ?? [];
+  // Helm 4 also tries the objects out as an installation would, which is the plan's work.
+  if (major === '4') return ['--dry-run=server', '--take-ownership', '--disable-openapi-validation'];
+  if (Number(minor) >= 13) return ['--dry-run=server'];
+  throw new Error(`lookup needs Helm 3.13 or later, and this is ${version}`);
+}
+
+/**
+ * With a cluster, Helm 4 prints nothing while a kind is not served, so a chart could never bring its own CRDs. A file
+ * that is not YAML stops it sooner, and `--debug` then prints all the templates. `crds/` comes from a plain render.
+ */
+async function beforeKindsAreServed(
+  workspace: Workspace,
+  flags: string[],
+  template: Template,
+): Promise<TemplateResult> {
+  const chart = join(workspace.home, 'chart');
+  await cp(workspace.chart, chart, { recursive: true });
+  await mkdir(join(chart, 'templates'), { recursive: true });
+  await writeFile(join(chart, STOPPER), '[');
+  const stopped = await template({ ...workspace, chart }, [...flags, '--debug']);
+  if (stopped.status !== 'refused' || !stopped.error.includes(STOPPER) || !stopped.output) {
+    return { status: 'failed', message: 'Helm cannot render with lookup until all kinds of the chart are served' };
+  }
+  const plain = await template(workspace, []);
+  if (plain.status !== 'rendered') return plain;
+  const crds = plain.output.split(SECTION).filter((section) => OF_CRDS.test(section));
+  const templates = stopped.output.split(SECTION).filter((section) => !section.split('\n', 2)[1]?.endsWith(STOPPER));
+  return { status: 'rendered', output: [...crds, ...templates.sort()].join('\n') };
+}
