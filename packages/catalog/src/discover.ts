@@ -7,7 +7,7 @@ import { type Settings, SETTINGS_FILE } from './settings.ts';
 
 const DATA_FILE = /\.(?:ya?ml|json)$/i;
 const OTHER_FILE = /\.[a-z]{2,}$/i;
-const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const ANSIBLE_VARIABLES = ['group_vars', 'host_vars'];
 const ROLE_PARTS = ['tasks', 'defaults', 'handlers', 'meta', 'vars'];
 const PARALLEL_READS = 32;
@@ -87,7 +87,7 @@ export class Discovery {
     }
     const kustomization = KUSTOMIZATIONS.find((name) => this.#layout.has(directory, name));
     if (kustomization === undefined) return false;
-    const message = 'a kustomization is not applied, nor is anything in or below its directory';
+    const message = 'no Release uses this kustomization, so nothing in or below its directory is applied';
     this.#warn(childOf(directory, kustomization), 'kustomization-not-applied', message);
     return true;
   }

@@ -2,6 +2,7 @@ import { type Diagnostic, errorAt } from './diagnostic.ts';
 import { isJsonObject, type Json, type JsonObject, listAt, textAt, valueAt } from './json.ts';
 import { annotationProblems, identityProblem, isBase64, type Problem } from './manifest-checks.ts';
 import { isSecret, type KubeObject, type Manifest } from './object.ts';
+import { encryptedTypeOf } from './sops.ts';
 import type { YamlDocument } from './yaml/read.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -86,7 +87,7 @@ function withSecretValues(secret: KubeObject, problems: Problem[]): KubeObject {
   if (data !== undefined && data !== null) {
     const encoded = textMapAt(secret, ['data'], problems);
     for (const [key, text] of Object.entries(encoded)) {
-      if (isBase64(text)) continue;
+      if (isBase64(text) || encryptedTypeOf(text)) continue;
       const message = `${describeEntry(['data'], key)} is not base64; encode it, or move it to stringData`;
       problems.push({ path: ['data', key], code: 'invalid-secret', message });
     }

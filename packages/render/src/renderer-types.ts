@@ -10,6 +10,8 @@ import type {
   Manifest,
   Tree,
 } from '@tenantry/model';
+import type { Kustomize } from './kustomize/kustomize.ts';
+import type { Sops } from './sops/sops.ts';
 import type { FetchedChart, FetchOptions } from './remote/fetcher.ts';
 
 export interface RendererOptions {
@@ -124,6 +126,8 @@ export interface FinishedRender {
 
 /** `identify`, `batch` and `run` throw an UnreachableError when Helm is missing or unsupported. */
 export interface Renderer {
+  readonly kustomize: Kustomize;
+  readonly sops: Sops;
   /** Gets what a chart has outside the repository, as `identify` and `batch` need it. A preview gives its `base`. */
   fetch(chart: ChartSource, base?: ChartAccess): Promise<FetchedChart>;
   /** Cheap enough to call for every unit on every pass. */

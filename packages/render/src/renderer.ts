@@ -19,7 +19,9 @@ import { ChartRefusal } from './chart/screen.ts';
 import { Workspaces } from './chart/workspace.ts';
 import { finish } from './finish.ts';
 import { Helm } from './helm/helm.ts';
+import { Kustomize } from './kustomize/kustomize.ts';
 import { mergeLayers } from './layers.ts';
+import { Programs } from './programs.ts';
 import { ChartFetcher } from './remote/fetcher.ts';
 import { renderItem } from './render-item.ts';
 import type {
@@ -33,6 +35,7 @@ import type {
   RenderOutcome,
   RenderResult,
 } from './renderer-types.ts';
+import { Sops } from './sops/sops.ts';
 import { checkValues, inexactNumbers } from './tenant/value-checks.ts';
 import { finalValues } from './tenant/values.ts';
 
@@ -47,6 +50,9 @@ export function createRenderer(options: RendererOptions): Renderer {
 class HelmRenderer implements Renderer {
   readonly finish = finish;
   readonly fetch: Renderer['fetch'];
+  readonly kustomize: Kustomize;
+  readonly sops: Sops;
+  private readonly programs: Programs;
   private readonly env: RendererOptions['env'];
   private readonly helm: Helm;
   private readonly limit: LimitFunction;
@@ -56,10 +62,19 @@ class HelmRenderer implements Renderer {
   private readonly facts = new WeakMap<PackedChart, ChartFacts>();
   private readonly running = new Set<Promise<unknown>>();
 
-  constructor({ helm = 'helm', env, concurrency = availableParallelism(), timeoutMs = 60_000, remote }: RendererOptions) {
+  constructor({
+    helm = 'helm',
+    env,
+    concurrency = availableParallelism(),
+    timeoutMs = 60_000,
+    remote,
+  }: RendererOptions) {
     const fetcher = new ChartFetcher(env, remote);
     this.fetch = (chart, base) => fetcher.fetch(chart, base);
     this.env = env;
+    this.programs = new Programs(env.PATH, timeoutMs);
+    this.kustomize = new Kustomize(this.programs);
+    this.sops = new Sops(this.programs, env);
     this.helm = new Helm({ program: helm, path: env.PATH, timeoutMs });
     this.limit = pLimit(concurrency);
   }
@@ -115,6 +130,7 @@ class HelmRenderer implements Renderer {
 
   async close(): Promise<void> {
     this.helm.close();
+    this.programs.close();
     await Promise.all(this.running);
     await this.workspaces.close();
   }

@@ -23,6 +23,7 @@ Secrets come from these variables, or from the file that <variable>_FILE names:
   TENANTRY_GIT_TOKEN       fetches, and pushes if there is no forge token
   TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
   TENANTRY_REGISTRY_CONFIG logins for chart repositories and registries, as in Docker's config.json
+  TENANTRY_AGE_KEY         decrypts what SOPS has encrypted; the watcher needs it, workers do not
   TENANTRY_SEAL_KEY        seals what is in Redis; one key for a watcher and its workers`;
 
 export function addServiceCommands(program: Command): void {

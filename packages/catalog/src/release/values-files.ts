@@ -8,6 +8,7 @@ import {
   type SourceLocation,
   type ValueLayer,
 } from '@tenantry/model';
+import { encryptedValuesErrors } from '../encrypted.ts';
 import { textOf } from '../file-text.ts';
 import { describePlace } from '../layout.ts';
 import { placeOf, type SourceRequest } from './source-reader.ts';
@@ -42,6 +43,7 @@ function parseValues(bytes: Uint8Array, file: string): Layers {
   const text = textOf(bytes, file);
   if (typeof text !== 'string') return { layers: [], diagnostics: [text] };
   const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error' });
+  diagnostics.push(...documents.flatMap(encryptedValuesErrors));
   if (diagnostics.some(isError)) return { layers: [], diagnostics };
   const layers: ValueLayer[] = [];
   for (const { value, locate, source } of documents) {

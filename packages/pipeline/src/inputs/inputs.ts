@@ -14,6 +14,8 @@ export interface Inputs {
   secrets: readonly string[];
   /** A release's objects, where Helm does not make them. */
   manifests?: readonly Manifest[];
+  /** Set when its objects were not made, as the unit is not due at this full digest. */
+  restsAt?: string;
   diagnostics: readonly Diagnostic[];
   obstacle?: SurveyedUnit['obstacle'];
 }

@@ -81,9 +81,13 @@ export async function resolveValuesFrom(inputs: Inputs, context: InputContext): 
     }
   }
 
-  const among = (added: ValueLayer[]): ValueLayer[] => unit.from.layers.toSpliced(-1, 0, ...added);
-  const hasPlaceholders = twins.some((twin, index) => twin !== layers[index]);
-  const from = { ...unit.from, layers: among(layers), ...(hasPlaceholders && { twinLayers: among(twins) }) };
+  const among = (added: ValueLayer[], own = unit.from.layers): ValueLayer[] => own.toSpliced(-1, 0, ...added);
+  const hasPlaceholders = unit.from.twinLayers !== undefined || twins.some((twin, index) => twin !== layers[index]);
+  const from = {
+    ...unit.from,
+    layers: among(layers),
+    ...(hasPlaceholders && { twinLayers: among(twins, unit.from.twinLayers) }),
+  };
   const marks = [...inputs.marks, digestOf(layers.map(({ values }) => values))];
   return { ...inputs, unit: { ...unit, from }, marks, secrets, diagnostics, obstacle };
 }

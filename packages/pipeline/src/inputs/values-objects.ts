@@ -2,6 +2,7 @@ import {
   Annotation,
   type Catalog,
   type Change,
+  ciphertextPaths,
   groupKindOf,
   isChartRelease,
   isSecret,
@@ -28,7 +29,7 @@ export function textInCommit(catalog: Catalog, namespace: string, reference: Val
         groupKindOf(each) === reference.kind,
     )?.object;
     if (!object) continue;
-    const isLiteral = object.sops === undefined && !object.metadata.annotations?.[Annotation.ignoreFields];
+    const isLiteral = ciphertextPaths(object).length === 0 && !object.metadata.annotations?.[Annotation.ignoreFields];
     return isLiteral ? textOfKey(object, reference.key) : undefined;
   }
   return undefined;

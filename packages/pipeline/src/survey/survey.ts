@@ -64,7 +64,8 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
       context,
       scopes,
     });
-    surveyed.due = options.isDue(unit.id, surveyed.digest, surveyed.record);
+    if (inputs.restsAt) surveyed.digest = inputs.restsAt;
+    else surveyed.due = options.isDue(unit.id, surveyed.digest, surveyed.record);
     units.set(unit.id, surveyed);
   }
 

@@ -1,0 +1,6 @@
+resources:
+  - deployment.yaml
+configMapGenerator:
+  - name: web
+    literals:
+      - LOG_LEVEL=debug

@@ -1,0 +1,9 @@
+resources:
+  - ../../base
+patches:
+  - path: replicas.yaml
+configMapGenerator:
+  - name: web
+    behavior: merge
+    literals:
+      - LOG_LEVEL=warning

@@ -1,0 +1,31 @@
+import { digestOf, errorAt } from '@tenantry/model';
+import * as z from 'zod';
+import { describePlace, startOf } from '../layout.ts';
+import { strictMap } from '../validate.ts';
+import { KustomizeGraph } from './kustomize-graph.ts';
+import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
+
+const KustomizeSpec = strictMap({
+  kustomize: z.string().regex(/^\.\.?(?:\/|$)/, 'must be a directory of this repository, such as ./overlays/prod'),
+});
+
+export async function readKustomizeRelease(request: SourceRequest): Promise<SourceReading> {
+  const { definition, layout, use } = request;
+  const { spec, diagnostics } = validateSpec(KustomizeSpec, definition);
+  if (!spec) return { inputs: [], diagnostics };
+
+  const at = definition.locate(['spec', 'kustomize']);
+  const place = await placeOf(request, spec.kustomize);
+  if (place.type !== 'directory') {
+    return { inputs: [], diagnostics: [errorAt(at, 'invalid-path', `"${spec.kustomize}" ${describePlace(place)}`)] };
+  }
+  const graph = new KustomizeGraph(layout);
+  const entry = await graph.add(at, { directory: place.path, parents: [] });
+  const { files, links, errors } = graph;
+  for (const path of [...files.keys(), ...files.values()]) use(path);
+
+  const contents = Array.from(files, ([path, real]) => [path, layout.tree.files.get(real)?.oid]);
+  const digest = digestOf([place.path, contents, [...links]]);
+  if (entry === undefined || errors.length > 0) return { inputs: [digest], diagnostics: errors };
+  return { from: { type: 'kustomize', source: startOf(entry), digest, files, links }, inputs: [digest], diagnostics };
+}

@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import {
+  type Diagnostic,
+  errorAt,
+  holdsCiphertext,
+  isError,
+  type KustomizeRelease,
+  type Manifest,
+  manifestsOf,
+  messageOf,
+  readYaml,
+  type Tree,
+} from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
+import type { Programs } from '../programs.ts';
+import { explainFailure } from './errors.ts';
+
+const CACHED_CHARACTERS = 64 * 2 ** 20;
+const NOT_FOUND = 'neither "kustomize" nor "kubectl" was found; install one of them, and put it on PATH';
+
+export type Build =
+  | { status: 'built'; manifests: Manifest[] }
+  /** `refused` needs other files, and `failed` is worth a retry. */
+  | { status: 'refused' | 'failed'; error: Diagnostic };
+
+/** Builds each kustomization once, from a private copy of its files. The catalog has refused all that is not local. */
+export class Kustomize {
+  readonly #builds = new LRUCache<string, Build>({ maxSize: CACHED_CHARACTERS });
+
+  constructor(private readonly programs: Programs) {}
+
+  /** The build, if it is in memory. */
+  recall({ digest }: KustomizeRelease): Build | undefined {
+    return this.#builds.get(digest);
+  }
+
+  async build(release: KustomizeRelease, tree: Tree): Promise<Build> {
+    const known = this.recall(release);
+    if (known) return known;
+    const { build, size = 1000 } = await this.#run(release, tree).catch((error: unknown): Sized => {
+      return { build: failure(release, messageOf(error)) };
+    });
+    if (build.status !== 'failed') this.#builds.set(release.digest, build, { size });
+    return build;
+  }
+
+  async #run(release: KustomizeRelease, tree: Tree): Promise<Sized> {
+    const files = new Map<string, Buffer>();
+    for (const [path, real] of release.files) {
+      const content = Buffer.from(await tree.read(real));
+      const error = ciphertextError(content.toString(), real);
+      if (error) return { build: { status: 'refused', error } };
+      files.set(path, content);
+    }
+    const kustomize = await this.programs.find('kustomize');
+    const program = kustomize ?? (await this.programs.find('kubectl'));
+    if (!program) return { build: failure(release, NOT_FOUND) };
+
+    const home = await realpath(await mkdtemp(join(tmpdir(), 'tenantry-kustomize-')));
+    try {
+      const root = join(home, 'repository');
+      await write(root, files, release.links);
+      const args = [kustomize ? 'build' : 'kustomize', join(root, dirname(release.source.file))];
+      const exit = await this.programs.run({ program, args, env: { HOME: home, TMPDIR: home }, cwd: home, input: '' });
+      if (exit.status === 'done') return { build: readOutput(exit.output, release), size: exit.output.length + 1 };
+      if (exit.status === 'failed') return { build: failure(release, `kustomize ${exit.cause}`) };
+      return { build: { status: 'refused', error: explainFailure(exit.error, root, release, files) } };
+    } finally {
+      await rm(home, { recursive: true, force: true });
+    }
+  }
+}
+
+interface Sized {
+  build: Build;
+  size?: number;
+}
+
+function failure({ source }: KustomizeRelease, cause: string): Build {
+  return { status: 'failed', error: errorAt(source, 'render-failed', `building the kustomization: ${cause}`) };
+}
+
+function ciphertextError(text: string, file: string): Diagnostic | undefined {
+  if (!holdsCiphertext(text)) return undefined;
+  const line = text.split('\n').findIndex(holdsCiphertext) + 1;
+  const message = 'the files of a kustomization are not decrypted; move this to a Secret among the plain manifests';
+  return errorAt({ file, line, column: 1 }, 'invalid-encryption', message);
+}
+
+async function write(
+  root: string,
+  files: ReadonlyMap<string, Buffer>,
+  links: KustomizeRelease['links'],
+): Promise<void> {
+  for (const target of links.values()) await mkdir(join(root, target), { recursive: true });
+  // Outer links first, as another path may lead through them.
+  for (const [path, target] of [...links].sort(([left], [right]) => left.length - right.length)) {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    if (!existsSync(join(root, path))) await symlink(join(root, target), join(root, path));
+  }
+  for (const [path, content] of files) {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), content);
+  }
+}
+
+function readOutput(output: string, { source }: KustomizeRelease): Build {
+  const { documents, diagnostics } = readYaml(output, { file: source.file, duplicateKeys: 'error' });
+  const read = documents.map(manifestsOf);
+  const error = [...diagnostics, ...read.flatMap((each) => each.diagnostics)].find(isError);
+  if (error)
+    return { status: 'refused', error: errorAt(source, error.code, `in the build's output, ${error.message}`) };
+  return {
+    status: 'built',
+    manifests: read.flatMap((each) => each.manifests).map(({ object }) => ({ object, source })),
+  };
+}

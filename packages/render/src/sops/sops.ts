@@ -1,0 +1,81 @@
+import { devNull } from 'node:os';
+import { decodeText, digestOf, isError, readYaml, sopsKeyFault, type Tree, type YamlDocument } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
+import type { Exit, Programs } from '../programs.ts';
+import type { RendererOptions } from '../renderer-types.ts';
+import { readAgeKey } from './key.ts';
+
+const CACHED_CHARACTERS = 32 * 2 ** 20;
+const INSTALL = 'install sops 3.10 or later (https://github.com/getsops/sops), and put it on PATH';
+const EDITED = 'it was changed without sops; restore it, and change it with "sops edit"';
+const NO_DATA_KEY = 128;
+/** The exit codes of sops for a value that does not decrypt, and for a checksum that does not or differs. */
+const DAMAGED = new Set([24, 25, 51, 52]);
+
+export type Decryption =
+  /** The lines of the documents are not those of the file. */
+  | { status: 'decrypted'; documents: YamlDocument[] }
+  | { status: 'no-key' }
+  /** `refused` needs another file or key, and `failed` is worth a retry. */
+  | { status: 'refused' | 'failed'; cause: string };
+
+/** The sops program, for age alone. What it decrypts stays in memory. */
+export class Sops {
+  readonly #known = new LRUCache<string, Decryption>({ maxSize: CACHED_CHARACTERS });
+
+  constructor(
+    private readonly programs: Programs,
+    private readonly env: RendererOptions['env'],
+  ) {}
+
+  /** For trusted content only. */
+  async decrypt(tree: Tree, file: string): Promise<Decryption> {
+    const found = await readAgeKey(this.env);
+    if (!found) return { status: 'no-key' };
+    if ('fault' in found) return { status: 'failed', cause: found.fault };
+    const id = digestOf([tree.files.get(file)?.oid, formatOf(file), found.key]);
+    const known = this.#known.get(id);
+    if (known) return known;
+
+    const text = decodeText(await tree.read(file)) ?? '';
+    const decryption = await this.#run(text, file, found.key);
+    if (decryption.status !== 'failed') this.#known.set(id, decryption, { size: text.length + 1 });
+    return decryption;
+  }
+
+  async #run(input: string, file: string, key: string): Promise<Decryption> {
+    const { documents, diagnostics } = readYaml(input, { file, duplicateKeys: 'error' });
+    const fault = diagnostics.find(isError)?.message ?? documents.map(({ value }) => sopsKeyFault(value)).find(Boolean);
+    if (fault) return { status: 'refused', cause: fault };
+    const program = await this.programs.find('sops');
+    if (!program) return { status: 'failed', cause: `"sops" was not found; ${INSTALL}` };
+
+    const format = formatOf(file);
+    const args = [`--config=${devNull}`, 'decrypt', `--input-type=${format}`, `--output-type=${format}`];
+    return decryptionOf(await this.programs.run({ program, args, env: { SOPS_AGE_KEY: key }, cwd: '/', input }), file);
+  }
+}
+
+function formatOf(file: string): string {
+  return /\.json$/i.test(file) ? 'json' : 'yaml';
+}
+
+/** None of the program's own words are passed on: they can quote the key, or a checksum of the plain text. */
+function decryptionOf(exit: Exit, file: string): Decryption {
+  if (exit.status === 'failed') return { status: 'failed', cause: `sops ${exit.cause}` };
+  if (exit.status === 'done') {
+    const { documents, diagnostics } = readYaml(exit.output, { file, duplicateKeys: 'error' });
+    const error = diagnostics.find(isError);
+    return error ? { status: 'refused', cause: error.message } : { status: 'decrypted', documents };
+  }
+  if (exit.code === undefined) return { status: 'refused', cause: exit.error };
+  if (DAMAGED.has(exit.code)) return { status: 'refused', cause: EDITED };
+  if (exit.code !== NO_DATA_KEY) {
+    const cause = `sops ended with exit code ${exit.code}; try "sops decrypt" on the file, with sops 3.10 or later`;
+    return { status: 'failed', cause };
+  }
+  const cause = /failed\s+(?:\|\s+)?to\s+(?:\|\s+)?parse/.test(exit.error)
+    ? 'the age key is malformed; it should be what age-keygen wrote'
+    : 'it is not encrypted for this age key; add the key\'s recipient to .sops.yaml, and run "sops updatekeys"';
+  return { status: 'refused', cause };
+}
