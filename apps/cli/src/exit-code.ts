@@ -9,7 +9,9 @@ export function exitCodeOf(result: Result): number {
 /** As `kubectl diff` does. */
 export function diffExitCodeOf(result: Result): number {
   if (hasProblems(result)) return ExitCode.error;
-  const acts = result.units.some(({ changes, runsBecause, controller, hooks }) => changes[0] ?? runsBecause ?? controller ?? hooks);
+  const acts = result.units.some(
+    ({ changes, runsBecause, controller, hooks }) => changes[0] ?? runsBecause ?? controller ?? hooks,
+  );
   return acts ? ExitCode.changes : ExitCode.fine;
 }
 

@@ -18,5 +18,7 @@ export function tallyActions(units: readonly UnitResult[]): string {
     return amount > 0 && `${amount} ${amount === 1 ? 'watch' : 'watches'} to ${verb}`;
   });
   const hooks = units.flatMap((unit) => unit.hooks ?? []).length;
-  return [plays > 0 && `${count(plays, 'play')} to run`, hooks > 0 && `${count(hooks, 'hook')} to run`, ...watches].filter(Boolean).join(', ');
+  return [plays > 0 && `${count(plays, 'play')} to run`, hooks > 0 && `${count(hooks, 'hook')} to run`, ...watches]
+    .filter(Boolean)
+    .join(', ');
 }

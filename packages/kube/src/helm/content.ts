@@ -50,15 +50,24 @@ export function isRecordedIn(record: ReleaseRecord, content: ReleaseContent): bo
   );
 }
 
+export function hooksIn(record: ReleaseRecord): KubeObject[] {
+  return record.hooks.flatMap(objectsIn);
+}
+
 export function hasSameHooks(record: ReleaseRecord, content: ReleaseContent): boolean {
-  const recorded = record.hooks.flatMap(objectsIn).filter((hook) => !eventsOf(hook).every(isTestEvent));
+  const recorded = hooksIn(record).filter((hook) => !eventsOf(hook).every(isTestEvent));
   return sameJson(digestsOf(recorded, content), digestsOf(content.hooks, content));
 }
 
 /** It is stored, so it leaves out values and Secrets: a weak password could be guessed from it. */
 export function printOf({ metadata, objects, hooks }: ReleaseContent): string {
-  const open = [...objects, ...hooks].map((object) => (isSecret(object) ? object.metadata.name : object));
-  return digestOf([metadata, open]).slice(0, 16);
+  return digestOf([metadata, [...objects, ...hooks].map(withoutSecretValues)]).slice(0, 16);
+}
+
+/** Undefined if there is no delete hook among them. */
+export function printOfDeleteHooks(hooks: readonly KubeObject[], release: { namespace: string }): string | undefined {
+  const deleting = hooks.filter((hook) => eventsOf(hook).some((event) => event.endsWith('-delete')));
+  return deleting.length > 0 ? digestOf(digestsOf(deleting.map(withoutSecretValues), release)) : undefined;
 }
 
 /** The JSON of one revision. */
@@ -86,7 +95,11 @@ export function revisionContentOf(content: ReleaseContent, version: number, info
 /** What a Secret holds under `release`, before the API's own base64. */
 export function pack(revision: JsonObject): string {
   // Helm 4 goes on as the record says, and its server-side apply would conflict with every field of ours that changes.
-  return gzipSync(stringifyJson({ ...revision, apply_method: 'csa' })).toString('base64');
+  return gzipSync(stringifyJson({ ...revision, apply_method: 'csa' }), { level: 9 }).toString('base64');
+}
+
+function withoutSecretValues(object: KubeObject): KubeObject {
+  return isSecret(object) ? { ...object, data: undefined, stringData: undefined } : object;
 }
 
 function isTestEvent(event: string): boolean {
@@ -98,10 +111,12 @@ function withoutOurSettings(object: KubeObject): KubeObject {
   return withoutMetadata(object, (key) => key.startsWith('tenantry.dev/'));
 }
 
-function digestsOf(objects: readonly KubeObject[], release: ReleaseContent): string[] {
+function digestsOf(objects: readonly KubeObject[], release: { namespace: string }): string[] {
   return objects
     .map(withoutOurSettings)
-    .map(({ metadata, ...rest }) => digestOf([rest, { ...metadata, namespace: metadata.namespace || release.namespace }]))
+    .map(({ metadata, ...rest }) =>
+      digestOf([rest, { ...metadata, namespace: metadata.namespace || release.namespace }]),
+    )
     .sort();
 }
 

@@ -123,6 +123,8 @@ export class History {
       },
       data: { release: Buffer.from(release).toString('base64') },
     };
+    // Packing it again can tip a record of Helm's over the limit.
+    if (release.length > LARGEST_SECRET_BYTES) return;
     await fence();
     await this.client.replace(targetOf(SECRETS, refOf(secret)), changed);
   }

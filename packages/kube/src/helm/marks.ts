@@ -1,4 +1,5 @@
 import { type HelmRelease, type KubeObject, objectKey, refOf, sameJson } from '@tenantry/model';
+import { eventsOf } from './hooks.ts';
 
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
 const RELEASE_NAME = 'meta.helm.sh/release-name';
@@ -36,7 +37,8 @@ export function withoutHelmNoise(sides: readonly (KubeObject | undefined)[]): re
 
 /** Helm leaves such an object in place when it leaves the release. */
 export function isKeptByHelm(object: KubeObject): boolean {
-  return hasHelmMarks(object) && object.metadata.annotations?.['helm.sh/resource-policy'] === 'keep';
+  const isHelms = hasHelmMarks(object) || eventsOf(object).length > 0;
+  return isHelms && object.metadata.annotations?.['helm.sh/resource-policy'] === 'keep';
 }
 
 /** Drops these labels and annotations, and a map that is then empty. */

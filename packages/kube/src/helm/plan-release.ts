@@ -2,7 +2,15 @@ import { type HelmRelease, isNamespace } from '@tenantry/model';
 import type { Cluster } from '../cluster.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
 import type { DesiredUnit } from '../plan/plan-unit.ts';
-import { hasSameHooks, isRecordedIn, printOf, type ReleaseContent, releaseContentOf } from './content.ts';
+import {
+  hasSameHooks,
+  hooksIn,
+  isRecordedIn,
+  printOf,
+  printOfDeleteHooks,
+  type ReleaseContent,
+  releaseContentOf,
+} from './content.ts';
 import { History } from './history.ts';
 import { hooksAhead } from './hooks.ts';
 import { isMember } from './marks.ts';
@@ -44,7 +52,8 @@ export async function planRelease(
     deployed !== undefined &&
     isRecordedIn(deployed, content) &&
     // A hook may be different each time that it is rendered.
-    (isSameInput || hasSameHooks(deployed, content));
+    ((isSameInput && printOfDeleteHooks(hooksIn(deployed), helm) === state.deleteHooks) ||
+      hasSameHooks(deployed, content));
 
   function eventOf(): 'install' | 'upgrade' | undefined {
     const members = objects.filter(({ body }) => isMember(body, helm));

@@ -1,9 +1,10 @@
-import { type Diagnostic, isNamespace, objectKey, refOf, warningAt } from '@tenantry/model';
+import { type Diagnostic, isNamespace, type KubeObject, objectKey, refOf, warningAt } from '@tenantry/model';
 import type { Cluster } from '../cluster.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import type { Fence } from '../records/task.ts';
 import { NAMESPACES } from '../resources.ts';
+import { hooksIn, printOfDeleteHooks } from './content.ts';
 import { HookObjects } from './hook-objects.ts';
 import { type Halt, HookRunner } from './hook-runner.ts';
 import { hooksFor, runsToAnEnd } from './hooks.ts';
@@ -93,16 +94,24 @@ export class Rollout {
     const { latest, deployed } = history;
     if (latest && latest === deployed && isRecorded) {
       await history.keep(latest, this.fence);
+      this.#vouchFor(hooksIn(latest));
       return undefined;
     }
     if (!latest && !(await this.#namespaceExists())) return `the namespace ${content.namespace} does not exist`;
-    return history.append(content, this.task.revision, this.fence);
+    const obstacle = await history.append(content, this.task.revision, this.fence);
+    if (!obstacle) this.#vouchFor(content.hooks);
+    return obstacle;
+  }
+
+  #vouchFor(hooks: readonly KubeObject[]): void {
+    this.#runner.state = { ...this.state, deleteHooks: printOfDeleteHooks(hooks, this.state) };
   }
 
   async #namespaceExists(): Promise<boolean> {
     const name = this.state.namespace;
     const isUsed = this.#objects.some(
-      ({ body, step }) => step !== 'skip' && (isNamespace(body) ? body.metadata.name : body.metadata.namespace) === name,
+      ({ body, step }) =>
+        step !== 'skip' && (isNamespace(body) ? body.metadata.name : body.metadata.namespace) === name,
     );
     return isUsed || Boolean(await this.cluster.client.get({ resource: NAMESPACES, name }, { metadataOnly: true }));
   }

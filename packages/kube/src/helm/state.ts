@@ -1,3 +1,4 @@
+import { redact } from '@tenantry/model';
 import * as z from 'zod';
 
 const Ref = z.object({ apiVersion: z.string(), kind: z.string(), namespace: z.string().optional(), name: z.string() });
@@ -40,8 +41,16 @@ export const HelmState = z.object({
   deployed: z.string().optional(),
   /** Helm's record could not be written then. */
   unrecorded: z.boolean().optional(),
+  /** A digest of the delete hooks in Helm's record, which others may be able to write. */
+  deleteHooks: z.string().optional(),
   /** What hooks have made. It is kept apart from the inventory, so it is never drift and has no say in health. */
   hookObjects: z.array(Ref.extend({ discard: z.boolean().optional() })).optional(),
   run: HookRun.optional(),
 });
 export type HelmState = z.infer<typeof HelmState>;
+
+export function redactHelmState(state: HelmState, secrets: readonly string[]): HelmState {
+  const { run } = state;
+  if (!run?.failure) return state;
+  return { ...state, run: { ...run, failure: { ...run.failure, message: redact(run.failure.message, secrets) } } };
+}

@@ -6,11 +6,11 @@ import type { Owner } from '../plan/body.ts';
 import { type Doomed, type Fate, type Removal, retiresTenant } from '../prune/plan-prune.ts';
 import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
 import type { Fence } from '../records/task.ts';
+import { hooksIn, printOfDeleteHooks } from './content.ts';
 import { History } from './history.ts';
 import { HookObjects } from './hook-objects.ts';
 import { type Halt, HookRunner } from './hook-runner.ts';
 import { hooksAhead, hooksFor, runsToAnEnd } from './hooks.ts';
-import { objectsIn } from './record.ts';
 import type { HelmState, HookRun } from './state.ts';
 
 const START: HookRun = { event: 'delete', phase: 'pre', done: 0, digest: '', print: '' };
@@ -58,6 +58,10 @@ export async function tearDown(teardown: Teardown, helm: HelmState): Promise<Tea
 
   const moves = !hasBegun && removal.doubt === undefined && movesToAnotherUnit(record, removal);
   const hooks = moves ? [] : await deleteHooksOf(cluster.client, removal, helm);
+  if (!hooks) {
+    const message = `nothing more is deleted: the delete hooks in Helm's record of ${helm.namespace}/${helm.name} are not those that were applied; bring the unit back for one sync, or delete that record's Secrets to run none`;
+    return { helm, halt: { verdict: { state: 'Failed', message } } };
+  }
   if (!moves && hooksAhead(hooks, START).length === 0 && !helm.hookObjects) {
     await remove(rest);
     return { helm };
@@ -95,9 +99,10 @@ export async function deleteHooksAhead(
   record: UnitRecord,
   fates: readonly Fate[],
 ): Promise<string[]> {
-  const { helm, removed } = record;
-  if (!helm || removed || !removal.removed || isBeingLetGo(fates) || movesToAnotherUnit(record, removal)) return [];
-  return hooksAhead(await deleteHooksOf(client, removal, helm), START);
+  const { helm, inventory } = record;
+  const isDecided = helm?.run?.event === 'delete' || (record.removed && inventory.every(({ retiredAt }) => retiredAt));
+  if (!helm || isDecided || !removal.removed || isBeingLetGo(fates) || movesToAnotherUnit(record, removal)) return [];
+  return hooksAhead((await deleteHooksOf(client, removal, helm)) ?? [], START);
 }
 
 export async function eraseRelease(client: KubeClient, owner: Owner, helm: HelmState, fence: Fence): Promise<void> {
@@ -109,9 +114,12 @@ export function hookEntriesOf(helm: HelmState | undefined): InventoryEntry[] {
   return (helm?.hookObjects ?? []).map(refOfEntry);
 }
 
-async function deleteHooksOf(client: KubeClient, owner: Owner, helm: HelmState): Promise<KubeObject[]> {
+/** Undefined if they have been changed: whoever can write Secrets in that namespace must not get to use our rights. */
+async function deleteHooksOf(client: KubeClient, owner: Owner, helm: HelmState): Promise<KubeObject[] | undefined> {
   const history = await History.read(client, owner, helm);
-  return history.belongsTo(helm) ? (history.latest?.hooks.flatMap(objectsIn) ?? []) : [];
+  const hooks = history.latest && history.belongsTo(helm) ? hooksIn(history.latest) : [];
+  const print = printOfDeleteHooks(hooks, helm);
+  return print === undefined || print === helm.deleteHooks ? hooks : undefined;
 }
 
 /** Its objects stay, so the release is left for Helm to go on with. */
@@ -123,7 +131,9 @@ function isBeingLetGo(fates: readonly Fate[]): boolean {
 /** Its objects live on, so nothing may clean up after them. */
 function movesToAnotherUnit({ inventory }: UnitRecord, { drop }: Removal): boolean {
   const dropped = new Set(drop);
-  return inventory.some((entry) => !entry.unwanted && stageOf(entry) !== 'foundation' && !dropped.has(objectKey(entry)));
+  return inventory.some(
+    (entry) => !entry.unwanted && stageOf(entry) !== 'foundation' && !dropped.has(objectKey(entry)),
+  );
 }
 
 function leftoversOf(helm: HelmState, { inventory }: UnitRecord, moves: boolean, now: number): InventoryEntry[] {

@@ -46,7 +46,11 @@ export function pruneUnit(cluster: Cluster, task: PruneTask): Promise<TaskOutcom
 }
 
 /** The deletions that `pruneUnit` would make or schedule, and the hooks that it would run. */
-export async function previewPrune(cluster: Cluster, removal: Removal, record: UnitRecord): Promise<{ changes: Change[]; hooks: string[] }> {
+export async function previewPrune(
+  cluster: Cluster,
+  removal: Removal,
+  record: UnitRecord,
+): Promise<{ changes: Change[]; hooks: string[] }> {
   const now = Date.now();
   const occupied = Object.entries(removal.occupied).filter(([key]) => !removal.vacating?.includes(key));
   const fates = await planPrune(cluster, { ...removal, occupied: Object.fromEntries(occupied) }, record, now);
@@ -195,12 +199,7 @@ function progressOfHook({ verdict: { state, message }, recheckAt }: Halt, now: n
   return { verdict: { state: 'Failed', message }, recheckAt: now };
 }
 
-function progressOf(
-  fates: readonly Fate[],
-  tally: Tally,
-  now: number,
-  hasMore: boolean,
-): Progress {
+function progressOf(fates: readonly Fate[], tally: Tally, now: number, hasMore: boolean): Progress {
   const unknown = fates.flatMap((fate) =>
     fate.fate === 'unknown' ? `deleting ${describeRef(fate.entry)}: ${fate.cause}` : [],
   );

@@ -1,6 +1,7 @@
 import { INSTANCE_LABEL, type KubeObject, redact, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
 import type { KubeClient, ListOptions, Resource, Target } from '../api/client.ts';
 import { ApiError } from '../api/errors.ts';
+import { redactHelmState } from '../helm/state.ts';
 import { INSTANCES, UNITS } from '../resources.ts';
 import { blankRecord, decodeRecord, encodeRecord, recordNameOf, type UnitRecord } from './record.ts';
 
@@ -41,6 +42,7 @@ export async function saveRecord(
     message: redact(next.outcome.message, stamp.secrets ?? []).slice(0, LONGEST_MESSAGE),
   };
   next.removal &&= { ...next.removal, message: redact(next.removal.message, stamp.secrets ?? []) };
+  next.helm &&= redactHelmState(next.helm, stamp.secrets ?? []);
   if (record.resourceVersion && sameJson(next, record)) return record;
 
   const object = encodeRecord({ ...next, sync: stamp.sync });

@@ -85,7 +85,9 @@ async function converge(snapshot: Snapshot, options: ApplyOptions, runner: Plays
       continue;
     }
     const unapplied = waits.filter(({ on }) => on === 'dependency' || on === 'stalled-dependency');
-    const awaited = waits.filter(({ on }) => (options.wait ? on !== 'stalled-dependency' : on === 'dependency' || on === 'hook'));
+    const awaited = waits.filter(({ on }) =>
+      options.wait ? on !== 'stalled-dependency' : on === 'dependency' || on === 'hook',
+    );
     if (awaited.length === 0 || wakeAt === undefined) return merged(passes, unapplied, 'not applied');
     if (Date.now() >= deadline)
       return merged(passes, [...new Set([...awaited, ...unapplied])], `not ready after ${formatDuration(timeoutMs)}`);

@@ -8,6 +8,7 @@ import { desiredOf } from '../survey/needs.ts';
 import { type Departure, departuresOf } from '../survey/removals.ts';
 import type { Survey } from '../survey/survey.ts';
 import { withClearance } from '../survey/takeovers.ts';
+import { withoutContent } from './withheld.ts';
 
 const UNITS_AT_ONCE = 8;
 
@@ -79,8 +80,12 @@ export class Forecaster {
     const refusal = verdict && { state: verdict.state, message: verdict.message };
     const unconfirmed = hold !== undefined || verdict?.unconfirmed === true;
     const outcome = refusal ?? (hold ? { state: 'Blocked' as const, message: hold } : departure && heldBack(departure));
+    // What a release no longer has may hold secret values that it no longer names.
+    const shown = changes.map((change) =>
+      change.action === 'delete' && id.startsWith('release/') ? withoutContent(change) : change,
+    );
     return {
-      result: { ...idle, ...outcome, changes, ...(hooks?.length && { hooks }) },
+      result: { ...idle, ...outcome, changes: shown, ...(hooks?.length && { hooks }) },
       diagnostics,
       drifted,
       unconfirmed,

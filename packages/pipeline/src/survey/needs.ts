@@ -32,7 +32,10 @@ export function desiredOf(
   providers: Providers,
 ): DesiredUnit {
   const needs = new Set(
-    [...manifests, ...(helm?.hooks ?? [])].flatMap(({ object }) => [kindNeed(object), namespaceNeed(object.metadata.namespace ?? '')]),
+    [...manifests, ...(helm?.hooks ?? [])].flatMap(({ object }) => [
+      kindNeed(object),
+      namespaceNeed(object.metadata.namespace ?? ''),
+    ]),
   );
   if (unit.type === 'release') needs.add(namespaceNeed(unit.namespace));
   const fromOthers = Array.from(needs, (need) => [need, providers.get(need) ?? unit.id] as const).filter(

@@ -102,6 +102,7 @@ async function applyOrHold(
   } catch (error) {
     if (pass.signal.aborted) return;
     retries.backOff(unit.id, digest);
+    await pass.reread(unit.id);
     await hold(pass, surveyed, { state: 'Failed', message: messageOf(error) }, digest);
   }
 }

@@ -113,6 +113,12 @@ export class Pass {
     }
   }
 
+  /** After a stage has thrown. What it saved before that would otherwise pass for someone else's work. */
+  async reread(id: string): Promise<void> {
+    const record = await readRecord(this.engine.cluster.client, this.options.instance.name, id);
+    if (record.resourceVersion) this.engine.view.remember(record);
+  }
+
   /** Takes in what a stage did. Undefined if it gave way to newer work. */
   absorb(id: string, outcome: TaskOutcome): TaskReport | undefined {
     if (outcome.superseded) {

@@ -101,6 +101,7 @@ async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden
   } catch (error) {
     if (pass.signal.aborted) return;
     prunes.backOff(record.id, subject);
+    await pass.reread(record.id);
     await pass.note(record.id, {
       ...(removal.removed && ABSENT),
       removal: { state: 'Failed', message: messageOf(error) },
