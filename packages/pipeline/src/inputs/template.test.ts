@@ -223,3 +223,21 @@ test('a pull request neither changes a value nor gets hold of one', async () => 
   expect(changesOf(moved)).toContain('update Deployment pull');
   expect(await keptFor('pull')).toEqual({ A });
 });
+
+test('R32: a value stays hidden when its release is removed, or is broken on the base branch', async () => {
+  const repository = await bench.repository('unmasked', release('unmasked'));
+  await repository.apply();
+  const { A } = await keptFor('unmasked');
+  await repository.write({ 't.yaml': null });
+  const base = await repository.snapshot();
+
+  await repository.write({ 'release.yaml': null });
+  const removal = await repository.diff();
+  await repository.write({ 'a.yaml': configMap('unmasked', { A: 'plain' }) });
+  const merge = { head: 'head', snapshot: await repository.snapshot(), conflicts: [], changedPaths: [] };
+  const move = await bench.withCluster((cluster) => diffAgainstBase({ base, merge }, { ...bench, cluster }));
+  expect([...changesOf(removal), ...changesOf(move)]).toEqual(
+    expect.arrayContaining(['delete ConfigMap unmasked', 'update ConfigMap unmasked']),
+  );
+  expect(JSON.stringify([removal, move])).not.toContain(A);
+});

@@ -20,11 +20,21 @@ import type { UnitForecast } from './forecast.ts';
 export function withoutWithheld(forecasts: Map<string, UnitForecast>, before: Survey, after: Survey): void {
   // An object can move to another unit, with the values that it holds.
   const secrets = [...forecasts.keys()].flatMap((id) => before.units.get(id)?.secrets ?? []);
+  // Of a release that is broken on the base branch, we cannot tell which values its objects hold.
+  const broken = [...before.units.values()].filter(({ unit, obstacle }) => unit.type === 'release' && obstacle);
+  const unmaskable = new Set(broken.flatMap(({ record }) => record?.inventory.map(objectKey) ?? []));
   for (const [id, forecast] of forecasts) {
     const [earlier, later] = [before.units.get(id), after.units.get(id)];
     const shown = later && hasPlaceholders(later) ? withoutArtefacts(forecast, earlier, later) : forecast;
-    forecasts.set(id, redactForecast(shown, secrets));
+    const changes = shown.result.changes.map((change) =>
+      unmaskable.has(objectKey(change)) ? withoutContent(change) : change,
+    );
+    forecasts.set(id, redactForecast({ ...shown, result: { ...shown.result, changes } }, secrets));
   }
+}
+
+export function withoutContent({ before, after, ...change }: Change): Change {
+  return change;
 }
 
 function hasPlaceholders({ unit, manifests }: SurveyedUnit): boolean {
