@@ -1,1 +1,2 @@
 export { type CatalogReader, createCatalogReader } from './reader.ts';
+export { parseRepo } from './chart/reference.ts';

@@ -157,7 +157,8 @@ test('a tenant’s own Helm release proves only the namespaces that it holds', a
   }
   await Promise.all([directory.remove(), create(namespace('claimed'))]);
   const repository = await bench.repository('released', { 'a.yaml': [tenant('helmed'), tenant('claimed')] });
-  expect(statesOf(await repository.apply())).toEqual({ 'tenant/claimed': 'Blocked', 'tenant/helmed': 'Ready' });
+  const result = await repository.apply({}, { confirmPrune: true });
+  expect(statesOf(result)).toEqual({ 'tenant/claimed': 'Blocked', 'tenant/helmed': 'Ready' });
 });
 
 test('the load-balancer address is saved, and outlives its Service', async () => {

@@ -189,3 +189,23 @@ test('a private git URL takes a token, and SIGINT ends a wait with no temporary 
   expect(await interrupted).toMatchObject({ code: 130, stdout: '' });
   expect(await readdir(temp.path)).toEqual([]);
 });
+
+test('import writes a release without its secret value, prints that on request, and overwrites nothing', async () => {
+  const chart = { metadata: { name: 'app', version: '1.0.0' } };
+  const record = { name: 'web', info: { status: 'deployed' }, chart, config: { password: 'open-sesame' } };
+  await cluster.request('POST', '/api/v1/namespaces/default/secrets', {
+    metadata: { name: 'sh.helm.release.v1.web.v1', labels: { owner: 'helm', name: 'web', version: '1' } },
+    stringData: { release: btoa(JSON.stringify(record)) },
+  });
+  const directory = await createTempDirectory('import');
+  onTestFinished(directory.remove);
+  const args = ['import', 'moved', '--releases', 'default/web'];
+
+  const first = await run(args, directory.path);
+  expect(first.stdout).toContain('tenantry import --print-secrets --releases default/web | kubectl create -f -');
+  const written = await readFile(join(directory.path, 'moved/releases/default.web.yaml'), 'utf8');
+  expect(written).toContain('name: web-imported-values');
+  expect(first.stdout + written).not.toContain('open-sesame');
+  expect((await run(args, directory.path)).stderr).toContain('exists already, so nothing was written');
+  expect((await run([...args, '--print-secrets'], directory.path)).stdout).toContain(btoa('password: open-sesame\n'));
+});

@@ -26,16 +26,19 @@ export async function init(directory: string, name = nameAfter(directory)): Prom
   process.stdout.write([...lines, '', `The instance is named ${name}. Next:`, ...nextSteps(directory), ''].join('\n'));
 }
 
-function nameAfter(directory: string): string {
+export function nameAfter(directory: string): string {
   const unaccented = basename(resolve(directory)).normalize('NFKD').replace(/\p{M}/gu, '');
   const words = unaccented.toLowerCase().match(/[a-z\d]+/g) ?? ['platform'];
   return words.join('-').slice(0, 63).replace(/-$/, '');
 }
 
-function nextSteps(directory: string): string[] {
-  const quoted = /^[\w./-]+$/.test(directory) ? directory : `'${oneLine(directory).replaceAll("'", `'\\''`)}'`;
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", `'\\''`)}'`;
+}
+
+export function nextSteps(directory: string): string[] {
   return [
-    ...(resolve(directory) === resolve() ? [] : [`  cd ${quoted}`]),
+    ...(resolve(directory) === resolve() ? [] : [`  cd ${shellWord(directory)}`]),
     '  tenantry check    # validate, with no cluster',
     '  tenantry diff     # see what would change in the cluster of your kubeconfig',
     '  tenantry apply    # make it so',

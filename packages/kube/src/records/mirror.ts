@@ -71,6 +71,9 @@ async function ensureSpec(
     annotations: { ...annotations, [DIGEST_ANNOTATION]: digest },
   };
   const object = { apiVersion: TENANTS.apiVersion, kind: TENANTS.kind, metadata, spec: spec ?? {} };
+  // An apply that removes a map's last keys leaves null, which the schema refuses.
+  if (sameJson(object.spec, {}) && !sameJson(live?.spec ?? {}, {}))
+    await client.patch({ resource: TENANTS, name }, [{ op: 'add', path: '/spec', value: {} }], { type: 'json' });
   return client.apply({ resource: TENANTS, name }, object);
 }
 

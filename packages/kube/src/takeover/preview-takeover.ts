@@ -25,8 +25,10 @@ export function afterTakeover(plans: readonly ObjectPlan[]): ObjectPlan[] {
 /** What a takeover changes beside the unit's own objects. */
 export async function changesOfTakeover(cluster: Cluster, takeover: Takeover, graceMs: number): Promise<Change[]> {
   const dataLoss = new DataLoss(cluster);
+  // The spec may hold secrets that were kept out of the repository.
   const changes = takeover.marked
     .filter(isDefinition)
+    .map((live) => ({ ...live, spec: undefined }))
     .map((live): Change => ({ action: 'update', ...refOf(live), ...sidesOf(live, unmarked(live)) }));
   // Pruning tells of those that an earlier attempt has marked.
   for (const live of takeover.dropped.filter((object) => ownerOf(object).instance === undefined)) {

@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+import type { ImportOptions } from '../actions/import.ts';
+import { examples } from '../help.ts';
+import { caFileOption, contextOption, flag, kubeconfigOption } from '../options.ts';
+
+export function addImportCommand(program: Command): void {
+  program
+    .command('import')
+    .summary("write a repository from a cluster's tenants and Helm releases")
+    .description(
+      "Writes a repository from a cluster's TenantNamespaces, flavors and, on request, Helm releases. " +
+        'Overwrites nothing, writes no secret value, and only reads the cluster.',
+    )
+    .argument('[dir]', 'where to write it', '.')
+    .addOption(flag('--name <name>', "the instance's name; without it, the directory's"))
+    .addOption(flag('--releases <namespace/name...>', 'also these Helm releases').conflicts('allReleases'))
+    .addOption(flag('--all-releases', 'also every Helm release'))
+    .addOption(flag('--chart-repo <url>', "where the charts are; without it, they are copied from Helm's records"))
+    .addOption(flag('--print-secrets', "write no files, but print the Secrets that hold the releases' secret values"))
+    .addOption(kubeconfigOption())
+    .addOption(contextOption())
+    .addOption(caFileOption())
+    .addHelpText(
+      'after',
+      examples({
+        'Import the tenants': 'tenantry import platform --chart-repo https://charts.example.org',
+        'Import two Helm releases too': 'tenantry import platform --releases shop/web shop/db',
+        'Keep their secret values in the cluster':
+          'tenantry import --print-secrets --releases shop/web shop/db | kubectl create -f -',
+      }),
+    )
+    .action(async (directory: string, options: ImportOptions) => {
+      const { importRepository } = await import('../actions/import.ts');
+      await importRepository(directory, options);
+    });
+}

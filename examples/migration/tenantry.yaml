@@ -1,0 +1,3 @@
+name: migration
+tenants:
+  chart: charts/tenant-1.0.0
