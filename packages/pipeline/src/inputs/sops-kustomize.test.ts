@@ -168,8 +168,15 @@ data: {url: "{{ .Values.password }}@{{ join "," .Values.list }}:{{ .Values.port 
     expect.stringContaining('changed: password'),
   );
 
+  // The cluster's ConfigMap has the plain text, which a change that stops using the file must not show.
+  const unhooked = { 'release.yaml': release('app', { chart: './chart' }) };
+  for (const files of [unhooked, { 'release.yaml': null }]) {
+    const [live] = await previews(repository, 'unhooked', (head) => head.write(files));
+    expect(changesOf(live)).toEqual([expect.stringContaining('ConfigMap app')]);
+  }
+
   // As the chart's own defaults, nothing decrypts it.
-  const smuggled = { 'release.yaml': release('app', { chart: './chart' }), 'secret.yaml': null };
+  const smuggled = { ...unhooked, 'secret.yaml': null };
   const result = await repository.apply({ ...smuggled, 'chart/values.yaml': values.split('\n---\n')[0] }, { renderer });
   expect(result.units).toMatchObject([{ state: 'Blocked', message: expect.stringContaining('holds SOPS ciphertext') }]);
 });

@@ -2,6 +2,7 @@ import { type Cluster, type ClusterView, planTask, type UnitRecord } from '@tena
 import {
   type Catalog,
   type Diagnostic,
+  hasSopsMetadata,
   type Instance,
   isChartRelease,
   isError,
@@ -177,7 +178,9 @@ async function forecastLive(
   if (releases.length > 0) {
     const withSecrets = releases.filter((id) => {
       const unit = before.catalog.units.get(id);
-      return unit && isChartRelease(unit) && unit.from.valuesFrom.some(({ kind }) => kind === 'Secret');
+      if (!unit || !isChartRelease(unit)) return false;
+      const { valuesFrom, layers } = unit.from;
+      return valuesFrom.some(({ kind }) => kind === 'Secret') || layers.some(({ values }) => hasSopsMetadata(values));
     });
     withoutWithheld(forecasts, await survey(before, withSecrets), after);
   }
