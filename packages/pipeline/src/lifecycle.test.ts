@@ -12,7 +12,7 @@ import { openSource } from './source/open-source.ts';
 import { localStages } from './stages.ts';
 import { Reconciler } from './sync/reconciler.ts';
 import { changesOf, textOf, unitOf, useBench } from './testing/bench.ts';
-import { chart, configMap, configMapPath, tenant } from './testing/objects.ts';
+import { chart, configMap, configMapPath, namespace, tenant } from './testing/objects.ts';
 
 const bench = useBench();
 
@@ -42,7 +42,7 @@ function job(name, annotations, spec = {}) {
   return textOf({ apiVersion: 'batch/v1', kind: 'Job', metadata: { name, annotations }, spec: body });
 }
 
-const jobPath = (name, namespace = 'default') => `/apis/batch/v1/namespaces/${namespace}/jobs/${name}`;
+const jobPath = (name, inNamespace = 'default') => `/apis/batch/v1/namespaces/${inNamespace}/jobs/${name}`;
 const uidOf = async (path) => (await bench.sandbox.get(path))?.metadata.uid;
 const wordOf = async (name) => (await bench.sandbox.get(configMapPath(name)))?.data.word;
 const recordsOf = (name) => bench.withCluster(({ client }) => readReleases(client, { name }));
@@ -359,6 +359,23 @@ test('delete hooks that were not applied from git are not run, and what Helm wou
   expect(bench.proxy.requests(/^PATCH .*\/bye-/).map(({ path }) => path)).toEqual([configMapPath('bye-git')]);
   expect([await wordOf('edited'), await uidOf(configMapPath('kept'))]).toEqual([undefined, expect.any(String)]);
   expect(await recordsOf('edited')).toEqual([]);
+});
+
+test('a namespace that leaves together with a release waits for its post-delete hook', async () => {
+  const definition = { ...release('guest', { word: 'a' }), metadata: { name: 'guest', namespace: 'inn' } };
+  const files = { ...chart({ 'a.yaml': SETTINGS, 'b.yaml': job('last', marks('post-delete')) }), 'r.yaml': definition };
+  const repository = await bench.repository(
+    'guest',
+    { ...files, 'n.yaml': namespace('inn') },
+    { prune: { grace: '0s' } },
+  );
+  const phase = async () => (await bench.sandbox.get('/api/v1/namespaces/inn'))?.status.phase;
+  await repository.apply();
+  await repository.apply({ 'r.yaml': null, 'n.yaml': null }, { confirmPrune: true });
+  expect(await phase()).toBe('Active');
+  await end(jobPath('last', 'inn'));
+  await repository.apply();
+  expect(await phase()).not.toBe('Active');
 });
 
 test('the example names its hooks', async () => {

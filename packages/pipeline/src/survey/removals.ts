@@ -120,6 +120,8 @@ function markOccupied(departures: readonly Departure[], { claims }: Survey, reco
   for (const { entry } of containers) occupants.set(placeOf(entry), []);
   for (const { by, ref } of [...claims.values()].flat()) note(by.unit.id, ref);
   for (const { id, inventory } of records) for (const entry of inventory) note(id, entry);
+  // A post-delete hook outlasts its unit's inventory.
+  for (const { id, helm } of records) if (helm?.run?.event === 'delete' && helm.run.turn) note(id, helm.run.turn.ref);
 
   const going = new Map(departures.map(({ record, fresh }) => [record.id, new Set(fresh.map(objectKey))]));
   for (const { entry, removal } of containers) {
