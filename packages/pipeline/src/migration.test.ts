@@ -109,6 +109,7 @@ test('tenants of Helm 3 and 4 are imported, wait for the operator to stop, and a
   bench.proxy.reset();
   const imported = await runImport('migration');
   expect(bench.proxy.requests(({ method }) => method !== 'GET')).toEqual([]);
+  expect(imported.notes).toEqual([]);
   expect(imported.tasks.join()).toContain("export INGRESS_CLUSTERROLE='old-ic'");
   const files = filesOf(imported);
   for (const path of ['tenantry.yaml', 'flavors/small.yaml', 'tenants/shop.yaml'])
@@ -190,7 +191,7 @@ test('tenants of Helm 3 and 4 are imported, wait for the operator to stop, and a
     metadata: { uid },
   } = await get(definitionPath('shop'));
   await create(configMap('canary', undefined, { ownerReferences: [{ apiVersion, kind, name: 'shop', uid }] }));
-  await send('DELETE', definitionPath('shop'), { propagationPolicy: 'Foreground' });
+  await send('DELETE', definitionPath('shop'));
   await eventually(
     async () => expect(await getAll([definitionPath('shop'), configMapPath('canary')])).toEqual([undefined, undefined]),
     { timeoutMs: 90_000 },

@@ -41,7 +41,7 @@ export class Charts {
   ) {
     for (const release of releases) {
       const isByContent = repo === undefined && !missingFrom(release);
-      this.#identities.set(release, isByContent ? digestOf(release.content.chart) : chartLabelOf(release));
+      this.#identities.set(release, isByContent ? chartDigestOf(release) : chartLabelOf(release));
     }
   }
 
@@ -97,6 +97,12 @@ export function usesLookup(release: ReleaseRecord): boolean {
   return [...filesOf(release)].some(
     ([path, bytes]) => path.startsWith('templates/') && /\blookup\s+["$.(]/.test(bytes.toString()),
   );
+}
+
+/** Helm 4 also records when each file was changed, which makes no other chart. */
+function chartDigestOf(release: ReleaseRecord): string {
+  const files = Array.from(filesOf(release), ([path, bytes]) => [path, bytes.toString('base64')] as const);
+  return digestOf([release.metadata, valueAt(release.content, 'chart', 'values'), Object.fromEntries(files)]);
 }
 
 function filesOf({ content: { chart } }: ReleaseRecord): Map<string, Buffer> {
