@@ -181,6 +181,28 @@ data: {url: "{{ .Values.password }}@{{ join "," .Values.list }}:{{ .Values.port 
   expect(result.units).toMatchObject([{ state: 'Blocked', message: expect.stringContaining('holds SOPS ciphertext') }]);
 });
 
+test('valuesFrom takes an encrypted Secret from the commit, so a release never sees its earlier value', async () => {
+  const valuesFrom = [{ kind: 'Secret', name: 'login', key: 'word', targetPath: 'word', optional: true }];
+  const files = (word, size) => ({
+    'login.yaml': encrypt(secret('login', { stringData: { word } })),
+    'release.yaml': release('paired', { chart: './chart', valuesFrom, values: { size } }),
+  });
+  const repository = await bench.repository('paired', {
+    'chart/Chart.yaml': { apiVersion: 'v2', name: 'paired', version: '1.0.0' },
+    'chart/templates/all.yaml': `apiVersion: v1
+kind: ConfigMap
+metadata: {name: paired}
+data: {both: "{{ .Values.word }} {{ .Values.size }}"}`,
+  });
+  const renderer = rendererWith({ TENANTRY_AGE_KEY: KEY });
+  const first = await repository.apply(files('canary-1', 's'), { renderer });
+  expect(changesOf(first)).toEqual(['create ConfigMap paired', 'create Secret login']);
+  const second = await repository.apply(files('canary-2', 'm'), { renderer });
+  expect(changesOf(second)).toEqual(['update ConfigMap paired', 'update Secret login']);
+  expect((await get(CONFIG_MAPS, 'paired')).data.both).toBe('canary-2 m');
+  await previews(repository, 'paired', (head) => head.write(files('canary-3', 'l')));
+});
+
 test('the kustomize example is applied, built only when due, and kept while it is broken', async () => {
   const repository = await bench.repository('kustomize', {});
   await cp(new URL('../../../../examples/kustomize', import.meta.url), repository.source, { recursive: true });

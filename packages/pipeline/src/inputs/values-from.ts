@@ -15,7 +15,7 @@ import {
   warningAt,
 } from '@tenantry/model';
 import type { InputContext, Inputs } from './inputs.ts';
-import { textInCommit, textOfKey } from './values-objects.ts';
+import { decryptedTextInCommit, textInCommit, textOfKey } from './values-objects.ts';
 
 /** Two sets, so that a field that comes of them differs between two renders. */
 const PLACEHOLDERS = [
@@ -96,7 +96,9 @@ export async function resolveValuesFrom(inputs: Inputs, context: InputContext): 
 async function read(unit: ChartReleaseUnit, reference: ValuesReference, context: InputContext): Promise<Reading> {
   const { namespace } = unit;
   const { kind, name, key } = reference;
-  const committed = textInCommit(context.snapshot.catalog, namespace, reference);
+  const committed =
+    textInCommit(context.snapshot.catalog, namespace, reference) ??
+    (await decryptedTextInCommit(context, namespace, reference));
   if (committed !== undefined) return { status: 'read', text: committed };
   if (!context.cluster) return { status: 'unknown' };
   const live = await context.cluster.client.get({

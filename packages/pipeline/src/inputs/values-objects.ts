@@ -11,6 +11,8 @@ import {
   type Unit,
   type ValuesReference,
 } from '@tenantry/model';
+import type { InputContext } from './inputs.ts';
+import { resolveEncrypted } from './sops.ts';
 
 export function textOfKey(object: KubeObject, key: string): string | undefined {
   const [plain, encoded] = isSecret(object) ? ['stringData', 'data'] : ['data', 'binaryData'];
@@ -20,7 +22,34 @@ export function textOfKey(object: KubeObject, key: string): string | undefined {
 
 /** The key's text, if a plain manifest of the commit gives it just as it will be applied. */
 export function textInCommit(catalog: Catalog, namespace: string, reference: ValuesReference): string | undefined {
-  for (const unit of catalog.units.values()) {
+  return textAmong(catalog.units.values(), namespace, reference);
+}
+
+/** The same for a Secret that SOPS has encrypted. For a pull request, whose Secrets get placeholders, there is none. */
+export async function decryptedTextInCommit(
+  context: InputContext,
+  namespace: string,
+  reference: ValuesReference,
+): Promise<string | undefined> {
+  const found = context.base ? undefined : findObject(context.snapshot.catalog.units.values(), namespace, reference);
+  if (!found) return undefined;
+  const { unit } = await resolveEncrypted({ unit: found.unit, marks: [], secrets: [], diagnostics: [] }, context);
+  return textAmong([unit], namespace, reference);
+}
+
+function textAmong(units: Iterable<Unit>, namespace: string, reference: ValuesReference): string | undefined {
+  const object = findObject(units, namespace, reference)?.object;
+  if (!object) return undefined;
+  const isLiteral = ciphertextPaths(object).length === 0 && !object.metadata.annotations?.[Annotation.ignoreFields];
+  return isLiteral ? textOfKey(object, reference.key) : undefined;
+}
+
+function findObject(
+  units: Iterable<Unit>,
+  namespace: string,
+  reference: ValuesReference,
+): { unit: Unit; object: KubeObject } | undefined {
+  for (const unit of units) {
     if (unit.type !== 'manifests' || unit.errors.length > 0 || unit.suspended) continue;
     const object = unit.manifests.find(
       ({ object: each }) =>
@@ -28,9 +57,7 @@ export function textInCommit(catalog: Catalog, namespace: string, reference: Val
         (each.metadata.namespace ?? 'default') === namespace &&
         groupKindOf(each) === reference.kind,
     )?.object;
-    if (!object) continue;
-    const isLiteral = ciphertextPaths(object).length === 0 && !object.metadata.annotations?.[Annotation.ignoreFields];
-    return isLiteral ? textOfKey(object, reference.key) : undefined;
+    if (object) return { unit, object };
   }
   return undefined;
 }
