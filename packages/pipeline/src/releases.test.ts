@@ -5,6 +5,7 @@ import { toolPath } from '@tenantry/toolchain';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkSnapshot } from './commands/check.ts';
 import { diffAgainstBase } from './commands/diff.ts';
+import { previewChange } from './preview/preview.ts';
 import { changesOf, type Files, statesOf, unitOf, useBench } from './testing/bench.ts';
 import { chart, configMap, configMapPath, crd, namespace } from './testing/objects.ts';
 
@@ -97,6 +98,26 @@ test('R06: what quotes a random value follows its other parts, and a deleted Sec
   await bench.sandbox.request('DELETE', secretPath('db'));
   expect(changesOf(await repository.apply())).toEqual(['create Secret db', 'update ConfigMap db']);
   expect((await bench.sandbox.get(configMapPath('db'))).data.copy).toBe((await secretOf('db')).password);
+});
+
+test('a render with random values stays out of the cache that previews and syncs share', async () => {
+  const text = template('ConfigMap', '{{ .Release.Name }}', 'data: {word: {{ tpl .Values.word . }} }');
+  const repository = await bench.repository('cached', chart({ 'a.yaml': text }));
+  const base = await repository.snapshot();
+  const head = await bench.repository('cached-head', {});
+  await cp(repository.source, head.source, { recursive: true });
+  await head.write({
+    'r.yaml': [
+      release('fixed', { values: { word: 'a' } }),
+      release('random', { values: { word: '{{ randAlpha 9 }}' } }),
+    ],
+  });
+  const merge = { head: 'head', snapshot: await head.snapshot(), conflicts: [], changedPaths: [] };
+  const kept = [];
+  const cache = { get: async () => [], set: async (outcomes) => void kept.push(...outcomes) };
+  const preview = await previewChange({ base, merge, renderer: bench.renderer, cache });
+  expect(changesOf(preview)).toEqual(['create ConfigMap fixed', 'create ConfigMap random']);
+  expect(kept.map(({ unit }) => unit)).toEqual(['release/default/fixed']);
 });
 
 test('valuesFrom waits, follows its Secret, and shows its values nowhere', async () => {

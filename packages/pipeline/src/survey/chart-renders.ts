@@ -74,7 +74,8 @@ export class ChartRenders {
         outcomes.set(outcome.unit, outcome);
         finished(outcome.unit);
       }
-      if (!cluster) await this.cache?.set(fresh.filter(({ status }) => status === 'rendered'));
+      // Previews share the cache, and a random value that one has shown must never be applied.
+      if (!cluster) await this.cache?.set(fresh.filter((outcome) => outcome.status === 'rendered' && !outcome.twin));
     });
     return outcomes;
   }
