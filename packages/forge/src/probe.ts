@@ -6,7 +6,10 @@ import { locate, type Remote } from './locate.ts';
 const DEADLINE_MS = 15_000;
 
 /** What each forge shows without credentials, even where it wants a login for everything. */
-const SIGNS: Record<ForgeName, { route: string; matches: (response: Pick<Response, 'ok' | 'headers'>, body: string) => boolean }> = {
+const SIGNS: Record<
+  ForgeName,
+  { route: string; matches: (response: Pick<Response, 'ok' | 'headers'>, body: string) => boolean }
+> = {
   gitea: {
     route: '/version',
     matches: ({ ok }, body) => (ok ? /^\{\s*"version"\s*:/.test(body) : body.includes('Only signed in user')),

@@ -55,7 +55,10 @@ export async function parseBody<T>(response: Response, schema: z.ZodType<T>): Pr
   const parsed = schema.safeParse(await response.json().catch(() => undefined));
   if (parsed.success) return parsed.data;
   const field = parsed.error.issues[0]?.path.join('.') ?? '';
-  throw new ForgeError(response.status, `${field || 'the body'} is not what Gitea sends. Check --forge and --forge-url`);
+  throw new ForgeError(
+    response.status,
+    `${field || 'the body'} is not what Gitea sends. Check --forge and --forge-url`,
+  );
 }
 
 /** Undefined if the request is refused with one of these statuses. */

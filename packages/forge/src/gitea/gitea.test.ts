@@ -75,7 +75,8 @@ const driver = {
     pulls.set(branch, number);
     return { number, head };
   },
-  comment: async (author, number, body) => (await call('POST', `${REPO}/issues/${number}/comments`, { body }, author)).id,
+  comment: async (author, number, body) =>
+    (await call('POST', `${REPO}/issues/${number}/comments`, { body }, author)).id,
   editComment: (_number, id, body) => call('PATCH', `${REPO}/issues/comments/${id}`, { body }),
   setStatus: (sha, status) => call('POST', `${REPO}/statuses/${sha}`, status),
   merge: (number) =>
