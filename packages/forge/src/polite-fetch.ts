@@ -96,7 +96,7 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
   }
 
   async function persist(request: Outgoing): Promise<Answer> {
-    const limited = () =>
+    const limited = (): UnreachableError =>
       new UnreachableError(`The forge at ${origin} limits our requests until ${new Date(limitedUntil).toISOString()}.`);
     for (let attempt = 0; ; attempt++) {
       while (limitedUntil > Date.now()) {

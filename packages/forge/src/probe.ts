@@ -45,7 +45,7 @@ export async function probeForge(
   return undefined;
 }
 
-async function beginningOf(response: Response): Promise<string> {
+async function beginningOf(response: Awaited<ReturnType<Network['fetch']>>): Promise<string> {
   let text = '';
   for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
     text += Buffer.from(chunk).toString();

@@ -41,7 +41,7 @@ export async function readOwners(tree: Tree): Promise<Owners> {
 
 function ownershipOf(path: string, directories: Directories, aliases: ReadonlyMap<string, string[]>): Ownership {
   const result: Ownership = { directory: '.', anyWriter: true, approvers: [], reviewers: [] };
-  const expand = (names: string[]) => names.flatMap((name) => aliases.get(name) ?? name);
+  const expand = (names: string[]): string[] => names.flatMap((name) => aliases.get(name) ?? name);
   const parts = path.split('/');
   for (let depth = parts.length - 1; depth >= 0; depth--) {
     const directory = parts.slice(0, depth).join('/') || '.';

@@ -24,7 +24,7 @@ export function createGitHub(connection: ForgeConnection): Forge {
     });
   }
 
-  async function readComments(api: Octokit, number: number) {
+  async function readComments(api: Octokit, number: number): Promise<IssueComment[]> {
     return IssueComment.array().parse(await api.paginate(api.issues.listComments, { ...paged, issue_number: number }));
   }
 

@@ -18,6 +18,7 @@ export const Permission = z.object({ permission: z.string() });
 export const Commit = z.object({ commit: z.object({ message: z.string() }) });
 export const Activity = z.object({ after: z.string(), timestamp: Time });
 export const IssueComment = z.object({ id: z.number(), user: Author, body: Text, created_at: Time, updated_at: Time });
+export type IssueComment = z.infer<typeof IssueComment>;
 
 export const Pull = z.object({
   number: z.number(),

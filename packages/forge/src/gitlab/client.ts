@@ -1,10 +1,22 @@
 import { Commits, MergeRequestNotes, MergeRequests, Pipelines, ProjectMembers, Users } from '@gitbeaker/core';
-import { createRequesterFn, type RequestOptions, type ResponseBodyTypes } from '@gitbeaker/requester-utils';
+import {
+  createRequesterFn,
+  type FormattedResponse,
+  type RequestOptions,
+  type ResponseBodyTypes,
+} from '@gitbeaker/requester-utils';
 import { z } from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { ForgeError } from '../forge-error.ts';
 
-export type GitLabClient = ReturnType<typeof createClient>;
+export interface GitLabClient {
+  commits: Commits;
+  members: ProjectMembers;
+  notes: MergeRequestNotes;
+  pipelines: Pipelines;
+  requests: MergeRequests;
+  users: Users;
+}
 
 const Failure = z.object({ message: z.unknown().optional(), error: z.unknown().optional() });
 
@@ -18,8 +30,11 @@ class Refusal extends Error {
   }
 }
 
-export function createClient({ apiUrl, fetch }: ForgeConnection, token: string) {
-  async function send(endpoint: string, { prefixUrl = '', searchParams, method, headers, body }: RequestOptions = {}) {
+export function createClient({ apiUrl, fetch }: ForgeConnection, token: string): GitLabClient {
+  async function send(
+    endpoint: string,
+    { prefixUrl = '', searchParams, method, headers, body }: RequestOptions = {},
+  ): Promise<FormattedResponse> {
     const url = new URL(endpoint, prefixUrl.replace(/\/*$/, '/'));
     url.search = searchParams ?? '';
     const response = await fetch(url.href, { method, headers, body });

@@ -23,7 +23,7 @@ export function createGitLab(connection: ForgeConnection): Forge {
   const api = createClient(connection, credentials.token);
   let ownId: number | undefined;
 
-  async function readNotes(number: number) {
+  async function readNotes(number: number): Promise<Note[]> {
     const notes = Note.array().parse(
       await api.notes.all(project, number, { ...PAGED, sort: 'asc', orderBy: 'created_at' }),
     );

@@ -24,6 +24,7 @@ export const Note = z.object({
   created_at: Time,
   updated_at: Time,
 });
+export type Note = z.infer<typeof Note>;
 export const Pipeline = z.object({ id: z.number(), ref: Text, source: Text, status: z.string(), web_url: Text });
 
 /** A job of a pipeline, or a status that was posted from outside. */
@@ -57,6 +58,7 @@ export const MergeRequest = z.object({
   /** Lists leave it out. */
   head_pipeline: Pipeline.nullish(),
 });
+export type MergeRequest = z.infer<typeof MergeRequest>;
 
 /** A merge request is locked while it is being merged. */
 const STATES = { opened: 'open', locked: 'open', closed: 'closed', merged: 'merged' } as const;

@@ -64,7 +64,7 @@ export async function setStatus(api: GitLabClient, project: string, sha: string,
   }
 }
 
-async function findRequests(api: GitLabClient, projectId: string, head: string) {
+async function findRequests(api: GitLabClient, projectId: string, head: string): Promise<MergeRequest[]> {
   const open = MergeRequest.array().parse(await api.requests.all({ projectId, state: 'opened', perPage: 100 }));
   return open.filter((request) => request.sha === head);
 }

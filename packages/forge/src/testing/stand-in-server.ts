@@ -79,7 +79,7 @@ export async function serveStandIn(
     if (!found) throw new Error(`No pull request ${String(number)}`);
     return found;
   }
-  const done = (_: unknown) => Promise.resolve();
+  const done = (result: unknown) => Promise.resolve(void result);
   const driver: ForgeDriver = {
     createUser: (name, access) => done(store.users.set(name, access)),
     push: (branch, message) => Promise.resolve(store.push(branch, message)),
