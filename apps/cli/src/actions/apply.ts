@@ -1,9 +1,9 @@
-import { openCluster } from '@tenantry/kube';
 import { applySnapshot, openSource } from '@tenantry/pipeline';
 import { formatApply } from '@tenantry/report';
 import { exitCodeOf } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';
+import { connect } from './connect.ts';
 import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
@@ -15,11 +15,11 @@ export interface ApplyOptions extends SourceOptions, ClusterOptions, OutputOptio
 }
 
 export async function apply(source: string, options: ApplyOptions): Promise<number> {
-  const { kubeconfig, context, confirmPrune, ansibleConcurrency, wait = false, timeout: timeoutMs } = options;
+  const { confirmPrune, ansibleConcurrency, wait = false, timeout: timeoutMs } = options;
   const result = await withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
     const snapshot = scope.use(await openSource(origin));
-    const cluster = scope.use(await openCluster({ kubeconfig, context, env: process.env, network: origin.network }));
+    const cluster = await connect(scope, options, origin.network);
     const { signal } = scope;
     const plays = { ansible: openAnsible(scope, origin.network, ansibleConcurrency), ansibleConcurrency };
     return scope.letStop(

@@ -1,11 +1,10 @@
-import { type Cluster, openCluster } from '@tenantry/kube';
 import { type Preview, type Result, UsageError } from '@tenantry/model';
-import type { Network } from '@tenantry/net';
 import { diffAgainstBase, diffSnapshot, openChange, openSource } from '@tenantry/pipeline';
 import { formatDiff, formatPreview, previewComment } from '@tenantry/report';
 import { diffExitCodeOf, ExitCode } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
 import { type Scope, withScope } from '../scope.ts';
+import { connect } from './connect.ts';
 import { printResult } from './print.ts';
 import { openWorkspace, type SourceOptions } from './workspace.ts';
 
@@ -48,8 +47,4 @@ async function diffBase(scope: Scope, source: string, base: string, options: Dif
   const change = scope.use(await openChange({ ...origin, base }));
   const cluster = options.offline ? undefined : await connect(scope, options, origin.network);
   return diffAgainstBase(change, { ...settings, cluster, confirmPrune: options.confirmPrune });
-}
-
-async function connect(scope: Scope, { kubeconfig, context }: ClusterOptions, network: Network): Promise<Cluster> {
-  return scope.use(await openCluster({ kubeconfig, context, env: process.env, network }));
 }

@@ -1,13 +1,12 @@
 import { lstatSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { openCluster } from '@tenantry/kube';
 import { DNS_LABEL_RULE, isDnsLabel, UsageError, writeYaml } from '@tenantry/model';
-import { createNetwork } from '@tenantry/net';
 import { importCluster, type Imported } from '@tenantry/pipeline';
 import { oneLine } from '@tenantry/report';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';
+import { connect } from './connect.ts';
 import { nameAfter, nextSteps, shellWord } from './init.ts';
 
 export interface ImportOptions extends ClusterOptions {
@@ -20,8 +19,8 @@ export interface ImportOptions extends ClusterOptions {
 }
 
 export async function importRepository(directory: string, options: ImportOptions): Promise<void> {
-  const { env, stdout } = process;
-  const { name = nameAfter(directory), chartRepo, kubeconfig, context, caFile } = options;
+  const { stdout } = process;
+  const { name = nameAfter(directory), chartRepo } = options;
   const releases = options.allReleases ? 'all' : (options.releases ?? []);
   if (!isDnsLabel(name)) throw new UsageError(`the name "${name}" must be ${DNS_LABEL_RULE}`);
   if (options.printSecrets && releases.length === 0)
@@ -30,8 +29,7 @@ export async function importRepository(directory: string, options: ImportOptions
     throw new UsageError('--print-secrets does not print to a terminal; pipe it to "kubectl create -f -"');
 
   const imported = await withScope(async (scope) => {
-    const network = scope.use(createNetwork({ env, caFile }));
-    const cluster = scope.use(await openCluster({ kubeconfig, context, env, network }));
+    const cluster = await connect(scope, options);
     return importCluster(cluster, { name, releases, chartRepo });
   });
   if (options.printSecrets) {

@@ -1,10 +1,11 @@
-import { openCluster, SERVICES } from '@tenantry/kube';
+import { SERVICES } from '@tenantry/kube';
 import { groupKindOf, type KubeObject, routePortOf, routeProblems, UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { openSource } from '@tenantry/pipeline';
 import { formatObjects } from '@tenantry/report';
 import type { ClusterOptions } from '../options.ts';
 import { type Scope, withScope } from '../scope.ts';
+import { connect } from './connect.ts';
 
 const POLICIES = { allow: 'Allow', redirect: 'Redirect', disallow: undefined };
 
@@ -56,7 +57,7 @@ async function destinationOf(scope: Scope, name: string, options: RouteOptions):
 
 async function findService(scope: Scope, name: string, options: RouteOptions): Promise<KubeObject> {
   const { env } = process;
-  const { namespace, path, caFile, kubeconfig, context } = options;
+  const { namespace, path, caFile } = options;
   const network = scope.use(createNetwork({ env, caFile }));
   const { catalog } = scope.use(await openSource({ source: '.', path, network }));
   const [written, another] = [...catalog.units.values()]
@@ -69,7 +70,7 @@ async function findService(scope: Scope, name: string, options: RouteOptions): P
       `the manifests here have ${written ? 'several Services' : 'no Service'} named ${name}; pass --namespace`,
     );
 
-  const { client } = scope.use(await openCluster({ kubeconfig, context, env, network }));
+  const { client } = await connect(scope, options, network);
   const live = await client.get({ resource: SERVICES, namespace, name });
   if (!live)
     throw new UsageError(

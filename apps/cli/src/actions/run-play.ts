@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRemoteUrl } from '@tenantry/git';
-import { openCluster } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
-import { createNetwork } from '@tenantry/net';
 import { listInstances, openSource, requestRun, runPlayByHand } from '@tenantry/pipeline';
 import { colorsFor, formatDiagnostics, oneLine, printable } from '@tenantry/report';
 import { ExitCode } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
 import { chooseInstance } from './choose-instance.ts';
+import { connect } from './connect.ts';
 import type { RunOptions } from './run.ts';
 import { openAnsible, openWorkspace } from './workspace.ts';
 
@@ -24,14 +23,13 @@ export function runPlay(unit: string, source: string, options: RunOptions): Prom
 
 async function runHere(unit: string, source: string, options: RunOptions): Promise<number> {
   const { env, stdout, stderr } = process;
-  const { kubeconfig, context } = options;
   const { summary, message, diagnostics } = await withScope(async (scope) => {
     const { origin } = openWorkspace(scope, source, options);
     const snapshot = scope.use(await openSource(origin));
     const name = snapshot.catalog.instance?.name;
     if (name !== undefined && (options.instance ?? name) !== name)
       throw new UsageError(`the source defines the instance "${name}"; to ask another, run this outside a repository`);
-    const cluster = scope.use(await openCluster({ kubeconfig, context, env, network: origin.network }));
+    const cluster = await connect(scope, options, origin.network);
     const running = runPlayByHand(snapshot, unit, {
       cluster,
       ansible: openAnsible(scope, origin.network, 1),
@@ -47,11 +45,9 @@ async function runHere(unit: string, source: string, options: RunOptions): Promi
 }
 
 async function ask(unit: string, options: RunOptions): Promise<number> {
-  const { env, stdout } = process;
-  const { kubeconfig, context, caFile } = options;
+  const { stdout } = process;
   const obstacle = await withScope(async (scope) => {
-    const network = scope.use(createNetwork({ env, caFile }));
-    const cluster = scope.use(await openCluster({ kubeconfig, context, env, network }));
+    const cluster = await connect(scope, options);
     const instance = chooseInstance(await listInstances(cluster), options);
     if (instance === undefined)
       throw new UsageError('there is no tenantry.yaml here, and the cluster records no instance to ask');

@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRemoteUrl } from '@tenantry/git';
-import { openCluster } from '@tenantry/kube';
 import {
   type Diagnostic,
   didYouMean,
@@ -18,6 +17,7 @@ import { colorsFor, formatDiagnostics, oneLine } from '@tenantry/report';
 import { Controllers, runEachOnce, type Runner, type RunReport, runWatch } from '@tenantry/watches';
 import { ExitCode } from '../exit-code.ts';
 import { type Scope, withScope } from '../scope.ts';
+import { connect } from './connect.ts';
 import type { RunOptions } from './run.ts';
 import { openAnsible, openWorkspace } from './workspace.ts';
 
@@ -37,8 +37,7 @@ export function runWatchHere(id: string, source: string, options: RunOptions): P
     if (!unit) return ExitCode.problems;
 
     const { network } = origin;
-    const { kubeconfig, context } = options;
-    const cluster = scope.use(await openCluster({ kubeconfig, context, env, network }));
+    const cluster = await connect(scope, options, network);
     await cluster.discovery.current();
     const ansible = openAnsible(scope, network, availableParallelism());
     if ((await ansible.version()) === undefined)

@@ -1,5 +1,5 @@
-import type { Option } from 'commander';
-import { flag } from '../options.ts';
+import type { Command, Option } from 'commander';
+import { caFileOption, contextOption, flag, kubeconfigOption } from '../options.ts';
 
 export function unitOption(): Option {
   const description = 'only this unit, such as tenant/payments; repeat for more';
@@ -10,4 +10,11 @@ export function outputOption(fallback: 'text' | 'yaml', ...others: string[]): Op
   return flag('-o, --output <format>', 'what to print')
     .choices([fallback, 'json', ...others])
     .default(fallback);
+}
+
+/** A command with its own options, followed by those that choose and trust a cluster. */
+export function clusterCommand(program: Command, name: string, own: readonly Option[]): Command {
+  const command = program.command(name);
+  for (const option of [...own, kubeconfigOption(), contextOption(), caFileOption()]) command.addOption(option);
+  return command;
 }

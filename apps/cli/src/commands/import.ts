@@ -1,25 +1,23 @@
 import type { Command } from 'commander';
 import type { ImportOptions } from '../actions/import.ts';
 import { examples } from '../help.ts';
-import { caFileOption, contextOption, flag, kubeconfigOption } from '../options.ts';
+import { flag } from '../options.ts';
+import { clusterCommand } from './flags.ts';
 
 export function addImportCommand(program: Command): void {
-  program
-    .command('import')
+  clusterCommand(program, 'import', [
+    flag('--name <name>', "the instance's name; without it, the directory's"),
+    flag('--releases <namespace/name...>', 'also these Helm releases').conflicts('allReleases'),
+    flag('--all-releases', 'also every Helm release'),
+    flag('--chart-repo <url>', "where the charts are; without it, they are copied from Helm's records"),
+    flag('--print-secrets', "write no files, but print the Secrets that hold the releases' secret values"),
+  ])
     .summary("write a repository from a cluster's tenants and Helm releases")
     .description(
       "Writes a repository from a cluster's TenantNamespaces, flavors and, on request, Helm releases. " +
         'Overwrites nothing, writes no secret value, and only reads the cluster.',
     )
     .argument('[dir]', 'where to write it', '.')
-    .addOption(flag('--name <name>', "the instance's name; without it, the directory's"))
-    .addOption(flag('--releases <namespace/name...>', 'also these Helm releases').conflicts('allReleases'))
-    .addOption(flag('--all-releases', 'also every Helm release'))
-    .addOption(flag('--chart-repo <url>', "where the charts are; without it, they are copied from Helm's records"))
-    .addOption(flag('--print-secrets', "write no files, but print the Secrets that hold the releases' secret values"))
-    .addOption(kubeconfigOption())
-    .addOption(contextOption())
-    .addOption(caFileOption())
     .addHelpText(
       'after',
       examples({

@@ -3,8 +3,8 @@ import type { InventoryOptions } from '../actions/inventory.ts';
 import type { LoginOptions } from '../actions/login.ts';
 import type { RouteOptions } from '../actions/route.ts';
 import { examples } from '../help.ts';
-import { caFileOption, contextOption, flag, kubeconfigOption, pathOption } from '../options.ts';
-import { outputOption } from './flags.ts';
+import { flag, pathOption } from '../options.ts';
+import { clusterCommand, outputOption } from './flags.ts';
 
 export function addOpenShiftCommands(program: Command): void {
   clusterCommand(program, 'route', [
@@ -66,10 +66,4 @@ export function addOpenShiftCommands(program: Command): void {
     .description("Prints the cluster's tenants, pods, services and routes, as an Ansible inventory script does.")
     .addHelpText('after', examples({ "List one namespace's hosts": 'tenantry inventory -n payments' }))
     .action(async (options: InventoryOptions) => (await import('../actions/inventory.ts')).inventory(options));
-}
-
-function clusterCommand(program: Command, name: string, own: readonly Option[]): Command {
-  const command = program.command(name);
-  for (const option of [...own, kubeconfigOption(), contextOption(), caFileOption()]) command.addOption(option);
-  return command;
 }

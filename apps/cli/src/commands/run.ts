@@ -1,11 +1,16 @@
 import type { Command } from 'commander';
 import type { RunOptions } from '../actions/run.ts';
 import { examples } from '../help.ts';
-import { caFileOption, contextOption, flag, kubeconfigOption, pathOption } from '../options.ts';
+import { flag, pathOption } from '../options.ts';
+import { clusterCommand } from './flags.ts';
 
 export function addRunCommand(program: Command): void {
-  program
-    .command('run')
+  clusterCommand(program, 'run', [
+    flag('--ref <ref>', 'the branch, tag or commit to read'),
+    pathOption(),
+    flag('--instance <name>', "with no repository: the instance to ask; without it, the cluster's only one"),
+    flag('--once', 'for a watch: run each object once, and exit'),
+  ])
     .summary('run a play again, or a watch in the foreground')
     .description(
       'Runs a play again now, in this process, and records the result. With no tenantry.yaml in the source, ' +
@@ -13,13 +18,6 @@ export function addRunCommand(program: Command): void {
     )
     .argument('<unit>', 'play/NAME or watch/KIND.GROUP')
     .argument('[source]', 'a directory or a git URL', '.')
-    .addOption(flag('--ref <ref>', 'the branch, tag or commit to read'))
-    .addOption(pathOption())
-    .addOption(flag('--instance <name>', "with no repository: the instance to ask; without it, the cluster's only one"))
-    .addOption(flag('--once', 'for a watch: run each object once, and exit'))
-    .addOption(kubeconfigOption())
-    .addOption(contextOption())
-    .addOption(caFileOption())
     .addHelpText(
       'after',
       examples({

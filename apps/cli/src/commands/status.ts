@@ -1,21 +1,18 @@
 import type { Command } from 'commander';
 import type { StatusOptions } from '../actions/status.ts';
 import { examples } from '../help.ts';
-import { caFileOption, contextOption, flag, kubeconfigOption, pathOption } from '../options.ts';
-import { outputOption, unitOption } from './flags.ts';
+import { flag, pathOption } from '../options.ts';
+import { clusterCommand, outputOption, unitOption } from './flags.ts';
 
 export function addStatusCommand(program: Command): void {
-  program
-    .command('status')
+  clusterCommand(program, 'status', [
+    flag('--instance <name>', "without it, the cluster's only one, or the one that tenantry.yaml names"),
+    pathOption(),
+    unitOption(),
+    outputOption('text'),
+  ])
     .summary('list the units as the cluster records them')
     .description('Lists the units as the cluster records them. Exits 1 when one is Blocked or Failed.')
-    .addOption(flag('--instance <name>', "without it, the cluster's only one, or the one that tenantry.yaml names"))
-    .addOption(pathOption())
-    .addOption(unitOption())
-    .addOption(outputOption('text'))
-    .addOption(kubeconfigOption())
-    .addOption(contextOption())
-    .addOption(caFileOption())
     .addHelpText(
       'after',
       examples({
