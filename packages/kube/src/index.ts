@@ -3,7 +3,7 @@ export { backoffMs } from './api/backoff.ts';
 export { type ClusterAccess, openAccess } from './access/open-access.ts';
 export { readAbilities } from './api/abilities.ts';
 export type { ApiIndex } from './api/discovery.ts';
-export { ApiError } from './api/errors.ts';
+export { ApiError, hasStatus } from './api/errors.ts';
 export type { Resource } from './api/paths.ts';
 export { followResources } from './api/watch.ts';
 export { type ApplyTask, applyUnit } from './apply/apply-unit.ts';

@@ -96,7 +96,7 @@ function holderOf(lease: KubeObject): string | undefined {
   return textAt(lease, 'spec', 'holderIdentity');
 }
 
-function isHeld(lease: KubeObject): boolean {
+export function isHeld(lease: KubeObject): boolean {
   const renewed = Date.parse(textAt(lease, 'spec', 'renewTime') ?? '');
   const seconds = Number(valueAt(lease, 'spec', 'leaseDurationSeconds'));
   return Boolean(holderOf(lease)) && Date.now() < renewed + seconds * 1000;

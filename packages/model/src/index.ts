@@ -19,7 +19,17 @@ export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
 export { groupBy } from './group-by.ts';
 export type { HelmRelease } from './helm.ts';
-export { digestOf, isJsonObject, listAt, parseJson, sameJson, stringifyJson, textAt, valueAt } from './json.ts';
+export {
+  counterpartOf,
+  digestOf,
+  isJsonObject,
+  listAt,
+  parseJson,
+  sameJson,
+  stringifyJson,
+  textAt,
+  valueAt,
+} from './json.ts';
 export type { Json, JsonObject } from './json.ts';
 export type { KustomizeRelease } from './kustomize.ts';
 export { manifestsOf, objectDocumentsOf } from './manifest.ts';

@@ -52,6 +52,13 @@ export function listAt(root: unknown, ...path: readonly (string | number)[]): Js
   return Array.isArray(value) ? value : [];
 }
 
+/** The same item in another version of its list: by name where it has one, since a list can be reordered or added to. */
+export function counterpartOf(item: Json, index: number, list: Json | undefined): Json | undefined {
+  if (!Array.isArray(list)) return undefined;
+  const name = textAt(item, 'name');
+  return name === undefined ? list[index] : list.find((candidate) => valueAt(candidate, 'name') === name);
+}
+
 /** Equal for equal data, whatever the order of its keys. */
 export function digestOf(value: unknown): string {
   return createHash('sha256').update(canonical(value)).digest('hex').slice(0, 32);

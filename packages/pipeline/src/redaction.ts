@@ -1,5 +1,6 @@
 import {
   type Change,
+  counterpartOf,
   type Diagnostic,
   isJsonObject,
   type Json,
@@ -11,6 +12,12 @@ import type { UnitForecast } from './preview/forecast.ts';
 import type { SurveyedUnit } from './survey/surveyed-unit.ts';
 
 type Hide = (text: string) => string;
+
+/** The texts and numbers in secret data, as they could turn up in a message. */
+export function leavesOf(value: Json | undefined): string[] {
+  if (value === undefined || value === null || typeof value === 'boolean') return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
+}
 
 export function redactDiagnostics(diagnostics: readonly Diagnostic[], secrets: readonly string[]): Diagnostic[] {
   const hide = redactor(secrets);
@@ -63,12 +70,6 @@ function redactSide(value: Json | undefined, other: Json | undefined, hide: Hide
     if (marksIn(hidden) < marksIn(hide(otherText)) || hidden === hide(otherText)) return '(old value)';
   }
   return hidden === text ? value : hidden;
-}
-
-function counterpartOf(item: Json, index: number, list: Json | undefined): Json | undefined {
-  const name = valueAt(item, 'name');
-  if (!Array.isArray(list)) return undefined;
-  return typeof name === 'string' ? list.find((each) => valueAt(each, 'name') === name) : list[index];
 }
 
 function textOf(value: Json | undefined): string | undefined {

@@ -5,7 +5,7 @@ import type { ApiRequest, Transport } from './transport.ts';
 
 export type { Resource, Target } from './paths.ts';
 
-const FIELD_MANAGER = 'tenantry';
+export const FIELD_MANAGER = 'tenantry';
 const PAGE_SIZE = '500';
 
 /** JSON may hold these as they are; YAML refuses them, or folds them as line breaks. */

@@ -1,6 +1,6 @@
 import { isParametersSecret, type KubeObject, refOf, sameJson } from '@tenantry/model';
 import type { Resource, Target } from '../api/client.ts';
-import { ApiError } from '../api/errors.ts';
+import { hasStatus } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { bodyOf } from '../plan/body.ts';
 import { writeParameters } from '../plan/parameters-secret.ts';
@@ -48,7 +48,7 @@ async function writeWithRetries(first: ObjectPlan, resource: Resource, writer: W
         plan = { ...plan, live: await handOverFields(writer.cluster.client, target, plan.live, writer.desired) };
       return { object: await writer.cluster.client.apply(target, guarded(plan, writer)) };
     } catch (error) {
-      if (!(error instanceof ApiError) || error.status !== 409 || attempt === ATTEMPTS) throw error;
+      if (!hasStatus(error, 409) || attempt === ATTEMPTS) throw error;
       plan = await planObject(plan.manifest, resource, writer.context);
       if (plan.problem) return { problem: plan.problem };
     }

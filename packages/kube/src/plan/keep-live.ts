@@ -1,4 +1,4 @@
-import { type FieldPath, isJsonObject, type Json, type KubeObject, sameJson, textAt, valueAt } from '@tenantry/model';
+import { counterpartOf, type FieldPath, isJsonObject, type Json, type KubeObject, valueAt } from '@tenantry/model';
 import {
   extractOwned,
   type FieldSet,
@@ -66,10 +66,4 @@ function selects(step: string, item: Json, index: number): boolean {
   if (equals < 0) return step === '*' || step === String(index);
   const value = valueAt(item, step.slice(0, equals));
   return typeof value !== 'object' && String(value) === step.slice(equals + 1);
-}
-
-/** By name where items have one, since the live list may have been reordered or added to. */
-function counterpartOf(item: Json, index: number, live: readonly Json[]): Json | undefined {
-  const name = textAt(item, 'name');
-  return name === undefined ? live[index] : live.find((candidate) => sameJson(valueAt(candidate, 'name'), name));
 }

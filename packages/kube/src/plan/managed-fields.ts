@@ -10,11 +10,10 @@ import {
   textAt,
   valueAt,
 } from '@tenantry/model';
+import { FIELD_MANAGER } from '../api/client.ts';
 
 /** A node of `fieldsV1`: `f:name` for a field, `k:{…}` for a list item, `v:…` for a member of a set. */
 export type FieldSet = JsonObject;
-
-export const FIELD_MANAGER = 'tenantry';
 
 function ourEntry(object: KubeObject): Json | undefined {
   return listAt(object, 'metadata', 'managedFields').find(

@@ -8,7 +8,7 @@ import {
   secretValuesOf,
   summarize,
 } from '@tenantry/model';
-import { ApiError } from '../api/errors.ts';
+import { ApiError, hasStatus } from '../api/errors.ts';
 import type { Verdict } from '../records/record.ts';
 
 export interface Problem {
@@ -30,7 +30,7 @@ export function isInvalid(error: unknown): error is ApiError {
 }
 
 export function isMissingNamespace(error: unknown): boolean {
-  return error instanceof ApiError && error.status === 404 && error.message.startsWith('namespaces "');
+  return hasStatus(error, 404) && error.message.startsWith('namespaces "');
 }
 
 /** The server's refusal of one object. Anything else, such as a lost connection, is thrown on. */

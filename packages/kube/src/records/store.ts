@@ -1,6 +1,6 @@
 import { INSTANCE_LABEL, type KubeObject, redact, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
 import type { KubeClient, ListOptions, Resource, Target } from '../api/client.ts';
-import { ApiError } from '../api/errors.ts';
+import { hasStatus } from '../api/errors.ts';
 import { redactHelmState } from '../helm/state.ts';
 import { INSTANCES, UNITS } from '../resources.ts';
 import { blankRecord, decodeRecord, encodeRecord, recordNameOf, type UnitRecord } from './record.ts';
@@ -109,7 +109,7 @@ export async function listIfServed(
   try {
     return (await client.list(resource, options)).items;
   } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return [];
+    if (hasStatus(error, 404)) return [];
     throw error;
   }
 }
@@ -118,7 +118,7 @@ async function unlessOvertaken<T>(writing: Promise<T>): Promise<T> {
   try {
     return await writing;
   } catch (error) {
-    if (error instanceof ApiError && error.status === 409) throw new SupersededError(error.message);
+    if (hasStatus(error, 409)) throw new SupersededError(error.message);
     throw error;
   }
 }

@@ -1,5 +1,6 @@
 import { describeRef, type Json, type KubeObject, listAt, refOf, textAt, valueAt } from '@tenantry/model';
 import type { KubeClient, Resource } from '../api/client.ts';
+import { isHeld } from '../lease.ts';
 import { LEASES } from '../resources.ts';
 
 const NAME = 'tenant-namespace-operator';
@@ -39,9 +40,4 @@ function isOperator(object: Json | undefined): boolean {
 
 function hasEnded(pod: KubeObject): boolean {
   return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
-}
-
-function isHeld({ spec }: KubeObject): boolean {
-  const expiry = Date.parse(textAt(spec, 'renewTime') ?? '') + Number(valueAt(spec, 'leaseDurationSeconds')) * 1000;
-  return Boolean(textAt(spec, 'holderIdentity')) && expiry > Date.now();
 }

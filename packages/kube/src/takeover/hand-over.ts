@@ -10,10 +10,10 @@ import {
   textAt,
   valueAt,
 } from '@tenantry/model';
-import type { KubeClient, Target } from '../api/client.ts';
+import { FIELD_MANAGER, type KubeClient, type Target } from '../api/client.ts';
 import type { ApiError } from '../api/errors.ts';
 import type { Owner } from '../plan/body.ts';
-import { FIELD_MANAGER, type FieldSet, ourFields } from '../plan/managed-fields.ts';
+import { type FieldSet, ourFields } from '../plan/managed-fields.ts';
 import { unionOf, withoutReleased } from './field-sets.ts';
 
 /** Helm 3 updates and Helm 4 applies, under one name. */

@@ -10,6 +10,7 @@ import {
   withoutSopsMetadata,
   type YamlDocument,
 } from '@tenantry/model';
+import { leavesOf } from '../redaction.ts';
 import type { InputContext, Inputs } from './inputs.ts';
 import { ciphertextWarnings, decryptFiles } from './sops-files.ts';
 
@@ -79,11 +80,6 @@ function decrypted(
 function hiddenValuesOf(layer: ValueLayer, plain: ValueLayer | undefined): string[] {
   const visible = new Set(leavesOf(layer.values));
   return leavesOf(plain?.values).filter((value) => !visible.has(value));
-}
-
-function leavesOf(value: Json | undefined): string[] {
-  if (value === undefined || value === null || typeof value === 'boolean') return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
 }
 
 function mapWithPlaceholders(map: JsonObject, side: 0 | 1): JsonObject {

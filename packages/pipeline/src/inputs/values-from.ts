@@ -14,6 +14,7 @@ import {
   type ValuesReference,
   warningAt,
 } from '@tenantry/model';
+import { leavesOf } from '../redaction.ts';
 import type { InputContext, Inputs } from './inputs.ts';
 import { decryptedTextInCommit, textInCommit, textOfKey } from './values-objects.ts';
 
@@ -137,9 +138,4 @@ function shapeOf(value: Json | undefined, placeholders: Placeholders): Json {
   if (value === undefined || value === null) return null;
   if (typeof value === 'string') return placeholders.text;
   return typeof value === 'boolean' ? placeholders.boolean : placeholders.number;
-}
-
-function leavesOf(value: Json | undefined): string[] {
-  if (value === undefined || value === null || typeof value === 'boolean') return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
 }

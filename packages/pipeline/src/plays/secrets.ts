@@ -12,6 +12,7 @@ import {
   type SecretRef,
   valueAt,
 } from '@tenantry/model';
+import { leavesOf } from '../redaction.ts';
 import type { SecretVersions } from './input.ts';
 
 export interface PlaySecrets {
@@ -100,9 +101,4 @@ function varsIn(ref: SecretRef, text: string): JsonObject {
   const vars = documents[0]?.value ?? {};
   if (documents.length <= 1 && isJsonObject(vars) && !diagnostics.some(isError)) return vars;
   throw new MissingInputError(`key "${ref.key ?? ''}" of Secret ${nameOf(ref)} is not a YAML map of variables`);
-}
-
-function leavesOf(value: Json | undefined): string[] {
-  if (value === undefined || value === null || typeof value === 'boolean') return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
 }

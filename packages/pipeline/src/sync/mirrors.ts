@@ -1,4 +1,4 @@
-import { ApiError, deleteMirror, ensureMirror, installRecordKinds, isMirrorOf } from '@tenantry/kube';
+import { ApiError, deleteMirror, ensureMirror, hasStatus, installRecordKinds, isMirrorOf } from '@tenantry/kube';
 import { isDnsLabel, tenantNameOf, warningAt } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import type { Survey } from '../survey/survey.ts';
@@ -18,7 +18,7 @@ export async function mirrorTenant(pass: Pass, survey: Survey, id: string): Prom
   if (name === undefined || !isDnsLabel(name)) return;
   try {
     await writeMirror(pass, survey, id, name).catch(async (error: unknown) => {
-      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      if (!hasStatus(error, 404)) throw error;
       // Someone has deleted the mirror, or its CRD.
       pass.engine.view.mirrors.delete(name);
       await installRecordKinds(pass.engine.cluster);

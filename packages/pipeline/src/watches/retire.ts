@@ -1,4 +1,4 @@
-import { ApiError, type UnitRecord } from '@tenantry/kube';
+import { hasStatus, type UnitRecord } from '@tenantry/kube';
 import { describeRef, groupOf, isCrd, isNamespace, type KubeObject, objectKey, refOf } from '@tenantry/model';
 import type { Survey } from '../survey/survey.ts';
 import type { Pass } from '../sync/pass.ts';
@@ -16,7 +16,7 @@ export async function reasonToKeepWatch(pass: Pass, survey: Survey, record: Unit
   // Asked before the list, as a run under way may yet add its finalizer.
   const wasBusy = watches?.controllers.isBusy(id);
   const carriers = await findCarriers(cluster, watch, watch.finalizers).catch((error: unknown) => {
-    if (error instanceof ApiError && error.status === 404) return [];
+    if (hasStatus(error, 404)) return [];
     throw error;
   });
 

@@ -1,5 +1,5 @@
 import type { Ansible, RunOptions, RunResult } from '@tenantry/ansible';
-import { ApiError, type Cluster, openAccess } from '@tenantry/kube';
+import { type Cluster, hasStatus, openAccess } from '@tenantry/kube';
 import { groupKindOf, type KubeObject, messageOf, redact, secretValuesOf, type TypeRef } from '@tenantry/model';
 import { type Overrides, overridesOf } from './annotations.ts';
 import { type ConditionChange, couldNotRun, ended, failureOf, shortened, started } from './conditions.ts';
@@ -116,7 +116,7 @@ export class ObjectRun {
     try {
       await this.subject.changeConditions(change, this.object.metadata.generation);
     } catch (error) {
-      if (!(error instanceof ApiError && error.status === 422)) throw error;
+      if (!hasStatus(error, 422)) throw error;
       this.#warn(`the kind refuses our conditions; widen its schema, or set manageStatus: false (${error.message})`);
     }
   }
