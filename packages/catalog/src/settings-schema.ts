@@ -38,6 +38,7 @@ export const SettingsFile = strictMap({
     onFailure: z.enum(['none', 'pull-request'], 'must be none or pull-request').optional(),
     after: duration.optional(),
   }).nullish(),
+  drift: z.enum(['heal', 'report'], 'must be heal or report').optional(),
   teams: refusedKey("is not supported yet: a team's directory would be applied without being confined; remove it"),
 });
 

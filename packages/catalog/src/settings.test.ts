@@ -7,6 +7,7 @@ test('only the name is required', async () => {
     prune: { graceMs: 86_400_000, confirmAbove: 10 },
     pullRequests: { autoMerge: false, mergeMethod: 'merge' },
     plays: { lint: false },
+    drift: 'heal',
     rollback: { onFailure: 'none', afterMs: 600_000 },
   });
   const { instance } = await instanceOf({}, 'include:\nprune: {grace: 0, confirmAbove: 0}');

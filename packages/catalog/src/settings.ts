@@ -103,6 +103,7 @@ export async function readSettings(
       prune: { graceMs: grace, confirmAbove },
       pullRequests: { autoMerge, mergeMethod },
       plays: { lint: value.plays?.lint ?? false },
+      drift: value.drift ?? 'heal',
       rollback: { onFailure, afterMs: after },
     };
   }

@@ -10,6 +10,9 @@ export interface PruneSettings {
 /** What the pipeline needs of `tenantry.yaml`. */
 export interface Instance {
   name: string;
+  /** The directory of the teams' directories, as a path in the tree. */
+  teams?: string;
+  drift: 'heal' | 'report';
   prune: PruneSettings;
   pullRequests: { autoMerge: boolean; mergeMethod: 'merge' | 'squash' | 'rebase' };
   plays: { lint: boolean };
@@ -19,6 +22,8 @@ export interface Instance {
 /** A file that may define something, though we cannot tell what. */
 export interface UnreadableFile {
   file: string;
+  /** Set for a file in a team's directory. It then holds up that team alone. */
+  team?: string;
   /** False only when the file's text certainly does not hold this name. */
   mayMention(name: string): boolean;
 }

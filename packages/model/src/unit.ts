@@ -13,6 +13,8 @@ export interface UnitBase {
   /** Units that must be Ready first. The order that namespaces and CRDs imply is found after rendering. */
   dependsOn: readonly string[];
   suspended: boolean;
+  /** For a unit from a team's directory: the tenant, and so the namespace, that it is confined to. */
+  team?: string;
   /** A unit with errors is Blocked, and keeps all it has. */
   errors: readonly Diagnostic[];
 }
