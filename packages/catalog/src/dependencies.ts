@@ -5,8 +5,11 @@ const LONGEST_SHOWN_CYCLE = 12;
 
 type Graph = ReadonlyMap<string, readonly string[]>;
 
-/** `dependsOn` of the result names only units that exist and has no cycle, so it is safe to wait on. */
-export function linkUnits(drafts: readonly Draft[]): Unit[] {
+/**
+ * `dependsOn` of the result names only units that exist and has no cycle, so it is safe to wait on. The drafts may also
+ * wait for units that are `linked` already.
+ */
+export function linkUnits(drafts: readonly Draft[], linked: ReadonlyMap<string, Unit> = new Map()): Unit[] {
   const ids = new Set(drafts.map(({ id }) => id));
   const written = drafts.map((draft) => ({ draft, wanted: dependenciesOf(draft) }));
   const graph: Graph = new Map(
@@ -17,15 +20,17 @@ export function linkUnits(drafts: readonly Draft[]): Unit[] {
     const cycle = tangled.has(draft.id) ? shortestCycle(graph, draft.id) : undefined;
     const errors = [...draft.errors];
     for (const [id, locate] of wanted) {
+      if (linked.has(id)) continue;
       if (!ids.has(id)) {
-        const message = `depends on unit "${id}", which does not exist${suggest(id, ids)}`;
+        const message = `depends on unit "${id}", which does not exist${suggest(id, new Set([...ids, ...linked.keys()]))}`;
         errors.push(errorAt(locate(), 'unknown-dependency', message));
       } else if (id === cycle?.[1]) {
         const message = `dependency cycle: ${describeCycle(cycle)}; remove one of these depends-on entries`;
         errors.push(errorAt(locate(), 'dependency-cycle', message));
       }
     }
-    return finish({ ...draft, errors }, cycle ? [] : (graph.get(draft.id) ?? []));
+    const dependsOn = [...wanted.keys()].filter((id) => ids.has(id) || linked.has(id)).sort();
+    return finish({ ...draft, errors }, cycle ? [] : dependsOn);
   });
 }
 

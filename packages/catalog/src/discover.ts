@@ -5,7 +5,7 @@ import { childOf, describePlace, type Layout, type Place, relativePath, startOf 
 import { type ParsedFile, unreadableFile } from './parse-file.ts';
 import { type Settings, SETTINGS_FILE } from './settings.ts';
 
-const DATA_FILE = /\.(?:ya?ml|json)$/i;
+export const DATA_FILE = /\.(?:ya?ml|json)$/i;
 const OTHER_FILE = /\.[a-z]{2,}$/i;
 export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const ANSIBLE_VARIABLES = ['group_vars', 'host_vars'];
@@ -49,9 +49,9 @@ export class Discovery {
     this.#matchesAnywhere = picomatch(anywhere, { dot: true });
   }
 
-  async run(): Promise<{ files: FoundFile[]; warnings: Diagnostic[] }> {
-    for (const real of [this.#root, ...this.#settings.include]) {
-      if (real === this.#root || !this.#isExcluded(real)) await this.#walk({ shown: real, real }, true);
+  async run(starts: readonly string[]): Promise<{ files: FoundFile[]; warnings: Diagnostic[] }> {
+    for (const real of starts) {
+      if (real === this.#root || !this.isExcluded(real)) await this.#walk({ shown: real, real }, true);
     }
     // Links come last, so that a file that is also reached directly stays in its own directory's unit.
     for (const link of this.#links) await this.#follow(link);
@@ -70,7 +70,7 @@ export class Discovery {
     if (this.#hasOtherOwner(real, isNamed)) return;
     for (const name of this.#layout.namesIn(real)) {
       const entry = { shown: childOf(shown, name), real: childOf(real, name) };
-      if (name === SETTINGS_FILE || this.#isExcluded(entry.shown)) continue;
+      if (name === SETTINGS_FILE || this.isExcluded(entry.shown)) continue;
       const type = this.#layout.tree.files.get(entry.real)?.type;
       if (type === undefined) await this.#walk(entry);
       else if (type === 'symlink') this.#links.push(entry);
@@ -118,7 +118,8 @@ export class Discovery {
     if (!isData && isHiddenOrAnsible(name)) return;
     const message = `the target of this symlink ${describePlace(place)}`;
     const mayBeDirectory = place.type !== 'missing' && !OTHER_FILE.test(name);
-    if (isData || mayBeDirectory) {
+    // What a link to the teams leads to is read as theirs, so nothing is missed.
+    if ((isData || mayBeDirectory) && place.type !== 'teams-only') {
       const error = errorAt(startOf(real), 'invalid-symlink', `${message}; fix it, or exclude it in ${SETTINGS_FILE}`);
       this.#found.push(this.#place(unreadableFile(error), { shown, real }));
     } else {
@@ -132,7 +133,7 @@ export class Discovery {
     this.#files.push(entry);
   }
 
-  #isExcluded(shown: string): boolean {
+  isExcluded(shown: string): boolean {
     if (this.#settings.exclude.length === 0) return false;
     // A wildcard never matches `..`, yet `**/name` should hold in included directories too.
     const path = relativePath(this.#root, shown);

@@ -1,2 +1,3 @@
 export { type CatalogReader, createCatalogReader } from './reader.ts';
 export { parseRepo } from './chart/reference.ts';
+export { teamFault } from './team/policy.ts';

@@ -7,7 +7,15 @@ const MAX_LINKS = 40;
 export type Place =
   | { type: 'file'; path: string }
   | { type: 'directory'; path: string }
-  | { type: 'submodule' | 'missing' | 'outside' | 'loop' };
+  | { type: 'submodule' | 'missing' | 'outside' | 'loop' | View['refusal'] };
+
+/** The part of a tree that someone may see. What it leaves out looks the same whether it exists or not. */
+export interface View {
+  shows(path: string): boolean;
+  /** A directory that is not shown, but lies on the way to one that is. */
+  leadsOn(path: string): boolean;
+  refusal: 'teams-only' | 'not-shared';
+}
 
 const DESCRIPTIONS: Record<Place['type'], string> = {
   file: 'is a file, not a directory',
@@ -16,6 +24,8 @@ const DESCRIPTIONS: Record<Place['type'], string> = {
   missing: 'does not exist',
   outside: 'leads out of the repository',
   loop: 'is a loop of symlinks',
+  'teams-only': "lies among the teams' directories, and what a team writes is never used with wider rights",
+  'not-shared': "is out of this team's reach: it can use its own directory and the platform's Helm charts",
 };
 
 /** Why this place is not what was wanted. */
@@ -31,6 +41,10 @@ export function childOf(directory: string, name: string): string {
   return directory === '.' ? name : `${directory}/${name}`;
 }
 
+export function isWithin(path: string, directory: string): boolean {
+  return directory === '.' || path === directory || path.startsWith(`${directory}/`);
+}
+
 /** The path from one directory of the repository to another place in it. */
 export function relativePath(from: string, to: string): string {
   return from === '.' ? to : posix.relative(`/${from}`, `/${to}`) || '.';
@@ -40,20 +54,29 @@ export function relativePath(from: string, to: string): string {
 export class Layout {
   readonly tree: Tree;
   readonly #readLink: (path: string) => Promise<string>;
-  readonly #children = new Map([['.', new Set<string>()]]);
+  readonly #children: Map<string, Set<string>>;
+  readonly #view: View | undefined;
 
-  constructor(tree: Tree, readLink: (path: string) => Promise<string>) {
+  constructor(tree: Tree, readLink: (path: string) => Promise<string>, part?: { of: Layout; view: View }) {
     this.tree = tree;
     this.#readLink = readLink;
-    for (const path of tree.files.keys()) this.#add(path);
+    this.#view = part?.view;
+    this.#children = part ? part.of.#children : new Map([['.', new Set<string>()]]);
+    if (!part) for (const path of tree.files.keys()) this.#add(path);
+  }
+
+  /** Its `tree` is still the whole one, and is for the paths that `resolve` gives. */
+  restricted(view: View): Layout {
+    return new Layout(this.tree, this.#readLink, { of: this, view });
   }
 
   namesIn(directory: string): string[] {
-    return [...(this.#children.get(directory) ?? [])].sort();
+    return [...(this.#children.get(directory) ?? [])].filter((name) => this.#shows(childOf(directory, name))).sort();
   }
 
   has(directory: string, name: string): boolean {
-    return this.tree.files.has(childOf(directory, name));
+    const path = childOf(directory, name);
+    return this.tree.files.has(path) && this.#shows(path);
   }
 
   /** Follows `path` from a real directory as a file system would, but never out of the tree. */
@@ -69,6 +92,7 @@ export class Layout {
         continue;
       }
       const next = childOf(current, step);
+      if (this.#view && !this.#view.shows(next) && !this.#view.leadsOn(next)) return { type: this.#view.refusal };
       const type = this.tree.files.get(next)?.type;
       if (type === 'submodule') return { type };
       if (type !== 'symlink') {
@@ -80,8 +104,13 @@ export class Layout {
       if (target.startsWith('/')) return { type: 'outside' };
       steps.unshift(...target.split('/'));
     }
+    if (this.#view && !this.#view.shows(current)) return { type: this.#view.refusal };
     if (this.#children.has(current)) return { type: 'directory', path: current };
     return this.tree.files.has(current) ? { type: 'file', path: current } : { type: 'missing' };
+  }
+
+  #shows(path: string): boolean {
+    return this.#view?.shows(path) ?? true;
   }
 
   #add(path: string): void {

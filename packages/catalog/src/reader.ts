@@ -1,17 +1,18 @@
 import { type Catalog, type Diagnostic, errorAt, type Tree } from '@tenantry/model';
 import type { Analyser } from '@tenantry/playbook';
-import { Contents } from './ansible/contents.ts';
-import { draftAnsibleUnits } from './ansible/units.ts';
-import { autoscaledWarnings } from './autoscaled.ts';
 import { BlobCache } from './blob-cache.ts';
+import type { LoadDocument } from './chart/dependencies.ts';
 import { chartAccessOf, ChartReader, parseChartFile } from './chart/reader.ts';
 import { linkUnits } from './dependencies.ts';
 import { Discovery } from './discover.ts';
 import { describePlace, Layout, startOf } from './layout.ts';
-import { draftManifestUnits } from './manifest-units.ts';
 import { parseFile } from './parse-file.ts';
-import { draftReleaseUnits } from './release/units.ts';
-import { noInstance, parseSettings, readSettings } from './settings.ts';
+import { draftPart } from './part.ts';
+import { noInstance, parseSettings, readSettings, type SettingsDocument } from './settings.ts';
+import { readTeamBounds } from './team/bounds.ts';
+import { listTeams } from './team/directories.ts';
+import { readTeams } from './team/read.ts';
+import { platformView } from './team/views.ts';
 import { draftTenantUnits } from './tenant-units.ts';
 import type { Environment } from './watch/environment.ts';
 
@@ -28,9 +29,9 @@ export interface CatalogReader {
  * variables that a `watches.yaml` may use.
  */
 export function createCatalogReader({ env = {} }: { env?: Environment } = {}): CatalogReader {
-  let analyser: Promise<Analyser> | undefined;
-  const loadAnalyser = (): Promise<Analyser> =>
-    (analyser ??= import('@tenantry/playbook').then(({ createAnalyser }) => createAnalyser()));
+  let loaded: Promise<Analyser> | undefined;
+  const analyser = (): Promise<Analyser> =>
+    (loaded ??= import('@tenantry/playbook').then(({ createAnalyser }) => createAnalyser()));
   const caches = {
     links: new BlobCache((bytes) => new TextDecoder().decode(bytes)),
     settings: new BlobCache(parseSettings),
@@ -39,11 +40,11 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
   };
 
   async function read(tree: Tree, path: string): Promise<Catalog> {
-    const layout = new Layout(tree, (file) => caches.links.load(tree, file));
-    const root = await layout.resolve('.', path);
+    const whole = new Layout(tree, (file) => caches.links.load(tree, file));
+    const root = await whole.resolve('.', path);
     if (root.type !== 'directory') {
       const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
-      const diagnostics = [error, noInstance(layout, path.replace(/\/+$/, ''))];
+      const diagnostics = [error, noInstance(whole, path.replace(/\/+$/, ''))];
       const chartAccess = { references: [], allowHosts: [] };
       return {
         revision: tree.revision,
@@ -54,36 +55,43 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
         chartAccess,
       };
     }
-    const charts = new ChartReader(layout, (file) => caches.charts.load(tree, file));
-    const settings = await readSettings(layout, root.path, (file) => caches.settings.load(tree, file), charts);
-    const discovery = new Discovery(layout, root.path, settings, (file) => caches.files.load(tree, file));
-    const { files: found, warnings } = await discovery.run();
-    const contents = new Contents(layout, found, loadAnalyser);
-    const ansible = await draftAnsibleUnits(found, contents);
-    const releases = await draftReleaseUnits(await contents.others(), layout, charts);
-    const files = releases.others;
+    const loadSettings = (file: string): Promise<SettingsDocument> => caches.settings.load(tree, file);
+    const loadChartFile: LoadDocument = (file) => caches.charts.load(tree, file);
+    const bounds = await readTeamBounds(whole, root.path, loadSettings);
+    const layout = platformView(whole, bounds);
+    const charts = new ChartReader(layout, loadChartFile);
+    const settings = await readSettings(layout, root.path, loadSettings, charts, bounds);
+    const discovery = (view: Layout): Discovery =>
+      new Discovery(view, root.path, settings, (file) => caches.files.load(tree, file));
 
-    const definitions = files.flatMap((file) => file.definitions);
-    const tenants = draftTenantUnits(definitions, settings.chart);
-    const units = linkUnits([...draftManifestUnits(files), ...tenants.drafts, ...releases.drafts, ...ansible]);
+    const walk = discovery(layout);
+    const found = await walk.run([root.path, ...settings.include]);
+    const { directories, strays } = bounds.own
+      ? listTeams(whole, { root: root.path, teams: bounds.own, isExcluded: (file) => walk.isExcluded(file) })
+      : { directories: [], strays: [] };
+    const part = await draftPart({ ...found, files: [...found.files, ...strays] }, { layout, charts, analyser });
+    const tenants = draftTenantUnits(part.definitions, settings.chart);
+    const platform = linkUnits([...part.drafts, ...tenants.drafts]);
+    const chartAccess = chartAccessOf(settings, platform);
+    const teams = await readTeams(directories, { whole, bounds, platform, discovery, loadChartFile, analyser });
+
+    const units = [...platform, ...teams.flatMap((team) => team.units)];
     units.sort((left, right) => compare(left.id, right.id));
     const diagnostics = withoutRepeats([
       ...settings.diagnostics,
       ...settings.chart.errors,
-      ...warnings.filter(({ file }) => !releases.used.has(file)),
-      ...files.flatMap((file) => file.warnings),
+      ...part.warnings,
       ...tenants.diagnostics,
-      ...[...releases.drafts, ...ansible].flatMap((draft) => draft.warnings ?? []),
       ...units.flatMap((unit) => unit.errors),
-      ...autoscaledWarnings(definitions.filter(({ role }) => role === 'object')),
+      ...teams.flatMap((team) => team.diagnostics),
     ]);
     return {
       revision: tree.revision,
       instance: settings.instance,
       units: new Map(units.map((unit) => [unit.id, unit])),
       diagnostics: diagnostics.sort(byPlace),
-      unreadable: files.flatMap((file) => file.unreadable ?? []),
-      chartAccess: chartAccessOf(settings, units),
+      unreadable: [part, ...teams].flatMap(({ unreadable }) => unreadable),
+      chartAccess,
     };
   }
 

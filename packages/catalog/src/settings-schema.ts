@@ -2,7 +2,7 @@ import { DNS_LABEL_RULE, isDnsLabel, parseDuration } from '@tenantry/model';
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { allowedHost, chart } from './chart/reference.ts';
-import { refusedKey, strictMap } from './validate.ts';
+import { strictMap } from './validate.ts';
 
 const DURATION_RULE = 'must be a duration such as 0s, 30m, 24h or 7d';
 
@@ -39,7 +39,7 @@ export const SettingsFile = strictMap({
     after: duration.optional(),
   }).nullish(),
   drift: z.enum(['heal', 'report'], 'must be heal or report').optional(),
-  teams: refusedKey("is not supported yet: a team's directory would be applied without being confined; remove it"),
+  teams: path.optional(),
 });
 
 function isGlob(text: string): boolean {

@@ -43,7 +43,7 @@ test.each([
   ['exclude: ["!keep"]', 'exclude[0] cannot start with "!"'],
   ['exclude: [""]', 'cannot be empty'],
   ['exclude: ["a[b"]', 'not a valid glob'],
-  ['teams: ./teams', 'teams is not supported yet'],
+  ['teams: ./teams', 'teams "./teams" does not exist'],
   ['tenants: {chart: ../up}', 'leads out of the repository'],
   ['name: again', 'already set on line 1'],
 ])('%s leaves no instance: %s', async (settings, message) => {

@@ -11,8 +11,9 @@ import {
 } from '@tenantry/model';
 import type { ChartReader, ChartReading } from './chart/reader.ts';
 import { textOf } from './file-text.ts';
-import { childOf, describePlace, type Layout, startOf } from './layout.ts';
+import { childOf, describePlace, isWithin, type Layout, startOf } from './layout.ts';
 import { SettingsFile } from './settings-schema.ts';
+import type { TeamBounds } from './team/bounds.ts';
 import { validate } from './validate.ts';
 
 export const SETTINGS_FILE = 'tenantry.yaml';
@@ -55,6 +56,7 @@ export async function readSettings(
   root: string,
   load: (file: string) => Promise<SettingsDocument>,
   charts: ChartReader,
+  teams: TeamBounds,
 ): Promise<Settings> {
   const { document, diagnostics } = await loadDocument(layout, root, load);
   const chart: ChartReading = { source: { type: 'builtin' }, errors: [] };
@@ -64,7 +66,7 @@ export async function readSettings(
     exclude: [],
     chart,
     allowHosts: [],
-    diagnostics: [...diagnostics],
+    diagnostics: [...diagnostics, ...teams.errors],
   };
   if (!document) return settings;
 
@@ -75,6 +77,8 @@ export async function readSettings(
   settings.allowHosts = SettingsFile.shape.charts.safeParse(valueAt(document.value, 'charts')).data?.allowHosts ?? [];
 
   for (const [index, path] of (include.safeParse(valueAt(document.value, 'include')).data ?? []).entries()) {
+    // The teams' directories are read in any case, and only as theirs.
+    if (teams.own && isWithin(posix.join(root, path), teams.own)) continue;
     const place = await layout.resolve(root, path);
     const foreign = place.type === 'directory' && place.path !== root && layout.has(place.path, SETTINGS_FILE);
     if (place.type === 'directory' && !foreign) {
@@ -100,6 +104,7 @@ export async function readSettings(
     const { onFailure = 'none', after = DEFAULT_ROLLBACK_AFTER_MS } = value.rollback ?? {};
     settings.instance = {
       name: value.name,
+      ...(teams.own && { teams: teams.own }),
       prune: { graceMs: grace, confirmAbove },
       pullRequests: { autoMerge, mergeMethod },
       plays: { lint: value.plays?.lint ?? false },

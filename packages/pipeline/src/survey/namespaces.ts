@@ -32,6 +32,7 @@ export function settleNamespaces(surveyed: SurveyedUnit, scopes: Scopes): void {
 }
 
 function defaultNamespaceOf(unit: Unit): string {
+  if (unit.team) return unit.team;
   if (unit.type === 'release') return unit.namespace;
   return unit.type === 'tenant' ? adminNamespaceOf(unit.name) : 'default';
 }

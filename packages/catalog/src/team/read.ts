@@ -1,0 +1,47 @@
+import type { Diagnostic, Unit, UnreadableFile } from '@tenantry/model';
+import type { Analyser } from '@tenantry/playbook';
+import type { LoadDocument } from '../chart/dependencies.ts';
+import { ChartReader } from '../chart/reader.ts';
+import type { Discovery } from '../discover.ts';
+import type { Layout } from '../layout.ts';
+import { draftPart } from '../part.ts';
+import type { TeamBounds } from './bounds.ts';
+import { confine } from './confine.ts';
+import type { TeamDirectory } from './directories.ts';
+import { linkTeamUnits } from './units.ts';
+import { teamViews } from './views.ts';
+
+interface Sources {
+  whole: Layout;
+  bounds: TeamBounds;
+  platform: readonly Unit[];
+  discovery: (layout: Layout) => Discovery;
+  loadChartFile: LoadDocument;
+  analyser: () => Promise<Analyser>;
+}
+
+export interface TeamReading {
+  units: Unit[];
+  /** Beyond the errors of the units. */
+  diagnostics: Diagnostic[];
+  unreadable: UnreadableFile[];
+}
+
+/** Reads each team's directory by itself, through a view that shows nothing else but the platform's charts. */
+export async function readTeams(directories: readonly TeamDirectory[], sources: Sources): Promise<TeamReading[]> {
+  if (directories.length === 0) return [];
+  const { whole, bounds, discovery, loadChartFile, analyser } = sources;
+  const viewFrom = teamViews(whole, bounds);
+  const platform = new Map(sources.platform.map((unit) => [unit.id, unit]));
+  const readings: TeamReading[] = [];
+  for (const { team, home, closed, misplaced } of directories) {
+    const layout = viewFrom(home);
+    const found = await discovery(layout).run(closed ? [] : [home]);
+    const files = [...misplaced, ...found.files].map((file) => confine(file, team));
+    const charts = new ChartReader(layout, loadChartFile);
+    const { drafts, warnings, unreadable } = await draftPart({ ...found, files }, { layout, charts, analyser });
+    const { units, diagnostics } = linkTeamUnits(team, drafts, platform);
+    readings.push({ units, diagnostics: [...diagnostics, ...warnings], unreadable });
+  }
+  return readings;
+}

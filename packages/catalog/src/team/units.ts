@@ -1,0 +1,37 @@
+import { describeLocation, type Diagnostic, errorAt, type Unit } from '@tenantry/model';
+import { linkUnits } from '../dependencies.ts';
+import type { Draft } from '../draft.ts';
+
+/** A team's units, beside the platform's. They can wait for those, and never change them. */
+export function linkTeamUnits(
+  team: string,
+  drafts: readonly Draft[],
+  platform: ReadonlyMap<string, Unit>,
+): { units: Unit[]; diagnostics: Diagnostic[] } {
+  const tenant = platform.get(`tenant/${team}`);
+  const diagnostics: Diagnostic[] = [];
+  const own = drafts.flatMap((draft): Draft[] => {
+    const { id, body } = draft;
+    const rival = platform.get(id);
+    if (rival) {
+      const message = `${id} is the platform's, defined at ${describeLocation(rival.source)}; give this one another name`;
+      diagnostics.push(errorAt(body.source, 'team-refused', message));
+      return [];
+    }
+    const fault = tenantFault(team, tenant);
+    const errors = fault ? [...draft.errors, errorAt(body.source, 'team-without-tenant', fault)] : draft.errors;
+    return [{ ...draft, body: { ...body, team }, inputs: [...draft.inputs, `team ${team}`], errors }];
+  });
+  const units = linkUnits(own, platform).map((unit) =>
+    tenant ? { ...unit, dependsOn: [...new Set([tenant.id, ...unit.dependsOn])].sort() } : unit,
+  );
+  return { units, diagnostics };
+}
+
+function tenantFault(team: string, tenant: Unit | undefined): string | undefined {
+  if (!tenant) {
+    return `there is no tenant "${team}", so its directory is held; define the TenantNamespace outside the teams' directories, or remove this one`;
+  }
+  const [error] = tenant.errors;
+  return error && `tenant "${team}" has errors, so its directory is held; fix ${describeLocation(error)}`;
+}
