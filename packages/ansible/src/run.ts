@@ -1,6 +1,6 @@
 import { symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { formatDuration, listAt, readYaml, textAt } from '@tenantry/model';
+import { credentialsAmong, formatDuration, listAt, readYaml, secretsAmong, textAt } from '@tenantry/model';
 import { RunRecord } from './events.ts';
 import { inventoryArguments, sshVariables } from './hosts.ts';
 import { ContentError, errorOf, warningsOf } from './messages.ts';
@@ -56,7 +56,8 @@ async function launch(job: Job, request: RunRequest, onEvent: (line: string) => 
   return runProgram(launcher, { program: 'ansible-playbook', args, cwd: workspace.project, env, onEvent });
 }
 
-function secretsOf({ inherited }: Job, { secrets, sshKey, vaultPassword, kubeconfig = '' }: RunRequest): string[] {
+function secretsOf({ inherited }: Job, request: RunRequest): string[] {
+  const { secrets, vars, unsafeVars, sshKey, vaultPassword, kubeconfig = '' } = request;
   const [config] = readYaml(kubeconfig, { file: 'kubeconfig', duplicateKeys: 'error' }).documents;
   const credentials = listAt(config?.value, 'users').flatMap((user) =>
     ['token', 'password', 'client-key-data'].map((field) => textAt(user, 'user', field)),
@@ -64,5 +65,6 @@ function secretsOf({ inherited }: Job, { secrets, sshKey, vaultPassword, kubecon
   const ofEnvironment = Object.entries(inherited).map(([name, value]) =>
     /_(TOKEN|PASSWORD|PASS)$/.test(name) && !name.includes('_ASK_') ? value : /:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1],
   );
-  return [...secrets, sshKey, vaultPassword, ...credentials, ...ofEnvironment].filter((value) => value !== undefined);
+  const known = [...secrets, sshKey, vaultPassword, ...credentials, ...ofEnvironment];
+  return [...known.filter((value) => value !== undefined), ...secretsAmong(vars), ...credentialsAmong(unsafeVars)];
 }

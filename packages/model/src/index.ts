@@ -12,11 +12,13 @@ export type { Capabilities } from './capabilities.ts';
 export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
 export { isExactVersion, versionsWithin } from './chart.ts';
 export type { ChartAccess, ChartPull, ChartReference, ChartSource } from './chart.ts';
-export { describeLocation, didYouMean, errorAt, isError, summarize, warningAt } from './diagnostic.ts';
+export { describeLocation, didYouMean, errorAt, firstProblems, isError, summarize, warningAt } from './diagnostic.ts';
 export type { Diagnostic, SourceLocation } from './diagnostic.ts';
+export { describeDrift, type Drift, DRIFT_OUTCOMES, type DriftEdit, type DriftFinding, isStanding } from './drift.ts';
 export { formatDuration, parseDuration } from './duration.ts';
 export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
+export { readText, sizeError, textOf, totalSize } from './file-text.ts';
 export { groupBy } from './group-by.ts';
 export type { HelmRelease } from './helm.ts';
 export {
@@ -32,6 +34,7 @@ export {
 } from './json.ts';
 export type { Json, JsonObject } from './json.ts';
 export type { KustomizeRelease } from './kustomize.ts';
+export { inMebibytes, LIMITS } from './limits.ts';
 export { manifestsOf, objectDocumentsOf } from './manifest.ts';
 export { DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
 export {
@@ -55,7 +58,8 @@ export {
 } from './object.ts';
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export type { Preview } from './preview.ts';
-export { redact, redactor, secretValuesOf } from './redact.ts';
+export { redact, redactor } from './redact.ts';
+export { credentialsAmong, leavesOf, secretsAmong, secretValuesOf } from './secret-values.ts';
 export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
 export type {
   ChartRelease,
@@ -66,6 +70,7 @@ export type {
   ValuesReference,
 } from './release.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
+export { describeSuspension, type Suspension, suspensionAmong } from './suspension.ts';
 export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export { snakeCase } from './snake-case.ts';
@@ -83,6 +88,8 @@ export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
 export { resolveAnsiblePlain } from './yaml/ansible-scalar.ts';
+export { composeDocuments } from './yaml/compose.ts';
 export { decodeText } from './yaml/decode.ts';
+export { findOddSpace, ODD_SPACE_CAUSE } from './yaml/odd-space.ts';
 export { readYaml, type YamlDocument, type YamlFile } from './yaml/read.ts';
 export { writeAnsibleYaml, writeYaml } from './yaml/write.ts';

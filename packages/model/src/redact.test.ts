@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { redact, secretValuesOf } from './redact.ts';
+import { redact } from './redact.ts';
+import { credentialsAmong, secretsAmong, secretValuesOf } from './secret-values.ts';
 
 test('R32: a secret is hidden in each of its forms', () => {
   const secret = 'can"ary /1';
@@ -9,6 +10,30 @@ test('R32: a secret is hidden in each of its forms', () => {
 
 test('single lines are hidden, the longest match first, and short values are left', () => {
   expect(redact('second line; abcdef; on', ['first\nsecond line', 'abcd', 'abcdef', 'on'])).toBe('***; ***; on');
+});
+
+test('a secret is hidden wherever it starts within base64', () => {
+  for (const user of ['ab', 'abc', 'abcd']) {
+    expect(redact(btoa(`${user}:canary-value@host`), ['canary-value'])).toMatch(/^\w{4,7}\*\*\*[\w=]{7,10}$/);
+  }
+});
+
+test('secrets that overlap leave no piece of either', () => {
+  expect(redact('a key=hunter-two b', ['hunter-two', 'a key=hunter'])).toBe('*** b');
+});
+
+test('names near a credential are hidden from errors, and not from diffs', () => {
+  const values = {
+    auth: { username: 'shop', rootPassword: 'one!' },
+    tlsSecret: 'shop-tls',
+    env: [{ name: 'API_TOKEN', value: 'two!' }],
+    url: 'db://app:three!@db',
+    extra: [{ kind: 'Secret', stringData: { any: 'four!' } }],
+    image: 'nginx',
+  };
+  const all = 'shop shop-tls one! two! three! four! nginx';
+  expect(redact(all, secretsAmong(values))).toBe('*** *** *** *** *** *** nginx');
+  expect(redact(all, credentialsAmong(values))).toBe('shop shop-tls *** *** *** *** nginx');
 });
 
 test('only a Secret has secret values', () => {

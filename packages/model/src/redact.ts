@@ -1,11 +1,9 @@
-import { isJsonObject, type Json, valueAt } from './json.ts';
-import { isSecret, type KubeObject } from './object.ts';
-import { isRoute } from './route.ts';
-
 /** Shorter values would match ordinary words and numbers all over a message. */
 const SHORTEST_SECRET = 4;
+/** A shorter piece of base64 turns up by chance in digests and certificates. */
+const SHORTEST_PIECE = 8;
 
-/** Hides each secret in `text`, be it plain, base64, JSON-escaped or URL-encoded. */
+/** Hides each secret in `text`, be it plain, JSON-escaped, URL-encoded, or anywhere within base64. */
 export function redact(text: string, secrets: Iterable<string>): string {
   return redactor(secrets)(text);
 }
@@ -15,26 +13,50 @@ export function redactor(secrets: Iterable<string>): (text: string) => string {
   const forms = [...secrets]
     .flatMap((secret) => [secret, ...secret.split(/\r?\n/)])
     .filter((secret) => secret.trim().length >= SHORTEST_SECRET)
-    .flatMap((secret) => {
-      const bytes = Buffer.from(secret);
-      const escaped = JSON.stringify(secret).slice(1, -1);
-      return [secret, bytes.toString('base64').replace(/=+$/, ''), escaped, encodeURIComponent(bytes.toString())];
-    });
-  const longestFirst = [...new Set(forms)].sort((left, right) => right.length - left.length);
-  return (text) => longestFirst.reduce((result, form) => result.replaceAll(form, '***'), text);
+    .flatMap(formsOf);
+  const distinct = [...new Set(forms)];
+  return (text) => withoutSpans(text, spansOf(distinct, text));
 }
 
-/** Every value of a Secret, as written and decoded, or a Route's private key. Empty for other kinds. */
-export function secretValuesOf(object: KubeObject): string[] {
-  if (isRoute(object)) return leavesOf(valueAt(object, 'spec', 'tls', 'key'));
-  if (!isSecret(object)) return [];
-  const encoded = leavesOf(valueAt(object, 'data'));
-  const decoded = encoded.map((value) => Buffer.from(value, 'base64').toString());
-  return [...encoded, ...decoded, ...leavesOf(valueAt(object, 'stringData'))];
+function formsOf(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  const escaped = JSON.stringify(secret).slice(1, -1);
+  const pieces = [0, 1, 2]
+    .map((offset) => base64Within(bytes, offset))
+    .filter(({ length }) => length >= SHORTEST_PIECE);
+  return [
+    secret,
+    bytes.toString('base64').replace(/=+$/, ''),
+    escaped,
+    encodeURIComponent(bytes.toString()),
+    ...pieces,
+  ];
 }
 
-function leavesOf(value: Json | undefined): string[] {
-  if (Array.isArray(value)) return value.flatMap(leavesOf);
-  if (isJsonObject(value)) return Object.values(value).flatMap(leavesOf);
-  return value === undefined || value === null ? [] : [String(value)];
+/** The characters that depend on these bytes alone, when they start `offset` bytes into a group of three. */
+function base64Within(bytes: Buffer, offset: number): string {
+  const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString('base64');
+  return encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
+}
+
+type Span = readonly [start: number, end: number];
+
+/** All are found before any is replaced, as hiding one secret could leave half of another that overlaps it. */
+function spansOf(forms: readonly string[], text: string): Span[] {
+  const spans: Span[] = [];
+  for (const form of forms) {
+    for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + form.length)) {
+      spans.push([at, at + form.length]);
+    }
+  }
+  return spans.sort(([left], [right]) => left - right);
+}
+
+function withoutSpans(text: string, spans: readonly Span[]): string {
+  let [shown, position] = ['', 0];
+  for (const [start, end] of spans) {
+    if (start >= position) shown += `${text.slice(position, start)}***`;
+    position = Math.max(position, end);
+  }
+  return shown + text.slice(position);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { secretValuesOf } from './redact.ts';
 import { routePortOf, routeProblems } from './route.ts';
+import { secretValuesOf } from './secret-values.ts';
 
 const KEY = 'private-key-text';
 const dns = { name: 'dns', protocol: 'UDP', port: 53 };

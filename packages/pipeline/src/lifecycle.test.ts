@@ -361,6 +361,20 @@ test('delete hooks that were not applied from git are not run, and what Helm wou
   expect(await recordsOf('edited')).toEqual([]);
 });
 
+test('what the cluster says of a failing delete hook holds none of the release’s values', async () => {
+  const refused = job('refused', marks('pre-delete'), { completionMode: '{{ .Values.word }}' });
+  for (const [name, hook] of Object.entries({ refused, failing: job('failing', marks('pre-delete')) })) {
+    const files = { ...chart({ 'a.yaml': SETTINGS, 'b.yaml': hook }), 'r.yaml': release(name, { word: 'test' }) };
+    const repository = await repositoryOf(name, files);
+    await repository.pass();
+    await repository.pass({ 'r.yaml': null });
+    if (name === 'failing') await end(jobPath(name), 'Failed');
+    const message = await repository.says();
+    expect(message).toMatch(new RegExp(`^Failed: the pre-delete hook Job ${name} .*\\*\\*\\*`));
+    expect(message).not.toContain('test');
+  }
+});
+
 test('a namespace that leaves together with a release waits for its post-delete hook', async () => {
   const definition = { ...release('guest', { word: 'a' }), metadata: { name: 'guest', namespace: 'inn' } };
   const files = { ...chart({ 'a.yaml': SETTINGS, 'b.yaml': job('last', marks('post-delete')) }), 'r.yaml': definition };

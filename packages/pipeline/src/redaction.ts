@@ -13,12 +13,6 @@ import type { SurveyedUnit } from './survey/surveyed-unit.ts';
 
 type Hide = (text: string) => string;
 
-/** The texts and numbers in secret data, as they could turn up in a message. */
-export function leavesOf(value: Json | undefined): string[] {
-  if (value === undefined || value === null || typeof value === 'boolean') return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
-}
-
 export function redactDiagnostics(diagnostics: readonly Diagnostic[], secrets: readonly string[]): Diagnostic[] {
   const hide = redactor(secrets);
   return diagnostics.map((diagnostic) => ({ ...diagnostic, message: hide(diagnostic.message) }));

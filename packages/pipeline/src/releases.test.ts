@@ -169,6 +169,36 @@ test('valuesFrom waits, follows its Secret, and shows its values nowhere', async
   }
 });
 
+test('a pull request reads no ConfigMap of its choosing, and cannot uncover a secret by hiding a piece', async () => {
+  const data =
+    'data: {word: {{ .Values.word | quote }}, token: {{ .Values.token | quote }}, pw: {{ .Values.password | quote }} }';
+  const from = (kind, name, targetPath) => ({ kind, name, key: 'text', targetPath });
+  const app = (map, password) => {
+    const valuesFrom = [from('ConfigMap', map, 'word'), from('Secret', 'pieces', 'token')];
+    return { 'r.yaml': release('reader', { valuesFrom, values: { password } }) };
+  };
+  for (const name of ['own', 'foreign']) {
+    await bench.sandbox.request(
+      'POST',
+      '/api/v1/namespaces/default/configmaps',
+      configMap(name, { text: `${name}-text` }),
+    );
+  }
+  await putSecret('pieces', { text: 'hunter-three' });
+  const files = chart({ 'a.yaml': template('ConfigMap', 'reader', data) });
+  const repository = await bench.repository('reader', { ...files, ...app('own', 'first-password') });
+  await repository.apply();
+
+  const known = await previewOf(repository, app('own', 'hunt'));
+  const [{ before, after }] = known.units[0].changes;
+  expect([before.data.pw, after.data]).toEqual(['(old value)', { word: 'own-text', token: '***', pw: '***' }]);
+  const foreign = await previewOf(repository, app('foreign', 'second-password'));
+  expect(foreign.diagnostics).toContainEqual(
+    expect.objectContaining({ code: 'values-withheld', message: expect.stringContaining('ConfigMap default/foreign') }),
+  );
+  expect(stringifyJson([known, foreign])).not.toMatch(/foreign-text|er-three|-password/);
+});
+
 test('values that another unit of the commit makes arrive in one apply, in the namespace of the release', async () => {
   const text = `{{ if .Values.makes }}${template('Secret', 'made', 'stringData: {word: carried}')}
 {{ else }}${template('ConfigMap', 'user', 'data: {word: {{ .Values.word }} }')}{{ end }}`;

@@ -1,4 +1,4 @@
-import { formatDuration, type KubeObject, objectKey, type ObjectRef, refOf } from '@tenantry/model';
+import { formatDuration, type KubeObject, objectKey, type ObjectRef, redact, refOf } from '@tenantry/model';
 import type { Verdict } from '../records/record.ts';
 import { type HookObjects, HookRefusal, type Sighting } from './hook-objects.ts';
 import { describeHook, hooksFor } from './hooks.ts';
@@ -36,18 +36,18 @@ export class HookRunner {
     return (await this.objects.look(run.turn)).status === 'running' ? this.#waiting(run, run.turn) : undefined;
   }
 
-  /** Undefined once every hook of the run's phase has succeeded. */
-  async advance(hooks: readonly KubeObject[]): Promise<Halt | undefined> {
+  /** Undefined once every hook of the run's phase has succeeded. `hidden` is kept out of what the cluster says of one. */
+  async advance(hooks: readonly KubeObject[], hidden: readonly string[] = []): Promise<Halt | undefined> {
     for (let { run } = this.state; run; { run } = this.state) {
       const hook = hooksFor(hooks, run)[run.done];
       if (!hook) break;
       try {
-        const halt = await this.#step(hook, run);
+        const halt = await this.#step(hook, run, hidden);
         if (halt) return halt;
       } catch (error) {
         if (!(error instanceof HookRefusal)) throw error;
         this.setRun({ ...run, turn: undefined, failure: undefined });
-        const message = `the ${describeHook(refOf(hook), run)} cannot be created: ${error.message}`;
+        const message = `the ${describeHook(refOf(hook), run)} cannot be created: ${redact(error.message, hidden)}`;
         return { verdict: { state: error.final ? 'Blocked' : 'Failed', message } };
       }
     }
@@ -66,7 +66,7 @@ export class HookRunner {
     }
   }
 
-  async #step(hook: KubeObject, run: HookRun): Promise<Halt | undefined> {
+  async #step(hook: KubeObject, run: HookRun, hidden: readonly string[]): Promise<Halt | undefined> {
     let { turn } = run;
     let seen: Sighting = turn ? await this.objects.look(turn) : { status: 'absent' };
     if (run.failure && seen.status !== 'succeeded') {
@@ -89,9 +89,10 @@ export class HookRunner {
       await this.objects.restoreTtl(turn);
       return undefined;
     }
-    if (seen.status === 'failed') return this.#fail(run, turn, `failed: ${seen.detail}`);
+    if (seen.status === 'failed') return this.#fail(run, turn, `failed: ${redact(seen.detail, hidden)}`);
     if (this.#timeLeft(turn) <= 0) {
-      const detail = seen.status === 'running' ? seen.detail : 'the object of its last run is still being deleted';
+      const detail =
+        seen.status === 'running' ? redact(seen.detail, hidden) : 'the object of its last run is still being deleted';
       return this.#fail(run, turn, `has not ended after ${formatDuration(this.state.hookTimeoutMs)}: ${detail}`);
     }
     this.setRun({ ...run, turn: { ...turn, created: seen.status === 'running' }, failure: undefined });

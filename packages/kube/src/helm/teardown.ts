@@ -1,4 +1,4 @@
-import { type KubeObject, objectKey } from '@tenantry/model';
+import { type KubeObject, leavesOf, objectKey, secretValuesOf } from '@tenantry/model';
 import type { KubeClient } from '../api/client.ts';
 import type { Cluster } from '../cluster.ts';
 import { stageOf } from '../kinds.ts';
@@ -11,6 +11,7 @@ import { History } from './history.ts';
 import { HookObjects } from './hook-objects.ts';
 import { type Halt, HookRunner } from './hook-runner.ts';
 import { hooksAhead, hooksFor, runsToAnEnd } from './hooks.ts';
+import { objectsIn } from './record.ts';
 import type { HelmState, HookRun } from './state.ts';
 
 const START: HookRun = { event: 'delete', phase: 'pre', done: 0, digest: '', print: '' };
@@ -57,7 +58,7 @@ export async function tearDown(teardown: Teardown, helm: HelmState): Promise<Tea
   if (busy) return { helm, halt: busy };
 
   const moves = !hasBegun && removal.doubt === undefined && movesToAnotherUnit(record, removal);
-  const hooks = moves ? [] : await deleteHooksOf(cluster.client, removal, helm);
+  const { hooks, hidden } = moves ? { hooks: [], hidden: [] } : await deleteHooksOf(cluster.client, removal, helm);
   if (!hooks) {
     const message = `nothing more is deleted: the delete hooks in Helm's record of ${helm.namespace}/${helm.name} are not those that were applied; bring the unit back for one sync, or delete that record's Secrets to run none`;
     return { helm, halt: { verdict: { state: 'Failed', message } } };
@@ -74,14 +75,14 @@ export async function tearDown(teardown: Teardown, helm: HelmState): Promise<Tea
 
   if (!hasBegun) runner.setRun(START);
   if (!moves) {
-    const before = runner.state.run?.phase === 'pre' ? await runner.advance(hooks) : undefined;
+    const before = runner.state.run?.phase === 'pre' ? await runner.advance(hooks, hidden) : undefined;
     if (before) return { helm: runner.state, halt: before };
     if (hooksFor(hooks, START).length > 0) await teardown.save(runner.state);
     const contents = rest.filter(({ entry, goesWith }) => stageOf(entry) !== 'foundation' && !goesWith);
     if (!(await remove(contents)) || unknown) return { helm: runner.state };
 
     if (runner.state.run?.phase === 'pre') runner.setRun({ ...START, phase: 'post' });
-    const after = await runner.advance(hooks);
+    const after = await runner.advance(hooks, hidden);
     if (after) return { helm: runner.state, halt: after };
   }
 
@@ -102,7 +103,7 @@ export async function deleteHooksAhead(
   const { helm, inventory } = record;
   const isDecided = helm?.run?.event === 'delete' || (record.removed && inventory.every(({ retiredAt }) => retiredAt));
   if (!helm || isDecided || !removal.removed || isBeingLetGo(fates) || movesToAnotherUnit(record, removal)) return [];
-  return hooksAhead((await deleteHooksOf(client, removal, helm)) ?? [], START);
+  return hooksAhead((await deleteHooksOf(client, removal, helm)).hooks ?? [], START);
 }
 
 export async function eraseRelease(client: KubeClient, owner: Owner, helm: HelmState, fence: Fence): Promise<void> {
@@ -114,12 +115,21 @@ export function hookEntriesOf(helm: HelmState | undefined): InventoryEntry[] {
   return (helm?.hookObjects ?? []).map(refOfEntry);
 }
 
-/** Undefined if they have been changed: whoever can write Secrets in that namespace must not get to use our rights. */
-async function deleteHooksOf(client: KubeClient, owner: Owner, helm: HelmState): Promise<KubeObject[] | undefined> {
+interface DeleteHooks {
+  /** Undefined if they have been changed: whoever can write Secrets in that namespace must not get to use our rights. */
+  hooks: KubeObject[] | undefined;
+  /** All of the release's values, as git no longer tells which of them came from Secrets. */
+  hidden: string[];
+}
+
+async function deleteHooksOf(client: KubeClient, owner: Owner, helm: HelmState): Promise<DeleteHooks> {
   const history = await History.read(client, owner, helm);
-  const hooks = history.latest && history.belongsTo(helm) ? hooksIn(history.latest) : [];
+  const release = history.belongsTo(helm) ? history.latest : undefined;
+  const hooks = release ? hooksIn(release) : [];
   const print = printOfDeleteHooks(hooks, helm);
-  return print === undefined || print === helm.deleteHooks ? hooks : undefined;
+  const objects = release && print !== undefined ? [...hooks, ...objectsIn(release.manifest)] : [];
+  const hidden = [...leavesOf(release?.config), ...objects.flatMap(secretValuesOf)];
+  return { hooks: print === undefined || print === helm.deleteHooks ? hooks : undefined, hidden };
 }
 
 /** Its objects stay, so the release is left for Helm to go on with. */

@@ -1,5 +1,6 @@
 import type { Unit } from '@tenantry/model';
 import { resolveChart } from './charts.ts';
+import { resolveCredentials } from './credentials.ts';
 import type { InputContext, Inputs, Resolver } from './inputs.ts';
 import { resolveKustomization } from './kustomize.ts';
 import { resolveEncrypted } from './sops.ts';
@@ -7,6 +8,7 @@ import { resolveTemplate } from './template.ts';
 import { resolveValuesFrom } from './values-from.ts';
 
 const RESOLVERS: readonly Resolver[] = [
+  resolveCredentials,
   resolveEncrypted,
   resolveKustomization,
   resolveTemplate,

@@ -6,11 +6,11 @@ import {
   isJsonObject,
   type Json,
   type JsonObject,
+  leavesOf,
   type ValueLayer,
   withoutSopsMetadata,
   type YamlDocument,
 } from '@tenantry/model';
-import { leavesOf } from '../redaction.ts';
 import type { InputContext, Inputs } from './inputs.ts';
 import { ciphertextWarnings, decryptFiles } from './sops-files.ts';
 

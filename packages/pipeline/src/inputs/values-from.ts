@@ -8,13 +8,13 @@ import {
   isJsonObject,
   type Json,
   type JsonObject,
+  leavesOf,
   readYaml,
   summarize,
   type ValueLayer,
   type ValuesReference,
   warningAt,
 } from '@tenantry/model';
-import { leavesOf } from '../redaction.ts';
 import type { InputContext, Inputs } from './inputs.ts';
 import { decryptedTextInCommit, textInCommit, textOfKey } from './values-objects.ts';
 
@@ -27,7 +27,8 @@ const PLACEHOLDERS = [
 type Placeholders = (typeof PLACEHOLDERS)[number];
 type Obstacle = NonNullable<Inputs['obstacle']>;
 /** `unknown` is for want of a cluster. */
-type Reading = { status: 'read'; text: string } | { status: 'unknown' } | { status: 'missing'; what: string };
+type Reading =
+  { status: 'read'; text: string; isLive?: true } | { status: 'unknown' } | { status: 'missing'; what: string };
 
 /** Adds a layer of values for each of a chart release's `valuesFrom`. */
 export async function resolveValuesFrom(inputs: Inputs, context: InputContext): Promise<Inputs> {
@@ -69,8 +70,10 @@ export async function resolveValuesFrom(inputs: Inputs, context: InputContext): 
       obstacle ??= { state: 'Blocked', message: summarize([error]), lasting: false };
       continue;
     }
-    if (kind === 'Secret' && mayBeHidden(unit, reference, context)) secrets.push(...leavesOf(values));
-    if (kind === 'Secret' && context.base) {
+    const isTrusted = isMerged(unit, reference, context);
+    // Hiding the values of any Secret that a pull request names would tell it which of its guesses are right.
+    if (kind === 'Secret' && isTrusted) secrets.push(...leavesOf(values));
+    if (kind === 'Secret' ? context.base : reading.isLive && !isTrusted) {
       const message = `a preview does not read the values of ${subject}; placeholders stand in, and what comes of them is not shown`;
       diagnostics.push(warningAt(source, 'values-withheld', message));
       layers.push(layerOf(shapeOf(values, PLACEHOLDERS[0]) as JsonObject));
@@ -108,16 +111,16 @@ async function read(unit: ChartReleaseUnit, reference: ValuesReference, context:
     name,
   });
   const text = live && textOfKey(live, key);
-  if (text !== undefined) return { status: 'read', text };
+  if (text !== undefined) return { status: 'read', text, isLive: true };
   return { status: 'missing', what: `${live ? `key ${key} of ` : ''}${kind} ${namespace}/${name}` };
 }
 
-/** Hiding the values of any Secret that a pull request names would tell it which of its guesses are right. */
-function mayBeHidden({ id }: ChartReleaseUnit, { name, key }: ValuesReference, { base }: InputContext): boolean {
+/** False for a reference that only a pull request gives the release, and that could name any object of the cluster. */
+function isMerged({ id }: ChartReleaseUnit, { kind, name, key }: ValuesReference, { base }: InputContext): boolean {
   if (!base) return true;
   const trusted = base.catalog.units.get(id);
   const references = trusted && isChartRelease(trusted) ? trusted.from.valuesFrom : [];
-  return references.some((other) => other.kind === 'Secret' && other.name === name && other.key === key);
+  return references.some((other) => other.kind === kind && other.name === name && other.key === key);
 }
 
 function parseValues(text: string): JsonObject | undefined {

@@ -7,12 +7,13 @@ import {
   type Json,
   type JsonObject,
   type KubeObject,
+  leavesOf,
   type PlaySpec,
   readYaml,
   type SecretRef,
+  textAt,
   valueAt,
 } from '@tenantry/model';
-import { leavesOf } from '../redaction.ts';
 import type { SecretVersions } from './input.ts';
 
 export interface PlaySecrets {
@@ -58,7 +59,8 @@ export async function readPlaySecrets(cluster: Cluster, spec: PlaySpec): Promise
     ref.key === undefined ? [...dataOf(ref)] : Object.entries(varsIn(ref, keyOf(ref, dataOf(ref)))),
   );
   const inventory = textOf(spec.inventory && 'secret' in spec.inventory ? spec.inventory.secret : undefined);
-  const passwords = Array.from(inventory?.matchAll(PASSWORD) ?? [], (match) => match[1] ?? match[2] ?? match[3] ?? '');
+  const hosts = inventory ?? textAt(spec.inventory, 'text') ?? '';
+  const passwords = Array.from(hosts.matchAll(PASSWORD), (match) => match[1] ?? match[2] ?? match[3] ?? '');
   return {
     versions: { secrets: versionsOf(varsSecretsOf(spec)), credentials: versionsOf(credentialSecretsOf(spec)) },
     vars: Object.fromEntries(entries),

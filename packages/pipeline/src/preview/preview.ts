@@ -8,6 +8,7 @@ import {
   isError,
   type Preview,
   sameJson,
+  type UnitResult,
 } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
 import { forecastRuns } from '../plays/forecast.ts';
@@ -25,7 +26,7 @@ import { Forecaster, type Planner, type UnitForecast } from './forecast.ts';
 import type { Merge } from './merge.ts';
 import { imaginedRecords, offlinePlanner } from './offline.ts';
 import { settingsDiagnostics } from './settings.ts';
-import { withoutWithheld } from './withheld.ts';
+import { withoutCredentials, withoutWithheld } from './withheld.ts';
 
 export interface PreviewOptions extends Watchful {
   base: Snapshot;
@@ -88,7 +89,7 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     .flatMap(({ unit, diagnostics }) => [...unit.errors, ...diagnostics]);
   return {
     ...nothing,
-    units: byId(all.map(({ result }) => result)),
+    units: byId(all.map(({ result }) => (after.standstillOf(result.id) ? putOff(result) : result))),
     diagnostics: tidy([
       ...settings,
       ...newDiagnostics(before.catalog, merged.catalog),
@@ -99,6 +100,11 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     ]),
     unconfirmed: all.flatMap(({ unconfirmed, result }) => (unconfirmed ? result.id : [])).sort(),
   };
+}
+
+function putOff(result: UnitResult): UnitResult {
+  if (result.state === 'Blocked' || result.state === 'Failed') return result;
+  return { ...result, message: `merging will not apply this until it is resumed; ${result.message}` };
 }
 
 async function surveyorOf({
@@ -144,6 +150,7 @@ async function forecastOffline(
   const forecaster = await Forecaster.of(after, instance, records);
   const forecasts = await forecaster.forecast(affected, offlinePlanner(earlier), options);
   withoutWithheld(forecasts, earlier, after);
+  withoutCredentials(forecasts, [before.catalog, merged.catalog]);
   return { survey: after, records, forecasts };
 }
 
@@ -184,6 +191,7 @@ async function forecastLive(
     });
     withoutWithheld(forecasts, await survey(before, withSecrets), after);
   }
+  withoutCredentials(forecasts, [before.catalog, merged.catalog]);
   return { survey: after, forecasts, records: view.records.values() };
 }
 

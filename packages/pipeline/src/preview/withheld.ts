@@ -1,4 +1,5 @@
 import {
+  type Catalog,
   type Change,
   describeRef,
   isChartRelease,
@@ -8,6 +9,7 @@ import {
   sameJson,
   summarize,
 } from '@tenantry/model';
+import { credentialsOf } from '../inputs/credentials.ts';
 import { redactForecast } from '../redaction.ts';
 import type { Survey } from '../survey/survey.ts';
 import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
@@ -30,6 +32,14 @@ export function withoutWithheld(forecasts: Map<string, UnitForecast>, before: Su
       unmaskable.has(objectKey(change)) ? withoutContent(change) : change,
     );
     forecasts.set(id, redactForecast({ ...shown, result: { ...shown.result, changes } }, secrets));
+  }
+}
+
+/** Hides the credentials that either side has in git. It comes after all other hiding; see `resolveCredentials`. */
+export function withoutCredentials(forecasts: Map<string, UnitForecast>, sides: readonly Catalog[]): void {
+  for (const [id, forecast] of forecasts) {
+    const credentials = sides.flatMap(({ units }) => credentialsOf(units.get(id)));
+    forecasts.set(id, redactForecast(forecast, credentials));
   }
 }
 

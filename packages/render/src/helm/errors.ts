@@ -1,8 +1,7 @@
-import { type Json, type JsonObject, redact, textAt } from '@tenantry/model';
+import { type Json, type JsonObject, redact, secretsAmong, textAt } from '@tenantry/model';
 import { readChartFile } from '../chart/facts.ts';
 import type { PackedChart, RenderProblem } from '../renderer-types.ts';
 import { schemaProblems } from './schema-errors.ts';
-import { secretsAmong } from './secrets.ts';
 
 const LONGEST_MESSAGE = 400;
 /** `chart/templates/a.yaml:3:14`, where the column counts from 0. */
