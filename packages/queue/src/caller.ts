@@ -6,7 +6,8 @@ import type { Broker } from './broker.ts';
 import { type Heartbeat, startHeartbeat } from './heartbeat.ts';
 import { type Inbox, openInbox } from './inbox.ts';
 import { type JobType, type Line, nameOfLine, QUEUE_NAMES, type QueueName } from './job.ts';
-import { type Reply, sealRequest } from './messages.ts';
+import { type Question, type Reply, sealRequest } from './messages.ts';
+import { answerQuestion } from './permits.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
 
 /** A job that keeps getting lost may be what kills its workers. */
@@ -20,7 +21,7 @@ interface Call {
   startedAt: number;
   losses: number;
   /** Each submission is a new job, so an answer to an earlier one counts for nothing. */
-  job?: { id: string; expiresAt: number; state: 'sending' | 'queued' | 'missing' };
+  job?: { id: string; expiresAt: number; state: 'sending' | 'queued' | 'missing'; permitted?: true };
   resolve(output: unknown): void;
   reject(error: unknown): void;
 }
@@ -139,8 +140,13 @@ export class Caller {
     }
   }
 
-  #receive(id: string, reply: Reply): void {
+  #receive(id: string, reply: Reply | Question): void {
     const call = this.#calls.get(id);
+    if (reply.outcome === 'asking') {
+      answerQuestion(this.#broker, reply, call?.job !== undefined && !call.job.permitted);
+      if (call?.job) call.job.permitted = true;
+      return;
+    }
     if (!call?.job) return;
     if (reply.outcome === 'done') {
       this.#calls.delete(id);

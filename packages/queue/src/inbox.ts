@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Broker } from './broker.ts';
-import { openReply, type Reply } from './messages.ts';
+import { openReply, type Question, type Reply } from './messages.ts';
 
 export interface Inbox {
   readonly key: string;
@@ -9,7 +9,7 @@ export interface Inbox {
 }
 
 /** A list, not a channel, so that a reply outlasts a dropped connection. */
-export function openInbox(broker: Broker, onReply: (jobId: string, reply: Reply) => void): Inbox {
+export function openInbox(broker: Broker, onReply: (jobId: string, reply: Reply | Question) => void): Inbox {
   const key = `${broker.prefix}:replies:${randomUUID()}`;
   const connection = broker.connectPatiently();
   let open = true;

@@ -18,6 +18,8 @@ export interface JobType<Input, Output> extends Line {
   priority: number;
   /** From the call to its answer, waiting included. */
   timeoutMs: number;
+  /** For a job that the cluster does not fence: a worker asks the caller first, so that no copy runs again or late. */
+  needsPermit?: true;
   /** Names the job in Redis, where it is not sealed. */
   describe(input: Input): string;
   /** Never set; it carries the type. */

@@ -16,6 +16,13 @@ export type Reply =
   | { outcome: 'failed'; message: string; unreachable: boolean }
   | { outcome: 'expired' };
 
+/** Sent before the reply, by a worker that wants a permit to run the job. */
+export interface Question {
+  outcome: 'asking';
+  nonce: string;
+  replyTo: string;
+}
+
 export function sealRequest(seal: Seal, queue: QueueName, id: string, request: Request): object {
   const { type, expiresAt, ...content } = request;
   return { type, expiresAt, sealed: seal.close(['job', queue, type, id, expiresAt], content) };
@@ -29,12 +36,12 @@ export function openRequest(seal: Seal, queue: QueueName, id: string, data: unkn
   return content ? { type, expiresAt, ...(content as Pick<Request, 'replyTo' | 'input'>) } : undefined;
 }
 
-export function sealReply(seal: Seal, id: string, reply: Reply): string {
+export function sealReply(seal: Seal, id: string, reply: Reply | Question): string {
   return `${id} ${seal.close(['reply', id], reply)}`;
 }
 
-export function openReply(seal: Seal, text: string): { id: string; reply: Reply } | undefined {
+export function openReply(seal: Seal, text: string): { id: string; reply: Reply | Question } | undefined {
   const [id = '', sealed] = text.split(' ', 2);
-  const reply = seal.open(['reply', id], sealed) as Reply | undefined;
+  const reply = seal.open(['reply', id], sealed) as Reply | Question | undefined;
   return reply && { id, reply };
 }

@@ -39,9 +39,9 @@ async function connect({ sealKey = randomUUID(), timing = {} } = {}) {
       cleanups.push(() => caller.close());
       return caller;
     },
-    async work(run = async (input) => input) {
+    async work(run = async (input) => input, type = echo) {
       const outcomes = [];
-      const services = [{ queue: 'apply', concurrency: 1, handlers: [handle(echo, run)] }];
+      const services = [{ queue: 'apply', concurrency: 1, handlers: [handle(type, run)] }];
       const workers = await startWorkers(broker, services, ({ outcome }) => outcomes.push(outcome));
       cleanups.push(() => workers.close());
       return { ...workers, outcomes };
@@ -106,6 +106,28 @@ test('R32: Redis shows the name of a job and not its data; a changed, moved or r
   await side.raw.add('echo', sealRequest(side.broker.seal, 'apply', 'old', old), { jobId: 'old' });
   await eventually(() => expect(outcomes.at(-1)).toBe('expired'));
   expect(ran).toEqual(['canary-value']);
+});
+
+test('a job that needs a permit runs once, though a copy reaches another worker or outlives its caller', async () => {
+  const side = await connect();
+  const type = { ...echo, needsPermit: true };
+  const caller = await side.caller();
+  const call = caller.call(type, 'once');
+  const [job] = await side.waiting(1);
+  const ran = [];
+  const work = () => side.work(async (input) => ran.push(input), type);
+  const first = await work();
+  await call;
+  await first.close();
+
+  for (const before of [() => undefined, () => caller.close()]) {
+    await before();
+    const other = await work();
+    await side.raw.add('echo', job.data, { jobId: job.id, removeOnComplete: true });
+    await eventually(() => expect(other.outcomes).toEqual(['refused']));
+    await other.close();
+  }
+  expect(ran).toEqual(['once']);
 });
 
 test("one job's reply cannot answer another", async () => {

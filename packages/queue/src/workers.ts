@@ -4,6 +4,7 @@ import type { Broker } from './broker.ts';
 import { startHeartbeat } from './heartbeat.ts';
 import { type Handler, type Line, nameOfLine, type QueueName } from './job.ts';
 import { openRequest, type Reply, type Request, sealReply } from './messages.ts';
+import { Permits } from './permits.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
 
 export interface QueueService extends Line {
@@ -34,18 +35,26 @@ export async function startWorkers(
   const connection = broker.connectPatiently();
   /** When each job that has been here expires. Until then it could be put back into Redis. */
   const seen = new Map<string, number>();
+  const permits = new Permits(broker);
+
+  async function isNew({ handlers }: QueueService, id: string, request: Request): Promise<boolean> {
+    if (seen.has(id)) return false;
+    seen.set(id, request.expiresAt);
+    const asks = handlers.some(({ type }) => type.name === request.type && type.needsPermit);
+    return !asks || Date.now() > request.expiresAt || permits.ask(id, request.replyTo);
+  }
 
   async function process(service: QueueService, job: Job<unknown>): Promise<void> {
     const started = Date.now();
     const { queue } = service;
     const id = job.id ?? '';
     const request = openRequest(broker.seal, queue, id, job.data);
-    if (!request || seen.has(id)) {
-      broker.warn(`refused a job on the ${queue} queue that ${request ? 'has run before' : 'was not sealed for it'}`);
+    if (!request || !(await isNew(service, id, request))) {
+      const fault = request ? 'has run before, or that nobody waits for' : 'was not sealed for it';
+      broker.warn(`refused a job on the ${queue} queue that ${fault}`);
       onJob({ queue, name: '', outcome: 'refused', milliseconds: 0 });
       return;
     }
-    seen.set(id, request.expiresAt);
     const reply = await answer(service, request);
     const sealed = sealReply(broker.seal, id, reply);
     await connection.multi().rpush(request.replyTo, sealed).pexpire(request.replyTo, timing.validityMs).exec();
@@ -95,6 +104,7 @@ export async function startWorkers(
       const force = broker.redis.status !== 'ready';
       await Promise.allSettled(workers.map((worker) => worker.close(force)));
       heartbeat.stop();
+      permits.close();
       connection.disconnect();
     },
   };

@@ -66,6 +66,7 @@ export const jobs = {
     name: 'watch',
     queue: 'run',
     lane: 'watches',
+    needsPermit: true,
     priority: 10,
     // A run has a time-out of its own, and may wait behind any number of others.
     timeoutMs: Infinity,
@@ -74,6 +75,7 @@ export const jobs = {
   status: jobType<StatusTask, { commit: string | undefined }>({
     name: 'status',
     queue: 'report',
+    needsPermit: true,
     priority: 10,
     timeoutMs: 10 * MINUTE,
     describe: ({ result, instance }) => `${short(result.revision)} ${instance}`,

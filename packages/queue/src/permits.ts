@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import type { Broker } from './broker.ts';
+import { type Inbox, openInbox } from './inbox.ts';
+import { type Question, type Reply, sealReply } from './messages.ts';
+
+/**
+ * A worker's way to ask a job's caller whether to run it. Only the caller knows that a job has run elsewhere, or is no
+ * longer wanted: a mark in Redis could be removed by whoever puts the copy there.
+ */
+export class Permits {
+  readonly #waiting = new Map<string, (granted: boolean) => void>();
+  #inbox: Inbox | undefined;
+
+  constructor(private readonly broker: Broker) {}
+
+  /** No answer is a no. A caller that still wants the job finds it lost, and sends it again. */
+  async ask(jobId: string, caller: string): Promise<boolean> {
+    this.#inbox ??= openInbox(this.broker, (nonce, { outcome }) => this.#waiting.get(nonce)?.(outcome === 'done'));
+    const question: Question = { outcome: 'asking', nonce: randomUUID(), replyTo: this.#inbox.key };
+    const answer = new Promise<boolean>((resolve) => this.#waiting.set(question.nonce, resolve));
+    const timer = setTimeout(() => this.#waiting.get(question.nonce)?.(false), this.broker.timing.lockMs);
+    try {
+      return (await send(this.broker, caller, jobId, question)) && (await answer);
+    } finally {
+      clearTimeout(timer);
+      this.#waiting.delete(question.nonce);
+    }
+  }
+
+  close(): void {
+    this.#inbox?.close();
+  }
+}
+
+/** The caller's side. The answer is sealed for this one question, so a copy of it permits nothing. */
+export function answerQuestion(broker: Broker, { nonce, replyTo }: Question, granted: boolean): void {
+  void send(broker, replyTo, nonce, granted ? { outcome: 'done', output: null } : { outcome: 'expired' });
+}
+
+function send({ redis, seal, timing }: Broker, list: string, id: string, reply: Reply | Question): Promise<boolean> {
+  const sending = redis.multi().rpush(list, sealReply(seal, id, reply));
+  return sending
+    .pexpire(list, timing.validityMs)
+    .exec()
+    .then(Boolean, () => false);
+}
