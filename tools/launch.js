@@ -1,0 +1,13 @@
+// `node tools/launch.js TOOL ARGS` prepares a fresh clone, and runs tools/TOOL on the bundled CLI.
+import { bootstrap, runOrExit } from './bootstrap.js';
+
+bootstrap();
+runOrExit('npm', ['run', '--silent', 'build']);
+
+// The tool runs in this very process, so it gets our arguments and signals.
+const { register } = await import('tsx/esm/api');
+register();
+const { pathWithTools } = await import('@tenantry/toolchain');
+process.env.PATH = pathWithTools();
+const [tool] = process.argv.splice(2, 1);
+await import(new URL(`${tool}/src/main.ts`, import.meta.url).href);
