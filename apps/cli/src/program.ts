@@ -8,6 +8,7 @@ import { addRunCommand } from './commands/run.ts';
 import { addServiceCommands } from './commands/service.ts';
 import { addSourceCommands } from './commands/source.ts';
 import { addStatusCommand } from './commands/status.ts';
+import { addSuspendCommands } from './commands/suspend.ts';
 import { examples } from './help.ts';
 import { interpretVariables } from './options.ts';
 
@@ -41,6 +42,7 @@ export function createProgram(): Command {
   addImportCommand(program);
   addSourceCommands(program);
   addStatusCommand(program);
+  addSuspendCommands(program);
   addRunCommand(program);
   addRevertCommand(program);
   addProcessCommand(program);

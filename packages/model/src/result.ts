@@ -1,7 +1,9 @@
 import type { RunSummary } from './ansible.ts';
 import type { Diagnostic } from './diagnostic.ts';
+import type { Drift } from './drift.ts';
 import type { JsonObject } from './json.ts';
 import type { ObjectRef } from './object.ts';
+import type { Suspension } from './suspension.ts';
 
 export const UNIT_STATES = ['Ready', 'Progressing', 'Blocked', 'Failed', 'Retiring'] as const;
 export type UnitState = (typeof UNIT_STATES)[number];
@@ -30,6 +32,8 @@ export interface UnitResult {
   state: UnitState;
   message: string;
   changes: Change[];
+  /** Set while `tenantry suspend` holds it. */
+  suspension?: Suspension;
   /** A play's latest run. */
   run?: RunSummary;
   /** In a plan: why applying would run this play. */
@@ -42,6 +46,8 @@ export interface UnitResult {
   revision?: string;
   /** What the unit has in the cluster. Absent likewise. */
   objects?: ObjectRef[];
+  /** What others have lately done to its objects. */
+  drift?: Drift[];
 }
 
 /** What `check`, `diff`, `apply` and `status` found. The terminal, JSON and status branch all show this. */

@@ -3,6 +3,7 @@ export { checkSnapshot } from './commands/check.ts';
 export { diffAgainstBase, diffSnapshot } from './commands/diff.ts';
 export { requestRun, runPlayByHand } from './commands/run.ts';
 export { listInstances, readStatus } from './commands/status.ts';
+export { type Chosen, refuseIfSuspended, resumeUnits, suspendUnits } from './commands/suspend.ts';
 export { importCluster, type Imported } from './import/import-cluster.ts';
 export { checkContent, type CheckTask, type CheckVerdict } from './plays/check-content.ts';
 export { Plays, type PlayStages } from './plays/plays.ts';

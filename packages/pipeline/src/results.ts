@@ -1,12 +1,46 @@
-import { refOfEntry, type UnitRecord, verdictOf } from '@tenantry/kube';
-import type { Change, Diagnostic, UnitResult } from '@tenantry/model';
+import { refOfEntry, type UnitRecord, type Verdict, verdictOf } from '@tenantry/kube';
+import {
+  type Change,
+  describeSuspension,
+  type Diagnostic,
+  type Suspension,
+  suspensionAmong,
+  type UnitResult,
+} from '@tenantry/model';
 import type { Selection } from './source/selection.ts';
 import type { Survey } from './survey/survey.ts';
 
-export function resultOfRecord(record: UnitRecord, changes: Change[] = []): UnitResult {
+const RESUMED: Verdict = { state: 'Progressing', message: 'resumed; the next sync applies it' };
+
+export function resultOfRecord(
+  record: UnitRecord,
+  suspensions: readonly Suspension[],
+  changes: Change[] = [],
+): UnitResult {
   const objects = record.inventory.filter(({ uid }) => uid).map(refOfEntry);
   const run = record.play?.last?.summary;
-  return { id: record.id, ...verdictOf(record), changes, revision: record.revision, objects, ...(run && { run }) };
+  const extras = { ...(run && { run }), ...(record.drift && { drift: record.drift.objects }) };
+  const suspension = suspensionAmong(suspensions, record.id);
+  return {
+    id: record.id,
+    ...verdictUnder(suspension, record),
+    ...(suspension && { suspension }),
+    changes,
+    revision: record.revision,
+    objects,
+    ...extras,
+  };
+}
+
+/** A record learns of a suspension, and of its end, only from a sync. What is shown must not wait for one. */
+function verdictUnder(suspension: Suspension | undefined, record: UnitRecord): Verdict {
+  const { outcome, removed } = record;
+  if (outcome.suspended && !removed) {
+    const message = describeSuspension(suspension, outcome.suspendedInGit);
+    return verdictOf({ ...record, outcome: message ? { ...outcome, message } : RESUMED });
+  }
+  const { state, message } = verdictOf(record);
+  return { state, message: [message, describeSuspension(suspension)].filter(Boolean).join('; ') };
 }
 
 export function byId(units: readonly UnitResult[]): UnitResult[] {

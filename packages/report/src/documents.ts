@@ -23,8 +23,19 @@ export function formatJson({
     base,
     conflicts,
     unconfirmed,
-    units: units.map(({ id, state, message, changes, runsBecause, controller, hooks, run }) => {
-      return { id, state, message, changes: changes.map(changeEntry), runsBecause, controller, hooks, run };
+    units: units.map(({ id, state, message, suspension, changes, runsBecause, controller, hooks, drift, run }) => {
+      return {
+        id,
+        state,
+        message,
+        suspension,
+        changes: changes.map(changeEntry),
+        runsBecause,
+        controller,
+        hooks,
+        drift,
+        run,
+      };
     }),
     diagnostics: diagnostics.map(({ severity, code, file, line, column, message }) => {
       return { severity, code, file, line, column, message };

@@ -12,7 +12,7 @@ import {
   UsageError,
   type WatchUnit,
 } from '@tenantry/model';
-import { openSource, type Snapshot } from '@tenantry/pipeline';
+import { openSource, refuseIfSuspended, type Snapshot } from '@tenantry/pipeline';
 import { colorsFor, formatDiagnostics, oneLine } from '@tenantry/report';
 import { Controllers, runEachOnce, type Runner, type RunReport, runWatch } from '@tenantry/watches';
 import { ExitCode } from '../exit-code.ts';
@@ -39,6 +39,7 @@ export function runWatchHere(id: string, source: string, options: RunOptions): P
     const { network } = origin;
     const cluster = await connect(scope, options, network);
     await cluster.discovery.current();
+    if (snapshot.catalog.instance) await refuseIfSuspended(cluster, snapshot.catalog.instance.name, id);
     const ansible = openAnsible(scope, network, availableParallelism());
     if ((await ansible.version()) === undefined)
       throw new UnreachableError('ansible-playbook is not on the PATH; install ansible-core to run watches');

@@ -121,7 +121,7 @@ export class OpenPull {
     const { snapshot } = this.base;
     const confirmed = conversation.confirmedUnits(review);
     const retest = review.actions.findLast(({ command }) => command === 'retest')?.commentId ?? 0;
-    const digest = digestOf([head, snapshot.catalog.revision, retest, confirmed]);
+    const digest = digestOf([head, snapshot.catalog.revision, retest, confirmed, this.desk.previewer.suspensions]);
     if (this.#previewed?.digest === digest) return this.#previewed;
 
     // After a restart, or on a retry, the status stands while the same preview is made again.

@@ -1,4 +1,5 @@
 import type { PullRequest } from '@tenantry/forge';
+import { digestOf } from '@tenantry/model';
 import { Attempts } from './context.ts';
 import { Freshness } from './freshness.ts';
 import { type Base, type Desk, OpenPull } from './open-pull.ts';
@@ -71,7 +72,9 @@ export class OpenPulls {
   }
 
   #start(pull: PullRequest, { work, freshness, attempts, superseded }: Tracked): void {
-    const moved = freshness.take(pull.version) || Date.now() >= (attempts.retryAt ?? Infinity);
+    const moved =
+      freshness.take(digestOf([pull.version, this.desk.previewer.suspensions])) ||
+      Date.now() >= (attempts.retryAt ?? Infinity);
     if (!moved && (!work.isWaiting || attempts.retryAt)) return;
     const looking = attempts.run(async () => {
       if (moved || (await work.isWorthALook())) await work.look(pull);

@@ -2,17 +2,17 @@ import { posix } from 'node:path';
 import { createCatalogReader } from '@tenantry/catalog';
 import type { PullRequest } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import type { Preview } from '@tenantry/model';
+import type { Preview, Suspension } from '@tenantry/model';
 import { mergeSnapshot, previewChange, type Snapshot } from '@tenantry/pipeline';
-import type { Caller } from '@tenantry/queue';
 import pLimit from 'p-limit';
+import type { Calls } from '../calls.ts';
 import { previewStages } from '../remote-stages.ts';
 
 const PREVIEWS_AT_ONCE = 3;
 
 export interface PreviewTools extends Pick<Parameters<typeof previewChange>[0], 'renderer' | 'cache'> {
   live: NonNullable<Parameters<typeof previewChange>[0]['live']>;
-  caller: Caller;
+  caller: Calls;
 }
 
 export interface Previewed {
@@ -29,6 +29,11 @@ export class Previewer {
     private readonly repository: Repository,
     private readonly tools: PreviewTools,
   ) {}
+
+  /** A preview tells of them, and so is out of date when they change. */
+  get suspensions(): readonly Suspension[] {
+    return this.tools.live.view.suspensions;
+  }
 
   /** Fetches its head. */
   async changedPaths({ head, headRef }: PullRequest, base: Snapshot): Promise<string[]> {

@@ -39,8 +39,10 @@ export class Progress {
 
     this.#result = result;
     this.#units = new Map(result.units.map((unit) => [unit.id, unit]));
-    const troubled = result.units.filter(({ state }) => state !== 'Ready');
-    this.#unwellSince = new Map(troubled.map(({ id }) => [id, this.#unwellSince.get(id) ?? Date.now()]));
+    const troubled = result.units.filter(({ state, suspension }) => state !== 'Ready' || suspension);
+    // The time for which a unit was suspended does not count towards a rollback.
+    const unwell = troubled.filter(({ suspension }) => !suspension);
+    this.#unwellSince = new Map(unwell.map(({ id }) => [id, this.#unwellSince.get(id) ?? Date.now()]));
     const before = this.#digest;
     this.#digest = digestOf([result.revision, troubled.map(({ id, state, message }) => [id, state, message])]);
     return this.#digest !== before;
@@ -59,8 +61,8 @@ export class Progress {
   }
 
   /** What waits for a person on purpose has not failed. */
-  hasFailed({ id, state }: UnitResult, afterMs: number): boolean {
-    if (this.awaitsConfirmation(id) || this.view.records.get(id)?.outcome.suspended) return false;
+  hasFailed({ id, state, suspension }: UnitResult, afterMs: number): boolean {
+    if (suspension || this.awaitsConfirmation(id) || this.view.records.get(id)?.outcome.suspended) return false;
     if (state === 'Blocked') return true;
     // A play has a time-out of its own.
     if (state === 'Progressing' && this.#waitsForPlay(id)) return false;

@@ -24,7 +24,9 @@ import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import type { InventoryEntry, UnitRecord } from '../records/record.ts';
 import { listOtherInstancesRecords } from '../records/store.ts';
 import { CRDS, INSTANCES, targetOf, UNITS } from '../resources.ts';
+import { givesAccess } from '../team/grant.ts';
 import { DataLoss } from './data-loss.ts';
+import { isOperand, type OperatorHold } from './operators.ts';
 
 /** What the whole commit allows for one unit's recorded objects, each named by `objectKey`. */
 export interface Removal extends Owner {
@@ -39,6 +41,10 @@ export interface Removal extends Owner {
   occupied: Readonly<Record<string, string>>;
   /** Of `occupied`, those whose occupants this commit deletes too. */
   vacating?: readonly string[];
+  /** A team's unit has left with its tenant, which has got so far. */
+  tenant?: 'retiring' | 'gone';
+  /** Set while `drop` may hold an operator that has a finalizer yet to run. */
+  operatorHold?: OperatorHold;
 }
 
 export interface Doomed {
@@ -81,6 +87,7 @@ export async function planPrune(cluster: Cluster, removal: Removal, record: Unit
     }
   });
   await holdContainers(cluster, removal, fates, dataLoss, now);
+  holdOperator(fates, removal, now);
   tiePoliciesToNamespaces(fates);
   return fates;
 }
@@ -104,6 +111,8 @@ interface Circumstances {
 }
 
 async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss, now }: Circumstances): Promise<Fate> {
+  // It stems from before the unit was the team's, and no wider rights are used for it.
+  if (cluster.team && entry.namespace !== cluster.team.name) return { entry, fate: 'forgotten' };
   const lookup = apis.lookupAnyVersion(entry);
   if (lookup.status === 'unknown')
     return { entry, fate: 'unknown', cause: `the API ${entry.apiVersion} does not answer` };
@@ -116,7 +125,7 @@ async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss,
   if (isKeptByHelm(live)) return { entry, fate: 'protected', byHelm: true };
 
   const loses = await dataLoss.of(live);
-  const waits = retiresTenant(removal) ? stageOf(entry) !== 'binding' : loses !== undefined || entry.adopted === true;
+  const waits = retiresTenant(removal) ? !givesAccess(entry) : loses !== undefined || entry.adopted === true;
   const dueAt = waits ? (entry.retiredAt ? Date.parse(entry.retiredAt) : now) + removal.graceMs : now;
   return { entry, fate: 'doomed', live, target, loses, dueAt, hold: removal.occupied[objectKey(entry)] };
 }
@@ -129,6 +138,16 @@ function isOurs(live: KubeObject, entry: InventoryEntry, { instance, unit }: Own
 function isNeededByCluster(entry: InventoryEntry): boolean {
   if (isNamespace(entry)) return isSystemNamespace(entry.name);
   return entry.kind === CRDS.kind && [UNITS, INSTANCES].some(({ plural }) => entry.name === `${plural}.tenantry.dev`);
+}
+
+/** Which objects an operator needs cannot be told, so all that leave with it stay, except custom resources. */
+function holdOperator(fates: readonly Fate[], { operatorHold, unit }: Removal, now: number): void {
+  if (!operatorHold) return;
+  for (const fate of fates) {
+    if (fate.fate !== 'doomed' || fate.dueAt > now || isOperand(fate.entry)) continue;
+    // Within a unit, a webhook goes first so that it cannot refuse the other deletions.
+    if (stageOf(fate.entry) !== 'interceptor' || operatorHold.unit !== unit) fate.hold ??= operatorHold.reason;
+  }
 }
 
 function tiePoliciesToNamespaces(fates: readonly Fate[]): void {

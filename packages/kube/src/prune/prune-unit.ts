@@ -10,6 +10,9 @@ import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
 import { deleteRecord, saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
+import { confine, ownClientOf } from '../team/confine.ts';
+import { leaveToNamespace } from '../team/leave-to-namespace.ts';
+import type { OperatorHold } from './operators.ts';
 import { contains, type Doomed, type Fate, planPrune, type Removal, retiresTenant } from './plan-prune.ts';
 
 export interface PruneTask extends Task, Removal {
@@ -42,7 +45,11 @@ interface Tally {
 
 /** Deletes what is due, and starts the clock for the rest. An object stays recorded until it is seen to be gone. */
 export function pruneUnit(cluster: Cluster, task: PruneTask): Promise<TaskOutcome> {
-  return runTask(cluster.client, task, (record, fence) => prune(cluster, task, record, fence));
+  return runTask(cluster.client, task, (record, fence) => {
+    const team = record.team ?? task.team;
+    if (team && task.tenant) return leaveToNamespace(cluster.client, task, record, fence);
+    return prune(confine(cluster, team), { ...task, team }, record, fence);
+  });
 }
 
 /** The deletions that `pruneUnit` would make or schedule, and the hooks that it would run. */
@@ -82,7 +89,7 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
   };
   async function save(record: UnitRecord, update: Partial<UnitRecord>): Promise<UnitRecord> {
     await fence();
-    return saveRecord(cluster.client, task, record, { ...departure, awaitingConfirmation: undefined, ...update });
+    return saveRecord(ownClientOf(cluster), task, record, { ...departure, awaitingConfirmation: undefined, ...update });
   }
 
   const drop = new Set(task.drop);
@@ -123,12 +130,14 @@ async function prune(cluster: Cluster, task: PruneTask, stored: UnitRecord, fenc
   if (task.removed && remaining.length + leftovers.length === 0 && !halt) {
     if (helm) await eraseRelease(cluster.client, task, helm, fence);
     await fence();
-    await deleteRecord(cluster.client, record);
+    await deleteRecord(ownClientOf(cluster), record);
     return { deletedVersion: record.resourceVersion, changes, diagnostics: [] };
   }
 
   tally.lingering = tally.lingering.map((text) => redact(text, task.hidden ?? []));
-  const { verdict, recheckAt } = halt ? progressOfHook(halt, now) : progressOf(fates, tally, now, leftovers.length > 0);
+  const { verdict, recheckAt } = halt
+    ? progressOfHook(halt, now)
+    : progressOf(fates, tally, now, leftovers.length > 0, task.operatorHold);
   const undecided = task.removed || remaining.some(({ unwanted }) => unwanted);
   const message = `not all is deleted: ${task.doubt ?? 'another unit wants some objects, and has not taken them over yet'}`;
   const removal = verdict ?? (undecided ? { state: 'Retiring' as const, message } : undefined);
@@ -199,7 +208,13 @@ function progressOfHook({ verdict: { state, message }, recheckAt }: Halt, now: n
   return { verdict: { state: 'Failed', message }, recheckAt: now };
 }
 
-function progressOf(fates: readonly Fate[], tally: Tally, now: number, hasMore: boolean): Progress {
+function progressOf(
+  fates: readonly Fate[],
+  tally: Tally,
+  now: number,
+  hasMore: boolean,
+  operator?: OperatorHold,
+): Progress {
   const unknown = fates.flatMap((fate) =>
     fate.fate === 'unknown' ? `deleting ${describeRef(fate.entry)}: ${fate.cause}` : [],
   );
@@ -210,7 +225,8 @@ function progressOf(fates: readonly Fate[], tally: Tally, now: number, hasMore: 
 
   const left = fates.filter((fate): fate is Doomed => fate.fate === 'doomed' && !tally.gone.has(fate.entry));
   const waiting = left.filter(({ dueAt }) => dueAt > now).sort((first, second) => first.dueAt - second.dueAt);
-  const held = left.find(({ hold }) => hold);
+  const ofOperator = operator ? left.filter(({ hold }) => hold === operator.reason) : [];
+  const held = ofOperator.find(({ entry }) => stageOf(entry) === 'workload') ?? left.find(({ hold }) => hold);
   const [next] = waiting;
   const notes = [
     next &&
@@ -221,5 +237,9 @@ function progressOf(fates: readonly Fate[], tally: Tally, now: number, hasMore: 
     return left.length > 0 || hasMore
       ? { verdict: { state: 'Retiring', message: 'deleting', lingering: true }, recheckAt: now }
       : {};
-  return { verdict: { state: 'Retiring', message: notes.join('; ') }, recheckAt: next?.dueAt };
+  const verdict = { state: 'Retiring' as const, message: notes.join('; ') };
+  if (ofOperator.length === 0) return { verdict, recheckAt: next?.dueAt };
+  // Nothing tells when a finalizer has run, so it is looked at again.
+  const isSoon = operator?.underWay === true || tally.deleted.size > 0;
+  return { verdict: { ...verdict, ...(isSoon && { lingering: true }) }, recheckAt: now };
 }

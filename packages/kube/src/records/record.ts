@@ -8,6 +8,7 @@ import {
   UnreachableError,
 } from '@tenantry/model';
 import * as z from 'zod';
+import { driftMessageOf, DriftState } from '../drift/state.ts';
 import { HelmState } from '../helm/state.ts';
 import { UNITS } from '../resources.ts';
 import { ReadyCondition, readyCondition } from './condition.ts';
@@ -57,6 +58,8 @@ const WatchMark = z.object({
   ),
   /** Suspended or removed. */
   paused: z.boolean().optional(),
+  /** The pause is a suspension's, and ends with it. */
+  suspended: z.boolean().optional(),
 });
 
 const UnitStatus = z.object({
@@ -68,6 +71,8 @@ const UnitStatus = z.object({
   digest: z.string(),
   /** Every object of `digest` has been written. */
   applied: z.boolean(),
+  /** The last digest that was applied in full, if nothing has been written since. It outlasts a hold. */
+  appliedDigest: z.string().optional(),
   /** How applying went, and then health. */
   outcome: Verdict.extend({
     /** The unit that it waits for. */
@@ -75,6 +80,8 @@ const UnitStatus = z.object({
     /** Set while it waits for kinds: the units whose Subscriptions may bring them. */
     operators: z.array(z.string()).optional(),
     suspended: z.boolean().optional(),
+    /** It has the annotation, so that `tenantry resume` is not enough. */
+    suspendedInGit: z.boolean().optional(),
     /** A play that has failed will be tried again. */
     retrying: z.boolean().optional(),
     /** A takeover that would drop objects waits for a confirmation. */
@@ -89,9 +96,14 @@ const UnitStatus = z.object({
   removed: z.boolean().optional(),
   /** Part of a mass removal. It stays so until it is confirmed or wanted again. */
   awaitingConfirmation: z.boolean().optional(),
+  /** The unit is applied and pruned with this team's rights. */
+  team: z.string().optional(),
+  /** Relative to `tenantry.yaml`. What lies there is held once `teams` no longer covers it. */
+  teamDirectory: z.string().optional(),
   watch: WatchMark.optional(),
   play: PlayState.optional(),
   helm: HelmState.optional(),
+  drift: DriftState.optional(),
   inventory: z.array(InventoryEntry),
   conditions: z.array(ReadyCondition).optional(),
 });
@@ -113,7 +125,8 @@ export function blankRecord(instance: string, id: string): UnitRecord {
 /** The one state that users see. */
 export function verdictOf(record: UnitRecord): Verdict {
   const { state, message } = prevailingIn(record);
-  return { state, message };
+  const drift = record.removed ? '' : driftMessageOf(record.drift);
+  return { state, message: [message, drift].filter(Boolean).join('; ') };
 }
 
 function prevailingIn({ outcome, removal, removed }: UnitRecord): Verdict {

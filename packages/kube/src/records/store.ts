@@ -81,23 +81,33 @@ export async function beginSync(
 ): Promise<SyncStamp> {
   const target = instanceTarget(instance);
   let stored = await client.get(target);
-  if (!stored || textAt(stored, 'status', 'revision') !== revision || syncOf(stored) < highestRecorded) {
+  while (!stored || textAt(stored, 'status', 'revision') !== revision || syncOf(stored) < highestRecorded) {
+    const before: KubeObject | undefined = stored;
     const object: KubeObject = {
       apiVersion: INSTANCES.apiVersion,
       kind: INSTANCES.kind,
-      metadata: stored?.metadata ?? { name: instance, namespace: SYSTEM_NAMESPACE },
-      status: { sync: Math.max(syncOf(stored), highestRecorded) + 1, revision },
+      metadata: before?.metadata ?? { name: instance, namespace: SYSTEM_NAMESPACE },
+      status: { sync: Math.max(syncOf(before), highestRecorded) + 1, revision },
     };
-    stored = await unlessOvertaken(stored ? client.replace(target, object) : client.create(target, object));
+    try {
+      stored = await unlessOvertaken(before ? client.replace(target, object) : client.create(target, object));
+    } catch (error) {
+      // Suspending and resuming write the Instance too, and are no rival sync.
+      stored = error instanceof SupersededError ? await client.get(target) : undefined;
+      const isUnmoved = stored?.metadata.resourceVersion === before?.metadata.resourceVersion;
+      if (!stored || isUnmoved || syncOf(stored) !== syncOf(before)) throw error;
+    }
   }
   return { instance, instanceUid: stored.metadata.uid ?? '', sync: syncOf(stored), revision };
 }
 
-export async function assertLatestSync(client: KubeClient, stamp: SyncStamp): Promise<void> {
+/** Gives the Instance that it has read. */
+export async function assertLatestSync(client: KubeClient, stamp: SyncStamp): Promise<KubeObject> {
   const stored = await client.get(instanceTarget(stamp.instance));
   if (stored?.metadata.uid !== stamp.instanceUid || syncOf(stored) !== stamp.sync) {
     throw new SupersededError(`sync ${stamp.sync} is not the latest of this cluster`);
   }
+  return stored;
 }
 
 /** Empty before our CRDs are installed. */
@@ -131,6 +141,6 @@ function recordTarget(instance: string, id: string): Target {
   return { resource: UNITS, namespace: SYSTEM_NAMESPACE, name: recordNameOf(instance, id) };
 }
 
-function instanceTarget(name: string): Target {
+export function instanceTarget(name: string): Target {
   return { resource: INSTANCES, namespace: SYSTEM_NAMESPACE, name };
 }

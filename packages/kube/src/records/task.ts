@@ -1,8 +1,9 @@
-import type { Change, Diagnostic } from '@tenantry/model';
+import { type Change, type Diagnostic, type DriftFinding, type KubeObject, suspensionAmong } from '@tenantry/model';
 import type { KubeClient } from '../api/client.ts';
 import type { TakeoverQuestion } from '../takeover/plan-takeover.ts';
 import type { UnitRecord } from './record.ts';
 import { assertLatestSync, readRecord, SupersededError, type SyncStamp } from './store.ts';
+import { suspensionsIn } from './suspensions.ts';
 
 export interface Task extends SyncStamp {
   unit: string;
@@ -19,11 +20,15 @@ export interface TaskReport {
   recheckAt?: number;
   /** Nothing was done: the task is to be run again with a clearance. */
   question?: TakeoverQuestion;
+  /** It stopped short, as this Instance says that the unit is suspended. */
+  suspendedIn?: KubeObject;
+  /** What others had done to the unit's objects. */
+  drift?: { findings: DriftFinding[]; healed: boolean };
 }
 
 export type TaskOutcome = { superseded: true } | ({ superseded: false } & TaskReport);
 
-/** Call before each write. Throws if a newer sync has begun. */
+/** Call before each write. Throws if a newer sync has begun, or the unit has been suspended. */
 export type Fence = () => Promise<void>;
 
 /** A worker that was paused for longer than this asks again whether its task is still the latest. */
@@ -36,10 +41,17 @@ export async function runTask(
 ): Promise<TaskOutcome> {
   let checkedAt = 0;
   let check = Promise.resolve();
+  let suspendedIn: KubeObject | undefined;
+  async function assertWanted(): Promise<void> {
+    const instance = await assertLatestSync(client, task);
+    if (!suspensionAmong(suspensionsIn(instance), task.unit)) return;
+    suspendedIn = instance;
+    throw new SupersededError(`${task.unit} has been suspended`);
+  }
   async function fence(): Promise<void> {
     // Loops because the pause can also come while the answer is on its way.
     do {
-      if (Date.now() - checkedAt > FENCE_VALID_MS) [checkedAt, check] = [Date.now(), assertLatestSync(client, task)];
+      if (Date.now() - checkedAt > FENCE_VALID_MS) [checkedAt, check] = [Date.now(), assertWanted()];
       await check;
     } while (Date.now() - checkedAt > 10 * FENCE_VALID_MS);
   }
@@ -49,7 +61,9 @@ export async function runTask(
     if (record.sync > task.sync) return { superseded: true };
     return { superseded: false, ...(await work(record, fence)) };
   } catch (error) {
-    if (error instanceof SupersededError) return { superseded: true };
-    throw error;
+    if (!(error instanceof SupersededError)) throw error;
+    if (!suspendedIn) return { superseded: true };
+    const record = await readRecord(client, task.instance, task.unit);
+    return { superseded: false, record, changes: [], diagnostics: [], recheckAt: Date.now(), suspendedIn };
   }
 }

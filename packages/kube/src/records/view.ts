@@ -1,10 +1,18 @@
-import { adminNamespaceOf, type KubeObject, textAt } from '@tenantry/model';
+import {
+  adminNamespaceOf,
+  type KubeObject,
+  sameJson,
+  type Suspension,
+  SYSTEM_NAMESPACE,
+  textAt,
+} from '@tenantry/model';
 import type { KubeClient, ListOptions, Resource } from '../api/client.ts';
 import { followResources } from '../api/watch.ts';
 import type { Cluster } from '../cluster.ts';
-import { CRDS, SERVICES, TENANTS, UNITS } from '../resources.ts';
+import { CRDS, INSTANCES, SERVICES, TENANTS, UNITS } from '../resources.ts';
 import { decodeRecord, type UnitRecord } from './record.ts';
 import { listIfServed, recordsOf } from './store.ts';
+import { suspensionsIn } from './suspensions.ts';
 
 /** The objects of one kind, by name. A late event never replaces a newer answer. */
 class Collection<T> {
@@ -15,6 +23,7 @@ class Collection<T> {
     readonly resource: Resource,
     readonly options: ListOptions,
     private readonly read: (object: KubeObject) => readonly [key: string, value: T] | undefined,
+    private readonly isSame?: (before: T | undefined, after: T | undefined) => boolean,
   ) {}
 
   get(key: string): T | undefined {
@@ -29,8 +38,9 @@ class Collection<T> {
   set(key: string, resourceVersion: string | undefined, value: T | undefined): boolean {
     const version = Number(resourceVersion);
     if (version <= (this.#entries.get(key)?.version ?? -1)) return false;
+    const isNews = !this.isSame?.(this.get(key), value);
     this.#entries.set(key, { version, value });
-    return true;
+    return isNews;
   }
 
   /** `lastVersion` is for a caller that knows a later one than was seen here. */
@@ -70,6 +80,8 @@ export interface FollowOptions {
 /** What one instance needs to know of the cluster before it decides anything. */
 export class ClusterView {
   readonly records: Collection<UnitRecord>;
+  /** Of the Instance, only its suspensions are kept. */
+  readonly instance: Collection<Suspension[]>;
   readonly mirrors = new Collection(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror]);
   readonly #addresses = new Collection(SERVICES, {}, ingressAddressOf);
 
@@ -81,6 +93,16 @@ export class ClusterView {
       const record = decodeRecord(object);
       return [record.id, record];
     });
+    this.instance = new Collection(
+      INSTANCES,
+      { namespace: SYSTEM_NAMESPACE, fieldSelector: `metadata.name=${instance}` },
+      (object) => [instance, suspensionsIn(object)],
+      (before = [], after = []) => sameJson(before, after),
+    );
+  }
+
+  get suspensions(): Suspension[] {
+    return this.instance.values().flat();
   }
 
   async load(): Promise<void> {
@@ -130,7 +152,7 @@ export class ClusterView {
   }
 
   #collections(): Pick<Collection<unknown>, 'resource' | 'options' | 'load' | 'replaceAll' | 'observe'>[] {
-    return [this.records, this.mirrors, this.#addresses];
+    return [this.records, this.instance, this.mirrors, this.#addresses];
   }
 }
 

@@ -1,12 +1,20 @@
 import { packContent } from '@tenantry/ansible';
-import { amendRecord, type Cluster, installRecordKinds, listRecords } from '@tenantry/kube';
-import { Annotation, type Diagnostic, isError, type RunSummary, UsageError } from '@tenantry/model';
+import { amendRecord, type Cluster, installRecordKinds, listRecords, readSuspensions } from '@tenantry/kube';
+import {
+  describeSuspension,
+  type Diagnostic,
+  isError,
+  type RunSummary,
+  suspensionAmong,
+  UsageError,
+} from '@tenantry/model';
 import { checkContent, diagnosticsFrom } from '../plays/check-content.ts';
 import { describeRun } from '../plays/outcome.ts';
 import { type PlayTools, runPlay } from '../plays/run-play.ts';
 import { MissingInputError } from '../plays/secrets.ts';
 import { instanceOf, selectionOf } from '../source/selection.ts';
 import type { Snapshot } from '../source/snapshot.ts';
+import { refuseIfSuspended } from './suspend.ts';
 
 export interface HandRun {
   /** Absent if it did not start. */
@@ -15,7 +23,7 @@ export interface HandRun {
   diagnostics: Diagnostic[];
 }
 
-/** Checks a play and runs it now, whatever it waits for. It takes no sync number, so a service is not disturbed. */
+/** Checks a play and runs it now, whatever it waits for, unless `tenantry suspend` holds it. It takes no sync number, so a service is not disturbed. */
 export async function runPlayByHand({ tree, catalog }: Snapshot, id: string, tools: PlayTools): Promise<HandRun> {
   const refused = (diagnostics: readonly Diagnostic[]): HandRun => {
     return { message: 'not run, because of the errors above', diagnostics: [...diagnostics] };
@@ -26,6 +34,7 @@ export async function runPlayByHand({ tree, catalog }: Snapshot, id: string, too
   const unit = catalog.units.get(id);
   if (unit?.type !== 'play') throw notAPlay(id);
   if (!unit.definition || unit.errors.length > 0) return refused(unit.errors);
+  await refuseIfSuspended(tools.cluster, instance.name, id);
 
   const content = await packContent(tree, unit.definition.content);
   const problems = await checkContent(tools.ansible, { unit: id, content, lint: instance.plays.lint });
@@ -53,7 +62,11 @@ export async function requestRun({ client }: Cluster, instance: string, id: stri
   );
   if (removed) throw new UsageError(`${id} is no longer in the repository`);
   if (!play) throw notAPlay(id);
-  if (outcome.suspended) return `it is suspended by ${Annotation.suspend}`;
+  const suspended = describeSuspension(
+    suspensionAmong(await readSuspensions(client, instance), id),
+    outcome.suspendedInGit,
+  );
+  if (suspended) return `it is ${suspended}`;
   return outcome.state === 'Blocked' ? `it is Blocked: ${outcome.message}` : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { type Cluster, listRecords, readInstances } from '@tenantry/kube';
+import { type Cluster, listRecords, readInstances, readSuspensions } from '@tenantry/kube';
 import type { Result } from '@tenantry/model';
 import { byId, resultOfRecord } from '../results.ts';
 import { selectionOf } from '../source/selection.ts';
@@ -9,8 +9,12 @@ export async function listInstances({ client }: Cluster): Promise<string[]> {
 
 /** The units as the cluster records them. */
 export async function readStatus({ client }: Cluster, instance: string, units?: readonly string[]): Promise<Result> {
-  const [revisions, records] = await Promise.all([readInstances(client), listRecords(client, instance)]);
+  const [revisions, records, suspensions] = await Promise.all([
+    readInstances(client),
+    listRecords(client, instance),
+    readSuspensions(client, instance),
+  ]);
   const isSelected = selectionOf(units, undefined, records);
-  const selected = records.filter(({ id }) => isSelected(id)).map((record) => resultOfRecord(record));
+  const selected = records.filter(({ id }) => isSelected(id)).map((record) => resultOfRecord(record, suspensions));
   return { revision: revisions.get(instance) ?? '', units: byId(selected), diagnostics: [] };
 }

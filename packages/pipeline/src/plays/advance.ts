@@ -70,9 +70,9 @@ async function stepOf(context: Context): Promise<Step> {
   const play = wanting({ ...withoutDeadRun(record.play), queued: undefined }, definition);
   const held = (outcome: UnitRecord['outcome']): Step => ({ update: { play, outcome, digest: '', applied: false } });
 
-  if (!definition) return held({ state: obstacle?.state ?? 'Blocked', message: obstacle?.message ?? '' });
-  const suspension = suspensionOf({ ...surveyed, record });
+  const suspension = suspensionOf(survey, { ...surveyed, record });
   if (suspension) return held(suspension);
+  if (!definition) return held({ state: obstacle?.state ?? 'Blocked', message: obstacle?.message ?? '' });
   if (play.running?.aside) return { update: { play, digest: record.digest } };
   if (play.running) return { update: { play, ...whileRunning(play.running) } };
 

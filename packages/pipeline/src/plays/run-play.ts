@@ -8,9 +8,18 @@ import {
   openAccess,
   type PlayInput,
   readHostInventory,
+  readSuspensions,
   type UnitRecord,
 } from '@tenantry/kube';
-import { messageOf, type PlaySpec, redact, type RunSummary, stringifyJson, UnreachableError } from '@tenantry/model';
+import {
+  messageOf,
+  type PlaySpec,
+  redact,
+  type RunSummary,
+  stringifyJson,
+  suspensionAmong,
+  UnreachableError,
+} from '@tenantry/model';
 import { inputOf, versionOf } from './input.ts';
 import { type Claim, ended, keepClaim, LEASE_MS, leaseEnd, withoutDeadRun } from './lease.ts';
 import { abridged, atRest, failureOf, whileRunning } from './outcome.ts';
@@ -54,7 +63,11 @@ export async function runPlay(task: PlayTask, tools: PlayTools): Promise<RunSumm
 
   const claim = { instance: task.instance, unit: task.unit, holder: randomUUID() };
   const input = inputOf(task, secrets.versions);
-  const claimed = await amendRecord(cluster.client, claim, (record) => claimOf(record, task, input, claim.holder));
+  // The job may have waited in its queue since before the suspension.
+  const isSuspended = suspensionAmong(await readSuspensions(cluster.client, task.instance), task.unit) !== undefined;
+  const claimed = await amendRecord(cluster.client, claim, (record) =>
+    isSuspended ? withoutTicket(record, task) : claimOf(record, task, input, claim.holder),
+  );
   const running = claimed.play?.running;
   if (running?.holder !== claim.holder) return undefined;
 
@@ -70,6 +83,10 @@ export async function runPlay(task: PlayTask, tools: PlayTools): Promise<RunSumm
   } finally {
     kept.release();
   }
+}
+
+function withoutTicket({ play }: UnitRecord, { ticket }: PlayTask): Partial<UnitRecord> | undefined {
+  return play?.queued && play.queued.ticket === ticket ? { play: { ...play, queued: undefined } } : undefined;
 }
 
 function claimOf(

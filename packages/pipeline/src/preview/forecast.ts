@@ -1,5 +1,5 @@
-import type { PlanTask, UnitPreview, UnitRecord } from '@tenantry/kube';
-import { Annotation, type Diagnostic, type Instance, type UnitResult } from '@tenantry/model';
+import { leftToNamespace, type PlanTask, type UnitPreview, type UnitRecord } from '@tenantry/kube';
+import { describeSuspension, type Diagnostic, type Instance, type UnitResult } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import { track, type Watchful } from '../progress.ts';
 import { redactForecast } from '../redaction.ts';
@@ -58,12 +58,13 @@ export class Forecaster {
     const departure = this.departures.get(id);
     const idle: UnitResult = { id, state: surveyed ? 'Ready' : 'Retiring', message: '', changes: [] };
     const unplanned = { diagnostics: [], drifted: false, unconfirmed: false };
-    if (surveyed?.obstacle) {
-      const { state, message } = surveyed.obstacle;
-      return { ...unplanned, result: { ...idle, state, message } };
+    const standstill = this.survey.standstillOf(id);
+    if (surveyed?.obstacle || standstill) {
+      const { state, message } = surveyed?.obstacle ?? idle;
+      const notes = [message, describeSuspension(standstill?.mark, standstill?.inGit)].filter(Boolean);
+      const suspension = standstill?.mark && { suspension: standstill.mark };
+      return { ...unplanned, result: { ...idle, state, message: notes.join('; '), ...suspension } };
     }
-    if (surveyed?.unit.suspended)
-      return { ...unplanned, result: { ...idle, message: `suspended by ${Annotation.suspend}` } };
     if (!surveyed?.due && !departure) return { ...unplanned, result: idle };
 
     const desired = surveyed?.due ? desiredOf(this.instance.name, surveyed, this.survey.providers) : undefined;
@@ -95,6 +96,7 @@ export class Forecaster {
 
 function heldBack({ removal, doubt }: Departure): Partial<UnitResult> | undefined {
   if (doubt) return { message: `not all is deleted: ${doubt}`, ...(removal.removed && { state: 'Blocked' }) };
+  if (removal.tenant) return { message: leftToNamespace(removal.team ?? '') };
   const occupied = Object.entries(removal.occupied).find(([key]) => !removal.vacating?.includes(key));
   return occupied && { message: `not all is deleted while ${occupied[1]}` };
 }

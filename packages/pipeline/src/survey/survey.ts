@@ -6,6 +6,8 @@ import { resolveInputs } from '../inputs/resolve.ts';
 import type { Watchful } from '../progress.ts';
 import { hideSecrets } from '../redaction.ts';
 import type { Snapshot } from '../source/snapshot.ts';
+import { withoutTrespass } from '../teams/claims.ts';
+import { Teams } from '../teams/teams.ts';
 import type { ChartRenders } from './chart-renders.ts';
 import { blockCiphertext } from './ciphertext.ts';
 import { blockRivals, type Claims, claimsOf } from './claims.ts';
@@ -14,7 +16,9 @@ import { type Providers, providersAmong } from './needs.ts';
 import { reviewPlatformObjects } from './platform-objects.ts';
 import { Scopes } from './scopes.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
+import { holdHeirs, type Standstills, standstillsOf, withSuspensions } from './suspensions.ts';
 import { takeRender } from './take-render.ts';
+import { confineTeamObjects } from './team-objects.ts';
 import { steadyRender } from './unstable/steady.ts';
 import { OldOperator } from './takeovers.ts';
 
@@ -24,6 +28,8 @@ export interface Survey {
   claims: Claims;
   providers: Providers;
   oldOperator: OldOperator;
+  teams: Teams;
+  standstillOf: Standstills;
 }
 
 export interface SurveyOptions extends Watchful {
@@ -38,26 +44,31 @@ export interface SurveyOptions extends Watchful {
 }
 
 /** Finds what the whole commit wants, rendering only the units that are due. */
-export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Promise<Survey> {
+export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promise<Survey> {
   const { charts, live, base } = options;
+  const suspensions = live?.view.suspensions ?? [];
+  const [snapshot, standstillOf] = [withSuspensions(commit, suspensions), standstillsOf(commit, suspensions)];
   const scopes = new Scopes(snapshot.catalog, live?.apis);
   const units = new Map<string, SurveyedUnit>();
+  const teams = new Teams(snapshot, live?.view, base);
   const context: RenderContext = {
     ...renderContextOf(snapshot, live),
     mayLookUp: live !== undefined && !base,
     secretsOf: (id) => units.get(id)?.secrets ?? [],
   };
 
-  for (const unit of snapshot.catalog.units.values()) {
+  for (const written of snapshot.catalog.units.values()) {
+    const unit = teams.admit(written);
     const record = live?.view.records.get(unit.id);
+    const isDue = (digest: string): boolean => options.isDue(unit.id, digest, record) || teams.hasMoved(unit, record);
     const inputs = await resolveInputs(unit, {
       snapshot,
       renderer: charts.renderer,
       base,
-      cluster: live?.view.cluster,
+      cluster: teams.clusterOf(unit),
       record,
       applying: options.applying,
-      isDue: (digest) => options.isDue(unit.id, digest, record),
+      isDue,
     });
     const surveyed = await identify(inputs, record, {
       renderer: charts.renderer,
@@ -65,7 +76,8 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
       scopes,
     });
     if (inputs.restsAt) surveyed.digest = inputs.restsAt;
-    else surveyed.due = options.isDue(unit.id, surveyed.digest, surveyed.record);
+    else surveyed.due = isDue(surveyed.digest);
+    teams.annotate(surveyed, written, options.applying === true);
     units.set(unit.id, surveyed);
   }
 
@@ -75,7 +87,7 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
     const isNeeded = due || record?.applied === false;
     return isChartUnit(unit) && isNeeded && !obstacle ? { surveyed, unit, digest, onlyIfRecent: !due } : [];
   });
-  const outcomes = await charts.of(toRender, context, { ...options, cluster: live?.view.cluster });
+  const outcomes = await charts.of(toRender, context, { ...options, clusterOf: (unit) => teams.clusterOf(unit) });
   for (const { surveyed, unit } of toRender) {
     const outcome = outcomes.get(unit.id);
     if (outcome) await takeRender(surveyed, unit, outcome, { renderer: charts.renderer, context });
@@ -86,16 +98,19 @@ export async function surveyOf(snapshot: Snapshot, options: SurveyOptions): Prom
     }
   }
 
-  for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests') scopes.learn(manifests);
+  teams.grant(units, options.applying === true);
+  for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests' && !unit.team) scopes.learn(manifests);
   for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
-  for (const { surveyed } of toRender) await steadyRender(surveyed, { cluster: live?.view.cluster, isPreview: !!base });
+  confineTeamObjects([...units.values()], scopes);
+  for (const { surveyed } of toRender) await steadyRender(surveyed, { cluster: teams.clusterOf(surveyed.unit), isPreview: !!base });
   for (const surveyed of units.values()) blockCiphertext(surveyed);
   reviewPlatformObjects([...units.values()]);
-  const claims = claimsOf(units.values());
+  const claims = withoutTrespass(claimsOf(units.values()), live?.view.records.values() ?? []);
   blockRivals(claims);
+  holdHeirs(claims, live?.view.records.values() ?? [], standstillOf);
   for (const surveyed of units.values()) hideSecrets(surveyed);
   const oldOperator = new OldOperator(snapshot, live?.view);
-  return { snapshot, units, claims, providers: providersAmong(units.values()), oldOperator };
+  return { snapshot, units, claims, providers: providersAmong(units.values()), oldOperator, standstillOf };
 }
 
 /** Answers each tenant's address the same way throughout, though the view may change while charts render. */

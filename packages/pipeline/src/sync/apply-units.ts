@@ -2,6 +2,7 @@ import { type ApplyTask, type DesiredUnit, type InventoryEntry, type UnitRecord 
 import { messageOf, objectKey, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
+import { noteDrift } from '../drift/steps.ts';
 import { advancePlay } from '../plays/advance.ts';
 import { providersOfPlay } from '../plays/providers.ts';
 import { track } from '../progress.ts';
@@ -69,11 +70,14 @@ async function applyOrHold(
   prunes.clear(unit.id);
   // A Play has become an OpenStackAnsibleEE of the same name.
   if (surveyed.record?.play) await pass.note(unit.id, { play: undefined });
+  const suspension = suspensionOf(survey, surveyed);
+  // Once it is resumed, it waits for no back-off.
+  if (suspension?.suspended) retries.clear(unit.id);
   const reason =
+    suspension ??
     // What it waits for may be the work of a unit that it depends on.
     (obstacle?.state === 'Progressing' ? unmetDependencyOf(pass, survey, surveyed) : undefined) ??
     (obstacle && { state: obstacle.state, message: obstacle.message }) ??
-    suspensionOf(surveyed) ??
     unmetDependencyOf(pass, survey, surveyed);
   if (reason) {
     if (obstacle?.state === 'Failed') retries.backOff(unit.id, digest);
@@ -88,7 +92,9 @@ async function applyOrHold(
     ...(await pass.stampFor(unit.id)),
     ...desired,
     sourceDigest: unit.digest,
+    teamDirectory: surveyed.teamDirectory,
     complete: surveyed.complete,
+    drift: pass.options.instance.drift,
     handedOver: incoming.flatMap((key) => recorded().get(key) ?? []),
   };
   try {
@@ -99,6 +105,7 @@ async function applyOrHold(
     else if (record?.applied === false && record.outcome.state !== 'Blocked') retries.backOff(unit.id, digest);
     else retries.clear(unit.id);
     if (record?.applied && record.outcome.state !== 'Ready') healthChecks.backOff(unit.id, digest);
+    if (!outcome.superseded) await noteDrift(pass, unit, outcome);
   } catch (error) {
     if (pass.signal.aborted) return;
     retries.backOff(unit.id, digest);
@@ -107,11 +114,12 @@ async function applyOrHold(
   }
 }
 
-function hold(pass: Pass, { unit, record }: SurveyedUnit, outcome: Outcome, digest: string): Promise<void> {
+function hold(pass: Pass, { unit, record, teamDirectory }: SurveyedUnit, outcome: Outcome, digest: string): Promise<void> {
   return pass.note(unit.id, {
     outcome,
     digest,
     applied: false,
+    ...(unit.team && { team: unit.team, teamDirectory }),
     sourceDigest: unit.digest,
     revision: record?.sourceDigest === unit.digest ? record.revision : pass.options.revision,
   });

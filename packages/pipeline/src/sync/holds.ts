@@ -1,18 +1,30 @@
-import type { UnitRecord } from '@tenantry/kube';
-import { Annotation } from '@tenantry/model';
+import type { ClusterView, UnitRecord } from '@tenantry/kube';
+import { describeSuspension, suspensionAmong } from '@tenantry/model';
 import type { Survey } from '../survey/survey.ts';
 import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
 import type { Pass } from './pass.ts';
 
 type Outcome = UnitRecord['outcome'];
 
-export function suspensionOf({ unit, record }: SurveyedUnit): Outcome | undefined {
-  if (!unit.suspended) return undefined;
+/** What a suspended unit records. A fault in its input still shows. */
+export function suspensionOf(survey: Survey, { unit, record, obstacle }: SurveyedUnit): Outcome | undefined {
+  const standstill = survey.standstillOf(unit.id);
+  if (!standstill) return undefined;
+  const source = standstill.inGit && { suspendedInGit: true };
+  if (obstacle && obstacle.state !== 'Progressing')
+    return { state: obstacle.state, message: obstacle.message, ...source };
   return {
     state: record?.outcome.state === 'Ready' ? 'Ready' : 'Progressing',
-    message: `suspended by ${Annotation.suspend}`,
+    message: describeSuspension(standstill.mark, standstill.inGit),
     suspended: true,
+    ...source,
   };
+}
+
+/** The command suspends it, and its record is yet to say so. What is Blocked does nothing as it is. */
+export function isNewlySuspended(view: ClusterView, id: string, record: UnitRecord | undefined): boolean {
+  const isAtRest = record?.outcome.suspended === true || record?.outcome.state === 'Blocked';
+  return !isAtRest && suspensionAmong(view.suspensions, id) !== undefined;
 }
 
 /** The wait for the first of these units that has not come so far with this commit. */

@@ -55,7 +55,8 @@ async function writeMirror(
   const live = view.mirrors.get(name);
   const record = view.records.get(id);
   if (record) {
-    const definition = surveyed?.unit.type === 'tenant' ? surveyed.unit.definition : undefined;
+    const unit = surveyed?.unit;
+    const definition = unit?.type === 'tenant' && !unit.suspended ? unit.definition : undefined;
     const mirror = await ensureMirror(cluster.client, {
       record,
       definition,

@@ -11,7 +11,8 @@ import {
   type TaskReport,
   type UnitRecord,
 } from '@tenantry/kube';
-import { type Change, type Diagnostic, type Instance, isCrd, sameJson } from '@tenantry/model';
+import { type Change, type Diagnostic, type Drift, type Instance, isCrd, sameJson } from '@tenantry/model';
+import type { Sentry } from '../drift/sentry.ts';
 import type { Plays } from '../plays/plays.ts';
 import type { Progress } from '../progress.ts';
 import { redactDiagnostics } from '../redaction.ts';
@@ -31,6 +32,8 @@ export interface Engine {
   prunes: Schedule;
   watches?: WatchHost;
   plays?: Plays;
+  /** Only a service has one. */
+  sentry?: Sentry;
 }
 
 export interface PassOptions {
@@ -47,6 +50,7 @@ export interface PassOptions {
 export class Pass {
   readonly changes = new Map<string, Change[]>();
   readonly diagnostics: Diagnostic[] = [];
+  readonly drift: { unit: string; drift: Drift }[] = [];
   /** Aborts with the caller's signal, and when newer work turns up. */
   readonly signal: AbortSignal;
   /** By unit, the values that must reach no message. */
@@ -126,6 +130,7 @@ export class Pass {
       return undefined;
     }
     const { cluster, view } = this.engine;
+    if (outcome.suspendedIn) view.instance.observe(outcome.suspendedIn);
     if (outcome.record) view.remember(outcome.record);
     else view.records.delete(id, outcome.deletedVersion);
     this.changes.set(id, [...(this.changes.get(id) ?? []), ...outcome.changes]);

@@ -1,5 +1,5 @@
-import type { UnitRecord } from '@tenantry/kube';
-import { digestOf, messageOf } from '@tenantry/model';
+import { Finalizations, isOperand, type Removal, type UnitRecord } from '@tenantry/kube';
+import { digestOf, messageOf, objectKey, redact, tenantNameOf } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import { claimedUntil } from '../plays/lease.ts';
 import { track } from '../progress.ts';
@@ -42,34 +42,70 @@ export async function pruneUnits(pass: Pass, survey: Survey, unconfirmed: Readon
   const tried = new Set<string>();
   // One unit's deletions can free a namespace or CRD of another.
   while (!pass.signal.aborted) {
-    const departures = departuresOf(survey, instance, pass.engine.view.records.values()).filter((departure) => {
+    const records = pass.engine.view.records.values();
+    const due = departuresOf(survey, instance, records).filter((departure) => {
       const { record } = departure;
       const surveyed = survey.units.get(record.id);
       if (!isSelected(record.id) || unconfirmed.has(record.id)) return false;
       if (surveyed && !(record.applied && record.digest === surveyed.digest)) return false;
-      const subject = subjectOf(departure);
+      const subject = subjectOf(survey, departure);
       return !tried.has(subject) && (pass.options.verify || pass.engine.prunes.isDue(record.id, subject));
     });
-    if (departures.length === 0) return;
+    if (due.length === 0) return;
 
-    const hidden = hiddenFinalizersOf(pass.engine.view.records.values());
+    // Custom resources go first, whichever unit has their operator.
+    const withOperands = due.filter((departure) => droppedBy(departure).some(isOperand));
+    const departures = withOperands.length > 0 ? withOperands : due;
+    const round = { hidden: hiddenFinalizersOf(records), finalizations: finalizationsOf(pass, survey, records) };
     const finished = track({ onProgress }, 'pruning', departures.length);
     await forEachLimited(departures, pass.limits, async (departure) => {
-      tried.add(subjectOf(departure));
-      await pruneOne(pass, survey, departure, hidden);
+      tried.add(subjectOf(survey, departure));
+      await pruneOne(pass, survey, departure, round);
       finished(departure.record.id);
     });
   }
 }
 
-function subjectOf({ removal, doubt, record }: Departure): string {
-  return digestOf([removal, doubt, record.digest]);
+interface Round {
+  /** Names of finalizers that no message may show. */
+  hidden: string[];
+  finalizations: Finalizations;
 }
 
-async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden: string[]): Promise<void> {
+function subjectOf({ standstillOf }: Survey, { removal, doubt, record }: Departure): string {
+  return digestOf([removal, doubt, record.digest, standstillOf(record.id) !== undefined]);
+}
+
+function droppedBy({ record, removal }: Departure): UnitRecord['inventory'] {
+  const drop = new Set(removal.drop);
+  return record.inventory.filter((entry) => drop.has(objectKey(entry)));
+}
+
+/** It counts those that wait, too: for their grace period, a confirmation or a resume. */
+function finalizationsOf({ engine }: Pass, { claims }: Survey, records: readonly UnitRecord[]): Finalizations {
+  const leaving = records.flatMap(({ id, inventory }) =>
+    inventory
+      .filter((entry) => isOperand(entry) && !claims.has(objectKey(entry)))
+      .map((entry) => ({ unit: id, entry })),
+  );
+  return new Finalizations(engine.cluster, leaving);
+}
+
+async function operatorHoldOn(
+  departure: Departure,
+  { finalizations, hidden }: Round,
+): Promise<Removal['operatorHold']> {
+  const { record, removal } = departure;
+  // No finalizer may keep a removed tenant's people in.
+  if (removal.removed && tenantNameOf(record.id) !== undefined) return undefined;
+  const hold = await finalizations.holdOn(record.inventory, droppedBy(departure));
+  return hold && { ...hold, reason: redact(hold.reason, hidden) };
+}
+
+async function pruneOne(pass: Pass, survey: Survey, departure: Departure, round: Round): Promise<void> {
   const { record, removal, doubt } = departure;
   const { stages, prunes } = pass.engine;
-  const subject = subjectOf(departure);
+  const subject = subjectOf(survey, departure);
   // The record is what keeps a play that comes back from running twice at once.
   if (claimedUntil(record.play)) {
     prunes.backOff(record.id, subject);
@@ -78,8 +114,14 @@ async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden
   if (doubt && removal.removed && removal.drop.length === 0) {
     return pass.note(record.id, { ...ABSENT, removal: { state: 'Blocked', message: `nothing is deleted: ${doubt}` } });
   }
+  // It has counted towards a mass removal all the same, or suspending one unit would let the others through.
+  if (survey.standstillOf(record.id)) {
+    prunes.clear(record.id);
+    const message = 'it has left the repository, and nothing is deleted until it is resumed';
+    return pass.note(record.id, { ...ABSENT, removal: { state: 'Retiring', message } });
+  }
 
-  const task = { ...(await pass.stampFor(record.id)), ...removal, doubt, hidden };
+  const task = { ...(await pass.stampFor(record.id)), ...removal, doubt, hidden: round.hidden };
   try {
     const kept = await reasonToKeepWatch(pass, survey, record);
     if (kept) {
@@ -93,7 +135,8 @@ async function pruneOne(pass: Pass, survey: Survey, departure: Departure, hidden
       });
       return;
     }
-    const report = pass.absorb(record.id, await stages.prune(task));
+    const operatorHold = await operatorHoldOn(departure, round);
+    const report = pass.absorb(record.id, await stages.prune({ ...task, operatorHold }));
     const recheckAt = report?.recheckAt ?? Infinity;
     if (!report?.record?.removal) prunes.clear(record.id);
     else if (recheckAt <= Date.now()) prunes.backOff(record.id, subject);

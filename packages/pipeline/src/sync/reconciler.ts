@@ -1,13 +1,8 @@
-import {
-  type Cluster,
-  ClusterView,
-  findDrifted,
-  installRecordKinds,
-  SupersededError,
-  type UnitRecord,
-} from '@tenantry/kube';
+import { type Cluster, ClusterView, installRecordKinds, SupersededError, type UnitRecord } from '@tenantry/kube';
 import { type Result, type UnitResult, UsageError } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
+import { Sentry, type SentryOptions } from '../drift/sentry.ts';
+import { beginDrift, endDrift } from '../drift/steps.ts';
 import { changesValues } from '../inputs/values-objects.ts';
 import type { Plays } from '../plays/plays.ts';
 import type { Watchful } from '../progress.ts';
@@ -18,10 +13,12 @@ import type { RenderCache, Stages } from '../stages.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
 import { type Survey, surveyOf } from '../survey/survey.ts';
 import { confirmedTakeovers } from '../survey/takeovers.ts';
+import { freesTeams } from '../teams/follow-up.ts';
 import type { WatchHost } from '../watches/host.ts';
-import { settleControllers, tendWatches } from '../watches/tend.ts';
+import { pauseSuspended, settleControllers, tendWatches } from '../watches/tend.ts';
 import { applyUnits } from './apply-units.ts';
 import { checkUnitsHealth } from './check-health.ts';
+import { isNewlySuspended } from './holds.ts';
 import { mirrorTenants } from './mirrors.ts';
 import { type Engine, Pass } from './pass.ts';
 import { holdMassRemovals, pruneUnits } from './prune-units.ts';
@@ -55,6 +52,8 @@ export interface SyncOutcome {
   result: Result;
   /** Units whose last objects and record went in this pass. */
   departed: UnitResult[];
+  /** What this pass put back, or reported for the first time. */
+  drift: Pass['drift'];
   /** The units that have not come to rest. */
   waits: Wait[];
   /** When a retry, a health check or a deletion is next due, in epoch milliseconds. */
@@ -94,10 +93,15 @@ export class Reconciler {
 
   /** For a service: it follows the cluster until `signal` aborts. */
   static async start(
-    options: ReconcilerOptions & { signal: AbortSignal; onChange: () => void; onError: (error: unknown) => void },
+    options: ReconcilerOptions & SentryOptions & { onError: (error: unknown) => void },
   ): Promise<Reconciler> {
     const reconciler = await Reconciler.open(options);
-    reconciler.#engine.view.follow(options).catch(options.onError);
+    reconciler.#engine.sentry = new Sentry(options);
+    function onChange(): void {
+      pauseSuspended(reconciler.#engine);
+      options.onChange();
+    }
+    reconciler.#engine.view.follow({ ...options, onChange }).catch(options.onError);
     return reconciler;
   }
 
@@ -112,7 +116,7 @@ export class Reconciler {
       throw new UsageError(`revision ${revision} does not define the instance "${this.options.instance}"`);
     if (this.#stale) await this.reload();
 
-    const { view, retries, healthChecks, prunes } = this.#engine;
+    const { view, retries, healthChecks, prunes, sentry } = this.#engine;
     const startedAt = Date.now();
     const isSelected = selectionOf(options.units, snapshot.catalog, view.records.values());
     const pass = new Pass(this.#engine, {
@@ -124,24 +128,29 @@ export class Reconciler {
     });
     // After a pass that throws, we cannot tell which writes have landed.
     this.#stale = true;
+    const earlier = view.records.values();
     const survey = await this.#run(pass, snapshot);
+    await endDrift(pass);
     this.#stale = pass.superseded;
 
     const recorded = view.records.values().filter(({ id }) => isSelected(id));
     const result = {
       revision,
-      units: byId(recorded.map((record) => resultOfRecord(record, pass.changes.get(record.id)))),
+      units: byId(recorded.map((record) => resultOfRecord(record, view.suspensions, pass.changes.get(record.id)))),
       diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...pass.diagnostics]),
     };
     const departed = [...pass.changes]
       .filter(([id]) => !view.records.get(id))
       .map(([id, changes]): UnitResult => ({ id, state: 'Retiring', message: 'removed', changes }));
-    const soon = pass.kindsChanged || changesValues(snapshot.catalog, pass.changes) || pass.signal.aborted;
+    const soon = freesTeams(pass, earlier, survey) || pass.kindsChanged || changesValues(snapshot.catalog, pass.changes) || pass.signal.aborted;
     const wakeAt = soon
       ? Date.now() + (pass.superseded ? 1000 : 0)
-      : Math.min(...[retries, healthChecks, prunes].map((schedule) => schedule.nextAfter(startedAt)));
+      : Math.min(
+          ...[retries, healthChecks, prunes, sentry?.fights].map((each) => each?.nextAfter(startedAt) ?? Infinity),
+        );
     const waits = waitsAmong(recorded, (id) => view.records.get(id));
-    return { result, departed, waits, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded: pass.superseded };
+    const { drift, superseded } = pass;
+    return { result, departed, drift, waits, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded };
   }
 
   /** Reads the cluster again. A reconciler that follows the cluster needs this only after a fault. */
@@ -156,14 +165,14 @@ export class Reconciler {
     const { verify, onProgress } = pass.options;
     if (verify) cluster.discovery.invalidate();
     this.#engine.plays?.follow(snapshot.catalog);
-    const applied = view.records.values().filter((record) => record.applied);
-    const drifted = verify ? await findDrifted(cluster, this.options.instance, applied) : undefined;
+    const drifted = await beginDrift(pass);
     const confirmed = await confirmedTakeovers(snapshot, view.records.values());
 
     function isDue(id: string, digest: string, record: UnitRecord | undefined): boolean {
+      if (isNewlySuspended(view, id, record)) return true;
       if (!verify && !retries.isDue(id, digest)) return false;
       if (record?.digest !== digest) return true;
-      if (record.applied) return drifted?.has(id) ?? false;
+      if (record.applied) return drifted.has(id);
       if (confirmed.has(id)) return true;
       return verify || record.outcome.state !== 'Blocked' || record.outcome.operators !== undefined;
     }

@@ -1,7 +1,7 @@
 import { ApiError, type UnitRecord, type Verdict } from '@tenantry/kube';
-import { redact, type WatchUnit } from '@tenantry/model';
+import { redact, suspensionAmong, type WatchUnit } from '@tenantry/model';
 import type { Survey } from '../survey/survey.ts';
-import type { Pass } from '../sync/pass.ts';
+import type { Engine, Pass } from '../sync/pass.ts';
 import { abandonedBy, explainCarriers, findCarriers, markOf, type WatchMark } from './finalizers.ts';
 
 const NOT_RUN_HERE: Verdict = { state: 'Ready', message: 'recorded; the service ("tenantry serve") runs it' };
@@ -21,18 +21,32 @@ export async function applyWatch(pass: Pass, { snapshot }: Survey, unit: WatchUn
 }
 
 /** Before applying: runs what is recorded as applied, pauses what is suspended or gone, and records how each is doing. */
-export async function tendWatches(pass: Pass, { units, snapshot }: Survey): Promise<void> {
+export async function tendWatches(pass: Pass, { units, snapshot, standstillOf }: Survey): Promise<void> {
   const { view, watches } = pass.engine;
   for (const { id, watch, applied, digest } of view.records.values()) {
     if (!watch || !pass.options.isSelected(id) || pass.signal.aborted) continue;
     const surveyed = units.get(id);
-    if (surveyed ? surveyed.unit.suspended : snapshot.catalog.unreadable.length === 0) {
+    if (standstillOf(id)) {
+      watches?.controllers.finalizeOnly(id, []);
+      await pass.note(id, { watch: { ...watch, paused: true, suspended: true } });
+    } else if (!surveyed && snapshot.catalog.unreadable.length === 0) {
       watches?.controllers.pause(id);
-      await pass.note(id, { watch: { ...watch, paused: true } });
+      await pass.note(id, { watch: { ...watch, paused: true, suspended: undefined } });
+    } else if (watch.suspended && (!surveyed || surveyed.obstacle)) {
+      // Its entry is broken, so `settleControllers` brings back the last good version.
+      watches?.controllers.stop(id);
+      await pass.note(id, { watch: { ...watch, paused: undefined, suspended: undefined } });
     } else if (surveyed?.unit.type === 'watch' && !surveyed.obstacle && applied && digest === surveyed.digest) {
       if (watch.paused) await pass.note(id, { watch: markOf(surveyed.unit, watch.revision, watch) });
       await tendWatch(pass, surveyed.unit, snapshot, pass.options.verify);
     }
+  }
+}
+
+/** As soon as the cluster tells of a suspension, and not only when the next pass has come so far. */
+export function pauseSuspended({ view, watches }: Engine): void {
+  for (const id of watches?.controllers.ids() ?? []) {
+    if (suspensionAmong(view.suspensions, id)) watches?.controllers.finalizeOnly(id, []);
   }
 }
 
@@ -42,6 +56,7 @@ export async function settleControllers(pass: Pass): Promise<void> {
   if (!watches || pass.signal.aborted) return;
   for (const id of watches.controllers.ids()) if (!view.records.get(id)) watches.controllers.stop(id);
   for (const record of view.records.values()) if (!record.watch?.paused) await restoreController(pass, record);
+  pauseSuspended(pass.engine);
 }
 
 /** Starts the last version that was applied, unless some version runs. */
@@ -55,7 +70,9 @@ export async function restoreController({ engine: { watches } }: Pass, { id, wat
 
 async function tendWatch(pass: Pass, unit: WatchUnit, { tree }: Survey['snapshot'], verify: boolean): Promise<void> {
   const { view, watches, healthChecks } = pass.engine;
-  await watches?.controllers.run(unit, tree);
+  // It may have been suspended since this pass began.
+  if (!suspensionAmong(view.suspensions, unit.id)) await watches?.controllers.run(unit, tree);
+  pauseSuspended(pass.engine);
   const record = view.records.get(unit.id);
   if (!record) return;
 

@@ -17,7 +17,7 @@ const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing'
 
 export function resultVerdict(result: MergeResult): { state: 'pending' | 'success' | 'failure'; summary: string } {
   const { units } = result;
-  const waits = units.some(({ state }) => state === 'Progressing');
+  const waits = units.some(({ state, suspension }) => state === 'Progressing' || suspension);
   const detail = units.length > 0 && tallyStates(units);
   return {
     state: units.some(isTroubled) ? 'failure' : waits ? 'pending' : 'success',
@@ -43,6 +43,7 @@ export function resultComment(result: MergeResult, { limit }: { limit: number })
 
 function headlineOf({ units }: MergeResult): string {
   if (units.some(isTroubled)) return 'Some units need attention';
+  if (units.some(({ suspension }) => suspension)) return 'Waiting for suspended units to be resumed';
   if (units.some(({ state }) => state === 'Progressing')) return 'Rolling out';
   return units.length > 0 ? 'Applied and healthy' : 'Nothing to apply';
 }

@@ -1,0 +1,47 @@
+import type { Command, Option } from 'commander';
+import type { SuspendOptions } from '../actions/suspend.ts';
+import { examples } from '../help.ts';
+import { flag, pathOption } from '../options.ts';
+import { clusterCommand } from './flags.ts';
+
+export function addSuspendCommands(program: Command): void {
+  clusterCommand(program, 'suspend', [
+    flag('--all', 'every unit, those that do not exist yet included'),
+    flag('--reason <text>', 'why; it is shown in the status and in pull requests'),
+    ...instanceOptions(),
+  ])
+    .argument('[unit...]', 'unit ids, such as tenant/payments')
+    .summary('stop applying, healing, pruning and running units')
+    .description('Leaves units as they are until "tenantry resume". It needs only the cluster, and acts at once.')
+    .addHelpText(
+      'after',
+      examples({
+        'Keep a fix made by hand': 'tenantry suspend release/payments/shop --reason "scaled up for incident 42"',
+        'Stop everything': 'tenantry suspend --all',
+      }),
+    )
+    .action(async (units: string[], options: SuspendOptions) => {
+      const { suspend } = await import('../actions/suspend.ts');
+      process.exitCode = await suspend(units, options);
+    });
+
+  clusterCommand(program, 'resume', [flag('--all', 'end every suspension'), ...instanceOptions()])
+    .argument('[unit...]', 'unit ids, such as tenant/payments')
+    .summary('end a suspension')
+    .description('Lets the next sync bring units back to what git says. Exits 1 when one of them stays suspended.')
+    .addHelpText(
+      'after',
+      examples({ 'Resume one unit': 'tenantry resume release/payments/shop', 'Resume all': 'tenantry resume --all' }),
+    )
+    .action(async (units: string[], options: SuspendOptions) => {
+      const { resume } = await import('../actions/suspend.ts');
+      process.exitCode = await resume(units, options);
+    });
+}
+
+function instanceOptions(): Option[] {
+  return [
+    flag('--instance <name>', "without it, the cluster's only one, or the one that tenantry.yaml names"),
+    pathOption(),
+  ];
+}

@@ -1,0 +1,24 @@
+import { Annotation } from './marks.ts';
+
+/** What `tenantry suspend` has left in the cluster. */
+export interface Suspension {
+  /** Absent when it covers every unit, those to come included. */
+  unit?: string;
+  by: string;
+  /** In ISO 8601. */
+  at: string;
+  reason?: string;
+}
+
+/** The one that names the unit, or else the one that covers all. */
+export function suspensionAmong(suspensions: readonly Suspension[], id: string): Suspension | undefined {
+  return suspensions.find(({ unit }) => unit === id) ?? suspensions.find(({ unit }) => unit === undefined);
+}
+
+/** Empty when neither the command nor the annotation suspends it. The reason comes last, as it can say anything. */
+export function describeSuspension(suspension: Suspension | undefined, inGit = false): string {
+  if (!suspension) return inGit ? `suspended by ${Annotation.suspend}` : '';
+  const { unit, by, at, reason } = suspension;
+  const subject = unit === undefined ? 'suspended with all units' : 'suspended';
+  return `${subject} by ${by} at ${at}${inGit ? `, and by ${Annotation.suspend}` : ''}${reason ? `: ${reason}` : ''}`;
+}

@@ -1,0 +1,44 @@
+import { objectKey, type Suspension, suspensionAmong } from '@tenantry/model';
+import type { UnitRecord } from '@tenantry/kube';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { Claims } from './claims.ts';
+
+/** What holds one unit still: the command's mark, the annotation, or both. */
+export interface Standstill {
+  mark: Suspension | undefined;
+  inGit: boolean;
+}
+
+/** Also answers for a unit that has left the repository. */
+export type Standstills = (id: string) => Standstill | undefined;
+
+export function standstillsOf({ catalog }: Snapshot, marks: readonly Suspension[]): Standstills {
+  return (id) => {
+    const [mark, inGit] = [suspensionAmong(marks, id), catalog.units.get(id)?.suspended === true];
+    return mark || inGit ? { mark, inGit } : undefined;
+  };
+}
+
+/** From here on, a unit that the command suspends is the same as one with the annotation. */
+export function withSuspensions(snapshot: Snapshot, marks: readonly Suspension[]): Snapshot {
+  if (marks.length === 0) return snapshot;
+  const units = Array.from(
+    snapshot.catalog.units,
+    ([id, unit]) => [id, suspensionAmong(marks, id) ? { ...unit, suspended: true } : unit] as const,
+  );
+  return { ...snapshot, catalog: { ...snapshot.catalog, units: new Map(units) } };
+}
+
+/** A unit to which an object moves would write it, so it waits while the unit that has it is suspended. */
+export function holdHeirs(claims: Claims, records: readonly UnitRecord[], standstillOf: Standstills): void {
+  for (const { id, inventory } of records.filter((record) => standstillOf(record.id))) {
+    for (const entry of inventory) {
+      const key = objectKey(entry);
+      for (const { by } of claims.get(key) ?? []) {
+        if (by.unit.suspended || by.record?.inventory.some((own) => own.uid && objectKey(own) === key)) continue;
+        const message = `waiting for ${id}, which is suspended and still has ${entry.kind} ${entry.name}`;
+        by.obstacle ??= { state: 'Progressing', message, lasting: false };
+      }
+    }
+  }
+}
