@@ -5,7 +5,18 @@ import type { Cluster } from '../cluster.ts';
 import { hasServicePortMoved } from '../openshift/routes.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
-import type { UnitRecord } from '../records/record.ts';
+import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+
+/** It would be put back if it changed or went. */
+export function isKeptUp({ unwanted, spent }: InventoryEntry): boolean {
+  return !unwanted && !spent;
+}
+
+/** The kinds that these units keep in the cluster, by `groupKindOf`. */
+export function managedTypesOf(records: readonly UnitRecord[]): Map<string, TypeRef> {
+  const entries = records.flatMap(({ inventory }) => inventory.filter(isKeptUp));
+  return new Map(entries.map((entry) => [groupKindOf(entry), entry]));
+}
 
 /**
  * The units whose objects may have been changed or deleted.
@@ -16,12 +27,9 @@ export async function findDrifted(
   instance: string,
   records: readonly UnitRecord[],
 ): Promise<Set<string>> {
-  const wanted = records.flatMap(({ id, inventory }) =>
-    inventory.filter(({ unwanted, spent }) => !unwanted && !spent).map((entry) => ({ id, entry })),
-  );
-  const types = new Map(wanted.map(({ entry }) => [groupKindOf(entry), entry]));
+  const wanted = records.flatMap(({ id, inventory }) => inventory.filter(isKeptUp).map((entry) => ({ id, entry })));
   const listed = await pLimit(REQUESTS_PER_UNIT).map(
-    types,
+    managedTypesOf(records),
     async ([kind, type]) => [kind, await fingerprintsOf(cluster, instance, type)] as const,
   );
   const live = new Map(listed);

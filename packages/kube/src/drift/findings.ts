@@ -1,0 +1,88 @@
+import {
+  digestOf,
+  type DriftEdit,
+  type DriftFinding,
+  groupBy,
+  type Json,
+  objectKey,
+  redact,
+  refOf,
+  textAt,
+} from '@tenantry/model';
+import { fingerprintOf } from '../plan/managed-fields.ts';
+import type { ObjectPlan } from '../plan/plan-object.ts';
+import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+import { changedFieldsOf, otherWritersOf } from './changed-fields.ts';
+
+const MOST_MANAGERS = 3;
+const MOST_FIELDS = 5;
+const LONGEST_TEXT = 160;
+
+export interface DriftTask {
+  digest: string;
+  secrets?: readonly string[];
+}
+
+/** The unit's inputs are those that were last applied in full, so whatever differs was changed in the cluster. */
+export function isAsLastApplied(record: UnitRecord, digest: string): boolean {
+  return !record.removed && (record.applied ? record.digest : record.appliedDigest) === digest;
+}
+
+/** What others did to the objects of these plans. Fields that git does not win are in no plan, and so are no drift. */
+export function findingsAmong(
+  plans: Iterable<ObjectPlan>,
+  record: UnitRecord,
+  { digest, secrets = [] }: DriftTask,
+): Map<ObjectPlan, DriftFinding> {
+  const entries = new Map(record.inventory.map((entry) => [objectKey(entry), entry]));
+  const findings = new Map<ObjectPlan, DriftFinding>();
+  const shown = (text: string): string => redact(text, secrets).slice(0, LONGEST_TEXT);
+  for (const plan of plans) {
+    const ref = refOf(plan.body);
+    const entry = entries.get(objectKey(ref));
+    const change = entry && changeOf(plan, entry);
+    if (!change) continue;
+    // Where git changes the object too, its changes cannot be told from theirs.
+    const isComparable = isAsLastApplied(record, digest) || (plan.digest !== undefined && plan.digest === entry.digest);
+    if (change === 'edited' && !isComparable) continue;
+    findings.set(plan, { ...ref, change, edits: change === 'deleted' ? [] : editsOf(plan, change, shown) });
+  }
+  return findings;
+}
+
+function changeOf({ change, live, problem }: ObjectPlan, entry: InventoryEntry): DriftFinding['change'] | undefined {
+  if (!entry.uid || entry.unwanted || entry.spent) return undefined;
+  if (change?.action === 'create' || live?.metadata.deletionTimestamp) return 'deleted';
+  if (!live || fingerprintOf(live) === entry.fingerprint) return undefined;
+  if (!change && !problem?.final) return undefined;
+  return live.metadata.uid === entry.uid ? 'edited' : 'recreated';
+}
+
+function editsOf(
+  { live, predicted }: ObjectPlan,
+  change: DriftFinding['change'],
+  shown: (text: string) => string,
+): DriftEdit[] {
+  function editBy(writer: Json | undefined, paths: readonly string[]): DriftEdit {
+    const fields = [...new Set(paths)].sort();
+    const manager = textAt(writer, 'manager');
+    return {
+      ...(manager && { manager: shown(manager), operation: textAt(writer, 'operation'), time: textAt(writer, 'time') }),
+      fields: fields.slice(0, MOST_FIELDS).map(shown),
+      ...(fields.length > MOST_FIELDS && { moreFields: fields.length - MOST_FIELDS }),
+    };
+  }
+
+  if (!live) return [];
+  if (change === 'recreated') {
+    const creator = otherWritersOf(live).at(-1);
+    return creator ? [editBy(creator, [])] : [];
+  }
+  const byHolder = groupBy(predicted ? changedFieldsOf(live, predicted) : [], ({ holder }) => digestOf(holder));
+  return [...byHolder.values()].slice(0, MOST_MANAGERS).map((fields) =>
+    editBy(
+      fields[0].holder,
+      fields.map(({ path }) => path),
+    ),
+  );
+}

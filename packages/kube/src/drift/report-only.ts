@@ -1,0 +1,41 @@
+import { type DriftFinding, objectKey, refOf } from '@tenantry/model';
+import { fingerprintOf } from '../plan/managed-fields.ts';
+import type { ObjectPlan } from '../plan/plan-object.ts';
+import type { Problem } from '../plan/problem.ts';
+import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+import { type DriftTask, findingsAmong, isAsLastApplied } from './findings.ts';
+
+export interface Inspection {
+  findings: DriftFinding[];
+  /** Why some objects could not be compared. */
+  problems: Problem[];
+  inventory: InventoryEntry[];
+}
+
+/** For `drift: report`: what the plans show, in place of writing them. Undefined if git has something to apply. */
+export function inspectOnly(plans: readonly ObjectPlan[], record: UnitRecord, task: DriftTask): Inspection | undefined {
+  const byKey = new Map(plans.map((plan) => [objectKey(refOf(plan.body)), plan]));
+  const written = new Set(record.inventory.filter(({ uid, unwanted }) => uid && !unwanted).map(objectKey));
+  if (!isAsLastApplied(record, task.digest) || [...byKey.keys()].some((key) => !written.has(key))) return undefined;
+
+  const findings = findingsAmong(plans, record, task);
+  return {
+    findings: [...findings.values()],
+    problems: plans.flatMap((plan) => (findings.has(plan) ? [] : (plan.problem ?? []))),
+    inventory: record.inventory.map((entry) => accepted(entry, byKey.get(objectKey(entry)))),
+  };
+}
+
+/**
+ * Takes in an object that equals git. If someone else has come to hold one of our fields, the old fingerprint stays:
+ * a new one would not show their next edit.
+ */
+function accepted(entry: InventoryEntry, plan: ObjectPlan | undefined): InventoryEntry {
+  if (!plan?.live || plan.change || plan.problem) return entry;
+  const { uid } = plan.live.metadata;
+  return {
+    ...entry,
+    ...(uid !== entry.uid && { uid, adopted: true }),
+    ...(plan.step === 'keep' && { fingerprint: fingerprintOf(plan.live) }),
+  };
+}
