@@ -5,6 +5,8 @@ import { Discovery } from './api/discovery.ts';
 export interface Cluster {
   client: KubeClient;
   discovery: Discovery;
+  /** Set when `client` acts as a team; see `confine`. */
+  team?: { name: string; ownClient: KubeClient };
   close(): Promise<void>;
 }
 

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, type KubeObject, listAt, stringifyJson, textAt } from '@tenantry/model';
 import { hasStatus } from './errors.ts';
 import { collectionPath, objectPath, type Resource, type Target, withQuery } from './paths.ts';
-import type { ApiRequest, Transport } from './transport.ts';
+import type { ApiRequest, Connection } from './transport.ts';
 
 export type { Resource, Target } from './paths.ts';
 
@@ -46,9 +46,9 @@ export interface DeleteOptions {
 export class KubeClient {
   readonly server: string;
   /** For discovery and watches, which are not requests about one object. */
-  readonly transport: Transport;
+  readonly transport: Connection;
 
-  constructor(transport: Transport) {
+  constructor(transport: Connection) {
     this.server = transport.server;
     this.transport = transport;
   }

@@ -30,8 +30,12 @@ const CLAIMS_IDENTITY = /^(authorization$|cookie$|impersonate-|x-remote-)/;
 /** Whatever the request says about who sends it gives way to our own headers. */
 export function withIdentity({ headers, as }: ForeignRequest, ours: HeaderMap): HeaderMap {
   const rest = Object.entries(headers).filter(([name]) => !CLAIMS_IDENTITY.test(name));
-  const identity = as === undefined ? ours : { authorization: ours.authorization, 'impersonate-user': as };
-  return { ...Object.fromEntries(rest), ...identity };
+  return { ...Object.fromEntries(rest), ...identityOf(ours, as) };
+}
+
+/** Groups that the kubeconfig impersonates would add their rights to those of `as`, so they are left out. */
+export function identityOf(ours: HeaderMap, as: string | undefined): HeaderMap {
+  return as === undefined ? ours : { authorization: ours.authorization, 'impersonate-user': as };
 }
 
 /** undici's `request` cannot switch protocols, and its `upgrade` loses the answer when the server refuses. */

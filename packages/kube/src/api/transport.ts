@@ -10,7 +10,7 @@ import type { Credentials, CredentialSource } from './credentials.ts';
 import { errorFromResponse, parseObject } from './errors.ts';
 import type { Access } from './kubeconfig.ts';
 import { CONNECTIONS, Pools } from './pools.ts';
-import { type ForeignAnswer, type ForeignRequest, relay, withIdentity } from './relay.ts';
+import { type ForeignAnswer, type ForeignRequest, type HeaderMap, identityOf, relay, withIdentity } from './relay.ts';
 
 const RETRIES = 4;
 const LONGEST_PAUSE_MS = 10_000;
@@ -28,7 +28,11 @@ export interface ApiRequest {
   timeoutMs?: number;
   signal?: AbortSignal;
   onWarning?: (text: string) => void;
+  /** The user to act as, instead of ourselves. */
+  as?: string;
 }
+
+export type Connection = Pick<Transport, keyof Transport>;
 
 interface Answer {
   status: number;
@@ -79,12 +83,12 @@ export class Transport {
   }
 
   /** The body of a long answer. Both it and the wait for it fail after `idleMs` of silence. */
-  async stream(path: string, accept: string, idleMs: number, signal: AbortSignal): Promise<Readable> {
+  async stream(path: string, accept: string, idleMs: number, signal: AbortSignal, as?: string): Promise<Readable> {
     const credentials = await this.#credentials.current();
     let refusal: Error;
     try {
       const { statusCode, body } = await this.#poolsFor(credentials).watches.request({
-        ...this.#dispatchOptions({ method: 'GET', path, accept }, credentials),
+        ...this.#dispatchOptions({ method: 'GET', path, accept, as }, credentials),
         headersTimeout: idleMs,
         bodyTimeout: idleMs,
         signal,
@@ -184,8 +188,8 @@ export class Transport {
   }
 
   #dispatchOptions(request: ApiRequest, credentials: Credentials): Dispatcher.RequestOptions {
-    const { method, path, accept = 'application/json', body } = request;
-    const headers: Credentials['headers'] = { ...credentials.headers, accept, 'user-agent': 'tenantry' };
+    const { method, path, accept = 'application/json', body, as } = request;
+    const headers: HeaderMap = { ...identityOf(credentials.headers, as), accept, 'user-agent': 'tenantry' };
     if (body) headers['content-type'] = body.type;
     return { origin: this.#origin, path: this.#prefix + path, method, headers, body: body?.text };
   }

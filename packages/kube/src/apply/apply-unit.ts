@@ -1,6 +1,8 @@
 import { type Change, describeRef, errorAt, isCrd, type KubeObject, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
+import { findingsAmong } from '../drift/findings.ts';
+import { inspectOnly } from '../drift/report-only.ts';
 import { isRelease } from '../helm/plan-release.ts';
 import { Rollout } from '../helm/rollout.ts';
 import { eraseRelease, hookEntriesOf } from '../helm/teardown.ts';
@@ -16,6 +18,9 @@ import { saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
 import { planTakeover } from '../takeover/plan-takeover.ts';
 import { takeOver, withDropped } from '../takeover/take-over.ts';
+import { awaitRights } from '../team/await-rights.ts';
+import { confine, ownClientOf } from '../team/confine.ts';
+import { teamOf } from '../team/plan.ts';
 import { awaitCrds } from './await-crds.ts';
 import { batchesOf } from './batches.ts';
 import { Inventory } from './inventory.ts';
@@ -23,10 +28,13 @@ import { writeObject, type Writer } from './write-object.ts';
 
 export interface ApplyTask extends Task, DesiredUnit {
   sourceDigest: string;
+  teamDirectory?: string;
   /** What other units have recorded of objects that move to this one. */
   handedOver: readonly InventoryEntry[];
   /** False when objects may be missing from `manifests` that the unit still wants. */
   complete: boolean;
+  /** With `report`, a unit whose inputs are as last applied is compared and not written. */
+  drift?: 'heal' | 'report';
 }
 
 interface Progress {
@@ -37,7 +45,10 @@ interface Progress {
 
 /** Plans the unit, writes what differs in stages, and records the result. It deletes nothing that left the unit. */
 export function applyUnit(cluster: Cluster, task: ApplyTask): Promise<TaskOutcome> {
-  return runTask(cluster.client, task, (record, fence) => apply(cluster, task, record, fence));
+  return runTask(cluster.client, task, (record, fence) => {
+    const team = teamOf(task, record);
+    return apply(confine(cluster, team), { ...task, team }, record, fence);
+  });
 }
 
 async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
@@ -46,18 +57,24 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     sourceDigest: task.sourceDigest,
     revision: stored.sourceDigest === task.sourceDigest ? stored.revision : task.revision,
     applied: false,
+    ...(task.team && { team: task.team, teamDirectory: task.teamDirectory ?? stored.teamDirectory }),
     ...(stored.removed && { removed: undefined, removal: undefined }),
   };
   async function save(record: UnitRecord, update: Partial<UnitRecord>): Promise<UnitRecord> {
     await fence();
-    return saveRecord(cluster.client, task, record, { ...attempt, ...(rollout && { helm: rollout.state }), ...update });
+    return saveRecord(ownClientOf(cluster), task, record, {
+      ...attempt,
+      ...(rollout && { helm: rollout.state }),
+      ...update,
+    });
   }
   let record = stored;
   async function checkpoint(): Promise<void> {
     const isRetry = stored.digest === task.digest && stored.outcome.state === 'Failed' && !stored.applied;
     const outcome = isRetry ? stored.outcome : { state: 'Progressing' as const, message: 'applying' };
     // An empty digest tells whoever comes after a crash that this attempt never ended.
-    record = await save(record, { outcome, inventory: inventory.entries(), ...(!isRetry && { digest: '' }) });
+    const unfinished = { appliedDigest: undefined, ...(!isRetry && { digest: '' }) };
+    record = await save(record, { outcome, inventory: inventory.entries(), ...unfinished });
   }
 
   if (!stored.applied && stored.digest === task.digest) await approvePlansOf(cluster, task, fence);
@@ -68,6 +85,18 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     return { record, changes: [], diagnostics: [], recheckAt: busy.recheckAt };
   }
   const { objects, warnings, context } = await planUnit(cluster, task, stored.inventory);
+
+  const operators = { subscriptions: task.subscriptions, fence };
+  const inspection = task.drift === 'report' ? inspectOnly(objects, stored, task) : undefined;
+  if (inspection) {
+    const { findings, problems, inventory } = inspection;
+    const applied = problems.length === 0;
+    const live = objects.flatMap((plan) => plan.live ?? []);
+    const outcome = applied ? await verdictOnHealth(cluster, live, operators) : verdictOn(problems);
+    record = await save(stored, { applied, appliedDigest: task.digest, outcome, inventory });
+    const diagnostics = [...problems.map(({ diagnostic }) => diagnostic), ...warnings];
+    return { record, changes: [], diagnostics, drift: applied ? { findings, healed: false } : undefined };
+  }
 
   const takeover = await planTakeover(cluster, task, objects, stored.inventory);
   if (takeover?.question) return { record: stored, changes: [], diagnostics: [], question: takeover.question };
@@ -107,6 +136,7 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     await checkpoint();
     await writeInStages(writes, { cluster, desired: task, context, fence }, progress);
     for (const [plan, live] of written) inventory.confirm(plan, live);
+    await awaitRights(cluster, written, objects);
   }
 
   if (takeover) {
@@ -127,21 +157,24 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
 
   const entries = inventory.entries();
   const live = objects.flatMap((plan) => written.get(plan) ?? plan.live ?? []);
-  const operators = { subscriptions: task.subscriptions, fence };
   record = await save(record, {
     applied,
+    appliedDigest: applied ? task.digest : undefined,
     outcome:
       problems.length > 0
         ? verdictOn(problems)
         : (halt?.verdict ?? wait ?? (await verdictOnHealth(cluster, live, operators))),
     inventory: entries,
     ...(formerRelease && { helm: undefined }),
+    // Until now, its record and Helm's held what the team wrote.
+    ...(applied && !task.team && { team: undefined, teamDirectory: undefined }),
     ...(applied &&
       task.complete &&
       !entries.some(({ unwanted }) => unwanted) && { removal: undefined, awaitingConfirmation: undefined }),
   });
   const diagnostics = [...problems.map(({ diagnostic }) => diagnostic), ...warnings, ...(rollout?.warnings ?? [])];
-  return { record, changes, diagnostics, recheckAt: halt?.recheckAt };
+  const drift = { findings: [...findingsAmong(written.keys(), stored, task).values()], healed: true };
+  return { record, changes, diagnostics, drift, recheckAt: halt?.recheckAt };
 }
 
 /** Stops after the first stage that has a problem. */

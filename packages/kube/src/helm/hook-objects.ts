@@ -125,12 +125,12 @@ export class HookObjects {
   }
 
   #bodyOf(hook: KubeObject, { ref, since, ttl }: Turn): KubeObject {
-    const { instance, unit } = this.owner;
+    const { instance, unit, team } = this.owner;
     const annotations = { ...hook.metadata.annotations, [STARTED_ANNOTATION]: since };
     const metadata = { ...hook.metadata, name: ref.name, namespace: ref.namespace, annotations };
     const { spec } = hook;
     const kept = ttl !== undefined && isJsonObject(spec) && { spec: { ...spec, ttlSecondsAfterFinished: undefined } };
-    return bodyOf({ ...hook, metadata, ...kept }, { instance, unit });
+    return bodyOf({ ...hook, metadata, ...kept }, { instance, unit, team });
   }
 
   #mustStay(live: KubeObject): boolean {

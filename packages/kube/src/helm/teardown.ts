@@ -6,6 +6,7 @@ import type { Owner } from '../plan/body.ts';
 import { type Doomed, type Fate, type Removal, retiresTenant } from '../prune/plan-prune.ts';
 import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
 import type { Fence } from '../records/task.ts';
+import { givesAccess, isOfGrant } from '../team/grant.ts';
 import { hooksIn, printOfDeleteHooks } from './content.ts';
 import { History } from './history.ts';
 import { HookObjects } from './hook-objects.ts';
@@ -47,7 +48,7 @@ export async function tearDown(teardown: Teardown, helm: HelmState): Promise<Tea
     return { helm: isLetGo ? undefined : helm };
   }
 
-  const goesAtOnce = ({ entry }: Doomed): boolean => retiresTenant(removal) && stageOf(entry) === 'binding';
+  const goesAtOnce = ({ entry }: Doomed): boolean => retiresTenant(removal) && givesAccess(entry);
   await remove(doomed.filter(goesAtOnce));
   const rest = doomed.filter((fate) => !goesAtOnce(fate));
   const isDue = rest.some(({ dueAt, hold, goesWith }) => dueAt <= now && !hold && !goesWith);
@@ -134,7 +135,9 @@ async function deleteHooksOf(client: KubeClient, owner: Owner, helm: HelmState):
 
 /** Its objects stay, so the release is left for Helm to go on with. */
 function isBeingLetGo(fates: readonly Fate[]): boolean {
-  const contents = fates.filter(({ fate, entry }) => fate === 'doomed' && stageOf(entry) !== 'foundation');
+  const contents = fates.filter(
+    ({ fate, entry }) => fate === 'doomed' && stageOf(entry) !== 'foundation' && !isOfGrant(entry),
+  );
   return contents.length === 0 && fates.some((fate) => fate.fate === 'protected' && !fate.byHelm);
 }
 

@@ -1,4 +1,4 @@
-import { describeRef, isCrd, type KubeObject, refOf } from '@tenantry/model';
+import { describeRef, isCrd, isStanding, type KubeObject, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
 import { hasHealth, healthOf } from '../health/health.ts';
@@ -9,6 +9,7 @@ import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { isSpent } from '../plan/run-once.ts';
 import type { UnitRecord, Verdict } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
+import { confine } from '../team/confine.ts';
 
 const WORST_FIRST = ['blocked', 'failed', 'progressing'];
 
@@ -44,10 +45,11 @@ export async function verdictOnHealth(
 
 /** Looks once; it never waits. `missing` when an object has gone, so that the unit must be applied again. */
 export async function checkHealth(
-  cluster: Cluster,
+  whole: Cluster,
   record: UnitRecord,
   operators: OperatorContext,
 ): Promise<Pick<UnitRecord, 'outcome' | 'inventory'> | 'missing'> {
+  const cluster = confine(whole, record.team);
   const apis = await cluster.discovery.current();
   const watched = record.inventory
     .filter((entry) => counts(entry) && !entry.unwanted)
@@ -59,7 +61,9 @@ export async function checkHealth(
     entry,
     live: await cluster.client.get(target),
   }));
-  if (seen.some(({ entry, live }) => !live && !entry.spent)) return 'missing';
+  // While drift is only reported, or fought over, it is not for a health check to put it back.
+  const mayLack = record.drift?.objects.some(isStanding);
+  if (!mayLack && seen.some(({ entry, live }) => !live && !entry.spent)) return 'missing';
 
   const spent = new Set(seen.filter(({ live }) => live && isSpent(live)).map(({ entry }) => entry));
   const objects = seen.flatMap(({ live }) => live ?? []);

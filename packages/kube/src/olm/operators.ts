@@ -39,7 +39,7 @@ export async function operatorHealth(
         : progressing('its new pin has not been applied yet');
     }
     const { approvable, ...health } = readinessOf(operator, Date.now());
-    if (!approvable || !fence) return health;
+    if (!approvable || !fence || cluster.team) return health;
     if (!isPinOurs(operator.subscription)) return blocked(`${health.message}, but its pin was not set from git`);
     activity = `approving InstallPlan ${approvable.metadata.name}`;
     return (await approve(cluster, approvable, fence))

@@ -1,19 +1,22 @@
 import { INSTANCE_LABEL, isJsonObject, isSecret, type KubeObject, UNIT_ANNOTATION } from '@tenantry/model';
 import { type Membership, withHelmMarks } from '../helm/marks.ts';
+import { TEAM_LABEL } from '../team/marks.ts';
 
 export interface Owner {
   instance: string;
   unit: string;
+  /** The team whose rights the unit has. */
+  team?: string;
   /** The release that a chart's objects belong to. */
   helm?: Membership;
 }
 
 /** The object as it is sent: with our marks and Helm's, and a Secret's `stringData` folded into `data`. */
-export function bodyOf(object: KubeObject, { instance, unit, helm }: Owner): KubeObject {
+export function bodyOf(object: KubeObject, { instance, unit, team, helm }: Owner): KubeObject {
   const { labels, annotations } = object.metadata;
   const metadata = {
     ...object.metadata,
-    labels: { ...labels, [INSTANCE_LABEL]: instance },
+    labels: { ...labels, [INSTANCE_LABEL]: instance, ...(team && { [TEAM_LABEL]: team }) },
     annotations: { ...annotations, [UNIT_ANNOTATION]: unit },
   };
   return withHelmMarks({ ...withoutStringData(object), metadata }, helm);

@@ -26,6 +26,7 @@ import { triggerWarnings } from '../openshift/trigger-annotation.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
 import { handedOver, mayClashWithOldFields, predictHandOver } from '../takeover/hand-over.ts';
+import { objectionToTeam } from '../team/marks.ts';
 import { bodyOf, type Owner, ownerOf } from './body.ts';
 import { contentOf } from './content.ts';
 import { injectedFieldsOf, REPLICAS, scales } from './foreign-fields.ts';
@@ -125,6 +126,9 @@ async function planUpdate(
   if (start.digest && start.digest === entry?.digest && entry.fingerprint === fingerprintOf(live)) {
     return { ...start, step: 'keep' };
   }
+
+  const trespass = objectionToTeam(live, context.owner);
+  if (trespass) return { ...start, problem: problemWith(manifest, 'not-owned', trespass, false) };
 
   const holder = ownerOf(live);
   const isRecorded = entry?.uid === live.metadata.uid && holder.instance === undefined;

@@ -4,6 +4,7 @@ import {
   type HelmRelease,
   isCrd,
   isNamespace,
+  type Json,
   type KubeObject,
   listAt,
   type Manifest,
@@ -23,6 +24,7 @@ import type { WantedSubscription } from '../olm/subscription.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { AUTOSCALERS } from '../resources.ts';
 import type { Clearance } from '../takeover/plan-takeover.ts';
+import { withinTeamRights } from '../team/plan.ts';
 import type { Owner } from './body.ts';
 import { type ObjectContext, type ObjectPlan, planObject, startPlan, unvalidated } from './plan-object.ts';
 import { problemWith } from './problem.ts';
@@ -38,6 +40,10 @@ export interface DesiredUnit extends Owner {
   annotations: Readonly<Record<string, string>>;
   /** The other units of this commit that make the namespaces and kinds used here, by `namespaceNeed` and `kindNeed`. */
   providers: Readonly<Record<string, string>>;
+  /** It was a team's, and has been moved out of the team's directory. */
+  leavesTeam?: boolean;
+  /** In a preview: the team's RBAC rules, if the change may bring new ones. */
+  upcomingRules?: readonly Json[];
   /** The answer to a takeover's question. */
   clearance?: Clearance;
   /** All of this commit, whichever unit has them. */
@@ -116,7 +122,8 @@ async function planOne(
 
   if (lookup.status === 'served') {
     if (own.namespaces.has(ref.namespace ?? '')) return unvalidated(startPlan(manifest, desired));
-    const plan = await planObject(manifest, lookup.resource, context);
+    const planned = await planObject(manifest, lookup.resource, context);
+    const plan = withinTeamRights(planned, lookup.resource, desired, context);
     // The schema that refused it is about to be replaced.
     const refusedByOldSchema = kindChanges && plan.problem?.diagnostic.code === 'invalid-object';
     return refusedByOldSchema ? unvalidated({ ...plan, problem: undefined }, plan.live ? 'update' : 'create') : plan;
@@ -144,7 +151,7 @@ function contextOf(
   const autoscalers = new Map<string, Promise<KubeObject[]>>();
   return {
     client,
-    owner: { instance: desired.instance, unit: desired.unit, helm: desired.helm },
+    owner: { instance: desired.instance, unit: desired.unit, team: desired.team, helm: desired.helm },
     inventory: new Map(inventory.map((entry) => [objectKey(entry), entry])),
     unitAnnotations: desired.annotations,
     isUpcomingNamespace: (name) => namespaceNeed(name) in desired.providers,

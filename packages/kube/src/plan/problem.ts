@@ -10,11 +10,14 @@ import {
 } from '@tenantry/model';
 import { ApiError, hasStatus } from '../api/errors.ts';
 import type { Verdict } from '../records/record.ts';
+import { TeamRefusal } from '../team/refusal.ts';
 
 export interface Problem {
   diagnostic: Diagnostic;
   /** Only a change of input can help. */
   final: boolean;
+  /** The unit's team may not do it. */
+  team?: { lacksRight: boolean };
 }
 
 export function problemWith({ object, source }: Manifest, code: string, cause: string, final: boolean): Problem {
@@ -36,6 +39,8 @@ export function isMissingNamespace(error: unknown): boolean {
 /** The server's refusal of one object. Anything else, such as a lost connection, is thrown on. */
 export function refusalOf(manifest: Manifest, error: unknown): Problem {
   if (!(error instanceof ApiError)) throw error;
+  if (error instanceof TeamRefusal)
+    return { ...problemWith(manifest, 'team-forbidden', error.message, false), team: { lacksRight: error.lacksRight } };
   if (isInvalid(error)) return problemWith(manifest, 'invalid-object', causeOf(error), true);
   if (!isMissingNamespace(error)) return problemWith(manifest, 'refused', causeOf(error), false);
   const cause = `namespace "${manifest.object.metadata.namespace ?? ''}" does not exist; add it as a Namespace or a tenant`;

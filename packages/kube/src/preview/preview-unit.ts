@@ -15,6 +15,9 @@ import type { UnitRecord } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
 import { planTakeover, type TakeoverQuestion } from '../takeover/plan-takeover.ts';
 import { afterTakeover, changesOfTakeover, restartWarningsOf } from '../takeover/preview-takeover.ts';
+import { confine } from '../team/confine.ts';
+import { teamOf, unlessUpcoming } from '../team/plan.ts';
+import { TeamRefusal } from '../team/refusal.ts';
 import { changesApartFromDrift, detailedChangeOf } from './changes.ts';
 import { quotaWarningsOf } from './quota-use.ts';
 
@@ -44,12 +47,22 @@ export interface UnitPreview {
 
 /** A unit's plan for people to read: both sides of each change, and all that the server would refuse. Writes nothing. */
 export async function planTask(cluster: Cluster, task: PlanTask): Promise<UnitPreview> {
+  const team = teamOf(task.desired, task.record);
+  try {
+    return await previewUnit(confine(cluster, team), { ...task, desired: task.desired && { ...task.desired, team } });
+  } catch (error) {
+    if (!(error instanceof TeamRefusal)) throw error;
+    return { changes: [], diagnostics: [], drifted: false, verdict: { state: 'Failed', message: error.message } };
+  }
+}
+
+async function previewUnit(cluster: Cluster, task: PlanTask): Promise<UnitPreview> {
   const { desired, record, removal } = task;
   const preview: UnitPreview = desired
     ? await previewApply(cluster, desired, task)
     : { changes: [], diagnostics: [], drifted: false };
   // Nothing is deleted from a unit that cannot be applied.
-  if (!record || !removal || preview.verdict) return preview;
+  if (!record || !removal || removal.tenant || preview.verdict) return preview;
   const { changes, hooks } = await previewPrune(cluster, removal, record);
   return { ...preview, changes: [...preview.changes, ...changes], hooks: preview.hooks ?? hooks };
 }
@@ -57,7 +70,7 @@ export async function planTask(cluster: Cluster, task: PlanTask): Promise<UnitPr
 async function previewApply(cluster: Cluster, desired: DesiredUnit, task: PlanTask): Promise<UnitPreview> {
   const { record, base, graceMs = 0 } = task;
   const { objects: planned, warnings, context } = await planUnit(cluster, desired, record?.inventory ?? []);
-  const takeover = await planTakeover(cluster, desired, planned, record?.inventory ?? []);
+  const takeover = await unlessUpcoming(desired, planTakeover(cluster, desired, planned, record?.inventory ?? []));
   if (takeover?.question) return { changes: [], diagnostics: [], drifted: false, question: takeover.question };
   const objects = takeover ? afterTakeover(planned) : planned;
   if (takeover) warnings.push(...objects.flatMap(restartWarningsOf));
@@ -78,7 +91,10 @@ async function previewApply(cluster: Cluster, desired: DesiredUnit, task: PlanTa
       ...objects.flatMap(awaitedKindNoteOf),
     ],
     verdict: takeover?.refusal ?? (problems.length > 0 ? verdictOn(problems) : undefined),
-    hooks: problems.length > 0 ? undefined : await hooksOfApplying(cluster, desired, record?.helm, objects),
+    hooks:
+      problems.length > 0
+        ? undefined
+        : await unlessUpcoming(desired, hooksOfApplying(cluster, desired, record?.helm, objects)),
     drifted: objects.some((plan) => hasDrifted(plan, context)),
   };
 }
@@ -90,10 +106,10 @@ function hasDrifted({ change, live }: ObjectPlan, { inventory }: ObjectContext):
 
 /** The server checks nothing in a namespace that does not exist yet. Its schema, at least, is the same in `default`. */
 async function validateElsewhere(
-  { client, discovery }: Cluster,
+  { client, discovery, team }: Cluster,
   { change, manifest, body, live }: ObjectPlan,
 ): Promise<Problem | undefined> {
-  if (!change?.unvalidated || live) return undefined;
+  if (!change?.unvalidated || live || team) return undefined;
   const lookup = (await discovery.current()).lookup(body);
   if (lookup.status !== 'served' || !lookup.resource.namespaced || stageOf(body) === 'custom') return undefined;
 

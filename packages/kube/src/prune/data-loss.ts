@@ -13,6 +13,7 @@ import {
 import type { Cluster } from '../cluster.ts';
 import { stageOf } from '../kinds.ts';
 import { VOLUME_CLAIMS } from '../resources.ts';
+import { TeamRefusal } from '../team/refusal.ts';
 
 const DEEPEST_OWNER = 4;
 
@@ -77,10 +78,13 @@ export class DataLoss {
         const lookup = apis.lookupAnyVersion({ apiVersion, kind });
         if (lookup.status !== 'served') return undefined;
         const { resource } = lookup;
-        return client.get(
-          { resource, name, namespace: resource.namespaced ? namespace : undefined },
-          { metadataOnly: true },
-        );
+        return client
+          .get({ resource, name, namespace: resource.namespaced ? namespace : undefined }, { metadataOnly: true })
+          .catch((error: unknown) => {
+            // Another's claim, with an owner that the team cannot see, must not hold up all its deletions.
+            if (error instanceof TeamRefusal) return undefined;
+            throw error;
+          });
       });
     this.#owners.set(uid, owner);
     return owner;

@@ -1,4 +1,5 @@
-import type { Unit } from '@tenantry/model';
+import { TeamRefusal } from '@tenantry/kube';
+import { errorAt, summarize, type Unit } from '@tenantry/model';
 import { resolveChart } from './charts.ts';
 import { resolveCredentials } from './credentials.ts';
 import type { InputContext, Inputs, Resolver } from './inputs.ts';
@@ -20,8 +21,20 @@ const RESOLVERS: readonly Resolver[] = [
 export async function resolveInputs(unit: Unit, context: InputContext): Promise<Inputs> {
   let inputs: Inputs = { unit, marks: [], secrets: [], diagnostics: [] };
   for (const resolve of unit.errors.length > 0 ? [] : RESOLVERS) {
-    inputs = await resolve(inputs, context);
+    inputs = await refusing(resolve, inputs, context);
     if (inputs.obstacle) break;
   }
   return inputs;
+}
+
+/** What a team may not read fails its own unit, and not the pass. */
+async function refusing(resolve: Resolver, inputs: Inputs, context: InputContext): Promise<Inputs> {
+  try {
+    return await resolve(inputs, context);
+  } catch (error) {
+    if (!(error instanceof TeamRefusal)) throw error;
+    const refusal = errorAt(inputs.unit.source, 'team-forbidden', error.message);
+    const obstacle = { state: 'Failed', message: summarize([refusal]), lasting: false } as const;
+    return { ...inputs, diagnostics: [...inputs.diagnostics, refusal], obstacle };
+  }
 }

@@ -9,6 +9,7 @@ import {
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
+import { missingTeamKey, readTeamKey } from '../teams/age-key.ts';
 import type { InputContext, Inputs } from './inputs.ts';
 
 const MOST_KEYS_NAMED = 20;
@@ -28,20 +29,23 @@ export async function decryptFiles(
 ): Promise<DecryptedFiles> {
   const encrypted = { ...inputs, marks: [...inputs.marks, 'not decrypted'] };
   if (base) return { inputs: encrypted };
+  const { team } = inputs.unit;
+  const key = team === undefined ? undefined : await readTeamKey(cluster, team);
+  const noKey = team === undefined ? NO_KEY : missingTeamKey(team);
   const documents = new Map<string, YamlDocument[]>();
   for (const file of new Set(files)) {
-    const result = await renderer.sops.decrypt(snapshot.tree, file);
+    const result = await renderer.sops.decrypt(snapshot.tree, file, key);
     if (result.status === 'decrypted') {
       documents.set(file, result.documents);
       continue;
     }
     if (result.status === 'no-key' && !cluster) {
       const warnings = [...new Set(files)].map((each) =>
-        warningAt(startOf(each), 'not-decrypted', `its values were not decrypted or checked, as ${NO_KEY}`),
+        warningAt(startOf(each), 'not-decrypted', `its values were not decrypted or checked, as ${noKey}`),
       );
       return { inputs: { ...encrypted, diagnostics: [...inputs.diagnostics, ...warnings] } };
     }
-    const cause = result.status === 'no-key' ? NO_KEY : result.cause;
+    const cause = result.status === 'no-key' ? noKey : result.cause;
     const error = errorAt(startOf(file), 'cannot-decrypt', `cannot decrypt the file: ${cause}`);
     return { inputs: stopped(encrypted, [error], result.status === 'failed' ? 'Failed' : 'Blocked') };
   }

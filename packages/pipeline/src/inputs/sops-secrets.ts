@@ -45,10 +45,12 @@ function withPlainText(
 ): Inputs {
   const errors: Diagnostic[] = [];
   const secrets = [...inputs.secrets];
+  const placed = (object: KubeObject): KubeObject =>
+    unit.team ? { ...object, metadata: { ...object.metadata, namespace: unit.team } } : object;
   const manifests = unit.manifests.map((manifest) => {
     if (!isEncrypted(manifest)) return manifest;
     const { source } = manifest;
-    const isSame = ({ object }: Manifest): boolean => keyOf(object) === keyOf(manifest.object);
+    const isSame = ({ object }: Manifest): boolean => keyOf(placed(object)) === keyOf(manifest.object);
     const read = documents
       .get(source.file)
       ?.map(manifestsOf)
@@ -56,7 +58,7 @@ function withPlainText(
     errors.push(...(read?.diagnostics ?? []).map(({ code, message }) => errorAt(source, code, message)));
     const { object } = read?.manifests.find(isSame) ?? manifest;
     secrets.push(...secretValuesOf(object));
-    return { object, source };
+    return { object: placed(object), source };
   });
   if (errors.length > 0) return stopped(inputs, errors, 'Blocked');
   return { ...inputs, unit: { ...unit, manifests }, secrets };

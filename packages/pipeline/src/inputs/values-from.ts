@@ -101,8 +101,7 @@ async function read(unit: ChartReleaseUnit, reference: ValuesReference, context:
   const { namespace } = unit;
   const { kind, name, key } = reference;
   const committed =
-    textInCommit(context.snapshot.catalog, namespace, reference) ??
-    (await decryptedTextInCommit(context, namespace, reference));
+    textInCommit(context.snapshot.catalog, unit, reference) ?? (await decryptedTextInCommit(context, unit, reference));
   if (committed !== undefined) return { status: 'read', text: committed };
   if (!context.cluster) return { status: 'unknown' };
   const live = await context.cluster.client.get({

@@ -2,6 +2,7 @@ import {
   Annotation,
   type Catalog,
   type Change,
+  type ChartReleaseUnit,
   ciphertextPaths,
   groupKindOf,
   isChartRelease,
@@ -21,36 +22,41 @@ export function textOfKey(object: KubeObject, key: string): string | undefined {
 }
 
 /** The key's text, if a plain manifest of the commit gives it just as it will be applied. */
-export function textInCommit(catalog: Catalog, namespace: string, reference: ValuesReference): string | undefined {
-  return textAmong(catalog.units.values(), namespace, reference);
+export function textInCommit(
+  catalog: Catalog,
+  release: ChartReleaseUnit,
+  reference: ValuesReference,
+): string | undefined {
+  return textAmong(catalog.units.values(), release, reference);
 }
 
 /** The same for a Secret that SOPS has encrypted. For a pull request, whose Secrets get placeholders, there is none. */
 export async function decryptedTextInCommit(
   context: InputContext,
-  namespace: string,
+  release: ChartReleaseUnit,
   reference: ValuesReference,
 ): Promise<string | undefined> {
-  const found = context.base ? undefined : findObject(context.snapshot.catalog.units.values(), namespace, reference);
+  const found = context.base ? undefined : findObject(context.snapshot.catalog.units.values(), release, reference);
   if (!found) return undefined;
   const { unit } = await resolveEncrypted({ unit: found.unit, marks: [], secrets: [], diagnostics: [] }, context);
-  return textAmong([unit], namespace, reference);
+  return textAmong([unit], release, reference);
 }
 
-function textAmong(units: Iterable<Unit>, namespace: string, reference: ValuesReference): string | undefined {
-  const object = findObject(units, namespace, reference)?.object;
+function textAmong(units: Iterable<Unit>, release: ChartReleaseUnit, reference: ValuesReference): string | undefined {
+  const object = findObject(units, release, reference)?.object;
   if (!object) return undefined;
   const isLiteral = ciphertextPaths(object).length === 0 && !object.metadata.annotations?.[Annotation.ignoreFields];
   return isLiteral ? textOfKey(object, reference.key) : undefined;
 }
 
+/** Only among the units of the same team, or of none: what is another's is read from the cluster, with one's own rights. */
 function findObject(
   units: Iterable<Unit>,
-  namespace: string,
+  { namespace, team }: ChartReleaseUnit,
   reference: ValuesReference,
 ): { unit: Unit; object: KubeObject } | undefined {
   for (const unit of units) {
-    if (unit.type !== 'manifests' || unit.errors.length > 0 || unit.suspended) continue;
+    if (unit.type !== 'manifests' || unit.team !== team || unit.errors.length > 0 || unit.suspended) continue;
     const object = unit.manifests.find(
       ({ object: each }) =>
         each.metadata.name === reference.name &&
@@ -65,7 +71,7 @@ function findObject(
 /** What the commit's plain manifests give to a unit's `valuesFrom`. */
 export function committedValuesOf(catalog: Catalog, unit: Unit | undefined): (string | undefined)[] {
   if (!unit || !isChartRelease(unit)) return [];
-  return unit.from.valuesFrom.map((reference) => textInCommit(catalog, unit.namespace, reference));
+  return unit.from.valuesFrom.map((reference) => textInCommit(catalog, unit, reference));
 }
 
 /** Whether a pass has changed an object from which a release had already taken its values, or found none. */

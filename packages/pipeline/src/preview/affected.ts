@@ -1,5 +1,6 @@
 import { type Catalog, sameJson } from '@tenantry/model';
 import { committedValuesOf } from '../inputs/values-objects.ts';
+import { affectedByTeams } from '../teams/teams.ts';
 
 /** The units that are added, changed or removed between two revisions. */
 export function affectedUnits(before: Catalog, after: Catalog): string[] {
@@ -8,5 +9,6 @@ export function affectedUnits(before: Catalog, after: Catalog): string[] {
     const [old, next] = [before.units.get(id), after.units.get(id)];
     return old?.digest !== next?.digest || !sameJson(committedValuesOf(before, old), committedValuesOf(after, next));
   }
-  return [...ids].filter(differs).sort();
+  const changesHands = affectedByTeams(before, after);
+  return [...ids].filter((id) => differs(id) || changesHands(id)).sort();
 }

@@ -1,11 +1,11 @@
 import {
   blankRecord,
+  givesAccess,
   holdsData,
   isGeneratedSecret,
   hooksAhead,
   type Removal,
   sidesOf,
-  stageOf,
   type UnitRecord,
 } from '@tenantry/kube';
 import {
@@ -27,13 +27,15 @@ import type { Planner } from './forecast.ts';
 
 /** The records that a cluster equal to this revision would hold, as far as it was rendered. */
 export function imaginedRecords(instance: string, { units }: Survey): UnitRecord[] {
-  return Array.from(units.values(), ({ unit, manifests }) => {
+  return Array.from(units.values(), ({ unit, manifests, teamDirectory }) => {
     const refs =
       manifests?.map(({ object }) => refOf(object)) ??
       namespacesOf(unit).map((name) => ({ apiVersion: 'v1', kind: 'Namespace', name }));
     return {
       ...blankRecord(instance, unit.id),
       applied: true,
+      team: unit.team,
+      teamDirectory,
       play: imaginedPlayState(unit),
       inventory: refs.map((ref) => ({ ...ref, uid: 'imagined' })),
     };
@@ -70,7 +72,7 @@ function hooksOf(before: HelmRelease | undefined, after: HelmRelease | undefined
 function deletionOf(object: KubeObject | undefined, { unit, removed, graceMs }: Removal): Change[] {
   if (!object || object.metadata.annotations?.[Annotation.prune] === 'disabled') return [];
   const loses = holdsData(object) || isGeneratedSecret(object);
-  const waits = removed && tenantNameOf(unit) !== undefined ? stageOf(object) !== 'binding' : loses;
+  const waits = removed && tenantNameOf(unit) !== undefined ? !givesAccess(refOf(object)) : loses;
   const change: Change = { action: 'delete', ...refOf(object), before: sidesOf(object, undefined).before };
   if (waits && graceMs > 0) change.grace = formatDuration(graceMs);
   if (loses) change.loses = isNamespace(object) ? 'everything in it' : 'the data that it holds';

@@ -1,7 +1,10 @@
 import { hasTrailer, type Repository } from '@tenantry/git';
-import { type Catalog, PRUNE_TRAILER } from '@tenantry/model';
+import { type Catalog, PRUNE_TRAILER, type Unit } from '@tenantry/model';
+import { teamsBehind } from '../teams/trailer.ts';
 
 const COMMITS_SEARCHED = 100;
+
+type Outline = Pick<Unit, 'digest' | 'team'>;
 
 /** Confirmations that are not in git: for some of these commits, the units that were confirmed with it. */
 export type Confirmations = (commits: string[]) => Promise<ReadonlyMap<string, readonly string[]>>;
@@ -16,11 +19,14 @@ export function confirmedInHistory(
   catalogAt: (commit: string) => Promise<Catalog>,
   confirmations?: Confirmations,
 ): (units: readonly string[]) => Promise<string[]> {
-  const digests = new Map([[tip.revision, digestsOf(tip)]]);
+  const outlines = new Map([[tip.revision, outlinesOf(tip)]]);
+  async function outlineAt(commit: string, unit: string): Promise<Outline | undefined> {
+    const known = outlines.get(commit) ?? outlinesOf(await catalogAt(commit));
+    outlines.set(commit, known);
+    return known.get(unit);
+  }
   async function differsAt(commit: string, unit: string): Promise<boolean> {
-    const known = digests.get(commit) ?? digestsOf(await catalogAt(commit));
-    digests.set(commit, known);
-    return known.get(unit) !== tip.units.get(unit)?.digest;
+    return (await outlineAt(commit, unit))?.digest !== tip.units.get(unit)?.digest;
   }
 
   return async function confirmed(units) {
@@ -31,7 +37,23 @@ export function confirmedInHistory(
         .filter(({ message }) => hasTrailer(message, PRUNE_TRAILER.key, PRUNE_TRAILER.value))
         .map(({ oid }) => oid),
     );
-    if (marked.has(tip.revision)) return [...units];
+    const scopes = new Map<string, Set<string> | undefined>();
+    const teams = tip.instance?.teams;
+    /** A commit that changes only teams' directories confirms only their units. */
+    async function speaksFor(commit: string, unit: string): Promise<boolean> {
+      if (!marked.has(commit) || teams === undefined) return marked.has(commit);
+      if (!scopes.has(commit))
+        scopes.set(commit, await teamsBehind(commit, { repository, tip: tip.revision, parents, teams }));
+      const scope = scopes.get(commit);
+      if (!scope) return true;
+      for (const oid of parents.keys()) {
+        const outline = await outlineAt(oid, unit);
+        if (outline) return outline.team !== undefined && scope.has(outline.team);
+      }
+      return false;
+    }
+
+    if (marked.has(tip.revision) && teams === undefined) return [...units];
     const named = await confirmations?.([...parents.keys()]);
     if (marked.size === 0 && !named?.size) return [];
 
@@ -49,10 +71,11 @@ export function confirmedInHistory(
     }
 
     async function isConfirmed(unit: string): Promise<boolean> {
+      if (await speaksFor(tip.revision, unit)) return true;
       const { commits } = await unchangedSince(tip.revision, unit);
       for (const commit of commits) {
         // On a branch from before the unit existed, it is missing without having been removed.
-        const confirms = marked.has(commit) || named?.get(commit)?.includes(unit);
+        const confirms = (await speaksFor(commit, unit)) || named?.get(commit)?.includes(unit);
         if (confirms && (await unchangedSince(commit, unit)).changed) return true;
       }
       return false;
@@ -64,6 +87,6 @@ export function confirmedInHistory(
   };
 }
 
-function digestsOf({ units }: Catalog): Map<string, string> {
-  return new Map(Array.from(units.values(), ({ id, digest }) => [id, digest]));
+function outlinesOf({ units }: Catalog): Map<string, Outline> {
+  return new Map(Array.from(units.values(), ({ id, digest, team }) => [id, { digest, team }]));
 }

@@ -1,9 +1,10 @@
 import { type Cluster, openAccess } from '@tenantry/kube';
-import { type ChartUnit, messageOf } from '@tenantry/model';
+import { type ChartUnit, groupBy, messageOf } from '@tenantry/model';
 import type { RenderBatch, RenderContext, Renderer, RenderOutcome } from '@tenantry/render';
 import { forEachLimited } from '../concurrency.ts';
 import { track, type Watchful } from '../progress.ts';
 import type { RenderCache, Stages } from '../stages.ts';
+import { retriedIfForbidden } from '../teams/lookup.ts';
 
 const BATCHES_AT_ONCE = 8;
 
@@ -29,7 +30,7 @@ export class ChartRenders {
   async of(
     requests: readonly ChartRequest[],
     context: RenderContext,
-    options: Watchful & { cluster?: Cluster },
+    options: Watchful & { clusterOf?: (unit: ChartUnit) => Cluster | undefined },
   ): Promise<Map<string, RenderOutcome>> {
     const outcomes = new Map<string, RenderOutcome>();
     function take(request: ChartRequest | undefined, outcome: RenderOutcome | undefined): void {
@@ -55,34 +56,43 @@ export class ChartRenders {
     const uncached = missing();
     if (uncached.length === 0) return outcomes;
     const finished = track(options, 'rendering', uncached.length);
-    const batches = await this.renderer.batch(
-      uncached.map(({ unit }) => unit),
-      context,
-    );
-    await forEachLimited(batches, { concurrency: BATCHES_AT_ONCE, signal: options.signal }, async (batch) => {
-      const cluster = batch.items.some(({ lookup }) => lookup === 'cluster') ? options.cluster : undefined;
-      const fresh = await (cluster ? this.#renderWithLookup(batch, cluster) : this.render(batch)).catch(
-        (error: unknown) =>
-          batch.items.map(({ unit, digest }): RenderOutcome => ({
-            unit,
-            digest,
-            status: 'failed',
-            message: messageOf(error),
-          })),
-      );
-      for (const outcome of fresh) {
-        outcomes.set(outcome.unit, outcome);
-        finished(outcome.unit);
+    // A batch looks up with one identity.
+    const batches: { batch: RenderBatch; unit: ChartUnit }[] = [];
+    for (const group of groupBy(uncached, (request) => (looksUp(request) && request.unit.team) || '').values()) {
+      const units = group.map(({ unit }) => unit);
+      for (const batch of await this.renderer.batch(units, context)) {
+        batches.push({ batch, unit: units.find(({ id }) => id === batch.items[0]?.unit) ?? group[0].unit });
       }
-      // Previews share the cache, and a random value that one has shown must never be applied.
-      if (!cluster) await this.cache?.set(fresh.filter((outcome) => outcome.status === 'rendered' && !outcome.twin));
-    });
+    }
+    await forEachLimited(
+      batches,
+      { concurrency: BATCHES_AT_ONCE, signal: options.signal },
+      async ({ batch, unit: first }) => {
+        const cluster = batch.items.some(({ lookup }) => lookup === 'cluster') ? options.clusterOf?.(first) : undefined;
+        const fresh = await (cluster ? this.#renderWithLookup(batch, cluster) : this.render(batch)).catch(
+          (error: unknown) =>
+            batch.items.map(({ unit, digest }): RenderOutcome => ({
+              unit,
+              digest,
+              status: 'failed',
+              message: messageOf(error),
+            })),
+        );
+        for (const outcome of fresh) {
+          outcomes.set(outcome.unit, outcome);
+          finished(outcome.unit);
+        }
+        // Previews share the cache, and a random value that one has shown must never be applied.
+        if (!cluster) await this.cache?.set(fresh.filter((outcome) => outcome.status === 'rendered' && !outcome.twin));
+      },
+    );
     return outcomes;
   }
 
   /** In this process, as render workers have no cluster. */
   async #renderWithLookup(batch: RenderBatch, cluster: Cluster): Promise<RenderOutcome[]> {
     const access = await openAccess(cluster, { readOnly: true });
-    return this.renderer.run(batch, access.kubeconfig).finally(() => access.close());
+    const outcomes = await this.renderer.run(batch, access.kubeconfig).finally(() => access.close());
+    return cluster.team ? outcomes.map(retriedIfForbidden) : outcomes;
   }
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { UnitRecord } from '@tenantry/kube';
-import { decodeText, type Instance, isNamespace, PRUNE_TRAILER, readYaml } from '@tenantry/model';
+import { isOfGrant, type UnitRecord } from '@tenantry/kube';
+import { groupBy, type Instance, isNamespace, PRUNE_TRAILER, readText, readYaml } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { Departure } from './removals.ts';
 import type { Survey } from './survey.ts';
@@ -17,13 +17,29 @@ export async function unconfirmedRemovals(
 ): Promise<Map<string, string>> {
   const candidates = departures.filter(({ fresh }) => fresh.length > 0);
   const standing = records.filter(({ inventory }) => inventory.some(({ retiredAt }) => !retiredAt)).length;
-  const suspects = await massesAmong(candidates, survey, instance, standing);
+  const suspects = await massesByTeam(candidates, survey, instance, standing);
   if (suspects.size === 0) return suspects;
 
   const confirmed = new Set(await survey.snapshot.confirmed([...suspects.keys()]));
   if (confirmed.size === 0) return suspects;
   const rest = candidates.filter(({ record }) => !confirmed.has(record.id));
-  return massesAmong(rest, survey, instance, standing - (candidates.length - rest.length));
+  return massesByTeam(rest, survey, instance, standing - (candidates.length - rest.length));
+}
+
+/** A team whose own removals are a mass waits alone. All others are counted together. */
+async function massesByTeam(
+  candidates: readonly Departure[],
+  survey: Survey,
+  instance: Instance,
+  standing: number,
+): Promise<Map<string, string>> {
+  const held = new Map<string, string>();
+  for (const [team, own] of groupBy(candidates, ({ record }) => record.team ?? '')) {
+    if (team) for (const [id, message] of await massesAmong(own, survey, instance, standing)) held.set(id, message);
+  }
+  const rest = candidates.filter(({ record }) => !held.has(record.id));
+  const removed = candidates.filter(({ record, removal }) => removal.removed && held.has(record.id)).length;
+  return new Map([...held, ...(await massesAmong(rest, survey, instance, standing - removed))]);
 }
 
 async function massesAmong(
@@ -41,7 +57,8 @@ async function massesAmong(
       return `${units} ${units === 1 ? 'unit' : 'units'} would be removed, and prune.confirmAbove is ${prune.confirmAbove}`;
     if (!removal.removed && objects > prune.confirmAbove * OBJECTS_PER_UNIT)
       return `${objects} ${objects === 1 ? 'object' : 'objects'} would be deleted from units that stay`;
-    if (survey.units.get(record.id)?.empty && !fresh.every(isNamespace)) return 'its chart now renders nothing';
+    if (survey.units.get(record.id)?.empty && !fresh.every((entry) => isNamespace(entry) || isOfGrant(entry)))
+      return 'its chart now renders nothing';
     if (removal.removed && (await hasEmptiedFile(survey.snapshot, record.id))) return 'its files are now empty';
     return record.awaitingConfirmation ? 'it is part of a mass removal' : undefined;
   }
@@ -60,7 +77,8 @@ async function hasEmptiedFile({ tree, path }: Snapshot, unitId: string): Promise
   const directory = posix.join(path, unitId.slice('manifests/'.length)).replace(/\/$/, '');
   for (const [file, { type }] of tree.files) {
     if (type !== 'file' || !/\.(ya?ml|json)$/i.test(file) || posix.dirname(file) !== directory) continue;
-    const { documents } = readYaml(decodeText(await tree.read(file)) ?? '', { file, duplicateKeys: 'last-wins' });
+    const text = await readText(tree, file);
+    const { documents } = readYaml(typeof text === 'string' ? text : '', { file, duplicateKeys: 'last-wins' });
     if (documents.length === 0) return true;
   }
   return false;

@@ -17,6 +17,7 @@ export function namespacesFilledBy(unit: Unit): string[] {
 export function providersAmong(units: Iterable<SurveyedUnit>): Providers {
   const providers = new Map<string, string>();
   for (const { unit, manifests = [] } of units) {
+    if (unit.team) continue;
     const made = manifests.flatMap(({ object }) => {
       if (isNamespace(object)) return namespaceNeed(object.metadata.name);
       return isCrd(object) ? typesServedBy(object).map(kindNeed) : [];
@@ -28,7 +29,7 @@ export function providersAmong(units: Iterable<SurveyedUnit>): Providers {
 
 export function desiredOf(
   instance: string,
-  { unit, digest, helm, subscriptions, manifests = [] }: SurveyedUnit,
+  { unit, record, digest, helm, subscriptions, upcomingRules, manifests = [] }: SurveyedUnit,
   providers: Providers,
 ): DesiredUnit {
   const needs = new Set(
@@ -44,6 +45,9 @@ export function desiredOf(
   return {
     instance,
     unit: unit.id,
+    team: unit.team,
+    leavesTeam: unit.team === undefined && record?.team !== undefined,
+    upcomingRules,
     digest,
     helm,
     manifests,

@@ -13,13 +13,13 @@ import type { SurveyedUnit } from './surveyed-unit.ts';
 export function reviewPlatformObjects(units: readonly SurveyedUnit[]): void {
   for (const surveyed of units) check(surveyed);
   const services = servicesAmong(units);
-  const subscriptions = units.flatMap(subscriptionsOf);
+  const subscriptions = units.filter(({ unit }) => !unit.team).flatMap(subscriptionsOf);
   const hasNewOperator = units.some(
     ({ unit, due, digest, record }) =>
       due && record?.digest !== digest && subscriptions.some((wanted) => wanted.unit === unit.id),
   );
   for (const surveyed of units) {
-    if (subscriptions.length > 0) surveyed.subscriptions = subscriptions;
+    if (subscriptions.length > 0 && !surveyed.unit.team) surveyed.subscriptions = subscriptions;
     surveyed.manifests = surveyed.manifests?.map((manifest) =>
       completeRoute(manifest, (name) => services.get(keyOf(manifest.object.metadata.namespace, name))),
     );

@@ -1,5 +1,6 @@
 import { type InventoryEntry, type Removal, stageOf, type UnitRecord } from '@tenantry/kube';
 import { groupOf, type Instance, isCrd, isNamespace, objectKey, type ObjectRef } from '@tenantry/model';
+import { teamHoldOn, tenantOf, unreadableFor } from '../teams/removals.ts';
 import { namespacesFilledBy } from './needs.ts';
 import type { Survey } from './survey.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
@@ -29,11 +30,14 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
     const removal = {
       instance: instance.name,
       unit: record.id,
+      team: record.team,
       removed: !surveyed,
       graceMs: instance.prune.graceMs,
       occupied: {},
     };
-    const [unreadable] = survey.snapshot.catalog.unreadable;
+    const held = teamHoldOn(record, survey);
+    if (held) return [{ record, removal: { ...removal, drop: [], release: [] }, fresh: [], doubt: held }];
+    const [unreadable] = unreadableFor(record, survey);
     if (!surveyed && unreadable && (leaving.length > 0 || record.watch || record.play || record.helm)) {
       return [
         {
@@ -45,12 +49,15 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
       ];
     }
 
+    const tenant = tenantOf(record, survey, byId);
+    if (tenant) return [{ record, removal: { ...removal, drop: [], release: [], tenant }, fresh: [] }];
+
     const [drop, release]: [InventoryEntry[], string[]] = [[], []];
     let doubt: string | undefined;
     for (const entry of leaving) {
       const key = objectKey(entry);
       const heirs = survey.claims.get(key);
-      const reason = heirs ? undefined : doubtAbout(entry, survey, unrendered);
+      const reason = heirs ? undefined : doubtAbout(entry, record, survey, unrendered);
       doubt ??= reason;
       if (!heirs && !reason) drop.push(entry);
       else if (heirs?.some(({ by }) => hasTaken(byId.get(by.unit.id), key))) release.push(key);
@@ -70,7 +77,7 @@ function hasTaken(record: UnitRecord | undefined, key: string): boolean {
   return record?.inventory.some((entry) => entry.uid && !entry.unwanted && objectKey(entry) === key) ?? false;
 }
 
-/** Charts of which we do not know what they want, by the namespaces that they fill. */
+/** Charts of which we do not know what they want, by their team, if any, and the namespaces that they fill. */
 function unrenderedByNamespace({ units }: Survey): Map<string, SurveyedUnit> {
   const unknown = [...units.values()].filter(
     ({ manifests, obstacle, record }) => !manifests && (obstacle ?? !record?.applied),
@@ -78,20 +85,24 @@ function unrenderedByNamespace({ units }: Survey): Map<string, SurveyedUnit> {
   // A release could want anything, so it counts before the tenant whose namespace it shares.
   unknown.sort((left, right) => Number(left.unit.type === 'release') - Number(right.unit.type === 'release'));
   return new Map(
-    unknown.flatMap((surveyed) => namespacesFilledBy(surveyed.unit).map((name) => [name, surveyed] as const)),
+    unknown.flatMap((surveyed) =>
+      namespacesFilledBy(surveyed.unit).map((name) => [`${surveyed.unit.team ?? ''}/${name}`, surveyed] as const),
+    ),
   );
 }
 
 /** The object may have moved to something that cannot be read or rendered. */
 function doubtAbout(
   entry: InventoryEntry,
-  { snapshot }: Survey,
+  record: UnitRecord,
+  survey: Survey,
   unrendered: ReadonlyMap<string, SurveyedUnit>,
 ): string | undefined {
-  const file = snapshot.catalog.unreadable.find((unreadable) => unreadable.mayMention(entry.name))?.file;
+  const file = unreadableFor(record, survey).find((unreadable) => unreadable.mayMention(entry.name))?.file;
   if (file) return `${file} cannot be read, and may define ${entry.kind} ${entry.name}`;
 
-  const unit = unrendered.get(isNamespace(entry) ? entry.name : (entry.namespace ?? ''))?.unit;
+  const namespace = isNamespace(entry) ? entry.name : (entry.namespace ?? '');
+  const unit = (unrendered.get(`${record.team ?? ''}/${namespace}`) ?? unrendered.get(`/${namespace}`))?.unit;
   const stage = stageOf(entry);
   // Taking someone's access away must not wait on a guess.
   if (!unit || stage === 'binding') return undefined;
@@ -119,9 +130,12 @@ function markOccupied(departures: readonly Departure[], { claims }: Survey, reco
   }
   for (const { entry } of containers) occupants.set(placeOf(entry), []);
   for (const { by, ref } of [...claims.values()].flat()) note(by.unit.id, ref);
-  for (const { id, inventory } of records) for (const entry of inventory) note(id, entry);
+  // A team that leaves with its tenant has no rights to delete anything, and counts on the namespace going.
+  const abandoned = new Set(departures.flatMap(({ record, removal }) => (removal.tenant ? record.id : [])));
+  const present = records.filter(({ id }) => !abandoned.has(id));
+  for (const { id, inventory } of present) for (const entry of inventory) note(id, entry);
   // A post-delete hook outlasts its unit's inventory.
-  for (const { id, helm } of records) if (helm?.run?.event === 'delete' && helm.run.turn) note(id, helm.run.turn.ref);
+  for (const { id, helm } of present) if (helm?.run?.event === 'delete' && helm.run.turn) note(id, helm.run.turn.ref);
 
   const going = new Map(departures.map(({ record, fresh }) => [record.id, new Set(fresh.map(objectKey))]));
   for (const { entry, removal } of containers) {

@@ -99,10 +99,12 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
   }
 
   teams.grant(units, options.applying === true);
-  for (const { unit, manifests = [] } of units.values()) if (unit.type !== 'manifests' && !unit.team) scopes.learn(manifests);
+  for (const { unit, manifests = [] } of units.values())
+    if (unit.type !== 'manifests' && !unit.team) scopes.learn(manifests);
   for (const surveyed of units.values()) settleNamespaces(surveyed, scopes);
   confineTeamObjects([...units.values()], scopes);
-  for (const { surveyed } of toRender) await steadyRender(surveyed, { cluster: teams.clusterOf(surveyed.unit), isPreview: !!base });
+  for (const { surveyed } of toRender)
+    await steadyRender(surveyed, { cluster: teams.clusterOf(surveyed.unit), isPreview: !!base });
   for (const surveyed of units.values()) blockCiphertext(surveyed);
   reviewPlatformObjects([...units.values()]);
   const claims = withoutTrespass(claimsOf(units.values()), live?.view.records.values() ?? []);
@@ -110,7 +112,7 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
   holdHeirs(claims, live?.view.records.values() ?? [], standstillOf);
   for (const surveyed of units.values()) hideSecrets(surveyed);
   const oldOperator = new OldOperator(snapshot, live?.view);
-  return { snapshot, units, claims, providers: providersAmong(units.values()), oldOperator, standstillOf };
+  return { snapshot, units, claims, providers: providersAmong(units.values()), oldOperator, standstillOf, teams };
 }
 
 /** Answers each tenant's address the same way throughout, though the view may change while charts render. */

@@ -1,5 +1,5 @@
 import type { UnitRecord, Verdict, WantedSubscription } from '@tenantry/kube';
-import type { Diagnostic, HelmRelease, Manifest, ObjectRef, Unit } from '@tenantry/model';
+import type { Diagnostic, HelmRelease, Json, Manifest, ObjectRef, Unit } from '@tenantry/model';
 
 /** A unit of the commit, with what is known of it before anything is written. */
 export interface SurveyedUnit {
@@ -25,6 +25,9 @@ export interface SurveyedUnit {
   subscriptions?: readonly WantedSubscription[];
   /** In a preview: the objects that hold a placeholder for a Secret's value. */
   guessed?: readonly ObjectRef[];
+  teamDirectory?: string;
+  /** In a preview: its team's RBAC rules, if the change may bring new ones. */
+  upcomingRules?: readonly Json[];
   /** Beyond those of the catalog. */
   diagnostics: Diagnostic[];
   /** Why it cannot be planned. `lasting` if that follows from its digest alone. */

@@ -114,7 +114,12 @@ async function applyOrHold(
   }
 }
 
-function hold(pass: Pass, { unit, record, teamDirectory }: SurveyedUnit, outcome: Outcome, digest: string): Promise<void> {
+function hold(
+  pass: Pass,
+  { unit, record, teamDirectory }: SurveyedUnit,
+  outcome: Outcome,
+  digest: string,
+): Promise<void> {
   return pass.note(unit.id, {
     outcome,
     digest,

@@ -142,7 +142,11 @@ export class Reconciler {
     const departed = [...pass.changes]
       .filter(([id]) => !view.records.get(id))
       .map(([id, changes]): UnitResult => ({ id, state: 'Retiring', message: 'removed', changes }));
-    const soon = freesTeams(pass, earlier, survey) || pass.kindsChanged || changesValues(snapshot.catalog, pass.changes) || pass.signal.aborted;
+    const soon =
+      freesTeams(pass, earlier, survey) ||
+      pass.kindsChanged ||
+      changesValues(snapshot.catalog, pass.changes) ||
+      pass.signal.aborted;
     const wakeAt = soon
       ? Date.now() + (pass.superseded ? 1000 : 0)
       : Math.min(

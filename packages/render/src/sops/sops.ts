@@ -28,9 +28,9 @@ export class Sops {
     private readonly env: RendererOptions['env'],
   ) {}
 
-  /** For trusted content only. */
-  async decrypt(tree: Tree, file: string): Promise<Decryption> {
-    const found = await readAgeKey(this.env);
+  /** For trusted content only. With `key`, even an empty one, the environment's is never used. */
+  async decrypt(tree: Tree, file: string, key?: string): Promise<Decryption> {
+    const found = key === undefined ? await readAgeKey(this.env) : key && { key };
     if (!found) return { status: 'no-key' };
     if ('fault' in found) return { status: 'failed', cause: found.fault };
     const id = digestOf([tree.files.get(file)?.oid, formatOf(file), found.key]);

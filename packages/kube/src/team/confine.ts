@@ -1,0 +1,56 @@
+import type { JsonObject, KubeObject } from '@tenantry/model';
+import { type ApplyOptions, KubeClient, type Target } from '../api/client.ts';
+import type { Connection } from '../api/transport.ts';
+import type { Cluster } from '../cluster.ts';
+import { refuseBorrowedRights } from './accounts.ts';
+import { teamAccountOf } from './grant.ts';
+import { explained } from './refusal.ts';
+
+/**
+ * The cluster as a team sees it: whatever is asked of its `client` is asked as the team's service account, over the
+ * same connections. With no team it is the cluster as it was.
+ */
+export function confine(cluster: Cluster, team: string | undefined): Cluster {
+  if (team === undefined) return cluster;
+  const ownClient = ownClientOf(cluster);
+  const client = new TeamClient(ownClient.transport, team);
+  return { client, discovery: cluster.discovery, team: { name: team, ownClient }, close: () => Promise.resolve() };
+}
+
+/** Tenantry's own identity, which is for its records alone. */
+export function ownClientOf({ client, team }: Cluster): KubeClient {
+  return team?.ownClient ?? client;
+}
+
+class TeamClient extends KubeClient {
+  readonly #team: string;
+
+  constructor(connection: Connection, team: string) {
+    super(impersonating(connection, team));
+    this.#team = team;
+  }
+
+  override async apply(target: Target, object: JsonObject, options?: ApplyOptions): Promise<KubeObject> {
+    await refuseBorrowedRights(this, this.#team, object as KubeObject);
+    return super.apply(target, object, options);
+  }
+}
+
+function impersonating(connection: Connection, team: string): Connection {
+  const { namespace, name } = teamAccountOf(team);
+  const as = `system:serviceaccount:${namespace}:${name}`;
+  return {
+    server: connection.server,
+    get closed() {
+      return connection.closed;
+    },
+    request: (request) =>
+      connection.request({ ...request, as }).catch((error: unknown) => {
+        throw explained(error, team);
+      }),
+    stream: (path, accept, idleMs, signal) => connection.stream(path, accept, idleMs, signal, as),
+    forward: (request) => connection.forward({ ...request, as }),
+    connectionFailure: (error) => connection.connectionFailure(error),
+    close: () => Promise.resolve(),
+  };
+}

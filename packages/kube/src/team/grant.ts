@@ -1,0 +1,96 @@
+import {
+  adminNamespaceOf,
+  groupKindOf,
+  groupOf,
+  type Json,
+  type KubeObject,
+  listAt,
+  type ObjectRef,
+  type ServiceAccountRef,
+} from '@tenantry/model';
+import type { Resource } from '../api/paths.ts';
+import { stageOf } from '../kinds.ts';
+
+const NAME = 'tenantry-team';
+const RBAC = 'rbac.authorization.k8s.io';
+const READ = ['get', 'list', 'watch'];
+const WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
+
+/**
+ * RoleBindings are left out because RBAC cannot spare one name, so the team could change its own grant. Endpoints
+ * are because they can lead a Service into another namespace.
+ */
+const WRITABLE = {
+  '': [
+    'configmaps',
+    'persistentvolumeclaims',
+    'pods',
+    'replicationcontrollers',
+    'secrets',
+    'serviceaccounts',
+    'services',
+  ],
+  apps: ['daemonsets', 'deployments', 'replicasets', 'statefulsets'],
+  autoscaling: ['horizontalpodautoscalers'],
+  batch: ['cronjobs', 'jobs'],
+  policy: ['poddisruptionbudgets'],
+  'networking.k8s.io': ['ingresses'],
+  'gateway.networking.k8s.io': ['grpcroutes', 'httproutes'],
+  'apps.openshift.io': ['deploymentconfigs'],
+  'build.openshift.io': ['buildconfigs'],
+  'image.openshift.io': ['imagestreams'],
+  'route.openshift.io': ['routes', 'routes/custom-host'],
+};
+
+/** A Role that names `namespaces` reaches only the one that it lies in. */
+const READABLE = {
+  '': ['limitranges', 'namespaces', 'resourcequotas'],
+  'networking.k8s.io': ['networkpolicies'],
+  [RBAC]: ['rolebindings', 'roles'],
+};
+
+/** It lies outside the team's namespace, so the team can neither change it nor run a pod as it. */
+export function teamAccountOf(team: string): ServiceAccountRef {
+  return { namespace: adminNamespaceOf(team), name: NAME };
+}
+
+export function teamRulesWith(extra: readonly Json[]): Json[] {
+  const rulesOf = (groups: Record<string, string[]>, verbs: string[]): Json[] =>
+    Object.entries(groups).map(([group, resources]) => ({ apiGroups: [group], resources, verbs }));
+  return [...rulesOf(WRITABLE, WRITE), ...rulesOf(READABLE, READ), ...extra];
+}
+
+/** The objects that give a team its identity and its rights. They belong to the tenant's unit. */
+export function grantOf(team: string, rules: readonly Json[]): KubeObject[] {
+  const account = teamAccountOf(team);
+  const metadata = { name: NAME, namespace: team };
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...account }, automountServiceAccountToken: false },
+    { apiVersion: `${RBAC}/v1`, kind: 'Role', metadata, rules: [...rules] },
+    {
+      apiVersion: `${RBAC}/v1`,
+      kind: 'RoleBinding',
+      metadata,
+      roleRef: { apiGroup: RBAC, kind: 'Role', name: NAME },
+      subjects: [{ kind: 'ServiceAccount', ...account }],
+    },
+  ];
+}
+
+export function isOfGrant(ref: ObjectRef): boolean {
+  return ref.name === NAME && ['ServiceAccount', `Role.${RBAC}`, `RoleBinding.${RBAC}`].includes(groupKindOf(ref));
+}
+
+/** What a retiring tenant loses at once. */
+export function givesAccess(ref: ObjectRef): boolean {
+  return stageOf(ref) === 'binding' || isOfGrant(ref);
+}
+
+export function allowsApplying(rules: readonly Json[], { apiVersion, plural }: Resource): boolean {
+  const has = (rule: Json, field: string, value: string): boolean =>
+    listAt(rule, field).some((item) => item === value || item === '*');
+  return rules.some(
+    (rule) =>
+      has(rule, 'apiGroups', groupOf(apiVersion)) && has(rule, 'resources', plural) && has(rule, 'verbs', 'patch'),
+  );
+}

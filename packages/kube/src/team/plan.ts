@@ -1,0 +1,38 @@
+import { describeRef, refOf, warningAt } from '@tenantry/model';
+import type { Resource } from '../api/paths.ts';
+import { type ObjectContext, type ObjectPlan, unvalidated } from '../plan/plan-object.ts';
+import type { DesiredUnit } from '../plan/plan-unit.ts';
+import type { UnitRecord } from '../records/record.ts';
+import { allowsApplying } from './grant.ts';
+import { TeamRefusal } from './refusal.ts';
+
+/** A refusal keeps the whole unit from being written. In a preview, a right that the change itself grants is none. */
+export function withinTeamRights(
+  plan: ObjectPlan,
+  resource: Resource,
+  { team, upcomingRules = [] }: DesiredUnit,
+  context: ObjectContext,
+): ObjectPlan {
+  const { problem, body, manifest, live } = plan;
+  if (!problem?.team) return plan;
+  if (!problem.team.lacksRight || body.metadata.namespace !== team || !allowsApplying(upcomingRules, resource))
+    return { ...plan, step: 'skip' };
+  const message = `${describeRef(refOf(body))} was not checked: the team gets its right to it with this change`;
+  context.warn(warningAt(manifest.source, 'team-rights-pending', message));
+  return unvalidated({ ...plan, problem: undefined }, live ? 'update' : 'create');
+}
+
+/** For what a preview reads beside the unit's objects. Undefined while the team's rights are yet to come. */
+export async function unlessUpcoming<T>({ upcomingRules }: DesiredUnit, reading: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (upcomingRules && error instanceof TeamRefusal && error.lacksRight) return undefined;
+    throw error;
+  }
+}
+
+/** A unit that was a team's stays so unless its task says otherwise. */
+export function teamOf(desired: DesiredUnit | undefined, record: UnitRecord | undefined): string | undefined {
+  return desired?.team ?? (desired?.leavesTeam ? undefined : record?.team);
+}

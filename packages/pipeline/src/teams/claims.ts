@@ -1,0 +1,33 @@
+import type { UnitRecord } from '@tenantry/kube';
+import { describeRef, errorAt, objectKey, summarize } from '@tenantry/model';
+import type { Claim, Claims } from '../survey/claims.ts';
+
+/**
+ * Takes out what teams claim outside their namespaces, or from a unit that is not theirs. Such a claim blocks the unit
+ * that makes it, and counts for nothing: it is no rival, no heir, and no reason to keep an object.
+ */
+export function withoutTrespass(claims: Claims, records: readonly UnitRecord[]): Claims {
+  const isAnyOfTeam = (rivals: readonly Claim[]): boolean => rivals.some(({ by }) => by.unit.team !== undefined);
+  const contested = [...claims].filter(([, rivals]) => isAnyOfTeam(rivals));
+  if (contested.length === 0) return claims;
+  const ofPlatform = records.filter(({ team }) => team === undefined);
+  const recorded = new Map(ofPlatform.flatMap(({ id, inventory }) => inventory.map((entry) => [objectKey(entry), id])));
+
+  const kept = new Map(claims);
+  for (const [key, rivals] of contested) {
+    const rival = rivals.find(({ by }) => by.unit.team === undefined)?.by.unit.id;
+    const standing = rivals.filter(({ by, ref, source }) => {
+      if (by.unit.team === undefined) return true;
+      const holder = rival ?? recorded.get(key);
+      if (holder === undefined || holder === by.unit.id) return ref.namespace === by.unit.team;
+      const message = `${describeRef(ref)} belongs to ${holder}, and a team takes nothing from another unit; give it another name`;
+      const error = errorAt(source, 'not-owned', message);
+      if (!by.obstacle) by.diagnostics.push(error);
+      by.obstacle ??= { state: 'Blocked', message: summarize([error]), lasting: false };
+      return false;
+    });
+    if (standing.length > 0) kept.set(key, standing);
+    else kept.delete(key);
+  }
+  return kept;
+}

@@ -1,0 +1,140 @@
+import {
+  type Cluster,
+  type ClusterView,
+  confine,
+  grantOf,
+  isOfGrant,
+  teamRulesWith,
+  type UnitRecord,
+} from '@tenantry/kube';
+import {
+  type Catalog,
+  digestOf,
+  errorAt,
+  isJsonObject,
+  type Json,
+  objectKey,
+  refOf,
+  tenantNameOf,
+  type TenantUnit,
+  type Unit,
+  valueAt,
+} from '@tenantry/model';
+import type { Snapshot } from '../source/snapshot.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
+import { describeFormer, directoryOf, FormerDirectories } from './places.ts';
+
+function teamsIn({ units }: Catalog): Set<string> {
+  return new Set([...units.values()].flatMap(({ team }) => team ?? []));
+}
+
+/** The tenants that gain or lose a grant between two revisions, and the units that change hands. */
+export function affectedByTeams(before: Catalog, after: Catalog): (id: string) => boolean {
+  const [old, next] = [teamsIn(before), teamsIn(after)];
+  return (id) => {
+    const tenant = tenantNameOf(id) ?? '';
+    return old.has(tenant) !== next.has(tenant) || before.units.get(id)?.team !== after.units.get(id)?.team;
+  };
+}
+
+/** What one survey knows of the teams: who has rights, who is to get them, and what is held. */
+export class Teams {
+  readonly former: FormerDirectories;
+  /** A team keeps its rights until its last unit has been pruned with them. */
+  readonly #present: Set<string>;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly view: ClusterView | undefined,
+    base: Snapshot | undefined,
+  ) {
+    const records = view?.records.values() ?? [];
+    const ofBase = base
+      ? [...teamsIn(base.catalog)].map((team) => ({ team, teamDirectory: directoryOf(base, team) }))
+      : [];
+    this.former = new FormerDirectories(snapshot, [...records, ...ofBase]);
+    this.#present = new Set([...teamsIn(snapshot.catalog), ...records.flatMap(({ team }) => team ?? [])]);
+  }
+
+  /** The unit as it is to be surveyed. A tenant's digest then covers its grant, and what is held has an error. */
+  admit(unit: Unit): Unit {
+    const former = this.former.holding(unit.source.file);
+    if (former) {
+      const error = errorAt(unit.source, 'team-held', describeFormer(former));
+      return { ...unit, team: former.team, errors: [error, ...unit.errors] };
+    }
+    if (unit.team !== undefined && unit.type !== 'manifests' && unit.type !== 'release') {
+      const message = `a ${unit.type} needs Tenantry's own rights, so a team's directory cannot hold one`;
+      return { ...unit, errors: [...unit.errors, errorAt(unit.source, 'team-held', message)] };
+    }
+    if (unit.type !== 'tenant' || !this.#present.has(unit.name)) return unit;
+    const { value, source } = extraRulesOf(unit);
+    if (Array.isArray(value) && value.every(isJsonObject))
+      return { ...unit, digest: digestOf([unit.digest, rulesOf(unit)]) };
+    const message = 'teamRules must be a list of RBAC rules, each with apiGroups, resources and verbs';
+    return { ...unit, errors: [...unit.errors, errorAt(source, 'invalid-team-rules', message)] };
+  }
+
+  /** Its record must learn of its new directory, though nothing else has changed. */
+  hasMoved(unit: Unit, record: UnitRecord | undefined): boolean {
+    return record?.applied === true && record.teamDirectory !== this.#directoryOf(unit);
+  }
+
+  /** The cluster that the unit's inputs are read from. A team that has no rights yet is surveyed as if offline. */
+  clusterOf({ team }: Unit): Cluster | undefined {
+    return this.view && !this.#lacksGrant(team) ? confine(this.view.cluster, team) : undefined;
+  }
+
+  /** `written` is the unit as the catalog has it. What is made without reading the cluster must not be applied. */
+  annotate(surveyed: SurveyedUnit, written: Unit, isApplying: boolean): void {
+    const { unit } = surveyed;
+    surveyed.diagnostics.push(...unit.errors.filter((error) => !written.errors.includes(error)));
+    if (unit.team === undefined) return;
+    surveyed.teamDirectory = this.#directoryOf(unit);
+    if (!isApplying || unit.errors.length > 0 || !this.#lacksGrant(unit.team)) return;
+    const message = `waiting for tenant/${unit.team} to grant the team its rights`;
+    surveyed.obstacle = { state: 'Progressing', message, lasting: false };
+    surveyed.diagnostics = [];
+  }
+
+  /** Adds each grant to its tenant's objects, outside Helm's record. A preview is told of rights that are to come. */
+  grant(units: ReadonlyMap<string, SurveyedUnit>, isApplying: boolean): void {
+    for (const surveyed of units.values()) {
+      const { unit, manifests, helm } = surveyed;
+      if (unit.type === 'tenant' && this.#present.has(unit.name) && manifests && helm) {
+        const objects = grantOf(unit.name, rulesOf(unit));
+        const source = extraRulesOf(unit).source;
+        surveyed.manifests = [...manifests, ...objects.map((object) => ({ object, source }))];
+        surveyed.helm = { ...helm, outside: [...helm.outside, ...objects.map(refOf).map(objectKey)] };
+      }
+      const tenant = isApplying || unit.team === undefined ? undefined : units.get(`tenant/${unit.team}`);
+      if (tenant?.unit.type === 'tenant' && (tenant.due || this.#lacksGrant(unit.team)))
+        surveyed.upcomingRules = rulesOf(tenant.unit);
+    }
+  }
+
+  #directoryOf({ team, source }: Unit): string | undefined {
+    if (team === undefined) return undefined;
+    return this.former.holding(source.file)?.teamDirectory ?? directoryOf(this.snapshot, team);
+  }
+
+  #lacksGrant(team: string | undefined): boolean {
+    return team !== undefined && this.view !== undefined && !hasGrant(this.view.records.get(`tenant/${team}`));
+  }
+}
+
+export function hasGrant(tenant: UnitRecord | undefined): boolean {
+  const binding = tenant?.inventory.find((entry) => entry.kind === 'RoleBinding' && isOfGrant(entry));
+  return binding?.uid !== undefined && !binding.unwanted;
+}
+
+function rulesOf(tenant: TenantUnit): Json[] {
+  const { value } = extraRulesOf(tenant);
+  return teamRulesWith(Array.isArray(value) ? value : []);
+}
+
+/** As with any list among the values, the tenant's replaces its flavor's. */
+function extraRulesOf({ layers, source }: TenantUnit): { value: Json; source: Unit['source'] } {
+  const layer = layers.findLast(({ values }) => valueAt(values, 'teamRules') !== undefined);
+  return { value: valueAt(layer?.values, 'teamRules') ?? [], source: layer?.locate(['teamRules']) ?? source };
+}
