@@ -5,11 +5,14 @@ const LONGEST_SHOWN_CYCLE = 12;
 
 type Graph = ReadonlyMap<string, readonly string[]>;
 
-/**
- * `dependsOn` of the result names only units that exist and has no cycle, so it is safe to wait on. The drafts may also
- * wait for units that are `linked` already.
- */
-export function linkUnits(drafts: readonly Draft[], linked: ReadonlyMap<string, Unit> = new Map()): Unit[] {
+interface Surroundings {
+  hasTeams?: boolean;
+  /** Further units that the drafts may wait for. */
+  linked?: ReadonlyMap<string, Unit>;
+}
+
+/** `dependsOn` of the result names only units that exist and has no cycle, so it is safe to wait on. */
+export function linkUnits(drafts: readonly Draft[], { hasTeams, linked = new Map() }: Surroundings = {}): Unit[] {
   const ids = new Set(drafts.map(({ id }) => id));
   const written = drafts.map((draft) => ({ draft, wanted: dependenciesOf(draft) }));
   const graph: Graph = new Map(
@@ -22,7 +25,8 @@ export function linkUnits(drafts: readonly Draft[], linked: ReadonlyMap<string, 
     for (const [id, locate] of wanted) {
       if (linked.has(id)) continue;
       if (!ids.has(id)) {
-        const message = `depends on unit "${id}", which does not exist${suggest(id, new Set([...ids, ...linked.keys()]))}`;
+        const fault = hasTeams ? "does not exist, or is a team's and so for that team alone" : 'does not exist';
+        const message = `depends on unit "${id}", which ${fault}${suggest(id, new Set([...ids, ...linked.keys()]))}`;
         errors.push(errorAt(locate(), 'unknown-dependency', message));
       } else if (id === cycle?.[1]) {
         const message = `dependency cycle: ${describeCycle(cycle)}; remove one of these depends-on entries`;

@@ -1,3 +1,4 @@
 export { type CatalogReader, createCatalogReader } from './reader.ts';
 export { parseRepo } from './chart/reference.ts';
 export { teamFault } from './team/policy.ts';
+export { reservedBy } from './team/reserved.ts';

@@ -2,7 +2,7 @@ import { type Diagnostic, digestOf, errorAt } from '@tenantry/model';
 import type { FoundFile } from '../discover.ts';
 import { startOf } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
-import { teamFault } from './policy.ts';
+import { type Confinement, teamFault } from './policy.ts';
 
 const NO_WATCHES =
   "a watch runs with Tenantry's own rights, so a team's directory cannot hold one; ask the platform's owners to add it";
@@ -13,11 +13,12 @@ const NO_PLAY =
  * A file as its team may have it. What is refused leaves only an error, so nothing later can take it for a flavor,
  * a CRD or a claim. What stays is in the team's namespace, and so is the id of any unit made from it.
  */
-export function confine(file: FoundFile, team: string): FoundFile {
+export function confine(file: FoundFile, confinement: Confinement): FoundFile {
+  const { team } = confinement;
   const errors = [...file.errors];
   if (file.watches) errors.unshift(errorAt(startOf(file.path), 'team-refused', NO_WATCHES));
   const definitions = file.definitions.flatMap((definition) => {
-    const refusal = refusalOf(definition, team);
+    const refusal = refusalOf(definition, confinement);
     if (!refusal) return inNamespace(definition, team);
     if (definition.role === 'release' || definition.role === 'ansibleee') {
       return { ...inNamespace(definition, team), errors: [refusal, ...definition.errors] };
@@ -29,8 +30,8 @@ export function confine(file: FoundFile, team: string): FoundFile {
   return { ...file, definitions, errors, watches: undefined, unreadable };
 }
 
-function refusalOf({ role, manifest, locate }: Definition, team: string): Diagnostic | undefined {
-  const fault = role === 'play' ? { field: ['kind'], message: NO_PLAY } : teamFault(manifest.object, team);
+function refusalOf({ role, manifest, locate }: Definition, confinement: Confinement): Diagnostic | undefined {
+  const fault = role === 'play' ? { field: ['kind'], message: NO_PLAY } : teamFault(manifest.object, confinement);
   return fault && errorAt(locate(fault.field), 'team-refused', fault.message);
 }
 

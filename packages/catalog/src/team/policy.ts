@@ -1,5 +1,6 @@
-import { describeRef, groupOf, isBuiltinClusterScoped, type KubeObject, refOf } from '@tenantry/model';
+import { describeRef, groupOf, isBuiltinClusterScoped, type KubeObject, objectKey, refOf } from '@tenantry/model';
 import { roleOf } from '../kinds.ts';
+import type { Reserved } from './reserved.ts';
 
 const LIMITS = ['ResourceQuota', 'LimitRange'];
 
@@ -29,8 +30,18 @@ export interface TeamFault {
   message: string;
 }
 
-/** Why a team cannot have this object. `clusterScoped` is for a kind that only a cluster or a CRD can place. */
-export function teamFault(object: KubeObject, team: string, clusterScoped = false): TeamFault | undefined {
+export interface Confinement {
+  team: string;
+  reserved: Reserved;
+  /** For a kind that only the cluster or a CRD can place. */
+  clusterScoped?: boolean;
+}
+
+/** Why a team cannot have this object. One with no namespace is taken to be in the team's. */
+export function teamFault(
+  object: KubeObject,
+  { team, reserved, clusterScoped = false }: Confinement,
+): TeamFault | undefined {
   const { kind, metadata } = object;
   const group = groupOf(object.apiVersion);
   const name = `${kind} ${metadata.name}`;
@@ -46,7 +57,10 @@ export function teamFault(object: KubeObject, team: string, clusterScoped = fals
   if (ISOLATION.get(group)?.test(kind)) return refuse("changes the tenant's isolation");
   // The operator's installer is cluster-admin, whoever asks.
   if (group === 'operators.coreos.com') return refuse('installs or grants rights to an operator');
-  if (!metadata.namespace || metadata.namespace === team) return undefined;
+  if (!metadata.namespace || metadata.namespace === team) {
+    const reader = reserved.get(objectKey({ ...refOf(object), namespace: team }));
+    return reader === undefined ? undefined : refuse(`is read by the platform's ${reader}`);
+  }
   const message = `${describeRef(refOf(object))} is outside the namespace "${team}", to which this directory is confined; remove metadata.namespace`;
   return { field: ['metadata', 'namespace'], message };
 }

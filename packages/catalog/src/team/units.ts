@@ -22,7 +22,7 @@ export function linkTeamUnits(
     const errors = fault ? [...draft.errors, errorAt(body.source, 'team-without-tenant', fault)] : draft.errors;
     return [{ ...draft, body: { ...body, team }, inputs: [...draft.inputs, `team ${team}`], errors }];
   });
-  const units = linkUnits(own, platform).map((unit) =>
+  const units = linkUnits(own, { hasTeams: true, linked: platform }).map((unit) =>
     tenant ? { ...unit, dependsOn: [...new Set([tenant.id, ...unit.dependsOn])].sort() } : unit,
   );
   return { units, diagnostics };

@@ -2,10 +2,12 @@ import { chartOf, isChartUnit, isError, summarize } from '@tenantry/model';
 import type { InputContext, Inputs } from './inputs.ts';
 
 /** Fills in a chart's remote parts. They need no mark: the renderer's digest covers every file of the chart. */
-export async function resolveChart(inputs: Inputs, { renderer, base }: InputContext): Promise<Inputs> {
+export async function resolveChart(inputs: Inputs, { renderer, base, snapshot }: InputContext): Promise<Inputs> {
   const { unit } = inputs;
   if (!isChartUnit(unit)) return inputs;
-  const { chart, state, diagnostics: found } = await renderer.fetch(chartOf(unit), base?.catalog.chartAccess);
+  // A team is held to the platform's hosts after the merge too.
+  const access = (base ?? (unit.team ? snapshot : undefined))?.catalog.chartAccess;
+  const { chart, state, diagnostics: found } = await renderer.fetch(chartOf(unit), access);
   const diagnostics = [...inputs.diagnostics, ...found];
   // A server can come back, and a version be published, with no change to the unit.
   if (state)

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { type Diagnostic, errorAt, formatDuration, isError, warningAt } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
+import { unconfinedErrors } from './unconfined.ts';
 
 /** Changes to `tenantry.yaml` that show in no object, and that a reviewer must not miss. */
 export function settingsDiagnostics(base: Snapshot, merged: Snapshot): Diagnostic[] {
@@ -22,7 +23,8 @@ export function settingsDiagnostics(base: Snapshot, merged: Snapshot): Diagnosti
     after.prune.confirmAbove > before.prune.confirmAbove &&
       `prune.confirmAbove rises from ${before.prune.confirmAbove} to ${after.prune.confirmAbove}`,
   ];
-  return weakened.flatMap((what) =>
+  const warnings = weakened.flatMap((what) =>
     what ? warningAt(at, 'prune-guard-weakened', `${what}, which holds for this merge already`) : [],
   );
+  return [...unconfinedErrors(base.catalog, merged.catalog, at), ...warnings];
 }

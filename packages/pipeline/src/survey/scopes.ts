@@ -58,6 +58,10 @@ export class Scopes {
     };
   }
 
+  isClusterScoped(object: KubeObject): boolean {
+    return this.#isNamespaced(object, undefined) === false;
+  }
+
   #isNamespaced(object: KubeObject, record: UnitRecord | undefined): boolean | undefined {
     const lookup = this.apis?.lookupAnyVersion(object);
     if (lookup?.status === 'served') return lookup.resource.namespaced;

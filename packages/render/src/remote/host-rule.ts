@@ -2,7 +2,7 @@ import type { ChartAccess, ChartReference } from '@tenantry/model';
 import { FetchFault } from './fault.ts';
 import { hostOf, matchesHost, urlOf } from './hosts.ts';
 
-/** The hosts that a preview may ask: those that its base allows, names, or is sent on to by those that it names. */
+/** The hosts that a preview or a team may ask: those that its base allows, names, or is sent on to by those that it names. */
 export class HostRule {
   readonly #allowed: readonly string[];
   readonly #named = new Map<string, ChartReference[]>();
@@ -27,7 +27,7 @@ export class HostRule {
     }
     const subject = host === first ? host : `${first} sends us on to ${host}, which`;
     throw new FetchFault(
-      `${subject} is not a host that the base branch uses, so a preview does not pull from it; first add it to charts.allowHosts in the base's tenantry.yaml`,
+      `${subject} is not a host that the base branch uses, so a preview does not pull from it, nor does a team; first add it to charts.allowHosts in the base's tenantry.yaml`,
       'chart-host-not-allowed',
     );
   }
