@@ -1,23 +1,25 @@
 import {
-  decodeText,
   type Diagnostic,
   didYouMean,
   errorAt,
   isError,
   isJsonObject,
   type Json,
+  LIMITS,
+  readText,
   readYaml,
   type Tree,
   valueAt,
   type YamlDocument,
 } from '@tenantry/model';
+import { RE2JS } from 're2js';
 
 const CODE = 'invalid-owners';
 const LIST_KEYS = ['approvers', 'reviewers'];
 
 export interface Rule {
   /** For the path from the file's directory. Without one, the rule holds for every path. */
-  filter?: RegExp;
+  filter?: RE2JS;
   approvers: string[];
   reviewers: string[];
 }
@@ -34,12 +36,11 @@ export class OwnersDocument {
 
   static async read(tree: Tree, file: string): Promise<OwnersDocument> {
     const type = tree.files.get(file)?.type;
-    const text = type === 'file' || type === 'executable' ? decodeText(await tree.read(file)) : undefined;
-    if (text === undefined) {
-      return new OwnersDocument(undefined, [
-        errorAt({ file, line: 1, column: 1 }, CODE, 'this must be a text file, and not a link'),
-      ]);
-    }
+    const text =
+      type === 'file' || type === 'executable'
+        ? await readText(tree, file)
+        : errorAt({ file, line: 1, column: 1 }, CODE, 'this must be a text file, and not a link');
+    if (typeof text !== 'string') return new OwnersDocument(undefined, [{ ...text, code: CODE }]);
     const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error', keepText: true });
     const [document, second] = documents;
     if (second) diagnostics.push(errorAt(second.source, CODE, 'this file must be one document; remove the ---'));
@@ -100,13 +101,10 @@ export class OwnersDocument {
     return false;
   }
 
-  /** Filters are written for Go. Unicode mode refuses the syntax that JavaScript would otherwise misread. */
-  #filter(pattern: string): RegExp | undefined {
-    const source = pattern
-      .replace(/^\(\?i\)/, '')
-      .replace(/\\([ -/:-@[-`{-~])/g, (_, mark: string) => `\\x${mark.charCodeAt(0).toString(16)}`);
+  /** Filters are written for Go. Its engine also takes linear time, so no team's filter can stall every review. */
+  #filter(pattern: string): RE2JS | undefined {
     try {
-      return new RegExp(source, pattern.startsWith('(?i)') ? 'iu' : 'u');
+      return RE2JS.compile(pattern);
     } catch {
       this.#refuse(['filters', pattern], 'this filter is not a regular expression that Tenantry can read');
       return undefined;
@@ -118,7 +116,8 @@ export class OwnersDocument {
   }
 
   #refuse(path: string[], message: string): void {
-    if (this.#document) this.errors.push(errorAt(this.#document.locate(path), CODE, message));
+    if (this.#document && this.errors.length < LIMITS.fileProblems)
+      this.errors.push(errorAt(this.#document.locate(path), CODE, message));
   }
 }
 
