@@ -1,0 +1,2 @@
+name: teams
+teams: ./teams

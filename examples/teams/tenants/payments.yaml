@@ -1,0 +1,5 @@
+apiVersion: miscscripts.pnnl.gov/v1beta1
+kind: TenantNamespace
+metadata:
+  name: payments
+spec: {}
