@@ -1,8 +1,9 @@
+import { LIMITS } from '@tenantry/model';
 import { type Alarm, pause } from './alarm.ts';
 import type { Outage } from './outage.ts';
 
 /** However many webhooks come, git is not asked more often than this. */
-const SHORTEST_GAP_MS = 250;
+const SHORTEST_GAP_MS = 1000 / LIMITS.pollsPerSecond;
 
 export interface FollowOptions {
   /** The commit that is known already. */

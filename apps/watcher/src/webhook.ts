@@ -1,10 +1,17 @@
+import type { IncomingMessage } from 'node:http';
 import type { ForgeName } from '@tenantry/forge';
+import { inMebibytes, LIMITS } from '@tenantry/model';
 import type { FastifyPluginCallback } from 'fastify';
-import { isAuthentic, PROOF_HEADERS } from './webhook-auth.ts';
+import { type Proof, proofsOf } from './webhook-auth.ts';
 
-/** GitHub and GitLab send nothing larger. */
-const LARGEST_BODY = 25 * 1024 * 1024;
-const REFUSAL = 'the signature or token does not match TENANTRY_WEBHOOK_SECRET\n';
+const MINUTE_MS = 60_000;
+const ANSWERS = {
+  202: 'accepted',
+  401: 'the signature or token does not match TENANTRY_WEBHOOK_SECRET',
+  403: 'webhooks are off, because TENANTRY_WEBHOOK_SECRET is not set',
+  413: `the body is larger than ${inMebibytes(LIMITS.webhookBytes)}`,
+  429: `too many deliveries were refused; for now, only signed ones of up to ${inMebibytes(LIMITS.webhookBytesInFlood)} are taken`,
+};
 
 export interface WebhookOptions {
   secret: string | undefined;
@@ -12,25 +19,53 @@ export interface WebhookOptions {
   onHint: () => void;
 }
 
-/** A delivery only means "poll now", so its body is checked and never parsed. */
+/**
+ * A delivery only means "poll now", so its body is checked and never parsed or kept. Only refusals count towards the
+ * rate, and a flood of them only lowers the size that is checked: it cannot shut out a signed delivery of usual size.
+ */
 export function webhookRoute({ secret, forge, onHint }: WebhookOptions): FastifyPluginCallback {
+  /** The times of the last refusals, oldest first. */
+  const refusals: number[] = [];
+
+  async function statusOf(request: IncomingMessage): Promise<keyof typeof ANSWERS> {
+    if (!secret) return 403;
+    const flooded = refusals.length === LIMITS.webhookRefusalsPerMinute && Date.now() - (refusals[0] ?? 0) < MINUTE_MS;
+    const proofs = proofsOf(request.headers, secret, forge);
+    const most = flooded ? LIMITS.webhookBytesInFlood : LIMITS.webhookBytes;
+    const fits = proofs.length === 0 || (await feed(request, proofs, most));
+    if (fits && proofs.some((proof) => proof.holds())) return 202;
+    if (refusals.push(Date.now()) > LIMITS.webhookRefusalsPerMinute) refusals.shift();
+    if (flooded) return 429;
+    return fits ? 401 : 413;
+  }
+
   return (server, _options, done) => {
     server.removeAllContentTypeParsers();
-    server.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, parsed) => parsed(null, body));
-
-    // What can be refused without its body is refused before that is read.
-    server.addHook('onRequest', ({ headers }, reply, next) => {
-      if (!secret) void reply.code(403).send('webhooks are off, because TENANTRY_WEBHOOK_SECRET is not set\n');
-      else if (!PROOF_HEADERS.some((name) => name in headers)) void reply.code(401).send(REFUSAL);
-      else next();
-    });
-
-    server.post<{ Body: Buffer | undefined }>('/webhook', { bodyLimit: LARGEST_BODY }, ({ headers, body }, reply) => {
-      const delivery = { headers, body: body ?? Buffer.alloc(0) };
-      if (!secret || !isAuthentic(delivery, secret, forge)) return reply.code(401).send(REFUSAL);
-      onHint();
-      return reply.code(202).send('accepted\n');
+    server.addContentTypeParser('*', (_request, _body, parsed) => parsed(null));
+    server.post('/webhook', async ({ raw }, reply) => {
+      const status = await statusOf(raw);
+      if (status === 202) onHint();
+      // Otherwise Node would read the rest of the body, however long.
+      else void reply.header('connection', 'close');
+      if (status === 429) void reply.header('retry-after', MINUTE_MS / 1000);
+      return reply.code(status).send(`${ANSWERS[status]}\n`);
     });
     done();
   };
+}
+
+/** False if the body is larger than `most`, or breaks off. */
+async function feed(request: IncomingMessage, proofs: readonly Proof[], most: number): Promise<boolean> {
+  if (Number(request.headers['content-length']) > most) return false;
+  let bytes = 0;
+  try {
+    for await (const piece of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      bytes += piece.length;
+      if (bytes > most) return false;
+      for (const proof of proofs) proof.update(piece);
+    }
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,7 +1,5 @@
 import { posix } from 'node:path';
-import type { SourceLocation, Tree } from '@tenantry/model';
-
-const MAX_LINKS = 40;
+import { LIMITS, type SourceLocation, type Tree } from '@tenantry/model';
 
 /** Where a path really leads. The root is `.`. */
 export type Place =
@@ -99,7 +97,7 @@ export class Layout {
         current = next;
         continue;
       }
-      if (++links > MAX_LINKS) return { type: 'loop' };
+      if (++links > LIMITS.symlinksInPath) return { type: 'loop' };
       const target = await this.#readLink(next);
       if (target.startsWith('/')) return { type: 'outside' };
       steps.unshift(...target.split('/'));

@@ -3,13 +3,16 @@ import {
   type Diagnostic,
   digestOf,
   errorAt,
+  firstProblems,
   holdsCiphertext,
   isError,
+  LIMITS,
   type Manifest,
   manifestsOf,
   objectDocumentsOf,
   readYaml,
   suggestBuiltinKind,
+  textOf,
   type UnreadableFile,
   valueAt,
   warningAt,
@@ -17,7 +20,6 @@ import {
 } from '@tenantry/model';
 import { configMapErrors } from './config-map.ts';
 import { hiddenIdentityError, withEncryptionChecked } from './encrypted.ts';
-import { textOf } from './file-text.ts';
 import { ansibleFieldsOf, type Role, roleOf } from './kinds.ts';
 import { definitionErrors } from './tenant-schema.ts';
 import type { Environment } from './watch/environment.ts';
@@ -45,8 +47,9 @@ export interface ParsedFile {
   text?: string;
 }
 
-const WATCHES_FILE = /^watches\.ya?ml$/;
+const WATCHES_FILE = /^watches\.ya?ml$/i;
 const KIND_THAT_USES_FILES = /\bkind["']?\s*:\s*["']?(?:Play|Release)\b/;
+const IF_FOREIGN = 'if it holds no manifests, exclude it in tenantry.yaml';
 const JINJA = /\{[{%#]/;
 const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 /** Escapes can spell a name that the text does not show. */
@@ -54,9 +57,7 @@ const ESCAPE = /\\[xuU\r\n]/;
 
 export function parseFile(bytes: Uint8Array, file: string, env: Environment): ParsedFile {
   const text = textOf(bytes, file);
-  if (typeof text !== 'string') {
-    return { ...unreadableFile(text), damage: ['merge-conflict', 'lfs-pointer'].includes(text.code) ? [text] : [] };
-  }
+  if (typeof text !== 'string') return fileWithoutText(text);
   const options = { file, duplicateKeys: 'last-wins', ansibleFields: ansibleFieldsOf } as const;
   const { documents, diagnostics, embedded } = readYaml(text, options);
   const objects = documents.flatMap(objectDocumentsOf);
@@ -66,7 +67,7 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
   const parsed: ParsedFile = { definitions: [], errors: [], warnings: [] };
   // Other tools' files follow other rules. All we ask of them is that we can tell they are not manifests.
   const isForeign = objects.length === 0 && !(diagnostics.some(isError) && TYPE_KEY.test(text));
-  if (isForeign && !diagnostics.some(({ code }) => code === 'yaml-syntax')) return parsed;
+  if (isForeign && !diagnostics.some(hidesContent)) return parsed;
 
   if (isForeign && isOtherToolsJson(text, file)) return parsed;
 
@@ -76,8 +77,8 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
 
   const unclear: Diagnostic[] = [];
   for (const diagnostic of diagnostics) {
-    if (isForeign && diagnostic.code !== 'yaml-syntax') continue;
-    if (isForeign) unclear.push(withAdvice(diagnostic, 'if it holds no manifests, exclude it in tenantry.yaml'));
+    if (isForeign && !hidesContent(diagnostic)) continue;
+    if (isForeign) unclear.push(withAdvice(diagnostic, IF_FOREIGN));
     else if (diagnostic.code === 'duplicate-key') unclear.push(asDuplicateError(diagnostic));
     else (isError(diagnostic) ? unclear : parsed.warnings).push(diagnostic);
   }
@@ -86,6 +87,7 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
   for (const problem of embedded) addEmbedded(problem, parsed);
   if (parsed.definitions.some(({ role }) => role === 'play' || role === 'ansibleee')) parsed.text = text;
   if (objects.length > 0) parsed.warnings.push(...documents.flatMap(strayPartWarnings));
+  [parsed.errors, parsed.warnings] = [firstProblems(parsed.errors), firstProblems(parsed.warnings)];
   if (unclear.length === 0) return parsed;
 
   const isPlainManifest = TYPE_KEY.test(text) && !JINJA.test(text);
@@ -93,16 +95,21 @@ export function parseFile(bytes: Uint8Array, file: string, env: Environment): Pa
     ...parsed,
     // The damage may be a lost part of any definition in the file.
     definitions: parsed.definitions.map((each) => ({ ...each, errors: [...unclear.slice(0, 1), ...each.errors] })),
-    errors: [...unclear, ...parsed.errors],
+    errors: firstProblems([...unclear, ...parsed.errors]),
     unreadable: { file, mayMention: searcherOf(text) },
     text: KIND_THAT_USES_FILES.test(text) ? text : parsed.text,
-    damage: isPlainManifest ? diagnostics.filter(({ code }) => code === 'yaml-syntax') : [],
+    damage: isPlainManifest ? firstProblems(diagnostics.filter(({ code }) => code === 'yaml-syntax')) : [],
   };
+}
+
+export function fileWithoutText(error: Diagnostic): ParsedFile {
+  if (['merge-conflict', 'lfs-pointer'].includes(error.code)) return { ...unreadableFile(error), damage: [error] };
+  return unreadableFile(withAdvice(error, IF_FOREIGN));
 }
 
 function parseWatchesFile(text: string, file: string, env: Environment): ParsedFile {
   const { entries, diagnostics } = parseWatches(text, file, env);
-  const errors = diagnostics.filter(isError);
+  const errors = firstProblems(diagnostics.filter(isError));
   return {
     definitions: [],
     watches: entries,
@@ -113,11 +120,15 @@ function parseWatchesFile(text: string, file: string, env: Environment): ParsedF
   };
 }
 
+function hidesContent({ code }: Diagnostic): boolean {
+  return code === 'yaml-syntax' || code === 'yaml-limit';
+}
+
 /** An error in a play's Ansible fields is that play's alone. */
 function addEmbedded(problem: Diagnostic, parsed: ParsedFile): void {
   const owner = parsed.definitions.findLast(({ manifest }) => manifest.source.line <= problem.line);
   if (!isError(problem)) parsed.warnings.push(problem);
-  else if (owner) owner.errors = [...owner.errors, problem];
+  else if (owner && owner.errors.length < LIMITS.fileProblems) owner.errors = [...owner.errors, problem];
 }
 
 /** A file of which we know nothing. */
@@ -128,7 +139,7 @@ export function unreadableFile(error: Diagnostic): ParsedFile {
 /** JSON with comments, from its first bracket to its last, with no key of a manifest. */
 function isOtherToolsJson(text: string, file: string): boolean {
   if (!/\.json$/i.test(file) || /\b(?:apiVersion|kind|metadata|spec)["']?\s*:|\\u/i.test(text)) return false;
-  const bare = text.replace(/("(?:[^"\\\n]|\\.)*")|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, '$1');
+  const bare = text.replace(/("(?:[^"\\\n]|\\.)*"?)|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, '$1');
   return bare !== text && /^[{[][^]*[}\]]$/.test(bare.trim());
 }
 
@@ -142,7 +153,7 @@ function addObject(document: YamlDocument, parsed: ParsedFile, unclear: Diagnost
   const { manifests, diagnostics } = manifestsOf(document);
   const [manifest] = manifests;
   if (!manifest) {
-    unclear.push(...diagnostics);
+    unclear.push(...firstProblems(diagnostics));
     return;
   }
   const role = roleOf(manifest.object);
@@ -155,11 +166,11 @@ function addObject(document: YamlDocument, parsed: ParsedFile, unclear: Diagnost
     const message = `"${manifest.object.kind}" is not a built-in kind${advice}`;
     parsed.warnings.push(warningAt(document.locate(['kind']), 'unknown-kind', message));
   }
-  const errors = [
+  const errors = firstProblems([
     ...diagnostics,
     ...configMapErrors(document),
     ...definitionErrors(role, { ...document, value: manifest.object }),
-  ];
+  ]);
   parsed.definitions.push({ role, manifest, locate: document.locate, digest: digestOf(manifest.object), errors });
 }
 

@@ -6,7 +6,7 @@ import { chartAccessOf, ChartReader, parseChartFile } from './chart/reader.ts';
 import { linkUnits } from './dependencies.ts';
 import { Discovery } from './discover.ts';
 import { describePlace, Layout, startOf } from './layout.ts';
-import { parseFile } from './parse-file.ts';
+import { fileWithoutText, parseFile } from './parse-file.ts';
 import { draftPart } from './part.ts';
 import { noInstance, parseSettings, readSettings, type SettingsDocument } from './settings.ts';
 import { readTeamBounds } from './team/bounds.ts';
@@ -33,10 +33,13 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
   const analyser = (): Promise<Analyser> =>
     (loaded ??= import('@tenantry/playbook').then(({ createAnalyser }) => createAnalyser()));
   const caches = {
-    links: new BlobCache((bytes) => new TextDecoder().decode(bytes)),
-    settings: new BlobCache(parseSettings),
-    charts: new BlobCache(parseChartFile),
-    files: new BlobCache((bytes, file) => parseFile(bytes, file, env)),
+    links: new BlobCache(
+      (bytes) => new TextDecoder().decode(bytes),
+      () => '/',
+    ),
+    settings: new BlobCache(parseSettings, (error) => ({ document: undefined, diagnostics: [error] })),
+    charts: new BlobCache(parseChartFile, () => undefined),
+    files: new BlobCache((bytes, file) => parseFile(bytes, file, env), fileWithoutText),
   };
 
   async function read(tree: Tree, path: string): Promise<Catalog> {
@@ -71,7 +74,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
       : { directories: [], strays: [] };
     const part = await draftPart({ ...found, files: [...found.files, ...strays] }, { layout, charts, analyser });
     const tenants = draftTenantUnits(part.definitions, settings.chart);
-    const platform = linkUnits([...part.drafts, ...tenants.drafts]);
+    const platform = linkUnits([...part.drafts, ...tenants.drafts], { hasTeams: bounds.own !== undefined });
     const chartAccess = chartAccessOf(settings, platform);
     const teams = await readTeams(directories, { whole, bounds, platform, discovery, loadChartFile, analyser });
 

@@ -5,12 +5,12 @@ import {
   type Instance,
   isError,
   readYaml,
+  textOf,
   valueAt,
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
 import type { ChartReader, ChartReading } from './chart/reader.ts';
-import { textOf } from './file-text.ts';
 import { childOf, describePlace, isWithin, type Layout, startOf } from './layout.ts';
 import { SettingsFile } from './settings-schema.ts';
 import type { TeamBounds } from './team/bounds.ts';

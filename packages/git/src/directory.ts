@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { messageOf, type Tree, type TreeFile, UsageError } from '@tenantry/model';
+import { join, resolve, sep } from 'node:path';
+import { LIMITS, messageOf, type Tree, type TreeFile, UsageError } from '@tenantry/model';
 import { LocalFile } from './local-file.ts';
+import { decodeFileName } from './names.ts';
 
 const SKIPPED = new Set(['.git', 'node_modules']);
 
@@ -11,13 +12,14 @@ const SKIPPED = new Set(['.git', 'node_modules']);
 export async function readDirectory(path: string): Promise<Tree> {
   const root = resolve(path);
   const files = new Map<string, LocalFile>();
-  await collect(root, '', files);
+  await collect(Buffer.from(root), '', files);
   let revision = await checkedOutCommit(root, files);
   return {
     get revision() {
       return (revision ??= `local-${digestOfFiles(files)}`);
     },
     files: new Map([...files].map(([name, file]) => [name, asTreeFile(file)])),
+    size: (name) => Promise.resolve(files.get(name)?.stats.size ?? 0),
     async read(name) {
       const file = files.get(name);
       if (!file) throw new Error(`${name} is not a file of ${root}`);
@@ -26,11 +28,15 @@ export async function readDirectory(path: string): Promise<Tree> {
   };
 }
 
-async function collect(directory: string, prefix: string, files: Map<string, LocalFile>): Promise<void> {
+async function collect(directory: Buffer, prefix: string, files: Map<string, LocalFile>): Promise<void> {
   try {
-    for (const name of (await readdir(directory)).sort()) {
+    const names = (await readdir(directory, 'buffer')).map((bytes) => ({ bytes, name: decodeFileName(bytes) }));
+    for (const { bytes, name } of names.sort((left, right) => (left.name < right.name ? -1 : 1))) {
       if (SKIPPED.has(name)) continue;
-      const path = join(directory, name);
+      if (files.size >= LIMITS.repositoryPaths) {
+        throw new UsageError(`the directory holds more than ${LIMITS.repositoryPaths} files`);
+      }
+      const path = Buffer.concat([directory, Buffer.from(sep), bytes]);
       const stats = lstatSync(path);
       if (stats.isDirectory()) await collect(path, `${prefix}${name}/`, files);
       else if (stats.isFile() || stats.isSymbolicLink()) files.set(prefix + name, new LocalFile(path, stats));
@@ -38,7 +44,7 @@ async function collect(directory: string, prefix: string, files: Map<string, Loc
   } catch (cause) {
     if (cause instanceof UsageError) throw cause;
     const problem = existsSync(directory) ? messageOf(cause) : 'it does not exist';
-    throw new UsageError(`cannot read the directory ${directory}: ${problem}`, { cause });
+    throw new UsageError(`cannot read the directory ${directory.toString()}: ${problem}`, { cause });
   }
 }
 

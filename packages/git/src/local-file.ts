@@ -10,11 +10,11 @@ const NO_FOLLOW = constants.O_RDONLY | constants.O_NOFOLLOW;
 /** A file or symlink on disk, hashed only when its id is asked for. */
 export class LocalFile implements TreeFile {
   readonly type: TreeFile['type'];
-  readonly #path: string;
+  readonly #path: Buffer;
   readonly #stats: Stats;
   #oid: string | undefined;
 
-  constructor(path: string, stats: Stats) {
+  constructor(path: Buffer, stats: Stats) {
     this.#path = path;
     this.#stats = stats;
     this.type = stats.isSymbolicLink() ? 'symlink' : stats.mode & 0o100 ? 'executable' : 'file';
@@ -67,6 +67,6 @@ export class LocalFile implements TreeFile {
   }
 
   #unreadable(cause: unknown): UsageError {
-    return new UsageError(`cannot read ${this.#path}: ${messageOf(cause)}`, { cause });
+    return new UsageError(`cannot read ${this.#path.toString()}: ${messageOf(cause)}`, { cause });
   }
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { UsageError } from '@tenantry/model';
 
 /** The rules of `git check-ref-format`, and no leading `-` or `+`, which git would read as an option or as force. */
@@ -9,6 +10,14 @@ export function checkRefName(name: string): string {
 
 export function branchRef(branch: string): string {
   return `refs/heads/${checkRefName(branch)}`;
+}
+
+/** A name that is not UTF-8 has its high bytes written as `%E9`, so that two such names stay apart. */
+export function decodeFileName(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes
+    .toString('latin1')
+    .replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
 /** Trees get written to disk, so a name must not lead out of its directory or into a git directory. */

@@ -1,5 +1,5 @@
 import { type TreeFile, UsageError } from '@tenantry/model';
-import { isSafeFileName } from './names.ts';
+import { decodeFileName, isSafeFileName } from './names.ts';
 import type { Commit } from './types.ts';
 
 export interface TreeEntry {
@@ -29,7 +29,8 @@ export function parseTree(oid: string, content: Buffer): TreeEntry[] {
   for (let start = 0; start < content.length;) {
     const nameEnd = content.indexOf(0, start);
     const end = nameEnd + 1 + ID_BYTES;
-    const [, mode, name] = /^([0-7]+) (.*)$/s.exec(content.toString('utf8', start, nameEnd)) ?? [];
+    const [, mode, name] =
+      /^([0-7]+) (.*)$/s.exec(decodeFileName(content.subarray(start, Math.max(start, nameEnd)))) ?? [];
     if (mode === undefined || name === undefined || end > content.length) throw malformed('tree', oid);
     if (!isSafeFileName(name)) throw new UsageError(`tree ${oid} holds the unsafe name ${JSON.stringify(name)}`);
     entries.push({ name, type: typeOfMode(parseInt(mode, 8)), oid: content.toString('hex', nameEnd + 1, end) });

@@ -1,17 +1,17 @@
 import fs from 'node:fs';
-import { messageOf, type TreeFile, UsageError } from '@tenantry/model';
+import { LIMITS, messageOf, type TreeFile, UsageError } from '@tenantry/model';
 import git from 'isomorphic-git';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { DamagedCloneError } from './errors.ts';
 import { objectIdOf } from './object-id.ts';
 import { parseCommit, parseTree, type StoredCommit, type TreeEntry } from './object-format.ts';
+import { ObjectSizes } from './object-sizes.ts';
 
 const CACHED_TREE_ENTRIES = 200_000;
 const PACK_CACHE_BYTES = 64 * 2 ** 20;
 const PACK_CACHE_IDLE_MS = 10_000;
-/** A few small trees that name each other can unfold into billions of paths. */
-const MAX_PATHS = 1_000_000;
+const CACHED_SIZES = 100_000;
 
 interface StoredObject {
   readonly type: string;
@@ -24,6 +24,8 @@ export class ObjectReader {
     maxSize: CACHED_TREE_ENTRIES,
     sizeCalculation: (entries) => entries.length + 1,
   });
+  readonly #knownSizes = new LRUCache<string, number>({ maxSize: CACHED_SIZES, sizeCalculation: () => 1 });
+  #sizes: ObjectSizes | undefined;
   readonly #limit = pLimit(16);
   /** isomorphic-git keeps whole packs and every unpacked delta here and evicts nothing, so it is dropped as a whole. */
   #packs: { readonly cache: object; readonly expiry: NodeJS.Timeout; bytesRead: number } | undefined;
@@ -56,6 +58,13 @@ export class ObjectReader {
     return this.#read(oid, 'blob');
   }
 
+  /** Undefined if it is missing or damaged, which reading it tells. */
+  size(oid: string): number | undefined {
+    const size = this.#knownSizes.get(oid) ?? (this.#sizes ??= new ObjectSizes(this.#gitdir)).of(oid);
+    this.#knownSizes.set(oid, size);
+    return size;
+  }
+
   async commit(oid: string): Promise<StoredCommit> {
     return parseCommit(oid, await this.#read(oid, 'commit'));
   }
@@ -79,7 +88,10 @@ export class ObjectReader {
     let paths = 0;
     const visit = async (oid: string, prefix: string): Promise<void> => {
       for (const { name, type, oid: child } of await this.entries(oid)) {
-        if (++paths > MAX_PATHS) throw new UsageError(`tree ${tree} holds more than ${MAX_PATHS} paths`);
+        // A few small trees that name each other can unfold into billions of paths.
+        if (++paths > LIMITS.repositoryPaths) {
+          throw new UsageError(`tree ${tree} holds more than ${LIMITS.repositoryPaths} paths`);
+        }
         if (type === 'directory') await visit(child, `${prefix}${name}/`);
         else files.set(prefix + name, { oid: child, type });
       }
@@ -143,6 +155,7 @@ export class ObjectReader {
   #dropPacks(): void {
     clearTimeout(this.#packs?.expiry);
     this.#packs = undefined;
+    this.#sizes = undefined;
   }
 }
 

@@ -67,6 +67,10 @@ export async function createRepository(options: RepositoryOptions): Promise<Repo
     return {
       revision,
       files,
+      async size(path) {
+        const oid = files.get(path)?.oid ?? '';
+        return merged?.get(oid)?.length ?? objects.size(oid) ?? (await this.read(path)).length;
+      },
       async read(path) {
         const file = files.get(path);
         if (!file) throw new Error(`${path} is not in commit ${revision}`);

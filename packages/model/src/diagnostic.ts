@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { LIMITS } from './limits.ts';
 
 /** A place in the repository. `file` is relative to its root; lines and columns count from 1. */
 export interface SourceLocation {
@@ -27,6 +28,13 @@ export function isError(diagnostic: Diagnostic): boolean {
   return diagnostic.severity === 'error';
 }
 
+/** As many of one file's problems as are worth telling. Errors go before warnings. */
+export function firstProblems(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  if (diagnostics.length <= LIMITS.fileProblems) return [...diagnostics];
+  const errorsFirst = diagnostics.toSorted((left, right) => Number(isError(right)) - Number(isError(left)));
+  return errorsFirst.slice(0, LIMITS.fileProblems);
+}
+
 export function describeLocation({ file, line }: SourceLocation): string {
   return `${file}:${line}`;
 }
@@ -39,11 +47,15 @@ export function summarize(diagnostics: readonly Diagnostic[]): string {
   return `${describeLocation(first)}: ${first.message}${more}`;
 }
 
+/** The work of a comparison grows with the square of the length. */
+const LONGEST_WORD = 253;
+
 /** `; did you mean "small"?`, or nothing when no candidate is close. */
 export function didYouMean(word: string, candidates: Iterable<string>): string {
   let best: string | undefined;
   let limit = Math.max(2, Math.floor(word.length / 4)) + 1;
   for (const candidate of candidates) {
+    if (Math.abs(word.length - candidate.length) >= limit || word.length > LONGEST_WORD) continue;
     const edits = distance(word.toLowerCase(), candidate.toLowerCase());
     if (edits < limit && edits < word.length && candidate !== word) [best, limit] = [candidate, edits];
   }

@@ -1,5 +1,5 @@
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const PART = /(\d+(?:\.\d+)?)(ms|[smhd])/g;
+const PART = /(\d+(?:\.\d+)?)(ms|[smhd])/gy;
 
 /** Reads `90s`, `1h30m` or `7d` as milliseconds. */
 export function parseDuration(text: string): number | undefined {

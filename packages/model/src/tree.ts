@@ -11,4 +11,6 @@ export interface Tree {
   readonly files: ReadonlyMap<string, TreeFile>;
   /** A symlink gives its target as text. Rejects when the content cannot be had: it never reads as empty. */
   read(path: string): Promise<Uint8Array>;
+  /** In bytes, without reading the content. A tree that is held in memory can do without. */
+  size?(path: string): Promise<number>;
 }

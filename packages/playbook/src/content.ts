@@ -1,9 +1,14 @@
-import { type AnsibleContent, type AnsibleEntry, digestOf, errorAt, type SourceLocation } from '@tenantry/model';
+import {
+  type AnsibleContent,
+  type AnsibleEntry,
+  digestOf,
+  errorAt,
+  inMebibytes,
+  LIMITS,
+  type SourceLocation,
+} from '@tenantry/model';
 import type { Survey } from './survey.ts';
 import type { FileEntry } from './types.ts';
-
-const MAX_FILES = 10_000;
-const MAX_MEBIBYTES = 64;
 
 /** What a worker needs in order to run the entry. Undefined, with an error, if that is too much. */
 export async function contentOf(
@@ -34,11 +39,11 @@ export async function contentOf(
 }
 
 async function excessOf({ files, loader }: Survey, shipped: Map<string, FileEntry>): Promise<string | undefined> {
-  if (shipped.size > MAX_FILES) return `${MAX_FILES} files`;
+  if (shipped.size > LIMITS.playFiles) return `${LIMITS.playFiles} files`;
   let bytes = 0;
   for (const file of shipped.values()) {
     bytes += await loader.size(files, file);
-    if (bytes > MAX_MEBIBYTES * 2 ** 20) return `${MAX_MEBIBYTES} MiB`;
+    if (bytes > LIMITS.playBytes) return inMebibytes(LIMITS.playBytes);
   }
   return undefined;
 }

@@ -12,6 +12,8 @@ export interface Files {
   under(path: string): Promise<ReadonlyMap<string, FileEntry>>;
   kindOf(path: string): Promise<'file' | 'directory' | undefined>;
   read(path: string): Promise<Uint8Array>;
+  /** Of an entry's `path`, without reading it. */
+  size?(path: string): Promise<number>;
 }
 
 export type TextLocator = (line: number, column: number) => SourceLocation;

@@ -1,7 +1,7 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
-
-const OUTPUT_MEBIBYTES = 16;
+import { LIMITS } from '@tenantry/model';
+import { GO_MEMORY, TOO_MUCH_MEMORY, TOO_MUCH_OUTPUT, withinMemory } from './process-limits.ts';
 
 export interface Invocation {
   /** An absolute path, as the program gets no PATH and so can start no other. */
@@ -19,7 +19,7 @@ export type Exit =
   | { status: 'refused'; code?: number; error: string }
   | { status: 'failed'; cause: string };
 
-/** Finds helper programs, and runs them with a time-out and a cap on their output. */
+/** Finds helper programs, and runs them with a time-out and a cap on their output and memory. */
 export class Programs {
   readonly #closing = new AbortController();
 
@@ -38,20 +38,22 @@ export class Programs {
 
   async run({ program, args, env, cwd, input }: Invocation): Promise<Exit> {
     const { execa } = await import('execa');
-    const result = await execa(program, args, {
+    const running = execa(program, args, {
       input,
       cwd,
-      env,
+      env: { ...env, ...GO_MEMORY },
       extendEnv: false,
       reject: false,
       stripFinalNewline: false,
       timeout: this.timeoutMs,
       killSignal: 'SIGKILL',
-      maxBuffer: OUTPUT_MEBIBYTES * 2 ** 20,
+      maxBuffer: LIMITS.renderOutputBytes,
       cancelSignal: this.#closing.signal,
     });
+    const result = await withinMemory(running);
+    if (!result) return { status: 'refused', error: TOO_MUCH_MEMORY };
     if (!result.failed) return { status: 'done', output: result.stdout };
-    if (result.isMaxBuffer) return { status: 'refused', error: `its output is larger than ${OUTPUT_MEBIBYTES} MiB` };
+    if (result.isMaxBuffer) return { status: 'refused', error: TOO_MUCH_OUTPUT };
     if (result.timedOut) return { status: 'failed', cause: `did not finish in ${this.timeoutMs / 1000}s` };
     if (result.exitCode !== undefined) return { status: 'refused', code: result.exitCode, error: result.stderr };
     return { status: 'failed', cause: `stopped unexpectedly (${result.signal ?? result.code ?? 'no exit code'})` };

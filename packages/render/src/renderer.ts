@@ -4,12 +4,13 @@ import {
   Annotation,
   type Capabilities,
   chartOf,
+  type ChartUnit,
   DEFAULT_HOOK_TIMEOUT_MS,
   digestOf,
   type HelmRelease,
+  LIMITS,
   messageOf,
   stringifyJson,
-  type ChartUnit,
 } from '@tenantry/model';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { callsOfChart } from './chart/calls.ts';
@@ -66,7 +67,7 @@ class HelmRenderer implements Renderer {
     helm = 'helm',
     env,
     concurrency = availableParallelism(),
-    timeoutMs = 60_000,
+    timeoutMs = LIMITS.renderSeconds * 1000,
     remote,
   }: RendererOptions) {
     const fetcher = new ChartFetcher(env, remote);

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from '@tenantry/model';
+import { LIMITS, messageOf, UsageError } from '@tenantry/model';
 import { fastify, type FastifyPluginCallback } from 'fastify';
 import type { Registry } from 'prom-client';
 
@@ -7,6 +7,8 @@ export interface HttpOptions {
   port: number;
   metrics: Registry;
   problems: () => string[];
+  /** What `/readyz` says in place of "ok". */
+  remark?: () => string | undefined;
   routes: readonly FastifyPluginCallback[];
 }
 
@@ -15,12 +17,13 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-export async function startHttpServer({ host, port, metrics, problems, routes }: HttpOptions): Promise<HttpServer> {
-  const server = fastify({ requestTimeout: 30_000, forceCloseConnections: true });
+export async function startHttpServer(options: HttpOptions): Promise<HttpServer> {
+  const { host, port, metrics, problems, remark, routes } = options;
+  const server = fastify({ requestTimeout: LIMITS.requestSeconds * 1000, forceCloseConnections: true });
   server.get('/healthz', (_request, reply) => reply.send('ok\n'));
   server.get('/readyz', (_request, reply) => {
     const found = [...new Set(problems())];
-    return found.length > 0 ? reply.code(503).send(`${found.join('\n')}\n`) : reply.send('ok\n');
+    return found.length > 0 ? reply.code(503).send(`${found.join('\n')}\n`) : reply.send(`${remark?.() ?? 'ok'}\n`);
   });
   server.get('/metrics', async (_request, reply) => reply.type(metrics.contentType).send(await metrics.metrics()));
   for (const plugin of routes) await server.register(plugin);

@@ -1,3 +1,5 @@
+import { LIMITS } from '@tenantry/model';
+
 const LOWER = 'abcdefghijklmnopqrstuvwxyz';
 const DIGITS = '0123456789';
 /** Ranges follow this order, not that of ASCII. */
@@ -22,6 +24,8 @@ export interface Run {
 
 /** Literal text and runs, or what is wrong with the expression. */
 export function parseExpression(expression: string): { parts: (string | Run)[]; fault?: string } {
+  const tooLong = { parts: [], fault: `it is longer than ${LIMITS.generatedCharacters} characters` };
+  if (expression.length > LIMITS.generatedCharacters) return tooLong;
   const pieces = expression.split(RUN);
   const parts: (string | Run)[] = [];
   for (let index = 0; index < pieces.length; index += 3) {
@@ -32,7 +36,7 @@ export function parseExpression(expression: string): { parts: (string | Run)[]; 
     if (typeof run === 'string') return { parts: [], fault: `in [${members}]{${count}}, ${run}` };
     parts.push(run);
   }
-  return { parts };
+  return parts.reduce((sum, { length }) => sum + length, 0) > LIMITS.generatedCharacters ? tooLong : { parts };
 }
 
 function runOf(members: string, count: string): Run | string {

@@ -1,4 +1,4 @@
-import { type Diagnostic, errorAt } from '@tenantry/model';
+import { type Diagnostic, errorAt, LIMITS } from '@tenantry/model';
 import type { Assignment } from './parameters.ts';
 
 const ENTRY = /^(?:export )?([A-Za-z_][\w.]*)=(.*)$/s;
@@ -15,6 +15,7 @@ export function readParameterFile(
   let open: { text: string; line: number } | undefined;
 
   for (const [index, written] of lines.entries()) {
+    if (diagnostics.length >= LIMITS.fileProblems) break;
     const line = written.trim();
     const source = { file, line: open?.line ?? index + 1, column: 1 };
     const continues = line.endsWith('\\');
@@ -27,6 +28,10 @@ export function readParameterFile(
     open = continues ? { text: joined, line: source.line } : undefined;
     if (open) continue;
 
+    if (assignments.length === LIMITS.templateParameters) {
+      diagnostics.push(errorAt(source, CODE, `there are more than ${LIMITS.templateParameters} entries`));
+      break;
+    }
     const [, name, value] = ENTRY.exec(joined) ?? [];
     if (name !== undefined && value !== undefined) assignments.push({ name, value, source });
     else diagnostics.push(errorAt(source, CODE, `this line is not NAME=value; ${adviceOn(joined)}`));

@@ -3,6 +3,7 @@ import {
   type Diagnostic,
   didYouMean,
   errorAt,
+  LIMITS,
   type SourceLocation,
   type Template,
   type TemplateParameter,
@@ -26,6 +27,7 @@ export function assignParameters(
   const given = new Map<string, Assignment>();
   const diagnostics: Diagnostic[] = [];
   for (const assignment of assignments) {
+    if (diagnostics.length >= LIMITS.fileProblems) break;
     const { name, source } = assignment;
     const earlier = given.get(name);
     if (earlier) {

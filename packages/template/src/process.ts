@@ -4,6 +4,8 @@ import {
   isJsonObject,
   type Json,
   type JsonObject,
+  LIMITS,
+  stringifyJson,
   type Template,
   textAt,
   valueAt,
@@ -31,10 +33,13 @@ export function processTemplate(template: Template, generated: ReadonlyMap<strin
     Object.entries(template.labels).map(([key, text]) => [substitution.inText(key), substitution.inText(text)]),
   );
   const processed: Processed = { objects: [], message: substitution.inText(template.message), diagnostics: [] };
+  const labelSize = Object.keys(labels).length > 0 ? stringifyJson(labels).length : 0;
 
   for (const { value, source, locate } of template.objects) {
+    if (!substitution.reserve(labelSize)) break;
     const fail = (path: readonly (string | number)[], message: string): void => {
-      processed.diagnostics.push(errorAt(locate(path), CODE, message));
+      if (processed.diagnostics.length < LIMITS.fileProblems)
+        processed.diagnostics.push(errorAt(locate(path), CODE, message));
     };
     const object = substitution.inData(withoutFixedNamespace(value), fail);
     const [apiVersion, kind] = [textAt(object, 'apiVersion'), textAt(object, 'kind')];

@@ -2,9 +2,11 @@ import {
   type Diagnostic,
   didYouMean,
   errorAt,
+  firstProblems,
   isError,
   isJsonObject,
   type Json,
+  LIMITS,
   listAt,
   objectDocumentsOf,
   readYaml,
@@ -41,7 +43,7 @@ export function readTemplate(text: string, file: string): { template?: Template;
     return { diagnostics: [errorAt(extra.source, CODE, message)] };
   }
   const template = new TemplateReader(document, diagnostics).read();
-  return diagnostics.some(isError) ? { diagnostics } : { template, diagnostics };
+  return { ...(!diagnostics.some(isError) && { template }), diagnostics: firstProblems(diagnostics) };
 }
 
 class TemplateReader {
@@ -56,7 +58,12 @@ class TemplateReader {
     // Reading it as empty would remove every object.
     if (!Array.isArray(this.#at(['objects']))) this.#fail(['objects'], 'must be a list of objects');
     if (!Array.isArray(this.#at(['parameters']) ?? [])) this.#fail(['parameters'], 'must be a list');
-    const parameters = listAt(value, 'parameters').map((_, index) => this.#parameter(['parameters', index]));
+    const listed = listAt(value, 'parameters');
+    if (listed.length > LIMITS.templateParameters)
+      this.#fail(['parameters'], `has more than ${LIMITS.templateParameters} entries`);
+    const parameters = listed
+      .slice(0, LIMITS.templateParameters)
+      .map((_, index) => this.#parameter(['parameters', index]));
     return {
       objects: listAt(value, 'objects').flatMap((object, index) => this.#objects(object, ['objects', index])),
       parameters: [...new Map(parameters.map((parameter) => [parameter.name, parameter])).values()],

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { decodeText, type Diagnostic, errorAt, isError, type SourceLocation } from '@tenantry/model';
+import { decodeText, type Diagnostic, errorAt, isError, sizeError, type SourceLocation } from '@tenantry/model';
 import type { Analyser, Analysis, Files, PlaybookSource, Request } from '@tenantry/playbook';
 import type { FoundFile } from '../discover.ts';
 import type { Layout } from '../layout.ts';
@@ -101,7 +101,9 @@ export class Contents {
 
   async #textOf(file: string): Promise<string> {
     const kept = this.#found.get(file)?.text;
-    return kept ?? decodeText(await this.#layout.tree.read(file)) ?? '';
+    if (kept !== undefined) return kept;
+    const { tree } = this.#layout;
+    return (await sizeError(tree, file)) ? '' : (decodeText(await tree.read(file)) ?? '');
   }
 }
 

@@ -1,5 +1,5 @@
 import type { FileEntry, Files } from '@tenantry/playbook';
-import { childOf, type Layout } from '../layout.ts';
+import { childOf, describePlace, type Layout } from '../layout.ts';
 
 /** Symlinks to directories can multiply a few files without bound. */
 const MAX_LINKED_ENTRIES = 20_000;
@@ -17,9 +17,11 @@ export function filesOf(layout: Layout): Files {
       const { type } = await layout.resolve('.', path);
       return type === 'file' || type === 'directory' ? type : undefined;
     },
+    size: layout.tree.size?.bind(layout.tree),
     async read(path) {
       const place = await layout.resolve('.', path);
-      return layout.tree.read(place.type === 'file' ? place.path : path);
+      if (place.type !== 'file') throw new Error(`${path} ${describePlace(place)}`);
+      return layout.tree.read(place.path);
     },
   };
 }

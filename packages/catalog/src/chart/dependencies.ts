@@ -4,6 +4,7 @@ import {
   type Diagnostic,
   errorAt,
   isExactVersion,
+  LIMITS,
   listAt,
   type SourceLocation,
   textAt,
@@ -12,7 +13,7 @@ import {
   type YamlDocument,
 } from '@tenantry/model';
 import type { Layout } from '../layout.ts';
-import { type ChartDirectory, ignoredBy, listChart, MAX_ENTRIES } from './files.ts';
+import { type ChartDirectory, ignoredBy, listChart } from './files.ts';
 import { CHART_NAME, parseRepo } from './reference.ts';
 
 /** Undefined for a file that cannot be parsed. */
@@ -108,7 +109,8 @@ export class ChartAssembly {
     if (typeof chart === 'string') return `${repository} ${chart}`;
     const trail = [...member.trail, member.path];
     if (trail.includes(chart.path)) return `${repository} leads back to a chart that depends on it`;
-    if (this.files.size + chart.files.size > MAX_ENTRIES) return `with it the chart has more than ${MAX_ENTRIES} files`;
+    if (this.files.size + chart.files.size > LIMITS.chartEntries)
+      return `with it the chart has more than ${LIMITS.chartEntries} files`;
 
     const metadata = (await this.#document(chart, 'Chart.yaml'))?.value;
     if (textAt(metadata, 'name') !== name) return `the Chart.yaml at ${repository} does not have this name`;

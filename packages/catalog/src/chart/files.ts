@@ -1,9 +1,7 @@
 import { posix } from 'node:path';
+import { inMebibytes, LIMITS, totalSize } from '@tenantry/model';
 import picomatch from 'picomatch';
 import { childOf, describePlace, type Layout, type Place } from '../layout.ts';
-
-/** Symlinks to directories can multiply a few files without bound. */
-export const MAX_ENTRIES = 20_000;
 
 /** A chart's directory: each path within it, with its path in the tree. */
 export interface ChartDirectory {
@@ -25,9 +23,23 @@ export async function listChart(layout: Layout, place: Place): Promise<ChartDire
       else if (parents.includes(target.path)) return `holds ${path}, which ${describePlace({ type: 'loop' })}`;
       else pending.push({ within: path, real: target.path, parents: [...parents, target.path] });
     }
-    if (files.size + pending.length > MAX_ENTRIES) return `has more than ${MAX_ENTRIES} files and directories`;
+    // Symlinks to directories can multiply a few files without bound.
+    if (files.size + pending.length > LIMITS.chartEntries)
+      return `has more than ${LIMITS.chartEntries} files and directories`;
   }
+  const excess = await excessOf(layout, files);
+  if (excess) return excess;
   return { path: place.path, files };
+}
+
+export async function excessOf({ tree }: Layout, files: ReadonlyMap<string, string>): Promise<string | undefined> {
+  if ((await totalSize(tree, files.values())) > LIMITS.chartBytes)
+    return `is larger than ${inMebibytes(LIMITS.chartBytes)}`;
+  for (const [path, real] of files) {
+    const most = /\.tgz$/i.test(path) ? LIMITS.archiveBytes : LIMITS.fileBytes;
+    if ((await totalSize(tree, [real])) > most) return `holds ${path}, which is larger than ${inMebibytes(most)}`;
+  }
+  return undefined;
 }
 
 /** Tells the files that packing a chart leaves out. Helm reads the `.helmignore` of the outermost chart alone. */

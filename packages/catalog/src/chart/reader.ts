@@ -9,13 +9,13 @@ import {
   isChartRelease,
   readYaml,
   type SourceLocation,
+  textOf,
   type Unit,
   type YamlDocument,
 } from '@tenantry/model';
-import { textOf } from '../file-text.ts';
 import type { Layout, Place } from '../layout.ts';
 import { ChartAssembly, type LoadDocument } from './dependencies.ts';
-import { listChart } from './files.ts';
+import { excessOf, listChart } from './files.ts';
 
 /** With errors, `source` is not to be rendered. */
 export interface ChartReading {
@@ -50,6 +50,8 @@ export class ChartReader {
     const chart = await listChart(this.layout, place);
     if (typeof chart === 'string') return chart;
     const { files, pulls, errors } = await ChartAssembly.of(chart, this.layout, this.load);
+    const excess = files.size > chart.files.size ? await excessOf(this.layout, files) : undefined;
+    if (excess) return `with its dependencies ${excess}`;
     const digest = digestOf([...files].map(([path, real]) => [path, this.layout.tree.files.get(real)?.oid]));
     return { source: { type: 'directory', path: chart.path, digest, files, pulls }, errors };
   }

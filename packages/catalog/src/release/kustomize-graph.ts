@@ -4,13 +4,13 @@ import {
   errorAt,
   isError,
   isJsonObject,
+  readText,
   readYaml,
   type SourceLocation,
   textAt,
   type YamlDocument,
 } from '@tenantry/model';
 import { KUSTOMIZATIONS } from '../discover.ts';
-import { textOf } from '../file-text.ts';
 import { childOf, describePlace, type Layout } from '../layout.ts';
 import {
   BUILTIN_PLUGINS,
@@ -130,7 +130,7 @@ export class KustomizeGraph {
 
   async #read(file: string | undefined): Promise<YamlDocument[]> {
     if (file === undefined) return [];
-    const text = textOf(await this.layout.tree.read(file), file);
+    const text = await readText(this.layout.tree, file);
     const { documents, diagnostics } =
       typeof text === 'string'
         ? readYaml(text, { file, duplicateKeys: 'error' })

@@ -1,4 +1,4 @@
-import { digestOf, errorAt } from '@tenantry/model';
+import { digestOf, errorAt, inMebibytes, LIMITS, totalSize } from '@tenantry/model';
 import * as z from 'zod';
 import { describePlace, startOf } from '../layout.ts';
 import { strictMap } from '../validate.ts';
@@ -23,6 +23,10 @@ export async function readKustomizeRelease(request: SourceRequest): Promise<Sour
   const entry = await graph.add(at, { directory: place.path, parents: [] });
   const { files, links, errors } = graph;
   for (const path of [...files.keys(), ...files.values()]) use(path);
+  if ((await totalSize(layout.tree, files.values())) > LIMITS.kustomizationBytes) {
+    const message = `the files of "${spec.kustomize}" are larger than ${inMebibytes(LIMITS.kustomizationBytes)}; split it`;
+    errors.push(errorAt(at, 'file-too-large', message));
+  }
 
   const contents = Array.from(files, ([path, real]) => [path, layout.tree.files.get(real)?.oid]);
   const digest = digestOf([place.path, contents, [...links]]);

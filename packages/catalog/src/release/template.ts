@@ -1,7 +1,16 @@
-import { type Diagnostic, digestOf, errorAt, isError, isJsonObject, listAt, textAt, valueAt } from '@tenantry/model';
+import {
+  type Diagnostic,
+  digestOf,
+  errorAt,
+  isError,
+  isJsonObject,
+  listAt,
+  readText,
+  textAt,
+  valueAt,
+} from '@tenantry/model';
 import { type Assignment, assignParameters, readParameterFile, readTemplate } from '@tenantry/template';
 import * as z from 'zod';
-import { textOf } from '../file-text.ts';
 import { describePlace } from '../layout.ts';
 import { dataMap, strictMap } from '../validate.ts';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
@@ -65,7 +74,7 @@ async function readNamedFile<Reading>(
     return { ...nothing, diagnostics: [errorAt(locate(['spec', ...field]), 'invalid-path', message)] };
   }
   request.use(place.path);
-  const text = textOf(await request.layout.tree.read(place.path), place.path);
+  const text = await readText(request.layout.tree, place.path);
   return typeof text === 'string' ? read(text, place.path) : { ...nothing, diagnostics: [text] };
 }
 
@@ -76,7 +85,7 @@ async function inlineParameters({ definition, layout }: SourceRequest): Promise<
   if (!isJsonObject(parameters)) return [];
   const { file } = manifest.source;
   const isAllText = Object.values(parameters).every((value) => typeof value === 'string');
-  const text = isAllText ? '' : textOf(await layout.tree.read(file), file);
+  const text = isAllText ? '' : await readText(layout.tree, file);
   const lines = typeof text === 'string' ? text.split(/\r\n?|\n/) : [];
 
   return Object.entries(parameters).map(([name, value = null]) => {

@@ -1,15 +1,16 @@
 import {
   type Diagnostic,
   errorAt,
+  firstProblems,
   isError,
   isJsonObject,
   listAt,
+  readText,
   readYaml,
   type SourceLocation,
   type ValueLayer,
 } from '@tenantry/model';
 import { encryptedValuesErrors } from '../encrypted.ts';
-import { textOf } from '../file-text.ts';
 import { describePlace } from '../layout.ts';
 import { placeOf, type SourceRequest } from './source-reader.ts';
 
@@ -31,7 +32,7 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
       continue;
     }
     request.use(place.path);
-    const { layers, diagnostics } = parseValues(await request.layout.tree.read(place.path), place.path);
+    const { layers, diagnostics } = parseValues(await readText(request.layout.tree, place.path), place.path);
     all.layers.push(...layers);
     all.diagnostics.push(...diagnostics);
   }
@@ -39,8 +40,7 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
 }
 
 /** A layer for each document, as in Helm. */
-function parseValues(bytes: Uint8Array, file: string): Layers {
-  const text = textOf(bytes, file);
+function parseValues(text: string | Diagnostic, file: string): Layers {
   if (typeof text !== 'string') return { layers: [], diagnostics: [text] };
   const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error' });
   diagnostics.push(...documents.flatMap(encryptedValuesErrors));
@@ -50,7 +50,7 @@ function parseValues(bytes: Uint8Array, file: string): Layers {
     if (isJsonObject(value)) layers.push({ name: file, values: value, locate });
     else if (value !== null) diagnostics.push(notAMap(source));
   }
-  return { layers, diagnostics };
+  return { layers, diagnostics: firstProblems(diagnostics) };
 }
 
 function notAMap(source: SourceLocation): Diagnostic {

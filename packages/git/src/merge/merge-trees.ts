@@ -1,4 +1,4 @@
-import type { TreeFile } from '@tenantry/model';
+import { LIMITS, type TreeFile } from '@tenantry/model';
 import { objectIdOf } from '../object-id.ts';
 import type { ObjectReader } from '../object-reader.ts';
 import type { TreeChanges } from '../object-writer.ts';
@@ -79,6 +79,7 @@ async function mergeFile(
   const type = ours.type === ancestor.type ? theirs.type : ours.type;
   if (ours.oid === theirs.oid || theirs.oid === ancestor.oid) return { type, oid: ours.oid };
   if (ours.oid === ancestor.oid) return { type, oid: theirs.oid };
+  if ([ancestor, ours, theirs].some(({ oid }) => (objects.size(oid) ?? 0) > LIMITS.fileBytes)) return CONFLICT;
   const content = mergeText(
     await objects.blob(ancestor.oid),
     await objects.blob(ours.oid),

@@ -1,4 +1,4 @@
-import type { TreeFile } from '@tenantry/model';
+import { LIMITS, type TreeFile } from '@tenantry/model';
 import type { ObjectReader } from '../object-reader.ts';
 import { objectIdOf } from '../object-id.ts';
 import type { TreeDiff } from './tree-diff.ts';
@@ -74,6 +74,7 @@ function createComparison(objects: ObjectReader): (a: TreeFile, b: TreeFile) => 
   return async (a, b) => {
     if (a.oid === b.oid || ++comparisons > MAX_COMPARISONS) return true;
     if (a.type === 'submodule' || b.type === 'submodule') return false;
+    if ([a, b].some(({ oid }) => (objects.size(oid) ?? 0) > LIMITS.fileBytes)) return true;
     const [first, second] = [await piecesOf(a.oid), await piecesOf(b.oid)];
     let shared = 0;
     for (const [piece, bytes] of first.bytes) shared += Math.min(bytes, second.bytes.get(piece) ?? 0);

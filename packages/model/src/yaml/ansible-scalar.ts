@@ -1,4 +1,4 @@
-import { narrow, type ScalarValue } from './scalar.ts';
+import { LONGEST_NUMBER, narrow, type ScalarValue } from './scalar.ts';
 
 const TRUE = /^(?:yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(?:no|No|NO|false|False|FALSE|off|Off|OFF)$/;
@@ -10,6 +10,7 @@ const BASE_60 = /^[-+]?(?:[1-9][\d_]*(?::[0-5]?\d)+|\d[\d_]*(?::[0-5]?\d)+\.[\d_
 
 /** What Ansible makes of an unquoted scalar: YAML 1.1 as PyYAML reads it. A date stays text, and `.inf` gives NaN. */
 export function resolveAnsiblePlain(text: string): ScalarValue {
+  if (text.length > LONGEST_NUMBER) return text;
   if (TRUE.test(text)) return true;
   if (FALSE.test(text)) return false;
   if (NULL.test(text)) return null;

@@ -1,10 +1,11 @@
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { type Diagnostic, errorAt, type SourceLocation, warningAt } from '../diagnostic.ts';
 import { isJsonObject, type Json } from '../json.ts';
+import { LIMITS } from '../limits.ts';
 import type { TypeRef } from '../object.ts';
 import { resolveAnsiblePlain } from './ansible-scalar.ts';
 import { resolvePlain, resolvePlainKey } from './scalar.ts';
-import { MAX_DEPTH, UNQUOTED_TEMPLATE } from './syntax.ts';
+import { TOO_DEEP, UNQUOTED_TEMPLATE } from './syntax.ts';
 
 export interface ConvertOptions {
   duplicateKeys: 'error' | 'last-wins';
@@ -19,8 +20,7 @@ export interface ConvertOptions {
 /** `unsafe` is Ansible's, below an `!unsafe` tag. */
 type Dialect = 'kubectl' | 'ansible' | 'unsafe';
 
-/** What the aliases of one file may add: each value counts 16, and text its length besides. */
-const MAX_EXPANSION = 16_000_000;
+/** In characters, towards the limit on what aliases add. Text counts its length besides. */
 const VALUE_COST = 16;
 const NOT_FINITE = 'JSON has no infinity or NaN; quote the value';
 const CORE_TAG = 'tag:yaml.org,2002:';
@@ -51,6 +51,8 @@ export class Converter {
   #dialect: Dialect = 'kubectl';
   /** The value is undefined while the anchored node is still being read. */
   readonly #anchors = new Map<string, { node: ParsedNode; value?: Json }>();
+  /** The codes of the present document's problems. */
+  readonly #codes = new Set<string>();
   #expansion = 0;
   #failed = false;
 
@@ -63,6 +65,7 @@ export class Converter {
   convert(contents: ParsedNode): Json | undefined {
     const known = this.diagnostics.length;
     this.#anchors.clear();
+    this.#codes.clear();
     this.#failed = false;
     const value = this.#value(contents, 0);
     return this.diagnostics.slice(known).some(({ severity }) => severity === 'error') ? undefined : value;
@@ -70,7 +73,7 @@ export class Converter {
 
   #value(node: ParsedNode | null, depth: number): Json {
     if (node === null || this.#failed) return null;
-    if (depth > MAX_DEPTH) return this.#tooDeep(node);
+    if (depth > LIMITS.nesting) return this.#tooDeep(node);
     if (isAlias(node)) return this.#alias(node, depth);
     const anchored: { node: ParsedNode; value?: Json } = { node };
     if (node.anchor) this.#anchors.set(node.anchor, anchored);
@@ -102,7 +105,7 @@ export class Converter {
     const types = tag?.startsWith(CORE_TAG) ? TAG_TYPES.get(tag.slice(CORE_TAG.length)) : undefined;
     if (tag && tag !== '!' && !tag.startsWith(CORE_TAG)) {
       const message = 'a word that starts with ! is a tag, and is dropped; quote the value to keep it';
-      this.diagnostics.push(warningAt(this.#at(node.range[0]), 'yaml-tag', message));
+      this.#report(this.diagnostics, warningAt(this.#at(node.range[0]), 'yaml-tag', message));
     }
     if (!types && (tag || node.type !== 'PLAIN')) return source;
     if (this.#options.keepText) return source === '' || source === '~' ? null : source;
@@ -167,11 +170,19 @@ export class Converter {
   #duplicate(key: ParsedNode, first: ParsedNode): void {
     if (this.#failed) return;
     const [here, cause] = [this.#at(key.range[0]), `this key is already set on line ${this.#at(first.range[0]).line}`];
-    (this.#dialect === 'kubectl' ? this.diagnostics : this.embedded).push(
+    this.#report(
+      this.#dialect === 'kubectl' ? this.diagnostics : this.embedded,
       this.#dialect === 'kubectl' && this.#options.duplicateKeys === 'error'
         ? errorAt(here, 'duplicate-key', `${cause}; remove one, or put --- between two objects`)
         : warningAt(here, 'duplicate-key', `${cause}; the last one wins`),
     );
+  }
+
+  /** Once a list is long, a document adds only its first problem of each kind. */
+  #report(list: Diagnostic[], problem: Diagnostic): void {
+    const kind = `${problem.code} ${this.#dialect}`;
+    if (list.length < LIMITS.fileProblems || !this.#codes.has(kind)) list.push(problem);
+    this.#codes.add(kind);
   }
 
   #alias(node: Alias.Parsed, depth: number): Json {
@@ -185,9 +196,10 @@ export class Converter {
 
   #copy(value: Json, alias: ParsedNode, depth: number): Json {
     if (this.#failed) return null;
-    if (depth > MAX_DEPTH) return this.#tooDeep(alias);
+    if (depth > LIMITS.nesting) return this.#tooDeep(alias);
     this.#expansion += VALUE_COST + (typeof value === 'string' ? value.length : 0);
-    if (this.#expansion > MAX_EXPANSION) return this.#refuse(alias, 'yaml-limit', 'aliases expand to too much data');
+    if (this.#expansion > LIMITS.aliasCharacters)
+      return this.#refuse(alias, 'yaml-limit', 'aliases expand to too much data');
     if (Array.isArray(value)) return value.map((item) => this.#copy(item, alias, depth + 1));
     if (!isJsonObject(value)) return value;
     return Object.fromEntries(
@@ -199,7 +211,7 @@ export class Converter {
   }
 
   #tooDeep(node: ParsedNode): null {
-    return this.#refuse(node, 'yaml-limit', `the data is nested more than ${MAX_DEPTH} levels deep`);
+    return this.#refuse(node, 'yaml-limit', TOO_DEEP);
   }
 
   #refuseEmbedded(node: ParsedNode, code: string, message: string): null {

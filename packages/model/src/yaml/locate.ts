@@ -1,54 +1,92 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq } from 'yaml';
+import { type Alias, type Document, isAlias, isMap, isNode, isScalar, isSeq, visit, type YAMLMap } from 'yaml';
 import type { SourceLocation } from '../diagnostic.ts';
 import { isMergeKey, keyOf } from './convert.ts';
 import { parseSyntax, type Syntax } from './syntax.ts';
 
 export type Locate = (path: readonly (string | number)[]) => SourceLocation;
 
+interface Child {
+  key: unknown;
+  value: unknown;
+}
+
 /**
  * `text` is one document, from the start of the line that `source` is on. A syntax tree is many times the size of
  * its text and is needed only to report a problem, so it is built on demand and held weakly.
  */
 export function createLocator(text: string, source: SourceLocation): Locate {
-  let cached: WeakRef<Syntax> | undefined;
+  let cached: WeakRef<Outline> | undefined;
   return (path) => {
     if (path.length === 0) return source;
-    const syntax = cached?.deref() ?? parseSyntax(text, source.file, source.line);
-    cached = new WeakRef(syntax);
-    const [document] = syntax.documents;
-    const offset = document && offsetOf(document, path);
-    return offset === undefined ? source : syntax.at(offset);
+    const outline = cached?.deref() ?? new Outline(parseSyntax(text, source.file, source.line));
+    cached = new WeakRef(outline);
+    return outline.locate(path) ?? source;
   };
 }
 
-function offsetOf(document: Document, path: readonly (string | number)[]): number | undefined {
-  let node: unknown = document.contents;
-  let shown: unknown;
-  for (const step of path) {
-    const child = childOf(document, node, String(step));
-    if (!child) break;
-    node = child.value;
-    shown = isScalar(node) && (node.source !== '' || node.type !== 'PLAIN') ? node : child.key;
-  }
-  return isNode(shown) ? shown.range?.[0] : undefined;
-}
+/** Indexes each map and alias once, as a document may have a problem at every key. */
+class Outline {
+  readonly #at: Syntax['at'];
+  readonly #document: Document | undefined;
+  readonly #children = new Map<YAMLMap, Map<string, Child>>();
+  #targets: Map<Alias, unknown> | undefined;
 
-function childOf(document: Document, parent: unknown, step: string): { key: unknown; value: unknown } | undefined {
-  const node = isAlias(parent) ? parent.resolve(document) : parent;
-  if (isSeq(node)) {
+  constructor({ at, documents }: Syntax) {
+    this.#at = at;
+    [this.#document] = documents;
+  }
+
+  locate(path: readonly (string | number)[]): SourceLocation | undefined {
+    let node: unknown = this.#document?.contents;
+    let shown: unknown;
+    for (const step of path) {
+      const child = this.#childOf(this.#resolve(node), String(step));
+      if (!child) break;
+      node = child.value;
+      shown = isScalar(node) && (node.source !== '' || node.type !== 'PLAIN') ? node : child.key;
+    }
+    return isNode(shown) && shown.range ? this.#at(shown.range[0]) : undefined;
+  }
+
+  #childOf(node: unknown, step: string): Child | undefined {
+    if (!isSeq(node)) return isMap(node) ? this.#childrenOf(node).get(step) : undefined;
     const item = node.items[Number(step)];
     return item === undefined ? undefined : { key: item, value: item };
   }
-  if (!isMap(node)) return undefined;
-  for (const pair of node.items.toReversed()) {
-    if (!isMergeKey(pair.key)) {
-      if (keyOf(pair.key) === step || (isScalar(pair.key) && pair.key.source === step)) return pair;
-      continue;
+
+  #childrenOf(map: YAMLMap): Map<string, Child> {
+    const known = this.#children.get(map);
+    if (known) return known;
+    const children = new Map<string, Child>();
+    this.#children.set(map, children);
+    for (const pair of map.items) {
+      if (!isMergeKey(pair.key)) {
+        const names = [keyOf(pair.key), isScalar(pair.key) ? pair.key.source : undefined];
+        for (const name of names) if (name !== undefined) children.set(name, pair);
+        continue;
+      }
+      const merged = (isSeq(pair.value) ? pair.value.items : [pair.value]).map((node) => this.#resolve(node));
+      for (const other of merged.filter(isMap).reverse()) {
+        for (const [name, child] of this.#childrenOf(other)) children.set(name, child);
+      }
     }
-    for (const merged of isSeq(pair.value) ? pair.value.items : [pair.value]) {
-      const child = childOf(document, merged, step);
-      if (child) return child;
-    }
+    return children;
   }
-  return undefined;
+
+  #resolve(node: unknown): unknown {
+    if (!isAlias(node) || !this.#document) return node;
+    this.#targets ??= targetsIn(this.#document);
+    return this.#targets.get(node);
+  }
+}
+
+function targetsIn(document: Document): Map<Alias, unknown> {
+  const [anchors, targets] = [new Map<string, unknown>(), new Map<Alias, unknown>()];
+  visit(document, {
+    Node(_key, node) {
+      if (isAlias(node)) targets.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+  return targets;
 }

@@ -8,8 +8,12 @@ const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
 const FRACTION = /^\.\d+(?:_\d+)*(?:e[-+]?\d+(?:_\d+)*)?$/i;
 
+/** No number that a program can use is longer, and the work of reading one grows faster than its length. */
+export const LONGEST_NUMBER = 4096;
+
 /** What kubectl makes of an unquoted scalar: YAML 1.1 with Go's numbers. `.inf` and `.nan` give NaN. */
 export function resolvePlain(text: string): ScalarValue {
+  if (text.length > LONGEST_NUMBER) return text;
   if (text.length <= 5) {
     if (TRUE.test(text)) return true;
     if (FALSE.test(text)) return false;

@@ -1,40 +1,58 @@
-import { Composer, type CST, type Document, type ErrorCode, Lexer, LineCounter, Parser } from 'yaml';
+import { CST, type Document, type ErrorCode, Lexer, LineCounter, Parser } from 'yaml';
 import type { SourceLocation } from '../diagnostic.ts';
+import { inMebibytes, LIMITS } from '../limits.ts';
+import { composeDocuments } from './compose.ts';
 
-export const MAX_DEPTH = 200;
+export const TOO_DEEP = `the data is nested more than ${LIMITS.nesting} levels deep`;
+const TOKENS = 'tokens (keys, values, punctuation and gaps)';
 
 export interface Syntax {
-  /** The offset at which the nesting passed all bounds. There are then no documents. */
-  tooDeepAt?: number;
-  documents: Document.Parsed[];
+  /** One at a time, as a syntax tree is a hundred times the size of its text. They stop short at `excess`. */
+  documents: Iterable<Document.Parsed>;
+  /** The limit that the documents taken so far have passed. */
+  excess?: { offset: number; cause: string };
   at: (offset: number) => SourceLocation;
 }
 
-/** Gives the structure only: every scalar stays text, and merges and duplicate keys are left alone. */
 export function parseSyntax(text: string, file: string, firstLine = 1): Syntax {
   const lineCounter = new LineCounter();
-  const at = (offset: number): SourceLocation => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { file, line: line + firstLine - 1, column: col };
-  };
   lineCounter.addNewLine(0);
-  const parser = new Parser(lineCounter.addNewLine);
-  const tokens: CST.Token[] = [];
-  for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) tokens.push(token);
-    // The composer recurses, and V8 aborts the process if its stack runs out while it compiles a regular expression.
-    if (parser.stack.length > MAX_DEPTH + 10) return { documents: [], at, tooDeepAt: parser.offset };
+  const syntax: Syntax = {
+    documents: composeDocuments(tokens(), text.length),
+    at(offset) {
+      const { line, col } = lineCounter.linePos(offset);
+      return { file, line: line + firstLine - 1, column: col };
+    },
+  };
+
+  function* tokens(): Generator<CST.Token> {
+    const parser = new Parser(lineCounter.addNewLine);
+    let [inFile, inDocument, documents] = [0, 0, 0];
+    function excessAt(lexeme: string): string | undefined {
+      // The composer recurses, and V8 aborts the process if its stack runs out while it compiles a regular expression.
+      if (parser.stack.length > LIMITS.nesting + 10) return TOO_DEEP;
+      if (lexeme.length > LIMITS.scalarBytes) return `one value is larger than ${inMebibytes(LIMITS.scalarBytes)}`;
+      if (documents >= LIMITS.fileDocuments)
+        return `there are more than ${LIMITS.fileDocuments} documents; split the file`;
+      if (lexeme === CST.SCALAR) return undefined;
+      if (++inFile > LIMITS.fileTokens) return `there are more than ${LIMITS.fileTokens} ${TOKENS}; split the file`;
+      if (++inDocument <= LIMITS.documentTokens) return undefined;
+      return `one document has more than ${LIMITS.documentTokens} ${TOKENS}; split it with ---`;
+    }
+    for (const lexeme of new Lexer().lex(text)) {
+      const cause = excessAt(lexeme);
+      if (cause) {
+        syntax.excess = { offset: parser.offset, cause };
+        return;
+      }
+      for (const token of parser.next(lexeme)) {
+        if (token.type === 'document') [inDocument, documents] = [0, documents + 1];
+        yield token;
+      }
+    }
+    yield* parser.end();
   }
-  tokens.push(...parser.end());
-  const composer = new Composer({
-    schema: 'failsafe',
-    resolveKnownTags: false,
-    merge: false,
-    uniqueKeys: false,
-    logLevel: 'silent',
-  });
-  // Forcing a document keeps the errors of a text that has none.
-  return { documents: [...composer.compose(tokens, true, text.length)], at };
+  return syntax;
 }
 
 export const UNQUOTED_TEMPLATE = 'a value that starts with {{ must be quoted, as in "{{ name }}"';

@@ -1,5 +1,14 @@
-import { type Diagnostic, errorAt, type SourceLocation } from '@tenantry/model';
-import { Composer, CST, type ErrorCode, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import {
+  composeDocuments,
+  type Diagnostic,
+  errorAt,
+  findOddSpace,
+  firstProblems,
+  LIMITS,
+  ODD_SPACE_CAUSE,
+  type SourceLocation,
+} from '@tenantry/model';
+import { CST, type ErrorCode, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
 import type { TextLocator } from '../types.ts';
 import { Converter, UNQUOTED_TEMPLATE } from './convert.ts';
 import type { Node } from './node.ts';
@@ -16,8 +25,6 @@ interface Syntax {
   failure?: { offset: number; cause: string };
   at: (offset: number) => SourceLocation;
 }
-
-const MAX_DEPTH = 200;
 
 /** The parser's own messages can quote the source, which may be a secret. */
 const CAUSES: Partial<Record<ErrorCode, string>> = {
@@ -37,6 +44,7 @@ export function normaliseText(text: string): string {
 export function parseYaml(written: string, locate: TextLocator): Parsed {
   const text = normaliseText(written);
   if (text.startsWith('$ANSIBLE_VAULT;')) return { root: { kind: 'opaque', at: locate(1, 1) }, diagnostics: [] };
+  if (hasTooManyTokens(text)) return { root: { kind: 'opaque', at: locate(1, 1) }, diagnostics: [] };
 
   let syntax = parseSyntax(text, locate);
   if (syntax.failure) {
@@ -47,7 +55,15 @@ export function parseYaml(written: string, locate: TextLocator): Parsed {
   }
   if (!syntax.contents) return { root: { kind: 'null', at: locate(1, 1) }, diagnostics: [] };
   const converter = new Converter(syntax.at);
-  return { root: converter.convert(syntax.contents), diagnostics: converter.diagnostics };
+  return { root: converter.convert(syntax.contents), diagnostics: firstProblems(converter.diagnostics) };
+}
+
+function hasTooManyTokens(text: string): boolean {
+  if (text.length <= LIMITS.documentTokens) return false;
+  let tokens = 0;
+  for (const lexeme of new Lexer().lex(text))
+    if (lexeme !== CST.SCALAR && ++tokens > LIMITS.documentTokens) return true;
+  return false;
 }
 
 function refused(text: string, { offset, cause }: { offset: number; cause: string }, at: Syntax['at']): Parsed {
@@ -71,12 +87,14 @@ function parseSyntax(text: string, locate: TextLocator): Syntax {
   for (const lexeme of lexemesOf(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     // The composer recurses.
-    if (parser.stack.length > MAX_DEPTH) return { at, failure: { offset: parser.offset, cause: 'nested too deeply' } };
+    if (parser.stack.length > LIMITS.nesting)
+      return { at, failure: { offset: parser.offset, cause: 'nested too deeply' } };
   }
   tokens.push(...parser.end());
-  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, logLevel: 'silent' });
-  const [document, another] = composer.compose(tokens, true, text.length);
+  const [document, another] = composeDocuments(tokens, text.length);
   const [error] = document?.errors.filter(ansibleMinds).sort((left, right) => left.pos[0] - right.pos[0]) ?? [];
+  const odd = document && findOddSpace(text, document, error?.pos);
+  if (odd !== undefined) return { at, failure: { offset: odd, cause: ODD_SPACE_CAUSE } };
   if (error) {
     const cause = CAUSES[error.code] ?? 'unexpected text; check the indentation, quotes and brackets';
     return { at, failure: { offset: error.pos[0], cause } };

@@ -1,14 +1,11 @@
-import { buffer } from 'node:stream/consumers';
-import { gunzipSync } from 'node:zlib';
 import type { PackedChart } from '../renderer-types.ts';
+import { ArchiveReader } from './tar.ts';
 
 const ACTION = /\{\{(?!-?\s*\/\*)[^]*?\}\}/g;
-const STRING = /"(?:[^"\\\n]|\\.)*"/g;
+const STRING = /"(?:[^"\\\n]|\\.)*"?/g;
 const RANDOM = /(?<![\w.$])(?:rand[A-Z]\w*|uuidv4|gen[A-Z]\w*|htpasswd|bcrypt|shuffle|encryptAES)(?![\w.])/;
 const CLOCK = /(?<![\w.$])(?:now|ago)\b/;
 const LOOKUP = /(?<![\w.$])lookup\b/;
-const UNPACKED_BYTES = 100 * 1024 * 1024;
-const ARCHIVE_DEPTH = 8;
 
 /** What makes a render depend on more than its inputs. */
 export interface Calls {
@@ -21,9 +18,10 @@ export interface Calls {
 /** A chart can run any of its files or values as a template, so all are read. It must have been screened. */
 export async function callsOfChart(chart: PackedChart): Promise<Calls> {
   const calls: Calls = { random: false, clock: false };
+  const archives = new ArchiveReader();
   for (const [path, encoded] of Object.entries(chart.files)) {
     if (path.endsWith('.md')) continue;
-    for await (const text of textsOf(path, Buffer.from(encoded, 'base64'), ARCHIVE_DEPTH)) {
+    for await (const text of textsOf(path, Buffer.from(encoded, 'base64'), archives)) {
       const { random, clock, lookupAt } = callsIn(text);
       calls.random ||= random;
       calls.clock ||= clock;
@@ -49,18 +47,12 @@ export function callsIn(text: string): { random: boolean; clock: boolean; lookup
   };
 }
 
-async function* textsOf(path: string, content: Buffer, depth: number): AsyncGenerator<string> {
+async function* textsOf(path: string, content: Buffer, archives: ArchiveReader): AsyncGenerator<string> {
   if (!/charts.*\.tgz$/s.test(path) || content[0] !== 0x1f || content[1] !== 0x8b) {
     yield content.toString();
     return;
   }
-  if (depth === 0) return;
-  const { default: tar } = await import('tar-stream');
-  const entries = tar.extract();
-  entries.end(gunzipSync(content, { maxOutputLength: UNPACKED_BYTES }));
-  for await (const entry of entries) {
-    const { name } = entry.header;
-    const inner = await buffer(entry);
-    if (!name.endsWith('.md')) yield* textsOf(name, inner, depth - 1);
+  for await (const { name, content: inner } of archives.filesOf(content)) {
+    if (!name.endsWith('.md')) yield* textsOf(name, inner, archives);
   }
 }

@@ -1,12 +1,9 @@
-import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { gunzipSync, gzipSync } from 'node:zlib';
-import { messageOf } from '@tenantry/model';
+import { gzipSync } from 'node:zlib';
+import { LIMITS, messageOf } from '@tenantry/model';
 import type { PackedChart, RenderProblem } from '../renderer-types.ts';
+import { ArchiveReader, ArchiveRefusal } from './tar.ts';
 
-/** Helm's own limit on an unpacked chart. */
-const UNPACKED_BYTES = 100 * 1024 * 1024;
-const ARCHIVE_DEPTH = 8;
 const REFERENCE_KEYWORDS = new Set(['$ref', '$dynamicRef', '$recursiveRef']);
 /** Helm carries these within itself. */
 const METASCHEMA = /^https?:\/\/json-schema\.org\/(draft-0[467]\/|draft\/(2019-09|2020-12)\/)?schema#?$/;
@@ -27,40 +24,37 @@ export class ChartRefusal extends Error {
 /** The files that Helm may see: none leaves the chart's directory, and none makes Helm fetch or read another. */
 export async function screenChart(chart: PackedChart): Promise<ChartFiles> {
   const files: ChartFiles = new Map();
-  const budget = { bytes: UNPACKED_BYTES };
+  const archives = new ArchiveReader();
   for (const [path, encoded] of Object.entries(chart.files)) {
     if (/[\\\0]/.test(path) || path.split('/').some((part) => ['', '.', '..'].includes(part))) {
       throw new ChartRefusal('invalid-chart', `${JSON.stringify(path)} is not a path within the chart`, 'Chart.yaml');
     }
-    files.set(path, await screenFile([path], Buffer.from(encoded, 'base64'), budget));
+    files.set(path, await screenFile([path], Buffer.from(encoded, 'base64'), archives));
   }
   return files;
 }
 
 /** `trail` is the chart's file, then the path within each archive. */
-async function screenFile(trail: [string, ...string[]], content: Buffer, budget: { bytes: number }): Promise<Buffer> {
+async function screenFile(trail: [string, ...string[]], content: Buffer, archives: ArchiveReader): Promise<Buffer> {
   const path = trail.at(-1) ?? '';
   if (/values\.schema\.json/i.test(path)) screenSchema(trail, content.toString());
   if (!/charts.*\.tgz/is.test(path) || content[0] !== 0x1f || content[1] !== 0x8b) return content;
   try {
-    if (trail.length > ARCHIVE_DEPTH) throw new Error('its archives are nested too deeply');
-    return await repack(trail, content, budget);
+    if (trail.length > LIMITS.archiveNesting) throw new ArchiveRefusal('holds archives that are nested too deeply');
+    return await repack(trail, content, archives);
   } catch (error) {
     if (error instanceof ChartRefusal) throw error;
-    throw new ChartRefusal('invalid-chart', `this packed chart cannot be read: ${messageOf(error)}`, trail[0]);
+    const fault = error instanceof ArchiveRefusal ? error.message : `cannot be read: ${messageOf(error)}`;
+    throw new ChartRefusal('invalid-chart', `this packed chart ${fault}`, trail[0]);
   }
 }
 
 /** Tar readers differ on odd archives, so Helm gets a new one that holds exactly what was screened. */
-async function repack(trail: [string, ...string[]], archive: Buffer, budget: { bytes: number }): Promise<Buffer> {
+async function repack(trail: [string, ...string[]], archive: Buffer, archives: ArchiveReader): Promise<Buffer> {
   const { default: tar } = await import('tar-stream');
-  const unpacked = gunzipSync(archive, { maxOutputLength: Math.max(1, budget.bytes) });
-  budget.bytes -= unpacked.length;
   const pack = tar.pack();
-  for await (const entry of Readable.from([unpacked]).pipe(tar.extract())) {
-    const { name, type } = entry.header;
-    if (type === 'file') pack.entry({ name }, await screenFile([...trail, name], await buffer(entry), budget));
-    else entry.resume();
+  for await (const { name, content } of archives.filesOf(archive)) {
+    pack.entry({ name }, await screenFile([...trail, name], content, archives));
   }
   pack.finalize();
   return gzipSync(await buffer(pack), { level: 1 });

@@ -2,11 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { type Capabilities, type JsonObject, stringifyJson, UnreachableError } from '@tenantry/model';
+import { type Capabilities, type JsonObject, LIMITS, stringifyJson, UnreachableError } from '@tenantry/model';
 import type { Workspace } from '../chart/workspace.ts';
+import { GO_MEMORY, TOO_MUCH_MEMORY, TOO_MUCH_OUTPUT, withinMemory } from '../process-limits.ts';
 import { templateWithLookup } from './lookup.ts';
 
-const OUTPUT_MEBIBYTES = 16;
 /** Left alone, some Helm builds assume 1.20 and refuse charts that ask for more. */
 const OFFLINE_KUBE_VERSION = 'v1.34.0';
 /** Linux takes 128 kB in one argument, and an entry is at most 400 bytes. */
@@ -73,7 +73,8 @@ export class Helm {
       home: workspace.home,
       input: `${stringifyJson(values).replace(UNSAFE_IN_YAML, escapeCharacter)}\n`,
     });
-    if (result.isMaxBuffer) return { status: 'refused', error: `its output is larger than ${OUTPUT_MEBIBYTES} MiB` };
+    if (!result) return { status: 'refused', error: TOO_MUCH_MEMORY };
+    if (result.isMaxBuffer) return { status: 'refused', error: TOO_MUCH_OUTPUT };
     if (!result.failed) return { status: 'rendered', output: result.stdout };
     if (result.timedOut) {
       return { status: 'failed', message: `Helm did not finish in ${this.options.timeoutMs / 1000}s` };
@@ -99,8 +100,8 @@ export class Helm {
     const result = await this.execute(['version', '--template={{.Version}}'], { home, input: '' }).finally(() =>
       rm(home, { recursive: true, force: true }),
     );
-    if (result.failed) {
-      const cause = result.code === 'ENOENT' ? 'was not found' : 'does not run';
+    if (!result || result.failed) {
+      const cause = result?.code === 'ENOENT' ? 'was not found' : 'does not run';
       throw new UnreachableError(`charts are rendered with Helm, but "${program}" ${cause}; ${INSTALL}`);
     }
     const [version, major, minor] = /^v?(\d+)\.(\d+)\S*/.exec(result.stdout) ?? [];
@@ -108,9 +109,12 @@ export class Helm {
     throw new UnreachableError(`"${program}" is ${version ? `Helm ${version}` : 'not a supported Helm'}; ${INSTALL}`);
   }
 
-  private async execute(args: string[], { home, input }: { home: string; input: string }): Promise<Execution> {
+  private async execute(
+    args: string[],
+    { home, input }: { home: string; input: string },
+  ): Promise<Execution | undefined> {
     const { execa } = await import('execa');
-    return execa(this.options.program, args, {
+    const running = execa(this.options.program, args, {
       input,
       env: { ...privateEnvironment(home), PATH: this.options.path },
       extendEnv: false,
@@ -118,9 +122,10 @@ export class Helm {
       stripFinalNewline: false,
       timeout: this.options.timeoutMs,
       killSignal: 'SIGKILL',
-      maxBuffer: OUTPUT_MEBIBYTES * 1024 * 1024,
+      maxBuffer: LIMITS.renderOutputBytes,
       cancelSignal: this.closing.signal,
     });
+    return withinMemory(running);
   }
 }
 
@@ -144,6 +149,7 @@ function privateEnvironment(home: string): Record<string, string> {
     HELM_DATA_HOME: join(home, 'data'),
     // The process is short-lived: collecting garbage less often makes it faster.
     GOGC: '400',
+    ...GO_MEMORY,
   };
 }
 

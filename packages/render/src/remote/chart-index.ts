@@ -1,8 +1,5 @@
-import { didYouMean, isJsonObject, type Json, listAt, readYaml, textAt, valueAt } from '@tenantry/model';
+import { didYouMean, isJsonObject, type Json, LIMITS, listAt, readYaml, textAt, valueAt } from '@tenantry/model';
 import { FetchFault } from './fault.ts';
-
-/** Parsing takes about a second for each mebibyte, and holds up the process. */
-const WHOLE_PARSE_MEBIBYTES = 8;
 
 export interface IndexEntry {
   url: string | undefined;
@@ -82,7 +79,8 @@ function parseWhole(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    if (text.length <= WHOLE_PARSE_MEBIBYTES * 2 ** 20) return parse(text);
+    // Parsing takes about a second for each mebibyte, and holds up the process.
+    if (text.length <= LIMITS.unusualIndexBytes) return parse(text);
     throw new FetchFault('its index.yaml is large and not laid out as "helm repo index" writes it');
   }
 }

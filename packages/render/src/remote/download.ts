@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { inMebibytes } from '@tenantry/model';
 import { describeNetworkError, type Network } from '@tenantry/net';
 import { codeOf, FetchFault } from './fault.ts';
 import { hostOf, isLoopback } from './hosts.ts';
@@ -25,7 +26,7 @@ export interface DownloadOptions {
 export interface Request {
   /** For messages, as in "its index". */
   what: string;
-  mebibytes: number;
+  bytes: number;
   accept?: string;
   /** Goes to the origin of the URL alone. */
   authorization?: string;
@@ -83,7 +84,7 @@ export class Download {
   }
 
   /** Gives the location of a redirect. */
-  async #ask(url: URL, { what, mebibytes, accept = '*/*', authorization }: Request): Promise<Answer | string> {
+  async #ask(url: URL, { what, bytes, accept = '*/*', authorization }: Request): Promise<Answer | string> {
     const { network, silentHosts, timeoutMs } = this.options;
     const [host, startedAt] = [hostOf(url), Date.now()];
     const silence = silentHosts.get(host);
@@ -103,8 +104,8 @@ export class Download {
       });
       clearTimeout(patience);
       const { status, headers } = response;
-      const body = status === 200 ? await readBody(response, mebibytes) : Buffer.alloc(0);
-      if (!body) throw new FetchFault(`${what} is larger than ${mebibytes} MiB`);
+      const body = status === 200 ? await readBody(response, bytes) : Buffer.alloc(0);
+      if (!body) throw new FetchFault(`${what} is larger than ${inMebibytes(bytes)}`);
       const location = REDIRECTS.has(status) ? headers.get('location') : null;
       const [challenge, link] = [headers.get('www-authenticate') ?? '', headers.get('link') ?? ''];
       return (
@@ -152,12 +153,12 @@ export function verifyDigest(content: Uint8Array, expected: string, what: string
 }
 
 /** Counts after decompression. */
-async function readBody({ body }: Response, mebibytes: number): Promise<Buffer | undefined> {
+async function readBody({ body }: Response, most: number): Promise<Buffer | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
     size += chunk.length;
-    if (size > mebibytes * 2 ** 20) return undefined;
+    if (size > most) return undefined;
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

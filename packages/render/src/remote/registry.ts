@@ -1,5 +1,5 @@
-import { type ChartReference, isExactVersion, listAt, textAt } from '@tenantry/model';
-import { ARCHIVE_MEBIBYTES, type Archive } from './archive.ts';
+import { type ChartReference, isExactVersion, LIMITS, listAt, textAt } from '@tenantry/model';
+import type { Archive } from './archive.ts';
 import { type Answer, type Download, NoTlsFault, onwardUrl, type Request, verifyDigest } from './download.ts';
 import { FetchFault } from './fault.ts';
 import { hostOf, isLoopback, urlOf } from './hosts.ts';
@@ -9,7 +9,7 @@ import { chooseVersion, isRange } from './versions.ts';
 const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
 /** The second is that of Helm before 3.7. */
 const CHART_LAYERS = ['application/vnd.cncf.helm.chart.content.v1.tar+gzip', 'application/tar+gzip'];
-const DOCUMENT_MEBIBYTES = 4;
+const DOCUMENT_BYTES = 4 * 2 ** 20;
 const MAX_TAG_PAGES = 50;
 
 export async function pullFromRegistry(
@@ -59,14 +59,14 @@ class Registry {
     if (!digest || !/^sha256:[0-9a-f]{64}$/.test(digest))
       throw new FetchFault('it is not a Helm chart', 'invalid-chart');
     const what = 'the archive';
-    const blob = await this.#get(`blobs/${digest}`, { what, mebibytes: ARCHIVE_MEBIBYTES });
+    const blob = await this.#get(`blobs/${digest}`, { what, bytes: LIMITS.archiveBytes });
     const content = this.download.bodyOf(blob, this.base, what);
     verifyDigest(content, digest, what);
     return { content, version };
   }
 
   #manifest(version: string): Promise<Answer> {
-    const request = { what: 'its manifest', mebibytes: DOCUMENT_MEBIBYTES, accept: MANIFEST_TYPE };
+    const request = { what: 'its manifest', bytes: DOCUMENT_BYTES, accept: MANIFEST_TYPE };
     // A tag cannot hold "+", so Helm writes "_" for it.
     return this.#get(`manifests/${version.replaceAll('+', '_')}`, request);
   }
@@ -76,7 +76,7 @@ class Registry {
     const pages: string[][] = [];
     for (let next: string | undefined = 'tags/list?n=1000'; next !== undefined;) {
       if (pages.length === MAX_TAG_PAGES) throw new FetchFault(`${what} has more than ${MAX_TAG_PAGES} pages`);
-      const answer = await this.#get(next, { what, mebibytes: DOCUMENT_MEBIBYTES });
+      const answer = await this.#get(next, { what, bytes: DOCUMENT_BYTES });
       if (answer.status === 404) break;
       const tags = listAt(jsonOf(this.download.bodyOf(answer, this.base, what), what), 'tags');
       pages.push(tags.flatMap((tag) => (typeof tag === 'string' ? tag.replaceAll('_', '+') : [])));
@@ -110,7 +110,7 @@ class Registry {
 
     const authorization = hasLogin ? this.download.logins.forTokenService(this.base, url) : undefined;
     const what = 'a token';
-    const answer = await this.download.get(url, { what, mebibytes: DOCUMENT_MEBIBYTES, authorization });
+    const answer = await this.download.get(url, { what, bytes: DOCUMENT_BYTES, authorization });
     if (answer.status === 401 || answer.status === 403) {
       const advice =
         hasLogin && !authorization

@@ -1,5 +1,5 @@
-import type { ChartReference } from '@tenantry/model';
-import { ARCHIVE_MEBIBYTES, type Archive } from './archive.ts';
+import { type ChartReference, LIMITS } from '@tenantry/model';
+import type { Archive } from './archive.ts';
 import { ChartIndex } from './chart-index.ts';
 import { type Download, onwardUrl, verifyDigest } from './download.ts';
 import { FetchFault } from './fault.ts';
@@ -7,7 +7,6 @@ import { urlOf } from './hosts.ts';
 import { pullFromRegistry } from './registry.ts';
 import { chooseVersion } from './versions.ts';
 
-const INDEX_MEBIBYTES = 128;
 /** Long enough for the charts of one pass to share a download. */
 const INDEX_KEPT_MS = 30_000;
 
@@ -38,7 +37,7 @@ export class Repositories {
     const [url, what] = [new URL('index.yaml', urlOf(reference)), 'its index.yaml'];
     const answer = await download.get(url, {
       what,
-      mebibytes: INDEX_MEBIBYTES,
+      bytes: LIMITS.indexBytes,
       authorization: download.logins.for(url),
     });
     const index = new ChartIndex(download.bodyOf(answer, url, what).toString());
@@ -60,7 +59,7 @@ async function pullListed(index: ChartIndex, reference: ChartReference, download
   if (inRegistry === undefined) {
     const url = onwardUrl(listed, base);
     const authorization = url.origin === base.origin ? download.logins.for(url) : undefined;
-    const answer = await download.get(url, { what, mebibytes: ARCHIVE_MEBIBYTES, authorization });
+    const answer = await download.get(url, { what, bytes: LIMITS.archiveBytes, authorization });
     content = download.bodyOf(answer, base, what);
   } else {
     const { host, pathname } = onwardUrl(`https://${inRegistry}`, base);
