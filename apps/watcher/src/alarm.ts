@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+
 /** Lets one loop sleep. Rings that come while it is awake count as one, and none is lost. */
 export class Alarm {
   #rung = false;
@@ -32,4 +34,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** A sleep that only the abort cuts short. */
 export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   return new Alarm().sleepUntil(Date.now() + milliseconds, signal);
+}
+
+export async function whenAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
 }

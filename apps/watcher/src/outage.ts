@@ -14,11 +14,12 @@ export class Outage {
     private readonly activity: string,
     private readonly log: Logger,
     private readonly count: () => void,
+    private readonly longestDelayMs = LONGEST_DELAY_MS,
   ) {}
 
   /** Gives the time to wait before the next try. */
   failed(error: unknown): number {
-    const ceiling = Math.min(FIRST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS);
+    const ceiling = Math.min(FIRST_DELAY_MS * 2 ** this.#failures++, this.longestDelayMs);
     const delay = ceiling * (0.75 + Math.random() / 4);
     this.#cause = messageOf(error);
     this.count();

@@ -1,8 +1,9 @@
 import type { PlanTask, UnitPreview } from '@tenantry/kube';
 import type { PlayStages, RenderCache, Stages } from '@tenantry/pipeline';
-import { type Broker, type Caller, createCache } from '@tenantry/queue';
+import { type Broker, createCache } from '@tenantry/queue';
 import type { RenderOutcome } from '@tenantry/render';
 import { jobs } from '@tenantry/service';
+import type { Calls } from './calls.ts';
 
 const CACHE_TTL_MS = 24 * 3_600_000;
 
@@ -12,7 +13,7 @@ export interface RunningPass {
 }
 
 /** The pipeline's heavy steps, done by workers. Jobs that still wait when their pass is cut short are withdrawn. */
-export function remoteStages(caller: Caller, currentPass: () => RunningPass): Stages {
+export function remoteStages(caller: Calls, currentPass: () => RunningPass): Stages {
   return {
     render: (batch) => caller.call(jobs.render, { revision: currentPass().revision, batch }, currentPass()),
     apply: (task) => caller.call(jobs.apply, task, currentPass()),
@@ -21,7 +22,7 @@ export function remoteStages(caller: Caller, currentPass: () => RunningPass): St
 }
 
 /** These outlive the pass that asked for them. */
-export function remotePlayStages(caller: Caller): PlayStages {
+export function remotePlayStages(caller: Calls): PlayStages {
   return {
     check: (task, signal) => caller.call(jobs.check, task, { signal }),
     run: (task, signal) => caller.call(jobs.play, task, { signal }),
@@ -30,7 +31,7 @@ export function remotePlayStages(caller: Caller): PlayStages {
 
 /** A preview's steps. They wait behind a sync's. */
 export function previewStages(
-  caller: Caller,
+  caller: Calls,
   { revision, signal }: RunningPass,
 ): { render: Stages['render']; plan: (task: PlanTask) => Promise<UnitPreview> } {
   return {

@@ -1,7 +1,7 @@
-import { digestOf, type Result } from '@tenantry/model';
-import type { Caller } from '@tenantry/queue';
+import { describeDrift, digestOf, type Result } from '@tenantry/model';
 import { type Logger, statusFiles } from '@tenantry/report';
 import { jobs, type StatusTask } from '@tenantry/service';
+import type { Calls } from './calls.ts';
 import { ChangeLog } from './change-log.ts';
 import type { WatcherMetrics } from './metrics.ts';
 import { Outage } from './outage.ts';
@@ -11,7 +11,7 @@ import type { Pass } from './sync-loop.ts';
 const STATUS_GAP_MS = 10_000;
 
 interface ReporterOptions extends Pick<StatusTask, 'repository' | 'instance'> {
-  caller: Caller;
+  caller: Calls;
   log: Logger;
   metrics: WatcherMetrics;
 }
@@ -39,9 +39,13 @@ export class Reporter {
     });
   }
 
-  passEnded({ result, departed, superseded, first, verified, milliseconds }: Pass): void {
+  passEnded({ result, departed, drift, superseded, first, verified, milliseconds }: Pass): void {
     const { repository, instance, log, metrics } = this.options;
     metrics.synced(superseded ? 'superseded' : 'finished', result, milliseconds);
+    for (const { unit, drift: found } of drift) {
+      metrics.drifted(found.outcome);
+      log.warn({ unit, outcome: found.outcome, change: describeDrift(found) }, 'drift');
+    }
     this.#changes.departed(departed, result.revision);
     if (superseded) {
       this.#changes.interrupted(result);

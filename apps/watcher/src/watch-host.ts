@@ -1,10 +1,10 @@
 import type { Cluster } from '@tenantry/kube';
 import { messageOf } from '@tenantry/model';
 import type { Snapshot, WatchHost } from '@tenantry/pipeline';
-import type { Caller } from '@tenantry/queue';
 import { jobs, type ServiceContext } from '@tenantry/service';
 import { Controllers } from '@tenantry/watches';
 import { Counter } from 'prom-client';
+import type { Calls } from './calls.ts';
 
 /** Behind the runs that an event has started. */
 const ROUTINE_PRIORITY = 30;
@@ -12,7 +12,7 @@ const REMEMBER_MS = 60_000;
 
 interface WatchHostOptions {
   cluster: Cluster;
-  caller: Caller;
+  caller: Calls;
   snapshotAt: (revision: string) => Promise<Snapshot>;
   onChange: () => void;
 }

@@ -11,36 +11,49 @@ import { LEASES } from './resources.ts';
 export interface HeldLease {
   /** Aborts when the lease was taken away or could not be renewed, before another can have it by expiry. */
   lost: AbortSignal;
+  /** Throws once it is lost. After a pause of the process it knows so before any timer has fired. */
+  confirm(): void;
   /** Never fails: a lease that cannot be deleted expires. */
   release(): Promise<void>;
 }
 
+interface LeaseOptions {
+  seconds?: number;
+  holder?: string;
+  /** Whether a Lease that exists has to be left alone. */
+  isTaken?: (lease: KubeObject) => boolean;
+}
+
 /**
  * Takes the Lease of that name in Tenantry's namespace and keeps it renewed, or answers nothing if another holds it.
- * The clocks of two holders may differ by a third of `seconds`.
+ * Without `isTaken`, the clocks of two holders may differ by a third of `seconds`.
  */
 export async function acquireLease(
   cluster: Cluster,
   name: string,
-  { seconds = 60 } = {},
+  { seconds = 60, holder = newHolder(), isTaken = isHeld }: LeaseOptions = {},
 ): Promise<HeldLease | undefined> {
   const { client } = cluster;
   const target = { resource: LEASES, namespace: SYSTEM_NAMESPACE, name };
-  const holder = `${hostname()}_${randomUUID()}`;
-  const asked = performance.now();
-  if (!(await take(cluster, target, holder, seconds))) return undefined;
+  let renewed = moment();
+  if (!(await take(cluster, target, { holder, seconds, isTaken }))) return undefined;
 
   const lost = new AbortController();
   const released = new AbortController();
   const lose = (): void => lost.abort(new Error(`the Lease ${SYSTEM_NAMESPACE}/${name} was lost`));
-  const loseLater = (renewed: number): NodeJS.Timeout =>
-    setTimeout(lose, renewed + (seconds * 2000) / 3 - performance.now());
-  let deadline = loseLater(asked);
+  const timeLeft = (): number => (seconds * 2000) / 3 - timeSince(renewed);
+  let deadline = setTimeout(lose, timeLeft());
+
+  function isLost(): boolean {
+    if (timeLeft() <= 0) lose();
+    return lost.signal.aborted;
+  }
 
   async function keepRenewed(): Promise<void> {
-    while (!lost.signal.aborted) {
-      await sleep((seconds * 1000) / 6, undefined, { signal: released.signal });
-      const sent = performance.now();
+    for (let sent = renewed; ;) {
+      await sleep(Math.max(0, (seconds * 1000) / 6 - timeSince(sent)), undefined, { signal: released.signal });
+      if (isLost()) return;
+      sent = moment();
       const renewal = [
         { op: 'test', path: '/spec/holderIdentity', value: holder },
         { op: 'replace', path: '/spec/renewTime', value: microTime() },
@@ -48,7 +61,8 @@ export async function acquireLease(
       try {
         await client.patch(target, renewal, { type: 'json' });
         clearTimeout(deadline);
-        deadline = loseLater(sent);
+        renewed = sent;
+        deadline = setTimeout(lose, timeLeft());
       } catch (error) {
         if (hasStatus(error, 404) || hasStatus(error, 422)) lose();
       }
@@ -64,13 +78,38 @@ export async function acquireLease(
     if (live && holderOf(live) === holder)
       await client.delete(target, { resourceVersion: live.metadata.resourceVersion });
   }
-  return { lost: lost.signal, release: () => remove().catch(() => undefined) };
+  return {
+    lost: lost.signal,
+    confirm() {
+      if (isLost()) throw lost.signal.reason;
+    },
+    release: () => remove().catch(() => undefined),
+  };
 }
 
-async function take(cluster: Cluster, target: Target, holder: string, seconds: number): Promise<boolean> {
+export function newHolder(): string {
+  return `${hostname()}_${randomUUID()}`;
+}
+
+interface Moment {
+  steady: number;
+  wall: number;
+}
+
+function moment(): Moment {
+  return { steady: performance.now(), wall: Date.now() };
+}
+
+/** The steady clock stands still while the machine sleeps, and the wall clock can be set back. */
+function timeSince({ steady, wall }: Moment): number {
+  return Math.max(performance.now() - steady, Date.now() - wall);
+}
+
+async function take(cluster: Cluster, target: Target, options: Required<LeaseOptions>): Promise<boolean> {
+  const { holder, seconds, isTaken } = options;
   const { client } = cluster;
   const live = await client.get(target);
-  if (live && isHeld(live)) return false;
+  if (live && isTaken(live)) return false;
   const now = microTime();
   const lease: JsonObject = {
     apiVersion: LEASES.apiVersion,
@@ -92,14 +131,14 @@ async function take(cluster: Cluster, target: Target, holder: string, seconds: n
   }
 }
 
-function holderOf(lease: KubeObject): string | undefined {
+export function holderOf(lease: KubeObject): string | undefined {
   return textAt(lease, 'spec', 'holderIdentity');
 }
 
-export function isHeld(lease: KubeObject): boolean {
+export function isHeld(lease: KubeObject, now = Date.now()): boolean {
   const renewed = Date.parse(textAt(lease, 'spec', 'renewTime') ?? '');
   const seconds = Number(valueAt(lease, 'spec', 'leaseDurationSeconds'));
-  return Boolean(holderOf(lease)) && Date.now() < renewed + seconds * 1000;
+  return Boolean(holderOf(lease)) && now < renewed + seconds * 1000;
 }
 
 /** The server takes exactly six decimals. */

@@ -5,7 +5,7 @@ import { openBroker, startPrivateRedis } from '@tenantry/queue';
 import type { FastifyPluginCallback } from 'fastify';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { Problems, Role, ServiceContext } from './context.ts';
-import { startHttpServer } from './http.ts';
+import { type HttpOptions, startHttpServer } from './http.ts';
 
 export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir'> {
   /** Without it, a private one is started. */
@@ -13,6 +13,7 @@ export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' |
   sealKey: string;
   listen: { host: string; port: number } | undefined;
   routes: readonly FastifyPluginCallback[];
+  remark?: HttpOptions['remark'];
   /** Started in this order, and stopped in reverse. */
   roles: readonly Role[];
   /** Kept out of HTTP replies. */
@@ -67,7 +68,7 @@ async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
   }
 
   if (listen) {
-    const server = await startHttpServer({ ...listen, metrics, routes, problems });
+    const server = await startHttpServer({ ...listen, metrics, routes, problems, remark: options.remark });
     undo.push(() => server.close());
     log.info({ url: server.url }, 'listening');
   }

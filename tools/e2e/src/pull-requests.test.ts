@@ -3,6 +3,7 @@ import { eventually, startSandbox } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { createPeople, createReviewedProject } from './testing/pulls.ts';
 import { configMap, tenant } from './testing/service.ts';
+import { writesOf } from './testing/writes.ts';
 
 // No test here has a webhook. The demo tells the first story with one.
 vi.setConfig({ testTimeout: 300_000 });
@@ -33,7 +34,7 @@ test('a pull request is previewed, held back, merged, reported and reverted', as
   const service = await project.start(SERVE);
   await project.commitStatus(project.first, 'apply', { status: 'success' });
   await service.counts('polls_total', 2);
-  const writes = (await sandbox.cluster.writes()).length;
+  const writes = (await writesOf(sandbox.cluster)).length;
 
   const notes = await project.propose('notes', [{ 'NOTES.md': 'Touches no unit.\n' }]);
   const raise = await project.propose('raise', [{ 't.yaml': tenant('story', 2) }], {
@@ -42,7 +43,7 @@ test('a pull request is previewed, held back, merged, reported and reverted', as
   await raise.shows('preview', 'tenant/story', 'ResourceQuota', '`/lgtm`', '`/approve` from approver');
   await raise.previewStatus({ status: 'success' });
   await notes.previewStatus({ status: 'success', description: 'No unit is affected' });
-  expect((await sandbox.cluster.writes()).slice(writes)).toEqual([]);
+  expect((await writesOf(sandbox.cluster)).slice(writes)).toEqual([]);
 
   // Each obstacle gets a turn at being the only one.
   const ci = (state) => project.api('POST', `/statuses/${raise.head}`, { context: 'ci', state });

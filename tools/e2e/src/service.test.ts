@@ -7,6 +7,7 @@ import { eventually, freePort, startSandbox } from '@tenantry/sandbox';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { configMap, createProject, definition, tenant } from './testing/service.ts';
+import { LEASE_TAKEN_AND_RELEASED, writesOf } from './testing/writes.ts';
 
 const EXAMPLE = new URL('../../../examples/platform', import.meta.url);
 const FINISHED_SYNCS = 'syncs_total{outcome="finished"}';
@@ -67,14 +68,14 @@ test('R36: a push is applied, reported and reverted; idle polls, resyncs and a r
   expect(await hooked.stop()).toEqual({ code: 0, signal: null });
 
   const statusLog = () => project.statusGit('log', '--format=%H %s', 'origin/tenantry/status/platform');
-  const [writes, commits] = [await sandbox.cluster.writes(), await statusLog()];
+  const [writes, commits] = [await writesOf(sandbox.cluster), await statusLog()];
   const restarted = await project.start(['serve', '--resync', '500ms']);
   await restarted.ready();
   await restarted.synced(await project.push('Explain', { 'NOTES.md': 'Touches no unit.\n' }));
   await Promise.all([restarted.counts('polls_total', 10), restarted.counts(FINISHED_SYNCS, 2)]);
   expect(await restarted.metric('units{state="Ready"}')).toBeGreaterThan(tenants.length);
   expect(await restarted.stop('SIGINT')).toEqual({ code: 0, signal: null });
-  expect((await sandbox.cluster.writes()).slice(writes.length)).toEqual([]);
+  expect((await writesOf(sandbox.cluster)).slice(writes.length)).toEqual(LEASE_TAKEN_AND_RELEASED);
   expect(await statusLog()).toBe(commits);
 });
 
@@ -168,7 +169,7 @@ test('a missing flavor is Blocked and left alone; a bad tenantry.yaml holds ever
   });
   const service = await project.start(['serve']);
   await project.status('guards', 'tenant/flavored.yaml', 'state: Blocked', 'tiny');
-  const writes = await sandbox.cluster.writes();
+  const writes = await writesOf(sandbox.cluster);
   const jobs = () => service.metric('jobs_total{queue="apply",outcome="done"}');
   const jobsBefore = await jobs();
   await service.counts('polls_total', 10);
@@ -185,7 +186,7 @@ test('a missing flavor is Blocked and left alone; a bad tenantry.yaml holds ever
   }
   await project.status('guards', 'README.md', 'Nothing is applied or deleted', 'changes the name');
   expect(await service.text('/readyz')).toContain('changes the name');
-  expect(await sandbox.cluster.writes()).toEqual(writes);
+  expect(await writesOf(sandbox.cluster)).toEqual(writes);
 
   await project.push('Fix', {
     'tenantry.yaml': settings,

@@ -33,6 +33,8 @@ export interface WatcherFlags extends CommonFlags {
   path?: string;
   poll: number;
   resync: number;
+  lease: number;
+  stuckAfter: number;
 }
 
 export interface WorkerFlags extends CommonFlags {
@@ -45,18 +47,19 @@ interface Secrets extends Pick<Access, 'credentials' | 'gitToken'> {
 }
 
 const SHORTEST_INTERVAL_MS = 100;
+const SHORTEST_TOKEN = 20;
 
 export function serve(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets(randomBytes(32).toString('hex'));
-  const { role, route } = watcherOf(flags, secrets);
+  const { role, route, remark } = watcherOf(flags, secrets);
   const workers = workerRole({ ...flags, ...secrets, queues: QUEUE_NAMES });
-  return run(flags, secrets, { roles: [workers, role], routes: [route] });
+  return run(flags, secrets, { roles: [workers, role], routes: [route], remark });
 }
 
 export function watcher(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets();
-  const { role, route } = watcherOf(flags, secrets);
-  return run(flags, secrets, { roles: [role], routes: [route] });
+  const { role, route, remark } = watcherOf(flags, secrets);
+  return run(flags, secrets, { roles: [role], routes: [route], remark });
 }
 
 export function worker(flags: WorkerFlags): Promise<never> {
@@ -69,13 +72,16 @@ function watcherOf(flags: WatcherFlags, secrets: Secrets): ReturnType<typeof cre
   for (const name of ['poll', 'resync'] as const) {
     if (flags[name] < SHORTEST_INTERVAL_MS) throw new UsageError(`--${name} must be ${SHORTEST_INTERVAL_MS}ms or more`);
   }
-  return createWatcher({ ...flags, ...secrets, pollMs: flags.poll, resyncMs: flags.resync });
+  const { poll: pollMs, resync: resyncMs, lease, stuckAfter: stuckAfterMs } = flags;
+  if (lease === 0 || lease % 1000 !== 0) throw new UsageError('--lease must be a whole number of seconds, 1s or more');
+  if (stuckAfterMs < 1000) throw new UsageError('--stuck-after must be 1s or more');
+  return createWatcher({ ...flags, ...secrets, pollMs, resyncMs, leaseMs: lease, stuckAfterMs });
 }
 
 async function run(
   flags: CommonFlags,
   secrets: Secrets,
-  parts: Pick<ServiceOptions, 'roles' | 'routes'>,
+  parts: Pick<ServiceOptions, 'roles' | 'routes' | 'remark'>,
 ): Promise<never> {
   const { env } = process;
   const { credentials, gitToken, webhookSecret, sealKey } = secrets;
@@ -84,8 +90,7 @@ async function run(
     gitToken,
     webhookSecret,
     sealKey,
-    passwordOf(flags.repo),
-    passwordOf(flags.redis),
+    ...[flags.repo, flags.forgeUrl, flags.redis].map(passwordOf),
   ].filter((secret) => secret !== undefined);
   const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
   const network = createNetwork({ env, caFile: flags.caFile });
@@ -138,6 +143,9 @@ function parseQueues(text: string): QueueName[] {
   return [...new Set(queues)];
 }
 
+/** A token is also written in the user's place, with no password. */
 function passwordOf(url: string | undefined): string | undefined {
-  return url && URL.canParse(url) ? unescape(new URL(url).password) : undefined;
+  if (!url || !URL.canParse(url)) return undefined;
+  const { username, password } = new URL(url);
+  return unescape(password || (username.length >= SHORTEST_TOKEN ? username : ''));
 }

@@ -75,6 +75,8 @@ function watcherOptions(): Option[] {
     pathOption(),
     durationFlag('--poll <duration>', 'how often to ask for the tip and for pull requests', '15s'),
     durationFlag('--resync <duration>', 'how often to look for drift', '5m'),
+    durationFlag('--lease <duration>', 'how long a standby waits for a leader that has gone silent', '15s'),
+    durationFlag('--stuck-after <duration>', 'how long work may make no progress before /readyz fails', '2m'),
     flag('--listen <address>', 'serve the webhook, health and metrics routes here')
       .argParser(toAddress)
       .default(toAddress(DEFAULT_LISTEN), DEFAULT_LISTEN),

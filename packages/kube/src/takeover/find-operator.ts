@@ -27,7 +27,9 @@ export async function findOperator(client: KubeClient): Promise<string | undefin
     if (pod) return `${NAME} still runs, as ${describeRef(refOf(pod))}; stop it, or wait until it has gone`;
   }
 
-  const lock = (await client.list(LEASES, { fieldSelector: `metadata.name=${NAME}` })).items.find(isHeld);
+  const lock = (await client.list(LEASES, { fieldSelector: `metadata.name=${NAME}` })).items.find((lease) =>
+    isHeld(lease),
+  );
   return lock && `${NAME} still holds ${describeRef(refOf(lock))}; stop it, or wait until that has expired`;
 }
 

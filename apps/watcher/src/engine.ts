@@ -1,0 +1,69 @@
+import { messageOf } from '@tenantry/model';
+import { Plays, Reconciler } from '@tenantry/pipeline';
+import type { ServiceContext } from '@tenantry/service';
+import type { Activity } from './activity.ts';
+import type { Alarm } from './alarm.ts';
+import { remotePlayStages, remoteStages, renderCache, type RunningPass } from './remote-stages.ts';
+import type { Source } from './source.ts';
+import type { SyncLoopOptions } from './sync-loop.ts';
+import type { Tools } from './tools.ts';
+import { createWatchHost } from './watch-host.ts';
+
+interface EngineOptions {
+  instance: string;
+  concurrency: number;
+  tools: Tools;
+  source: Source;
+  /** Rung for another pass. */
+  alarm: Alarm;
+  passes: Activity;
+}
+
+export interface Engine {
+  reconciler: Reconciler;
+  sync: SyncLoopOptions['sync'];
+}
+
+/** A reconciler that follows the cluster and has workers do its heavy steps. */
+export async function startEngine(service: ServiceContext, options: EngineOptions): Promise<Engine> {
+  const { broker, log, onStop } = service;
+  const { instance, concurrency, tools, source, alarm, passes } = options;
+  const { cluster, renderer, caller, metrics } = tools;
+  const onChange = (): void => alarm.ring();
+
+  let running: RunningPass = { revision: '' };
+  const following = new AbortController();
+  onStop(() => following.abort());
+  const reconciler = await Reconciler.start({
+    instance,
+    cluster,
+    renderer,
+    concurrency,
+    stages: remoteStages(caller, () => running),
+    plays: new Plays({ stages: remotePlayStages(caller), onEnd: onChange }),
+    watches: createWatchHost(service, { cluster, caller, snapshotAt: (commit) => source.at(commit), onChange }),
+    cache: renderCache(broker),
+    signal: following.signal,
+    onChange,
+    onUnwatchable(kind, error) {
+      log.warn({ kind, error: error.message }, 'cannot watch a kind; its drift is found at the resync');
+    },
+    onError(error) {
+      metrics.failed('cluster');
+      log.warn({ error: messageOf(error) }, 'cannot follow the cluster');
+    },
+  });
+
+  return {
+    reconciler,
+    sync(snapshot, wanted) {
+      running = { revision: snapshot.catalog.revision, signal: wanted.signal };
+      return passes.run(() =>
+        reconciler.sync(snapshot, {
+          ...wanted,
+          onProgress: ({ activity, done, total }) => passes.advanced(`${activity}, ${done} of ${total} done`),
+        }),
+      );
+    },
+  };
+}

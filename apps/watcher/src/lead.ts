@@ -1,0 +1,113 @@
+import type { Repository } from '@tenantry/git';
+import type { Snapshot } from '@tenantry/pipeline';
+import type { QueueName } from '@tenantry/queue';
+import type { Problems } from '@tenantry/service';
+import { Activity } from './activity.ts';
+import { Alarm } from './alarm.ts';
+import { startEngine } from './engine.ts';
+import { followBranch } from './follow-branch.ts';
+import { resignIfHung } from './leader/resign.ts';
+import type { Term } from './leader/term.ts';
+import type { WatcherOptions } from './options.ts';
+import { Outage } from './outage.ts';
+import { openPullRequests } from './pulls/setup.ts';
+import type { PullRequests } from './pulls/pull-requests.ts';
+import { Reporter } from './reporter.ts';
+import { reasonToHold, type Source } from './source.ts';
+import { SyncLoop } from './sync-loop.ts';
+import { openTools } from './tools.ts';
+
+/** Who hears of a webhook. */
+export interface Hints {
+  branch: Alarm;
+  pulls?: PullRequests;
+}
+
+/** What lasts from one term to the next. */
+export interface Post {
+  options: WatcherOptions;
+  instance: string;
+  repository: Repository;
+  source: Source;
+  /** Otherwise pull requests are off. */
+  onForge: boolean;
+  hints: Hints;
+}
+
+/** Starts all that only the leader does. It ends with the term. */
+export async function lead(term: Term, post: Post): Promise<Problems> {
+  const service = term.context;
+  const { log, onStop } = service;
+  const { options, instance, source, hints } = post;
+  const { repo, pollMs, resyncMs, concurrency, stuckAfterMs } = options;
+
+  // Never a tip from before the term: another leader may have applied a newer one.
+  const firstTip = await source.fetchTip();
+  const tools = await openTools(term, options);
+  const { caller, metrics } = tools;
+  const reporter = new Reporter({ repository: repo, instance, caller, log, metrics });
+  onStop(() => reporter.stop());
+
+  const alarm = new Alarm();
+  const passes = new Activity('the sync', stuckAfterMs);
+  const polls = new Activity('reading the repository', stuckAfterMs);
+  const { reconciler, sync } = await startEngine(service, { instance, concurrency, tools, source, alarm, passes });
+
+  const ending = new AbortController();
+  const stopping = AbortSignal.any([ending.signal, term.revoked]);
+  const { view } = reconciler;
+  const pulls = await openPullRequests(service, post, { tools, view, path: firstTip.path, alarm, stopping });
+  hints.pulls = pulls;
+
+  const syncOutage = new Outage('sync', log, () => metrics.failed('sync'));
+  const gitOutage = new Outage('read the repository', log, () => metrics.failed('git'));
+  const loop = new SyncLoop({
+    sync,
+    resyncMs,
+    alarm,
+    outage: syncOutage,
+    onPass(pass) {
+      reporter.passEnded(pass);
+      pulls?.passEnded(pass);
+    },
+  });
+
+  let queues: QueueName[] = [];
+  function take(snapshot: Snapshot): string {
+    const { revision } = snapshot.catalog;
+    if (stopping.aborted) return revision;
+    queues = queuesNeededBy(snapshot);
+    log.info({ instance, branch: source.branch, revision }, 'new tip');
+    const reason = reasonToHold(snapshot, instance);
+    pulls?.tipChanged(snapshot, reason !== undefined);
+    loop.follow(reason ? undefined : snapshot);
+    if (reason) reporter.tipHeld(revision, reason);
+    return revision;
+  }
+
+  // Nothing waits for a poll in flight: it has nothing to finish.
+  void followBranch({
+    commit: take(firstTip),
+    pollMs,
+    hints: hints.branch,
+    outage: gitOutage,
+    signal: stopping,
+    remoteTip: () => polls.run(() => source.remoteTip()).finally(() => metrics.polled()),
+    takeTip: async () => take(await polls.run(() => source.fetchTip())),
+  });
+  const working = Promise.all([loop.run(stopping), pulls?.run(), resignIfHung(term, passes, stopping)]);
+  onStop(async () => {
+    ending.abort();
+    await working;
+    if (hints.pulls === pulls) hints.pulls = undefined;
+  });
+
+  const parts = [gitOutage, polls, syncOutage, passes, reporter];
+  return () => parts.flatMap((part) => part.problems()).concat(caller.problems(queues));
+}
+
+function queuesNeededBy({ catalog }: Snapshot): QueueName[] {
+  const types = new Set(Array.from(catalog.units.values(), ({ type }) => type));
+  const forAnsible: QueueName[] = types.has('play') ? ['check', 'run'] : types.has('watch') ? ['run'] : [];
+  return ['render', 'apply', 'report', ...forAnsible];
+}

@@ -1,0 +1,133 @@
+import type { Candidate, HeldLease } from '@tenantry/kube';
+import { messageOf } from '@tenantry/model';
+import type { Problems, ServiceContext } from '@tenantry/service';
+import { Counter, Gauge } from 'prom-client';
+import { pause, whenAborted } from '../alarm.ts';
+import { Outage } from '../outage.ts';
+import { Term } from './term.ts';
+
+const LONGEST_GAP_MS = 1000;
+
+export interface ElectionOptions {
+  candidate: Pick<Candidate, 'acquire' | 'holder' | 'identity'>;
+  leaseMs: number;
+  /** Starts the leader's work. */
+  lead: (term: Term) => Promise<Problems>;
+}
+
+type Standing =
+  { as: 'standby'; leader: string } | { as: 'leader'; problems: Problems } | { as: 'neither'; why: string };
+
+/** Leads while this process has the Lease, and stands by while another has. */
+export class Election {
+  readonly #stopping = new AbortController();
+  readonly #outages: Record<'lease' | 'start', Outage>;
+  readonly #terms: Counter;
+  #standing: Standing = { as: 'neither', why: 'starting' };
+
+  constructor(
+    private readonly service: ServiceContext,
+    private readonly options: ElectionOptions,
+  ) {
+    const { log, metrics } = service;
+    const registers = [metrics];
+    const errors = new Counter({ name: 'tenantry_leader_errors_total', help: 'Failed tries to lead.', registers });
+    this.#terms = new Counter({ name: 'tenantry_leader_terms_total', help: 'Times that it began to lead.', registers });
+    const leading: Gauge = new Gauge({
+      name: 'tenantry_leader',
+      help: '1 while this process leads.',
+      registers,
+      collect: () => leading.set(Number(this.#standing.as === 'leader')),
+    });
+    this.#outages = {
+      lease: new Outage('ask for the Lease', log, () => errors.inc(), Math.max(LONGEST_GAP_MS, options.leaseMs / 3)),
+      start: new Outage('start leading', log, () => errors.inc()),
+    };
+  }
+
+  /** Only the first try rejects: that is a wrong set-up. From then on every failure is retried. */
+  async start(): Promise<void> {
+    const lease = await this.#acquire();
+    const running = this.#run(lease && (await this.#begin(lease)));
+    this.service.onStop(async () => {
+      this.#stopping.abort();
+      await running;
+    });
+  }
+
+  /** A standby has none, or it would hold up the rolling update that is to make it the leader. */
+  problems(): string[] {
+    const standing = this.#standing;
+    const own = standing.as === 'leader' ? standing.problems() : standing.as === 'neither' ? [standing.why] : [];
+    return [...own, ...Object.values(this.#outages).flatMap((outage) => outage.problems())];
+  }
+
+  remark(): string | undefined {
+    return this.#standing.as === 'standby' ? `standby: ${this.#standing.leader} leads` : undefined;
+  }
+
+  async #run(first: Term | undefined): Promise<void> {
+    const { signal } = this.#stopping;
+    for (let term = first; ; term = await this.#tryToLead()) {
+      if (term) await this.#serve(term);
+      // After a term, this gives a standby its chance.
+      await pause(Math.min(LONGEST_GAP_MS, this.options.leaseMs / 6), signal);
+      if (signal.aborted) return;
+    }
+  }
+
+  async #tryToLead(): Promise<Term | undefined> {
+    let outage = this.#outages.lease;
+    try {
+      const lease = await this.#acquire();
+      outage.succeeded();
+      outage = this.#outages.start;
+      const term = lease && (await this.#begin(lease));
+      outage.succeeded();
+      return term;
+    } catch (error) {
+      await pause(outage.failed(error), this.#stopping.signal);
+      return undefined;
+    }
+  }
+
+  async #acquire(): Promise<HeldLease | undefined> {
+    const { candidate } = this.options;
+    const lease = await candidate.acquire();
+    if (lease) return lease;
+    const leader = candidate.holder ?? 'another watcher';
+    if (this.#standing.as !== 'standby' || this.#standing.leader !== leader)
+      this.service.log.info({ leader }, 'standing by');
+    this.#standing = { as: 'standby', leader };
+    return undefined;
+  }
+
+  async #begin(lease: HeldLease): Promise<Term> {
+    const { candidate, lead } = this.options;
+    const term = new Term(this.service, lease);
+    this.#standing = { as: 'neither', why: 'taking the lead' };
+    this.service.log.info({ identity: candidate.identity }, 'leading');
+    try {
+      this.#standing = { as: 'leader', problems: await lead(term) };
+      term.showMetrics();
+      this.#terms.inc();
+      return term;
+    } catch (error) {
+      this.#standing = { as: 'neither', why: 'not leading' };
+      await term.end();
+      // Whatever failed, it did because the term was over, and that is no fault of the set-up.
+      if (lease.lost.aborted) return term;
+      throw error;
+    }
+  }
+
+  async #serve(term: Term): Promise<void> {
+    await whenAborted(AbortSignal.any([this.#stopping.signal, term.revoked]));
+    if (term.revoked.aborted) {
+      const reason = messageOf(term.revoked.reason);
+      this.#standing = { as: 'neither', why: `not leading: ${reason}` };
+      this.service.log.warn({ reason }, 'no longer leading');
+    }
+    await term.end();
+  }
+}

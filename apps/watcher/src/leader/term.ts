@@ -1,0 +1,95 @@
+import type { HeldLease } from '@tenantry/kube';
+import { messageOf } from '@tenantry/model';
+import type { ServiceContext } from '@tenantry/service';
+import { Registry } from 'prom-client';
+import { pause, whenAborted } from '../alarm.ts';
+
+/** What is still running by then can no longer act, so it is left behind. */
+const WIND_DOWN_MS = 5000;
+
+type Network = ServiceContext['network'];
+type Step = Parameters<ServiceContext['onStop']>[0];
+
+/** One unbroken hold of the Lease. What is opened through its context can act only so long, and is closed after it. */
+export class Term {
+  readonly context: ServiceContext;
+  readonly #revoked = new AbortController();
+  readonly #steps: Step[] = [];
+
+  constructor(
+    private readonly service: ServiceContext,
+    private readonly lease: HeldLease,
+  ) {
+    if (lease.lost.aborted) this.revoke(lease.lost.reason);
+    lease.lost.addEventListener('abort', () => this.revoke(lease.lost.reason));
+    this.context = {
+      ...service,
+      network: guarded(service.network, () => this.confirm()),
+      metrics: new Registry(),
+      onStop: (step) => this.#steps.unshift(step),
+    };
+  }
+
+  /** Aborts when acting has to stop at once. An orderly stop comes through `context.onStop`. */
+  get revoked(): AbortSignal {
+    return this.#revoked.signal;
+  }
+
+  revoke(reason: unknown): void {
+    this.#revoked.abort(reason);
+  }
+
+  /** Throws unless this process still leads. */
+  confirm(): void {
+    this.lease.confirm();
+    this.revoked.throwIfAborted();
+  }
+
+  /** Serves the metrics that the context has by now, until the end. A standby has no stale ones that way. */
+  showMetrics(): void {
+    const { metrics, onStop } = this.context;
+    for (const { name } of metrics.getMetricsAsArray()) {
+      const metric = metrics.getSingleMetric(name);
+      if (metric) this.service.metrics.registerMetric(metric);
+      onStop(() => this.service.metrics.removeSingleMetric(name));
+    }
+  }
+
+  /** Lets work in flight finish while the Lease lasts, and then releases that. Never rejects. */
+  async end(): Promise<void> {
+    const ended = new AbortController();
+    const outOfPatience = whenAborted(this.revoked).then(() => pause(WIND_DOWN_MS, ended.signal));
+    for (const step of this.#steps.splice(0)) await Promise.race([this.#attempt(step), outOfPatience]);
+    ended.abort();
+    this.revoke(new Error('this process no longer leads'));
+    await this.lease.release();
+  }
+
+  async #attempt(step: Step): Promise<void> {
+    try {
+      await step();
+    } catch (error) {
+      this.service.log.warn({ error: messageOf(error) }, 'could not stop cleanly');
+    }
+  }
+}
+
+/** Asks before every request, as a process that wakes from a pause may handle answers before its timers. */
+function guarded(network: Network, confirm: () => void): Network {
+  return {
+    ca: network.ca,
+    get childEnv() {
+      return network.childEnv;
+    },
+    dispatcher: (options) =>
+      network.dispatcher(options).compose((dispatch) => (request, handler) => {
+        confirm();
+        return dispatch(request, handler);
+      }),
+    async fetch(url, init) {
+      confirm();
+      return network.fetch(url, init);
+    },
+    close: () => network.close(),
+  };
+}

@@ -1,0 +1,18 @@
+import type { Access } from '@tenantry/service';
+
+export interface WatcherOptions extends Access {
+  repo: string;
+  branch?: string;
+  path?: string;
+  kubeconfig?: string;
+  context?: string;
+  helm?: string;
+  pollMs: number;
+  resyncMs: number;
+  leaseMs: number;
+  /** How long work may make no progress before the watcher is not ready. */
+  stuckAfterMs: number;
+  /** How many units may be with the workers at once. */
+  concurrency: number;
+  webhookSecret: string | undefined;
+}

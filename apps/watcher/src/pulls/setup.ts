@@ -1,0 +1,38 @@
+import type { ClusterView } from '@tenantry/kube';
+import { UnreachableError } from '@tenantry/model';
+import { connect, openClone, type ServiceContext } from '@tenantry/service';
+import type { Alarm } from '../alarm.ts';
+import type { Post } from '../lead.ts';
+import { renderCache } from '../remote-stages.ts';
+import type { Tools } from '../tools.ts';
+import { PullRequests } from './pull-requests.ts';
+
+interface PullOptions {
+  tools: Tools;
+  view: ClusterView;
+  path: string;
+  /** Rung for another pass. */
+  alarm: Alarm;
+  stopping: AbortSignal;
+}
+
+/** The forge and the clone that pushes are opened for each term, so that neither can write after it. */
+export async function openPullRequests(
+  service: ServiceContext,
+  { options, instance, repository, source, onForge }: Post,
+  { tools: { cluster, renderer, caller, metrics }, view, path, alarm, stopping }: PullOptions,
+): Promise<PullRequests | undefined> {
+  if (!onForge) return undefined;
+  const { broker, log } = service;
+  const { repo, pollMs } = options;
+  const { forge, pushToken } = await connect(service, repo, options, stopping);
+  if (!forge) throw new UnreachableError('the forge no longer shows which kind it is; name it with --forge');
+  const countError = (): void => metrics.failed('forge');
+  return new PullRequests({
+    context: { forge, repository, instance, branch: source.branch, pollMs, log, countError, stopping },
+    tools: { caller, renderer, cache: renderCache(broker), live: { cluster, view } },
+    pushClone: await openClone(service, { purpose: 'revert', url: repo, token: pushToken }),
+    path,
+    onConfirmation: () => alarm.ring(),
+  });
+}

@@ -1,0 +1,38 @@
+import { type KubeObject, valueAt } from '@tenantry/model';
+import type { Cluster } from './cluster.ts';
+import { acquireLease, type HeldLease, holderOf, isHeld, newHolder } from './lease.ts';
+
+const CLOCK_DIFFERENCE_MS = 60_000;
+
+/**
+ * One process's tries for a Lease. It times a holder's silence on its own clock, and believes the time in the Lease
+ * only when that is over by more than two clocks differ.
+ */
+export class Candidate {
+  readonly identity = newHolder();
+  #seen: { holder: string | undefined; version: string | undefined; at: number } | undefined;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly name: string,
+    private readonly seconds: number,
+  ) {}
+
+  /** Who had the Lease at the last try. */
+  get holder(): string | undefined {
+    return this.#seen?.holder;
+  }
+
+  acquire(): Promise<HeldLease | undefined> {
+    const { cluster, name, seconds, identity: holder } = this;
+    return acquireLease(cluster, name, { seconds, holder, isTaken: (lease) => this.#isTaken(lease) });
+  }
+
+  #isTaken(lease: KubeObject): boolean {
+    const holder = holderOf(lease);
+    if (holder === this.identity || !isHeld(lease, Date.now() - CLOCK_DIFFERENCE_MS)) return false;
+    const version = lease.metadata.resourceVersion;
+    if (!this.#seen || this.#seen.version !== version) this.#seen = { holder, version, at: performance.now() };
+    return performance.now() - this.#seen.at < Number(valueAt(lease, 'spec', 'leaseDurationSeconds')) * 1000;
+  }
+}
