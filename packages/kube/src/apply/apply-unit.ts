@@ -24,6 +24,7 @@ import { teamOf } from '../team/plan.ts';
 import { awaitCrds } from './await-crds.ts';
 import { batchesOf } from './batches.ts';
 import { Inventory } from './inventory.ts';
+import { owningUpToLateWrites } from './late-writes.ts';
 import { writeObject, type Writer } from './write-object.ts';
 
 export interface ApplyTask extends Task, DesiredUnit {
@@ -47,11 +48,19 @@ interface Progress {
 export function applyUnit(cluster: Cluster, task: ApplyTask): Promise<TaskOutcome> {
   return runTask(cluster.client, task, (record, fence) => {
     const team = teamOf(task, record);
-    return apply(confine(cluster, team), { ...task, team }, record, fence);
+    return owningUpToLateWrites(cluster.client, (onCheckpoint) =>
+      apply(confine(cluster, team), { ...task, team }, record, fence, onCheckpoint),
+    );
   });
 }
 
-async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fence: Fence): Promise<TaskReport> {
+async function apply(
+  cluster: Cluster,
+  task: ApplyTask,
+  stored: UnitRecord,
+  fence: Fence,
+  onCheckpoint: (record: UnitRecord) => void,
+): Promise<TaskReport> {
   const attempt = {
     digest: task.digest,
     sourceDigest: task.sourceDigest,
@@ -75,6 +84,7 @@ async function apply(cluster: Cluster, task: ApplyTask, stored: UnitRecord, fenc
     // An empty digest tells whoever comes after a crash that this attempt never ended.
     const unfinished = { appliedDigest: undefined, ...(!isRetry && { digest: '' }) };
     record = await save(record, { outcome, inventory: inventory.entries(), ...unfinished });
+    onCheckpoint(record);
   }
 
   if (!stored.applied && stored.digest === task.digest) await approvePlansOf(cluster, task, fence);

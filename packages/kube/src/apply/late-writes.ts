@@ -33,6 +33,8 @@ async function ownUp(client: KubeClient, checkpoint: UnitRecord): Promise<void> 
       const known = entries.get(objectKey(entry)) ?? { ...entry, uid: undefined };
       entries.set(objectKey(entry), { ...known, digest: undefined });
     }
-    return { inventory: [...entries.values()], applied: false, digest: '', appliedDigest: undefined };
+    // The record may have gone meanwhile, and a team's objects are pruned with the team's rights.
+    const team = current.team ?? checkpoint.team;
+    return { team, inventory: [...entries.values()], applied: false, digest: '', appliedDigest: undefined };
   });
 }
