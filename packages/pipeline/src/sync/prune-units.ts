@@ -98,6 +98,8 @@ async function operatorHoldOn(
   const { record, removal } = departure;
   // No finalizer may keep a removed tenant's people in.
   if (removal.removed && tenantNameOf(record.id) !== undefined) return undefined;
+  // A team installs no operator, and its objects are read only with its own rights.
+  if (record.team !== undefined) return undefined;
   const hold = await finalizations.holdOn(record.inventory, droppedBy(departure));
   return hold && { ...hold, reason: redact(hold.reason, hidden) };
 }
