@@ -1,0 +1,61 @@
+import assert from 'node:assert';
+import { patiently } from '../patience.ts';
+import { watcherOf } from '../world.ts';
+import { type Fault, holdApply, landChange, logged } from './fault.ts';
+
+export const workerKilled: Fault = {
+  name: 'worker killed in mid-apply',
+  needs: ['worker'],
+  async strike(scene) {
+    const { worker, release } = await holdApply(scene);
+    assert.equal(await worker.kill(), 'SIGKILL');
+    await release();
+  },
+};
+
+/** It stops at the worst moment: after its last look at the sync number, with writes that have yet to arrive. */
+export const workerPaused: Fault = {
+  name: 'worker paused past its lock',
+  needs: ['worker'],
+  async strike(scene) {
+    const { worker, release } = await holdApply(scene);
+    worker.signal('SIGSTOP');
+    // One unit is with one worker at a time, so this lands only when the job has been taken from the sleeper.
+    await landChange(scene);
+    await scene.linger();
+    const woken = new Date();
+    const writes = release();
+    worker.signal('SIGCONT');
+    await writes;
+    await logged([worker], woken, 'job ended', `manifests/baits/${scene.bait}`);
+  },
+};
+
+export const watcherKilled: Fault = {
+  name: 'watcher killed in mid-sync',
+  needs: ['watcher'],
+  async strike(scene) {
+    const { release } = await holdApply(scene);
+    assert.equal(await watcherOf(scene.world).kill(), 'SIGKILL');
+    await release();
+  },
+};
+
+/** As in a rolling update: both run while commits and a pull request come, and then the first is told to stop. */
+export const twoWatchers: Fault = {
+  name: 'two watchers at once',
+  needs: ['watcher'],
+  async strike(scene) {
+    const { world } = scene;
+    const first = watcherOf(world);
+    const second = await world.addMember('watcher');
+    await patiently(async () => assert.equal((await second.get('/readyz')).status, 200, 'the second is not ready'));
+    await world.history.propose({ directory: 'maps/east', value: 'for two' });
+    await landChange(scene);
+    await scene.linger();
+    for (const each of [first, second]) await patiently(() => each.get('/healthz'));
+    assert.equal(first.crash, undefined);
+    await first.stop('SIGTERM');
+    world.members.delete(first);
+  },
+};

@@ -1,0 +1,77 @@
+import assert from 'node:assert';
+import { Redis } from 'ioredis';
+import { patiently } from '../patience.ts';
+import { type Fault, holdApply, logged } from './fault.ts';
+
+export const redisStopped: Fault = {
+  name: 'Redis stopped',
+  needs: ['redis'],
+  async strike(scene) {
+    const { redis, members, history } = scene.world;
+    const { release } = await holdApply(scene);
+    const since = new Date();
+    await redis.halt();
+    await release();
+    await logged(members, since, 'lost the connection to Redis');
+    await history.changeBait(scene.bait);
+    await scene.linger();
+    await redis.resume();
+  },
+};
+
+export const redisEmptied: Fault = {
+  name: 'Redis emptied',
+  needs: ['redis'],
+  async strike(scene) {
+    const { release } = await holdApply(scene);
+    const client = new Redis(scene.world.redis.url);
+    try {
+      // In one transaction, so that what is listed is what is lost.
+      const [[, queues] = []] = (await client.multi().keys('tenantry:*:apply:*').flushall().exec()) ?? [];
+      assert.notDeepEqual(queues, [], 'Redis held no queue');
+    } finally {
+      client.disconnect();
+    }
+    await release();
+  },
+};
+
+export const apiServerRestarted: Fault = {
+  name: 'API server restarted',
+  needs: ['api'],
+  async strike(scene) {
+    const { cluster } = scene.world;
+    const { release } = await holdApply(scene);
+    async function loseWrites(): Promise<void> {
+      await patiently(() => assert.rejects(cluster.request('GET', '/livez')));
+      assert(!(await release()).includes(true), 'a write reached the API server');
+    }
+    await Promise.all([cluster.restartApiServer(), loseWrites()]);
+  },
+};
+
+/** More than one request's retries, so that some caller sees the error. */
+const REFUSALS = 6;
+
+export const apiServerOverloaded: Fault = {
+  name: 'API server answers 429 and 503',
+  needs: ['api'],
+  async strike(scene) {
+    const { worker, release } = await holdApply(scene);
+    const members = [...scene.world.members];
+    let requests = 0;
+    const throttled = members.map(({ api }) =>
+      api.fail(() => requests++ % 2 === 0, 429, { reason: 'TooManyRequests', headers: { 'retry-after': '1' } }),
+    );
+    const unavailable = members.map(({ api }) => api.fail(() => true, 503, { reason: 'ServiceUnavailable' }));
+    await release();
+    // Watches have to come back through the refusals too.
+    for (const { api } of members) if (api !== worker.api) api.disconnect();
+    await patiently(() => {
+      for (const rules of [throttled, unavailable])
+        assert(rules.reduce((sum, { hits }) => sum + hits, 0) >= REFUSALS, 'too few requests were refused');
+    });
+    await scene.linger();
+    for (const rule of [...throttled, ...unavailable]) rule.remove();
+  },
+};

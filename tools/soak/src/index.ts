@@ -1,0 +1,5 @@
+export { checkObjects } from './checks/cluster.ts';
+export { checkPulls, checkStatusBranch } from './checks/reports.ts';
+export { FAULTS, SHORT_RUN } from './faults/all.ts';
+export { Soak } from './soak.ts';
+export { tally } from './tally.ts';
