@@ -34,7 +34,8 @@ async function ownUp(client: KubeClient, checkpoint: UnitRecord): Promise<void> 
       entries.set(objectKey(entry), { ...known, digest: undefined });
     }
     // The record may have gone meanwhile, and a team's objects are pruned with the team's rights.
-    const team = current.team ?? checkpoint.team;
-    return { team, inventory: [...entries.values()], applied: false, digest: '', appliedDigest: undefined };
+    const { team, teamDirectory } = current.resourceVersion ? current : checkpoint;
+    const inventory = [...entries.values()];
+    return { team, teamDirectory, inventory, applied: false, digest: '', appliedDigest: undefined };
   });
 }
