@@ -1,4 +1,4 @@
-import { type Result, UNIT_STATES } from '@tenantry/model';
+import { type Drift, DRIFT_OUTCOMES, type Result, UNIT_STATES } from '@tenantry/model';
 import { type Caller, QUEUE_NAMES } from '@tenantry/queue';
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
@@ -16,6 +16,7 @@ interface Description {
 export interface WatcherMetrics {
   polled(): void;
   failed(source: ErrorSource): void;
+  drifted(outcome: Drift['outcome']): void;
   synced(outcome: (typeof SYNC_OUTCOMES)[number], result: Result, milliseconds: number): void;
 }
 
@@ -28,6 +29,7 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
   const polls = new Counter(about('polls_total', 'Times that git was asked for the tip.'));
   const syncs = new Counter(about('syncs_total', 'Passes over the units.', 'outcome'));
   const errors = new Counter(about('errors_total', 'Errors, by where they arose.', 'source'));
+  const drift = new Counter(about('drift_total', 'Objects found changed or deleted by others.', 'outcome'));
   const lastSync = new Gauge(about('last_sync_timestamp_seconds', 'When a pass last finished.'));
   const duration = new Histogram({
     ...about('sync_duration_seconds', 'How long finished passes took.'),
@@ -46,11 +48,13 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
     },
   });
   for (const source of ERROR_SOURCES) errors.inc({ source }, 0);
+  for (const outcome of DRIFT_OUTCOMES) drift.inc({ outcome }, 0);
   for (const outcome of SYNC_OUTCOMES) syncs.inc({ outcome }, 0);
 
   return {
     polled: () => polls.inc(),
     failed: (source) => errors.inc({ source }),
+    drifted: (outcome) => drift.inc({ outcome }),
     synced(outcome, result, milliseconds) {
       syncs.inc({ outcome });
       if (outcome !== 'finished') return;

@@ -52,12 +52,14 @@ export class Reporter {
       return;
     }
 
+    // Good news does not wait: the branch would go on showing a fault that is over.
+    const urgent = first || (isAllReady(result) && !isAllReady(this.#latest));
     [this.#latest, this.#held] = [result, undefined];
     this.#changes.finished(result);
     const changed = result.units.filter((unit) => unit.changes.length > 0).length;
     const fields = { revision: result.revision, units: result.units.length, changed, milliseconds };
     log[first || changed > 0 ? 'info' : 'debug'](fields, 'synced');
-    this.#publisher.offer({ repository, instance, result }, { urgent: first, verify: verified });
+    this.#publisher.offer({ repository, instance, result }, { urgent, verify: verified });
   }
 
   tipHeld(revision: string, reason: string): void {
@@ -77,4 +79,8 @@ export class Reporter {
   stop(): Promise<void> {
     return this.#publisher.stop();
   }
+}
+
+function isAllReady(result: Result | undefined): boolean {
+  return result?.units.every(({ state }) => state === 'Ready') ?? false;
 }

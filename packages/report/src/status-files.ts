@@ -1,5 +1,7 @@
 import {
+  describeDrift,
   describeLocation,
+  isStanding,
   type JsonObject,
   objectKey,
   type Result,
@@ -52,11 +54,14 @@ function readme(instanceName: string, units: readonly UnitResult[], held: string
   ].join('\n');
 }
 
-function unitFile({ state, revision = '', message, objects = [], run }: UnitResult): string {
+function unitFile({ state, revision = '', message, objects = [], drift = [], run }: UnitResult): string {
   const refs = sortedBy(objects, objectKey).map(({ apiVersion, kind, namespace, name }) => {
     return { apiVersion, kind, ...(namespace ? { namespace } : {}), name };
   });
-  return writeYaml({ state, revision, message, ...(run && { run: runEntry(run) }), objects: refs });
+  // What has been put back is over, and would only make commits.
+  const standing = drift.filter(isStanding).map(describeDrift).sort();
+  const extras = { ...(run && { run: runEntry(run) }), ...(standing.length > 0 && { drift: standing }) };
+  return writeYaml({ state, revision, message, ...extras, objects: refs });
 }
 
 function runEntry({ succeeded, counts, failures, error }: RunSummary): JsonObject {

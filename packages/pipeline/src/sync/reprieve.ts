@@ -25,6 +25,7 @@ function reprieveOf(record: UnitRecord, { units, claims }: Survey): Partial<Unit
     const isUndecided = inventory.some(({ unwanted, retiredAt }) => unwanted && !retiredAt);
     return {
       removed: undefined,
+      appliedDigest: undefined,
       removal: undefined,
       awaitingConfirmation: isUndecided ? record.awaitingConfirmation : undefined,
       outcome: { state: 'Progressing', message: 'applying' },

@@ -16,6 +16,7 @@ import { yamlDiff } from '../yaml-diff.ts';
 import { describeChange, deservesNotice } from './changes.ts';
 import type { Colors } from './colors.ts';
 import { formatDiagnostics } from './diagnostics.ts';
+import { formatDrift } from './drift.ts';
 import { type Column, unitTable } from './table.ts';
 
 /** Units that are not Ready are always listed. */
@@ -75,6 +76,7 @@ export function formatStatus(instanceName: string | undefined, { units, diagnost
   const closing = instanceName ? `Instance ${instanceName}: ${tallyStates(units)}` : 'This cluster records no units';
   return paragraphs(
     unitTable([...units.filter(isReady), ...units.filter((unit) => !isReady(unit))], columns, colors),
+    formatDrift(units, colors),
     formatDiagnostics(diagnostics, colors),
     summary([closing], colors),
   );

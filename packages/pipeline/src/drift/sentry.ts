@@ -1,0 +1,83 @@
+import { type Cluster, KindWatches, managedTypesOf, type Suspect, Suspects, type UnitRecord } from '@tenantry/kube';
+import { objectKey } from '@tenantry/model';
+import { type FightRules, Fights } from './fights.ts';
+
+/** Lets the events of one act, such as a deletion and a creation, make one pass. */
+const GATHER_MS = 200;
+
+export interface SentryOptions {
+  instance: string;
+  cluster: Cluster;
+  signal: AbortSignal;
+  /** Asks for a pass. */
+  onChange: () => void;
+  /** The kind's drift is then found by the sweep. */
+  onUnwatchable?: (kind: string, error: Error) => void;
+  fightRules?: FightRules;
+}
+
+/** Watches the managed objects between passes, and asks for one when somebody else has changed any. */
+export class Sentry {
+  readonly fights: Fights;
+  readonly #suspects = new Suspects();
+  readonly #watches: KindWatches;
+  /** While a pass runs, an event may be of our own write, whose record is yet to be saved. */
+  #isPassRunning = false;
+  #taken: Suspect[] = [];
+  #timer?: NodeJS.Timeout;
+
+  constructor(private readonly options: SentryOptions) {
+    const { cluster, instance, signal } = options;
+    this.fights = new Fights(options.fightRules);
+    this.#watches = new KindWatches(cluster, instance, {
+      signal,
+      onList: (kind, objects) => {
+        this.#suspects.seeAll(kind, objects);
+        this.#considerSoon();
+      },
+      onEvent: (object, gone) => {
+        this.#suspects.see(object, gone);
+        this.#considerSoon();
+      },
+      onUnwatchable: (kind, error) => options.onUnwatchable?.(kind, error),
+    });
+    signal.addEventListener('abort', () => clearTimeout(this.#timer), { once: true });
+  }
+
+  /** Gives the units that the pass is to plan. */
+  beginPass(isSweep: boolean): string[] {
+    if (isSweep) this.#watches.forgetRefusals();
+    this.#isPassRunning = true;
+    this.#taken = this.#due();
+    return this.#taken.map(({ unit }) => unit);
+  }
+
+  /** Not for a pass that throws: the next one follows unasked, and finds the same suspects. */
+  async endPass(records: readonly UnitRecord[], wasPlanned: (unit: string) => boolean): Promise<void> {
+    for (const suspect of this.#taken) if (wasPlanned(suspect.unit)) suspect.dismiss();
+    this.#suspects.expect(records);
+    this.fights.endQuiet(Date.now(), new Set(this.#suspects.current().map(({ key }) => key)));
+    this.#isPassRunning = false;
+    this.#considerSoon();
+    await this.#watches.match(managedTypesOf(records));
+  }
+
+  /** So that the sweep backs off too. */
+  withoutPaused(record: UnitRecord): UnitRecord {
+    const now = Date.now();
+    return { ...record, inventory: record.inventory.filter((entry) => !this.fights.isPaused(objectKey(entry), now)) };
+  }
+
+  #due(): Suspect[] {
+    const now = Date.now();
+    return this.#suspects.current().filter(({ key }) => !this.fights.isPaused(key, now));
+  }
+
+  #considerSoon(): void {
+    if (this.options.signal.aborted) return;
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      if (!this.#isPassRunning && this.#due().length > 0) this.options.onChange();
+    }, GATHER_MS);
+  }
+}

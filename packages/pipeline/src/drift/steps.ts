@@ -1,0 +1,66 @@
+import { ApiError, findDrifted, postDriftEvents, type TaskReport, type UnitRecord } from '@tenantry/kube';
+import { type Drift, objectKey, sameJson, type Unit, UnreachableError, warningAt } from '@tenantry/model';
+import { forEachLimited } from '../concurrency.ts';
+import type { Pass } from '../sync/pass.ts';
+import { withFound, withoutEndedFights } from './ledger.ts';
+
+/** The applied units to plan again: those that a watch has pointed to, and in a sweep all that differ. */
+export async function beginDrift({ engine, options }: Pass): Promise<Set<string>> {
+  const { cluster, view, sentry } = engine;
+  const { instance, verify } = options;
+  const sighted = sentry?.beginPass(verify) ?? [];
+  const applied = view.records.values().filter((record) => record.applied);
+  const sweepable = verify ? applied.map((record) => sentry?.withoutPaused(record) ?? record) : [];
+  const swept = verify ? await findDrifted(cluster, instance.name, sweepable) : [];
+  // A report is checked by each sweep, and acted on as soon as the instance heals again.
+  const reported = verify || instance.drift === 'heal' ? applied.filter((record) => has(record, 'reported')) : [];
+  return new Set([...sighted, ...swept, ...reported.map(({ id }) => id)]);
+}
+
+/** Records what an apply found, and posts the Events. */
+export async function noteDrift(pass: Pass, unit: Unit, { record, drift: report }: TaskReport): Promise<void> {
+  if (!record || !report) return;
+  const { cluster, sentry } = pass.engine;
+  const now = Date.now();
+  const seenAt = new Date(now).toISOString().replace(/\.\d+Z$/, 'Z');
+  const known = record.drift?.objects ?? [];
+  const found = report.findings.map((finding): Drift => {
+    if (!report.healed) {
+      const same = known.find((drift) => sameJson(drift, { ...finding, outcome: 'reported', seenAt: drift.seenAt }));
+      return same ?? { ...finding, outcome: 'reported', seenAt };
+    }
+    sentry?.fights.putBack(objectKey(finding), now);
+    return { ...finding, outcome: sentry?.fights.isOn(objectKey(finding)) ? 'contested' : 'healed', seenAt };
+  });
+  const state = withFound(record.drift, found);
+  // Of a report, only what the record lists can be known to be new.
+  const news = report.healed
+    ? found
+    : found.filter((drift) => !known.includes(drift) && state?.objects.includes(drift));
+  await pass.note(unit.id, { drift: state });
+  if (news.length === 0) return;
+
+  pass.drift.push(...news.map((drift) => ({ unit: unit.id, drift })));
+  try {
+    await postDriftEvents(cluster.client, record, news);
+  } catch (error) {
+    if (!(error instanceof ApiError || error instanceof UnreachableError)) throw error;
+    const message = `the drift of ${unit.id} is in its record, but no Event could be posted: ${error.message}`;
+    pass.diagnostics.push(warningAt(unit.source, 'event-not-posted', message));
+  }
+}
+
+/** Hands the records to the watches, and takes the fights that have ended out of them. */
+export async function endDrift(pass: Pass): Promise<void> {
+  const { view, sentry } = pass.engine;
+  const { isSelected } = pass.options;
+  await sentry?.endPass(view.records.values(), (id) => !pass.signal.aborted && isSelected(id));
+  const fighting = view.records.values().filter((record) => has(record, 'contested') && isSelected(record.id));
+  await forEachLimited(fighting, pass.limits, ({ id, drift }) =>
+    pass.note(id, { drift: drift && withoutEndedFights(drift, (key) => sentry?.fights.isOn(key) ?? false) }),
+  );
+}
+
+function has({ drift }: UnitRecord, outcome: Drift['outcome']): boolean {
+  return drift?.objects.some((each) => each.outcome === outcome) ?? false;
+}
