@@ -1,4 +1,5 @@
 import type { Repository } from '@tenantry/git';
+import type { RunningJob } from '@tenantry/queue';
 import { isStatusFile, statusCommitMessage, statusFiles } from '@tenantry/report';
 import { type Access, connect, openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
 
@@ -12,7 +13,7 @@ interface StatusWriterOptions extends Access {
 export function createStatusWriter(
   service: ServiceContext,
   { repo, ...access }: StatusWriterOptions,
-): (task: StatusTask) => Promise<{ commit: string | undefined }> {
+): (task: StatusTask, job: RunningJob) => Promise<{ commit: string | undefined }> {
   const clones = new Map<string, Repository>();
   // Clones open on demand, yet have to close after the workers have.
   const closers: Parameters<ServiceContext['onStop']>[0][] = [];
@@ -26,7 +27,7 @@ export function createStatusWriter(
     return openClone(context, { purpose: 'status', url, token: pushToken });
   }
 
-  return async ({ repository: url, instance, result, held }) => {
+  return async ({ repository: url, instance, result, held }, { confirm }) => {
     if (repo !== undefined && url !== repo) {
       throw new Error("the report worker's --repo is not the watcher's; give each instance its own TENANTRY_SEAL_KEY");
     }
@@ -40,6 +41,7 @@ export function createStatusWriter(
       owns,
       message: (paths) => (held ? `Hold ${result.revision.slice(0, 7)}\n` : statusCommitMessage(result, paths)),
       author: AUTHOR,
+      confirm,
     });
     return { commit };
   };

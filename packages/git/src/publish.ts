@@ -36,6 +36,7 @@ async function publishOnce(
   const parent = tip && (await remote.fetchRef(tip));
   const commit = await commitChanges(clone.objects, parent, publication);
   if (commit === undefined) return undefined;
+  await publication.confirm?.();
 
   try {
     await remote.transport.push({ ref: branchRef(branch), from: parent?.oid, to: commit });

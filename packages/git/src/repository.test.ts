@@ -168,6 +168,18 @@ test('R35: reads from and publishes to a depth-1 clone', async () => {
   expect(await repository.publish(status({ a: 'a' }))).toBe(await repository.remoteTip(STATUS));
 });
 
+test('R43: a publication that stalled asks again before it builds on a newer one', async () => {
+  const { url, repository } = await seeded(bareRepository);
+  const other = (await open({ url })).repository;
+  let newer;
+  async function confirm() {
+    if (newer) throw new Error('given up');
+    newer = await other.publish(status({ x: 'new' }));
+  }
+  await expect(repository.publish(status({ x: 'old' }, { confirm }))).rejects.toThrow('given up');
+  expect(await repository.remoteTip(STATUS)).toBe(newer);
+});
+
 test('a push that a hook declines is explained', async () => {
   const { url, repository } = await seeded(bareRepository);
   await writeFile(join(url, 'hooks/pre-receive'), '#!/bin/sh\necho frozen >&2\nexit 1\n', { mode: 0o755 });

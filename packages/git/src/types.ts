@@ -39,6 +39,8 @@ export interface Publication {
   readonly owns?: (path: string) => boolean;
   readonly message: (changedPaths: string[]) => string;
   readonly author: Author;
+  /** Called before each push, once the tip that it builds on is fixed. It throws if newer files may be there by now. */
+  readonly confirm?: () => Promise<void>;
 }
 
 /** `changedPaths` is what the merge changes against the base or, with conflicts, what the head changed. */

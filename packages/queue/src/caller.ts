@@ -143,7 +143,7 @@ export class Caller {
   #receive(id: string, reply: Reply | Question): void {
     const call = this.#calls.get(id);
     if (reply.outcome === 'asking') {
-      answerQuestion(this.#broker, reply, call?.job !== undefined && !call.job.permitted);
+      answerQuestion(this.#broker, reply, call?.job !== undefined && (reply.running === true || !call.job.permitted));
       if (call?.job) call.job.permitted = true;
       return;
     }

@@ -26,11 +26,19 @@ export interface JobType<Input, Output> extends Line {
   readonly output?: Output;
 }
 
-export interface Handler {
-  type: JobType<unknown, unknown>;
-  run(input: unknown): Promise<unknown>;
+export interface RunningJob {
+  /** Throws unless the caller still waits for this very job. One that stalled has been given up, and newer work done. */
+  confirm: () => Promise<void>;
 }
 
-export function handle<Input, Output>(type: JobType<Input, Output>, run: (input: Input) => Promise<Output>): Handler {
+export interface Handler {
+  type: JobType<unknown, unknown>;
+  run(input: unknown, job: RunningJob): Promise<unknown>;
+}
+
+export function handle<Input, Output>(
+  type: JobType<Input, Output>,
+  run: (input: Input, job: RunningJob) => Promise<Output>,
+): Handler {
   return { type, run };
 }

@@ -19,6 +19,8 @@ export type Reply =
 /** Sent before the reply, by a worker that wants a permit to run the job. */
 export interface Question {
   outcome: 'asking';
+  /** It runs the job already, and only wants to know that it is still awaited. */
+  running?: boolean;
   nonce: string;
   replyTo: string;
 }

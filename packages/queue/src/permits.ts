@@ -14,9 +14,9 @@ export class Permits {
   constructor(private readonly broker: Broker) {}
 
   /** No answer is a no. A caller that still wants the job finds it lost, and sends it again. */
-  async ask(jobId: string, caller: string): Promise<boolean> {
+  async ask(jobId: string, caller: string, { running = false } = {}): Promise<boolean> {
     this.#inbox ??= openInbox(this.broker, (nonce, { outcome }) => this.#waiting.get(nonce)?.(outcome === 'done'));
-    const question: Question = { outcome: 'asking', nonce: randomUUID(), replyTo: this.#inbox.key };
+    const question: Question = { outcome: 'asking', running, nonce: randomUUID(), replyTo: this.#inbox.key };
     const answer = new Promise<boolean>((resolve) => this.#waiting.set(question.nonce, resolve));
     const timer = setTimeout(() => this.#waiting.get(question.nonce)?.(false), this.broker.timing.lockMs);
     try {

@@ -198,6 +198,20 @@ test('R20: the job of a worker that went silent goes to another', async () => {
   expect(await call).toBe('rescued');
 });
 
+test('R43: a running job learns that it has been given up', async () => {
+  const side = await connect();
+  const jobs = [];
+  let finish;
+  const held = new Promise((resolve) => (finish = resolve));
+  await side.work((_input, job) => (jobs.push(job), held), { ...echo, needsPermit: true });
+  const call = (await side.caller()).call(echo, 'slow');
+  await eventually(() => jobs[0].confirm());
+  await side.broker.redis.flushall();
+  await eventually(() => expect(jobs[0].confirm()).rejects.toThrow('no longer waits'));
+  finish('done');
+  expect([await call, jobs.length]).toEqual(['done', 2]);
+});
+
 test('a call that nobody answers ends at its time limit', async () => {
   const side = await connect();
   await announce(side.broker, ['apply']);

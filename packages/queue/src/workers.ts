@@ -2,7 +2,7 @@ import { messageOf, UnreachableError } from '@tenantry/model';
 import { type Job, Worker } from 'bullmq';
 import type { Broker } from './broker.ts';
 import { startHeartbeat } from './heartbeat.ts';
-import { type Handler, type Line, nameOfLine, type QueueName } from './job.ts';
+import { type Handler, type Line, nameOfLine, type QueueName, type RunningJob } from './job.ts';
 import { openRequest, type Reply, type Request, sealReply } from './messages.ts';
 import { Permits } from './permits.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
@@ -55,7 +55,12 @@ export async function startWorkers(
       onJob({ queue, name: '', outcome: 'refused', milliseconds: 0 });
       return;
     }
-    const reply = await answer(service, request);
+    const reply = await answer(service, request, {
+      async confirm() {
+        const awaited = await permits.ask(id, request.replyTo, { running: true });
+        if (!awaited) throw new UnreachableError('the watcher no longer waits for this job, or cannot be asked');
+      },
+    });
     const sealed = sealReply(broker.seal, id, reply);
     await connection.multi().rpush(request.replyTo, sealed).pexpire(request.replyTo, timing.validityMs).exec();
     const error = reply.outcome === 'failed' ? reply.message : undefined;
@@ -110,12 +115,16 @@ export async function startWorkers(
   };
 }
 
-async function answer({ handlers }: QueueService, { type, expiresAt, input }: Request): Promise<Reply> {
+async function answer(
+  { handlers }: QueueService,
+  { type, expiresAt, input }: Request,
+  job: RunningJob,
+): Promise<Reply> {
   if (Date.now() > expiresAt) return { outcome: 'expired' };
   try {
     const handler = handlers.find((candidate) => candidate.type.name === type);
     if (!handler) throw new Error(`this worker does not know ${type} jobs; run the same version as the watcher`);
-    return { outcome: 'done', output: await handler.run(input) };
+    return { outcome: 'done', output: await handler.run(input, job) };
   } catch (error) {
     return { outcome: 'failed', message: messageOf(error), unreachable: error instanceof UnreachableError };
   }
