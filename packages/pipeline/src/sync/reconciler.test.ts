@@ -123,3 +123,26 @@ test('a trailer confirms what its commit removes and nothing else, even when tha
   await copy.commit('Go on', { 'README.md': 'later' });
   expect(await push()).toEqual(['delete ConfigMap t3', 'delete ConfigMap t4']);
 });
+
+test('R43: writes that land after a newer sync are owned up to, and the next pass undoes them', async () => {
+  const repository = await bench.repository('late', { 'stays/a.yaml': configMap('late-stays') });
+  await repository.apply();
+  const held = bench.proxy.hold(({ method, query }) => method === 'PATCH' && !query.has('dryRun'), { times: 3 });
+  await repository.write({
+    'stays/a.yaml': [configMap('late-stays', { a: 'stale' }), configMap('late-extra')],
+    'goes/a.yaml': configMap('late-goes'),
+  });
+  const snapshot = await repository.snapshot();
+  const stalled = bench.withCluster(async (cluster) => (await open('late', cluster)).sync(snapshot));
+  await eventually(() => expect(held.hits).toBe(3));
+  await repository.apply({ 'stays/a.yaml': configMap('late-stays', { a: 'new' }), 'goes/a.yaml': null });
+  held.remove();
+  expect((await stalled).superseded).toBe(true);
+
+  expect(changesOf(await repository.apply()).sort()).toEqual([
+    'delete ConfigMap late-extra',
+    'delete ConfigMap late-goes',
+    'update ConfigMap late-stays',
+  ]);
+  expect((await bench.sandbox.get(configMapPath('late-stays'))).data).toEqual({ a: 'new' });
+});
