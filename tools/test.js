@@ -1,5 +1,5 @@
-import { bootstrap, runOrExit } from './bootstrap.js';
+import { installDependencies, runOrExit, runScriptsOrExit } from './bootstrap.js';
 
-bootstrap();
-for (const script of ['format:check', 'lint', 'typecheck']) runOrExit('npm', ['run', script]);
+installDependencies();
+await runScriptsOrExit(['toolchain', 'format:check', 'lint', 'typecheck']);
 runOrExit('node_modules/.bin/vitest', ['run', ...process.argv.slice(2)]);
