@@ -16,6 +16,10 @@ export async function refuseBorrowedRights(client: KubeClient, team: string, obj
   if (isSecret(object) && object.type === 'kubernetes.io/service-account-token') {
     throw new TeamRefusal(`the team ${team} may not make a service account's token; let a pod mount its own`);
   }
+  // Tenantry writes real ones by another way. A forged one could steer a release that has wider rights.
+  if (isSecret(object) && object.metadata.name.startsWith('sh.helm.release.')) {
+    throw new TeamRefusal(`the team ${team} may not write Helm's records; give the Secret another name`);
+  }
   const names = new Set(accountsIn(object.spec));
   names.delete('default');
   if (names.size === 0) return;
