@@ -9,6 +9,7 @@ import { Stream } from './stream.ts';
 import { createWorld, type World } from './world.ts';
 
 const LOG_TAIL_LINES = 40;
+const CHECK_PAUSE_MS = 400;
 
 export interface SoakOptions {
   seed: number;
@@ -59,6 +60,8 @@ export class Soak {
   async #recovered(): Promise<void> {
     const { world } = this;
     const crash = await patiently(async () => {
+      // Checks without a pause would keep a busy Gitea from the service.
+      await sleep(CHECK_PAUSE_MS);
       const crashed = [...world.members].find((member) => member.crash);
       if (crashed) return crashed.crash;
       for (const check of [checkReadiness, checkObjects, checkStatusBranch, checkPulls]) await check(world);

@@ -43,7 +43,7 @@ export async function createWorld(baits: readonly string[]): Promise<World> {
     TENANTRY_FORGE_TOKEN: bot.token,
     TENANTRY_REDIS: redis.url,
     TENANTRY_SEAL_KEY: randomUUID(),
-    TENANTRY_POLL: '500ms',
+    TENANTRY_POLL: '1s',
     // The sweep for drift must not cover up for a recovery that fails.
     TENANTRY_RESYNC: '24h',
     TENANTRY_LEASE: '6s',

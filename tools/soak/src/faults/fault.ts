@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import type { ServerResponse } from 'node:http';
+import { Redis } from 'ioredis';
 import type { Member } from '../member.ts';
 import { BAIT_PREFIX } from '../model.ts';
 import { patiently, witness } from '../patience.ts';
@@ -80,6 +81,12 @@ export function logged(members: Iterable<Member>, since: Date, ...texts: string[
     const found = [...members].some((member) => member.loggedSince(since, ...texts).length > 0);
     assert(found, `nobody logged "${texts.join('" with "')}"`);
   });
+}
+
+/** Waits for Redis if another fault has stopped it. */
+export async function withRedis<Value>({ redis }: World, work: (client: Redis) => Promise<Value>): Promise<Value> {
+  const client = new Redis(redis.url, { maxRetriesPerRequest: null }).on('error', () => undefined);
+  return witness('an answer from Redis', work(client)).finally(() => client.disconnect());
 }
 
 function isAnswered(response: ServerResponse): Promise<boolean> {

@@ -97,7 +97,7 @@ async function damageClones({ data }: Member): Promise<string[]> {
         .catch(() => undefined);
     }
     const index = join(packs, `pack-${'0'.repeat(40)}.idx`);
-    await writeFile(index, 'not an index');
+    await patiently(() => writeFile(index, 'not an index'));
     planted.push(index);
   }
   return planted;

@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { patiently } from '../patience.ts';
-import { watcherOf } from '../world.ts';
-import { type Fault, holdApply, landChange, logged } from './fault.ts';
+import { watcherOf, type World } from '../world.ts';
+import { type Fault, holdApply, landChange, logged, withRedis } from './fault.ts';
 
 export const workerKilled: Fault = {
   name: 'worker killed in mid-apply',
@@ -20,8 +20,7 @@ export const workerPaused: Fault = {
   async strike(scene) {
     const { worker, release } = await holdApply(scene);
     worker.signal('SIGSTOP');
-    // One unit is with one worker at a time, so this lands only when the job has been taken from the sleeper.
-    await landChange(scene);
+    await Promise.all([locksLapse(scene.world), landChange(scene)]);
     await scene.linger();
     const woken = new Date();
     const writes = release();
@@ -59,3 +58,11 @@ export const twoWatchers: Fault = {
     world.members.delete(first);
   },
 };
+
+/** Until none of the apply jobs that are locked now still is. */
+function locksLapse(world: World): Promise<void> {
+  return withRedis(world, async (redis) => {
+    for (const lock of await redis.keys('tenantry:*:apply:*:lock'))
+      await patiently(async () => assert.equal(await redis.exists(lock), 0, 'a lock outlasts its paused worker'));
+  });
+}

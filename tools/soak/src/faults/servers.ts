@@ -1,7 +1,6 @@
 import assert from 'node:assert';
-import { Redis } from 'ioredis';
 import { patiently } from '../patience.ts';
-import { type Fault, holdApply, logged } from './fault.ts';
+import { type Fault, holdApply, logged, withRedis } from './fault.ts';
 
 export const redisStopped: Fault = {
   name: 'Redis stopped',
@@ -24,14 +23,9 @@ export const redisEmptied: Fault = {
   needs: ['redis'],
   async strike(scene) {
     const { release } = await holdApply(scene);
-    const client = new Redis(scene.world.redis.url);
-    try {
-      // In one transaction, so that what is listed is what is lost.
-      const [[, queues] = []] = (await client.multi().keys('tenantry:*:apply:*').flushall().exec()) ?? [];
-      assert.notDeepEqual(queues, [], 'Redis held no queue');
-    } finally {
-      client.disconnect();
-    }
+    // In one transaction, so that what is listed is what is lost.
+    const replies = await withRedis(scene.world, (redis) => redis.multi().keys('tenantry:*:apply:*').flushall().exec());
+    assert.notDeepEqual(replies?.[0]?.[1] ?? [], [], 'Redis held no queue');
     await release();
   },
 };
