@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { bundledImportsForVitest } from './tools/bundled-imports.js';
 
 const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
 
@@ -8,6 +9,7 @@ export default defineConfig({
     globalSetup: 'tools/toolchain/src/global-setup.ts',
     projects: [
       {
+        plugins: [bundledImportsForVitest],
         test: {
           ...timeouts,
           name: 'packages',

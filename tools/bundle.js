@@ -3,6 +3,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { bundledImportsForEsbuild } from './bundled-imports.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dayMs = 24 * 60 * 60 * 1000;
@@ -63,7 +64,7 @@ export async function bundle({ source = 'apps/cli/src/main.ts', outdir = join(ro
     platform: 'node',
     target: 'node20.19',
     banner: { js: banner },
-    plugins: [rawImports, lazyPackages],
+    plugins: [rawImports, bundledImportsForEsbuild, lazyPackages],
     write: false,
     logLevel: 'warning',
   });

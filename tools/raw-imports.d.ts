@@ -3,3 +3,9 @@ declare module '*?raw' {
   const text: string;
   export default text;
 }
+
+/** A module with all that it imports, as the text of one script. See tools/bundled-imports.js. */
+declare module '*?bundled' {
+  const script: string;
+  export default script;
+}

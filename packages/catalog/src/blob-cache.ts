@@ -5,12 +5,15 @@ const READS_KEPT = 4;
 
 /** What was made of files, by blob id and path. It keeps only what the last few reads used. */
 export class BlobCache<Value> {
-  readonly #make: (bytes: Uint8Array, file: string) => Value;
+  readonly #make: (bytes: Uint8Array, file: string) => Value | Promise<Value>;
   readonly #refuse: (tooLarge: Diagnostic) => Value;
   readonly #entries = new Map<string, { value: Value; usedAt: number }>();
   #reads = 0;
 
-  constructor(make: (bytes: Uint8Array, file: string) => Value, refuse: (tooLarge: Diagnostic) => Value) {
+  constructor(
+    make: (bytes: Uint8Array, file: string) => Value | Promise<Value>,
+    refuse: (tooLarge: Diagnostic) => Value,
+  ) {
     this.#refuse = refuse;
     this.#make = make;
   }

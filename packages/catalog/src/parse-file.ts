@@ -10,7 +10,6 @@ import {
   type Manifest,
   manifestsOf,
   objectDocumentsOf,
-  readYaml,
   suggestBuiltinKind,
   textOf,
   type UnreadableFile,
@@ -18,6 +17,7 @@ import {
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import { configMapErrors } from './config-map.ts';
 import { hiddenIdentityError, withEncryptionChecked } from './encrypted.ts';
 import { ansibleFieldsOf, type Role, roleOf } from './kinds.ts';
@@ -55,11 +55,16 @@ const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 /** Escapes can spell a name that the text does not show. */
 const ESCAPE = /\\[xuU\r\n]/;
 
-export function parseFile(bytes: Uint8Array, file: string, env: Environment): ParsedFile {
+export async function parseFile(
+  bytes: Uint8Array,
+  file: string,
+  env: Environment,
+  parser: YamlParser,
+): Promise<ParsedFile> {
   const text = textOf(bytes, file);
   if (typeof text !== 'string') return fileWithoutText(text);
   const options = { file, duplicateKeys: 'last-wins', ansibleFields: ansibleFieldsOf } as const;
-  const { documents, diagnostics, embedded } = readYaml(text, options);
+  const { documents, diagnostics, embedded } = await parser.read(text, options);
   const objects = documents.flatMap(objectDocumentsOf);
   const hasManifests = objects.some(({ value }) => valueAt(value, 'apiVersion') !== undefined);
   if (WATCHES_FILE.test(posix.basename(file)) && !hasManifests) return parseWatchesFile(text, file, env);

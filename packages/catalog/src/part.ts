@@ -1,4 +1,5 @@
 import type { Diagnostic, UnreadableFile } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
 import { Contents } from './ansible/contents.ts';
 import { draftAnsibleUnits } from './ansible/units.ts';
@@ -22,11 +23,16 @@ export interface Part {
 
 export async function draftPart(
   found: { files: readonly FoundFile[]; warnings: readonly Diagnostic[] },
-  { layout, charts, analyser }: { layout: Layout; charts: ChartReader; analyser: () => Promise<Analyser> },
+  {
+    layout,
+    charts,
+    analyser,
+    parser,
+  }: { layout: Layout; charts: ChartReader; analyser: () => Promise<Analyser>; parser: YamlParser },
 ): Promise<Part> {
   const contents = new Contents(layout, found.files, analyser);
   const ansible = await draftAnsibleUnits(found.files, contents);
-  const releases = await draftReleaseUnits(await contents.others(), layout, charts);
+  const releases = await draftReleaseUnits(await contents.others(), layout, charts, parser);
   const files = releases.others;
   const definitions = files.flatMap((file) => file.definitions);
   return {

@@ -1,4 +1,5 @@
 import { type Catalog, type Diagnostic, errorAt, type Tree } from '@tenantry/model';
+import { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
 import { BlobCache } from './blob-cache.ts';
 import type { LoadDocument } from './chart/dependencies.ts';
@@ -32,6 +33,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
   let loaded: Promise<Analyser> | undefined;
   const analyser = (): Promise<Analyser> =>
     (loaded ??= import('@tenantry/playbook').then(({ createAnalyser }) => createAnalyser()));
+  const parser = new YamlParser();
   const caches = {
     links: new BlobCache(
       (bytes) => new TextDecoder().decode(bytes),
@@ -39,7 +41,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     ),
     settings: new BlobCache(parseSettings, (error) => ({ document: undefined, diagnostics: [error] })),
     charts: new BlobCache(parseChartFile, () => undefined),
-    files: new BlobCache((bytes, file) => parseFile(bytes, file, env), fileWithoutText),
+    files: new BlobCache((bytes, file) => parseFile(bytes, file, env, parser), fileWithoutText),
   };
 
   async function read(tree: Tree, path: string): Promise<Catalog> {
@@ -72,11 +74,14 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     const { directories, strays } = bounds.own
       ? listTeams(whole, { root: root.path, teams: bounds.own, isExcluded: (file) => walk.isExcluded(file) })
       : { directories: [], strays: [] };
-    const part = await draftPart({ ...found, files: [...found.files, ...strays] }, { layout, charts, analyser });
+    const part = await draftPart(
+      { ...found, files: [...found.files, ...strays] },
+      { layout, charts, analyser, parser },
+    );
     const tenants = draftTenantUnits(part.definitions, settings.chart);
     const platform = linkUnits([...part.drafts, ...tenants.drafts], { hasTeams: bounds.own !== undefined });
     const chartAccess = chartAccessOf(settings, platform);
-    const teams = await readTeams(directories, { whole, bounds, platform, discovery, loadChartFile, analyser });
+    const teams = await readTeams(directories, { whole, bounds, platform, discovery, loadChartFile, analyser, parser });
 
     const units = [...platform, ...teams.flatMap((team) => team.units)];
     units.sort((left, right) => compare(left.id, right.id));

@@ -90,6 +90,7 @@ export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit }
 export { resolveAnsiblePlain } from './yaml/ansible-scalar.ts';
 export { composeDocuments } from './yaml/compose.ts';
 export { decodeText } from './yaml/decode.ts';
-export { findOddSpace, ODD_SPACE_CAUSE } from './yaml/odd-space.ts';
+export { createLocator } from './yaml/locate.ts';
 export { readYaml, type YamlDocument, type YamlFile } from './yaml/read.ts';
 export { writeAnsibleYaml, writeYaml } from './yaml/write.ts';
+export { findWrongSpace } from './yaml/wrong-space.ts';

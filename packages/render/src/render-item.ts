@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type JsonObject, sameJson, stringifyJson } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import { type Calls, callsIn } from './chart/calls.ts';
 import type { Workspace } from './chart/workspace.ts';
 import { explainError } from './helm/errors.ts';
@@ -9,6 +10,7 @@ import type { RenderBatch, RenderItem, RenderProblem, RenderResult } from './ren
 
 export interface Bench {
   helm: Helm;
+  parser: YamlParser;
   batch: RenderBatch;
   workspace: Workspace;
   calls: Calls;
@@ -41,7 +43,7 @@ async function renderWith(values: JsonObject, item: RenderItem, bench: Bench): P
   const kubeconfig = item.lookup === 'cluster' ? bench.kubeconfig : undefined;
   if (item.lookup === 'cluster' && !kubeconfig) return { status: 'failed', message: 'lookup has no cluster here' };
   const result = await helm.template({ workspace, release: name, namespace, values, capabilities, kubeconfig });
-  if (result.status === 'rendered') return readOutput(result.output, namespace);
+  if (result.status === 'rendered') return readOutput(result.output, namespace, bench.parser);
   if (result.status === 'failed') return result;
   const problems = explainError(result.error, chart, values, secrets);
   // What the cluster holds may change, so this is worth a retry.

@@ -12,6 +12,7 @@ import {
   messageOf,
   stringifyJson,
 } from '@tenantry/model';
+import { YamlParser } from '@tenantry/parser';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { callsOfChart } from './chart/calls.ts';
 import { type ChartFacts, factsOf } from './chart/facts.ts';
@@ -58,6 +59,7 @@ class HelmRenderer implements Renderer {
   private readonly helm: Helm;
   private readonly limit: LimitFunction;
   private readonly charts = new ChartLibrary();
+  private readonly parser = new YamlParser();
   private readonly workspaces = new Workspaces();
   private readonly capabilityDigests = new WeakMap<Capabilities, string>();
   private readonly facts = new WeakMap<PackedChart, ChartFacts>();
@@ -74,7 +76,7 @@ class HelmRenderer implements Renderer {
     this.fetch = (chart, base) => fetcher.fetch(chart, base);
     this.env = env;
     this.programs = new Programs(env.PATH, timeoutMs);
-    this.kustomize = new Kustomize(this.programs);
+    this.kustomize = new Kustomize(this.programs, this.parser);
     this.sops = new Sops(this.programs, env);
     this.helm = new Helm({ program: helm, path: env.PATH, timeoutMs });
     this.limit = pLimit(concurrency);
@@ -110,7 +112,14 @@ class HelmRenderer implements Renderer {
     await this.helm.version();
     const outcomes = this.workspaces
       .use(batch.chart, async (workspace) => {
-        const bench = { helm: this.helm, batch, workspace, kubeconfig, calls: await callsOfChart(batch.chart) };
+        const bench = {
+          helm: this.helm,
+          parser: this.parser,
+          batch,
+          workspace,
+          kubeconfig,
+          calls: await callsOfChart(batch.chart),
+        };
         return this.limit.map(batch.items, async (item) =>
           outcomeOf(item, await renderItem(item, bench).catch(resultOfError)),
         );

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Diagnostic, ReleaseSource } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import type * as z from 'zod';
 import type { ChartReader } from '../chart/reader.ts';
 import type { Layout, Place } from '../layout.ts';
@@ -11,6 +12,7 @@ export interface SourceRequest {
   definition: Definition;
   layout: Layout;
   charts: ChartReader;
+  parser: YamlParser;
   /** Says that a file of the tree is the release's, and so no manifest. Call it even if the release has errors. */
   use: (file: string) => void;
 }

@@ -8,6 +8,7 @@ import {
   isJsonObject,
   textAt,
 } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import { distinct } from '../ansible/distinct.ts';
 import { isDnsName } from '../ansible/names.ts';
 import type { ChartReader } from '../chart/reader.ts';
@@ -30,12 +31,13 @@ export async function draftReleaseUnits(
   files: readonly FoundFile[],
   layout: Layout,
   charts: ChartReader,
+  parser: YamlParser,
 ): Promise<Releases> {
   const used = new Set<string>();
   const drafts: Draft[] = [];
   for (const definition of files.flatMap((file) => file.definitions)) {
     if (definition.role !== 'release') continue;
-    drafts.push(await draftRelease({ definition, layout, charts, use: (file) => used.add(file) }));
+    drafts.push(await draftRelease({ definition, layout, charts, parser, use: (file) => used.add(file) }));
   }
   // A file that defines units keeps them, whoever names it.
   const others = files.filter(

@@ -6,10 +6,10 @@ import {
   isJsonObject,
   listAt,
   readText,
-  readYaml,
   type SourceLocation,
   type ValueLayer,
 } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import { encryptedValuesErrors } from '../encrypted.ts';
 import { describePlace } from '../layout.ts';
 import { placeOf, type SourceRequest } from './source-reader.ts';
@@ -32,7 +32,11 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
       continue;
     }
     request.use(place.path);
-    const { layers, diagnostics } = parseValues(await readText(request.layout.tree, place.path), place.path);
+    const { layers, diagnostics } = await parseValues(
+      await readText(request.layout.tree, place.path),
+      place.path,
+      request.parser,
+    );
     all.layers.push(...layers);
     all.diagnostics.push(...diagnostics);
   }
@@ -40,9 +44,9 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
 }
 
 /** A layer for each document, as in Helm. */
-function parseValues(text: string | Diagnostic, file: string): Layers {
+async function parseValues(text: string | Diagnostic, file: string, parser: YamlParser): Promise<Layers> {
   if (typeof text !== 'string') return { layers: [], diagnostics: [text] };
-  const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error' });
+  const { documents, diagnostics } = await parser.read(text, { file, duplicateKeys: 'error' });
   diagnostics.push(...documents.flatMap(encryptedValuesErrors));
   if (diagnostics.some(isError)) return { layers: [], diagnostics };
   const layers: ValueLayer[] = [];

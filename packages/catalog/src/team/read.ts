@@ -1,4 +1,5 @@
 import { type Diagnostic, errorAt, type Unit, type UnreadableFile } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
 import type { LoadDocument } from '../chart/dependencies.ts';
 import { ChartReader } from '../chart/reader.ts';
@@ -19,6 +20,7 @@ interface Sources {
   discovery: (layout: Layout) => Discovery;
   loadChartFile: LoadDocument;
   analyser: () => Promise<Analyser>;
+  parser: YamlParser;
 }
 
 export interface TeamReading {
@@ -31,7 +33,7 @@ export interface TeamReading {
 /** Reads each team's directory by itself, through a view that shows nothing else but the platform's charts. */
 export async function readTeams(directories: readonly TeamDirectory[], sources: Sources): Promise<TeamReading[]> {
   if (directories.length === 0) return [];
-  const { whole, bounds, discovery, loadChartFile, analyser } = sources;
+  const { whole, bounds, discovery, loadChartFile, analyser, parser } = sources;
   const viewFrom = teamViews(whole, bounds);
   const platform = new Map(sources.platform.map((unit) => [unit.id, unit]));
   const reserved = reservedBy(sources.platform);
@@ -41,7 +43,7 @@ export async function readTeams(directories: readonly TeamDirectory[], sources: 
     const found = await discovery(layout).run(closed ? [] : [home]);
     const files = [...misplaced, ...found.files].map((file) => confine(file, { team, reserved }));
     const charts = new ChartReader(layout, loadChartFile);
-    const { drafts, warnings, unreadable } = await draftPart({ ...found, files }, { layout, charts, analyser });
+    const { drafts, warnings, unreadable } = await draftPart({ ...found, files }, { layout, charts, analyser, parser });
     const { units, diagnostics } = linkTeamUnits(team, drafts, platform);
     return { units, diagnostics: [...diagnostics, ...warnings], unreadable };
   }

@@ -6,9 +6,9 @@ import {
   type KubeObject,
   manifestsOf,
   objectKey,
-  readYaml,
   refOf,
 } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import type { RenderProblem, RenderResult } from '../renderer-types.ts';
 
 const HOOK = 'helm.sh/hook';
@@ -16,8 +16,8 @@ const CRDS_DIRECTORY = /^(?:charts\/[^/]+\/)*crds\//;
 const TEST_HOOKS = new Set(['test', 'test-success', 'test-failure']);
 
 /** The objects in what `helm template` printed. `namespace` is the release's. */
-export function readOutput(output: string, namespace: string): RenderResult {
-  const { documents, diagnostics } = readYaml(output, { file: 'output', duplicateKeys: 'last-wins' });
+export async function readOutput(output: string, namespace: string, parser: YamlParser): Promise<RenderResult> {
+  const { documents, diagnostics } = await parser.read(output, { file: 'output', duplicateKeys: 'last-wins' });
   const objects = new Map<string, KubeObject>();
   const hooks: KubeObject[] = [];
   const crds: number[] = [];

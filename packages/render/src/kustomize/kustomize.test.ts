@@ -2,6 +2,7 @@ import { symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digestOf } from '@tenantry/model';
 import { createTempDirectory } from '@tenantry/sandbox';
+import { YamlParser } from '@tenantry/parser';
 import { pathWithTools, toolPath } from '@tenantry/toolchain';
 import { expect, onTestFinished, test } from 'vitest';
 import { Programs } from '../programs.ts';
@@ -10,7 +11,8 @@ import { Kustomize } from './kustomize.ts';
 const MAP = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n';
 const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: canary-value}\n';
 const PLAIN = { 'prod/kustomization.yaml': 'resources: [a.yaml]', 'prod/a.yaml': MAP };
-const open = (path = pathWithTools(), timeoutMs = 60_000) => new Kustomize(new Programs(path, timeoutMs));
+const open = (path = pathWithTools(), timeoutMs = 60_000) =>
+  new Kustomize(new Programs(path, timeoutMs), new YamlParser());
 
 function build(contents, kustomize = open(), links = {}) {
   const files = new Map(Object.keys(contents).map((path) => [path, path]));

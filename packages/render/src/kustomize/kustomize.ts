@@ -11,9 +11,9 @@ import {
   type Manifest,
   manifestsOf,
   messageOf,
-  readYaml,
   type Tree,
 } from '@tenantry/model';
+import type { YamlParser } from '@tenantry/parser';
 import { LRUCache } from 'lru-cache';
 import type { Programs } from '../programs.ts';
 import { explainFailure } from './errors.ts';
@@ -30,7 +30,10 @@ export type Build =
 export class Kustomize {
   readonly #builds = new LRUCache<string, Build>({ maxSize: CACHED_CHARACTERS });
 
-  constructor(private readonly programs: Programs) {}
+  constructor(
+    private readonly programs: Programs,
+    private readonly parser: YamlParser,
+  ) {}
 
   /** The build, if it is in memory. */
   recall({ digest }: KustomizeRelease): Build | undefined {
@@ -65,7 +68,8 @@ export class Kustomize {
       await write(root, files, release.links);
       const args = [kustomize ? 'build' : 'kustomize', join(root, dirname(release.source.file))];
       const exit = await this.programs.run({ program, args, env: { HOME: home, TMPDIR: home }, cwd: home, input: '' });
-      if (exit.status === 'done') return { build: readOutput(exit.output, release), size: exit.output.length + 1 };
+      if (exit.status === 'done')
+        return { build: await readOutput(exit.output, release, this.parser), size: exit.output.length + 1 };
       if (exit.status === 'failed') return { build: failure(release, `kustomize ${exit.cause}`) };
       return { build: { status: 'refused', error: explainFailure(exit.error, root, release, files) } };
     } finally {
@@ -107,8 +111,8 @@ async function write(
   }
 }
 
-function readOutput(output: string, { source }: KustomizeRelease): Build {
-  const { documents, diagnostics } = readYaml(output, { file: source.file, duplicateKeys: 'error' });
+async function readOutput(output: string, { source }: KustomizeRelease, parser: YamlParser): Promise<Build> {
+  const { documents, diagnostics } = await parser.read(output, { file: source.file, duplicateKeys: 'error' });
   const read = documents.map(manifestsOf);
   const error = [...diagnostics, ...read.flatMap((each) => each.diagnostics)].find(isError);
   if (error)

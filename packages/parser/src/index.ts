@@ -1,0 +1,1 @@
+export { YamlParser } from './parser.ts';
