@@ -1,4 +1,5 @@
 import { Candidate, openCluster } from '@tenantry/kube';
+import { Caller } from '@tenantry/queue';
 import { connect, openClone, type Role, type ServiceContext } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
 import { Alarm } from './alarm.ts';
@@ -28,10 +29,13 @@ export function createWatcher(options: WatcherOptions): Watcher {
   return {
     route: webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }),
     async role(service) {
+      // A standby too tells its workers that they have a watcher, and is not ready without Redis.
+      const presence = await Caller.open(service.broker);
+      service.onStop(() => presence.close());
       const opened = await openElection(service, options, hints);
       await opened.start();
       election = opened;
-      return () => opened.problems();
+      return () => [...opened.problems(), ...presence.problems([])];
     },
     remark: () => election?.remark(),
   };

@@ -20,10 +20,14 @@ export class Term {
     private readonly service: ServiceContext,
     private readonly lease: HeldLease,
   ) {
+    const log = service.log.child({});
+    // Work that is cut off fails, and that is no news.
+    this.revoked.addEventListener('abort', () => (log.level = 'silent'));
     if (lease.lost.aborted) this.revoke(lease.lost.reason);
     lease.lost.addEventListener('abort', () => this.revoke(lease.lost.reason));
     this.context = {
       ...service,
+      log,
       network: guarded(service.network, () => this.confirm()),
       metrics: new Registry(),
       onStop: (step) => this.#steps.unshift(step),
