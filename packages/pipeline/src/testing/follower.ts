@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openCluster } from '@tenantry/kube';
+import { onTestFinished } from 'vitest';
+import type { FightRules } from '../drift/fights.ts';
+import { localStages } from '../stages.ts';
+import { Reconciler, type SyncOutcome } from '../sync/reconciler.ts';
+import type { Files, useBench } from './bench.ts';
+
+type Bench = ReturnType<typeof useBench>;
+
+/** Like the service: it runs a pass when the reconciler asks for one, and sweeps only at the start or when told to. */
+export async function follow(bench: Bench, name: string, files: Files, settings: object = {}, fightRules?: FightRules) {
+  const repository = await bench.repository(name, files, settings);
+  const cluster = await openCluster({ kubeconfig: bench.proxy.kubeconfig, env: {}, network: bench.network });
+  const stopping = new AbortController();
+  const stages = localStages(cluster, bench.renderer);
+  const seen = { passes: [] as SyncOutcome[], planned: [] as string[], unwatchable: [] as string[] };
+  let snapshot = await repository.snapshot();
+  let [dueAt, verify] = [0, true];
+
+  const reconciler = await Reconciler.start({
+    instance: name,
+    cluster,
+    renderer: bench.renderer,
+    stages: { ...stages, apply: (task) => (seen.planned.push(task.unit), stages.apply(task)) },
+    signal: stopping.signal,
+    fightRules,
+    onChange: () => (dueAt = 0),
+    onError: () => undefined,
+    onUnwatchable: (kind) => seen.unwatchable.push(kind),
+  });
+
+  let started = 0;
+  async function pass() {
+    const options = { verify };
+    [dueAt, verify] = [Infinity, false];
+    started++;
+    const outcome = await reconciler.sync(snapshot, options);
+    seen.passes.push(outcome);
+    dueAt = Math.min(dueAt, outcome.wakeAt ?? Infinity);
+  }
+  async function run() {
+    while (!stopping.signal.aborted) await (Date.now() >= dueAt ? pass() : sleep(10));
+  }
+  async function nextPass() {
+    const count = started;
+    dueAt = 0;
+    while (seen.passes.length <= count) await Promise.race([running, sleep(10)]);
+  }
+  async function stop() {
+    stopping.abort();
+    await running.finally(() => cluster.close());
+  }
+  const running = run();
+  onTestFinished(stop);
+  await nextPass();
+
+  return {
+    ...seen,
+    repository,
+    unit: (id: string) => seen.passes.at(-1)?.result.units.find((unit) => unit.id === id),
+    async commit(changes: Files) {
+      await repository.write(changes);
+      snapshot = await repository.snapshot();
+      await nextPass();
+    },
+    async sweep() {
+      verify = true;
+      await nextPass();
+    },
+  };
+}
