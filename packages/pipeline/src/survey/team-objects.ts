@@ -17,7 +17,7 @@ export function confineTeamObjects(units: readonly SurveyedUnit[], scopes: Scope
       teamFault(object, { team, reserved, clusterScoped: scopes.isClusterScoped(object) })?.message;
     const all = [...manifests, ...(helm?.hooks ?? []), ...(twin?.manifests ?? []), ...(twin?.hooks ?? [])];
     const refused = new Map(all.map((manifest) => [faultOf(manifest), manifest.source]));
-    // The line may be in a shared chart, so the message names the release.
+    // Several releases may share one Template or base.
     const errors = [...refused].flatMap(([message, source]) => {
       if (!message) return [];
       return errorAt(source, 'team-refused', unit.type === 'release' ? `${unit.id}: ${message}` : message);
