@@ -2,8 +2,8 @@ import { type Diagnostic, errorAt, type SourceLocation } from '../diagnostic.ts'
 import type { Json } from '../json.ts';
 import { Converter, type ConvertOptions } from './convert.ts';
 import { createLocator, type Locate } from './locate.ts';
-import { findOddSpace, ODD_SPACE_CAUSE } from './odd-space.ts';
 import { describeSyntaxError, parseSyntax, UNQUOTED_TEMPLATE } from './syntax.ts';
+import { findWrongSpace } from './wrong-space.ts';
 
 export interface YamlDocument {
   value: Json;
@@ -24,7 +24,11 @@ export interface YamlFile {
 // eslint-disable-next-line no-control-regex
 const CONTROL_CHARACTER = /[\0-\x08\x0b\x0c\x0e-\x1f]/;
 
-const LEADING_TEMPLATE = /^[ -]*(?:[\w.-]+: +)?\{\{/;
+/** By how the line with the error starts. */
+const SLIPS = [
+  [/^[ -]*(?:[\w.-]+: +)?\{\{/, UNQUOTED_TEMPLATE],
+  [/^```/, 'this is the fence of a Markdown code block; remove it'],
+] as const;
 
 interface ReadOptions extends ConvertOptions {
   file: string;
@@ -42,12 +46,13 @@ export function readYaml(written: string, options: ReadOptions): YamlFile {
     const { errors, contents, range } = document;
     // Later errors mostly follow from the first.
     const [error] = errors.toSorted((left, right) => left.pos[0] - right.pos[0]);
-    const odd = findOddSpace(text, document, error?.pos);
-    if (odd !== undefined) {
-      converter.diagnostics.push(errorAt(syntax.at(odd), 'yaml-syntax', `not valid YAML: ${ODD_SPACE_CAUSE}`));
+    const space = findWrongSpace(text, document, error?.pos);
+    if (space) {
+      converter.diagnostics.push(errorAt(syntax.at(space.offset), 'yaml-syntax', `not valid YAML: ${space.cause}`));
     } else if (error) {
-      const isTemplate = LEADING_TEMPLATE.test(text.slice(text.lastIndexOf('\n', error.pos[0] - 1) + 1));
-      const cause = isTemplate ? `not valid YAML: ${UNQUOTED_TEMPLATE}` : describeSyntaxError(error.code);
+      const rest = text.slice(text.lastIndexOf('\n', error.pos[0] - 1) + 1);
+      const slip = SLIPS.find(([start]) => start.test(rest))?.[1];
+      const cause = slip ? `not valid YAML: ${slip}` : describeSyntaxError(error.code);
       converter.diagnostics.push(errorAt(syntax.at(error.pos[0]), 'yaml-syntax', cause));
     } else if (contents) {
       const value = converter.convert(contents) ?? null;

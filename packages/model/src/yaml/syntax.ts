@@ -2,6 +2,7 @@ import { CST, type Document, type ErrorCode, Lexer, LineCounter, Parser } from '
 import type { SourceLocation } from '../diagnostic.ts';
 import { inMebibytes, LIMITS } from '../limits.ts';
 import { composeDocuments } from './compose.ts';
+import { TAB_CAUSE } from './wrong-space.ts';
 
 export const TOO_DEEP = `the data is nested more than ${LIMITS.nesting} levels deep`;
 const TOKENS = 'tokens (keys, values, punctuation and gaps)';
@@ -71,7 +72,7 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
   MISSING_CHAR: 'a closing quote or bracket, a comma, a colon, a dash or a space is missing',
   MULTILINE_IMPLICIT_KEY: 'a key runs over several lines; check the indentation, and look for a missing colon',
   RESOURCE_EXHAUSTION: 'the data is nested too deeply',
-  TAB_AS_INDENT: 'a tab is used to indent; use spaces',
+  TAB_AS_INDENT: TAB_CAUSE,
   TAG_RESOLVE_FAILED: 'a tag is malformed; quote a value that starts with !',
 };
 

@@ -2,10 +2,9 @@ import {
   composeDocuments,
   type Diagnostic,
   errorAt,
-  findOddSpace,
+  findWrongSpace,
   firstProblems,
   LIMITS,
-  ODD_SPACE_CAUSE,
   type SourceLocation,
 } from '@tenantry/model';
 import { CST, type ErrorCode, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
@@ -93,8 +92,8 @@ function parseSyntax(text: string, locate: TextLocator): Syntax {
   tokens.push(...parser.end());
   const [document, another] = composeDocuments(tokens, text.length);
   const [error] = document?.errors.filter(ansibleMinds).sort((left, right) => left.pos[0] - right.pos[0]) ?? [];
-  const odd = document && findOddSpace(text, document, error?.pos);
-  if (odd !== undefined) return { at, failure: { offset: odd, cause: ODD_SPACE_CAUSE } };
+  const space = document && findWrongSpace(text, document, error?.pos);
+  if (space) return { at, failure: space };
   if (error) {
     const cause = CAUSES[error.code] ?? 'unexpected text; check the indentation, quotes and brackets';
     return { at, failure: { offset: error.pos[0], cause } };

@@ -5,13 +5,27 @@ const ANYWHERE = new RegExp(ODD);
 const WHERE_A_SPACE_BELONGS = new RegExp(`(?:^[ -]*|:)(?=${ODD})`, 'm');
 const MEANT_AS_STRUCTURE = new RegExp(`^(?:-|[\\w./-]+:)?(?=${ODD})`);
 
-export const ODD_SPACE_CAUSE = 'there is a no-break or other special space here; type a plain space';
+const ODD_CAUSE = 'there is a no-break or other special space here; type a plain space';
+export const TAB_CAUSE = 'a tab is used to indent; use spaces';
+
+/** What is hard to see in an editor, and so worth naming. `error` is where the parser stumbled, if it did. */
+export function findWrongSpace(
+  text: string,
+  document: Document.Parsed,
+  error?: [number, number],
+): { offset: number; cause: string } | undefined {
+  const odd = findOddSpace(text, document, error);
+  if (odd !== undefined) return { offset: odd, cause: ODD_CAUSE };
+  if (!error) return undefined;
+  const offset = text.lastIndexOf('\n', error[0] - 1) + 1;
+  return /^ *\t\s*$/.test(text.slice(offset, error[0])) ? { offset, cause: TAB_CAUSE } : undefined;
+}
 
 /**
  * The offset of a special space, as web pages and word processors give them, where a plain one was meant. YAML takes
  * it for a letter, so it either causes `error` or silently makes a key or text of what was meant as structure.
  */
-export function findOddSpace(text: string, document: Document.Parsed, error?: [number, number]): number | undefined {
+function findOddSpace(text: string, document: Document.Parsed, error?: [number, number]): number | undefined {
   if (error) return near(text, error);
   if (!ANYWHERE.test(text.slice(document.range[0], document.range[2]))) return undefined;
   let found: number | undefined;
