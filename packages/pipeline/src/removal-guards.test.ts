@@ -171,3 +171,105 @@ test('apply does not wait for a dependency that is suspended, however busy other
   });
   expect(unitOf(await repository.apply(), 'manifests/b').message).toBe('not applied: waiting for manifests/a');
 });
+
+test('R19: an operator in other units outlasts a resource that waits and then finalizes, and the rest goes on', async () => {
+  const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'db-operator' } };
+  const account = { kind: 'ServiceAccount', name: 'db-operator', namespace: 'db-system' };
+  const operator = deployment('db-operator', {}, {}, { namespace: 'db-system' });
+  operator.spec.template.spec.serviceAccountName = account.name;
+  const metadata = { name: 'orders', namespace: 'db-data', finalizers: ['db.example.org/backup'] };
+  const path = '/apis/db.example.org/v1/namespaces/db-data/databases/orders';
+  const leaving = {
+    'crd/a.yaml': crd('Database', 'db.example.org'),
+    'operator/a.yaml': [namespace('db-system'), operator, configMap('db-settings', {}, { namespace: 'db-system' })],
+    'role/a.yaml': {
+      ...rbac,
+      kind: 'ClusterRole',
+      rules: [{ apiGroups: ['db.example.org'], resources: ['databases'], verbs: ['get', 'patch'] }],
+    },
+    'binding/a.yaml': {
+      ...rbac,
+      kind: 'ClusterRoleBinding',
+      roleRef: { kind: 'ClusterRole', name: 'db-operator' },
+      subjects: [account],
+    },
+    'data/a.yaml': [namespace('db-data'), { apiVersion: 'db.example.org/v1', kind: 'Database', metadata }],
+    'bystander/a.yaml': deployment('bystander'),
+  };
+  const repository = await bench.repository('operated', { 'a.yaml': configMap('operated'), ...leaving });
+  await repository.apply();
+  // Owning a claim makes it wait for the grace period.
+  const { uid } = (await bench.sandbox.get(path)).metadata;
+  const ownerReferences = [{ apiVersion: 'db.example.org/v1', kind: 'Database', name: 'orders', uid }];
+  const claim = volumeClaim('orders', { namespace: 'db-data', ownerReferences });
+  await bench.sandbox.request('POST', '/api/v1/namespaces/db-data/persistentvolumeclaims', claim);
+
+  const held =
+    'is kept because Database db-data/orders of manifests/data must go first, and has the finalizer db.example.org/backup';
+  const waiting = await repository.apply(Object.fromEntries(Object.keys(leaving).map((file) => [file, null])));
+  expect(changesOf(waiting)).toEqual(['delete Deployment bystander']);
+  for (const unit of ['operator', 'role', 'binding'])
+    expect(unitOf(waiting, `manifests/${unit}`).message).toContain(held);
+
+  const finalizing = await repository.apply(
+    { 'tenantry.yaml': { name: 'operated', ...AT_ONCE } },
+    { wait: true, timeoutMs: 0 },
+  );
+  expect(changesOf(finalizing)).toEqual(['delete Database orders']);
+  expect(unitOf(finalizing, 'manifests/data').message).toMatch(
+    /^not ready after .*the finalizer db.example.org\/backup/,
+  );
+  expect(unitOf(finalizing, 'manifests/operator').message).toMatch(
+    /^not ready after .*Deployment db-system\/db-operator is kept/,
+  );
+
+  const live = await bench.sandbox.get(path);
+  expect(live.metadata.finalizers).toEqual(metadata.finalizers);
+  await bench.sandbox.request('PUT', path, { ...live, metadata: { ...live.metadata, finalizers: [] } });
+  expect(changesOf(await repository.apply())).toEqual([
+    'delete ClusterRole db-operator',
+    'delete ClusterRoleBinding db-operator',
+    'delete ConfigMap db-settings',
+    'delete CustomResourceDefinition databases.db.example.org',
+    'delete Deployment db-operator',
+    'delete Namespace db-data',
+    'delete Namespace db-system',
+  ]);
+});
+
+test('R19: a Subscription, and a workload that came with the CRD, wait for its resources', async () => {
+  const olm = { apiVersion: 'operators.coreos.com/v1', metadata: { name: 'queues', namespace: 'default' } };
+  const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const kinds = ['Subscription', 'ClusterServiceVersion'].map((kind) => crd(kind, 'operators.coreos.com'));
+  kinds[0].spec.versions[0].schema.openAPIV3Schema.properties.status = open;
+  const queue = {
+    apiVersion: 'mq.example.org/v1',
+    kind: 'Queue',
+    metadata: { name: 'jobs', namespace: 'default', finalizers: ['mq.example.org/drain'] },
+  };
+  const repository = await bench.repository('subscribed', {
+    'a.yaml': kinds,
+    'operator/a.yaml': [crd('Queue', 'mq.example.org'), deployment('mq-operator')],
+    'olm/a.yaml': { ...olm, kind: 'Subscription', spec: { name: 'queues' } },
+    'data/a.yaml': queue,
+  });
+  await repository.apply();
+  // What OLM would write.
+  const home = '/apis/operators.coreos.com/v1/namespaces/default';
+  const spec = { customresourcedefinitions: { owned: [{ name: 'queues.mq.example.org' }] } };
+  await bench.sandbox.request('POST', `${home}/clusterserviceversions`, {
+    ...olm,
+    kind: 'ClusterServiceVersion',
+    spec,
+  });
+  const subscription = await bench.sandbox.get(`${home}/subscriptions/queues`);
+  await bench.sandbox.request('PUT', `${home}/subscriptions/queues`, {
+    ...subscription,
+    status: { installedCSV: 'queues' },
+  });
+
+  const result = await repository.apply({ 'operator/a.yaml': null, 'olm/a.yaml': null, 'data/a.yaml': null });
+  expect(changesOf(result)).toEqual(['delete Queue jobs']);
+  for (const unit of ['operator', 'olm'])
+    expect(unitOf(result, `manifests/${unit}`).message).toContain('mq.example.org/drain');
+});

@@ -209,3 +209,17 @@ test('import writes a release without its secret value, prints that on request, 
   expect((await run(args, directory.path)).stderr).toContain('exists already, so nothing was written');
   expect((await run([...args, '--print-secrets'], directory.path)).stdout).toContain(btoa('password: open-sesame\n'));
 });
+
+test('suspend and resume need only the cluster, and the reason stays text', async () => {
+  const { dir } = await repositoryOf({ 'tenantry.yaml': 'name: halted\n', 'a/a.yaml': configMap('halted') });
+  await run(['apply'], dir);
+  expect(await run(['suspend'], '/')).toMatchObject({ code: 2, stderr: expect.stringContaining('--all') });
+  expect((await run(['suspend', '--all', '--reason', 'red \x1b[31m'], '/')).stdout).toContain('red \\u001b[31m');
+  const { units } = (await run(['status', '-o', 'json'], '/')).json;
+  expect(units).toMatchObject([{ suspension: { by: 'tenantry', reason: 'red \x1b[31m' } }]);
+  expect(await run(['resume', 'manifests/a'], '/')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('stays'),
+  });
+  expect(await run(['resume', '--all'], '/')).toMatchObject({ code: 0, stdout: expect.stringContaining('resumed') });
+});

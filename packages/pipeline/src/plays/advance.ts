@@ -154,6 +154,8 @@ function queued(context: Context, play: PlayState, { spec, content }: Definition
     const { revision } = pass.options;
     const task = { instance, unit: id, revision, digest, spec, content: packed, because, attempt, ticket };
     await plays.options.stages.run(task, signal);
+    // A worker that found it suspended has dropped the job, which must not be queued again.
+    await view.instance.load(cluster.client);
     const after = await readRecord(cluster.client, instance, id);
     if (after.resourceVersion) view.remember(after);
     if (after.play?.queued?.ticket === ticket) throw new Error('its worker did not find it; is that on this cluster?');
