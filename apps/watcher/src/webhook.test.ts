@@ -1,6 +1,8 @@
 import { createHmac } from 'node:crypto';
+import { request as httpRequest } from 'node:http';
+import { LIMITS } from '@tenantry/model';
 import { fastify } from 'fastify';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { webhookRoute } from './webhook.ts';
 
 const KEY = Buffer.from('0123456789abcdef');
@@ -45,4 +47,31 @@ test('an unsigned, changed, stale or huge delivery is refused', async () => {
   expect(await deliver({}, standard(KEY, now()), '{}')).toEqual([401, 0]);
   expect(await deliver({}, standard(KEY, now() - 3600))).toEqual([401, 0]);
   expect(await deliver({}, { 'x-gitlab-token': SECRET }, Buffer.alloc(26 * 2 ** 20))).toEqual([413, 0]);
+});
+
+test('a flood of unsigned and forged deliveries does not shut out the signed ones', async () => {
+  let hints = 0;
+  const route = webhookRoute({ secret: SECRET, forge: 'gitea', onHint: () => hints++ });
+  const server = fastify({ forceCloseConnections: true }).register(route);
+  const url = `${await server.listen({ host: '127.0.0.1', port: 0 })}/webhook`;
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now());
+  onTestFinished(() => (clock.mockRestore(), server.close()));
+  /** With `open`, the body is of no stated length and never ends. */
+  const post = (signature, body, { open = false } = {}) =>
+    new Promise((resolve, reject) => {
+      const headers = { 'content-type': 'application/json', ...(signature && { 'x-gitea-signature': signature }) };
+      const request = httpRequest(url, { method: 'POST', headers }, (answer) => resolve(answer.resume().statusCode));
+      request.on('error', reject)[open ? 'write' : 'end'](body);
+    });
+  const signed = (body, options) => post(hmac(SECRET, body, 'hex'), body, options);
+  const large = Buffer.alloc(LIMITS.webhookBytesInFlood + 1);
+
+  expect(await post(undefined, BODY, { open: true })).toBe(401);
+  for (let count = 1; count < LIMITS.webhookRefusalsPerMinute; count++) expect(await post('0', BODY)).toBe(401);
+  const flood = Array.from({ length: 40 }, (_, index) => post(index % 2 ? '0' : undefined, BODY));
+  expect(await Promise.all([signed(BODY), ...flood, signed(BODY)])).toEqual([202, ...flood.map(() => 429), 202]);
+  expect(await signed(large, { open: true })).toBe(429);
+
+  clock.mockReturnValue(Date.now() + 60_000);
+  expect([await signed(large), await post('0', BODY), hints]).toEqual([202, 401, 3]);
 });

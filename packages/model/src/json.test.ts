@@ -1,5 +1,7 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { digestOf, parseJson, sameJson, stringifyJson, valueAt } from './json.ts';
+import { readYaml } from './yaml/read.ts';
 
 test('R25: long integers survive a round trip, and nothing else turns into one', () => {
   const text =
@@ -32,4 +34,19 @@ test('digests ignore the order of keys, and nothing else', () => {
 test('valueAt sees only data', () => {
   expect(valueAt({ a: [{ b: 1 }] }, 'a', 0, 'b')).toBe(1);
   expect([valueAt({}, 'constructor'), valueAt({ a: [] }, 'a', 'length')]).toEqual([undefined, undefined]);
+});
+
+test('JSON reads as JSON.parse reads it, beside a long integer and as YAML too', () => {
+  const long = fc.bigInt({ min: 2n ** 53n, max: 2n ** 63n - 1n });
+  // Such numbers are integers too long for a double, which are kept exact.
+  const json = fc
+    .json({ maxDepth: 3, stringUnit: 'binary' })
+    .filter((text) => !/\d{16}/.test(text.replace(/\.\d+/g, '')));
+  const property = fc.property(json, long, fc.constantFrom(0, 2, '\t'), (text, integer, indent) => {
+    const written = `[${JSON.stringify(JSON.parse(text), undefined, indent)},${integer}]`;
+    const expected = [JSON.parse(text), integer];
+    expect(parseJson(written)).toEqual(expected);
+    expect(readYaml(written, { file: 'a.json', duplicateKeys: 'error' }).documents[0]?.value).toEqual(expected);
+  });
+  fc.assert(property, { seed: 6, numRuns: 100 });
 });

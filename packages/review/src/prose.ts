@@ -1,4 +1,5 @@
 const FENCE = /^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)*(`{3,}(?=[^`]*$)|~{3,}|>{3}(?=\s*$))/;
+const QUOTE = /^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)*>/;
 const OPENING = /`[^`]*`|<!--|<(pre|code|blockquote)(?=[\s>]|$)/i;
 
 /** The lines of Markdown that their writer says: none of a code fence, a quote or an HTML comment. */
@@ -7,6 +8,8 @@ export function proseLines(markdown: string): string[] {
   let fenceEnd: RegExp | undefined;
   let htmlEnd: RegExp | undefined;
   let quoted = false;
+  /** Inline code can run over the lines of a paragraph. These are the backticks of one that is open, and its lines. */
+  let span: { ticks: string; from: number } | undefined;
   for (const line of markdown.split(/\r\n?|\n/)) {
     if (fenceEnd) {
       if (fenceEnd.test(line)) fenceEnd = undefined;
@@ -16,15 +19,20 @@ export function proseLines(markdown: string): string[] {
     if (opening && fence) {
       const indent = opening.length - fence.length;
       fenceEnd = new RegExp(`^[ \\t]{0,${indent + 3}}${fence.charAt(0)}{${fence.length},}\\s*$`);
-      quoted = false;
+      [quoted, span] = [false, undefined];
       continue;
     }
     // A quote runs on to the next blank line, with or without its marker.
-    quoted = !htmlEnd && (/^\s*>/.test(line) || (quoted && line.trim() !== ''));
+    quoted = !htmlEnd && (QUOTE.test(line) || (quoted && line.trim() !== ''));
     if (quoted) continue;
     const visible = withoutHtml(line, htmlEnd);
     if (!htmlEnd) lines.push(visible.text);
     htmlEnd = visible.end;
+    if (line.trim() === '') span = undefined;
+    for (const [ticks] of visible.text.matchAll(/`+/g)) {
+      if (!span) span = { ticks, from: lines.length };
+      else if (span.ticks === ticks) [lines.length, span] = [Math.min(span.from, lines.length), undefined];
+    }
   }
   return lines;
 }

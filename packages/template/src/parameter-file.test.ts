@@ -1,10 +1,14 @@
+import { isError } from '@tenantry/model';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readParameterFile } from './index.ts';
 
 function read(text) {
   const { assignments, diagnostics } = readParameterFile(text, 'a.env');
-  return { entries: assignments.map(({ name, value, source }) => [name, value, source.line]), diagnostics };
+  return {
+    entries: assignments.map(({ name, value, source }) => [name, value, source.line]),
+    diagnostics: diagnostics.filter(isError),
+  };
 }
 
 test.each([
@@ -32,6 +36,12 @@ test.each([
   expect(diagnostics[0].message).not.toContain('hunter2');
 });
 
+test('quotes and a comment, which a shell would drop, get a warning', () => {
+  const { diagnostics } = readParameterFile('A="hunter2"\nB=hunter2 # c\nC=a#b\nD={"a":"b"}', 'a.env');
+  expect(diagnostics).toMatchObject([1, 2].map((line) => ({ severity: 'warning', code: 'literal-value', line })));
+  expect(JSON.stringify(diagnostics)).not.toContain('hunter2');
+});
+
 test('entries come back as written, whatever the line ends, comments and continuations', () => {
   const entry = fc.record({
     name: fc.stringMatching(/^[A-Z_]\w{0,6}$/),
@@ -51,4 +61,18 @@ test('entries come back as written, whatever the line ends, comments and continu
     }),
     { seed: 5 },
   );
+});
+
+test('no line of any text is dropped in silence', () => {
+  const line = fc.string({ unit: fc.constantFrom(...'AA1== \t#"\u00a0\u2028', 'export '), maxLength: 5 });
+  const property = fc.property(fc.array(line), (lines) => {
+    const { assignments, diagnostics } = readParameterFile(lines.join('\n'), 'a.env');
+    const told = [...assignments.map(({ source }) => source), ...diagnostics.filter(isError)].map(({ line }) => line);
+    const filled = lines.flatMap((text, index) => (/^\s*(?:#|$)/.test(text) ? [] : index + 1));
+    expect(told.sort((left, right) => left - right)).toEqual(filled);
+    for (const { name, value, source } of assignments) {
+      expect(lines[source.line - 1].trim().replace(/^export /, '')).toBe(`${name}=${value}`);
+    }
+  });
+  fc.assert(property, { seed: 6, numRuns: 500 });
 });

@@ -1,7 +1,11 @@
-import { type Diagnostic, errorAt, LIMITS } from '@tenantry/model';
+import { type Diagnostic, errorAt, firstProblems, LIMITS, warningAt } from '@tenantry/model';
 import type { Assignment } from './parameters.ts';
 
 const ENTRY = /^(?:export )?([A-Za-z_][\w.]*)=(.*)$/s;
+const SHELL_HABITS = [
+  [/^(["']).*\1$/s, 'the quotes are'],
+  [/\s#\s/, '"#" and what follows are'],
+] as const;
 const CODE = 'invalid-parameter-file';
 
 /** Reads a `.env` file. Quotes and `#` are part of a value. No message quotes a line, as it may hold a secret. */
@@ -11,6 +15,7 @@ export function readParameterFile(
 ): { assignments: Assignment[]; diagnostics: Diagnostic[] } {
   const assignments: Assignment[] = [];
   const diagnostics: Diagnostic[] = [];
+  const warnings: Diagnostic[] = [];
   const lines = text.replace(/(?:\r\n?|\n)$/, '').split(/\r\n?|\n/);
   let open: { text: string; line: number } | undefined;
 
@@ -33,14 +38,20 @@ export function readParameterFile(
       break;
     }
     const [, name, value] = ENTRY.exec(joined) ?? [];
-    if (name !== undefined && value !== undefined) assignments.push({ name, value, source });
-    else diagnostics.push(errorAt(source, CODE, `this line is not NAME=value; ${adviceOn(joined)}`));
+    if (name === undefined || value === undefined) {
+      diagnostics.push(errorAt(source, CODE, `this line is not NAME=value; ${adviceOn(joined)}`));
+      continue;
+    }
+    assignments.push({ name, value, source });
+    const kept = SHELL_HABITS.find(([pattern]) => pattern.test(value))?.[1];
+    if (kept)
+      warnings.push(warningAt(source, 'literal-value', `as in OpenShift, ${kept} part of the value of ${name}`));
   }
   if (open) {
     const message = 'this entry ends in "\\", but no line follows; remove the "\\"';
     diagnostics.push(errorAt({ file, line: open.line, column: 1 }, CODE, message));
   }
-  return { assignments, diagnostics };
+  return { assignments, diagnostics: firstProblems([...diagnostics, ...warnings]) };
 }
 
 function adviceOn(line: string): string {

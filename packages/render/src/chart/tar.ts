@@ -33,10 +33,12 @@ export class ArchiveReader {
 
   async #inflate(archive: Buffer): Promise<Buffer> {
     const maxOutputLength = Math.max(1, LIMITS.chartBytes - this.#bytes);
-    const unpacked = await promisify(gunzip)(archive, { maxOutputLength }).catch((error: unknown) => {
-      if (valueAt(error, 'code') !== 'ERR_BUFFER_TOO_LARGE') throw error;
-      throw new ArchiveRefusal(`unpacks to more than ${inMebibytes(LIMITS.chartBytes)}`);
-    });
+    const unpacked = await promisify(gunzip)(archive, { maxOutputLength, chunkSize: 2 ** 18 }).catch(
+      (error: unknown) => {
+        if (valueAt(error, 'code') !== 'ERR_BUFFER_TOO_LARGE') throw error;
+        throw new ArchiveRefusal(`unpacks to more than ${inMebibytes(LIMITS.chartBytes)}`);
+      },
+    );
     this.#bytes += unpacked.length;
     return unpacked;
   }

@@ -1,10 +1,11 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { UnreachableError } from '@tenantry/model';
+import { LIMITS, UnreachableError } from '@tenantry/model';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createRenderer } from '../index.ts';
 import { render, tenant } from '../testing/tenants.ts';
+import { Helm } from './helm.ts';
 import { schemaProblems } from './schema-errors.ts';
 
 const directory = mkdtempSync(join(tmpdir(), 'tenantry-helm-test-'));
@@ -54,6 +55,21 @@ test('endless output is cut off', async () => {
   expect((await render(standIn('flood', `exec yes ${'x'.repeat(4000)}`))).messages).toEqual([
     expect.stringContaining('larger than 16 MiB'),
   ]);
+});
+
+test.runIf(process.platform === 'linux')('a chart that takes too much memory is ended', async () => {
+  const chart = join(directory, 'greedy');
+  mkdirSync(join(chart, 'templates'), { recursive: true });
+  writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: greedy\nversion: 1.0.0\n');
+  writeFileSync(join(chart, 'templates/a.yaml'), `{{ repeat ${LIMITS.renderMemoryBytes * 1.5} "a" | sha256sum }}`);
+  const helm = new Helm({ program: 'helm', path: process.env.PATH, timeoutMs: 600_000 });
+  const result = await helm.template({
+    workspace: { home: directory, chart },
+    release: 'a',
+    namespace: 'a',
+    values: {},
+  });
+  expect(result).toEqual({ status: 'refused', error: 'it needs more than 1024 MiB of memory' });
 });
 
 test('schema errors are understood as older releases of Helm 3 word them', () => {

@@ -1,0 +1,12 @@
+import { readFile } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { inMebibytes, LIMITS } from '../packages/model/src/limits.ts';
+
+test('docs/limits.md states every limit, in order, and no other', async () => {
+  const page = await readFile(new URL('../docs/limits.md', import.meta.url), 'utf8');
+  const stated = Array.from(page.matchAll(/^\|[^|]+\| (\d[^|]*?) +\|/gm), ([, figure]) => figure);
+  const defined = Object.entries(LIMITS).map(([name, value]) =>
+    name.includes('Bytes') ? inMebibytes(value) : value.toLocaleString('en-US'),
+  );
+  expect(stated).toEqual(defined);
+});
