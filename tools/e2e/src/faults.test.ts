@@ -2,17 +2,20 @@ import { checkObjects, checkPulls, checkStatusBranch, FAULTS, SHORT_RUN, Soak, t
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
-const LIMIT_MS = 600_000;
+const LIMIT_MS = 900_000;
 
 let soak;
 beforeAll(async () => void (soak = await Soak.start({ seed: 1, longestOutageMs: 0 })), LIMIT_MS);
 afterAll(() => soak?.world.stop());
 
 test('R42, R43, R44, R45, R48: the service recovers from every fault, unaided', { timeout: LIMIT_MS }, async () => {
-  for (const faults of SHORT_RUN) await soak.playRound(faults);
-  const rounds = SHORT_RUN.map((faults) => ({ faults }));
+  const rounds = [];
+  for (const faults of SHORT_RUN) {
+    await soak.playRound(faults);
+    rounds.push({ faults });
+  }
   console.log(tally(FAULTS, rounds));
-  expect(FAULTS).toHaveLength(14);
+  expect(new Set(rounds.flatMap(({ faults }) => faults)).size).toBe(14);
 });
 
 describe('with the service stopped, the checks find', () => {

@@ -36,7 +36,7 @@ export const EDITS: Record<string, (platform: Platform, random: Random) => Parti
   'Remove a manifest': ({ maps }, random) => ({ maps: withoutOne(maps, random) }),
 };
 
-export function anyMap(random: Random): Platform['maps'][string] {
+function anyMap(random: Random): Platform['maps'][string] {
   return { directory: random.pick(DIRECTORIES), value: `v${random.below(1e6)}` };
 }
 

@@ -79,11 +79,12 @@ export class History {
     });
   }
 
-  propose(map: Platform['maps'][string]): Promise<void> {
+  /** It adds a manifest in a new directory, so it conflicts with nothing that lands meanwhile. */
+  propose(): Promise<void> {
     return this.#inTurn(async () => {
       await this.#push();
       const name = `proposal-${this.pulls.length + 1}`;
-      const adds = { [name]: map };
+      const adds = { [name]: { directory: name, value: 'proposed' } };
       const proposed = { ...this.#platform, maps: { ...this.#platform.maps, ...adds } };
       const head = await this.clone.commit(`Add ${name}`, filesOf(proposed));
       await this.clone.push('origin', `HEAD:refs/heads/${name}`);
@@ -105,14 +106,7 @@ export class History {
       await eventually(() => this.api('POST', `/pulls/${pull.number}/merge`, { Do: 'merge' }));
       await this.clone.git('pull', '--quiet', '--ff-only', 'origin', 'main');
       pull.mergedAs = (await this.clone.git('rev-parse', 'HEAD')).trim();
-      // Git may have followed a directory that was renamed meanwhile.
-      const paths = (await this.clone.git('ls-files')).split('\n');
-      const maps = { ...this.#platform.maps };
-      for (const [name, map] of Object.entries(pull.adds)) {
-        const directory = paths.find((path) => path.endsWith(`/${name}.json`))?.replace(/\/[^/]*$/, '');
-        maps[name] = { ...map, directory: directory ?? map.directory };
-      }
-      this.#land(pull.mergedAs, { ...this.#platform, maps });
+      this.#land(pull.mergedAs, { ...this.#platform, maps: { ...this.#platform.maps, ...pull.adds } });
       this.#pushed = this.tip;
     }
   }

@@ -50,7 +50,9 @@ export async function startGiteaRelay(upstream: string): Promise<GiteaRelay> {
 
   const server = createServer((request, response) => void pass(request, response).catch(() => response.destroy()));
   const port = await freePort();
-  const resume = async (): Promise<void> => void (await once(server.listen(port, '127.0.0.1'), 'listening'));
+  async function resume(): Promise<void> {
+    await once(server.listen(port, '127.0.0.1'), 'listening');
+  }
   await resume();
   return {
     origin: `http://127.0.0.1:${port}`,

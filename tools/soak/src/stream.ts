@@ -1,4 +1,4 @@
-import { anyMap, EDITS } from './edits.ts';
+import { EDITS } from './edits.ts';
 import type { History } from './history.ts';
 import type { Random } from './random.ts';
 
@@ -24,6 +24,6 @@ export class Stream {
       await (edit ? history.commit(subject, (platform) => edit(platform, random)) : history.revert());
     }
     await history.mergeOpenPulls();
-    await history.propose(anyMap(random));
+    await history.propose();
   }
 }

@@ -1,5 +1,4 @@
 import assert from 'node:assert';
-import type { ServerResponse } from 'node:http';
 import { Redis } from 'ioredis';
 import type { Member } from '../member.ts';
 import { BAIT_PREFIX } from '../model.ts';
@@ -29,14 +28,14 @@ export interface Fault {
 
 export interface HeldApply {
   worker: Member;
-  /** Lets the writes go on. Gives, for each, whether the API server's answer reached the worker. */
-  release: () => Promise<boolean[]>;
+  /** Lets the writes go on, and waits until each has been answered or cut off. */
+  release: () => Promise<unknown>;
 }
 
 /** Changes the bait, and resolves while a worker is in the middle of applying that: its writes are held on their way. */
 export async function holdApply({ world, bait }: Scene): Promise<HeldApply> {
   const path = `/api/v1/namespaces/default/configmaps/${BAIT_PREFIX}${bait}`;
-  const answered: Promise<boolean>[] = [];
+  const ended: Promise<unknown>[] = [];
   let holder: Member | undefined;
   let open = (): void => undefined;
   const opened = new Promise<void>((resolve) => (open = resolve));
@@ -45,7 +44,7 @@ export async function holdApply({ world, bait }: Scene): Promise<HeldApply> {
       (request) => request.method === 'PATCH' && request.path.startsWith(path) && !request.query.has('dryRun'),
       (_request, response) => {
         if ((holder ??= worker) !== worker) return undefined;
-        answered.push(isAnswered(response));
+        ended.push(new Promise((resolve) => response.on('close', resolve)));
         return opened;
       },
     ),
@@ -60,7 +59,7 @@ export async function holdApply({ world, bait }: Scene): Promise<HeldApply> {
     worker,
     release() {
       open();
-      return witness('the held writes end', Promise.all(answered));
+      return witness('the held writes end', Promise.all(ended));
     },
   };
 }
@@ -87,8 +86,4 @@ export function logged(members: Iterable<Member>, since: Date, ...texts: string[
 export async function withRedis<Value>({ redis }: World, work: (client: Redis) => Promise<Value>): Promise<Value> {
   const client = new Redis(redis.url, { maxRetriesPerRequest: null }).on('error', () => undefined);
   return witness('an answer from Redis', work(client)).finally(() => client.disconnect());
-}
-
-function isAnswered(response: ServerResponse): Promise<boolean> {
-  return new Promise((resolve) => response.on('close', () => resolve(response.writableFinished)));
 }

@@ -38,7 +38,7 @@ export const commentUnconfirmed: Fault = {
   needs: ['comments', 'history'],
   async strike({ world: { relay, history } }) {
     const cut = relay.next(({ line }) => /^POST .*\/issues\/\d+\/comments$/.test(line), { cut: true });
-    await history.propose({ directory: 'maps/west', value: 'unconfirmed' });
+    await history.propose();
     await witness('a comment', cut);
   },
 };

@@ -49,7 +49,7 @@ export const twoWatchers: Fault = {
     const first = watcherOf(world);
     const second = await world.addMember('watcher');
     await patiently(async () => assert.equal((await second.get('/readyz')).status, 200, 'the second is not ready'));
-    await world.history.propose({ directory: 'maps/east', value: 'for two' });
+    await world.history.propose();
     await landChange(scene);
     await scene.linger();
     for (const each of [first, second]) await patiently(() => each.get('/healthz'));
