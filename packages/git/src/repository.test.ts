@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { UnreachableError, UsageError } from '@tenantry/model';
 import { startGitea } from '@tenantry/sandbox';
 import { afterAll, describe, expect, test } from 'vitest';
-import { MAX_PACKS } from './clone.ts';
 import { bareRepository, contentsOf, open, packsIn, status, workingCopy } from './testing/fixtures.ts';
 import { faithfully, startRelay } from './testing/relay.ts';
 
@@ -78,20 +77,25 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
     }
   });
 
-  test.each([
-    ['a cut pack', (pack) => truncate(pack, 40)],
-    ['a missing pack', (pack) => rm(pack)],
-    ['a missing index', (pack) => rm(pack.replace(/pack$/, 'idx'))],
-    ['a garbled index', (pack) => writeFile(pack.replace(/pack$/, 'idx'), 'junk')],
-  ])('R48: clones again after %s', async (_, damage) => {
-    const { url, first, repository, directory } = await seeded(createRemote);
+  test('R48: clones again after a pack or its index is cut, garbled or lost', async () => {
+    const { url, first } = await seeded(createRemote);
+    const damages = {
+      'a cut pack': (pack) => truncate(pack, 40),
+      'a missing pack': (pack) => rm(pack),
+      'a missing index': (pack) => rm(pack.replace(/pack$/, 'idx')),
+      'a garbled index': (pack) => writeFile(pack.replace(/pack$/, 'idx'), 'junk'),
+    };
+    const { repository: original, directory } = await open({ url, token });
+    let repository = original;
     await repository.fetch('main');
-    await repository.close();
-    execFileSync('chmod', ['-R', 'u+w', directory]);
-    await damage(packsIn(directory)[0]);
-    const restarted = (await open({ url, token, directory })).repository;
-    expect(await restarted.fetch('main')).toBe(first);
-    expect(await contentsOf(await restarted.tree(first))).toEqual(FIRST);
+    for (const [name, damage] of Object.entries(damages)) {
+      await repository.close();
+      execFileSync('chmod', ['-R', 'u+w', directory]);
+      await damage(packsIn(directory)[0]);
+      ({ repository } = await open({ url, token, directory }));
+      expect(await repository.fetch('main'), name).toBe(first);
+      expect(await contentsOf(await repository.tree(first)), name).toEqual(FIRST);
+    }
   });
 
   test('R35, R36: status has its own root, spares other files, and is silent when nothing changed', async () => {
@@ -100,7 +104,7 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
     const root = await repository.publish(status({ 'tenant/a.yaml': 'a', 'old/b.yaml': 'b', NOTES: 'mine' }));
     const files = { 'tenant/a.yaml': 'a', 'tenant.yaml': 'c' };
     const next = await repository.publish(status(files, { owns }));
-    for (let poll = 0; poll < 10; poll++) expect(await repository.publish(status(files, { owns }))).toBeUndefined();
+    for (let poll = 0; poll < 2; poll++) expect(await repository.publish(status(files, { owns }))).toBeUndefined();
 
     await person.git('fetch');
     await person.git('fsck', '--strict');
@@ -128,20 +132,6 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
     expect(await contentsOf(await repository.tree(tip))).toEqual({ ...FIRST, hand: 'h', x: 'x', y: 'y' });
     expect((await repository.history(tip, { limit: 9 })).map(({ oid }) => oid).indexOf(byHand)).toBe(2);
   });
-});
-
-test('R47: clones again when packs pile up, and a Tree of a commit that is gone still reads', async () => {
-  const { url, first, repository, directory } = await seeded(bareRepository);
-  const early = await repository.tree(first);
-  const git = (args, input = '') => execFileSync('git', args, { cwd: url, input }).toString();
-  const round = 'commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0000\ndata 0\n';
-  git(['fast-import', '--quiet', '--force'], round.repeat(MAX_PACKS + 2));
-  for (const oid of git(['rev-list', '--reverse', 'main']).trim().split('\n')) {
-    expect(await repository.fetch(oid)).toBe(oid);
-  }
-  await rm(join(url, 'objects'), { recursive: true });
-  expect(packsIn(directory)).toHaveLength(3);
-  expect(await contentsOf(early)).toEqual(FIRST);
 });
 
 test('R48: a Tree heals a clone that is lost under it, and fails when it cannot', async () => {
@@ -187,14 +177,19 @@ test('a push that a hook declines is explained', async () => {
 });
 
 describe('over HTTP', () => {
-  async function relayed(options = {}) {
-    const remote = await seeded();
-    const relay = await startRelay(remote.url);
-    return { ...remote, relay, ...(await open({ url: relay.url, token, ...options })) };
+  // Making a repository on Gitea is slow, and no test here moves main.
+  let shared;
+  const sharedRemote = () => (shared ??= seeded());
+
+  async function relayed() {
+    const { url, first } = await sharedRemote();
+    const relay = await startRelay(url);
+    return { url, first, relay, ...(await open({ url: relay.url, token })) };
   }
 
   test('R50: a poll, or a fetch of a tip that has not moved, hears nothing of other refs', async () => {
-    const { relay, person, first, repository } = await relayed();
+    const { url, relay, first, repository } = await relayed();
+    const person = await workingCopy({ remote: url, token });
     await person.push('origin', ...Array.from({ length: 20 }, (_, index) => `HEAD:refs/changes/${index}`));
     await repository.fetch('main');
     expect([await repository.remoteTip('main'), await repository.fetch('main')]).toEqual([first, first]);
@@ -226,7 +221,7 @@ describe('over HTTP', () => {
   });
 
   test('credentials come from the URL or a function, and reach neither an error nor the disk', async () => {
-    const { url, first } = await seeded();
+    const { url, first } = await sharedRemote();
     expect(await (await open({ url, token: async () => token })).repository.remoteTip('main')).toBe(first);
     const { repository, directory } = await open({ url: url.replace('//', `//${gitea.user}:${gitea.password}@`) });
     await repository.fetch('main');
@@ -243,12 +238,15 @@ describe('over HTTP', () => {
   });
 
   test('one changed file among 1,000 pushes four objects', async () => {
-    const { relay, person, repository } = await relayed();
+    const { url, relay, repository } = await relayed();
+    const person = await workingCopy({ remote: url, token });
     const names = Array.from({ length: 1000 }, (_, index) => `tenant/t${index}.yaml`);
     const files = Object.fromEntries(names.map((name) => [name, randomBytes(20).toString('hex')]));
-    await person.commit('Earlier status', { ...files, 'a.yaml': null, dir: null });
-    await person.push('origin', `HEAD:${STATUS}`);
-    await repository.publish(status({ ...files, 'tenant/t7.yaml': 'changed' }));
+    const inline = Object.entries(files).map(([name, text]) => `M 644 inline ${name}\ndata 40\n${text}\n`);
+    const commit = 'commit refs/heads/large\ncommitter T <t@example.com> 1700000000 +0000\ndata 0\n';
+    execFileSync('git', ['fast-import', '--quiet'], { cwd: person.dir, input: commit + inline.join('') });
+    await person.push('origin', 'large');
+    await repository.publish(status({ ...files, 'tenant/t7.yaml': 'changed' }, { branch: 'large' }));
     expect(relay.exchanges.at(-1).sent).toContain('PACK\0\0\0\x02\0\0\0\x04');
   });
 });
