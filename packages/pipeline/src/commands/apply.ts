@@ -106,8 +106,8 @@ function stillThere(units: readonly string[] | undefined, passes: readonly SyncO
   return units?.filter((id) => !gone.has(id));
 }
 
-function mayGetFurther({ result, wakeAt }: SyncOutcome): boolean {
-  const changed = result.units.some(({ changes }) => changes.length > 0);
+function mayGetFurther({ result, departed, wakeAt }: SyncOutcome): boolean {
+  const changed = departed.length > 0 || result.units.some(({ changes }) => changes.length > 0);
   const failed = result.units.some(({ state }) => state === 'Failed');
   return changed && (failed || (wakeAt ?? Infinity) <= Date.now());
 }

@@ -186,7 +186,7 @@ test('groups that the kubeconfig impersonates are not lent to a team', async () 
   );
 });
 
-test("keys, lookups and claims stop at the team's own, and teamRules grants more", async () => {
+test("keys, lookups and claims stop at the team's own", async () => {
   const [platform, team] = [keyPair(), keyPair()];
   const renderer = createRenderer({ env: { PATH: process.env.PATH, TENANTRY_AGE_KEY: platform.key } });
   onTestFinished(() => renderer.close());
@@ -219,7 +219,9 @@ test("keys, lookups and claims stop at the team's own, and teamRules grants more
   // The platform's object goes as if nobody wanted it, and only then can the team have that name.
   expect(unitOf(result, 'manifests/platform').changes).toMatchObject([{ action: 'delete', name: 'ours' }]);
   expect(unitOf(result, `${OWN}/rival`).changes).toMatchObject([{ action: 'create', name: 'ours' }]);
+});
 
+test('teamRules grants more, and the platform wins an object that a team has', async () => {
   const teamRules = [{ apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['*'] }];
   const granted = await repository.apply({
     'pay.yaml': tenant('pay', { teamRules }),
