@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
+import { inMebibytes, LIMITS } from '@tenantry/model';
 import { expect, test } from 'vitest';
-import { inMebibytes, LIMITS } from '../packages/model/src/limits.ts';
 
 test('docs/limits.md states every limit, in order, and no other', async () => {
   const page = await readFile(new URL('../docs/limits.md', import.meta.url), 'utf8');
