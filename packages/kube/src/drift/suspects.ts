@@ -39,7 +39,10 @@ export class Suspects {
 
   see(object: KubeObject, gone: boolean): void {
     const key = objectKey(refOf(object));
-    if (gone) return this.#note(key, {});
+    if (gone) {
+      this.#note(key, {});
+      return;
+    }
     const fingerprint = fingerprintOf(object);
     if (fingerprint === this.#expected.get(key)?.fingerprint) {
       this.#sightings.delete(key);

@@ -6,7 +6,9 @@ import type { Pass } from './pass.ts';
 /** Looks once at each applied unit that is not Ready and whose turn has come; when verifying, at every applied unit. */
 export async function checkUnitsHealth(pass: Pass, survey: Survey): Promise<void> {
   const { cluster, healthChecks, retries } = pass.engine;
-  const fence = async (): Promise<void> => void (await assertLatestSync(cluster.client, await pass.stamp()));
+  async function fence(): Promise<void> {
+    await assertLatestSync(cluster.client, await pass.stamp());
+  }
   await forEachLimited(
     [...survey.units.values()].filter(({ unit, record, due, obstacle, digest }) => {
       if (due || obstacle || !record?.applied || unit.type === 'watch' || unit.type === 'play') return false;
