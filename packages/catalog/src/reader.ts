@@ -58,6 +58,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
         diagnostics,
         unreadable: [],
         chartAccess,
+        teamRoots: [],
       };
     }
     const loadSettings = (file: string): Promise<SettingsDocument> => caches.settings.load(tree, file);
@@ -100,6 +101,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
       diagnostics: diagnostics.sort(byPlace),
       unreadable: [part, ...teams].flatMap(({ unreadable }) => unreadable),
       chartAccess,
+      teamRoots: bounds.all,
     };
   }
 

@@ -40,4 +40,6 @@ export interface Catalog {
   /** While there is one, no unit is removed. */
   unreadable: readonly UnreadableFile[];
   chartAccess: ChartAccess;
+  /** What `teams` names, for this instance and for the repository's others, as paths in the tree. */
+  teamRoots: readonly string[];
 }

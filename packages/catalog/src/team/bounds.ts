@@ -28,6 +28,14 @@ export async function readTeamBounds(layout: Layout, root: string, load: Load): 
   // A settings file that a team wrote must not take a directory from anyone.
   const trusted = claims.filter(({ home }) => !claims.some(({ teams }) => isWithin(home, teams)));
   const errors = typeof own === 'object' ? [own] : [];
+  // Nothing tells which of two that claim each other a team wrote, and to believe neither would unconfine its files.
+  const doubtful = claims.filter(
+    ({ home }) => !trusted.some((claim) => claim.home === home || isWithin(home, claim.teams)),
+  );
+  for (const { home } of doubtful) {
+    const message = `settings files lie in each other's teams' directories; remove the ${SETTINGS_FILE} that is in a team's`;
+    errors.push(errorAt(startOf(childOf(home, SETTINGS_FILE)), 'team-refused', message));
+  }
   const host = trusted.find(({ teams }) => isWithin(root, teams));
   if (host) {
     const message = `this lies in the teams' directory of ${childOf(host.home, SETTINGS_FILE)}, so it cannot be an instance; use --path ${host.home}`;

@@ -120,6 +120,12 @@ describe('confinement is by place', () => {
     expect([b.instance, nested.instance]).toEqual([undefined, undefined]);
     expect([...c.units.keys()]).toEqual(['tenant/pay', 'tenant/search']);
     expect(messages(nested)).toContain('use --path clusters/a');
+    expect(c.teamRoots).toEqual(['teams']);
+
+    const mutual = { ...files, 'teams/pay/tenantry.yaml': 'name: mine\nteams: ../../clusters/a' };
+    const [own, other] = await Promise.all(['clusters/a', 'clusters/c'].map((path) => catalogOf(mutual, path)));
+    expect([own.instance.name, other.instance]).toEqual(['a', undefined]);
+    expect(messages(other)).toContain("each other's teams' directories");
   });
 
   test.each([
