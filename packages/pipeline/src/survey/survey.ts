@@ -58,6 +58,7 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
   };
 
   for (const written of snapshot.catalog.units.values()) {
+    if (teams.mayBeOfPlatform(written)) continue;
     const unit = teams.admit(written);
     const record = live?.view.records.get(unit.id);
     const isDue = (digest: string): boolean => options.isDue(unit.id, digest, record) || teams.hasMoved(unit, record);

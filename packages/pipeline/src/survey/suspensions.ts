@@ -31,10 +31,13 @@ export function withSuspensions(snapshot: Snapshot, marks: readonly Suspension[]
 
 /** A unit to which an object moves would write it, so it waits while the unit that has it is suspended. */
 export function holdHeirs(claims: Claims, records: readonly UnitRecord[], standstillOf: Standstills): void {
-  for (const { id, inventory } of records.filter((record) => standstillOf(record.id))) {
+  for (const { id, team, inventory } of records.filter((record) => standstillOf(record.id))) {
+    // A team writes its own annotations, so they hold none of the platform's units.
+    const holdsAll = team === undefined || standstillOf(id)?.mark !== undefined;
     for (const entry of inventory) {
       const key = objectKey(entry);
       for (const { by } of claims.get(key) ?? []) {
+        if (!holdsAll && by.unit.team !== team) continue;
         if (by.unit.suspended || by.record?.inventory.some((own) => own.uid && objectKey(own) === key)) continue;
         const message = `waiting for ${id}, which is suspended and still has ${entry.kind} ${entry.name}`;
         by.obstacle ??= { state: 'Progressing', message, lasting: false };

@@ -56,6 +56,13 @@ export class Teams {
     this.#present = new Set([...teamsIn(snapshot.catalog), ...records.flatMap(({ team }) => team ?? [])]);
   }
 
+  /** The platform has the record of this id, and may still define it in a file that cannot be read. */
+  mayBeOfPlatform({ id, team }: Unit): boolean {
+    const record = team === undefined ? undefined : this.view?.records.get(id);
+    if (!record || record.team !== undefined || record.inventory.length === 0) return false;
+    return this.snapshot.catalog.unreadable.some((file) => file.team === undefined);
+  }
+
   /** The unit as it is to be surveyed. A tenant's digest then covers its grant, and what is held has an error. */
   admit(unit: Unit): Unit {
     const former = this.former.holding(unit.source.file);
