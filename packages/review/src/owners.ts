@@ -12,7 +12,7 @@ export interface Ownership {
   /** In lower case, the nearest first. */
   approvers: string[];
   reviewers: string[];
-  /** A broken file, which keeps its own names and those above it from counting. */
+  /** A broken file, which keeps its own names and those above it from counting; a team's, only the team's. */
   error?: Diagnostic;
 }
 
@@ -23,7 +23,8 @@ export interface Owners {
 
 type Directories = ReadonlyMap<string, OwnersFile & { error: Diagnostic | undefined }>;
 
-export async function readOwners(tree: Tree): Promise<Owners> {
+/** `teamRoots` hold the teams' directories, whose files cannot shut out the approvers above. */
+export async function readOwners(tree: Tree, teamRoots: readonly string[] = []): Promise<Owners> {
   const aliasDocument = tree.files.has(ALIASES_FILE) ? await OwnersDocument.read(tree, ALIASES_FILE) : undefined;
   const aliases = aliasDocument?.aliases() ?? new Map<string, string[]>();
   const diagnostics = [...(aliasDocument?.errors ?? [])];
@@ -36,26 +37,34 @@ export async function readOwners(tree: Tree): Promise<Owners> {
     // Without the aliases, a team's name would pass for the login of whoever has registered it.
     directories.set(posix.dirname(file), { ...owners, error: document.errors[0] ?? aliasDocument?.errors[0] });
   }
-  return { diagnostics, of: (path) => ownershipOf(path, directories, aliases) };
+  return { diagnostics, of: (path) => ownershipOf(path, directories, aliases, teamRoots) };
 }
 
-function ownershipOf(path: string, directories: Directories, aliases: ReadonlyMap<string, string[]>): Ownership {
+function ownershipOf(
+  path: string,
+  directories: Directories,
+  aliases: ReadonlyMap<string, string[]>,
+  teamRoots: readonly string[],
+): Ownership {
   const result: Ownership = { directory: '.', anyWriter: true, approvers: [], reviewers: [] };
   const expand = (names: string[]): string[] => names.flatMap((name) => aliases.get(name) ?? name);
   const parts = path.split('/');
+  let isCutOff = false;
   for (let depth = parts.length - 1; depth >= 0; depth--) {
     const directory = parts.slice(0, depth).join('/') || '.';
     const file = directories.get(directory);
-    if (!file) continue;
+    const isOfTeam = teamRoots.some((root) => directory.startsWith(`${root}/`));
+    if (!file || (isCutOff && isOfTeam)) continue;
     if (result.anyWriter) result.directory = directory;
     result.anyWriter = false;
-    if (file.error) return { ...result, error: file.error };
-    for (const { filter, approvers, reviewers } of file.rules) {
+    if (file.error) result.error ??= file.error;
+    for (const { filter, approvers, reviewers } of file.error ? [] : file.rules) {
       if (filter && !filter.test(parts.slice(depth).join('/'))) continue;
       result.approvers = [...new Set([...result.approvers, ...expand(approvers)])];
       result.reviewers = [...new Set([...result.reviewers, ...expand(reviewers)])];
     }
-    if (file.noParentOwners) break;
+    isCutOff = file.error !== undefined || file.noParentOwners;
+    if (isCutOff && !isOfTeam) break;
   }
   return result;
 }

@@ -10,10 +10,15 @@ const BASE = {
 /** The directories whose approval is still missing after these people have approved. */
 async function unapproved(approvers, changedPaths, files = {}) {
   const contents = { ...BASE, ...files };
-  const owners = await readOwners({
-    files: new Map(Object.entries(contents).map(([path, { target }]) => [path, { type: target ? 'symlink' : 'file' }])),
-    read: async (path) => Buffer.from(contents[path].target ?? contents[path]),
-  });
+  const owners = await readOwners(
+    {
+      files: new Map(
+        Object.entries(contents).map(([path, { target }]) => [path, { type: target ? 'symlink' : 'file' }]),
+      ),
+      read: async (path) => Buffer.from(contents[path].target ?? contents[path]),
+    },
+    ['teams'],
+  );
   const { missing } = await evaluateReview({
     pull: { author: 'writer', fromFork: false, state: 'open' },
     comments: approvers.map((author, id) => ({ id, author, body: '/approve', edited: false, own: false })),
@@ -47,12 +52,15 @@ test.each([
   expect(await unapproved(['payments'], ['teams/payments/a.yaml', path], files)).toEqual([directory]);
 });
 
-test("a team's broken or linked OWNERS stops approvals for that team alone", async () => {
-  for (const content of ['approvers: [', { target: '../search/OWNERS' }]) {
-    const paths = ['teams/payments/a.yaml', 'teams/search/a.yaml', 'tenantry.yaml'];
-    const files = { 'teams/payments/OWNERS': content };
-    expect(await unapproved(['platform', 'search'], paths, files)).toEqual(['teams/payments']);
+test("a team's broken, linked or closed OWNERS shuts out the team's own approvers, and never the platform's", async () => {
+  const closed = 'options: {no_parent_owners: true}';
+  const paths = ['teams/payments/deep/a.yaml', 'teams/search/a.yaml'];
+  for (const content of ['approvers: [', { target: '../../search/OWNERS' }, closed]) {
+    const files = { 'teams/payments/deep/OWNERS': content };
+    expect(await unapproved(['payments', 'search'], paths, files)).toEqual(['teams/payments/deep']);
+    expect(await unapproved(['platform'], paths, files)).toEqual([]);
   }
+  expect(await unapproved(['platform'], ['teams/search/a.yaml'], { 'teams/OWNERS': closed })).toEqual(['teams/search']);
 });
 
 test('a filter that would backtrack for ever gets its answer', async () => {
