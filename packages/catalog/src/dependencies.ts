@@ -1,4 +1,4 @@
-import { didYouMean, errorAt, type Unit } from '@tenantry/model';
+import { type Diagnostic, didYouMean, errorAt, type Unit } from '@tenantry/model';
 import { dependenciesOf, type Draft, finish } from './draft.ts';
 
 const LONGEST_SHOWN_CYCLE = 12;
@@ -21,7 +21,7 @@ export function linkUnits(drafts: readonly Draft[], { hasTeams, linked = new Map
   const tangled = unorderable(graph);
   return written.map(({ draft, wanted }) => {
     const cycle = tangled.has(draft.id) ? shortestCycle(graph, draft.id) : undefined;
-    const errors = [...draft.errors];
+    const errors: Diagnostic[] = [];
     for (const [id, locate] of wanted) {
       if (linked.has(id)) continue;
       if (!ids.has(id)) {
@@ -34,7 +34,10 @@ export function linkUnits(drafts: readonly Draft[], { hasTeams, linked = new Map
       }
     }
     const dependsOn = [...wanted.keys()].filter((id) => ids.has(id) || linked.has(id)).sort();
-    return finish({ ...draft, errors }, cycle ? [] : dependsOn);
+    return finish(
+      errors.length > 0 ? { ...draft, errors: [...draft.errors, ...errors] } : draft,
+      cycle ? [] : dependsOn,
+    );
   });
 }
 

@@ -1,4 +1,4 @@
-import { Annotation, type Diagnostic, digestOf, type SourceLocation, type Unit } from '@tenantry/model';
+import { Annotation, type Diagnostic, digestOf, memoized, type SourceLocation, type Unit } from '@tenantry/model';
 import type { Definition } from './parse-file.ts';
 
 type Derived = 'id' | 'digest' | 'dependsOn' | 'suspended' | 'errors';
@@ -12,7 +12,7 @@ export interface Draft {
   definitions: readonly Definition[];
   /** Digests of its content. */
   inputs: readonly string[];
-  errors: Diagnostic[];
+  errors: readonly Diagnostic[];
   warnings?: readonly Diagnostic[];
 }
 
@@ -27,7 +27,10 @@ export function dependenciesOf({ definitions }: Draft): Map<string, () => Source
   return dependencies;
 }
 
-export function finish({ id, body, definitions, inputs, errors }: Draft, dependsOn: readonly string[]): Unit {
+/** A draft that an earlier read had too gives the same object, so that what follows from it can be remembered. */
+export const finish = memoized(unitOf, (draft, dependsOn) => [draft, dependsOn.join()]);
+
+function unitOf({ id, body, definitions, inputs, errors }: Draft, dependsOn: readonly string[]): Unit {
   const suspended = definitions.some(
     ({ manifest }) => manifest.object.metadata.annotations?.[Annotation.suspend] === 'true',
   );

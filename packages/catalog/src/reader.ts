@@ -1,15 +1,14 @@
 import { type Catalog, type Diagnostic, errorAt, type Tree } from '@tenantry/model';
 import { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
-import { BlobCache } from './blob-cache.ts';
 import type { LoadDocument } from './chart/dependencies.ts';
-import { chartAccessOf, ChartReader, parseChartFile } from './chart/reader.ts';
+import { chartAccessOf, ChartReader } from './chart/reader.ts';
 import { linkUnits } from './dependencies.ts';
 import { Discovery } from './discover.ts';
 import { describePlace, Layout, startOf } from './layout.ts';
-import { fileWithoutText, parseFile } from './parse-file.ts';
+import { Memory } from './memory.ts';
 import { draftPart } from './part.ts';
-import { noInstance, parseSettings, readSettings, type SettingsDocument } from './settings.ts';
+import { noInstance, readSettings, type SettingsDocument } from './settings.ts';
 import { readTeamBounds } from './team/bounds.ts';
 import { listTeams } from './team/directories.ts';
 import { readTeams } from './team/read.ts';
@@ -23,6 +22,8 @@ export interface CatalogReader {
    * shared with later ones, so they must not be changed.
    */
   read(tree: Tree, path?: string): Promise<Catalog>;
+  /** A reader for other revisions, such as pull requests. It uses what this one remembers, and makes it forget nothing. */
+  beside(): CatalogReader;
 }
 
 /**
@@ -34,18 +35,9 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
   const analyser = (): Promise<Analyser> =>
     (loaded ??= import('@tenantry/playbook').then(({ createAnalyser }) => createAnalyser()));
   const parser = new YamlParser();
-  const caches = {
-    links: new BlobCache(
-      (bytes) => new TextDecoder().decode(bytes),
-      () => '/',
-    ),
-    settings: new BlobCache(parseSettings, (error) => ({ document: undefined, diagnostics: [error] })),
-    charts: new BlobCache(parseChartFile, () => undefined),
-    files: new BlobCache((bytes, file) => parseFile(bytes, file, env, parser), fileWithoutText),
-  };
 
-  async function read(tree: Tree, path: string): Promise<Catalog> {
-    const whole = new Layout(tree, (file) => caches.links.load(tree, file));
+  async function read(tree: Tree, path: string, memory: Memory): Promise<Catalog> {
+    const whole = new Layout(tree, (file) => memory.links.load(tree, file));
     const root = await whole.resolve('.', path);
     if (root.type !== 'directory') {
       const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
@@ -61,14 +53,14 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
         teamRoots: [],
       };
     }
-    const loadSettings = (file: string): Promise<SettingsDocument> => caches.settings.load(tree, file);
-    const loadChartFile: LoadDocument = (file) => caches.charts.load(tree, file);
+    const loadSettings = (file: string): Promise<SettingsDocument> => memory.settings.load(tree, file);
+    const loadChartFile: LoadDocument = (file) => memory.chartFiles.load(tree, file);
     const bounds = await readTeamBounds(whole, root.path, loadSettings);
     const layout = platformView(whole, bounds);
     const charts = new ChartReader(layout, loadChartFile);
     const settings = await readSettings(layout, root.path, loadSettings, charts, bounds);
     const discovery = (view: Layout): Discovery =>
-      new Discovery(view, root.path, settings, (file) => caches.files.load(tree, file));
+      new Discovery(view, root.path, settings, (file) => memory.files.load(tree, file));
 
     const walk = discovery(layout);
     const found = await walk.run([root.path, ...settings.include]);
@@ -79,7 +71,10 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
       { ...found, files: [...found.files, ...strays] },
       { layout, charts, analyser, parser },
     );
-    const tenants = draftTenantUnits(part.definitions, settings.chart);
+    const tenants = draftTenantUnits(part.definitions, {
+      ...settings.chart,
+      source: memory.chart(settings.chart.source),
+    });
     const platform = linkUnits([...part.drafts, ...tenants.drafts], { hasTeams: bounds.own !== undefined });
     const chartAccess = chartAccessOf(settings, platform);
     const teams = await readTeams(directories, { whole, bounds, platform, discovery, loadChartFile, analyser, parser });
@@ -105,15 +100,14 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     };
   }
 
-  return {
-    async read(tree, path = '.') {
-      try {
-        return await read(tree, path);
-      } finally {
-        for (const cache of Object.values(caches)) cache.endRead();
-      }
-    },
-  };
+  function readerWith(memory: Memory): CatalogReader {
+    return {
+      read: (tree, path = '.') => read(tree, path, memory).finally(() => memory.endRead()),
+      beside: () => readerWith(new Memory(env, parser, memory)),
+    };
+  }
+
+  return readerWith(new Memory(env, parser));
 }
 
 /** Units that share a flavor or a role share its problems. */

@@ -1,5 +1,6 @@
 import {
   adminNamespaceOf,
+  type ChartSource,
   describeLocation,
   type Diagnostic,
   didYouMean,
@@ -7,6 +8,7 @@ import {
   errorAt,
   groupBy,
   isJsonObject,
+  memoized,
   textAt,
   type ValueLayer,
 } from '@tenantry/model';
@@ -24,51 +26,54 @@ interface Named {
   errors: Diagnostic[];
 }
 
-interface Flavor extends Named {
-  layer: ValueLayer;
-  digest: string;
-}
-
 /** `diagnostics` has the errors of the flavors, as no tenant may be using them. */
 export function draftTenantUnits(
   definitions: readonly Definition[],
   chart: ChartReading,
 ): { drafts: Draft[]; diagnostics: Diagnostic[] } {
-  const flavors = new Map<string, Flavor>();
-  for (const [name, named] of byName(definitions, 'flavor')) {
-    const layer = layerOf(named.definition);
-    flavors.set(name, { ...named, layer, digest: digestOf(layer.values) });
-  }
+  const flavors = byName(definitions, 'flavor');
   const tenants = byName(definitions, 'tenant');
   for (const [name, { definition }] of tenants) {
     const rival = tenants.get(adminNamespaceOf(name));
     rival?.errors.push(adminClash(rival.definition, definition));
   }
   return {
-    drafts: [...tenants].map(([name, tenant]) => draftTenant(name, tenant, flavors, chart)),
+    drafts: [...tenants.values()].map((tenant) => draftTenant(tenant, flavors, chart)),
     diagnostics: [...flavors.values()].flatMap(({ errors }) => errors),
   };
 }
 
-function draftTenant(name: string, tenant: Named, flavors: ReadonlyMap<string, Flavor>, chart: ChartReading): Draft {
+function draftTenant(tenant: Named, flavors: ReadonlyMap<string, Named>, chart: ChartReading): Draft {
   const { definition } = tenant;
-  const { object, source } = definition.manifest;
-  const flavorName = textAt(object, ...FLAVOR_NAME);
+  const flavorName = textAt(definition.manifest.object, ...FLAVOR_NAME);
   const flavor = flavorName === undefined ? undefined : flavors.get(flavorName);
   const errors = new Set([...tenant.errors, ...(flavor?.errors ?? []), ...chart.errors]);
   if (flavorName !== undefined && !flavor) {
     const message = `flavor "${flavorName}" does not exist${didYouMean(flavorName, flavors.keys())}`;
     errors.add(errorAt(definition.locate(FLAVOR_NAME), 'unknown-flavor', message));
   }
-  const layers = [...(flavor ? [flavor.layer] : []), layerOf(definition)];
+  const draft = faultlessDraftOf(chart.source, flavor?.definition, definition);
+  return errors.size > 0 ? { ...draft, errors: [...errors] } : draft;
+}
+
+const faultlessDraftOf = memoized((chart: ChartSource, ofFlavor: Definition | undefined, own: Definition): Draft => {
+  const { object, source } = own.manifest;
+  const name = nameOf(own);
+  const flavor = ofFlavor && flavorOf(ofFlavor);
+  const layers = [...(flavor ? [flavor.layer] : []), layerOf(own)];
   return {
     id: `tenant/${name}`,
-    body: { type: 'tenant', name, source, definition: object, layers, chart: chart.source },
-    definitions: [definition],
-    inputs: [definition.digest, flavor?.digest ?? '', chart.source.type === 'builtin' ? '' : chart.source.digest],
-    errors: [...errors],
+    body: { type: 'tenant', name, source, definition: object, layers, chart },
+    definitions: [own],
+    inputs: [own.digest, flavor?.digest ?? '', chart.type === 'builtin' ? '' : chart.digest],
+    errors: [],
   };
-}
+});
+
+const flavorOf = memoized((definition: Definition): { layer: ValueLayer; digest: string } => {
+  const layer = layerOf(definition);
+  return { layer, digest: digestOf(layer.values) };
+});
 
 function byName(definitions: readonly Definition[], role: Role): Map<string, Named> {
   const named = new Map<string, Named>();
@@ -78,7 +83,7 @@ function byName(definitions: readonly Definition[], role: Role): Map<string, Nam
       const places = [first.manifest.source, manifest.source].map(describeLocation).join(' and ');
       return errorAt(locate(NAME), `duplicate-${role}`, `${role} "${name}" is defined twice, at ${places}; remove one`);
     });
-    const errors = [...duplicates, ...[first, ...others].flatMap((definition) => definition.errors)];
+    const errors = [...duplicates, ...first.errors, ...others.flatMap((definition) => definition.errors)];
     named.set(name, { definition: first, errors });
   }
   return named;

@@ -45,6 +45,7 @@ export {
   SYSTEM_NAMESPACE,
   UNIT_ANNOTATION,
 } from './marks.ts';
+export { memoized } from './memoized.ts';
 export {
   describeRef,
   groupKindOf,
