@@ -36,6 +36,14 @@ export function pause(milliseconds: number, signal: AbortSignal): Promise<void> 
   return new Alarm().sleepUntil(Date.now() + milliseconds, signal);
 }
 
+/** Resolves when the work settles or the time is up, and tells whether the time was first. */
+export async function outlasts(work: Promise<unknown>, milliseconds: number): Promise<boolean> {
+  const settled = new AbortController();
+  void Promise.allSettled([work]).then(() => settled.abort());
+  await pause(milliseconds, settled.signal);
+  return !settled.signal.aborted;
+}
+
 export async function whenAborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
 }

@@ -14,7 +14,7 @@ import { openPullRequests } from './pulls/setup.ts';
 import type { PullRequests } from './pulls/pull-requests.ts';
 import { Reporter } from './reporter.ts';
 import { reasonToHold, type Source } from './source.ts';
-import { SyncLoop } from './sync-loop.ts';
+import { keepSweeping, SyncLoop } from './sync-loop.ts';
 import { openTools } from './tools.ts';
 
 /** Who hears of a webhook. */
@@ -44,7 +44,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
   // Never a tip from before the term: another leader may have applied a newer one.
   const firstTip = await source.fetchTip();
   const tools = await openTools(term, options);
-  const { caller, metrics } = tools;
+  const { caller, metrics, rightOfWay } = tools;
   const reporter = new Reporter({ repository: repo, instance, caller, log, metrics });
   onStop(() => reporter.stop());
 
@@ -55,22 +55,28 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
 
   const ending = new AbortController();
   const stopping = AbortSignal.any([ending.signal, term.revoked]);
-  const { view } = reconciler;
-  const pulls = await openPullRequests(service, post, { tools, view, path: firstTip.path, alarm, stopping });
+  const pulls = await openPullRequests(service, post, { tools, reconciler, path: firstTip.path, alarm, stopping });
   hints.pulls = pulls;
 
   const syncOutage = new Outage('sync', log, () => metrics.failed('sync'));
+  const sweepOutage = new Outage('sweep the cluster', log, () => metrics.failed('sync'));
   const gitOutage = new Outage('read the repository', log, () => metrics.failed('git'));
   const loop = new SyncLoop({
     sync,
-    resyncMs,
     alarm,
     outage: syncOutage,
+    rightOfWay,
     onPass(pass) {
       reporter.passEnded(pass);
       pulls?.passEnded(pass);
     },
   });
+
+  const sweeps = {
+    sweep: () => reconciler.sweep({ signal: stopping, giveWay: rightOfWay.giveWay }).then(() => loop.swept()),
+    resyncMs,
+    outage: sweepOutage,
+  };
 
   let queues: QueueName[] = [];
   function take(snapshot: Snapshot): string {
@@ -92,17 +98,22 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     hints: hints.branch,
     outage: gitOutage,
     signal: stopping,
-    remoteTip: () => polls.run(() => source.remoteTip()).finally(() => metrics.polled()),
-    takeTip: async () => take(await polls.run(() => source.fetchTip())),
+    remoteTip: () => polls.run(() => rightOfWay.during(() => source.remoteTip())).finally(() => metrics.polled()),
+    takeTip: async () => take(await polls.run(() => rightOfWay.during(() => source.fetchTip()))),
   });
-  const working = Promise.all([loop.run(stopping), pulls?.run(), resignIfHung(term, passes, stopping)]);
+  const working = Promise.all([
+    loop.run(stopping),
+    keepSweeping(sweeps, stopping),
+    pulls?.run(),
+    resignIfHung(term, passes, stopping),
+  ]);
   onStop(async () => {
     ending.abort();
     await working;
     if (hints.pulls === pulls) hints.pulls = undefined;
   });
 
-  const parts = [gitOutage, polls, syncOutage, passes, reporter];
+  const parts = [gitOutage, polls, syncOutage, sweepOutage, passes, reporter];
   return () => parts.flatMap((part) => part.problems()).concat(caller.problems(queues));
 }
 

@@ -2,8 +2,9 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Alarm } from './alarm.ts';
 import { followBranch } from './follow-branch.ts';
 import { Outage } from './outage.ts';
+import { RightOfWay } from './right-of-way.ts';
 import { StatusPublisher } from './status-publisher.ts';
-import { SyncLoop } from './sync-loop.ts';
+import { keepSweeping, SyncLoop } from './sync-loop.ts';
 
 const ROUTINE = { urgent: false, verify: false };
 const advance = (milliseconds) => vi.advanceTimersByTimeAsync(milliseconds);
@@ -77,21 +78,61 @@ test('a burst of hints is one poll, a still tip is not fetched, and failing poll
 test('passes follow wakeAt, the resync period and failures, and stop while a tip is held', async () => {
   const start = Date.now();
   const passes = [];
-  const sync = async (_tip, { verify }) => {
-    passes.push([Math.ceil((Date.now() - start) / 1000), verify]);
+  const sync = async (_tip, { swept }) => {
+    passes.push([Math.floor((Date.now() - start) / 1000), swept]);
     if (passes.length === 1) throw new Error('the cluster is away');
-    return { result: {}, superseded: false, wakeAt: passes.length === 2 ? start + 5000 : undefined };
+    return { result: {}, superseded: false, wakeAt: passes.length === 3 ? start + 5000 : undefined };
   };
-  const loop = new SyncLoop({ sync, resyncMs: 60_000, alarm: new Alarm(), outage, onPass() {} });
+  const loop = new SyncLoop({ sync, alarm: new Alarm(), outage, rightOfWay: new RightOfWay(), onPass() {} });
   loop.follow({});
-  void loop.run(new AbortController().signal);
+  const { signal } = new AbortController();
+  void loop.run(signal);
+  void keepSweeping({ sweep: async () => loop.swept(), resyncMs: 60_000, outage }, signal);
   await advance(90_000);
   loop.follow(undefined);
   await advance(600_000);
+  const soon = expect.toSatisfy((second) => second < 2);
   expect(passes).toEqual([
-    [0, true],
-    [1, true],
+    [0, false],
+    [soon, false],
+    [soon, true],
     [5, false],
-    [61, true],
+    [60, true],
   ]);
+});
+
+test('a new commit has its pass before what the sweep found, which is still done if commits never pause', async () => {
+  const passes = [];
+  let shares = 2;
+  async function sync(tip, { swept }) {
+    passes.push(`${tip}${swept ? ' and a share' : ''}`);
+    if (swept) shares--;
+    return { result: {}, superseded: false, sweeping: shares > 0 };
+  }
+  const loop = new SyncLoop({ sync, alarm: new Alarm(), outage, rightOfWay: new RightOfWay(), onPass() {} });
+  loop.swept();
+  void loop.run(new AbortController().signal);
+  for (const commit of 'abcdefghi') {
+    loop.follow(commit);
+    await advance(10);
+  }
+  await advance(60_000);
+  expect(passes).toEqual(['a', 'b', 'c', 'd and a share', 'e', 'f', 'g', 'h and a share', 'i']);
+});
+
+test('bulk work waits for urgent work, but not for ever', async () => {
+  const rightOfWay = new RightOfWay();
+  const step = vi.fn();
+  const release = rightOfWay.claim();
+  void rightOfWay.giveWay().then(step);
+  await advance(100);
+  expect(step).not.toHaveBeenCalled();
+  release();
+  await advance(1);
+  expect(step).toHaveBeenCalledTimes(1);
+
+  rightOfWay.claim();
+  void rightOfWay.giveWay().then(rightOfWay.giveWay).then(step);
+  await advance(1100);
+  expect(step).toHaveBeenCalledTimes(2);
 });

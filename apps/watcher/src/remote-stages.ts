@@ -1,9 +1,12 @@
+import { availableParallelism } from 'node:os';
 import type { PlanTask, UnitPreview } from '@tenantry/kube';
 import type { PlayStages, RenderCache, Stages } from '@tenantry/pipeline';
 import { type Broker, createCache } from '@tenantry/queue';
 import type { RenderOutcome } from '@tenantry/render';
 import { jobs } from '@tenantry/service';
+import pLimit from 'p-limit';
 import type { Calls } from './calls.ts';
+import type { RightOfWay } from './right-of-way.ts';
 
 const CACHE_TTL_MS = 24 * 3_600_000;
 
@@ -29,14 +32,27 @@ export function remotePlayStages(caller: Calls): PlayStages {
   };
 }
 
+interface PreviewStages {
+  render: Stages['render'];
+  plan: (task: PlanTask) => Promise<UnitPreview>;
+}
+
 /** A preview's steps. They wait behind a sync's. */
-export function previewStages(
-  caller: Calls,
-  { revision, signal }: RunningPass,
-): { render: Stages['render']; plan: (task: PlanTask) => Promise<UnitPreview> } {
+export function previewStages(caller: Calls, { revision, signal }: RunningPass): PreviewStages {
   return {
     render: (batch) => caller.call(jobs.render, { revision, batch }, { signal, priority: jobs.plan.priority }),
     plan: (task) => caller.call(jobs.plan, task, { signal }),
+  };
+}
+
+/** A large preview's steps. They take none of the slots that the others use, and each gives way before it is sent. */
+export function bulkStages(caller: Calls, { revision, signal }: RunningPass, { giveWay }: RightOfWay): PreviewStages {
+  // What has been queued can no longer give way.
+  const aFewAtATime = pLimit(Math.max(2, availableParallelism()));
+  return {
+    render: (batch) =>
+      aFewAtATime(() => giveWay().then(() => caller.call(jobs.bulkRender, { revision, batch }, { signal }))),
+    plan: (task) => giveWay().then(() => caller.call(jobs.bulkPlan, task, { signal })),
   };
 }
 

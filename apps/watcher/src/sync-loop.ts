@@ -1,9 +1,12 @@
 import type { Snapshot, SyncOutcome } from '@tenantry/pipeline';
 import { type Alarm, pause } from './alarm.ts';
 import type { Outage } from './outage.ts';
+import type { RightOfWay } from './right-of-way.ts';
 
 /** A busy cluster can ask for a pass at every moment. */
 const SHORTEST_GAP_MS = 100;
+/** After so many passes of new commits in a row, the next also does some of what the sweep has found. */
+const TIMES_PUT_OFF = 3;
 
 export interface Pass extends SyncOutcome {
   /** The first to finish for its tip. */
@@ -13,11 +16,11 @@ export interface Pass extends SyncOutcome {
 }
 
 export interface SyncLoopOptions {
-  sync: (snapshot: Snapshot, options: { signal: AbortSignal; verify: boolean }) => Promise<SyncOutcome>;
-  resyncMs: number;
+  sync: (snapshot: Snapshot, options: { signal: AbortSignal; swept: boolean }) => Promise<SyncOutcome>;
   /** Ring it for another pass. */
   alarm: Alarm;
   outage: Outage;
+  rightOfWay: RightOfWay;
   onPass: (pass: Pass) => void;
 }
 
@@ -27,7 +30,7 @@ export class SyncLoop {
   #finished: Snapshot | undefined;
   /** Aborts when the tip changes. */
   #current = new AbortController();
-  #verifyAt = 0;
+  readonly #sweeps = { read: 0, actedOn: 0, putOff: 0 };
 
   constructor(private readonly options: SyncLoopOptions) {}
 
@@ -36,6 +39,12 @@ export class SyncLoop {
     this.#tip = snapshot;
     this.#current.abort();
     this.#current = new AbortController();
+    this.options.alarm.ring();
+  }
+
+  /** A sweep has read the cluster. Passes act on it once the tip has had its own. */
+  swept(): void {
+    this.#sweeps.read++;
     this.options.alarm.ring();
   }
 
@@ -59,16 +68,20 @@ export class SyncLoop {
 
   /** Gives the time of the next pass. */
   async #pass(tip: Snapshot, signal: AbortSignal): Promise<number> {
-    const { sync, resyncMs, outage, onPass } = this.options;
+    const { sync, outage, rightOfWay, onPass } = this.options;
     const started = Date.now();
-    const verify = started >= this.#verifyAt;
-    const outcome = await sync(tip, { signal, verify });
+    const first = tip !== this.#finished;
+    const sweeps = this.#sweeps;
+    const { read } = sweeps;
+    const swept = sweeps.actedOn < read && (!first || sweeps.putOff++ >= TIMES_PUT_OFF);
+    const syncing = (): Promise<SyncOutcome> => sync(tip, { signal, swept });
+    const outcome = await (first ? rightOfWay.during(syncing) : syncing());
     const superseded = outcome.superseded || signal.aborted;
     onPass({
       ...outcome,
       superseded,
-      first: tip !== this.#finished,
-      verified: verify,
+      first,
+      verified: swept && !outcome.sweeping,
       milliseconds: Date.now() - started,
     });
     if (signal.aborted) return 0;
@@ -77,7 +90,25 @@ export class SyncLoop {
 
     outage.succeeded();
     this.#finished = tip;
-    if (verify) this.#verifyAt = Date.now() + resyncMs;
-    return Math.min(outcome.wakeAt ?? Infinity, this.#verifyAt);
+    if (swept) sweeps.putOff = 0;
+    if (swept && !outcome.sweeping) sweeps.actedOn = read;
+    return sweeps.actedOn < sweeps.read ? 0 : (outcome.wakeAt ?? Infinity);
+  }
+}
+
+/** At once, and then `resyncMs` after each. */
+export async function keepSweeping(
+  { sweep, resyncMs, outage }: { sweep: () => Promise<void>; resyncMs: number; outage: Outage },
+  stopping: AbortSignal,
+): Promise<void> {
+  const isStopping = (): boolean => stopping.aborted;
+  while (!isStopping()) {
+    try {
+      await sweep();
+      outage.succeeded();
+      await pause(resyncMs, stopping);
+    } catch (error) {
+      if (!isStopping()) await pause(outage.failed(error), stopping);
+    }
   }
 }

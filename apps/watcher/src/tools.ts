@@ -7,6 +7,7 @@ import { Calls } from './calls.ts';
 import type { Term } from './leader/term.ts';
 import { createMetrics, type WatcherMetrics } from './metrics.ts';
 import type { WatcherOptions } from './options.ts';
+import { RightOfWay } from './right-of-way.ts';
 
 /** What a leader works with. */
 export interface Tools {
@@ -14,6 +15,7 @@ export interface Tools {
   renderer: Renderer;
   caller: Calls;
   metrics: WatcherMetrics;
+  rightOfWay: RightOfWay;
 }
 
 export async function openTools(term: Term, options: WatcherOptions): Promise<Tools> {
@@ -34,5 +36,6 @@ export async function openTools(term: Term, options: WatcherOptions): Promise<To
     renderer,
     caller: new Calls(caller, { confirm: () => term.confirm(), stuckAfterMs }),
     metrics: createMetrics(metrics, caller),
+    rightOfWay: new RightOfWay(),
   };
 }

@@ -30,14 +30,19 @@ const ANSIBLE_SHARE_OF_SHUTDOWN = 0.8;
 
 type Work = Omit<QueueService, 'queue'>;
 type Ansibles = Record<'plays' | 'watches', Ansible>;
-type Opener = (service: ServiceContext, options: WorkerOptions, ansibles: Ansibles) => Work | Promise<Work | Work[]>;
+type Opener = (service: ServiceContext, options: WorkerOptions, ansibles: Ansibles) => Work | Work[] | Promise<Work[]>;
 
 /** Each opens only what its own jobs need, so a worker can run without the other queues' credentials. */
 const OPENERS: Record<QueueName, Opener> = {
   render({ env, onStop }, { helm }) {
-    const renderer = createRenderer({ helm, env });
+    const concurrency = availableParallelism();
+    const renderer = createRenderer({ helm, env, concurrency: 2 * concurrency });
     onStop(() => renderer.close());
-    return { concurrency: availableParallelism(), handlers: [handle(jobs.render, ({ batch }) => renderer.run(batch))] };
+    return [jobs.render, jobs.bulkRender].map((job) => ({
+      lane: job.lane,
+      concurrency,
+      handlers: [handle(job, ({ batch }) => renderer.run(batch))],
+    }));
   },
 
   check: (service, { ansibleConcurrency }, { plays }) => ({
@@ -53,7 +58,10 @@ const OPENERS: Record<QueueName, Opener> = {
       handle(jobs.prune, (task) => pruneUnit(cluster, task)),
       handle(jobs.plan, (task) => planTask(cluster, task)),
     ];
-    return { concurrency, handlers };
+    return [
+      { concurrency, handlers },
+      { lane: jobs.bulkPlan.lane, concurrency, handlers: [handle(jobs.bulkPlan, (task) => planTask(cluster, task))] },
+    ];
   },
 
   async run(service, { kubeconfig, context, ansibleConcurrency }, { plays, watches }) {

@@ -1,12 +1,12 @@
 import { type Comment, ensureComment, type PullRequest } from '@tenantry/forge';
-import { type Action, evaluateReview, type Owners, type Refusal, type Review } from '@tenantry/review';
+import { type Action, evaluateReview, type Owners, parseCommands, type Refusal, type Review } from '@tenantry/review';
+import { Access } from './access.ts';
 import type { PullContext } from './context.ts';
 import { findOurs, headerOf, markerOf, type Note, noteIn, replyTopic, type Topic } from './notes.ts';
 import { isOurRevert } from './reverts.ts';
 
 /** A pull request's comments at one moment, and our part in them. */
 export class Conversation {
-  readonly #access = new Map<string, boolean>();
   readonly #replied = new Map<Topic, Note>();
   #sincePush: Promise<ReadonlySet<number> | undefined> | undefined;
 
@@ -14,10 +14,15 @@ export class Conversation {
     private readonly context: PullContext,
     readonly pull: PullRequest,
     readonly comments: readonly Comment[],
+    private readonly access: Access,
   ) {}
 
-  static async read(context: PullContext, pull: PullRequest): Promise<Conversation> {
-    return new Conversation(context, pull, await context.forge.listComments(pull.number));
+  static async read(
+    context: PullContext,
+    pull: PullRequest,
+    access = new Access(context.forge),
+  ): Promise<Conversation> {
+    return new Conversation(context, pull, await context.forge.listComments(pull.number), access);
   }
 
   get lastId(): number {
@@ -37,7 +42,8 @@ export class Conversation {
   /** Where the forge cannot tell what was said since the last push, the comments after `beforeHead` count. */
   async review(owners: Owners, changedPaths: readonly string[], beforeHead: number): Promise<Review> {
     const { pull, comments } = this;
-    const sincePush = await (this.#sincePush ??= this.context.forge.commentsSincePush(pull));
+    const hasCommands = comments.some(({ body }) => parseCommands(body).length > 0);
+    const sincePush = hasCommands ? await (this.#sincePush ??= this.context.forge.commentsSincePush(pull)) : undefined;
     const review = await evaluateReview({
       pull,
       comments,
@@ -46,7 +52,7 @@ export class Conversation {
       isSincePush: (id) => sincePush?.has(id) ?? id > beforeHead,
       // One from before the merge has had its refusal, so it is answered already.
       isSinceMerge: () => true,
-      canWrite: (user) => this.#canWrite(user),
+      canWrite: (user) => this.access.canWrite(user),
     });
     if (!isOurRevert(pull)) return review;
     return { ...review, mayPreview: true, missing: review.missing.filter(({ type }) => type !== 'ok-to-test') };
@@ -78,11 +84,5 @@ export class Conversation {
     const header = headerOf(instance, topic, note);
     const body = header + text(forge.commentLimit - header.length);
     await ensureComment(forge, this.pull.number, this.comments, markerOf(instance, topic), body);
-  }
-
-  async #canWrite(user: string): Promise<boolean> {
-    const allowed = this.#access.get(user) ?? (await this.context.forge.canWrite(user));
-    this.#access.set(user, allowed);
-    return allowed;
   }
 }

@@ -1,7 +1,9 @@
 import { readOwners } from '@tenantry/review';
 import { expect, test, vi } from 'vitest';
+import { RightOfWay } from '../right-of-way.ts';
 import { AutoMerger, UNAFFECTED } from './auto-merge.ts';
 import { OpenPull } from './open-pull.ts';
+import { OpenPulls } from './open-pulls.ts';
 
 /** A forge that cannot tell which comments follow a push. It shows what Gitea cannot be made to do. */
 async function deskOf({ fromFork = false, files = ['tenantry.yaml'], affectsUs = true } = {}) {
@@ -40,24 +42,27 @@ async function deskOf({ fromFork = false, files = ['tenantry.yaml'], affectsUs =
     conflicts: [],
     unconfirmed: [],
   };
-  const previewer = { changedPaths: vi.fn(async () => ['file']), preview: async () => ({ preview, affectsUs }) };
+  const previewer = {
+    merge: vi.fn(async () => ({ changedPaths: ['file'] })),
+    preview: vi.fn(async () => ({ preview, affectsUs })),
+  };
   const { signal } = new AbortController();
   const context = {
     forge,
     instance: 'a',
     branch: 'main',
     pollMs: 1000,
-    log: { info() {} },
+    log: { info() {}, child: () => ({ info() {}, error() {} }) },
     stopping: signal,
     repository: { remoteTip: async () => 'base' },
   };
   const tree = { files: new Map(files.map((file) => [file, {}])) };
   const instance = { name: 'a', pullRequests: { autoMerge: true, mergeMethod: 'merge' } };
   const base = { snapshot: { tree, catalog: { revision: 'base', instance } }, owners: await readOwners(tree) };
-  const desk = { ...context, previewer, merger: new AutoMerger(context) };
+  const desk = { ...context, previewer, rightOfWay: new RightOfWay(), merger: new AutoMerger(context) };
   // Each look is a new process's first.
   const look = () => new OpenPull(desk, base, signal).look({ ...pull });
-  return { pull, forge, previewer, statuses, say, look };
+  return { desk, base, pull, forge, previewer, statuses, say, look };
 }
 
 test('R33: a posting error shows in the status, and nothing is merged', async () => {
@@ -79,13 +84,56 @@ test('the note in our comment ties /ok-to-test to one head, across restarts', as
   const { pull, previewer, say, look } = await deskOf({ fromFork: true });
   say('approver', '/ok-to-test');
   await look();
-  expect(previewer.changedPaths).not.toHaveBeenCalled();
+  expect(previewer.merge).not.toHaveBeenCalled();
   say('approver', '/ok-to-test');
   await look();
   pull.head = 'two';
   await look();
   await look();
-  expect(previewer.changedPaths.mock.calls.map(([{ head }]) => head)).toEqual(['one']);
+  expect(previewer.merge.mock.calls.map(([{ head }]) => head)).toEqual(['one']);
+});
+
+test("a writer's branch is previewed while its head is checked, each thing is asked once, and a stranger's is not fetched", async () => {
+  const { pull, forge, previewer, statuses, look } = await deskOf();
+  const asked = ['canWrite', 'listComments', 'commentsSincePush'].map((name) => vi.spyOn(forge, name));
+  let answer;
+  vi.spyOn(forge, 'getPull').mockReturnValueOnce(new Promise((resolve) => (answer = resolve)));
+  const looking = look();
+  await vi.waitFor(() => expect(previewer.preview).toHaveBeenCalled());
+  expect([forge.writeComment.mock.calls, statuses.size]).toEqual([[], 0]);
+  answer(pull);
+  await looking;
+  const counted = [...asked, forge.getPull, previewer.merge, previewer.preview, forge.writeComment];
+  expect(counted.map(({ mock }) => mock.calls.length)).toEqual([1, 1, 0, 1, 1, 1, 1]);
+
+  forge.canWrite.mockResolvedValue(false);
+  await look();
+  expect(previewer.merge).toHaveBeenCalledTimes(1);
+});
+
+test('a slow preview is announced, and ends although its base never stops moving', async () => {
+  const { desk, base, pull, forge, previewer, statuses } = await deskOf();
+  const previewed = await previewer.preview();
+  const runs = [];
+  previewer.preview.mockImplementation(
+    (_change, { signal }) =>
+      new Promise((resolve, reject) => {
+        runs.push({ signal, end: () => resolve(previewed) });
+        signal.addEventListener('abort', () => reject(signal.reason));
+      }),
+  );
+  forge.listPulls = async () => [pull];
+  const open = new OpenPulls(desk, () => {});
+  for (let commit = 1; commit <= 6; commit++) {
+    open.rebase();
+    const moved = { ...base };
+    await vi.waitFor(() => open.poll(moved).then(() => expect(runs).toHaveLength(Math.min(commit, 3))), 30_000);
+  }
+  expect(runs.map(({ signal }) => signal.aborted)).toEqual([true, true, false]);
+  await vi.waitFor(() => expect(statuses.get('tenantry/a/preview')?.description).toBe('Previewing'), 30_000);
+  runs[2].end();
+  await vi.waitFor(() => expect(statuses.get('tenantry/a/preview').state).toBe('success'), 30_000);
+  await open.abandon();
 });
 
 test.each([

@@ -3,14 +3,20 @@ import { digestOf, messageOf, sameJson } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { oneLine, previewComment, previewVerdict } from '@tenantry/report';
 import type { Owners, Review } from '@tenantry/review';
+import { outlasts } from '../alarm.ts';
+import type { RightOfWay } from '../right-of-way.ts';
+import { Access } from './access.ts';
 import { type AutoMerger, type Candidate, UNAFFECTED } from './auto-merge.ts';
 import { type PullContext, statusContext } from './context.ts';
 import { Conversation } from './conversation.ts';
 import { describeMissing, footerOf, quoted } from './footer.ts';
 import { noteIn } from './notes.ts';
 import type { Previewed, Previewer } from './previewer.ts';
+import { PullPreview } from './pull-preview.ts';
 import { answerAtOnce, confirmPrune } from './replies.ts';
 
+/** A preview that ends sooner needs no pending status, which its comment would have to wait for. */
+const ANNOUNCE_AFTER_MS = 500;
 const FIRST_MERGE_RETRY_MS = 2000;
 const LONGEST_MERGE_RETRY_MS = 5 * 60_000;
 
@@ -22,24 +28,28 @@ export interface Base {
 export interface Desk extends PullContext {
   previewer: Previewer;
   merger: AutoMerger;
+  rightOfWay: RightOfWay;
 }
 
 /** One head of an open pull request against one base. It keeps only what would be slow to work out again. */
 export class OpenPull {
   #beforeHead: number | undefined;
-  #changedPaths: string[] | undefined;
+  #changedPaths: readonly string[] = [];
   #announced: string | undefined;
-  #previewed: (Previewed & { digest: string }) | undefined;
+  #letOthersOn: (() => void) | undefined;
   #waiting: { candidate: Candidate; needs: string[] } | undefined;
   #refusal: { reason: string; delay: number; retryAt: number } | undefined;
   #headInDoubt = false;
   readonly #seenAt = Date.now();
+  readonly #work: PullPreview;
 
   constructor(
     private readonly desk: Desk,
     private readonly base: Base,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.#work = new PullPreview(desk, base.snapshot, { signal, onLarge: () => this.#letOthersOn?.() });
+  }
 
   /** What it waits for can change without a new version. */
   get isWaiting(): boolean {
@@ -56,14 +66,29 @@ export class OpenPull {
   /** Answers commands, brings the comment and the status up to date, and merges if it may. */
   async look(pull: PullRequest): Promise<void> {
     this.#waiting = undefined;
+    this.#letOthersOn = this.desk.rightOfWay.claim();
     try {
-      await this.#look(await Conversation.read(this.desk, pull));
+      const access = new Access(this.desk.forge);
+      const reading = Conversation.read(this.desk, pull, access);
+      // The look takes up this work, and meets its faults itself.
+      this.#startEarly(pull, access, reading).catch(() => undefined);
+      await this.#look(await reading);
     } catch (error) {
       const description = `Tenantry will try again: ${oneLine(messageOf(error))}`;
       // The first error is the one to log.
       await this.#setStatus(pull, { state: 'failure', description }).catch(() => undefined);
       throw error;
+    } finally {
+      this.#letOthersOn();
     }
+  }
+
+  /** No comment has a say in whether a writer's own branch is previewed, so that need not wait for the checks. */
+  async #startEarly(pull: PullRequest, access: Access, reading: Promise<Conversation>): Promise<void> {
+    if (pull.fromFork || !(await access.canWrite(pull.author))) return;
+    this.#changedPaths = (await this.#work.merge(pull)).changedPaths;
+    const conversation = await reading;
+    this.#work.start(conversation, await this.#review(conversation));
   }
 
   async #look(conversation: Conversation): Promise<void> {
@@ -85,7 +110,7 @@ export class OpenPull {
 
   #review(conversation: Conversation): Promise<Review> {
     this.#beforeHead ??= conversation.notedBeforeHead ?? conversation.lastId;
-    return conversation.review(this.base.owners, this.#changedPaths ?? [], this.#beforeHead);
+    return conversation.review(this.base.owners, this.#changedPaths, this.#beforeHead);
   }
 
   async #awaitTrust(conversation: Conversation, { actions, refusals }: Review): Promise<void> {
@@ -103,7 +128,7 @@ export class OpenPull {
   }
 
   async #prepare(conversation: Conversation): Promise<{ review: Review; previewed: Previewed & { digest: string } }> {
-    this.#changedPaths ??= await this.desk.previewer.changedPaths(conversation.pull, this.base.snapshot);
+    this.#changedPaths = (await this.#work.merge(conversation.pull)).changedPaths;
     const review = await this.#review(conversation);
     await answerAtOnce(conversation, review);
     for (const action of conversation.unanswered(review.actions)) {
@@ -117,22 +142,13 @@ export class OpenPull {
   }
 
   async #preview(conversation: Conversation, review: Review): Promise<Previewed & { digest: string }> {
-    const { number, head } = conversation.pull;
-    const { snapshot } = this.base;
-    const confirmed = conversation.confirmedUnits(review);
-    const retest = review.actions.findLast(({ command }) => command === 'retest')?.commentId ?? 0;
-    const digest = digestOf([head, snapshot.catalog.revision, retest, confirmed, this.desk.previewer.suspensions]);
-    if (this.#previewed?.digest === digest) return this.#previewed;
-
+    const { digest, made } = this.#work.start(conversation, review);
     // After a restart, or on a retry, the status stands while the same preview is made again.
-    if (digest !== this.#announced && digest !== noteIn(conversation.ours('preview')).digest) {
+    const isNew = digest !== this.#announced && digest !== noteIn(conversation.ours('preview')).digest;
+    if (isNew && (await outlasts(made, ANNOUNCE_AFTER_MS)))
       await this.#setStatus(conversation.pull, { state: 'pending', description: 'Previewing' });
-      this.#announced = digest;
-    }
-    this.#previewed = { ...(await this.desk.previewer.preview(head, snapshot, confirmed, this.signal)), digest };
-    const { base, units } = this.#previewed.preview;
-    this.desk.log.info({ pull: number, head, base, units: units.length }, 'previewed');
-    return this.#previewed;
+    this.#announced = digest;
+    return { ...(await made), digest };
   }
 
   async #publish(

@@ -4,6 +4,9 @@ import { Attempts } from './context.ts';
 import { Freshness } from './freshness.ts';
 import { type Base, type Desk, OpenPull } from './open-pull.ts';
 
+/** A look that a moving base has cut short so often is then let finish on the base that it has. */
+const MOST_RESTARTS = 2;
+
 interface Tracked {
   head: string;
   base: Base;
@@ -19,6 +22,7 @@ export class OpenPulls {
   readonly #running = new Map<number, Promise<void>>();
   /** Those that were still busy when their turn came. */
   readonly #passedOver = new Set<number>();
+  readonly #restarts = new Map<number, number>();
 
   constructor(
     private readonly desk: Desk,
@@ -29,7 +33,9 @@ export class OpenPulls {
   async poll(base: Base): Promise<number> {
     const pulls = await this.desk.forge.listPulls('open', this.desk.branch);
     const heads = new Map(pulls.map(({ number, head }) => [number, head]));
-    this.#drop((tracked, number) => tracked.head !== heads.get(number) || tracked.base !== base);
+    this.#drop((tracked, number) => tracked.head !== heads.get(number));
+    for (const number of this.#restarts.keys()) if (!heads.has(number)) this.#restarts.delete(number);
+    this.rebase(base);
     let due = Infinity;
     for (const pull of this.desk.stopping.aborted ? [] : pulls) {
       const tracked = this.#tracked.get(pull.number) ?? this.#track(pull, base);
@@ -43,7 +49,18 @@ export class OpenPulls {
     return due;
   }
 
-  /** Aborts all work, as when the base has moved. */
+  /** Aborts the work on any other base. */
+  rebase(base?: Base): void {
+    this.#drop((tracked, number) => {
+      if (tracked.base === base) return false;
+      if (!this.#running.has(number)) return true;
+      const restarts = this.#restarts.get(number) ?? 0;
+      this.#restarts.set(number, Math.min(restarts + 1, MOST_RESTARTS));
+      return restarts < MOST_RESTARTS;
+    });
+  }
+
+  /** Aborts all work. */
   async abandon(): Promise<void> {
     this.#drop(() => true);
     await Promise.all(this.#running.values());
@@ -83,6 +100,7 @@ export class OpenPulls {
       pull.number,
       looking.then(() => {
         this.#running.delete(pull.number);
+        if (!superseded.signal.aborted) this.#restarts.delete(pull.number);
         if (this.#passedOver.delete(pull.number)) this.pollAgain();
       }),
     );

@@ -1,18 +1,29 @@
 import { posix } from 'node:path';
 import { createCatalogReader } from '@tenantry/catalog';
 import type { PullRequest } from '@tenantry/forge';
-import type { Repository } from '@tenantry/git';
+import type { MergeResult, Repository } from '@tenantry/git';
 import type { Preview, Suspension } from '@tenantry/model';
-import { mergeSnapshot, previewChange, type Snapshot } from '@tenantry/pipeline';
+import { affectedUnits, type Merge, mergeSnapshot, previewChange, type Snapshot } from '@tenantry/pipeline';
 import pLimit from 'p-limit';
 import type { Calls } from '../calls.ts';
-import { previewStages } from '../remote-stages.ts';
+import { bulkStages, previewStages } from '../remote-stages.ts';
+import type { RightOfWay } from '../right-of-way.ts';
 
-const PREVIEWS_AT_ONCE = 3;
+const SMALL_AT_ONCE = 3;
+/** A change that affects more units than this is large. */
+const MOST_UNITS_OF_SMALL = 32;
 
 export interface PreviewTools extends Pick<Parameters<typeof previewChange>[0], 'renderer' | 'cache'> {
   live: NonNullable<Parameters<typeof previewChange>[0]['live']>;
   caller: Calls;
+  rightOfWay: RightOfWay;
+}
+
+interface Change {
+  base: Snapshot;
+  head: string;
+  trees: MergeResult;
+  confirmed: readonly string[];
 }
 
 export interface Previewed {
@@ -20,10 +31,11 @@ export interface Previewed {
   affectsUs: boolean;
 }
 
-/** Fetches, merges and plans pull requests, a few at a time. */
+/** Fetches, merges and plans pull requests. Large ones take turns, and give way to all else. */
 export class Previewer {
   readonly #reader = createCatalogReader({ env: process.env });
-  readonly #aFewAtATime = pLimit(PREVIEWS_AT_ONCE);
+  readonly #small = pLimit(SMALL_AT_ONCE);
+  readonly #large = pLimit(1);
 
   constructor(
     private readonly repository: Repository,
@@ -36,20 +48,33 @@ export class Previewer {
   }
 
   /** Fetches its head. */
-  async changedPaths({ head, headRef }: PullRequest, base: Snapshot): Promise<string[]> {
-    await this.repository.fetch(headRef);
-    return (await this.repository.merge(base.catalog.revision, head)).changedPaths;
+  async merge({ head, headRef, fromFork }: PullRequest, base: Snapshot): Promise<MergeResult> {
+    // The tip of one of the repository's own branches can be had without listing refs first.
+    await this.repository.fetch(fromFork ? headRef : head);
+    return this.repository.merge(base.catalog.revision, head);
   }
 
-  preview(head: string, base: Snapshot, confirmed: readonly string[], signal: AbortSignal): Promise<Previewed> {
-    const { caller, ...tools } = this.tools;
-    return this.#aFewAtATime(async () => {
+  async preview(change: Change, { signal, onLarge }: { signal: AbortSignal; onLarge: () => void }): Promise<Previewed> {
+    const { caller, rightOfWay, ...tools } = this.tools;
+    const { base, head } = change;
+    const merge = await this.#small(() => {
       signal.throwIfAborted();
-      const merge = await mergeSnapshot({ repository: this.repository, reader: this.#reader, base, head, confirmed });
-      const stages = previewStages(caller, { revision: head, signal });
+      return mergeSnapshot({ ...change, repository: this.repository, reader: this.#reader });
+    });
+    const large = isLarge(base, merge);
+    if (large) onLarge();
+    return (large ? this.#large : this.#small)(async () => {
+      if (large) await rightOfWay.giveWay();
+      signal.throwIfAborted();
+      const running = { revision: head, signal };
+      const stages = large ? bulkStages(caller, running, rightOfWay) : previewStages(caller, running);
       const preview = await previewChange({ ...tools, base, merge, stages, signal });
       const found = preview.units.length + preview.diagnostics.length + preview.conflicts.length;
       return { preview, affectsUs: found > 0 || merge.changedPaths.includes(posix.join(base.path, 'tenantry.yaml')) };
     });
   }
+}
+
+function isLarge(base: Snapshot, { snapshot }: Merge): boolean {
+  return snapshot !== undefined && affectedUnits(base.catalog, snapshot.catalog).length > MOST_UNITS_OF_SMALL;
 }

@@ -3,6 +3,7 @@ import type { Snapshot } from '@tenantry/pipeline';
 import { readOwners } from '@tenantry/review';
 import { Alarm, pause } from '../alarm.ts';
 import { Outage } from '../outage.ts';
+import type { RightOfWay } from '../right-of-way.ts';
 import type { Pass } from '../sync-loop.ts';
 import { AutoMerger } from './auto-merge.ts';
 import type { PullContext } from './context.ts';
@@ -15,8 +16,10 @@ import { Progress } from './progress.ts';
 import { Results } from './results.ts';
 import { Reverter } from './rollback.ts';
 
-/** However many webhooks come, the forge is not asked more often than this. */
-const SHORTEST_GAP_MS = 250;
+/** However many webhooks come, the forge is not asked more often than this, once a short burst is spent. */
+const MEAN_GAP_MS = 250;
+/** One push to a pull request brings several webhooks. */
+const BURST = 4;
 /** Until a new base is applied, a preview would show its changes as drift. */
 const WAIT_FOR_SYNC_MS = 20_000;
 /** The longest that a sync waits to learn of a /confirm-prune, once for each tip. */
@@ -35,7 +38,8 @@ interface Tip {
   snapshot: Snapshot;
   held: boolean;
   synced: boolean;
-  seenAt: number;
+  /** Since when the cluster has been behind the branch. */
+  behindSince: number;
   /** Rung when the merged pull requests have been read since. */
   scanned: Alarm | undefined;
   base?: Base;
@@ -51,18 +55,26 @@ export class PullRequests {
   readonly #open: OpenPulls;
   readonly #merged: MergedPulls;
   readonly #results: Results;
+  readonly #rightOfWay: RightOfWay;
   #tip: Tip | undefined;
 
   constructor({ context, tools, pushClone, path, onConfirmation }: PullRequestsOptions) {
     const { log, countError, repository } = context;
+    const { rightOfWay } = tools;
     this.#context = context;
+    this.#rightOfWay = rightOfWay;
     this.#outages = {
       open: new Outage('list open pull requests', log, countError),
       merged: new Outage('follow merged pull requests', log, countError),
     };
     this.#progress = new Progress(tools.live.view);
     this.#landings = new Landings(context, path);
-    const desk = { ...context, previewer: new Previewer(repository, tools), merger: new AutoMerger(context) };
+    const desk = {
+      ...context,
+      rightOfWay,
+      previewer: new Previewer(repository, tools),
+      merger: new AutoMerger(context),
+    };
     this.#open = new OpenPulls(desk, () => this.#alarms.open.ring());
     const reverter = new Reverter(context, pushClone, this.#progress);
     const reporting = { ...context, landings: this.#landings, progress: this.#progress, reverter };
@@ -76,9 +88,10 @@ export class PullRequests {
   }
 
   tipChanged(snapshot: Snapshot, held: boolean): void {
-    this.#tip = { snapshot, held, synced: held, seenAt: Date.now(), scanned: new Alarm() };
+    const behindSince = this.#tip?.synced === false ? this.#tip.behindSince : Date.now();
+    this.#tip = { snapshot, held, synced: held, behindSince, scanned: new Alarm() };
     this.#progress.tipChanged(snapshot.catalog);
-    void this.#open.abandon();
+    this.#open.rebase();
     this.hint();
   }
 
@@ -102,7 +115,7 @@ export class PullRequests {
   /** Until the service stops. It never rejects. */
   async run(): Promise<void> {
     await Promise.all([
-      this.#repeat('open', (tip) => this.#pollOpen(tip)),
+      this.#repeat('open', (tip) => this.#rightOfWay.during(() => this.#pollOpen(tip))),
       this.#repeat('merged', (tip) => this.#pollMerged(tip)),
     ]);
     await this.#open.abandon();
@@ -112,11 +125,16 @@ export class PullRequests {
   async #repeat(name: 'open' | 'merged', poll: (tip: Tip) => Promise<number>): Promise<void> {
     const { pollMs, stopping } = this.#context;
     const isStopping = (): boolean => stopping.aborted;
+    const gap = Math.min(pollMs, MEAN_GAP_MS);
+    let paidUpAt = 0;
     while (!isStopping()) {
       try {
+        // The same webhook may bring a commit to apply or a change to preview.
+        if (name === 'merged') await this.#rightOfWay.giveWay();
+        paidUpAt = Math.max(paidUpAt, Date.now()) + gap;
         const due = Math.min(this.#tip ? await poll(this.#tip) : Infinity, Date.now() + pollMs);
         this.#outages[name].succeeded();
-        await pause(Math.min(pollMs, SHORTEST_GAP_MS), stopping);
+        await pause(paidUpAt - (BURST - 1) * gap - Date.now(), stopping);
         await this.#alarms[name].sleepUntil(due, stopping);
       } catch (error) {
         if (!isStopping()) await pause(this.#outages[name].failed(error), stopping);
@@ -125,9 +143,11 @@ export class PullRequests {
   }
 
   async #pollOpen(tip: Tip): Promise<number> {
-    if (!tip.synced && Date.now() < tip.seenAt + WAIT_FOR_SYNC_MS) return tip.seenAt + WAIT_FOR_SYNC_MS;
+    const waitUntil = tip.behindSince + WAIT_FOR_SYNC_MS;
+    if (!tip.synced && Date.now() < waitUntil) return waitUntil;
     const { snapshot } = tip;
-    return this.#open.poll((tip.base ??= { snapshot, owners: await readOwners(snapshot.tree) }));
+    const { tree, catalog } = snapshot;
+    return this.#open.poll((tip.base ??= { snapshot, owners: await readOwners(tree, catalog.teamRoots) }));
   }
 
   async #pollMerged(tip: Tip): Promise<number> {

@@ -1,5 +1,5 @@
-import type { ClusterView } from '@tenantry/kube';
 import { UnreachableError } from '@tenantry/model';
+import type { Reconciler } from '@tenantry/pipeline';
 import { connect, openClone, type ServiceContext } from '@tenantry/service';
 import type { Alarm } from '../alarm.ts';
 import type { Post } from '../lead.ts';
@@ -9,7 +9,7 @@ import { PullRequests } from './pull-requests.ts';
 
 interface PullOptions {
   tools: Tools;
-  view: ClusterView;
+  reconciler: Reconciler;
   path: string;
   /** Rung for another pass. */
   alarm: Alarm;
@@ -20,7 +20,13 @@ interface PullOptions {
 export async function openPullRequests(
   service: ServiceContext,
   { options, instance, repository, source, onForge }: Post,
-  { tools: { cluster, renderer, caller, metrics }, view, path, alarm, stopping }: PullOptions,
+  {
+    tools: { cluster, renderer, caller, metrics, rightOfWay },
+    reconciler: { view, isIntact },
+    path,
+    alarm,
+    stopping,
+  }: PullOptions,
 ): Promise<PullRequests | undefined> {
   if (!onForge) return undefined;
   const { broker, log } = service;
@@ -30,7 +36,7 @@ export async function openPullRequests(
   const countError = (): void => metrics.failed('forge');
   return new PullRequests({
     context: { forge, repository, instance, branch: source.branch, pollMs, log, countError, stopping },
-    tools: { caller, renderer, cache: renderCache(broker), live: { cluster, view } },
+    tools: { caller, renderer, rightOfWay, cache: renderCache(broker), live: { cluster, view, isIntact } },
     pushClone: await openClone(service, { purpose: 'revert', url: repo, token: pushToken }),
     path,
     onConfirmation: () => alarm.ring(),

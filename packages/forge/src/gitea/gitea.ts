@@ -39,11 +39,13 @@ export function createGitea(connection: ForgeConnection): Forge {
 
     async getPull(number, repository = connection.repository) {
       if (!/^\w[\w.-]*\/(?!\.\.?$)[\w.-]+$/.test(repository)) return undefined;
-      const pull = await unless([404], api.get(`/repos/${repository}/pulls/${number}`, schema.pullSchema));
-      if (!pull) return undefined;
       // Gitea gives the branch's tip, which is ahead of the ref just after a push, and moves on after a merge.
       const path = `/repos/${repository}/git/refs/pull/${number}/head`;
-      const refs = await unless([403, 404], api.get(path, schema.refsSchema.or(schema.refsSchema.element)));
+      const [pull, refs] = await Promise.all([
+        unless([404], api.get(`/repos/${repository}/pulls/${number}`, schema.pullSchema)),
+        unless([403, 404], api.get(path, schema.refsSchema.or(schema.refsSchema.element))),
+      ]);
+      if (!pull) return undefined;
       const sha = [refs].flat()[0]?.object.sha ?? pull.head.sha;
       return schema.toPullRequest({ ...pull, head: { ...pull.head, sha } });
     },

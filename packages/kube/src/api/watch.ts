@@ -19,6 +19,8 @@ export interface FollowOptions extends ListOptions {
   onEvent(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: KubeObject): void;
   /** For the log only: following goes on. */
   onError(error: Error): void;
+  /** Events may be missed from now until the next list. */
+  onGap?(): void;
   idleMs?: number;
 }
 
@@ -43,6 +45,7 @@ export async function followResources(client: KubeClient, resource: Resource, op
     } catch (error) {
       if (stopped()) return;
       resourceVersion = undefined;
+      options.onGap?.();
       if (!isRoutine(error)) options.onError(error instanceof Error ? error : new Error(String(error)));
     }
     if (performance.now() - watchingSince > STEADY_MS) failures = 0;

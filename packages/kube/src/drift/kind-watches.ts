@@ -18,7 +18,7 @@ export interface KindListener {
 
 /** One watch for each kind, of the metadata of the objects with the instance's label. */
 export class KindWatches {
-  readonly #watches = new Map<string, { apiVersion: string; stop: AbortController }>();
+  readonly #watches = new Map<string, { apiVersion: string; stop: AbortController; isCurrent: boolean }>();
   readonly #told = new Set<string>();
 
   constructor(
@@ -40,6 +40,11 @@ export class KindWatches {
     }
   }
 
+  /** The listener has been told all that has happened to the kind's objects. */
+  isCurrent(kind: string): boolean {
+    return this.#watches.get(kind)?.isCurrent === true;
+  }
+
   /** The next `match` tries the kinds that were refused again. */
   forgetRefusals(): void {
     for (const [kind, { stop }] of this.#watches) if (stop.signal.aborted) this.#watches.delete(kind);
@@ -49,12 +54,17 @@ export class KindWatches {
     const { listener } = this;
     const kind = groupKindOf(resource);
     const stop = new AbortController();
-    this.#watches.set(kind, { apiVersion: resource.apiVersion, stop });
+    const watch = { apiVersion: resource.apiVersion, stop, isCurrent: false };
+    this.#watches.set(kind, watch);
     void followResources(this.cluster.client, resource, {
       labelSelector: `${INSTANCE_LABEL}=${this.instance}`,
       metadataOnly: true,
       signal: AbortSignal.any([listener.signal, stop.signal]),
-      onList: (objects) => listener.onList(kind, objects),
+      onList: (objects) => {
+        listener.onList(kind, objects);
+        watch.isCurrent = true;
+      },
+      onGap: () => (watch.isCurrent = false),
       onEvent: (type, object) => listener.onEvent(object, type === 'DELETED'),
       onError: (error) => {
         // A cluster that cannot be reached is no fault of this kind, and the watch of the records tells of it.

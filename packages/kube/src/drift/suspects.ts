@@ -1,7 +1,7 @@
 import { digestOf, type KubeObject, objectKey, refOf } from '@tenantry/model';
 import { isKeptUp } from '../inspect/drift.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
-import type { UnitRecord } from '../records/record.ts';
+import { type InventoryEntry, type UnitRecord, withKeys } from '../records/record.ts';
 
 /** An object that is not as its record has it. */
 export interface Suspect {
@@ -28,8 +28,8 @@ export class Suspects {
   expect(records: readonly UnitRecord[]): void {
     this.#expected = new Map();
     for (const { id, applied, inventory } of records) {
-      for (const entry of applied ? inventory.filter(isKeptUp) : [])
-        this.#expected.set(objectKey(entry), { unit: id, fingerprint: entry.fingerprint });
+      for (const { key, entry } of applied ? withKeys(inventory) : [])
+        if (isKeptUp(entry)) this.#expected.set(key, { unit: id, fingerprint: entry.fingerprint });
     }
     for (const [key, { fingerprint }] of this.#sightings) {
       const expected = this.#expected.get(key);
@@ -57,6 +57,13 @@ export class Suspects {
     const present = new Set(objects.map((object) => objectKey(refOf(object))));
     for (const object of objects) this.see(object, false);
     for (const key of this.#expected.keys()) if (key.startsWith(`${kind}/`) && !present.has(key)) this.#note(key, {});
+  }
+
+  /** Nothing has been seen of the object but what this entry says. */
+  isAsExpected(entry: InventoryEntry): boolean {
+    const key = objectKey(entry);
+    const expected = this.#expected.get(key)?.fingerprint;
+    return expected !== undefined && expected === entry.fingerprint && !this.#sightings.has(key);
   }
 
   current(): Suspect[] {

@@ -26,12 +26,13 @@ export async function findDrifted(
   cluster: Cluster,
   instance: string,
   records: readonly UnitRecord[],
+  { atOnce = REQUESTS_PER_UNIT, giveWay }: { atOnce?: number; giveWay?: () => Promise<void> } = {},
 ): Promise<Set<string>> {
   const wanted = records.flatMap(({ id, inventory }) => inventory.filter(isKeptUp).map((entry) => ({ id, entry })));
-  const listed = await pLimit(REQUESTS_PER_UNIT).map(
-    managedTypesOf(records),
-    async ([kind, type]) => [kind, await fingerprintsOf(cluster, instance, type)] as const,
-  );
+  const listed = await pLimit(atOnce).map(managedTypesOf(records), async ([kind, type]) => {
+    await giveWay?.();
+    return [kind, await fingerprintsOf(cluster, instance, type)] as const;
+  });
   const live = new Map(listed);
 
   const drifted = wanted.filter(({ entry }) => {
@@ -39,7 +40,7 @@ export async function findDrifted(
     return fingerprints !== undefined && fingerprints.get(objectKey(entry)) !== entry.fingerprint;
   });
   const routes = wanted.filter(({ entry }) => entry.follows);
-  const moved = await pLimit(REQUESTS_PER_UNIT).map(routes, ({ entry }) => hasServicePortMoved(cluster.client, entry));
+  const moved = await pLimit(atOnce).map(routes, ({ entry }) => hasServicePortMoved(cluster.client, entry));
   return new Set([...drifted, ...routes.filter((_, index) => moved[index])].map(({ id }) => id));
 }
 

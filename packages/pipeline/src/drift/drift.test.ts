@@ -142,6 +142,33 @@ test('watches come and go with the kinds, a refused kind is left to the sweep, a
   await eventually(() => expect(open).toBe(0));
 });
 
+test('neither a commit nor a repair waits for a sweep, whose findings come after the commit’s units', async () => {
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'swept', namespace: 'default' } };
+  const accountPath = '/api/v1/namespaces/default/serviceaccounts/swept';
+  bench.proxy.fail(/^GET \S*serviceaccounts\?watch=true/, 403);
+  const service = await follow(bench, 'order', { 'a/a.yaml': account, 'z/z.yaml': configMap('urgent') });
+  await eventually(() => expect(service.unwatchable).toEqual(['ServiceAccount']));
+  await bench.sandbox.request('DELETE', accountPath);
+
+  const list = bench.proxy.hold(/^GET \/api\/v1\/serviceaccounts\?/);
+  const sweeping = service.reconciler.sweep();
+  await eventually(() => expect(list.hits).toBeGreaterThan(0));
+  await service.commit({ 'z/z.yaml': configMap('urgent', { a: '2' }) });
+  expect(await dataOf('urgent')).toEqual({ a: '2' });
+  await edit(configMapPath('urgent'), { data: { a: 'theirs' } });
+  await eventually(() => expect(service.unit('manifests/z').drift).toHaveLength(1));
+  expect(await bench.sandbox.get(accountPath)).toBeUndefined();
+
+  await service.stop();
+  list.remove();
+  await sweeping;
+  service.planned.length = 0;
+  await service.repository.write({ 'z/z.yaml': configMap('urgent', { a: '3' }) });
+  const { sweeping: goesOn } = await service.reconciler.sync(await service.repository.snapshot(), { swept: true });
+  expect([service.planned, goesOn]).toEqual([['manifests/z', 'manifests/a'], false]);
+  expect(await bench.sandbox.get(accountPath)).toBeDefined();
+});
+
 test('a fight is named and backed off from, holds nothing else up, and ends by itself', async () => {
   const rules = { windowMs: 60_000, firstDelayMs: 60_000 };
   const files = (b) => ({ 'a/a.yaml': [configMap('fought', { a: '1', b }), configMap('beside')] });

@@ -1,9 +1,19 @@
-import { type Cluster, KindWatches, managedTypesOf, type Suspect, Suspects, type UnitRecord } from '@tenantry/kube';
-import { objectKey } from '@tenantry/model';
+import {
+  type Cluster,
+  type InventoryEntry,
+  KindWatches,
+  managedTypesOf,
+  type Suspect,
+  Suspects,
+  type UnitRecord,
+} from '@tenantry/kube';
+import { groupKindOf, objectKey } from '@tenantry/model';
 import { type FightRules, Fights } from './fights.ts';
 
 /** Lets the events of one act, such as a deletion and a creation, make one pass. */
 const GATHER_MS = 200;
+/** A commit shares its pass with the repair of no more units than this. */
+const UNITS_PER_PASS = 32;
 
 export interface SentryOptions {
   instance: string;
@@ -45,11 +55,12 @@ export class Sentry {
   }
 
   /** Gives the units that the pass is to plan. */
-  beginPass(isSweep: boolean): string[] {
-    if (isSweep) this.#watches.forgetRefusals();
+  beginPass(): string[] {
     this.#isPassRunning = true;
-    this.#taken = this.#due();
-    return this.#taken.map(({ unit }) => unit);
+    const due = this.#due();
+    const units = [...new Set(due.map(({ unit }) => unit))].slice(0, UNITS_PER_PASS);
+    this.#taken = due.filter(({ unit }) => units.includes(unit));
+    return units;
   }
 
   /** Not for a pass that throws: the next one follows unasked, and finds the same suspects. */
@@ -60,6 +71,16 @@ export class Sentry {
     this.#isPassRunning = false;
     this.#considerSoon();
     await this.#watches.match(managedTypesOf(records));
+  }
+
+  /** At the end of the next pass. */
+  retryRefusedKinds(): void {
+    this.#watches.forgetRefusals();
+  }
+
+  /** The object's kind is being watched, and nobody has touched it. */
+  isIntact(entry: InventoryEntry): boolean {
+    return this.#watches.isCurrent(groupKindOf(entry)) && this.#suspects.isAsExpected(entry);
   }
 
   /** So that the sweep backs off too. */

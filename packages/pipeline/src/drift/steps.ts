@@ -4,16 +4,19 @@ import { forEachLimited } from '../concurrency.ts';
 import type { Pass } from '../sync/pass.ts';
 import { withFound, withoutEndedFights } from './ledger.ts';
 
-/** The applied units to plan again: those that a watch has pointed to, and in a sweep all that differ. */
-export async function beginDrift({ engine, options }: Pass): Promise<Set<string>> {
-  const { cluster, view, sentry } = engine;
-  const { instance, verify } = options;
-  const sighted = sentry?.beginPass(verify) ?? [];
+/** The applied units to plan again: those that a watch or the sweep has pointed to, or with `verify` all that differ. */
+export async function beginDrift(pass: Pass): Promise<Set<string>> {
+  const { cluster, view, sentry } = pass.engine;
+  const { instance, verify, share = [] } = pass.options;
+  const sighted = sentry?.beginPass() ?? [];
   const applied = view.records.values().filter((record) => record.applied);
-  const sweepable = verify ? applied.map((record) => sentry?.withoutPaused(record) ?? record) : [];
-  const swept = verify ? await findDrifted(cluster, instance.name, sweepable) : [];
+  const swept = verify
+    ? await findDrifted(cluster, instance.name, applied)
+    : [...share].flatMap(([id, drifted]) => (drifted ? id : []));
   // A report is checked by each sweep, and acted on as soon as the instance heals again.
-  const reported = verify || instance.drift === 'heal' ? applied.filter((record) => has(record, 'reported')) : [];
+  const reported = applied.filter(
+    (record) => has(record, 'reported') && (instance.drift === 'heal' || pass.verifies(record.id)),
+  );
   return new Set([...sighted, ...swept, ...reported.map(({ id }) => id)]);
 }
 

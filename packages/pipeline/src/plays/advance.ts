@@ -43,7 +43,7 @@ export async function advancePlay(pass: Pass, survey: Survey, surveyed: Surveyed
   if (!plays) return;
   const { id, digest } = surveyed.unit;
   const providers = providersOfPlay(survey, surveyed.unit);
-  if (pass.options.verify || providers.some((provider) => pass.changes.get(provider)?.length)) plays.stale.add(id);
+  if (pass.verifies(id) || providers.some((provider) => pass.changes.get(provider)?.length)) plays.stale.add(id);
   if (surveyed.due) prunes.clear(id);
 
   // Whoever runs the play writes this record too.
@@ -123,7 +123,7 @@ function unlessChecked(context: Context, play: PlayState, { content }: Definitio
   const { unit } = surveyed;
   const { lint } = pass.options.instance.plays;
   const isBlocked = record.outcome.state === 'Blocked' && record.digest === unit.digest;
-  if (isBlocked && pass.options.verify) plays.checks.expire(unit.id);
+  if (isBlocked && pass.verifies(unit.id)) plays.checks.expire(unit.id);
   const subject = digestOf([content.digest, content.entry, lint]);
   const { value, error, retryAt } = plays.checks.ensure(unit.id, subject, async (signal) => {
     const task = { unit: unit.id, content: await packContent(survey.snapshot.tree, content), lint };

@@ -10,7 +10,8 @@ import type { Survey } from '../survey/survey.ts';
 import { withClearance } from '../survey/takeovers.ts';
 import { withoutContent } from './withheld.ts';
 
-const UNITS_AT_ONCE = 8;
+/** Enough to keep the workers busy while batches of plans travel. */
+const UNITS_AT_ONCE = 24;
 
 export type Planner = (task: PlanTask) => Promise<UnitPreview>;
 

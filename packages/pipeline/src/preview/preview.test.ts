@@ -1,10 +1,12 @@
-import { createWorkingCopy } from '@tenantry/sandbox';
+import { createWorkingCopy, eventually } from '@tenantry/sandbox';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { applySnapshot } from '../commands/apply.ts';
 import { diffAgainstBase } from '../commands/diff.ts';
 import { openChange, openSource } from '../source/open-source.ts';
 import { changesOf, type Files, statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
+import { follow } from '../testing/follower.ts';
 import { configMap, configMapPath, deployment, flavor, namespace, tenant } from '../testing/objects.ts';
+import { previewChange } from './preview.ts';
 
 const bench = useBench();
 
@@ -83,6 +85,49 @@ test('only the affected units are rendered and planned, nothing is written, and 
     ),
   );
   expect(changesOf(await repository.preview({ offline: true }))).toEqual(changesOf(preview));
+});
+
+test('the service asks only about objects that change or have drifted, with the same result, and its merge renders nothing', async () => {
+  const sized = (pods) => ({ 'f.yaml': flavor('sized', { quota: { pods } }) });
+  const tenants = ['quiet', 'edited'].map((name) => tenant(name, { flavorRef: { name: 'sized' } }));
+  const service = await follow(bench, 'narrow', { ...sized(10), 't.yaml': tenants }, { drift: 'report' });
+  const { view, isIntact } = service.reconciler;
+  const touched = () => view.records.values().flatMap(({ inventory }) => inventory.filter((entry) => !isIntact(entry)));
+  await bench.sandbox.request('PATCH', '/api/v1/namespaces/edited', { metadata: { labels: { name: 'by-hand' } } });
+  await eventually(() => expect(service.unit('tenant/edited').drift).toHaveLength(1));
+  await eventually(() => expect(touched()).toMatchObject([{ kind: 'Namespace', name: 'edited' }]));
+
+  // The base is read lazily from the directory, so the change gets one of its own.
+  const proposal = await bench.repository(
+    'proposal',
+    { ...sized(20), 't.yaml': tenants },
+    { name: 'narrow', drift: 'report' },
+  );
+  const merge = { head: 'head', snapshot: await proposal.snapshot(), conflicts: [], changedPaths: ['f.yaml'] };
+  const options = { base: await service.repository.snapshot(), merge, renderer: bench.renderer, cache: service.cache };
+  const render = vi.spyOn(bench.renderer, 'run').mockClear();
+  const asked = () =>
+    bench.proxy.requests(/^\w+ \S*\/namespaces\/quiet/).map(({ method, path }) => `${method} ${path}`);
+  const before = asked().length;
+  const preview = await previewChange({ ...options, live: { cluster: view.cluster, view, isIntact } });
+  const quota = '/api/v1/namespaces/quiet/resourcequotas/quiet';
+  expect(asked().slice(before)).toEqual([`GET ${quota}`, `PATCH ${quota}`]);
+  expect(changesOf(preview)).toEqual([
+    'update Namespace edited',
+    'update ResourceQuota edited',
+    'update ResourceQuota quiet',
+  ]);
+  expect(await previewChange({ ...options, live: { cluster: view.cluster, view } })).toEqual(preview);
+
+  await service.commit(sized(20));
+  expect((await bench.sandbox.get(quota)).spec.hard.pods).toBe('20');
+  expect(render.mock.calls.flatMap(([batch]) => batch.items)).toHaveLength(2);
+
+  // While a kind's watch is down, nothing is known of its objects.
+  bench.proxy.hold(/^GET \/api\/v1\/resourcequotas\?/);
+  bench.proxy.disconnect();
+  await eventually(() => expect(touched().filter(({ kind }) => kind === 'ResourceQuota')).toHaveLength(2));
+  bench.proxy.reset();
 });
 
 test('drift is marked apart, even within an object that the change edits', async () => {
@@ -171,4 +216,24 @@ test('a change to tenantry.yaml alone shows the deletions that it lets through, 
 
   await repository.propose({ 'tenantry.yaml': { name: 'renamed' } });
   expect((await repository.preview()).diagnostics).toMatchObject([{ code: 'instance-renamed' }]);
+});
+
+test("a team's change shows and confirms no removal of the platform's", async () => {
+  const inTeam = (name) => configMap(name, {}, { namespace: undefined });
+  const repository = await checkout(
+    'scoped',
+    {
+      'crew.yaml': tenant('crew'),
+      'a/a.yaml': configMap('scoped-a'),
+      'b/b.yaml': configMap('scoped-b'),
+      'teams/crew/a.yaml': inTeam('a'),
+      'teams/crew/old/a.yaml': inTeam('old'),
+    },
+    { teams: './teams', prune: { confirmAbove: 0 } },
+  );
+  await repository.onMain({ a: null, b: null, 'teams/crew/broken.yaml': 'a: [' });
+  await repository.propose({ 'teams/crew/broken.yaml': null, 'teams/crew/old': null });
+  const preview = await repository.preview();
+  expect(preview.units.map(({ id }) => id)).toEqual(['manifests/teams/crew', 'manifests/teams/crew/old']);
+  expect(preview.unconfirmed).toEqual(['manifests/teams/crew/old']);
 });

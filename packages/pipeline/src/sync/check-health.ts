@@ -12,7 +12,7 @@ export async function checkUnitsHealth(pass: Pass, survey: Survey): Promise<void
   await forEachLimited(
     [...survey.units.values()].filter(({ unit, record, due, obstacle, digest }) => {
       if (due || obstacle || !record?.applied || unit.type === 'watch' || unit.type === 'play') return false;
-      return pass.options.verify || (record.outcome.state !== 'Ready' && healthChecks.isDue(unit.id, digest));
+      return pass.verifies(unit.id) || (record.outcome.state !== 'Ready' && healthChecks.isDue(unit.id, digest));
     }),
     pass.limits,
     async ({ unit, record, digest, subscriptions }) => {

@@ -13,6 +13,7 @@ import {
 } from '@tenantry/kube';
 import { type Change, type Diagnostic, type Drift, type Instance, isCrd, sameJson } from '@tenantry/model';
 import type { Sentry } from '../drift/sentry.ts';
+import type { Share } from '../drift/sweep.ts';
 import type { Plays } from '../plays/plays.ts';
 import type { Progress } from '../progress.ts';
 import { redactDiagnostics } from '../redaction.ts';
@@ -42,6 +43,8 @@ export interface PassOptions {
   isSelected: Selection;
   /** Look at everything, and not only at what has changed. */
   verify: boolean;
+  /** Otherwise, the units that the sweep wants it done for. */
+  share?: Share;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
 }
@@ -70,6 +73,10 @@ export class Pass {
 
   get limits(): { concurrency: number; signal: AbortSignal } {
     return { concurrency: this.engine.concurrency, signal: this.signal };
+  }
+
+  verifies(id: string): boolean {
+    return this.options.verify || this.options.share?.has(id) === true;
   }
 
   /** Taken with the first write, so that a commit that changes nothing writes nothing. */

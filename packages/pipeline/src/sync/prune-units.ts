@@ -49,7 +49,7 @@ export async function pruneUnits(pass: Pass, survey: Survey, unconfirmed: Readon
       if (!isSelected(record.id) || unconfirmed.has(record.id)) return false;
       if (surveyed && !(record.applied && record.digest === surveyed.digest)) return false;
       const subject = subjectOf(survey, departure);
-      return !tried.has(subject) && (pass.options.verify || pass.engine.prunes.isDue(record.id, subject));
+      return !tried.has(subject) && (pass.verifies(record.id) || pass.engine.prunes.isDue(record.id, subject));
     });
     if (due.length === 0) return;
 

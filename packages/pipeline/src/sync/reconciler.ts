@@ -1,8 +1,16 @@
-import { type Cluster, ClusterView, installRecordKinds, SupersededError, type UnitRecord } from '@tenantry/kube';
+import {
+  type Cluster,
+  ClusterView,
+  installRecordKinds,
+  SupersededError,
+  type UnitRecord,
+  type Witness,
+} from '@tenantry/kube';
 import { type Result, type UnitResult, UsageError } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
 import { Sentry, type SentryOptions } from '../drift/sentry.ts';
 import { beginDrift, endDrift } from '../drift/steps.ts';
+import { Sweep, type SweepOptions } from '../drift/sweep.ts';
 import { changesValues } from '../inputs/values-objects.ts';
 import type { Plays } from '../plays/plays.ts';
 import type { Watchful } from '../progress.ts';
@@ -45,6 +53,8 @@ export interface SyncOptions extends Watchful {
   units?: readonly string[];
   /** Also look for drift, and look again at what is Blocked or Ready. */
   verify?: boolean;
+  /** Do that for a share of the units that `sweep` has found. */
+  swept?: boolean;
 }
 
 export interface SyncOutcome {
@@ -58,6 +68,8 @@ export interface SyncOutcome {
   waits: Wait[];
   /** When a retry, a health check or a deletion is next due, in epoch milliseconds. */
   wakeAt?: number;
+  /** The sweep has found units that no pass has verified yet. */
+  sweeping: boolean;
   /** Someone else is syncing this instance, so the pass stopped early. */
   superseded: boolean;
 }
@@ -66,6 +78,7 @@ export interface SyncOutcome {
 export class Reconciler {
   readonly #engine: Engine;
   readonly #charts: ChartRenders;
+  readonly #sweep = new Sweep();
   #stale = true;
 
   private constructor(private readonly options: ReconcilerOptions) {
@@ -110,6 +123,14 @@ export class Reconciler {
     return this.#engine.view;
   }
 
+  /** What its watches know, which a preview need not ask the cluster. */
+  readonly isIntact: Witness = (entry) => this.#engine.sentry?.isIntact(entry) === true;
+
+  /** Finds the units that are worth verifying. It may run beside the passes. */
+  sweep(options: SweepOptions = {}): Promise<void> {
+    return this.#sweep.read(this.#engine, this.options.instance, options);
+  }
+
   async sync(snapshot: Snapshot, options: SyncOptions = {}): Promise<SyncOutcome> {
     const { instance, revision } = snapshot.catalog;
     if (instance?.name !== this.options.instance)
@@ -125,12 +146,14 @@ export class Reconciler {
       revision,
       isSelected,
       verify: options.verify ?? false,
+      share: options.swept ? this.#sweep.nextShare() : undefined,
     });
     // After a pass that throws, we cannot tell which writes have landed.
     this.#stale = true;
     const earlier = view.records.values();
     const survey = await this.#run(pass, snapshot);
     await endDrift(pass);
+    if (pass.options.share) this.#sweep.settle(pass.options.share, pass.signal.aborted);
     this.#stale = pass.superseded;
 
     const recorded = view.records.values().filter(({ id }) => isSelected(id));
@@ -154,7 +177,8 @@ export class Reconciler {
         );
     const waits = waitsAmong(recorded, (id) => view.records.get(id));
     const { drift, superseded } = pass;
-    return { result, departed, drift, waits, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded };
+    const sweeping = !this.#sweep.isOver;
+    return { result, departed, drift, waits, sweeping, wakeAt: wakeAt === Infinity ? undefined : wakeAt, superseded };
   }
 
   /** Reads the cluster again. A reconciler that follows the cluster needs this only after a fault. */
@@ -174,11 +198,11 @@ export class Reconciler {
 
     function isDue(id: string, digest: string, record: UnitRecord | undefined): boolean {
       if (isNewlySuspended(view, id, record)) return true;
-      if (!verify && !retries.isDue(id, digest)) return false;
+      if (!pass.verifies(id) && !retries.isDue(id, digest)) return false;
       if (record?.digest !== digest) return true;
       if (record.applied) return drifted.has(id);
       if (confirmed.has(id)) return true;
-      return verify || record.outcome.state !== 'Blocked' || record.outcome.operators !== undefined;
+      return pass.verifies(id) || record.outcome.state !== 'Blocked' || record.outcome.operators !== undefined;
     }
 
     const live = { apis: await cluster.discovery.current(), view };

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openCluster } from '@tenantry/kube';
+import type { RenderOutcome } from '@tenantry/render';
 import { onTestFinished } from 'vitest';
 import type { FightRules } from '../drift/fights.ts';
-import { localStages } from '../stages.ts';
+import { localStages, type RenderCache } from '../stages.ts';
 import { Reconciler, type SyncOutcome } from '../sync/reconciler.ts';
 import type { Files, useBench } from './bench.ts';
 
@@ -16,13 +17,22 @@ export async function follow(bench: Bench, name: string, files: Files, settings:
   const stages = localStages(cluster, bench.renderer);
   const seen = { passes: [] as SyncOutcome[], planned: [] as string[], unwatchable: [] as string[] };
   let snapshot = await repository.snapshot();
-  let [dueAt, verify] = [0, true];
+  let dueAt = 0;
+  const renders = new Map<string, RenderOutcome>();
+  const cache: RenderCache = {
+    get: (digests) => Promise.resolve(digests.map((digest) => renders.get(digest))),
+    set(outcomes) {
+      for (const outcome of outcomes) renders.set(outcome.digest, outcome);
+      return Promise.resolve();
+    },
+  };
 
   const reconciler = await Reconciler.start({
     instance: name,
     cluster,
     renderer: bench.renderer,
     stages: { ...stages, apply: (task) => (seen.planned.push(task.unit), stages.apply(task)) },
+    cache,
     signal: stopping.signal,
     fightRules,
     onChange: () => (dueAt = 0),
@@ -32,12 +42,11 @@ export async function follow(bench: Bench, name: string, files: Files, settings:
 
   let started = 0;
   async function pass() {
-    const options = { verify };
-    [dueAt, verify] = [Infinity, false];
+    dueAt = Infinity;
     started++;
-    const outcome = await reconciler.sync(snapshot, options);
+    const outcome = await reconciler.sync(snapshot, { swept: true });
     seen.passes.push(outcome);
-    dueAt = Math.min(dueAt, outcome.wakeAt ?? Infinity);
+    dueAt = Math.min(dueAt, outcome.sweeping ? 0 : (outcome.wakeAt ?? Infinity));
   }
   async function run() {
     while (!stopping.signal.aborted) await (Date.now() >= dueAt ? pass() : sleep(10));
@@ -49,15 +58,19 @@ export async function follow(bench: Bench, name: string, files: Files, settings:
   }
   async function stop() {
     stopping.abort();
-    await running.finally(() => cluster.close());
+    await running;
   }
+  await reconciler.sweep();
   const running = run();
-  onTestFinished(stop);
+  onTestFinished(() => stop().finally(() => cluster.close()));
   await nextPass();
 
   return {
     ...seen,
     repository,
+    reconciler,
+    cache,
+    stop,
     unit: (id: string) => seen.passes.at(-1)?.result.units.find((unit) => unit.id === id),
     async commit(changes: Files) {
       await repository.write(changes);
@@ -65,7 +78,7 @@ export async function follow(bench: Bench, name: string, files: Files, settings:
       await nextPass();
     },
     async sweep() {
-      verify = true;
+      await reconciler.sweep();
       await nextPass();
     },
   };

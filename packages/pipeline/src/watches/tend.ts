@@ -38,7 +38,7 @@ export async function tendWatches(pass: Pass, { units, snapshot, standstillOf }:
       await pass.note(id, { watch: { ...watch, paused: undefined, suspended: undefined } });
     } else if (surveyed?.unit.type === 'watch' && !surveyed.obstacle && applied && digest === surveyed.digest) {
       if (watch.paused) await pass.note(id, { watch: markOf(surveyed.unit, watch.revision, watch) });
-      await tendWatch(pass, surveyed.unit, snapshot, pass.options.verify);
+      await tendWatch(pass, surveyed.unit, snapshot, pass.verifies(id));
     }
   }
 }

@@ -1,0 +1,63 @@
+import type { PullRequest } from '@tenantry/forge';
+import type { MergeResult } from '@tenantry/git';
+import { digestOf } from '@tenantry/model';
+import type { Snapshot } from '@tenantry/pipeline';
+import type { Logger } from '@tenantry/report';
+import type { Review } from '@tenantry/review';
+import type { Conversation } from './conversation.ts';
+import type { Previewed, Previewer } from './previewer.ts';
+
+export interface Started {
+  /** Of all that it is made from. */
+  digest: string;
+  made: Promise<Previewed>;
+}
+
+/** The merge and the preview of one head on one base. Each is made once, whoever asks first, unless it fails. */
+export class PullPreview {
+  #trees: Promise<MergeResult> | undefined;
+  #started: Started | undefined;
+
+  constructor(
+    private readonly desk: { previewer: Previewer; log: Logger },
+    private readonly base: Snapshot,
+    private readonly options: { signal: AbortSignal; onLarge: () => void },
+  ) {}
+
+  /** Fetches the head. */
+  merge(pull: PullRequest): Promise<MergeResult> {
+    return (this.#trees ??= this.desk.previewer.merge(pull, this.base).catch((error: unknown) => {
+      this.#trees = undefined;
+      throw error;
+    }));
+  }
+
+  start(conversation: Conversation, review: Review): Started {
+    const { pull } = conversation;
+    const confirmed = conversation.confirmedUnits(review);
+    const retest = review.actions.findLast(({ command }) => command === 'retest')?.commentId ?? 0;
+    const digest = digestOf([
+      pull.head,
+      this.base.catalog.revision,
+      retest,
+      confirmed,
+      this.desk.previewer.suspensions,
+    ]);
+    if (this.#started?.digest === digest) return this.#started;
+
+    const started = { digest, made: this.#make(pull, confirmed) };
+    started.made.catch(() => {
+      if (this.#started === started) this.#started = undefined;
+    });
+    return (this.#started = started);
+  }
+
+  async #make(pull: PullRequest, confirmed: readonly string[]): Promise<Previewed> {
+    const { number, head } = pull;
+    const change = { base: this.base, head, trees: await this.merge(pull), confirmed };
+    const previewed = await this.desk.previewer.preview(change, this.options);
+    const { base, units } = previewed.preview;
+    this.desk.log.info({ pull: number, head, base, units: units.length }, 'previewed');
+    return previewed;
+  }
+}
