@@ -6,11 +6,11 @@ import { buffer } from 'node:stream/consumers';
 import { digestOf, messageOf, UnreachableError, UsageError } from '@tenantry/model';
 import git, { type HttpClient as GitHttp } from 'isomorphic-git';
 import { DamagedCloneError, NotOfferedError, PushRefusedError } from './errors.ts';
-import { createHttpClient, type HttpClient } from './http-client.ts';
+import { createHttpClient, type GitResponse, type HttpClient } from './http-client.ts';
 import type { RemoteUrl } from './remote-url.ts';
 import type { Transport, TransportSettings } from './transport.ts';
 import type { RepositoryOptions } from './types.ts';
-import { endsWithFlush, packIn, packRequest } from './upload-pack.ts';
+import { endsWithFlush, offersVersion2, packIn, packRequest } from './upload-pack.ts';
 
 const NO_COMMIT = '0'.repeat(40);
 
@@ -23,6 +23,7 @@ export function createHttpTransport(
   const { gitdir } = settings;
   const send = createHttpClient(remote, options, settings);
   const http = asPlugin(send, url);
+  const httpForRefs = asPlugin(greetingOnce(send), url);
 
   function fail(cause: unknown): never {
     if ([UnreachableError, UsageError, NotOfferedError].some((known) => cause instanceof known)) throw cause;
@@ -31,7 +32,7 @@ export function createHttpTransport(
 
   return {
     async listRefs(prefix) {
-      const refs = await git.listServerRefs({ http, url, prefix, symrefs: prefix === 'HEAD' }).catch(fail);
+      const refs = await git.listServerRefs({ http: httpForRefs, url, prefix, symrefs: prefix === 'HEAD' }).catch(fail);
       return refs.map(({ ref, oid, target }) => ({ name: ref, oid, target }));
     },
 
@@ -76,6 +77,21 @@ export function createHttpTransport(
         throw new DamagedCloneError(messageOf(cause), { cause });
       }
     },
+  };
+}
+
+/** In version 2, the first answer of a listing only names the server's features. It holds until a listing fails. */
+function greetingOnce(send: HttpClient): HttpClient {
+  let greeting: GitResponse | undefined;
+  return async (request) => {
+    if (greeting && !request.body) return greeting;
+    const response = await send(request).catch((error: unknown) => {
+      greeting = undefined;
+      throw error;
+    });
+    if (!endsWithFlush(response.body)) greeting = undefined;
+    else if (!request.body && offersVersion2(response.body)) greeting = response;
+    return response;
   };
 }
 

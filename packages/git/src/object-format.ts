@@ -24,19 +24,32 @@ export const MODES = {
 
 const ID_BYTES = 20;
 
-export function parseTree(oid: string, content: Buffer): TreeEntry[] {
+/** Entries by their bytes. Versions of a large directory differ in few, and share the rest. */
+export interface KnownEntries {
+  get(bytes: string): TreeEntry | undefined;
+  set(bytes: string, entry: TreeEntry): unknown;
+}
+
+export function parseTree(oid: string, content: Buffer, known: KnownEntries): TreeEntry[] {
   const entries: TreeEntry[] = [];
   for (let start = 0; start < content.length;) {
     const nameEnd = content.indexOf(0, start);
     const end = nameEnd + 1 + ID_BYTES;
-    const [, mode, name] =
-      /^([0-7]+) (.*)$/s.exec(decodeFileName(content.subarray(start, Math.max(start, nameEnd)))) ?? [];
-    if (mode === undefined || name === undefined || end > content.length) throw malformed('tree', oid);
-    if (!isSafeFileName(name)) throw new UsageError(`tree ${oid} holds the unsafe name ${JSON.stringify(name)}`);
-    entries.push({ name, type: typeOfMode(parseInt(mode, 8)), oid: content.toString('hex', nameEnd + 1, end) });
+    if (nameEnd === -1 || end > content.length) throw malformed('tree', oid);
+    const bytes = content.toString('latin1', start, end);
+    let entry = known.get(bytes);
+    if (!entry) known.set(bytes, (entry = parseEntry(oid, content.subarray(start, end))));
+    entries.push(entry);
     start = end;
   }
   return entries;
+}
+
+function parseEntry(tree: string, bytes: Buffer): TreeEntry {
+  const [, mode, name] = /^([0-7]+) (.*)$/s.exec(decodeFileName(bytes.subarray(0, -ID_BYTES - 1))) ?? [];
+  if (mode === undefined || name === undefined) throw malformed('tree', tree);
+  if (!isSafeFileName(name)) throw new UsageError(`tree ${tree} holds the unsafe name ${JSON.stringify(name)}`);
+  return { name, type: typeOfMode(parseInt(mode, 8)), oid: bytes.toString('hex', bytes.length - ID_BYTES) };
 }
 
 function typeOfMode(mode: number): TreeEntry['type'] {

@@ -9,6 +9,9 @@ import { parseCommit, parseTree, type StoredCommit, type TreeEntry } from './obj
 import { ObjectSizes } from './object-sizes.ts';
 
 const CACHED_TREE_ENTRIES = 200_000;
+const SHARED_TREE_ENTRIES = 20_000;
+const CACHED_COMMIT_BYTES = 2 ** 20;
+const COMMIT_OVERHEAD_BYTES = 1024;
 const PACK_CACHE_BYTES = 64 * 2 ** 20;
 const PACK_CACHE_IDLE_MS = 10_000;
 const CACHED_SIZES = 100_000;
@@ -23,6 +26,12 @@ export class ObjectReader {
   readonly #trees = new LRUCache<string, readonly TreeEntry[]>({
     maxSize: CACHED_TREE_ENTRIES,
     sizeCalculation: (entries) => entries.length + 1,
+  });
+  readonly #entries = new LRUCache<string, TreeEntry>({ maxSize: SHARED_TREE_ENTRIES, sizeCalculation: () => 1 });
+  /** Each poll and each merge walks the same recent history. */
+  readonly #commits = new LRUCache<string, StoredCommit>({
+    maxSize: CACHED_COMMIT_BYTES,
+    sizeCalculation: ({ message }) => message.length + COMMIT_OVERHEAD_BYTES,
   });
   readonly #knownSizes = new LRUCache<string, number>({ maxSize: CACHED_SIZES, sizeCalculation: () => 1 });
   #sizes: ObjectSizes | undefined;
@@ -47,7 +56,7 @@ export class ObjectReader {
 
   release(): void {
     this.#dropPacks();
-    this.#trees.clear();
+    for (const cache of [this.#trees, this.#entries, this.#commits]) cache.clear();
   }
 
   async typeOf(oid: string): Promise<string | undefined> {
@@ -66,7 +75,9 @@ export class ObjectReader {
   }
 
   async commit(oid: string): Promise<StoredCommit> {
-    return parseCommit(oid, await this.#read(oid, 'commit'));
+    const commit = this.#commits.get(oid) ?? parseCommit(oid, await this.#read(oid, 'commit'));
+    this.#commits.set(oid, commit);
+    return commit;
   }
 
   /** The commit that an id stands for, through any annotated tags. */
@@ -78,7 +89,7 @@ export class ObjectReader {
   }
 
   async entries(tree: string): Promise<readonly TreeEntry[]> {
-    const entries = this.#trees.get(tree) ?? parseTree(tree, await this.#read(tree, 'tree'));
+    const entries = this.#trees.get(tree) ?? parseTree(tree, await this.#read(tree, 'tree'), this.#entries);
     this.#trees.set(tree, entries);
     return entries;
   }

@@ -31,8 +31,9 @@ async function publishOnce(
   clone: Clone,
   publication: Publication,
 ): Promise<string | undefined | typeof OVERTAKEN> {
-  const { branch } = publication;
+  const { branch, onlyAt } = publication;
   const tip = await remote.branch(branch);
+  if (onlyAt !== undefined && tip?.oid !== onlyAt) return undefined;
   const parent = tip && (await remote.fetchRef(tip));
   const commit = await commitChanges(clone.objects, parent, publication);
   if (commit === undefined) return undefined;

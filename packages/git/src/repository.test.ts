@@ -112,6 +112,7 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
     expect((await person.git('log', '-1', '--format=%s', next)).trim()).toBe('Update old/b.yaml, tenant.yaml');
     expect((await person.git('ls-tree', '--name-only', next)).trim()).toBe('NOTES\ntenant.yaml\ntenant');
     await expect(repository.publish(status({ 'NOTES/x.yaml': '' }, { owns }))).rejects.toThrow(/file and a directory/);
+    expect(await repository.publish(status({ late: '' }, { onlyAt: root }))).toBeUndefined();
     await expect(repository.publish(status({ '../x': '' }))).rejects.toThrow(/not a valid path/);
   });
 

@@ -64,7 +64,7 @@ test('R47: 200 rounds fetch small packs, and clone again when they pile up; an o
 
 test('R50: among 20,000 refs, a poll hears of one, and only a tip that has moved is fetched', async () => {
   const server = await startUploadPackServer();
-  const [first, second] = server.commits([{ a: '1' }, { a: '2' }]);
+  const [first, second, third] = server.commits([{ a: '1' }, { a: '2' }, { a: '3' }]);
   const names = Array.from({ length: 10_000 }, (_, index) => [`refs/heads/topic-${index}`, `refs/pull/${index}/head`]);
   const packed = names.flat().map((name) => `${first} ${name}\n`);
   await writeFile(join(server.path, 'packed-refs'), packed.sort().join(''));
@@ -76,4 +76,9 @@ test('R50: among 20,000 refs, a poll hears of one, and only a tip that has moved
   expect(await repository.remoteTip('topic-9999')).toBe(first);
   expect(server.exchanges.filter(({ isDownload }) => isDownload)).toHaveLength(2);
   expect(Math.max(...server.exchanges.map(({ bytes }) => bytes))).toBeLessThan(1000);
+
+  server.move(third);
+  server.exchanges.length = 0;
+  expect((await repository.tree(await repository.remoteTip('main'))).revision).toBe(third);
+  expect(server.exchanges.map(({ isDownload }) => isDownload)).toEqual([false, true]);
 });

@@ -37,6 +37,8 @@ export interface Publication {
   readonly files: ReadonlyMap<string, string>;
   /** Which of the branch's other files may be deleted. By default, all. */
   readonly owns?: (path: string) => boolean;
+  /** If the branch is not at this commit, nothing is published. */
+  readonly onlyAt?: string;
   readonly message: (changedPaths: string[]) => string;
   readonly author: Author;
   /** Called before each push, once the tip that it builds on is fixed. It throws if newer files may be there by now. */

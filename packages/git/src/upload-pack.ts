@@ -39,6 +39,11 @@ export function endsWithFlush(answer: Buffer): boolean {
   return answer.subarray(-FLUSH.length).toString('latin1') === FLUSH;
 }
 
+/** Some servers name the service first. An answer of an older version lists refs instead. */
+export function offersVersion2(greeting: Buffer): boolean {
+  return /^(?:001e# service=git-upload-pack\n0000)?000[de]version 2/.test(greeting.toString('latin1', 0, 64));
+}
+
 function line(text: string): string {
   return `${(text.length + 5).toString(16).padStart(4, '0')}${text}\n`;
 }
