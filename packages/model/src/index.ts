@@ -93,5 +93,6 @@ export { composeDocuments } from './yaml/compose.ts';
 export { decodeText } from './yaml/decode.ts';
 export { createLocator } from './yaml/locate.ts';
 export { readYaml, type YamlDocument, type YamlFile } from './yaml/read.ts';
+export { readSimpleYaml } from './yaml/simple.ts';
 export { writeAnsibleYaml, writeYaml } from './yaml/write.ts';
 export { findWrongSpace } from './yaml/wrong-space.ts';

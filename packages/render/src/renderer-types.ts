@@ -17,7 +17,7 @@ import type { FetchedChart, FetchOptions } from './remote/fetcher.ts';
 export interface RendererOptions {
   /** The program to run; `helm` by default. */
   helm?: string;
-  /** Gives `PATH`, `INGRESS_CLUSTERROLE` and `GATEWAY_CLASS_NAME`, and the logins for charts. Helm sees only `PATH`. */
+  /** Gives `PATH`, `INGRESS_CLUSTERROLE`, `GATEWAY_CLASS_NAME`, `TENANTRY_BATCH_RENDERING` and the logins for charts. */
   env: Readonly<Record<string, string | undefined>>;
   /** How many Helm processes may run at once; one per core by default. */
   concurrency?: number;
@@ -25,6 +25,8 @@ export interface RendererOptions {
   timeoutMs?: number;
   /** Without it, no chart is fetched. A process that only runs batches needs none. */
   remote?: FetchOptions;
+  /** Told once of each chart that turns out not to render the same in a batch. */
+  warn?: (message: string) => void;
 }
 
 export interface TenantAddress {

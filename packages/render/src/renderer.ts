@@ -14,6 +14,8 @@ import {
 } from '@tenantry/model';
 import { YamlParser } from '@tenantry/parser';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { Batcher } from './batch/batcher.ts';
+import { MOST_TENANTS } from './batch/driver.ts';
 import { callsOfChart } from './chart/calls.ts';
 import { type ChartFacts, factsOf } from './chart/facts.ts';
 import { ChartLibrary } from './chart/library.ts';
@@ -41,7 +43,8 @@ import { Sops } from './sops/sops.ts';
 import { checkValues, inexactNumbers } from './tenant/value-checks.ts';
 import { finalValues } from './tenant/values.ts';
 
-const BATCH_SIZE = 25;
+/** Of units that take a Helm process each. */
+const PLAIN_BATCH_SIZE = 25;
 /** Raise it when the same inputs come to give other objects, so that every chart is rendered again. */
 const RENDER_FORMAT = 2;
 
@@ -58,6 +61,7 @@ class HelmRenderer implements Renderer {
   private readonly env: RendererOptions['env'];
   private readonly helm: Helm;
   private readonly limit: LimitFunction;
+  private readonly batcher: Batcher | undefined;
   private readonly charts = new ChartLibrary();
   private readonly parser = new YamlParser();
   private readonly workspaces = new Workspaces();
@@ -71,6 +75,7 @@ class HelmRenderer implements Renderer {
     concurrency = availableParallelism(),
     timeoutMs = LIMITS.renderSeconds * 1000,
     remote,
+    warn,
   }: RendererOptions) {
     const fetcher = new ChartFetcher(env, remote);
     this.fetch = (chart, base) => fetcher.fetch(chart, base);
@@ -80,6 +85,8 @@ class HelmRenderer implements Renderer {
     this.sops = new Sops(this.programs, env);
     this.helm = new Helm({ program: helm, path: env.PATH, timeoutMs });
     this.limit = pLimit(concurrency);
+    const tools = { helm: this.helm, workspaces: this.workspaces, limit: this.limit, warn };
+    this.batcher = env.TENANTRY_BATCH_RENDERING?.toLowerCase() === 'false' ? undefined : new Batcher(tools);
   }
 
   async identify(unit: ChartUnit, context: RenderContext): Promise<RenderIdentity> {
@@ -93,9 +100,10 @@ class HelmRenderer implements Renderer {
       const { identity, chart, input } = await this.prepare(unit, context);
       // Helm gets only what the digest covers.
       const capabilities = identity.usesCapabilities ? context.capabilities : undefined;
-      const key = `${chart.digest} ${String(identity.usesCapabilities)} ${String(input.lookup === 'cluster')}`;
+      const isLarge = unit.type === 'tenant' && units.length > PLAIN_BATCH_SIZE && (await this.batcher?.accepts(chart));
+      const key = [chart.digest, identity.usesCapabilities, input.lookup === 'cluster', isLarge].join();
       let batch = filling.get(key);
-      if (!batch || batch.items.length >= BATCH_SIZE) {
+      if (!batch || batch.items.length >= (isLarge ? MOST_TENANTS : PLAIN_BATCH_SIZE)) {
         batch = { chart, ...(capabilities && { capabilities }), items: [] };
         filling.set(key, batch);
         batches.push(batch);
@@ -120,8 +128,12 @@ class HelmRenderer implements Renderer {
           kubeconfig,
           calls: await callsOfChart(batch.chart),
         };
-        return this.limit.map(batch.items, async (item) =>
-          outcomeOf(item, await renderItem(item, bench).catch(resultOfError)),
+        const renderAlone = (item: RenderItem): Promise<RenderResult> =>
+          this.limit(() => renderItem(item, bench).catch(resultOfError));
+        const batched = await this.batcher?.render(batch, renderAlone).catch(() => undefined);
+        // A few at a time, so that an urgent batch does not queue behind all of these.
+        return pLimit(this.limit.concurrency).map(batch.items, async (item) =>
+          outcomeOf(item, batched?.get(item) ?? (await renderAlone(item))),
         );
       })
       .catch((error: unknown) => batch.items.map((item) => outcomeOf(item, resultOfError(error))))

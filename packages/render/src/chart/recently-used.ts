@@ -12,16 +12,16 @@ export class RecentlyUsed<Value> {
   }
 
   set(key: string, value: Value, size: number): void {
-    this.#delete(key);
+    this.delete(key);
     for (const oldest of this.#entries.keys()) {
       if (this.#size + size <= this.limit) break;
-      this.#delete(oldest);
+      this.delete(oldest);
     }
     this.#entries.set(key, { value, size });
     this.#size += size;
   }
 
-  #delete(key: string): void {
+  delete(key: string): void {
     this.#size -= this.#entries.get(key)?.size ?? 0;
     this.#entries.delete(key);
   }

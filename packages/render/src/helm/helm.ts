@@ -29,6 +29,8 @@ export interface TemplateRequest {
   capabilities: Capabilities | undefined;
   /** The text of one, for `lookup`. */
   kubeconfig?: string;
+  /** Only shortens the usual limit. */
+  timeoutMs?: number;
 }
 
 export type TemplateResult =
@@ -68,16 +70,18 @@ export class Helm {
 
   private async runTemplate(request: TemplateRequest, more: string[]): Promise<TemplateResult> {
     const { workspace, release, namespace, values, capabilities } = request;
+    const timeoutMs = Math.min(this.options.timeoutMs, request.timeoutMs ?? Infinity);
     const flags = [`--namespace=${namespace}`, '--include-crds', '--values=-', ...capabilityFlags(capabilities)];
     const result = await this.execute(['template', ...flags, ...more, '--', release, workspace.chart], {
       home: workspace.home,
+      timeoutMs,
       input: `${stringifyJson(values).replace(UNSAFE_IN_YAML, escapeCharacter)}\n`,
     });
     if (!result) return { status: 'refused', error: TOO_MUCH_MEMORY };
     if (result.isMaxBuffer) return { status: 'refused', error: TOO_MUCH_OUTPUT };
     if (!result.failed) return { status: 'rendered', output: result.stdout };
     if (result.timedOut) {
-      return { status: 'failed', message: `Helm did not finish in ${this.options.timeoutMs / 1000}s` };
+      return { status: 'failed', message: `Helm did not finish in ${timeoutMs / 1000}s` };
     }
     const error = /^Error: (.*)/ms.exec(result.stderr)?.[1];
     if (result.exitCode === 1 && error !== undefined) {
@@ -111,7 +115,7 @@ export class Helm {
 
   private async execute(
     args: string[],
-    { home, input }: { home: string; input: string },
+    { home, input, timeoutMs = this.options.timeoutMs }: { home: string; input: string; timeoutMs?: number },
   ): Promise<Execution | undefined> {
     const { execa } = await import('execa');
     const running = execa(this.options.program, args, {
@@ -120,7 +124,7 @@ export class Helm {
       extendEnv: false,
       reject: false,
       stripFinalNewline: false,
-      timeout: this.options.timeoutMs,
+      timeout: timeoutMs,
       killSignal: 'SIGKILL',
       maxBuffer: LIMITS.renderOutputBytes,
       cancelSignal: this.closing.signal,

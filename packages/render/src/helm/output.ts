@@ -7,21 +7,29 @@ import {
   manifestsOf,
   objectKey,
   refOf,
+  type YamlFile,
 } from '@tenantry/model';
 import type { YamlParser } from '@tenantry/parser';
 import type { RenderProblem, RenderResult } from '../renderer-types.ts';
 
-const HOOK = 'helm.sh/hook';
+export const HOOK = 'helm.sh/hook';
 const CRDS_DIRECTORY = /^(?:charts\/[^/]+\/)*crds\//;
 const TEST_HOOKS = new Set(['test', 'test-success', 'test-failure']);
 
 /** The objects in what `helm template` printed. `namespace` is the release's. */
 export async function readOutput(output: string, namespace: string, parser: YamlParser): Promise<RenderResult> {
-  const { documents, diagnostics } = await parser.read(output, { file: 'output', duplicateKeys: 'last-wins' });
+  const read = await parser.read(output, { file: 'output', duplicateKeys: 'last-wins' });
+  return resultOf(read, namespace, templatesOf(output));
+}
+
+export function resultOf(
+  { documents, diagnostics }: Omit<YamlFile, 'embedded'>,
+  namespace: string,
+  templateAt: (line: number) => string,
+): RenderResult {
   const objects = new Map<string, KubeObject>();
   const hooks: KubeObject[] = [];
   const crds: number[] = [];
-  const templateAt = templatesOf(output);
   const problems: RenderProblem[] = [];
   const warnings: RenderProblem[] = [];
   const problemAt = (line: number, code: string, message: string): RenderProblem => ({

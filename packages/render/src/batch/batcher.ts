@@ -1,0 +1,157 @@
+import { randomInt, randomUUID } from 'node:crypto';
+import { digestOf, groupBy, type JsonObject, stringifyJson } from '@tenantry/model';
+import type { LimitFunction } from 'p-limit';
+import { RecentlyUsed } from '../chart/recently-used.ts';
+import type { Workspaces } from '../chart/workspace.ts';
+import type { Helm, TemplateResult } from '../helm/helm.ts';
+import type { PackedChart, RenderBatch, RenderItem, RenderResult } from '../renderer-types.ts';
+import { createAssembler } from './assemble.ts';
+import { driverChart, driverValues } from './driver.ts';
+import { isBatchingHelm, isBatchingItem } from './eligible.ts';
+import { FEWEST_TENANTS, type Member, renderGroup } from './group.ts';
+import { type Probed, readProbe } from './probe.ts';
+import { joinValues, splitValues } from './shape.ts';
+import { type Study, studyChart } from './study.ts';
+
+const CHARTS_KEPT = 4;
+const SHAPES_KEPT = 200;
+const DRIVERS_KEPT = 4;
+/** A tenant that never ends holds up the others for this long. */
+const TIMEOUT_MS = 15_000;
+
+interface BatcherTools {
+  helm: Helm;
+  workspaces: Workspaces;
+  limit: LimitFunction;
+  warn?: (message: string) => void;
+}
+
+interface Known {
+  study: Promise<Study | undefined>;
+  probes: RecentlyUsed<Promise<Probed | undefined>>;
+  drivers: RecentlyUsed<Promise<PackedChart>>;
+}
+
+interface Work extends Omit<Known, 'study'> {
+  study: Study;
+  capabilities: RenderBatch['capabilities'];
+}
+
+type Placed = Member & { probed: Probed; shape: JsonObject };
+
+/** Renders many tenants in one Helm process, wherever that is sure to give what a process for each would. */
+export class Batcher {
+  readonly #token = `tenantry-${randomUUID()}-`;
+  readonly #charts = new RecentlyUsed<Known>(CHARTS_KEPT);
+  readonly #keys = new WeakMap<PackedChart, string>();
+  /** The charts whose sample differed. */
+  readonly #distrusted = new Set<string>();
+
+  constructor(private readonly tools: BatcherTools) {}
+
+  async accepts(chart: PackedChart): Promise<boolean> {
+    return (await this.#workOn({ chart })) !== undefined;
+  }
+
+  /** The items that are not in the answer need a plain render. One that is has had `renderAlone`, as the sample. */
+  async render(
+    batch: RenderBatch,
+    renderAlone: (item: RenderItem) => Promise<RenderResult>,
+  ): Promise<Map<RenderItem, RenderResult>> {
+    const items = batch.items.length < FEWEST_TENANTS ? [] : batch.items.filter(isBatchingItem);
+    const work = items.length >= FEWEST_TENANTS && (await this.#workOn(batch));
+    if (!work) return new Map();
+    const groups = groupBy(await this.#place(items, work), ({ probed }) => probed.layoutKey);
+    const checked = await Promise.all(
+      [...groups.values()].map(async (group) => {
+        const results = [...(await this.#renderGroup(group, work))];
+        const [item, batched] = results[randomInt(results.length || 1)] ?? [];
+        if (!item) return [];
+        const plain = await renderAlone(item);
+        if (stringifyJson(plain) === stringifyJson(batched)) return results;
+        if (plain.status !== 'failed') this.#distrust(batch.chart, item);
+        return [];
+      }),
+    );
+    return new Map(this.#distrusted.has(this.#keyOf(batch.chart)) ? [] : checked.flat());
+  }
+
+  /** By content, as a batch may claim another chart's digest. */
+  #keyOf(chart: PackedChart): string {
+    const key = this.#keys.get(chart) ?? digestOf(chart.files);
+    this.#keys.set(chart, key);
+    return key;
+  }
+
+  async #workOn({ chart, capabilities }: Omit<RenderBatch, 'items'>): Promise<Work | undefined> {
+    const key = this.#keyOf(chart);
+    if (this.#distrusted.has(key) || !isBatchingHelm(await this.tools.helm.version())) return undefined;
+    const known = remember(this.#charts, key, () => ({
+      study: studyChart(chart),
+      probes: new RecentlyUsed<Promise<Probed | undefined>>(SHAPES_KEPT),
+      drivers: new RecentlyUsed<Promise<PackedChart>>(DRIVERS_KEPT),
+    }));
+    const study = await known.study;
+    return study && { ...known, study, capabilities };
+  }
+
+  async #place(items: readonly RenderItem[], work: Work): Promise<Placed[]> {
+    const parts = items.map((item) => ({ item, split: splitValues(item.values, work.study, this.#token) }));
+    const shapes = groupBy(parts, ({ split }) => digestOf([split.shape, work.capabilities?.kubeVersion]));
+    const placed = await Promise.all(
+      [...shapes].map(async ([key, alike]) => {
+        // A probe costs as much as a plain render.
+        if (alike.length < 2 && !work.probes.get(key)) return [];
+        const { shape } = alike[0].split;
+        const probed = await remember(work.probes, key, () => this.#probe(key, shape, work));
+        return alike.flatMap(({ item, split }) => {
+          const values = probed && joinValues(split, probed, this.#token);
+          return probed && values ? { item, values, probed, shape } : [];
+        });
+      }),
+    );
+    return placed.flat();
+  }
+
+  async #probe(key: string, shape: JsonObject, work: Work): Promise<Probed | undefined> {
+    const result = await this.#template(work.study.probe, shape, work);
+    if (result.status === 'failed') work.probes.delete(key);
+    return result.status === 'rendered' ? readProbe(result.output) : undefined;
+  }
+
+  async #renderGroup(group: readonly [Placed, ...Placed[]], work: Work): Promise<Map<RenderItem, RenderResult>> {
+    if (group.length < FEWEST_TENANTS / 2) return new Map();
+    const { study, drivers } = work;
+    const [{ probed, shape }] = group;
+    const { layout, layoutKey } = probed;
+    const driver = await remember(drivers, layoutKey, () => driverChart(study, layout, this.#token));
+    return renderGroup(
+      group,
+      (slots) => this.#template(driver, driverValues(study, layout, shape, slots), work),
+      createAssembler(layout, await this.tools.helm.version()),
+    );
+  }
+
+  #template(chart: PackedChart, values: JsonObject, { capabilities }: Work): Promise<TemplateResult> {
+    const { helm, workspaces, limit } = this.tools;
+    const request = { release: 'batch', namespace: 'batch', values, capabilities, timeoutMs: TIMEOUT_MS };
+    return workspaces
+      .use(chart, (workspace) => limit(() => helm.template({ ...request, workspace })))
+      .catch(() => ({ status: 'failed', message: 'the chart cannot be rewritten for a batch' }));
+  }
+
+  #distrust(chart: PackedChart, { unit }: RenderItem): void {
+    const key = this.#keyOf(chart);
+    if (this.#distrusted.has(key)) return;
+    this.#distrusted.add(key);
+    this.tools.warn?.(
+      `${unit} rendered differently in a batch than alone, so its chart now gets a Helm process for each tenant, which is slower`,
+    );
+  }
+}
+
+function remember<Value>(kept: RecentlyUsed<Value>, key: string, make: () => Value): Value {
+  const value = kept.get(key) ?? make();
+  kept.set(key, value, 1);
+  return value;
+}
