@@ -141,7 +141,7 @@ export class Discovery {
   }
 
   #place(parsed: ParsedFile, { shown, real }: Entry): FoundFile {
-    return { ...parsed, path: real, directory: relativePath(this.#root, posix.dirname(shown)) };
+    return { path: real, directory: relativePath(this.#root, posix.dirname(shown)), ...parsed };
   }
 
   #warn(file: string, code: string, cause: string): void {

@@ -36,5 +36,6 @@ function unitOf({ id, body, definitions, inputs, errors }: Draft, dependsOn: rea
   );
   // An error can come and go with a change elsewhere, and the unit must then be looked at again.
   const digest = digestOf([inputs, errors.map(({ code }) => code).sort()]);
-  return { ...body, id, digest, dependsOn, suspended, errors };
+  // With the spread first, V8 gives each object a shape of its own, and every loop over the units is slow.
+  return { id, ...body, digest, dependsOn, suspended, errors };
 }

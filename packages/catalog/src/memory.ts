@@ -3,6 +3,7 @@ import type { YamlParser } from '@tenantry/parser';
 import { parseChartFile } from './chart/reader.ts';
 import { fileWithoutText, type ParsedFile, parseFile } from './parse-file.ts';
 import { RecentReads } from './recent-reads.ts';
+import { type Layers, parseValues } from './release/values-files.ts';
 import { parseSettings, type SettingsDocument } from './settings.ts';
 import type { Environment } from './watch/environment.ts';
 
@@ -31,15 +32,18 @@ export class Memory {
   readonly settings: BlobCache<SettingsDocument>;
   readonly chartFiles: BlobCache<YamlDocument | undefined>;
   readonly files: BlobCache<ParsedFile>;
+  readonly values: BlobCache<Layers>;
   readonly #charts: RecentReads<ChartSource>;
 
   constructor(env: Environment, parser: YamlParser, lender?: Memory) {
     const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
     const noSettings = (error: Diagnostic): SettingsDocument => ({ document: undefined, diagnostics: [error] });
+    const noValues = (error: Diagnostic): Layers => ({ layers: [], diagnostics: [error] });
     this.links = new BlobCache(decode, () => '/', lender?.links);
     this.settings = new BlobCache(parseSettings, noSettings, lender?.settings);
     this.chartFiles = new BlobCache(parseChartFile, () => undefined, lender?.chartFiles);
     this.files = new BlobCache((bytes, file) => parseFile(bytes, file, env, parser), fileWithoutText, lender?.files);
+    this.values = new BlobCache((bytes, file) => parseValues(bytes, file, parser), noValues, lender?.values);
     this.#charts = new RecentReads(lender && lender.#charts);
   }
 
@@ -50,6 +54,7 @@ export class Memory {
   }
 
   endRead(): void {
-    for (const cache of [this.links, this.settings, this.chartFiles, this.files, this.#charts]) cache.endRead();
+    for (const cache of [this.links, this.settings, this.chartFiles, this.files, this.values, this.#charts])
+      cache.endRead();
   }
 }

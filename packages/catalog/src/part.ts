@@ -1,15 +1,13 @@
 import type { Diagnostic, UnreadableFile } from '@tenantry/model';
-import type { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
 import { Contents } from './ansible/contents.ts';
 import { draftAnsibleUnits } from './ansible/units.ts';
 import { autoscaledWarnings } from './autoscaled.ts';
-import type { ChartReader } from './chart/reader.ts';
 import type { FoundFile } from './discover.ts';
 import type { Draft } from './draft.ts';
-import type { Layout } from './layout.ts';
 import { draftManifestUnits } from './manifest-units.ts';
 import type { Definition } from './parse-file.ts';
+import type { SourceRequest } from './release/source-reader.ts';
 import { draftReleaseUnits } from './release/units.ts';
 
 /** What the platform's files define, or one team's. No part knows of another's files. */
@@ -23,16 +21,11 @@ export interface Part {
 
 export async function draftPart(
   found: { files: readonly FoundFile[]; warnings: readonly Diagnostic[] },
-  {
-    layout,
-    charts,
-    analyser,
-    parser,
-  }: { layout: Layout; charts: ChartReader; analyser: () => Promise<Analyser>; parser: YamlParser },
+  { analyser, ...sources }: Omit<SourceRequest, 'definition' | 'use'> & { analyser: () => Promise<Analyser> },
 ): Promise<Part> {
-  const contents = new Contents(layout, found.files, analyser);
+  const contents = new Contents(sources.layout, found.files, analyser);
   const ansible = await draftAnsibleUnits(found.files, contents);
-  const releases = await draftReleaseUnits(await contents.others(), layout, charts, parser);
+  const releases = await draftReleaseUnits(await contents.others(), sources);
   const files = releases.others;
   const definitions = files.flatMap((file) => file.definitions);
   return {

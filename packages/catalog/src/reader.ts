@@ -8,6 +8,7 @@ import { Discovery } from './discover.ts';
 import { describePlace, Layout, startOf } from './layout.ts';
 import { Memory } from './memory.ts';
 import { draftPart } from './part.ts';
+import type { LoadValues } from './release/values-files.ts';
 import { noInstance, readSettings, type SettingsDocument } from './settings.ts';
 import { readTeamBounds } from './team/bounds.ts';
 import { listTeams } from './team/directories.ts';
@@ -55,6 +56,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     }
     const loadSettings = (file: string): Promise<SettingsDocument> => memory.settings.load(tree, file);
     const loadChartFile: LoadDocument = (file) => memory.chartFiles.load(tree, file);
+    const loadValues: LoadValues = (file) => memory.values.load(tree, file);
     const bounds = await readTeamBounds(whole, root.path, loadSettings);
     const layout = platformView(whole, bounds);
     const charts = new ChartReader(layout, loadChartFile);
@@ -69,7 +71,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
       : { directories: [], strays: [] };
     const part = await draftPart(
       { ...found, files: [...found.files, ...strays] },
-      { layout, charts, analyser, parser },
+      { layout, charts, loadValues, analyser, parser },
     );
     const tenants = draftTenantUnits(part.definitions, {
       ...settings.chart,
@@ -77,7 +79,16 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     });
     const platform = linkUnits([...part.drafts, ...tenants.drafts], { hasTeams: bounds.own !== undefined });
     const chartAccess = chartAccessOf(settings, platform);
-    const teams = await readTeams(directories, { whole, bounds, platform, discovery, loadChartFile, analyser, parser });
+    const teams = await readTeams(directories, {
+      whole,
+      bounds,
+      platform,
+      discovery,
+      loadChartFile,
+      loadValues,
+      analyser,
+      parser,
+    });
 
     const units = [...platform, ...teams.flatMap((team) => team.units)];
     units.sort((left, right) => compare(left.id, right.id));

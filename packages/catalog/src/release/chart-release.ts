@@ -1,4 +1,11 @@
-import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, type ValueLayer, type ValuesReference } from '@tenantry/model';
+import {
+  DEFAULT_HOOK_TIMEOUT_MS,
+  digestOf,
+  errorAt,
+  memoized,
+  type ValueLayer,
+  type ValuesReference,
+} from '@tenantry/model';
 import * as z from 'zod';
 import { objectName } from '../ansible/names.ts';
 import { chart } from '../chart/reference.ts';
@@ -40,6 +47,8 @@ const ChartSpec = strictMap({
     .optional(),
 });
 
+const digestOfValues = memoized(digestOf);
+
 export async function readChartRelease(request: SourceRequest): Promise<SourceReading> {
   const { definition, charts } = request;
   const { locate, manifest } = definition;
@@ -51,7 +60,7 @@ export async function readChartRelease(request: SourceRequest): Promise<SourceRe
     const message = `the name has ${name.length} characters; Helm allows a release at most ${LONGEST_NAME}`;
     diagnostics.push(errorAt(locate(['metadata', 'name']), 'invalid-name', message));
   }
-  const inputs = files.layers.map(({ values }) => digestOf(values));
+  const inputs = files.layers.map(({ values }) => digestOfValues(values));
   if (!spec) return { inputs, diagnostics };
 
   const { source, errors } = await charts.read(spec.chart, directoryOf(definition), locate(['spec', 'chart']));

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Diagnostic, ReleaseSource } from '@tenantry/model';
+import { type Diagnostic, memoized, type ReleaseSource } from '@tenantry/model';
 import type { YamlParser } from '@tenantry/parser';
 import type * as z from 'zod';
 import type { ChartReader } from '../chart/reader.ts';
@@ -7,12 +7,14 @@ import type { Layout, Place } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
 import { head } from '../tenant-schema.ts';
 import { strictMap, validate } from '../validate.ts';
+import type { LoadValues } from './values-files.ts';
 
 export interface SourceRequest {
   definition: Definition;
   layout: Layout;
   charts: ChartReader;
   parser: YamlParser;
+  loadValues: LoadValues;
   /** Says that a file of the tree is the release's, and so no manifest. Call it even if the release has errors. */
   use: (file: string) => void;
 }
@@ -31,12 +33,17 @@ export type SourceReader = (request: SourceRequest) => Promise<SourceReading>;
 /** Checks a Release whose spec has this schema. */
 export function validateSpec<Spec>(
   schema: z.ZodType<Spec>,
-  { manifest, locate }: Definition,
+  definition: Definition,
 ): { spec: Spec | undefined; diagnostics: Diagnostic[] } {
-  const document = { value: manifest.object, source: manifest.source, locate };
-  const { value, diagnostics } = validate(strictMap({ ...head, spec: schema }), document, 'invalid-release');
-  return { spec: value?.spec, diagnostics };
+  const { value, diagnostics } = validated(schema, definition);
+  return { spec: value?.spec as Spec | undefined, diagnostics: [...diagnostics] };
 }
+
+const releaseWith = memoized((spec: z.ZodType) => strictMap({ ...head, spec }));
+
+const validated = memoized((schema: z.ZodType, { manifest, locate }: Definition) =>
+  validate(releaseWith(schema), { value: manifest.object, source: manifest.source, locate }, 'invalid-release'),
+);
 
 /** What paths in the definition are relative to. */
 export function directoryOf({ manifest }: Definition): string {

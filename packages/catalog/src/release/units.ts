@@ -8,13 +8,10 @@ import {
   isJsonObject,
   textAt,
 } from '@tenantry/model';
-import type { YamlParser } from '@tenantry/parser';
 import { distinct } from '../ansible/distinct.ts';
 import { isDnsName } from '../ansible/names.ts';
-import type { ChartReader } from '../chart/reader.ts';
 import type { FoundFile } from '../discover.ts';
 import type { Draft } from '../draft.ts';
-import type { Layout } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
 import { SOURCE_READERS } from './readers.ts';
 import { placeOf, type SourceReading, type SourceRequest } from './source-reader.ts';
@@ -29,15 +26,13 @@ export interface Releases {
 
 export async function draftReleaseUnits(
   files: readonly FoundFile[],
-  layout: Layout,
-  charts: ChartReader,
-  parser: YamlParser,
+  sources: Omit<SourceRequest, 'definition' | 'use'>,
 ): Promise<Releases> {
   const used = new Set<string>();
   const drafts: Draft[] = [];
   for (const definition of files.flatMap((file) => file.definitions)) {
     if (definition.role !== 'release') continue;
-    drafts.push(await draftRelease({ definition, layout, charts, parser, use: (file) => used.add(file) }));
+    drafts.push(await draftRelease({ definition, ...sources, use: (file) => used.add(file) }));
   }
   // A file that defines units keeps them, whoever names it.
   const others = files.filter(

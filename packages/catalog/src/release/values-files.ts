@@ -5,7 +5,7 @@ import {
   isError,
   isJsonObject,
   listAt,
-  readText,
+  textOf,
   type SourceLocation,
   type ValueLayer,
 } from '@tenantry/model';
@@ -14,10 +14,12 @@ import { encryptedValuesErrors } from '../encrypted.ts';
 import { describePlace } from '../layout.ts';
 import { placeOf, type SourceRequest } from './source-reader.ts';
 
-interface Layers {
+export interface Layers {
   layers: ValueLayer[];
   diagnostics: Diagnostic[];
 }
+
+export type LoadValues = (file: string) => Promise<Layers>;
 
 /** Reads what it can of `valuesFiles`, whatever else is wrong with the release. */
 export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
@@ -32,11 +34,7 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
       continue;
     }
     request.use(place.path);
-    const { layers, diagnostics } = await parseValues(
-      await readText(request.layout.tree, place.path),
-      place.path,
-      request.parser,
-    );
+    const { layers, diagnostics } = await request.loadValues(place.path);
     all.layers.push(...layers);
     all.diagnostics.push(...diagnostics);
   }
@@ -44,7 +42,8 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
 }
 
 /** A layer for each document, as in Helm. */
-async function parseValues(text: string | Diagnostic, file: string, parser: YamlParser): Promise<Layers> {
+export async function parseValues(bytes: Uint8Array, file: string, parser: YamlParser): Promise<Layers> {
+  const text = textOf(bytes, file);
   if (typeof text !== 'string') return { layers: [], diagnostics: [text] };
   const { documents, diagnostics } = await parser.read(text, { file, duplicateKeys: 'error' });
   diagnostics.push(...documents.flatMap(encryptedValuesErrors));

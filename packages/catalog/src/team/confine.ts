@@ -1,4 +1,4 @@
-import { type Diagnostic, digestOf, errorAt } from '@tenantry/model';
+import { type Diagnostic, digestOf, errorAt, memoized } from '@tenantry/model';
 import type { FoundFile } from '../discover.ts';
 import { startOf } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
@@ -35,8 +35,8 @@ function refusalOf({ role, manifest, locate }: Definition, confinement: Confinem
   return fault && errorAt(locate(fault.field), 'team-refused', fault.message);
 }
 
-function inNamespace(definition: Definition, namespace: string): Definition {
+const inNamespace = memoized((definition: Definition, namespace: string): Definition => {
   const { manifest } = definition;
   const object = { ...manifest.object, metadata: { ...manifest.object.metadata, namespace } };
   return { ...definition, manifest: { ...manifest, object }, digest: digestOf([definition.digest, namespace]) };
-}
+});

@@ -6,6 +6,7 @@ import { ChartReader } from '../chart/reader.ts';
 import type { Discovery } from '../discover.ts';
 import { type Layout, startOf } from '../layout.ts';
 import { draftPart } from '../part.ts';
+import type { LoadValues } from '../release/values-files.ts';
 import type { TeamBounds } from './bounds.ts';
 import { confine } from './confine.ts';
 import type { TeamDirectory } from './directories.ts';
@@ -19,6 +20,7 @@ interface Sources {
   platform: readonly Unit[];
   discovery: (layout: Layout) => Discovery;
   loadChartFile: LoadDocument;
+  loadValues: LoadValues;
   analyser: () => Promise<Analyser>;
   parser: YamlParser;
 }
@@ -33,7 +35,7 @@ export interface TeamReading {
 /** Reads each team's directory by itself, through a view that shows nothing else but the platform's charts. */
 export async function readTeams(directories: readonly TeamDirectory[], sources: Sources): Promise<TeamReading[]> {
   if (directories.length === 0) return [];
-  const { whole, bounds, discovery, loadChartFile, analyser, parser } = sources;
+  const { whole, bounds, discovery, loadChartFile, loadValues, analyser, parser } = sources;
   const viewFrom = teamViews(whole, bounds);
   const platform = new Map(sources.platform.map((unit) => [unit.id, unit]));
   const reserved = reservedBy(sources.platform);
@@ -43,7 +45,10 @@ export async function readTeams(directories: readonly TeamDirectory[], sources: 
     const found = await discovery(layout).run(closed ? [] : [home]);
     const files = [...misplaced, ...found.files].map((file) => confine(file, { team, reserved }));
     const charts = new ChartReader(layout, loadChartFile);
-    const { drafts, warnings, unreadable } = await draftPart({ ...found, files }, { layout, charts, analyser, parser });
+    const { drafts, warnings, unreadable } = await draftPart(
+      { ...found, files },
+      { layout, charts, loadValues, analyser, parser },
+    );
     const { units, diagnostics } = linkTeamUnits(team, drafts, platform);
     return { units, diagnostics: [...diagnostics, ...warnings], unreadable };
   }
