@@ -28,6 +28,7 @@ export { completeRoute } from './openshift/routes.ts';
 export { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from './plan/plan-unit.ts';
 export { withoutStringData } from './plan/body.ts';
 export { sidesOf } from './plan/content.ts';
+export { narrowed, type Witness } from './preview/narrow.ts';
 export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';
 export { isGeneratedSecret } from './prune/data-loss.ts';
 export { Finalizations, isOperand } from './prune/operators.ts';
@@ -36,7 +37,7 @@ export { type PruneTask, pruneUnit } from './prune/prune-unit.ts';
 export { amendRecord } from './records/amend.ts';
 export type { PlayInput, PlayState } from './records/play-state.ts';
 export { installRecordKinds } from './records/install.ts';
-export { deleteMirror, ensureMirror, isMirrorOf } from './records/mirror.ts';
+export { deleteMirror, ensureMirror, isMirrorCurrent, isMirrorOf } from './records/mirror.ts';
 export {
   blankRecord,
   type InventoryEntry,
@@ -44,6 +45,7 @@ export {
   type UnitRecord,
   type Verdict,
   verdictOf,
+  withKeys,
 } from './records/record.ts';
 export {
   assertLatestSync,

@@ -3,6 +3,7 @@ import {
   type Change,
   describeSuspension,
   type Diagnostic,
+  memoized,
   type Suspension,
   suspensionAmong,
   type UnitResult,
@@ -12,25 +13,26 @@ import type { Survey } from './survey/survey.ts';
 
 const RESUMED: Verdict = { state: 'Progressing', message: 'resumed; the next sync applies it' };
 
-export function resultOfRecord(
-  record: UnitRecord,
-  suspensions: readonly Suspension[],
-  changes: Change[] = [],
-): UnitResult {
+/** Without changes, it is the same object for as long as the record is. */
+export function resultOfRecord(record: UnitRecord, suspensions: readonly Suspension[], changes?: Change[]): UnitResult {
+  const result = resultAtRest(record, suspensionAmong(suspensions, record.id));
+  return changes ? { ...result, changes } : result;
+}
+
+const resultAtRest = memoized((record: UnitRecord, suspension: Suspension | undefined): UnitResult => {
   const objects = record.inventory.filter(({ uid }) => uid).map(refOfEntry);
   const run = record.play?.last?.summary;
   const extras = { ...(run && { run }), ...(record.drift && { drift: record.drift.objects }) };
-  const suspension = suspensionAmong(suspensions, record.id);
   return {
     id: record.id,
     ...verdictUnder(suspension, record),
     ...(suspension && { suspension }),
-    changes,
+    changes: [],
     revision: record.revision,
     objects,
     ...extras,
   };
-}
+});
 
 /** A record learns of a suspension, and of its end, only from a sync. What is shown must not wait for one. */
 function verdictUnder(suspension: Suspension | undefined, record: UnitRecord): Verdict {

@@ -4,6 +4,7 @@ import {
   type JsonObject,
   type KubeObject,
   listAt,
+  memoized,
   sameJson,
   textAt,
   valueAt,
@@ -38,11 +39,18 @@ export async function ensureMirror(client: KubeClient, update: MirrorUpdate): Pr
   const mirror = definition ? await ensureSpec(client, definition, update) : live;
   if (!mirror) return undefined;
   const status = statusOf(mirror, update);
-  if (Object.entries(status).every(([key, value]) => sameJson(value, valueAt(mirror, 'status', key)))) return mirror;
+  if (hasStatusOf(mirror, status)) return mirror;
   if (!(await mayWrite())) return mirror;
   const target = { resource: TENANTS, name: mirror.metadata.name, subresource: 'status' };
   return client.patch(target, { status }, { type: 'merge' });
 }
+
+/** `ensureMirror` would have nothing to write. */
+export const isMirrorCurrent = memoized(
+  (live: KubeObject, record: UnitRecord, definition: KubeObject | undefined, addressToSave: string | undefined) =>
+    (!definition || hasSpecOf(live, digestOfSpec(record.instance, definition))) &&
+    hasStatusOf(live, statusOf(live, { record, addressToSave })),
+);
 
 export function isMirrorOf(instance: string, mirror: KubeObject): boolean {
   return mirror.metadata.labels?.[INSTANCE_LABEL] === instance;
@@ -56,12 +64,12 @@ export async function deleteMirror(client: KubeClient, mirror: KubeObject): Prom
 
 async function ensureSpec(
   client: KubeClient,
-  { metadata: { name, labels, annotations }, spec }: KubeObject,
+  definition: KubeObject,
   { record: { instance, id }, live, mayWrite }: MirrorUpdate,
 ): Promise<KubeObject | undefined> {
-  const digest = digestOf([instance, labels, annotations, spec]);
-  const edited = valueAt(live, 'status', 'observedGeneration') !== live?.metadata.generation;
-  if (live?.metadata.annotations?.[DIGEST_ANNOTATION] === digest && !edited) return live;
+  const { name, labels, annotations } = definition.metadata;
+  const digest = digestOfSpec(instance, definition);
+  if (live && hasSpecOf(live, digest)) return live;
   if (!(await mayWrite())) return live;
   if (live && !isMirrorOf(instance, live)) await adopt(client, name, { instance, unit: id });
 
@@ -70,7 +78,7 @@ async function ensureSpec(
     labels: { ...labels, [INSTANCE_LABEL]: instance },
     annotations: { ...annotations, [DIGEST_ANNOTATION]: digest },
   };
-  const object = { apiVersion: TENANTS.apiVersion, kind: TENANTS.kind, metadata, spec: spec ?? {} };
+  const object = { apiVersion: TENANTS.apiVersion, kind: TENANTS.kind, metadata, spec: definition.spec ?? {} };
   // An apply that removes a map's last keys leaves null, which the schema refuses.
   if (sameJson(object.spec, {}) && !sameJson(live?.spec ?? {}, {}))
     await client.patch({ resource: TENANTS, name }, [{ op: 'add', path: '/spec', value: {} }], { type: 'json' });
@@ -87,7 +95,23 @@ async function adopt(client: KubeClient, name: string, owner: Owner): Promise<vo
   if (isMarked(live)) await client.patch(target, { metadata }, { type: 'merge' });
 }
 
-function statusOf(mirror: KubeObject, { record, addressToSave }: MirrorUpdate): JsonObject {
+function digestOfSpec(instance: string, { metadata, spec }: KubeObject): string {
+  return digestOf([instance, metadata.labels, metadata.annotations, spec]);
+}
+
+function hasSpecOf(mirror: KubeObject, digest: string): boolean {
+  const edited = valueAt(mirror, 'status', 'observedGeneration') !== mirror.metadata.generation;
+  return mirror.metadata.annotations?.[DIGEST_ANNOTATION] === digest && !edited;
+}
+
+function hasStatusOf(mirror: KubeObject, status: JsonObject): boolean {
+  return Object.entries(status).every(([key, value]) => sameJson(value, valueAt(mirror, 'status', key)));
+}
+
+function statusOf(
+  mirror: KubeObject,
+  { record, addressToSave }: Pick<MirrorUpdate, 'record' | 'addressToSave'>,
+): JsonObject {
   const verdict = verdictOf(record);
   const observedGeneration = mirror.metadata.generation;
   const previous = ReadyCondition.safeParse(listAt(mirror, 'status', 'conditions')[0]).data;

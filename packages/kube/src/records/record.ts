@@ -2,6 +2,8 @@ import {
   digestOf,
   INSTANCE_LABEL,
   type KubeObject,
+  memoized,
+  objectKey,
   type ObjectRef,
   SYSTEM_NAMESPACE,
   UNIT_STATES,
@@ -141,6 +143,12 @@ export function refOfEntry({ apiVersion, kind, namespace, name }: ObjectRef): Ob
   return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
 }
 
+/** The entries, each with its `objectKey`. Every pass goes through all inventories, and few of them are new. */
+export const withKeys = memoized(
+  (inventory: readonly InventoryEntry[]): readonly { key: string; entry: InventoryEntry }[] =>
+    inventory.map((entry) => ({ key: objectKey(entry), entry })),
+);
+
 /** Readable, and unique whatever characters the id holds. */
 export function recordNameOf(instance: string, id: string): string {
   const slug = id.toLowerCase().replace(/[^a-z0-9]+/g, '-');
@@ -156,7 +164,7 @@ export function decodeRecord(object: KubeObject): UnitRecord {
         'upgrade Tenantry, or delete that Unit: its objects are then taken over again',
     );
   }
-  return { ...parsed.data.spec, ...parsed.data.status, resourceVersion: object.metadata.resourceVersion };
+  return { resourceVersion: object.metadata.resourceVersion, ...parsed.data.spec, ...parsed.data.status };
 }
 
 export function encodeRecord(record: UnitRecord): KubeObject {

@@ -1,12 +1,14 @@
-import { credentialsAmong, isChartRelease, type Unit } from '@tenantry/model';
+import { credentialsAmong, isChartRelease, memoized, type Unit } from '@tenantry/model';
 import type { InputContext, Inputs } from './inputs.ts';
+
+const credentialsIn = memoized(credentialsAmong);
 
 /** The passwords and tokens that stand in git as a chart's values or a play's variables. */
 export function credentialsOf(unit: Unit | undefined): string[] {
   if (!unit) return [];
   if (unit.type === 'play') return credentialsAmong(unit.definition?.spec.vars);
   const layers = unit.type === 'tenant' ? unit.layers : isChartRelease(unit) ? unit.from.layers : [];
-  return layers.flatMap(({ values }) => credentialsAmong(values));
+  return layers.flatMap(({ values }) => credentialsIn(values));
 }
 
 /** A preview hides them last of all, or a pull request could name a piece of a real secret to keep the rest in view. */

@@ -23,6 +23,8 @@ export interface Inputs {
 export interface InputContext {
   snapshot: Snapshot;
   renderer: Renderer;
+  /** Asks once for each survey, however many units have the chart. */
+  fetchChart: Renderer['fetch'];
   /** Set in a preview, whose snapshot is not trusted: what it would be merged into. */
   base?: Snapshot;
   /** Absent offline. A resolver only reads. */

@@ -1,3 +1,4 @@
+import { withKeys } from '@tenantry/kube';
 import {
   describeLocation,
   describeRef,
@@ -22,16 +23,19 @@ export type Claims = ReadonlyMap<string, readonly Claim[]>;
 /** A chart that was not rendered wants what it is recorded to have. */
 export function claimsOf(units: Iterable<SurveyedUnit>): Claims {
   const claims = new Map<string, Claim[]>();
+  function add(key: string, claim: Claim): void {
+    const earlier = claims.get(key);
+    if (earlier) earlier.push(claim);
+    else claims.set(key, [claim]);
+  }
   for (const by of units) {
-    const own: Claim[] =
-      by.manifests?.map(({ object, source }) => ({ by, ref: refOf(object), source })) ??
-      (by.record?.inventory ?? [])
-        .filter(({ unwanted }) => !unwanted)
-        .map((ref) => ({ by, ref, source: by.unit.source }));
-    for (const claim of own) {
-      const key = objectKey(claim.ref);
-      claims.set(key, [...(claims.get(key) ?? []), claim]);
+    for (const { object, source } of by.manifests ?? []) {
+      const ref = refOf(object);
+      add(objectKey(ref), { by, ref, source });
     }
+    if (by.manifests || !by.record) continue;
+    for (const { key, entry } of withKeys(by.record.inventory))
+      if (!entry.unwanted) add(key, { by, ref: entry, source: by.unit.source });
   }
   return claims;
 }

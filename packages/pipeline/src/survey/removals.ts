@@ -1,4 +1,4 @@
-import { type InventoryEntry, type Removal, stageOf, type UnitRecord } from '@tenantry/kube';
+import { type InventoryEntry, type Removal, stageOf, type UnitRecord, withKeys } from '@tenantry/kube';
 import { groupOf, type Instance, isCrd, isNamespace, objectKey, type ObjectRef } from '@tenantry/model';
 import { teamHoldOn, tenantOf, unreadableFor } from '../teams/removals.ts';
 import { namespacesFilledBy } from './needs.ts';
@@ -21,9 +21,9 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
   const unrendered = unrenderedByNamespace(survey);
   const departures = records.flatMap((record): Departure[] => {
     const surveyed = survey.units.get(record.id);
-    if (surveyed && !isCertain(surveyed)) return [];
-    const leaving = record.inventory.filter(
-      (entry) => !survey.claims.get(objectKey(entry))?.some(({ by }) => by === surveyed),
+    if (surveyed && (!isCertain(surveyed) || claimsAllOf(record, surveyed))) return [];
+    const leaving = withKeys(record.inventory).filter(
+      ({ key }) => !survey.claims.get(key)?.some(({ by }) => by === surveyed),
     );
     if (surveyed && leaving.length === 0) return [];
 
@@ -54,8 +54,7 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
 
     const [drop, release]: [InventoryEntry[], string[]] = [[], []];
     let doubt: string | undefined;
-    for (const entry of leaving) {
-      const key = objectKey(entry);
+    for (const { key, entry } of leaving) {
       const heirs = survey.claims.get(key);
       const reason = heirs ? undefined : doubtAbout(entry, record, survey, unrendered);
       doubt ??= reason;
@@ -71,6 +70,12 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
 
 function isCertain({ obstacle, complete, unit, due, record }: SurveyedUnit): boolean {
   return !obstacle && complete && !unit.suspended && (due || record?.applied === true);
+}
+
+/** As nearly every chart does in a pass: it was not rendered, so its claims were made from this very record. */
+function claimsAllOf(record: UnitRecord, surveyed: SurveyedUnit): boolean {
+  if (surveyed.manifests || surveyed.record !== record || surveyed.unit.team !== undefined) return false;
+  return !record.inventory.some(({ unwanted }) => unwanted);
 }
 
 function hasTaken(record: UnitRecord | undefined, key: string): boolean {

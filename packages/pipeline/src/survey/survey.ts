@@ -1,5 +1,5 @@
 import type { ApiIndex, ClusterView, UnitRecord } from '@tenantry/kube';
-import { digestOf, isChartUnit, summarize, warningAt } from '@tenantry/model';
+import { digestOf, isChartUnit, memoized, summarize, warningAt } from '@tenantry/model';
 import type { RenderContext, Renderer } from '@tenantry/render';
 import type { Inputs } from '../inputs/inputs.ts';
 import { resolveInputs } from '../inputs/resolve.ts';
@@ -11,6 +11,7 @@ import { Teams } from '../teams/teams.ts';
 import type { ChartRenders } from './chart-renders.ts';
 import { blockCiphertext } from './ciphertext.ts';
 import { blockRivals, type Claims, claimsOf } from './claims.ts';
+import { identityOf } from './identity.ts';
 import { settleNamespaces } from './namespaces.ts';
 import { type Providers, providersAmong } from './needs.ts';
 import { reviewPlatformObjects } from './platform-objects.ts';
@@ -57,6 +58,8 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
     secretsOf: (id) => units.get(id)?.secrets ?? [],
   };
 
+  const fetchChart: Renderer['fetch'] = memoized((chart, access) => charts.renderer.fetch(chart, access));
+
   for (const written of snapshot.catalog.units.values()) {
     if (teams.mayBeOfPlatform(written)) continue;
     const unit = teams.admit(written);
@@ -65,6 +68,7 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
     const inputs = await resolveInputs(unit, {
       snapshot,
       renderer: charts.renderer,
+      fetchChart,
       base,
       cluster: teams.clusterOf(unit),
       record,
@@ -141,6 +145,10 @@ async function identify(
     secrets,
     obstacle,
     diagnostics: [...diagnostics],
+    // A key that is added to a copy gives it a shape of its own in V8, and every loop over the units is then slow.
+    manifests: undefined,
+    addressToSave: undefined,
+    empty: undefined,
   };
   const marked = (digest: string): string => (marks.length > 0 ? digestOf([digest, marks]) : digest);
   if (unit.errors.length > 0) surveyed.obstacle = { state: 'Blocked', message: summarize(unit.errors), lasting: false };
@@ -153,7 +161,7 @@ async function identify(
   }
   if (surveyed.obstacle) return surveyed;
 
-  const { digest, usesCapabilities, addressToSave } = await renderer.identify(unit, context);
+  const { digest, usesCapabilities, addressToSave } = await identityOf(renderer, unit, context);
   const complete = !(usesCapabilities && context.capabilities?.partial);
   // An API that has stopped answering is no reason to render again.
   const isAllInGit = unit.type === 'tenant' || unit.from.valuesFrom.length === 0;

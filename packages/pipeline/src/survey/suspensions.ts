@@ -1,4 +1,4 @@
-import { objectKey, type Suspension, suspensionAmong } from '@tenantry/model';
+import { memoized, objectKey, type Suspension, suspensionAmong, type Unit } from '@tenantry/model';
 import type { UnitRecord } from '@tenantry/kube';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { Claims } from './claims.ts';
@@ -19,12 +19,14 @@ export function standstillsOf({ catalog }: Snapshot, marks: readonly Suspension[
   };
 }
 
+const asSuspended = memoized((unit: Unit): Unit => ({ ...unit, suspended: true }));
+
 /** From here on, a unit that the command suspends is the same as one with the annotation. */
 export function withSuspensions(snapshot: Snapshot, marks: readonly Suspension[]): Snapshot {
   if (marks.length === 0) return snapshot;
   const units = Array.from(
     snapshot.catalog.units,
-    ([id, unit]) => [id, suspensionAmong(marks, id) ? { ...unit, suspended: true } : unit] as const,
+    ([id, unit]) => [id, suspensionAmong(marks, id) ? asSuspended(unit) : unit] as const,
   );
   return { ...snapshot, catalog: { ...snapshot.catalog, units: new Map(units) } };
 }

@@ -1,7 +1,16 @@
-import { ApiError, deleteMirror, ensureMirror, hasStatus, installRecordKinds, isMirrorOf } from '@tenantry/kube';
-import { isDnsLabel, tenantNameOf, warningAt } from '@tenantry/model';
+import {
+  ApiError,
+  deleteMirror,
+  ensureMirror,
+  hasStatus,
+  installRecordKinds,
+  isMirrorCurrent,
+  isMirrorOf,
+} from '@tenantry/kube';
+import { isDnsLabel, type KubeObject, tenantNameOf, warningAt } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import type { Survey } from '../survey/survey.ts';
+import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
 import type { Pass } from './pass.ts';
 
 /** Brings every tenant's TenantNamespace in line with its record, and removes those of tenants that have gone. */
@@ -9,7 +18,20 @@ export async function mirrorTenants(pass: Pass, survey: Survey): Promise<void> {
   const { view } = pass.engine;
   const mirrored = view.mirrors.values().filter((mirror) => isMirrorOf(pass.options.instance.name, mirror));
   const ids = new Set([...survey.units.keys(), ...mirrored.map(({ metadata }) => `tenant/${metadata.name}`)]);
-  await forEachLimited([...ids].filter(pass.options.isSelected), pass.limits, (id) => mirrorTenant(pass, survey, id));
+  const stale = [...ids].filter((id) => pass.options.isSelected(id) && mayBeStale(pass, survey, id));
+  await forEachLimited(stale, pass.limits, (id) => mirrorTenant(pass, survey, id));
+}
+
+function mayBeStale({ engine: { view } }: Pass, { units }: Survey, id: string): boolean {
+  const name = tenantNameOf(id);
+  if (name === undefined) return false;
+  const [live, record, surveyed] = [view.mirrors.get(name), view.records.get(id), units.get(id)];
+  return !live || !record || !isMirrorCurrent(live, record, definitionOf(surveyed), surveyed?.addressToSave);
+}
+
+function definitionOf(surveyed: SurveyedUnit | undefined): KubeObject | undefined {
+  const unit = surveyed?.unit;
+  return unit?.type === 'tenant' && !unit.suspended ? unit.definition : undefined;
 }
 
 export async function mirrorTenant(pass: Pass, survey: Survey, id: string): Promise<void> {
@@ -55,11 +77,9 @@ async function writeMirror(
   const live = view.mirrors.get(name);
   const record = view.records.get(id);
   if (record) {
-    const unit = surveyed?.unit;
-    const definition = unit?.type === 'tenant' && !unit.suspended ? unit.definition : undefined;
     const mirror = await ensureMirror(cluster.client, {
       record,
-      definition,
+      definition: definitionOf(surveyed),
       live,
       addressToSave: surveyed?.addressToSave,
       mayWrite,

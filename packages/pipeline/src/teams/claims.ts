@@ -1,5 +1,5 @@
-import type { UnitRecord } from '@tenantry/kube';
-import { describeRef, errorAt, objectKey, summarize } from '@tenantry/model';
+import { type UnitRecord, withKeys } from '@tenantry/kube';
+import { describeRef, errorAt, summarize } from '@tenantry/model';
 import type { Claim, Claims } from '../survey/claims.ts';
 
 /**
@@ -8,10 +8,12 @@ import type { Claim, Claims } from '../survey/claims.ts';
  */
 export function withoutTrespass(claims: Claims, records: readonly UnitRecord[]): Claims {
   const isAnyOfTeam = (rivals: readonly Claim[]): boolean => rivals.some(({ by }) => by.unit.team !== undefined);
-  const contested = [...claims].filter(([, rivals]) => isAnyOfTeam(rivals));
-  if (contested.length === 0) return claims;
-  const ofPlatform = records.filter(({ team }) => team === undefined);
-  const recorded = new Map(ofPlatform.flatMap(({ id, inventory }) => inventory.map((entry) => [objectKey(entry), id])));
+  const contested = new Map<string, readonly Claim[]>();
+  claims.forEach((rivals, key) => isAnyOfTeam(rivals) && contested.set(key, rivals));
+  if (contested.size === 0) return claims;
+  const recorded = new Map<string, string>();
+  for (const { id, inventory } of records.filter(({ team }) => team === undefined))
+    for (const { key } of withKeys(inventory)) if (contested.has(key)) recorded.set(key, id);
 
   const kept = new Map(claims);
   for (const [key, rivals] of contested) {

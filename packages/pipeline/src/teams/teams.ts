@@ -13,6 +13,7 @@ import {
   errorAt,
   isJsonObject,
   type Json,
+  memoized,
   objectKey,
   refOf,
   tenantNameOf,
@@ -75,11 +76,7 @@ export class Teams {
       return { ...unit, errors: [...unit.errors, errorAt(unit.source, 'team-held', message)] };
     }
     if (unit.type !== 'tenant' || !this.#present.has(unit.name)) return unit;
-    const { value, source } = extraRulesOf(unit);
-    if (Array.isArray(value) && value.every(isJsonObject))
-      return { ...unit, digest: digestOf([unit.digest, rulesOf(unit)]) };
-    const message = 'teamRules must be a list of RBAC rules, each with apiGroups, resources and verbs';
-    return { ...unit, errors: [...unit.errors, errorAt(source, 'invalid-team-rules', message)] };
+    return withGrant(unit);
   }
 
   /** Its record must learn of its new directory, though nothing else has changed. */
@@ -134,6 +131,14 @@ export function hasGrant(tenant: UnitRecord | undefined): boolean {
   const binding = tenant?.inventory.find((entry) => entry.kind === 'RoleBinding' && isOfGrant(entry));
   return binding?.uid !== undefined && !binding.unwanted;
 }
+
+const withGrant = memoized((unit: TenantUnit): TenantUnit => {
+  const { value, source } = extraRulesOf(unit);
+  if (Array.isArray(value) && value.every(isJsonObject))
+    return { ...unit, digest: digestOf([unit.digest, rulesOf(unit)]) };
+  const message = 'teamRules must be a list of RBAC rules, each with apiGroups, resources and verbs';
+  return { ...unit, errors: [...unit.errors, errorAt(source, 'invalid-team-rules', message)] };
+});
 
 function rulesOf(tenant: TenantUnit): Json[] {
   const { value } = extraRulesOf(tenant);
