@@ -1,10 +1,11 @@
-import { describeDrift, digestOf, type Result } from '@tenantry/model';
-import { type Logger, statusFiles } from '@tenantry/report';
+import { describeDrift, type Result } from '@tenantry/model';
+import type { Logger } from '@tenantry/report';
 import { jobs, type StatusTask } from '@tenantry/service';
 import type { Calls } from './calls.ts';
 import { ChangeLog } from './change-log.ts';
 import type { WatcherMetrics } from './metrics.ts';
 import { Outage } from './outage.ts';
+import { digestOfStatus, StatusBranch } from './status-branch.ts';
 import { StatusPublisher } from './status-publisher.ts';
 import type { Pass } from './sync-loop.ts';
 
@@ -28,12 +29,13 @@ export class Reporter {
     const { caller, log, metrics } = options;
     this.#changes = new ChangeLog(log);
     this.#outage = new Outage('push the status', log, () => metrics.failed('status'));
+    const branch = new StatusBranch(async (task) => (await caller.call(jobs.status, task)).commit);
     this.#publisher = new StatusPublisher({
       gapMs: STATUS_GAP_MS,
       outage: this.#outage,
-      digest: ({ instance, result, held }) => digestOf([...statusFiles(instance, result, held)]),
+      digest: digestOfStatus,
       async push(task) {
-        const { commit } = await caller.call(jobs.status, task);
+        const commit = await branch.push(task);
         if (commit) log.info({ commit, revision: task.result.revision }, 'status pushed');
       },
     });

@@ -1,6 +1,6 @@
 import type { Repository } from '@tenantry/git';
 import type { RunningJob } from '@tenantry/queue';
-import { isStatusFile, statusCommitMessage, statusFiles } from '@tenantry/report';
+import { isStatusFile, STATUS_README, statusCommitMessage, statusFiles, statusPathOf } from '@tenantry/report';
 import { type Access, connect, openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
 
 const AUTHOR = { name: 'Tenantry', email: 'tenantry@localhost' };
@@ -27,18 +27,20 @@ export function createStatusWriter(
     return openClone(context, { purpose: 'status', url, token: pushToken });
   }
 
-  return async ({ repository: url, instance, result, held }, { confirm }) => {
+  return async ({ repository: url, instance, result, held, since }, { confirm }) => {
     if (repo !== undefined && url !== repo) {
       throw new Error("the report worker's --repo is not the watcher's; give each instance its own TENANTRY_SEAL_KEY");
     }
     const repository = clones.get(url) ?? (await open(url));
     clones.set(url, repository);
 
-    const owns = held ? (path: string) => path === 'README.md' : isStatusFile;
+    const some = new Set([STATUS_README, ...(since?.units ?? []).map(statusPathOf)]);
+    const owns = held !== undefined || since ? (path: string) => some.has(path) : isStatusFile;
     const commit = await repository.publish({
       branch: `tenantry/status/${instance}`,
-      files: new Map([...statusFiles(instance, result, held)].filter(([path]) => owns(path))),
+      files: statusFiles(instance, result, held, owns),
       owns,
+      onlyAt: since?.commit,
       message: (paths) => (held ? `Hold ${result.revision.slice(0, 7)}\n` : statusCommitMessage(result, paths)),
       author: AUTHOR,
       confirm,

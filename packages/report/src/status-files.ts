@@ -1,8 +1,10 @@
 import {
   describeDrift,
   describeLocation,
+  digestOf,
   isStanding,
   type JsonObject,
+  memoized,
   objectKey,
   type Result,
   type RunSummary,
@@ -16,13 +18,23 @@ import { shortRevision, tallyStates } from './wording.ts';
 const MOST_LISTED_IN_COMMIT = 50;
 
 /** The status branch's files, by path. They hold no time and not the tip, so they change only when a unit does. */
-export function statusFiles(instanceName: string, result: Result, held?: string): Map<string, string> {
+export function statusFiles(
+  instanceName: string,
+  result: Result,
+  held?: string,
+  isWanted: (path: string) => boolean = () => true,
+): Map<string, string> {
   const units = sortedBy(result.units, (unit) => unit.id);
-  return new Map([
-    [STATUS_README, readme(instanceName, units, held)],
-    ...units.map((unit) => [statusPathOf(unit.id), unitFile(unit)] as const),
-  ]);
+  const files = new Map([[STATUS_README, readme(instanceName, units, held)]]);
+  for (const unit of units) {
+    const path = statusPathOf(unit.id);
+    if (isWanted(path)) files.set(path, writeYaml(unitFile(unit)));
+  }
+  return files;
 }
+
+/** Covers all that the status branch says of a unit. */
+export const statusDigestOf = memoized((unit: UnitResult): string => digestOf([unit.id, unitFile(unit)]));
 
 export function statusCommitMessage(result: Result, changedPaths: Iterable<string>): string {
   const states = new Map(result.units.map((unit) => [statusPathOf(unit.id), unit.state]));
@@ -54,14 +66,14 @@ function readme(instanceName: string, units: readonly UnitResult[], held: string
   ].join('\n');
 }
 
-function unitFile({ state, revision = '', message, objects = [], drift = [], run }: UnitResult): string {
+function unitFile({ state, revision = '', message, objects = [], drift = [], run }: UnitResult): JsonObject {
   const refs = sortedBy(objects, objectKey).map(({ apiVersion, kind, namespace, name }) => {
     return { apiVersion, kind, ...(namespace ? { namespace } : {}), name };
   });
   // What has been put back is over, and would only make commits.
   const standing = drift.filter(isStanding).map(describeDrift).sort();
   const extras = { ...(run && { run: runEntry(run) }), ...(standing.length > 0 && { drift: standing }) };
-  return writeYaml({ state, revision, message, ...extras, objects: refs });
+  return { state, revision, message, ...extras, objects: refs };
 }
 
 function runEntry({ succeeded, counts, failures, error }: RunSummary): JsonObject {
@@ -73,5 +85,8 @@ function runEntry({ succeeded, counts, failures, error }: RunSummary): JsonObjec
 
 /** By code unit, so that the order is the same in every locale. */
 function sortedBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
-  return items.toSorted((left, right) => Number(keyOf(left) > keyOf(right)) - Number(keyOf(left) < keyOf(right)));
+  return items
+    .map((item) => ({ item, key: keyOf(item) }))
+    .sort((left, right) => Number(left.key > right.key) - Number(left.key < right.key))
+    .map(({ item }) => item);
 }

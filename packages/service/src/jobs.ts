@@ -12,12 +12,13 @@ export interface StatusTask {
   result: Result;
   /** Why the tip is not being applied. The units' files then stay as they are. */
   held?: string;
+  /** Only these units differ from this commit, and `result` has only their objects. A branch that has moved is left. */
+  since?: { commit: string; units: string[] };
 }
 
 const MINUTE = 60_000;
 
-/** Every call that the watcher makes to a worker. */
-export const jobs = {
+const usual = {
   render: jobType<{ revision: string; batch: RenderBatch }, RenderOutcome[]>({
     name: 'render',
     queue: 'render',
@@ -29,6 +30,7 @@ export const jobs = {
   apply: jobType<ApplyTask, TaskOutcome>({
     name: 'apply',
     queue: 'apply',
+    batchSize: 4,
     priority: 10,
     timeoutMs: 15 * MINUTE,
     describe: ({ revision, unit }) => `${short(revision)} ${unit}`,
@@ -43,6 +45,7 @@ export const jobs = {
   plan: jobType<PlanTask, UnitPreview>({
     name: 'plan',
     queue: 'apply',
+    batchSize: 8,
     priority: 50,
     timeoutMs: 15 * MINUTE,
     describe: ({ unit }) => unit,
@@ -80,6 +83,14 @@ export const jobs = {
     timeoutMs: 10 * MINUTE,
     describe: ({ result, instance }) => `${short(result.revision)} ${instance}`,
   }),
+};
+
+/** Every call that the watcher makes to a worker. */
+export const jobs = {
+  ...usual,
+  // Those of a large preview.
+  bulkRender: jobType({ ...usual.render, lane: 'bulk' }),
+  bulkPlan: jobType({ ...usual.plan, lane: 'bulk' }),
 };
 
 function jobType<Input, Output>(type: JobType<Input, Output>): JobType<Input, Output> {
