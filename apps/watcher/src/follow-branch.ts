@@ -13,21 +13,24 @@ export interface FollowOptions {
   outage: Outage;
   signal: AbortSignal;
   remoteTip: () => Promise<string>;
-  /** Fetches the branch, hands its tip on, and gives that commit: it may be newer than the one polled. */
-  takeTip: () => Promise<string>;
+  /** Fetches the commit and hands it on. */
+  takeTip: (commit: string) => Promise<unknown>;
 }
 
 export async function followBranch(options: FollowOptions): Promise<void> {
   const { pollMs, hints, outage, signal, remoteTip, takeTip } = options;
   let { commit } = options;
-  let delay = pollMs;
+  let [delay, askedAt] = [pollMs, Date.now()];
   for (;;) {
     const due = Date.now() + delay;
-    await pause(Math.min(delay, SHORTEST_GAP_MS), signal);
+    await pause(Math.min(delay, SHORTEST_GAP_MS, askedAt + SHORTEST_GAP_MS - Date.now()), signal);
     await hints.sleepUntil(due, signal);
     if (signal.aborted) return;
+    askedAt = Date.now();
     try {
-      if ((await remoteTip()) !== commit) commit = await takeTip();
+      const tip = await remoteTip();
+      if (tip !== commit) await takeTip(tip);
+      commit = tip;
       outage.succeeded();
       delay = pollMs;
     } catch (error) {

@@ -99,7 +99,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     outage: gitOutage,
     signal: stopping,
     remoteTip: () => polls.run(() => rightOfWay.during(() => source.remoteTip())).finally(() => metrics.polled()),
-    takeTip: async () => take(await polls.run(() => rightOfWay.during(() => source.fetchTip()))),
+    takeTip: async (commit) => take(await polls.run(() => rightOfWay.during(() => source.at(commit)))),
   });
   const working = Promise.all([
     loop.run(stopping),

@@ -1,4 +1,4 @@
-import { createCatalogReader } from '@tenantry/catalog';
+import { type CatalogReader, createCatalogReader } from '@tenantry/catalog';
 import type { Repository } from '@tenantry/git';
 import { type Instance, isError, summarize, UsageError } from '@tenantry/model';
 import { type Snapshot, snapshotOf } from '@tenantry/pipeline';
@@ -6,6 +6,7 @@ import { type Snapshot, snapshotOf } from '@tenantry/pipeline';
 /** One directory of one branch. */
 export interface Source {
   readonly branch: string;
+  readonly reader: Pick<CatalogReader, 'beside'>;
   remoteTip(): Promise<string>;
   fetchTip(): Promise<Snapshot>;
   at(commit: string): Promise<Snapshot>;
@@ -25,6 +26,7 @@ export async function openSource(repository: Repository, place: Place, confirmat
     snapshotOf({ repository, reader, commit, path: place.path, confirmations });
   return {
     branch,
+    reader,
     at,
     async remoteTip() {
       const tip = await repository.remoteTip(branch);

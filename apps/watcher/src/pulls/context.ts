@@ -1,3 +1,4 @@
+import type { CatalogReader } from '@tenantry/catalog';
 import type { CommitStatus, Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import type { Logger } from '@tenantry/report';
@@ -7,6 +8,7 @@ import { Outage } from '../outage.ts';
 export interface PullContext {
   forge: Forge;
   repository: Repository;
+  reader: CatalogReader;
   instance: string;
   branch: string;
   pollMs: number;

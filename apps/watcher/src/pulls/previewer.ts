@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { createCatalogReader } from '@tenantry/catalog';
+import type { CatalogReader } from '@tenantry/catalog';
 import type { PullRequest } from '@tenantry/forge';
 import type { MergeResult, Repository } from '@tenantry/git';
 import type { Preview, Suspension } from '@tenantry/model';
@@ -33,12 +33,12 @@ export interface Previewed {
 
 /** Fetches, merges and plans pull requests. Large ones take turns, and give way to all else. */
 export class Previewer {
-  readonly #reader = createCatalogReader({ env: process.env });
   readonly #small = pLimit(SMALL_AT_ONCE);
   readonly #large = pLimit(1);
 
   constructor(
     private readonly repository: Repository,
+    private readonly reader: CatalogReader,
     private readonly tools: PreviewTools,
   ) {}
 
@@ -59,7 +59,7 @@ export class Previewer {
     const { base, head } = change;
     const merge = await this.#small(() => {
       signal.throwIfAborted();
-      return mergeSnapshot({ ...change, repository: this.repository, reader: this.#reader });
+      return mergeSnapshot({ ...change, repository: this.repository, reader: this.reader });
     });
     const large = isLarge(base, merge);
     if (large) onLarge();

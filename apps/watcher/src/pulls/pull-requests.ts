@@ -72,7 +72,7 @@ export class PullRequests {
     const desk = {
       ...context,
       rightOfWay,
-      previewer: new Previewer(repository, tools),
+      previewer: new Previewer(repository, context.reader, tools),
       merger: new AutoMerger(context),
     };
     this.#open = new OpenPulls(desk, () => this.#alarms.open.ring());

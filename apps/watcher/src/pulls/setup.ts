@@ -35,7 +35,17 @@ export async function openPullRequests(
   if (!forge) throw new UnreachableError('the forge no longer shows which kind it is; name it with --forge');
   const countError = (): void => metrics.failed('forge');
   return new PullRequests({
-    context: { forge, repository, instance, branch: source.branch, pollMs, log, countError, stopping },
+    context: {
+      forge,
+      repository,
+      reader: source.reader.beside(),
+      instance,
+      branch: source.branch,
+      pollMs,
+      log,
+      countError,
+      stopping,
+    },
     tools: { caller, renderer, rightOfWay, cache: renderCache(broker), live: { cluster, view, isIntact } },
     pushClone: await openClone(service, { purpose: 'revert', url: repo, token: pushToken }),
     path,
