@@ -19,4 +19,5 @@ export { openChange, openSource } from './source/open-source.ts';
 export { type Snapshot, snapshotOf } from './source/snapshot.ts';
 export type { RenderCache, Stages } from './stages.ts';
 export { Reconciler, type SyncOutcome } from './sync/reconciler.ts';
+export { scopeOf, speaksFor } from './teams/scope.ts';
 export type { WatchHost } from './watches/host.ts';

@@ -52,9 +52,14 @@ function redactSide(value: Json | undefined, other: Json | undefined, hide: Hide
   if (isJsonObject(value)) {
     const entries = Object.entries(value);
     const isWhole = value.apiVersion !== undefined;
-    return Object.fromEntries(
-      entries.map(([key, child]) => [isWhole ? key : hide(key), redactSide(child, valueAt(other, key), hide, isOld)]),
-    );
+    const shown = new Map<string, Json | undefined>();
+    for (const [key, child] of entries) {
+      let name = isWhole ? key : hide(key);
+      // Keys that are masked alike must not swallow each other's values.
+      while (name !== key && (shown.has(name) || Object.hasOwn(value, name))) name += '*';
+      shown.set(name, redactSide(child, valueAt(other, key), hide, isOld));
+    }
+    return Object.fromEntries(shown);
   }
   const [text, otherText] = [textOf(value), textOf(other)];
   if (text === undefined) return value;

@@ -1,8 +1,7 @@
-import { createCatalogReader } from '@tenantry/catalog';
 import type { PullRequest } from '@tenantry/forge';
 import type { Commit } from '@tenantry/git';
 import { type Catalog, UsageError } from '@tenantry/model';
-import { affectedUnits, rangeOf, type Snapshot, snapshotOf } from '@tenantry/pipeline';
+import { affectedUnits, rangeOf, scopeOf, type Snapshot, snapshotOf, speaksFor } from '@tenantry/pipeline';
 import { reasonToHold } from '../source.ts';
 import type { PullContext } from './context.ts';
 
@@ -18,7 +17,11 @@ export interface Effect {
   affected: string[];
   /** Those of them that it removes. */
   removed: ReadonlySet<string>;
+  /** Those of them whose deletions its approvers may confirm. */
+  confirmable: string[];
   changedPaths: string[];
+  /** As they were before it. */
+  teamRoots: readonly string[];
   /** Why nothing of it is applied, if that is so. */
   held: string | undefined;
   /** The instance was in order before it, so there is a state to go back to. */
@@ -30,7 +33,6 @@ const COMMITS_SEARCHED = 100;
 
 /** Reads the branch's history as landings, and what each one changes. */
 export class Landings {
-  readonly #reader = createCatalogReader({ env: process.env });
   readonly #starts = new Map<string, string | undefined>();
   readonly #effects = new Map<string, Effect>();
 
@@ -82,9 +84,9 @@ export class Landings {
   }
 
   async #compare({ commit, from }: Landing): Promise<Effect> {
-    const { repository, instance } = this.context;
+    const { repository, reader, instance } = this.context;
     const read = (at: string): Promise<Snapshot> =>
-      snapshotOf({ repository, reader: this.#reader, commit: at, path: this.path });
+      snapshotOf({ repository, reader, commit: at, path: this.path });
     const before = from === undefined ? undefined : await read(from);
     const after = await read(commit);
     const revertible = before !== undefined && reasonToHold(before, instance) === undefined;
@@ -92,8 +94,12 @@ export class Landings {
     const affected = affectedUnits(earlier, after.catalog);
     const [old, now] = [before?.tree.files, after.tree.files];
     const paths = new Set([...(old?.keys() ?? []), ...now.keys()]);
+    const scope = before && scopeOf(before.tree, after.tree, before.catalog);
+    const teamOf = (id: string): string | undefined => (after.catalog.units.get(id) ?? earlier.units.get(id))?.team;
     return {
       affected,
+      confirmable: affected.filter((id) => speaksFor(scope, teamOf(id), after.catalog)),
+      teamRoots: (before ?? after).catalog.teamRoots,
       removed: new Set(affected.filter((id) => !after.catalog.units.has(id))),
       changedPaths: [...paths].filter((path) => old?.get(path)?.oid !== now.get(path)?.oid),
       held: reasonToHold(after, instance),

@@ -92,8 +92,8 @@ export class MergedPulls {
     const pull = (await forge.getPull(listed.number)) ?? listed;
     const conversation = await Conversation.read(this.context, pull);
     const landing = await landings.of(pull, mergedAs);
-    const { affected, changedPaths } = await landings.effectOf(landing);
-    const owners = await readOwners(await repository.tree(landing.from ?? mergedAs));
+    const { confirmable, changedPaths, teamRoots } = await landings.effectOf(landing);
+    const owners = await readOwners(await repository.tree(landing.from ?? mergedAs), teamRoots);
     const review = await conversation.review(
       owners,
       changedPaths,
@@ -120,7 +120,7 @@ export class MergedPulls {
           conversation,
           action,
           instance,
-          affected.filter((id) => progress.awaitsConfirmation(id)),
+          confirmable.filter((id) => progress.awaitsConfirmation(id)),
         );
     }
     this.#confirm(mergedAs, conversation.confirmedUnits(review));

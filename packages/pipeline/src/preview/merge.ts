@@ -1,6 +1,8 @@
 import type { CatalogReader } from '@tenantry/catalog';
-import type { Repository } from '@tenantry/git';
+import type { MergeResult, Repository } from '@tenantry/git';
+import type { Diagnostic } from '@tenantry/model';
 import { type Snapshot, snapshotOfTree } from '../source/snapshot.ts';
+import { overreachingTrailers } from '../teams/trailer.ts';
 
 /** A change as it would stand once merged. */
 export interface Merge {
@@ -9,6 +11,8 @@ export interface Merge {
   snapshot: Snapshot | undefined;
   conflicts: string[];
   changedPaths: string[];
+  /** What is wrong with its commits. */
+  diagnostics?: Diagnostic[];
 }
 
 export interface MergeSource {
@@ -16,17 +20,21 @@ export interface MergeSource {
   reader: CatalogReader;
   base: Snapshot;
   head: string;
+  /** For a caller that has merged the two already. */
+  trees?: MergeResult;
   /** Units whose removal has been confirmed outside git. */
   confirmed?: readonly string[];
 }
 
-export async function mergeSnapshot({ repository, reader, base, head, confirmed = [] }: MergeSource): Promise<Merge> {
-  const { tree, conflicts, changedPaths } = await repository.merge(base.tree.revision, head);
+export async function mergeSnapshot(source: MergeSource): Promise<Merge> {
+  const { repository, reader, base, head, trees, confirmed = [] } = source;
+  const { tree, conflicts, changedPaths } = trees ?? (await repository.merge(base.tree.revision, head));
   if (!tree) return { head, snapshot: undefined, conflicts, changedPaths };
   const merged = await snapshotOfTree(tree, { repository, reader, path: base.path });
   async function confirmedAmong(units: readonly string[]): Promise<readonly string[]> {
     const inGit = await merged.confirmed(units);
     return units.filter((id) => confirmed.includes(id) || inGit.includes(id));
   }
-  return { head, snapshot: { ...merged, confirmed: confirmedAmong }, conflicts, changedPaths };
+  const diagnostics = await overreachingTrailers(repository, base, { head, merged: tree });
+  return { head, snapshot: { ...merged, confirmed: confirmedAmong }, conflicts, changedPaths, diagnostics };
 }

@@ -9,6 +9,7 @@ import {
   type Preview,
   sameJson,
   type UnitResult,
+  type UnreadableFile,
 } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
 import { forecastRuns } from '../plays/forecast.ts';
@@ -19,6 +20,7 @@ import type { Snapshot } from '../source/snapshot.ts';
 import type { RenderCache, Stages } from '../stages.ts';
 import { ChartRenders } from '../survey/chart-renders.ts';
 import { type Survey, surveyOf } from '../survey/survey.ts';
+import { scopeOf, speaksFor } from '../teams/scope.ts';
 import { finalizerWarnings } from '../watches/warnings.ts';
 import { affectedUnits } from './affected.ts';
 import { chartVersionWarnings } from './chart-versions.ts';
@@ -87,18 +89,23 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
   const ofUnits = affected
     .flatMap((id) => after.units.get(id) ?? [])
     .flatMap(({ unit, diagnostics }) => [...unit.errors, ...diagnostics]);
+  const waiting = all.flatMap(({ unconfirmed, result }) => (unconfirmed ? result.id : []));
+  const scope = waiting.length > 0 ? scopeOf(base.tree, merged.tree, base.catalog) : undefined;
+  const teamOf = (id: string): string | undefined =>
+    (after.units.get(id)?.unit ?? records.find((record) => record.id === id))?.team;
   return {
     ...nothing,
     units: byId(all.map(({ result }) => (after.standstillOf(result.id) ? putOff(result) : result))),
     diagnostics: tidy([
       ...settings,
+      ...(merge.diagnostics ?? []),
       ...newDiagnostics(before.catalog, merged.catalog),
       ...(await chartVersionWarnings(before, merged)),
       ...ofUnits,
       ...(await finalizerWarnings(after, affected, known)),
       ...all.flatMap(({ diagnostics }) => diagnostics),
     ]),
-    unconfirmed: all.flatMap(({ unconfirmed, result }) => (unconfirmed ? result.id : [])).sort(),
+    unconfirmed: waiting.filter((id) => speaksFor(scope, teamOf(id), base.catalog)).sort(),
   };
 }
 
@@ -150,7 +157,7 @@ async function forecastOffline(
   const forecaster = await Forecaster.of(after, instance, records);
   const forecasts = await forecaster.forecast(affected, offlinePlanner(earlier), options);
   withoutWithheld(forecasts, earlier, after);
-  withoutCredentials(forecasts, [before.catalog, merged.catalog]);
+  withoutCredentials(forecasts, before.catalog, merged.catalog);
   return { survey: after, records, forecasts };
 }
 
@@ -191,16 +198,23 @@ async function forecastLive(
     });
     withoutWithheld(forecasts, await survey(before, withSecrets), after);
   }
-  withoutCredentials(forecasts, [before.catalog, merged.catalog]);
+  withoutCredentials(forecasts, before.catalog, merged.catalog);
   return { survey: after, forecasts, records: view.records.values() };
 }
 
 /** Units that the change does not touch, but whose pending deletions it may let through. */
-function freedBy({ before, instance, affected }: Comparison, { departures }: Forecaster): string[] {
-  const loosened = before.catalog.unreadable.length > 0 || !sameJson(before.catalog.instance?.prune, instance.prune);
+function freedBy({ before, merged, instance, affected }: Comparison, { departures }: Forecaster): string[] {
+  const hasNewGuards = !sameJson(before.catalog.instance?.prune, instance.prune);
+  const remains = ({ file }: UnreadableFile): boolean =>
+    before.tree.files.get(file)?.oid === merged.tree.files.get(file)?.oid &&
+    merged.catalog.unreadable.some((other) => other.file === file);
+  const mended = before.catalog.unreadable.filter((file) => !remains(file));
+  const isLoosened = (record: UnitRecord): boolean =>
+    hasNewGuards || mended.some(({ team }) => team === undefined || team === record.team);
   const touched = new Set(affected);
+  const deletes = affected.some((id) => departures.has(id));
   return [...departures]
-    .filter(([id, { removal }]) => !touched.has(id) && (loosened || removal.vacating))
+    .filter(([id, { record, removal }]) => !touched.has(id) && (isLoosened(record) || (deletes && removal.vacating)))
     .map(([id]) => id);
 }
 

@@ -2,12 +2,15 @@ import {
   type Catalog,
   type Change,
   describeRef,
+  type Diagnostic,
   isChartRelease,
   isError,
   objectKey,
   refOf,
   sameJson,
   summarize,
+  type Unit,
+  warningAt,
 } from '@tenantry/model';
 import { credentialsOf } from '../inputs/credentials.ts';
 import { redactForecast } from '../redaction.ts';
@@ -36,11 +39,24 @@ export function withoutWithheld(forecasts: Map<string, UnitForecast>, before: Su
 }
 
 /** Hides the credentials that either side has in git. It comes after all other hiding; see `resolveCredentials`. */
-export function withoutCredentials(forecasts: Map<string, UnitForecast>, sides: readonly Catalog[]): void {
+export function withoutCredentials(forecasts: Map<string, UnitForecast>, before: Catalog, after: Catalog): void {
   for (const [id, forecast] of forecasts) {
-    const credentials = sides.flatMap(({ units }) => credentialsOf(units.get(id)));
-    forecasts.set(id, redactForecast(forecast, credentials));
+    const unit = after.units.get(id);
+    const merged = credentialsOf(before.units.get(id));
+    const shown = redactForecast(forecast, [...merged, ...credentialsOf(unit)]);
+    // A change chooses its own credentials, and with them which words of its diff are hidden.
+    const plainer = shown === forecast ? forecast : redactForecast(forecast, merged);
+    const masked = shown.result.changes.filter((change, index) => !sameJson(change, plainer.result.changes[index]));
+    const warnings = unit ? maskingWarnings(unit, masked) : [];
+    forecasts.set(id, { ...shown, diagnostics: [...shown.diagnostics, ...warnings] });
   }
+}
+
+function maskingWarnings({ source }: Unit, [first, ...others]: readonly Change[]): Diagnostic[] {
+  if (!first) return [];
+  const more = others.length > 0 ? ` and ${others.length} more` : '';
+  const message = `${describeRef(first)}${more}: *** hides text that this change also sets as a password or token; read that in the files`;
+  return [warningAt(source, 'diff-masked', message)];
 }
 
 export function withoutContent({ before, after, ...change }: Change): Change {

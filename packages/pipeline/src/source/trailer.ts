@@ -1,6 +1,7 @@
 import { hasTrailer, type Repository } from '@tenantry/git';
 import { type Catalog, PRUNE_TRAILER, type Unit } from '@tenantry/model';
-import { teamsBehind } from '../teams/trailer.ts';
+import { type Scope, speaksFor } from '../teams/scope.ts';
+import { scopeBehind } from '../teams/trailer.ts';
 
 const COMMITS_SEARCHED = 100;
 
@@ -37,23 +38,22 @@ export function confirmedInHistory(
         .filter(({ message }) => hasTrailer(message, PRUNE_TRAILER.key, PRUNE_TRAILER.value))
         .map(({ oid }) => oid),
     );
-    const scopes = new Map<string, Set<string> | undefined>();
-    const teams = tip.instance?.teams;
+    const scopes = new Map<string, Scope>();
+    const hasTeams = tip.teamRoots.length > 0;
     /** A commit that changes only teams' directories confirms only their units. */
-    async function speaksFor(commit: string, unit: string): Promise<boolean> {
-      if (!marked.has(commit) || teams === undefined) return marked.has(commit);
-      if (!scopes.has(commit))
-        scopes.set(commit, await teamsBehind(commit, { repository, tip: tip.revision, parents, teams }));
+    async function trailerCovers(commit: string, unit: string): Promise<boolean> {
+      if (!marked.has(commit) || !hasTeams) return marked.has(commit);
+      if (!scopes.has(commit)) scopes.set(commit, await scopeBehind(commit, { repository, tip, parents }));
       const scope = scopes.get(commit);
       if (!scope) return true;
       for (const oid of parents.keys()) {
         const outline = await outlineAt(oid, unit);
-        if (outline) return outline.team !== undefined && scope.has(outline.team);
+        if (outline) return speaksFor(scope, outline.team, tip);
       }
       return false;
     }
 
-    if (marked.has(tip.revision) && teams === undefined) return [...units];
+    if (marked.has(tip.revision) && !hasTeams) return [...units];
     const named = await confirmations?.([...parents.keys()]);
     if (marked.size === 0 && !named?.size) return [];
 
@@ -71,11 +71,11 @@ export function confirmedInHistory(
     }
 
     async function isConfirmed(unit: string): Promise<boolean> {
-      if (await speaksFor(tip.revision, unit)) return true;
+      if (await trailerCovers(tip.revision, unit)) return true;
       const { commits } = await unchangedSince(tip.revision, unit);
       for (const commit of commits) {
         // On a branch from before the unit existed, it is missing without having been removed.
-        const confirms = (await speaksFor(commit, unit)) || named?.get(commit)?.includes(unit);
+        const confirms = (await trailerCovers(commit, unit)) || named?.get(commit)?.includes(unit);
         if (confirms && (await unchangedSince(commit, unit)).changed) return true;
       }
       return false;

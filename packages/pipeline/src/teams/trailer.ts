@@ -1,28 +1,54 @@
-import type { Repository } from '@tenantry/git';
-import type { Tree } from '@tenantry/model';
+import { hasTrailer, type Repository } from '@tenantry/git';
+import { type Catalog, type Diagnostic, errorAt, PRUNE_TRAILER, type Tree } from '@tenantry/model';
+import { type Scope, scopeOf } from './scope.ts';
+
+const COMMITS_OF_A_CHANGE = 1000;
 
 interface History {
   repository: Repository;
-  tip: string;
+  tip: Catalog;
   parents: ReadonlyMap<string, readonly string[]>;
-  /** The directory of the teams' directories. */
-  teams: string;
 }
 
-/** The teams that a commit speaks for, if it changes nothing but their directories. Undefined if it speaks for all. */
-export async function teamsBehind(commit: string, history: History): Promise<Set<string> | undefined> {
-  const { repository, parents, teams } = history;
+/** Whom a commit of the branch speaks for. */
+export function scopeBehind(commit: string, history: History): Promise<Scope> {
+  const { repository, tip, parents } = history;
   const landing = landingOf(commit, history);
-  const [parent] = parents.get(landing) ?? [];
+  return scopeOfCommit(repository, landing, parents.get(landing)?.[0], tip);
+}
+
+/** After a rebase, each commit is judged by itself. So none of a team's change may speak for more than the change does. */
+export async function overreachingTrailers(
+  repository: Repository,
+  base: { tree: Tree; catalog: Catalog },
+  { head, merged }: { head: string; merged: Tree },
+): Promise<Diagnostic[]> {
+  const whole = scopeOf(base.tree, merged, base.catalog);
+  if (!whole) return [];
+  const [home = ''] = whole;
+  const commits = await repository.history(head, { stopAt: [base.tree.revision], limit: COMMITS_OF_A_CHANGE });
+  for (const { oid, message, parents } of commits) {
+    if (!hasTrailer(message, PRUNE_TRAILER.key, PRUNE_TRAILER.value)) continue;
+    const own = await scopeOfCommit(repository, oid, parents[0], base.catalog);
+    if (own && [...own].every((each) => whole.has(each))) continue;
+    const fault = `commit ${oid.slice(0, 7)} has the trailer "${PRUNE_TRAILER.line}" and is empty or reaches beyond this directory, so it could confirm others' removals; put the trailer on a commit that changes only this directory, or use /confirm-prune`;
+    return [errorAt({ file: home, line: 1, column: 1 }, 'team-refused', fault)];
+  }
+  return [];
+}
+
+async function scopeOfCommit(
+  repository: Repository,
+  commit: string,
+  parent: string | undefined,
+  catalog: Catalog,
+): Promise<Scope> {
   if (parent === undefined) return undefined;
-  const paths = changedPaths(await repository.tree(parent), await repository.tree(landing));
-  const homes = paths.map((path) => (path.startsWith(`${teams}/`) ? path.slice(teams.length + 1).split('/') : []));
-  const isTeams = homes.length > 0 && homes.every((steps) => steps.length > 1);
-  return isTeams ? new Set(homes.map(([team = '']) => team)) : undefined;
+  return scopeOf(await repository.tree(parent), await repository.tree(commit), catalog);
 }
 
 /** A commit of a merged branch is judged by its merge, since that is what was approved. */
-function landingOf(commit: string, { tip, parents }: History): string {
+function landingOf(commit: string, { tip: { revision: tip }, parents }: History): string {
   const leadsTo = new Set([commit]);
   for (const known of leadsTo) {
     for (const [child, its] of parents) if (its.includes(known)) leadsTo.add(child);
@@ -32,10 +58,4 @@ function landingOf(commit: string, { tip, parents }: History): string {
     landing = next;
   }
   return landing;
-}
-
-function changedPaths({ files: before }: Tree, { files: after }: Tree): string[] {
-  return [...new Set([...before.keys(), ...after.keys()])].filter(
-    (path) => before.get(path)?.oid !== after.get(path)?.oid,
-  );
 }
