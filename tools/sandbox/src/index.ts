@@ -6,6 +6,7 @@ export { startGitea, type GiteaRepository, type GiteaUser, type SandboxGitea } f
 export { freePort } from './ports.ts';
 export { startProcess, type SandboxProcess } from './process.ts';
 export { startRedis, type SandboxRedis } from './redis.ts';
+export { run } from './run.ts';
 export { startSandbox, type Sandbox } from './sandbox.ts';
 export { startSshd, type SandboxSshd } from './sshd.ts';
 export { createTempDirectory } from './temp-directory.ts';

@@ -1,1 +1,1 @@
-export { ensureToolchain, pathWithTools, toolPath } from './toolchain.ts';
+export { ensureHelmfile, ensureToolchain, pathWithTools, toolPath } from './toolchain.ts';

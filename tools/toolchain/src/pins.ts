@@ -52,3 +52,9 @@ export const environments: readonly Environment[] = [
   // Gives sshd an account of its own when the tests run as root.
   ...(process.platform === 'linux' ? [{ name: 'nss', packages: [{ spec: 'nss_wrapper==1.1.16', programs: [] }] }] : []),
 ];
+
+/** Only the benchmark installs it. */
+export const helmfileEnvironment: Environment = {
+  name: 'helmfile',
+  packages: [{ spec: 'helmfile==1.5.2', programs: ['helmfile'] }],
+};

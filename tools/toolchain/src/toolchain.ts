@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { install, prefixOf } from './cache.ts';
-import { environments as pinnedEnvironments, type Environment } from './pins.ts';
+import { environments as pinnedEnvironments, type Environment, helmfileEnvironment } from './pins.ts';
 
 /** Where tools are looked for and installed. The default is this checkout's cache and this process's PATH. */
 export interface Toolchain {
@@ -24,6 +24,13 @@ export async function ensureToolchain(toolchain = defaultToolchain()): Promise<v
     console.error(`Installing from conda-forge: ${environment.packages.map(({ spec }) => spec).join(' ')}`);
     await install(installer, cache, environment);
   }
+}
+
+/** Installs helmfile if need be, and gives its absolute path. */
+export async function ensureHelmfile(): Promise<string> {
+  const toolchain = { ...defaultToolchain(), environments: [helmfileEnvironment] };
+  await ensureToolchain(toolchain);
+  return toolPath('helmfile', toolchain);
 }
 
 /** The absolute path of a tool such as `kubectl`, `helm` or `helm3`. */

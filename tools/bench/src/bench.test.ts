@@ -1,0 +1,162 @@
+import { describe, expect, test } from 'vitest';
+import { contentsOf, differences } from './cluster/same-objects.ts';
+import { parseOptions } from './options.ts';
+import { sumOfSeries } from './prometheus.ts';
+import { plotOf } from './report/plot.ts';
+import { Results } from './results.ts';
+import { median, rise, summarise } from './statistics.ts';
+import { verdictsOf } from './verdicts.ts';
+
+/** Takes `{ 'measure@size': value or values }`. */
+function resultsOf(figures) {
+  const results = new Results();
+  for (const [key, values] of Object.entries(figures)) {
+    const [measure, size] = key.split('@');
+    for (const value of [values].flat()) results.add(measure, Number(size), value);
+  }
+  return results;
+}
+
+test('statistics', () => {
+  expect(summarise([100, 9, 20])).toEqual({ median: 20, least: 9, most: 100, runs: 3 });
+  expect([median([4, 1, 2, 10]), median([])]).toEqual([3, NaN]);
+  expect([rise([1, 100, 500, 500, 120]), rise([1, 2])]).toEqual([1.2, NaN]);
+  const metrics = '# HELP jobs 5\njobs{queue="a"} 2\njobs{queue="b c"} 1e3\njobs_failed 7\n';
+  expect([sumOfSeries(metrics, 'jobs'), sumOfSeries(metrics, 'jobs', /"a"/)]).toEqual([1002, 2]);
+});
+
+describe('verdicts', () => {
+  const onboard = (ours, floor, helm, helmfile) => ({
+    'onboard: Tenantry@100': ours,
+    'onboard: floor@100': floor,
+    'onboard: Helm@100': helm,
+    'onboard: helmfile@100': helmfile,
+  });
+  const change = (small, large, upgrade) => ({
+    'one change@10': small,
+    'one change@1000': large,
+    'one helm upgrade@1000': upgrade,
+    'one git fetch@1000': 50,
+  });
+  const flavor = (ours) => ({ 'flavor preview@1000': ours, 'helm template for each@100': 3000 });
+  const idle = (renders, writes) => ({
+    'unrelated commit: renders@1000': renders,
+    'unrelated commit: writes@1000': 0,
+    'idle poll: renders@1000': 0,
+    'idle poll: writes@1000': writes,
+  });
+  const sweep = (busy) => ({
+    'merge behind a sweep@1000': busy,
+    'merge with no sweep@1000': 200,
+    'rest of the sweep@1000': 1000,
+  });
+  const memory = (peak, last) => ({
+    'serve: peak@1000': peak,
+    'serve: after each commit@1000': [90, 200, 200, 200, last],
+  });
+  const growth = (time, peak) => ({
+    'onboard: Tenantry@10': 1,
+    'onboard: Tenantry@100': 3000,
+    'onboard: Tenantry@1000': time,
+    'serve: peak after onboarding@100': 100,
+    'serve: peak after onboarding@1000': peak,
+  });
+
+  test.each([
+    ['Onboard', 'met', onboard([3, 3, 90], 1, 24, 30)],
+    ['Onboard', 'missed', onboard(3, 1, 30, 23)],
+    ['Onboard', 'met', onboard(9, 6, 30, 40)],
+    ['Onboard', 'missed', onboard(9.1, 6, 30, 40)],
+    // Within 1.5 times the floor, but the floor does not rule the first target out.
+    ['Onboard', 'missed', onboard(4, 3, 24, 30)],
+    ['Onboard', 'not measured', onboard(1, 1, 24, [])],
+    ['Onboard', 'not measured', { ...onboard([], 1, 24, 24), 'onboard: Tenantry@1000': 1, 'onboard: floor@1000': 1 }],
+    ['One tenant', 'met', change(200, 300, 250)],
+    ['One tenant', 'missed', change(199, 300, 250)],
+    ['One tenant', 'missed', change(200, 300, 249)],
+    ['One tenant', 'not measured', change([], 300, 250)],
+    ['One tenant', 'missed', change([], 301, 250)],
+    ['Preview of a flavor', 'met', flavor(6000)],
+    ['Preview of a flavor', 'missed', flavor(6001)],
+    ['A commit', 'met', idle(0, 0)],
+    ['A commit', 'missed', idle([0, 0, 1], 0)],
+    ['A commit', 'missed', idle(0, [0, 1, 0])],
+    ['An urgent merge behind a sweep', 'met', sweep(699)],
+    ['An urgent merge behind a sweep', 'missed', sweep(700)],
+    ['Memory', 'met', memory(349, 219)],
+    ['Memory', 'missed', memory(350, 200)],
+    ['Memory', 'missed', memory(300, 221)],
+    ['Growth', 'met', growth(30_000, 1000)],
+    ['Growth', 'missed', growth(30_001, 200)],
+    ['Growth', 'missed', growth(20_000, 1001)],
+  ])('%s is %s with %j', (work, verdict, figures) => {
+    const results = resultsOf(figures);
+    const rows = verdictsOf(results);
+    expect(rows.find((row) => row.work.startsWith(work)).verdict).toBe(verdict);
+    expect(JSON.stringify(rows) + plotOf(results)).not.toMatch(/NaN|Infinity/);
+  });
+
+  test('nothing is met that was not measured', () => {
+    expect(new Set(verdictsOf(new Results()).map(({ verdict }) => verdict))).toEqual(new Set(['not measured']));
+  });
+});
+
+describe('the same objects', () => {
+  const object = (kind, name, fields = {}, metadata = {}) => ({
+    apiVersion: 'v1',
+    kind,
+    metadata: { name, namespace: 'a', ...metadata },
+    ...fields,
+  });
+  const service = (clusterIP, port, metadata) =>
+    object('Service', 'web', { spec: { clusterIP, ports: [port] } }, metadata);
+  const compare = (...objects) =>
+    differences(contentsOf([service('10.0.0.1', { port: 80, nodePort: 30_001 })]), contentsOf(objects));
+
+  test("leaves out each tool's marks and records, and what the cluster chooses", () => {
+    const marks = {
+      uid: '1',
+      labels: { 'tenantry.dev/instance': 'x', 'app.kubernetes.io/managed-by': 'Helm' },
+      annotations: { 'meta.helm.sh/release-name': 'a' },
+    };
+    expect(
+      compare(
+        { ...service('10.0.0.2', { nodePort: 30_002, port: 80 }, marks), status: { loadBalancer: {} } },
+        object('Secret', 'sh.helm.release.v1.a.v1', { type: 'helm.sh/release.v1' }),
+        object('Unit', 'a', { apiVersion: 'tenantry.dev/v1alpha1' }),
+        object('ServiceAccount', 'default'),
+      ),
+    ).toEqual([]);
+  });
+
+  test('finds what is missing, extra or different', () => {
+    const port = { port: 80, nodePort: 30_001 };
+    expect([
+      ...compare(object('Secret', 'web')),
+      ...compare(service('None', port)),
+      ...compare(service('10.0.0.1', { ...port, port: '80' })),
+      ...compare(service('10.0.0.1', { port: 80 })),
+      ...compare(service('10.0.0.1', port, { labels: { team: 'b' } })),
+    ]).toEqual([
+      'Service a/web is missing',
+      'Secret a/web is extra',
+      'Service a/web differs at spec.clusterIP',
+      'Service a/web differs at spec.ports.0.port',
+      'Service a/web differs at spec.ports.0.nodePort',
+      'Service a/web differs at metadata.labels.team',
+    ]);
+  });
+});
+
+test('options', () => {
+  expect(parseOptions(['--only', 'idle,onboard', '--sizes', '100,20', '--out', 'x', '--no-peers'], '/a')).toMatchObject(
+    {
+      only: ['onboard', 'idle'],
+      sizes: [20, 100],
+      out: '/a/x',
+      peers: false,
+    },
+  );
+  expect(() => parseOptions(['--only', 'idel'], '/')).toThrow('no scenario "idel"; use onboard, ');
+  expect(() => parseOptions(['--runs', '0'], '/')).toThrow('--runs takes whole numbers');
+});

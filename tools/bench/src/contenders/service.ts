@@ -1,0 +1,112 @@
+import assert from 'node:assert';
+import { createHmac, randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { createTempDirectory, freePort, type SandboxProcess, startProcess } from '@tenantry/sandbox';
+import type { Bench } from '../bench.ts';
+import { residentMiB } from '../machine/processes.ts';
+import { SERVICE_NAME } from '../machine/usage.ts';
+import { sumOfSeries } from '../prometheus.ts';
+
+const PATIENCE_MS = 300_000;
+
+type LogLine = Record<string, unknown>;
+
+export interface ServiceSettings {
+  repository: string;
+  kubeconfig: string;
+  flags?: string[];
+  profileDir?: string;
+}
+
+/** The bundled `tenantry serve`, with its own Redis. */
+export class Service {
+  readonly #secret = randomUUID();
+  readonly #lines: LogLine[] = [];
+  readonly #events = new EventEmitter();
+  readonly #process: SandboxProcess;
+
+  static async start(bench: Bench, settings: ServiceSettings): Promise<Service> {
+    const service = new Service(bench, settings, `127.0.0.1:${await freePort()}`, await createTempDirectory('serve'));
+    await service.logged({ msg: 'synced' }).catch(async (error: unknown) => {
+      await service.stop();
+      throw error;
+    });
+    return service;
+  }
+
+  private constructor(
+    { bundle, gitea }: Bench,
+    { repository, kubeconfig, flags = [], profileDir }: ServiceSettings,
+    private readonly address: string,
+    private readonly home: { path: string; remove(): Promise<void> },
+  ) {
+    const node = [`--title=${SERVICE_NAME}`, ...(profileDir ? ['--cpu-prof', `--cpu-prof-dir=${profileDir}`] : [])];
+    const serve = ['serve', '--repo', repository, '--forge', 'gitea', '--listen', address, '--data-dir', home.path];
+    let unfinished = '';
+    this.#process = startProcess(process.execPath, [...node, bundle, ...serve, ...flags], {
+      env: {
+        PATH: process.env.PATH,
+        HOME: home.path,
+        KUBECONFIG: kubeconfig,
+        TENANTRY_FORGE_TOKEN: gitea.token,
+        TENANTRY_WEBHOOK_SECRET: this.#secret,
+      },
+      onOutput: (text) => {
+        const lines = (unfinished + text).split('\n');
+        unfinished = lines.pop() ?? '';
+        for (const line of lines) if (/^\{.*\}$/.test(line)) this.#lines.push(JSON.parse(line) as LogLine);
+        this.#events.emit('output');
+      },
+    });
+    void this.#process.exited.then(() => {
+      this.#lines.push({ ended: true });
+      this.#events.emit('output');
+    });
+  }
+
+  get residentMiB(): number {
+    return residentMiB(this.#process.pid);
+  }
+
+  get peakMiB(): number {
+    const peak = residentMiB(this.#process.pid, 'VmHWM');
+    assert(peak > 0, `the service has ended:\n${this.#lastOutput}`);
+    return peak;
+  }
+
+  get #lastOutput(): string {
+    return this.#process.output().slice(-2000);
+  }
+
+  hasLogged(fields: LogLine): boolean {
+    const wanted = Object.entries(fields);
+    return this.#lines.some((line) => wanted.every(([name, value]) => line[name] === value));
+  }
+
+  async logged(fields: LogLine): Promise<void> {
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    while (!this.hasLogged(fields)) {
+      const gaveUp = signal.aborted || this.#lines.at(-1)?.ended === true;
+      assert(!gaveUp, `the service never logged ${JSON.stringify(fields)}:\n${this.#lastOutput}`);
+      await once(this.#events, 'output', { signal }).catch(() => undefined);
+    }
+  }
+
+  /** As Gitea would send it. */
+  async webhook(): Promise<void> {
+    const body = '{}';
+    const headers = { 'x-gitea-signature': createHmac('sha256', this.#secret).update(body).digest('hex') };
+    const response = await fetch(`http://${this.address}/webhook`, { method: 'POST', headers, body });
+    assert.equal(response.status, 202, await response.text());
+  }
+
+  async metric(name: string, labels?: RegExp): Promise<number> {
+    return sumOfSeries(await (await fetch(`http://${this.address}/metrics`)).text(), `tenantry_${name}`, labels);
+  }
+
+  /** Gently, so that the Lease is given up and a profile is written. */
+  async stop(): Promise<void> {
+    await this.#process.stop();
+    await this.home.remove();
+  }
+}

@@ -1,0 +1,66 @@
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+
+/** In the order in which they run. The last starts the service again, with other settings. */
+export const SCENARIOS = [
+  'onboard',
+  'change',
+  'preview',
+  'idle',
+  'flavor',
+  'urgent-preview',
+  'commits',
+  'urgent-sweep',
+] as const;
+export type ScenarioName = (typeof SCENARIOS)[number];
+
+export interface Options {
+  only: ScenarioName[];
+  /** Ascending. */
+  sizes: number[];
+  /** Replaces each scenario's own number of runs. */
+  runs: number | undefined;
+  commits: number;
+  peers: boolean;
+  chart: string | undefined;
+  values: string | undefined;
+  cpuProf: string | undefined;
+  out: string | undefined;
+}
+
+const FLAGS = {
+  only: { type: 'string', default: SCENARIOS.join() },
+  sizes: { type: 'string', default: '10,100,1000' },
+  runs: { type: 'string' },
+  commits: { type: 'string', default: '500' },
+  'no-peers': { type: 'boolean', default: false },
+  chart: { type: 'string' },
+  values: { type: 'string' },
+  'cpu-prof': { type: 'string' },
+  out: { type: 'string' },
+} as const;
+
+/** Paths are relative to `cwd`. */
+export function parseOptions(args: string[], cwd: string): Options {
+  const { values } = parseArgs({ args, options: FLAGS });
+  const path = (given: string | undefined): string | undefined => given && resolve(cwd, given);
+  const only = values.only.split(',');
+  const unknown = only.find((name) => !SCENARIOS.some((known) => known === name));
+  if (unknown !== undefined) throw new Error(`--only has no scenario "${unknown}"; use ${SCENARIOS.join(', ')}`);
+  return {
+    only: SCENARIOS.filter((name) => only.includes(name)),
+    sizes: [...new Set(values.sizes.split(',').map((size) => count('sizes', size)))].sort((a, b) => a - b),
+    runs: values.runs === undefined ? undefined : count('runs', values.runs),
+    commits: count('commits', values.commits),
+    peers: !values['no-peers'],
+    chart: path(values.chart),
+    values: path(values.values),
+    cpuProf: path(values['cpu-prof']),
+    out: path(values.out),
+  };
+}
+
+function count(flag: string, text: string): number {
+  if (!/^[1-9]\d{0,4}$/.test(text)) throw new Error(`--${flag} takes whole numbers from 1 to 99999, not "${text}"`);
+  return Number(text);
+}

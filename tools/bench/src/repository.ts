@@ -1,0 +1,103 @@
+import assert from 'node:assert';
+import { randomUUID } from 'node:crypto';
+import { cp, readlink, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import {
+  createWorkingCopy,
+  eventually,
+  type GiteaRepository,
+  run,
+  type SandboxGitea,
+  type WorkingCopy,
+} from '@tenantry/sandbox';
+import type { Bench } from './bench.ts';
+import { pidOf } from './machine/usage.ts';
+import { type Files, flavorFile } from './workload.ts';
+
+export const INSTANCE = 'bench';
+
+/** The platform's repository on Gitea. It has no webhook: the benchmark sends its own, to know when. */
+export class Repository {
+  private constructor(
+    private readonly gitea: SandboxGitea,
+    private readonly remote: GiteaRepository,
+    private readonly clone: WorkingCopy,
+    private tip: string,
+  ) {}
+
+  /** With settings, the chart and the flavor, but no tenant. */
+  static async create({ gitea, workload }: Bench): Promise<Repository> {
+    const remote = await gitea.createRepository(randomUUID());
+    const clone = await createWorkingCopy({ remote: remote.url, token: gitea.token });
+    if (!workload.isBuiltIn) await cp(workload.chartDir, join(clone.dir, 'chart'), { recursive: true });
+    const settings = `name: ${INSTANCE}\n${workload.isBuiltIn ? '' : 'tenants:\n  chart: ./chart\n'}`;
+    const tip = await clone.commit('Start', { 'tenantry.yaml': settings, ...flavorFile(workload) });
+    await clone.push();
+    return new Repository(gitea, remote, clone, tip);
+  }
+
+  get url(): string {
+    return this.remote.url;
+  }
+
+  /** One commit on main, pushed as a person would. */
+  async push(files: Files): Promise<string> {
+    [this.tip = ''] = await this.#pushCommits('main', [files]);
+    return this.tip;
+  }
+
+  /** Commits that follow main. Gitea gets them now, so that `land` has only a ref to move. */
+  stage(changes: Files[]): Promise<string[]> {
+    return this.#pushCommits('staged', changes);
+  }
+
+  /** Moves main on Gitea's disk, which takes none of the CPU that a push does. */
+  async land(commit: string): Promise<void> {
+    const { owner, name } = this.remote;
+    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
+    const directory = join(home, 'data/gitea-repositories', owner, `${name}.git`);
+    await writeFile(join(directory, 'landing'), `${commit}\n`);
+    await rename(join(directory, 'landing'), join(directory, 'refs/heads/main'));
+    this.tip = commit;
+  }
+
+  /** Opens a pull request of one commit. */
+  async propose(files: Files): Promise<{ number: number; head: string }> {
+    const branch = `change-${randomUUID()}`;
+    const [head = ''] = await this.#pushCommits(branch, [files]);
+    const request = { title: 'Change', base: 'main', head: branch };
+    const { number } = await eventually(() => this.#api<{ number: number }>('POST', '/pulls', request));
+    return { number, head };
+  }
+
+  async close(pull: number): Promise<void> {
+    await this.#api('PATCH', `/pulls/${pull}`, { state: 'closed' });
+  }
+
+  async comments(pull: number): Promise<string[]> {
+    return (await this.#api<{ body: string }[]>('GET', `/issues/${pull}/comments`)).map(({ body }) => body);
+  }
+
+  remove(): Promise<void> {
+    return this.clone.remove();
+  }
+
+  async #pushCommits(branch: string, changes: Files[]): Promise<string[]> {
+    const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const commits = changes.map((files, index) => [
+      `commit refs/heads/outgoing\ncommitter Platform team <platform@example.com> now\n${data('Change')}`,
+      index === 0 ? `from ${this.tip}\n` : '',
+      ...Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`),
+    ]);
+    const args = ['fast-import', '--quiet', '--force', '--date-format=now'];
+    await run('git', args, { cwd: this.clone.dir, env: { PATH: process.env.PATH }, input: commits.flat().join('') });
+    await this.clone.push('--force', 'origin', `outgoing:refs/heads/${branch}`);
+    return (await this.clone.git('rev-list', '--reverse', `${this.tip}..outgoing`)).trim().split('\n');
+  }
+
+  async #api<Body>(method: string, path: string, body?: unknown): Promise<Body> {
+    const response = await this.gitea.api(method, `/repos/${this.remote.owner}/${this.remote.name}${path}`, body);
+    assert(response.status < 300, `${method} ${path}: HTTP ${response.status}: ${response.text}`);
+    return response.body as Body;
+  }
+}

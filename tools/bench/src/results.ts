@@ -1,0 +1,85 @@
+import type { RequestCounts } from './cluster/requests.ts';
+import type { CpuSeconds } from './machine/usage.ts';
+
+/** All that is measured, with its unit. */
+export const MEASURES = {
+  'onboard: Tenantry': 'ms',
+  'onboard: floor': 'ms',
+  'onboard: Helm': 'ms',
+  'onboard: helmfile': 'ms',
+  'one change': 'ms',
+  'one preview': 'ms',
+  'one helm upgrade': 'ms',
+  'one git fetch': 'ms',
+  'flavor preview': 'ms',
+  'helm template for each': 'ms',
+  'unrelated commit: renders': '',
+  'unrelated commit: writes': '',
+  'idle poll: renders': '',
+  'idle poll: writes': '',
+  'Lease renewals meanwhile': '',
+  'merge with no preview': 'ms',
+  'merge behind a preview': 'ms',
+  'rest of the preview': 'ms',
+  'merge with no sweep': 'ms',
+  'merge behind a sweep': 'ms',
+  'rest of the sweep': 'ms',
+  'serve: start': 'ms',
+  'serve: peak after onboarding': 'MiB',
+  'serve: peak': 'MiB',
+  'serve: after each commit': 'MiB',
+  'commits synced one by one': '',
+} as const;
+export type Measure = keyof typeof MEASURES;
+
+export interface Series {
+  measure: Measure;
+  size: number;
+  values: number[];
+}
+
+export interface Phase {
+  name: string;
+  size: number;
+  seconds: number;
+  /** On the monotonic clock, in microseconds, as a CPU profile has it. */
+  startedAt: number;
+  cpu: CpuSeconds;
+  /** `serve` alone, and every process of the contender together. */
+  peakMiB: { service: number; all: number };
+  requests: RequestCounts;
+}
+
+export class Results {
+  readonly series: Series[] = [];
+  readonly phases: Phase[] = [];
+  /** Comparisons of a contender's objects with the floor's that found them equal. */
+  readonly sameObjects: { contender: string; size: number; objects: number }[] = [];
+  readonly failures: { name: string; size: number; message: string }[] = [];
+
+  add(measure: Measure, size: number, value: number): void {
+    const known = this.series.find((series) => series.measure === measure && series.size === size);
+    if (known) known.values.push(value);
+    else this.series.push({ measure, size, values: [value] });
+  }
+
+  values(measure: Measure, size: number): number[] {
+    return this.series.find((series) => series.measure === measure && series.size === size)?.values ?? [];
+  }
+
+  /** Ascending. */
+  sizesOf(measure: Measure): number[] {
+    return this.series.flatMap((series) => (series.measure === measure ? [series.size] : [])).sort((a, b) => a - b);
+  }
+
+  /** Keeps a failure, so that the run can go on. */
+  async attempt(name: string, size: number, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      const message = error instanceof Error ? error.message : String(error);
+      this.failures.push({ name, size, message });
+      console.error(`FAILED: ${name} at ${size}: ${message}`);
+    }
+  }
+}

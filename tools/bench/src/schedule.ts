@@ -1,0 +1,68 @@
+import type { Bench } from './bench.ts';
+import type { ScenarioName } from './options.ts';
+import { commits } from './scenarios/commits.ts';
+import { flavor } from './scenarios/flavor.ts';
+import { idle } from './scenarios/idle.ts';
+import { onboardAndThen, onboardWith } from './scenarios/onboard.ts';
+import { byHand, change, preview } from './scenarios/one-tenant.ts';
+import type { Stage } from './scenarios/stage.ts';
+import { urgentPreview, urgentSweep } from './scenarios/urgent.ts';
+
+const LARGEST_PEER_SIZE = 100;
+const RUNS_AT_PEER_SIZE = 3;
+
+const AFTER_ONBOARDING: Record<Exclude<ScenarioName, 'onboard'>, (stage: Stage) => Promise<void>> = {
+  change,
+  preview,
+  idle,
+  flavor,
+  'urgent-preview': urgentPreview,
+  commits,
+  'urgent-sweep': urgentSweep,
+};
+
+export async function runScenarios(bench: Bench): Promise<void> {
+  const { results, options } = bench;
+  const { sizes, only } = options;
+  const peerSize = sizes.findLast((size) => size <= LARGEST_PEER_SIZE) ?? sizes[0];
+  for (const size of sizes) {
+    const onboards = only.includes('onboard');
+    const hasMore = scenariosAt(bench, size).length > 0;
+    const runs = onboards ? (options.runs ?? (size === peerSize ? RUNS_AT_PEER_SIZE : 1)) : Number(hasMore);
+    const peers = options.peers && size === peerSize ? (['Helm', 'helmfile'] as const) : [];
+    // Contenders take turns, so that a slow minute of the machine does not fall on one of them.
+    for (let run = 1; run <= runs; run++) {
+      for (const other of onboards ? (['floor', ...peers] as const) : []) {
+        await results.attempt(`onboard: ${other}`, size, () => onboardWith(bench, other, size));
+      }
+      const next = run === runs ? playOn : (): Promise<void> => Promise.resolve();
+      await results.attempt('onboard: Tenantry', size, () => onboardAndThen(bench, size, next));
+    }
+  }
+}
+
+async function playOn(stage: Stage): Promise<void> {
+  const { results, options, service, size } = stage;
+  const scenarios = scenariosAt(stage, size);
+  let peak = service.peakMiB;
+  async function play(name: string, scenario: (stage: Stage) => Promise<void>): Promise<void> {
+    await results.attempt(name, size, async () => {
+      await scenario(stage);
+      if (name !== 'urgent-sweep') peak = service.peakMiB;
+    });
+  }
+  if (size === options.sizes.at(-1) && scenarios.some(isOfOneTenant)) await play('helm upgrade and git fetch', byHand);
+  for (const name of scenarios) await play(name, AFTER_ONBOARDING[name]);
+  results.add('serve: peak', size, peak);
+}
+
+/** All run at the largest size, and those of one tenant also at the smallest. */
+function scenariosAt({ options: { only, sizes } }: Bench, size: number): (keyof typeof AFTER_ONBOARDING)[] {
+  return only
+    .filter((name) => name !== 'onboard')
+    .filter((name) => size === sizes.at(-1) || (size === sizes[0] && isOfOneTenant(name)));
+}
+
+function isOfOneTenant(name: ScenarioName): boolean {
+  return name === 'change' || name === 'preview';
+}

@@ -1,0 +1,144 @@
+import { duration, times } from './report/figures.ts';
+import type { Measure, Results } from './results.ts';
+import { median, rise, sum } from './statistics.ts';
+
+export interface Verdict {
+  work: string;
+  target: string;
+  measured: string;
+  /** `not measured` also when only a part was, unless that part missed. */
+  verdict: 'met' | 'missed' | 'not measured';
+}
+
+/** One condition of a target. It is left out where a figure is missing. */
+interface Finding {
+  text: string;
+  holds: boolean;
+}
+type Findings = (Finding | undefined)[];
+
+export function verdictsOf(results: Results): Verdict[] {
+  const oneTenant =
+    'at most 1.5 times as long as with the fewest tenants, and no longer than `helm upgrade` plus `git fetch`';
+  const noWait = 'delayed by less than half of what the large job had left';
+  const rows: [string, string, Findings][] = [
+    [
+      'Onboard all tenants',
+      '8 times as fast as the faster of Helm and helmfile; where the floor rules that out, within 1.5 times the floor',
+      onboarding(results),
+    ],
+    ['One tenant changed, webhook to applied', oneTenant, latency(results, 'one change')],
+    ['Its preview, webhook to comment', oneTenant, latency(results, 'one preview')],
+    [
+      'Preview of a flavor edit that reaches all',
+      '5 times as fast as `helm template` for each, 2 at a time',
+      [flavor(results)],
+    ],
+    [
+      'A commit that touches no unit; an idle poll',
+      'no render and no cluster write',
+      [noWork(results, 'unrelated commit'), noWork(results, 'idle poll')],
+    ],
+    ['An urgent merge behind a sweep', noWait, [urgent(results, 'sweep')]],
+    ['An urgent merge behind a large preview', noWait, [urgent(results, 'preview')]],
+    ['Memory of `serve`', 'under 350 MiB, and at most 10% more late in the commits than early', memory(results)],
+    [
+      'Growth',
+      'time and memory grow no faster than the count',
+      [growth(results, 'onboard: Tenantry', 'time'), growth(results, 'serve: peak after onboarding', 'memory')],
+    ],
+  ];
+  return rows.map(([work, target, findings]) => {
+    const found = findings.filter((each) => each !== undefined);
+    const whole = found.length === findings.length ? 'met' : 'not measured';
+    const verdict = found.some(({ holds }) => !holds) ? 'missed' : whole;
+    return { work, target, measured: found.map(({ text }) => text).join('; '), verdict };
+  });
+}
+
+/** The verdict is of the size at which the peers ran. Larger sizes are told beside it. */
+function onboarding(results: Results): Findings {
+  const [peerSize] = results.sizesOf('onboard: Helm');
+  const at = (measure: Measure, size = 0): number => median(results.values(measure, size));
+  const [helm, helmfile] = [at('onboard: Helm', peerSize), at('onboard: helmfile', peerSize)];
+  const peer = Math.min(helm, helmfile);
+  const sizes = results.sizesOf('onboard: Tenantry').filter((size) => size >= (peerSize ?? 0));
+  const findings = sizes.map((size) => {
+    const [ours, floor] = [at('onboard: Tenantry', size), at('onboard: floor', size)];
+    const ofFloor = `at ${size}: ${duration(ours)}, ${times(ours / floor)} the floor's ${duration(floor)}`;
+    if (size !== peerSize || Number.isNaN(peer)) return finding([floor], ofFloor, true);
+    const ruledOut = peer / floor < 8;
+    const ofPeer = `${times(peer / ours)} as fast as ${helm <= helmfile ? 'Helm' : 'helmfile'}'s ${duration(peer)}`;
+    const text = `${ofFloor} and ${ofPeer} (the floor is ${times(peer / floor)} as fast)`;
+    return finding([floor], text, ruledOut ? ours / floor <= 1.5 : peer / ours >= 8);
+  });
+  const isJudged = !Number.isNaN(peer) && sizes[0] === peerSize;
+  return isJudged ? findings : [...findings, undefined];
+}
+
+function latency(results: Results, measure: Measure): Findings {
+  const [fewest = 0] = results.sizesOf(measure);
+  const { size, value: ours } = atLargest(results, measure);
+  const small = fewest < size ? median(results.values(measure, fewest)) : NaN;
+  const byHand = median(results.values('one helm upgrade', size)) + median(results.values('one git fetch', size));
+  return [
+    finding(
+      [ours, small],
+      `at ${size}: ${times(ours / small)} the ${duration(small)} at ${fewest}`,
+      ours <= 1.5 * small,
+    ),
+    finding(
+      [ours, byHand],
+      `${duration(ours)} at ${size}, ${times(ours / byHand)} the ${duration(byHand)} by hand`,
+      ours <= byHand,
+    ),
+  ];
+}
+
+function flavor(results: Results): Finding | undefined {
+  const { size, value: ours } = atLargest(results, 'flavor preview');
+  const sample = atLargest(results, 'helm template for each');
+  const helm = (sample.value * size) / sample.size;
+  const text = `at ${size}: ${duration(ours)}, ${times(helm / ours)} as fast as Helm's ${duration(helm)} (from ${sample.size} renders)`;
+  return finding([ours, helm], text, helm / ours >= 5);
+}
+
+function noWork(results: Results, name: 'unrelated commit' | 'idle poll'): Finding | undefined {
+  const { size, value } = atLargest(results, `${name}: writes`);
+  const [renders, writes] = [results.values(`${name}: renders`, size), results.values(`${name}: writes`, size)];
+  const text = `${writes.length} ${name}s at ${size}: ${sum(renders)} renders and ${sum(writes)} writes`;
+  return finding([value], text, sum(renders) + sum(writes) === 0);
+}
+
+function urgent(results: Results, job: 'sweep' | 'preview'): Finding | undefined {
+  const { size, value: busy } = atLargest(results, `merge behind a ${job}`);
+  const calm = median(results.values(`merge with no ${job}`, size));
+  const rest = median(results.values(`rest of the ${job}`, size));
+  const text = `at ${size}: ${duration(busy)}, ${times(busy / calm)} the quiet ${duration(calm)}, with ${duration(rest)} of the ${job} left`;
+  return finding([busy, calm, rest], text, busy - calm < rest / 2);
+}
+
+function memory(results: Results): Findings {
+  const { size, value: peak } = atLargest(results, 'serve: peak');
+  const course = results.values('serve: after each commit', size);
+  const risen = rise(course);
+  return [
+    finding([peak], `at ${size}: a peak of ${peak.toFixed(0)} MiB`, peak < 350),
+    finding([risen], `over ${course.length} commits, ${times(risen)} as much late as early`, risen <= 1.1),
+  ];
+}
+
+function growth(results: Results, measure: Measure, what: string): Finding | undefined {
+  const [from = 0, to = 0] = results.sizesOf(measure).slice(-2);
+  const grown = median(results.values(measure, to)) / median(results.values(measure, from));
+  return finding([grown], `from ${from} to ${to}: ${times(grown)} the ${what}`, grown <= to / from);
+}
+
+function atLargest(results: Results, measure: Measure): { size: number; value: number } {
+  const size = results.sizesOf(measure).at(-1) ?? 0;
+  return { size, value: median(results.values(measure, size)) };
+}
+
+function finding(figures: number[], text: string, holds: boolean): Finding | undefined {
+  return figures.some(Number.isNaN) ? undefined : { text, holds };
+}
