@@ -47,7 +47,8 @@ export class Attempts {
       this.#outage.succeeded();
       this.#retryAt = undefined;
     } catch (error) {
-      if (!signal.aborted) this.#retryAt = Date.now() + this.#outage.failed(error);
+      if (signal.aborted || this.context.stopping.aborted) return;
+      this.#retryAt = Date.now() + this.#outage.failed(error);
     }
   }
 }
