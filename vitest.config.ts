@@ -1,23 +1,25 @@
 import { defineConfig } from 'vitest/config';
 import { bundledImportsForVitest } from './tools/bundled-imports.js';
 
-const timeouts = { testTimeout: 120_000, hookTimeout: 120_000 };
+/** Files share a process, which spares loading the packages for each. So a test undoes its stubs. */
+const common = { isolate: false, testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // On two cores, a third fills the time that the others spend waiting for servers.
+    maxWorkers: 3,
     globalSetup: 'tools/toolchain/src/global-setup.ts',
     projects: [
       {
         plugins: [bundledImportsForVitest],
         test: {
-          ...timeouts,
+          ...common,
           name: 'packages',
           include: ['{packages,apps,tools}/*/src/**/*.test.ts', 'tools/*.test.ts'],
           exclude: ['tools/e2e/**'],
         },
       },
-      { test: { ...timeouts, name: 'e2e', include: ['tools/e2e/src/**/*.test.ts'], globalSetup: 'tools/bundle.js' } },
+      { test: { ...common, name: 'e2e', include: ['tools/e2e/src/**/*.test.ts'], globalSetup: 'tools/bundle.js' } },
     ],
   },
 });

@@ -89,7 +89,10 @@ test('R41, R43: one watcher leads, through a rolling update, a hang, an outage a
   await applied('c');
   await second.says(/^200 ok/);
 
-  // It wakes with a resync overdue, for a tip that is no longer the branch's.
+  // It wakes in mid-resync, for a tip that is no longer the branch's. Paused anywhere else, it could have one request
+  // that is cleared but not yet sent.
+  const midResync = proxy.hold(/^GET \/api\/v1\/configmaps\?(?!.*watch)/);
+  await eventually(() => expect(midResync.hits).toBeGreaterThan(0));
   const starting = serve(steady);
   second.signal('SIGSTOP');
   await push('d');

@@ -7,7 +7,6 @@ import { configMap } from './testing/service.ts';
 
 const ID = 'play/dns/register-dns';
 const PLAY = 'plays/register-dns.yaml';
-const SERVE = ['serve', '--poll', '500ms'];
 
 let sandbox;
 beforeAll(async () => void (sandbox = await startSandbox()));
@@ -21,7 +20,7 @@ test("the merge runs the example's play once, and only a request runs it again",
   const files = { 'cluster/dns.yaml': await example('cluster/dns.yaml') };
   const project = await createReviewedProject(sandbox, await createPeople(sandbox), { name: 'automation' }, files);
   const cli = (cwd, ...args) => tenantry(args, { cwd, env: { KUBECONFIG: sandbox.cluster.productKubeconfig } });
-  const service = await project.start(SERVE);
+  const service = await project.start(['serve']);
   await project.commitStatus(project.first, 'apply', { status: 'success' });
 
   const definition = await example(PLAY);
@@ -37,7 +36,7 @@ test("the merge runs the example's play once, and only a request runs it again",
   expect(await service.stop()).toEqual({ code: 0, signal: null });
   expect(runsOf(service)).toEqual(['it is new']);
 
-  const restarted = await project.start(SERVE);
+  const restarted = await project.start(['serve']);
   await restarted.ready();
   const { dir } = project.clone;
   expect((await cli(dir, 'diff')).code).toBe(0);

@@ -15,7 +15,6 @@ beforeAll(async () => {
 });
 afterAll(() => sandbox.stop());
 
-const SERVE = ['serve', '--poll', '500ms'];
 const projectOf = (settings, files) => createReviewedProject(sandbox, people, settings, files);
 const quotaOf = async (name) =>
   (await sandbox.cluster.get(`/api/v1/namespaces/${name}/resourcequotas/${name}`))?.spec.hard.pods;
@@ -31,7 +30,7 @@ test('a pull request is previewed, held back, merged, reported and reverted', as
     { name: 'story', pullRequests: { autoMerge: true } },
     { 't.yaml': tenant('story', 1) },
   );
-  const service = await project.start(SERVE);
+  const service = await project.start(['serve']);
   await project.commitStatus(project.first, 'apply', { status: 'success' });
   await service.counts('polls_total', 2);
   const writes = (await writesOf(sandbox.cluster)).length;
@@ -76,7 +75,7 @@ test('a pull request is previewed, held back, merged, reported and reverted', as
 test('/ok-to-test holds for one head, a moved base can conflict, and a restart repeats nothing', async () => {
   const { approver, outsider } = people;
   const project = await projectOf({ name: 'trust' }, maps('1', 'trusted'));
-  const service = await project.start(SERVE);
+  const service = await project.start(['serve']);
   const previewed = () => service.logs().flatMap(({ msg, head }) => (msg === 'previewed' ? head : []));
   const fork = await project.propose('fork', [maps('from-a-fork', 'trusted')], { fork: true });
   await fork.previewStatus({ status: 'pending', description: 'Waiting for /ok-to-test' });
@@ -107,9 +106,9 @@ test('/ok-to-test holds for one head, a moved base can conflict, and a restart r
   const record = () =>
     Promise.all([project.api('GET', `/issues/${fork.number}/comments`), project.api('GET', `/statuses/${second}`)]);
   const before = await record();
-  const restarted = await project.start(SERVE);
+  const restarted = await project.start(['serve']);
   await restarted.logged({ msg: 'previewed' });
-  await restarted.counts('polls_total', 5);
+  await restarted.counts('polls_total', 3);
   expect(await record()).toEqual(before);
   expect([...complaints(service), ...complaints(restarted)]).toEqual([]);
 });
@@ -118,7 +117,7 @@ test('/confirm-prune counts before and after the merge, and merges made while Te
   const { approver, author } = people;
   const settings = { name: 'prune', prune: { confirmAbove: 1 }, rollback: { onFailure: 'pull-request' } };
   const project = await projectOf(settings, maps('1', 'pa', 'pb', 'pc', 'pd', 'pe', 'pf'));
-  const service = await project.start(SERVE);
+  const service = await project.start(['serve']);
   await project.commitStatus(project.first, 'apply', { status: 'success' });
   const early = await project.propose('early', [maps(null, 'pa', 'pb')]);
   await early.shows('preview', '`/confirm-prune` from an approver');
@@ -134,7 +133,7 @@ test('/confirm-prune counts before and after the merge, and merges made while Te
   await early.merge('merge');
   const held = await late.merge('squash');
   await rebased.merge('rebase');
-  const restarted = await project.start(SERVE);
+  const restarted = await project.start(['serve']);
   await rebased.shows('result', 'Applied and healthy', 'manifests/pe', 'manifests/pf');
   await early.shows('result', 'Applied and healthy', 'manifests/pa');
   await project.commitStatus(held, 'apply', { status: 'failure' });
@@ -150,7 +149,7 @@ test('/confirm-prune counts before and after the merge, and merges made while Te
 
 test('a failing commit gets one revert, a revert gets none, and a held tip fails', async () => {
   const project = await projectOf({ name: 'undo', rollback: { onFailure: 'pull-request' } }, maps('1', 'undone'));
-  const service = await project.start(SERVE);
+  const service = await project.start(['serve']);
   await project.commitStatus(project.first, 'apply', { status: 'success' });
   const invalid = (name) => ({ [`${name}/map.json`]: configMap(name, '2').replace('"value"', '"not a key"') });
   const bad = await project.pushToMain('Break it', invalid('undone'));
@@ -161,13 +160,13 @@ test('a failing commit gets one revert, a revert gets none, and a held tip fails
   // With its pull request closed and its branch gone, only the commit's status tells of the rollback.
   await project.api('PATCH', '/pulls/1', { state: 'closed' });
   await project.clone.push('origin', `:tenantry/revert/${bad.slice(0, 12)}`);
-  const restarted = await project.start(SERVE);
+  const restarted = await project.start(['serve']);
   const revert = await project.pushToMain(
     `Revert "Something"\n\nThis reverts commit ${project.first}.`,
     invalid('other'),
   );
   await project.commitStatus(revert, 'apply', { status: 'failure' });
-  await restarted.counts('polls_total', 10);
+  await restarted.counts('polls_total', 3);
   const held = await project.pushToMain('Lose the settings', { 'tenantry.yaml': null });
   await project.commitStatus(held, 'apply', {
     status: 'failure',
@@ -184,7 +183,7 @@ test('R32, R33: a huge preview is cut to one comment with deletions first, and n
     { name: 'huge' },
     { ...maps('1', 'doomed'), 's/s.json': secret('kept', { password: `${canary}-old` }) },
   );
-  const service = await project.start([...SERVE, '--log-level', 'debug']);
+  const service = await project.start(['serve', '--log-level', 'debug']);
   await project.commitStatus(project.first, 'apply', { status: 'success' });
   const bulk = Array.from({ length: 40 }, (_, index) => [
     `bulk/${index}.json`,

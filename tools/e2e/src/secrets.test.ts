@@ -75,7 +75,7 @@ async function startService() {
       auths: { [charts.host]: { username: 'ci', password: canaries.chartPassword } },
     }),
   };
-  const start = () => project.start(['serve', '--poll', '500ms', '--log-level', 'debug'], env);
+  const start = () => project.start(['serve', '--log-level', 'debug'], env);
   return { project, canaries, charts, redis, commands, start, service: await start() };
 }
 

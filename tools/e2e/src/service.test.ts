@@ -62,7 +62,7 @@ test('R36: a push is applied and reported; idle polls, resyncs and a restart wri
   const restarted = await project.start(['serve', '--resync', '500ms']);
   await restarted.ready();
   await restarted.synced(await project.push('Explain', { 'NOTES.md': 'Touches no unit.\n' }));
-  await Promise.all([restarted.counts('polls_total', 10), restarted.counts(FINISHED_SYNCS, 2)]);
+  await Promise.all([restarted.counts('polls_total', 3), restarted.counts(FINISHED_SYNCS, 2)]);
   expect(await restarted.metric('units{state="Ready"}')).toBeGreaterThan(tenants.length);
   expect(await restarted.stop('SIGINT')).toEqual({ code: 0, signal: null });
   expect((await writesOf(sandbox.cluster)).slice(writes.length)).toEqual(LEASE_TAKEN_AND_RELEASED);
@@ -120,7 +120,7 @@ test('a missing flavor is Blocked and left alone; a bad tenantry.yaml holds ever
   const writes = await writesOf(sandbox.cluster);
   const jobs = () => service.metric('jobs_total{queue="apply",outcome="done"}');
   const jobsBefore = await jobs();
-  await service.counts('polls_total', 10);
+  await service.counts('polls_total', 3);
   expect(await jobs()).toBe(jobsBefore);
 
   for (const [text, reason] of [

@@ -51,7 +51,7 @@ export async function createProject({ gitea, cluster, redis }: Sandbox) {
         TENANTRY_FORGE_TOKEN: gitea.token,
         TENANTRY_REPO: repository.url,
         TENANTRY_REDIS: redis.url,
-        TENANTRY_POLL: '250ms',
+        TENANTRY_POLL: '1s',
         TENANTRY_LISTEN: listen,
         ...env,
       },
