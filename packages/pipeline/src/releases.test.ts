@@ -192,6 +192,14 @@ test('a pull request reads no ConfigMap of its choosing, and cannot uncover a se
   const known = await previewOf(repository, app('own', 'hunt'));
   const [{ before, after }] = known.units[0].changes;
   expect([before.data.pw, after.data]).toEqual(['(old value)', { word: 'own-text', token: '***', pw: '***' }]);
+  expect(known.diagnostics).toContainEqual(
+    expect.objectContaining({ code: 'diff-masked', message: expect.stringContaining('ConfigMap default/reader') }),
+  );
+  const keyed = await previewOf(repository, {
+    ...chart({ 'a.yaml': template('ConfigMap', 'reader', 'data: {first-key: a, other-key: b}') }),
+    'r.yaml': release('reader', { values: { password: 'first-key', token: 'other-key' } }),
+  });
+  expect(keyed.units[0].changes[0].after.data).toEqual({ '***': 'a', '****': 'b' });
   const foreign = await previewOf(repository, app('foreign', 'second-password'));
   expect(foreign.diagnostics).toContainEqual(
     expect.objectContaining({ code: 'values-withheld', message: expect.stringContaining('ConfigMap default/foreign') }),

@@ -18,6 +18,7 @@ import { toolPath } from '@tenantry/toolchain';
 import { expect, onTestFinished, test } from 'vitest';
 import { diffAgainstBase } from '../commands/diff.ts';
 import { changesOf, statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
+import { follow } from '../testing/follower.ts';
 import { chart, configMap, configMapPath, deployment, tenant } from '../testing/objects.ts';
 
 const bench = useBench();
@@ -307,4 +308,43 @@ test('a tenant that leaves with its directory loses its grant at once, and all e
     expect((await repository.status()).units).toEqual([]);
   });
   expect(bench.proxy.requests(/^DELETE \/api\/v1\/namespaces\/pay\/(configmaps|secrets)/)).toEqual([]);
+});
+
+test("drift is healed as the team, and a team neither suspends nor inherits what is the platform's", async () => {
+  const release = (namespace?) => ({
+    ...shop({ chart: namespace ? './chart' : '../../chart' }),
+    metadata: { name: 'shop', namespace },
+  });
+  const paused = { annotations: { 'tenantry.dev/suspend': 'true' }, namespace: undefined };
+  const files = {
+    ...chart({ 'a.yaml': textOf(map('shop')) }),
+    'web.yaml': tenant('web'),
+    'shop.yaml': release('web'),
+    'teams/web/a.yaml': [map('edited', { a: '1' }), map('deleted', { a: '1' })],
+    'teams/web/still/a.yaml': map('still', { by: 'team' }),
+  };
+  const service = await follow(bench, 'healing', files, { teams: './teams' });
+  const dataOf = async (name) => (await get(configMapPath(name, 'web')))?.data;
+  await eventually(async () => expect(await dataOf('still')).toBeDefined());
+  await eventually(() => expect(service.unit('manifests/teams/web').state).toBe('Ready'));
+
+  bench.proxy.reset();
+  await bench.sandbox.request('PATCH', configMapPath('edited', 'web'), { data: { a: '2' } });
+  await bench.sandbox.request('DELETE', configMapPath('deleted', 'web'));
+  await eventually(() => expect(service.unit('manifests/teams/web').drift).toHaveLength(2));
+  expect(await Promise.all(['edited', 'deleted'].map(dataOf))).toEqual([{ a: '1' }, { a: '1' }]);
+  const users = bench.proxy
+    .requests(/\/web\/configmaps\/(edited|deleted)/)
+    .map(({ headers }) => headers['impersonate-user']);
+  expect(new Set(users)).toEqual(new Set(['system:serviceaccount:web-admin:tenantry-team']));
+
+  await service.commit({
+    'teams/web/still/a.yaml': configMap('still', { by: 'team' }, paused),
+    'platform/a.yaml': configMap('still', { by: 'platform' }, { namespace: 'web' }),
+    'shop.yaml': 'kind: [',
+    'teams/web/shop.yaml': release(),
+  });
+  await eventually(async () => expect(await dataOf('still')).toEqual({ by: 'platform' }));
+  await eventually(() => expect(service.unit('release/web/shop').message).toContain('shop.yaml cannot be read'));
+  expect((await get(configMapPath('shop', 'web'))).metadata.labels).not.toHaveProperty(['tenantry.dev/team']);
 });
