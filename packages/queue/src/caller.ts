@@ -3,27 +3,24 @@ import { setMaxListeners } from 'node:events';
 import { formatDuration, messageOf, UnreachableError } from '@tenantry/model';
 import { Queue } from 'bullmq';
 import type { Broker } from './broker.ts';
+import { type Batch, Gathering } from './gathering.ts';
 import { type Heartbeat, startHeartbeat } from './heartbeat.ts';
 import { type Inbox, openInbox } from './inbox.ts';
-import { type JobType, type Line, nameOfLine, QUEUE_NAMES, type QueueName } from './job.ts';
-import { type Question, type Reply, sealRequest } from './messages.ts';
+import { type JobType, type Line, nameOfJob, nameOfLine, QUEUE_NAMES, type QueueName } from './job.ts';
+import { type Answers, type Question, type Reply, sealRequest } from './messages.ts';
 import { answerQuestion } from './permits.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
 
 /** A job that keeps getting lost may be what kills its workers. */
 const MOST_LOSSES = 3;
 
-interface Call {
-  type: JobType<unknown, unknown>;
-  input: unknown;
-  priority: number;
-  signal: AbortSignal | undefined;
+/** A batch, from when it is sent until each of its calls has ended. */
+interface Errand extends Batch {
   startedAt: number;
   losses: number;
   /** Each submission is a new job, so an answer to an earlier one counts for nothing. */
   job?: { id: string; expiresAt: number; state: 'sending' | 'queued' | 'missing'; permitted?: true };
-  resolve(output: unknown): void;
-  reject(error: unknown): void;
+  withdraw: () => void;
 }
 
 export interface CallOptions {
@@ -39,7 +36,11 @@ export class Caller {
   readonly #inbox: Inbox;
   readonly #heartbeat: Heartbeat;
   /** By the id of their latest job. */
-  readonly #calls = new Map<string, Call>();
+  readonly #errands = new Map<string, Errand>();
+  readonly #gathering = new Gathering(
+    (batch) => this.#send(batch),
+    (type) => [...this.#errands.values()].filter((errand) => errand.type === type).length > 1,
+  );
   /** Since when each queue has been seen to have no worker. */
   readonly #unserved = new Map<QueueName, number>();
   #closed = false;
@@ -60,19 +61,9 @@ export class Caller {
     const { signal, priority = type.priority } = options;
     signal?.throwIfAborted();
     if (this.#closed) throw new UnreachableError('the service is stopping');
-    let withdraw = (): void => undefined;
-    try {
-      return await new Promise<Output>((resolve, reject) => {
-        const call: Call = { type, input, priority, signal, startedAt: Date.now(), losses: 0, resolve, reject };
-        withdraw = () => void this.#withdraw(call);
-        // Many calls may share one signal.
-        if (signal) setMaxListeners(0, signal);
-        signal?.addEventListener('abort', withdraw);
-        void this.#submit(call);
-      });
-    } finally {
-      signal?.removeEventListener('abort', withdraw);
-    }
+    return new Promise<Output>((resolve, reject) => {
+      this.#gathering.add({ type, priority, signal }, { input, resolve, reject });
+    });
   }
 
   /** What would keep calls to these queues from being answered. */
@@ -97,7 +88,7 @@ export class Caller {
     this.#closed = true;
     this.#heartbeat.stop();
     this.#inbox.close();
-    for (const call of this.#calls.values()) this.#giveUp(call, 'the service is stopping');
+    for (const errand of this.#errands.values()) this.#giveUp(errand, 'the service is stopping');
     await Promise.allSettled(Array.from(this.#lines.values(), ({ jobs }) => jobs.close()));
   }
 
@@ -113,51 +104,79 @@ export class Caller {
     return jobs;
   }
 
-  async #submit(call: Call): Promise<void> {
-    const { type, input, priority, signal } = call;
-    if (signal?.aborted) {
-      this.#fail(call, signal.reason);
+  #send(batch: Batch, { startedAt, losses } = { startedAt: Date.now(), losses: 0 }): void {
+    const errand: Errand = { ...batch, startedAt, losses, withdraw: () => void this.#withdraw(errand) };
+    // Many calls may share one signal.
+    if (batch.signal) setMaxListeners(0, batch.signal);
+    batch.signal?.addEventListener('abort', errand.withdraw);
+    void this.#submit(errand);
+  }
+
+  async #submit(errand: Errand): Promise<void> {
+    const { type, calls, priority, signal } = errand;
+    if (signal?.aborted || this.#closed) {
+      this.#fail(errand, signal?.reason ?? new UnreachableError('the service is stopping'));
       return;
     }
-    if (call.job) this.#calls.delete(call.job.id);
+    if (errand.job) this.#errands.delete(errand.job.id);
     const id = randomUUID();
     const expiresAt = Date.now() + this.#broker.timing.validityMs;
     const job: NonNullable<Call['job']> = { id, expiresAt, state: 'sending' };
-    call.job = job;
-    this.#calls.set(id, call);
+    errand.job = job;
+    this.#errands.set(id, errand);
     try {
-      const request = { type: type.name, expiresAt, replyTo: this.#inbox.key, input };
+      const inputs = calls.map(({ input }) => input);
+      const request = { type: type.name, expiresAt, replyTo: this.#inbox.key, inputs };
       const data = sealRequest(this.#broker.seal, type.queue, id, request);
       const options = { jobId: id, priority, removeOnComplete: true, removeOnFail: true };
-      await this.#jobsOf(type).add(`${type.name} ${type.describe(input)}`, data, options);
+      await this.#jobsOf(type).add(nameOfJob(type, inputs), data, options);
       job.state = 'queued';
     } catch (error) {
       // While Redis is away the job counts as lost, and is sent again when it is back.
       // The socket closes a moment before the client's status says so.
       const { status, stream } = this.#broker.redis;
       if (status !== 'ready' || !stream.writable) job.state = 'missing';
-      else this.#giveUp(call, `cannot queue the ${type.name} job: ${messageOf(error)}`);
+      else this.#giveUp(errand, `cannot queue the ${type.name} job: ${messageOf(error)}`);
     }
   }
 
   #receive(id: string, reply: Reply | Question): void {
-    const call = this.#calls.get(id);
+    const errand = this.#errands.get(id);
     if (reply.outcome === 'asking') {
-      answerQuestion(this.#broker, reply, call?.job !== undefined && (reply.running === true || !call.job.permitted));
-      if (call?.job) call.job.permitted = true;
+      answerQuestion(
+        this.#broker,
+        reply,
+        errand?.job !== undefined && (reply.running === true || !errand.job.permitted),
+      );
+      if (errand?.job) errand.job.permitted = true;
       return;
     }
-    if (!call?.job) return;
-    if (reply.outcome === 'done') {
-      this.#calls.delete(id);
-      call.resolve(reply.output);
-    } else if (reply.outcome === 'failed') {
-      this.#fail(call, reply.unreachable ? new UnreachableError(reply.message) : new Error(reply.message));
-    } else if (call.job.expiresAt - Date.now() < this.#broker.timing.validityMs / 2) {
-      void this.#submit(call);
+    if (!errand?.job) return;
+    if (reply.outcome === 'answered') {
+      this.#hand(errand, reply.answers);
+    } else if (errand.job.expiresAt - Date.now() < this.#broker.timing.validityMs / 2) {
+      void this.#submit(errand);
     } else {
-      this.#giveUp(call, `a ${call.type.queue} worker took a new job for an expired one; check its clock`);
+      this.#giveUp(errand, `a ${errand.type.queue} worker took a new job for an expired one; check its clock`);
     }
+  }
+
+  #hand(errand: Errand, answers: Answers): void {
+    for (const [index, answer] of answers) {
+      const call = errand.calls[index];
+      if (!call) continue;
+      call.answered = true;
+      if (answer.outcome === 'done') call.resolve(answer.output);
+      else call.reject(answer.unreachable ? new UnreachableError(answer.message) : new Error(answer.message));
+    }
+    if (errand.calls.every(({ answered }) => answered)) this.#forget(errand);
+  }
+
+  /** Each call on its own, so that one that kills workers takes no other along. */
+  #sendAgain(errand: Errand): void {
+    const { type, priority, signal, calls } = errand;
+    this.#forget(errand);
+    for (const call of calls) if (!call.answered) this.#send({ type, priority, signal, calls: [call] }, errand);
   }
 
   async #checkOnCalls(): Promise<void> {
@@ -165,11 +184,11 @@ export class Caller {
     try {
       await announce(this.#broker, ['watcher']);
       await this.#checkOnWorkers();
-      await Promise.all([...this.#calls.values()].map((call) => this.#checkOnJob(call)));
+      await Promise.all([...this.#errands.values()].map((errand) => this.#checkOnJob(errand)));
     } catch (error) {
       const failure = this.#heartbeat.failure();
       if (failure && Date.now() - failure.since > patienceMs) {
-        for (const call of this.#calls.values()) this.#giveUp(call, failure.message);
+        for (const errand of this.#errands.values()) this.#giveUp(errand, failure.message);
       }
       throw error;
     }
@@ -185,53 +204,58 @@ export class Caller {
       else this.#unserved.set(queue, since);
       if (served.includes(queue) || Date.now() - since < this.#broker.timing.patienceMs) continue;
 
-      const stranded = [...this.#calls.values()].filter((call) => call.type.queue === queue);
+      const stranded = [...this.#errands.values()].filter((errand) => errand.type.queue === queue);
       if (stranded.length === 0) continue;
       const advice = (await isPresentWithOtherKey(this.#broker, queue))
         ? 'the one on this Redis has a different TENANTRY_SEAL_KEY'
         : `start one with: tenantry worker --queues ${queue}`;
-      for (const call of stranded) this.#giveUp(call, `${noWorkerOn(queue)}; ${advice}`);
+      for (const errand of stranded) this.#giveUp(errand, `${noWorkerOn(queue)}; ${advice}`);
     }
   }
 
-  async #checkOnJob(call: Call): Promise<void> {
-    const { job, type } = call;
-    if (Date.now() - call.startedAt > type.timeoutMs) {
-      this.#giveUp(call, `the ${type.name} job got no answer in ${formatDuration(type.timeoutMs)}`);
+  async #checkOnJob(errand: Errand): Promise<void> {
+    const { job, type } = errand;
+    if (Date.now() - errand.startedAt > type.timeoutMs) {
+      this.#giveUp(errand, `the ${type.name} job got no answer in ${formatDuration(type.timeoutMs)}`);
       return;
     }
     if (!job || job.state === 'sending') return;
     const exists = await this.#broker.redis.exists(this.#jobsOf(type).toKey(job.id));
-    if (!this.#calls.has(job.id)) return;
+    if (!this.#errands.has(job.id)) return;
 
     if (exists) job.state = 'queued';
     // A job that has just finished is gone too, so its reply gets one more beat to arrive.
     else if (job.state === 'queued') job.state = 'missing';
-    else if (++call.losses < MOST_LOSSES) await this.#submit(call);
+    else if (++errand.losses < MOST_LOSSES) this.#sendAgain(errand);
     else
-      this.#giveUp(call, `the ${type.name} job was lost ${MOST_LOSSES} times; see the logs of Redis and the workers`);
+      this.#giveUp(errand, `the ${type.name} job was lost ${MOST_LOSSES} times; see the logs of Redis and the workers`);
   }
 
-  async #withdraw(call: Call): Promise<void> {
-    if (!call.job) return;
+  async #withdraw(errand: Errand): Promise<void> {
+    if (!errand.job) return;
     // BullMQ refuses to remove a job that a worker holds.
-    const removed = await this.#jobsOf(call.type)
-      .remove(call.job.id)
+    const removed = await this.#jobsOf(errand.type)
+      .remove(errand.job.id)
       .catch(() => 0);
-    if (removed) this.#fail(call, call.signal?.reason);
+    if (removed) this.#fail(errand, errand.signal?.reason);
   }
 
-  #giveUp(call: Call, reason: string): void {
-    if (call.job)
-      this.#jobsOf(call.type)
-        .remove(call.job.id)
+  #giveUp(errand: Errand, reason: string): void {
+    if (errand.job)
+      this.#jobsOf(errand.type)
+        .remove(errand.job.id)
         .catch(() => undefined);
-    this.#fail(call, new UnreachableError(reason));
+    this.#fail(errand, new UnreachableError(reason));
   }
 
-  #fail(call: Call, error: unknown): void {
-    if (call.job) this.#calls.delete(call.job.id);
-    call.reject(error);
+  #fail(errand: Errand, error: unknown): void {
+    this.#forget(errand);
+    for (const call of errand.calls) call.reject(error);
+  }
+
+  #forget({ job, signal, withdraw }: Errand): void {
+    if (job) this.#errands.delete(job.id);
+    signal?.removeEventListener('abort', withdraw);
   }
 }
 

@@ -20,10 +20,16 @@ export interface JobType<Input, Output> extends Line {
   timeoutMs: number;
   /** For a job that the cluster does not fence: a worker asks the caller first, so that no copy runs again or late. */
   needsPermit?: true;
+  /** Up to this many calls travel as one job. Each still takes a slot of its own, and fails alone. */
+  batchSize?: number;
   /** Names the job in Redis, where it is not sealed. */
   describe(input: Input): string;
   /** Never set; it carries the type. */
   readonly output?: Output;
+}
+
+export function nameOfJob(type: JobType<unknown, unknown>, inputs: readonly unknown[]): string {
+  return `${type.name} ${type.describe(inputs[0])}${inputs.length > 1 ? ` and ${inputs.length - 1} more` : ''}`;
 }
 
 export interface RunningJob {

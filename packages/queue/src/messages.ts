@@ -8,13 +8,17 @@ export interface Request {
   expiresAt: number;
   /** The list on which the caller waits. */
   replyTo: string;
-  input: unknown;
+  /** One for each call. */
+  inputs: unknown[];
 }
 
-export type Reply =
-  | { outcome: 'done'; output: unknown }
-  | { outcome: 'failed'; message: string; unreachable: boolean }
-  | { outcome: 'expired' };
+export type Answer =
+  { outcome: 'done'; output: unknown } | { outcome: 'failed'; message: string; unreachable: boolean };
+
+/** Each with the place of its call in the job. */
+export type Answers = [index: number, answer: Answer][];
+
+export type Reply = { outcome: 'answered'; answers: Answers } | { outcome: 'expired' } | { outcome: 'granted' };
 
 /** Sent before the reply, by a worker that wants a permit to run the job. */
 export interface Question {
@@ -35,7 +39,7 @@ export function openRequest(seal: Seal, queue: QueueName, id: string, data: unkn
   const expiresAt = valueAt(data, 'expiresAt');
   if (type === undefined || typeof expiresAt !== 'number') return undefined;
   const content = seal.open(['job', queue, type, id, expiresAt], valueAt(data, 'sealed'));
-  return content ? { type, expiresAt, ...(content as Pick<Request, 'replyTo' | 'input'>) } : undefined;
+  return content ? { type, expiresAt, ...(content as Pick<Request, 'replyTo' | 'inputs'>) } : undefined;
 }
 
 export function sealReply(seal: Seal, id: string, reply: Reply | Question): string {

@@ -15,7 +15,7 @@ export class Permits {
 
   /** No answer is a no. A caller that still wants the job finds it lost, and sends it again. */
   async ask(jobId: string, caller: string, { running = false } = {}): Promise<boolean> {
-    this.#inbox ??= openInbox(this.broker, (nonce, { outcome }) => this.#waiting.get(nonce)?.(outcome === 'done'));
+    this.#inbox ??= openInbox(this.broker, (nonce, { outcome }) => this.#waiting.get(nonce)?.(outcome === 'granted'));
     const question: Question = { outcome: 'asking', running, nonce: randomUUID(), replyTo: this.#inbox.key };
     const answer = new Promise<boolean>((resolve) => this.#waiting.set(question.nonce, resolve));
     const timer = setTimeout(() => this.#waiting.get(question.nonce)?.(false), this.broker.timing.lockMs);
@@ -34,7 +34,7 @@ export class Permits {
 
 /** The caller's side. The answer is sealed for this one question, so a copy of it permits nothing. */
 export function answerQuestion(broker: Broker, { nonce, replyTo }: Question, granted: boolean): void {
-  void send(broker, replyTo, nonce, granted ? { outcome: 'done', output: null } : { outcome: 'expired' });
+  void send(broker, replyTo, nonce, { outcome: granted ? 'granted' : 'expired' });
 }
 
 function send({ redis, seal, timing }: Broker, list: string, id: string, reply: Reply | Question): Promise<boolean> {

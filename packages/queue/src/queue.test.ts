@@ -39,9 +39,9 @@ async function connect({ sealKey = randomUUID(), timing = {} } = {}) {
       cleanups.push(() => caller.close());
       return caller;
     },
-    async work(run = async (input) => input, type = echo) {
+    async work(run = async (input) => input, type = echo, concurrency = 1) {
       const outcomes = [];
-      const services = [{ queue: 'apply', concurrency: 1, handlers: [handle(type, run)] }];
+      const services = [{ queue: 'apply', concurrency, handlers: [handle(type, run)] }];
       const workers = await startWorkers(broker, services, ({ outcome }) => outcomes.push(outcome));
       cleanups.push(() => workers.close());
       return { ...workers, outcomes };
@@ -102,7 +102,7 @@ test('R32: Redis shows the name of a job and not its data; a changed, moved or r
     await side.raw.add('echo', data, { jobId, removeOnComplete: true });
     await eventually(() => expect(outcomes[index + 1]).toBe('refused'));
   }
-  const old = { type: 'echo', expiresAt: Date.now() - 1, replyTo: 'nobody', input: 'old' };
+  const old = { type: 'echo', expiresAt: Date.now() - 1, replyTo: 'nobody', inputs: ['old'] };
   await side.raw.add('echo', sealRequest(side.broker.seal, 'apply', 'old', old), { jobId: 'old' });
   await eventually(() => expect(outcomes.at(-1)).toBe('expired'));
   expect(ran).toEqual(['canary-value']);
@@ -136,7 +136,7 @@ test("one job's reply cannot answer another", async () => {
   const call = (await side.caller()).call(echo, 'true answer');
   const [{ id, data }] = await side.waiting(1);
   const { replyTo } = seal.open(['job', 'apply', 'echo', id, data.expiresAt], data.sealed);
-  const other = sealReply(seal, 'other', { outcome: 'done', output: 'false answer' });
+  const other = sealReply(seal, 'other', { outcome: 'answered', answers: [[0, { outcome: 'done', output: 'false' }]] });
   await side.broker.redis.rpush(replyTo, other.replace('other', id));
   await eventually(() => expect(side.warnings).toEqual([expect.stringContaining('ignored a reply')]));
   await side.work();
@@ -272,4 +272,56 @@ test('a lane has slots of its own, and counts towards its queue', async () => {
   expect(await caller.call(echo, 'quick')).toBe('quick');
   release('done');
   expect(await Promise.all(slow)).toEqual(['done', 'done']);
+});
+
+test('calls travel in batches, yet fail alone, wait for no slow one, and let urgent ones pass', async () => {
+  const side = await connect();
+  const type = { ...echo, batchSize: 4 };
+  const caller = await side.caller();
+  const abort = new AbortController();
+  const [bad, good, ...slow] = ['bad', 'good', 'slow 1', 'slow 2', 'slow 3'].map((input) => caller.call(type, input));
+  const withdrawn = [1, 2].map(() => caller.call(type, 'never', { signal: abort.signal }).catch(String));
+  expect((await side.waiting(3)).map(({ name }) => name).sort()).toEqual(
+    ['', ' and 1 more', ' and 3 more'].map((more) => `echo abc123 tenant/a${more}`),
+  );
+  abort.abort('not needed');
+  expect(await Promise.all(withdrawn)).toEqual(['not needed', 'not needed']);
+
+  const started = new Map();
+  cleanups.push(() => started.forEach((finish) => finish()));
+  const run = async (input) => {
+    if (input === 'bad') throw new Error('its own fault');
+    return input === 'good' ? input : new Promise((resolve) => started.set(input, () => resolve(input)));
+  };
+  await side.work(run, type, 2);
+  await expect(bad).rejects.toThrow('its own fault');
+  expect([await good, [...started.keys()]]).toEqual(['good', ['slow 1', 'slow 2']]);
+
+  const more = ['slow 4', 'slow 5', 'slow 6'].map((input) => caller.call(type, input));
+  for (const input of ['slow 1', 'slow 2', 'slow 3']) await eventually(() => started.get(input)());
+  await eventually(() => expect(started.has('slow 5')).toBe(true));
+  const urgent = caller.call(type, 'urgent', { priority: 1 });
+  await eventually(async () =>
+    expect(await side.raw.getActive()).toContainEqual(expect.objectContaining({ priority: 1 })),
+  );
+  await side.broker.redis.ping();
+  for (const input of ['slow 4', 'urgent', 'slow 5', 'slow 6']) await eventually(() => started.get(input)());
+  expect([...started.keys()].slice(-2)).toEqual(['urgent', 'slow 6']);
+  expect(await Promise.all([...slow, ...more, urgent])).toHaveLength(7);
+});
+
+test('of a batch that is lost, only the unanswered calls are sent again, and each on its own', async () => {
+  const side = await connect();
+  const type = { ...echo, batchSize: 4 };
+  const caller = await side.caller();
+  let finish;
+  const held = new Promise((resolve) => (finish = resolve));
+  const ran = [];
+  await side.work(async (input) => (ran.push(input), input === 'quick' ? input : held), type);
+  const [quick, ...others] = ['quick', 'a', 'b'].map((input) => caller.call(type, input));
+  await quick;
+  await side.broker.redis.flushall();
+  await side.waiting(2).finally(() => finish('done'));
+  expect(await Promise.all(others)).toEqual(['done', 'done']);
+  expect(ran.filter((input) => input === 'quick')).toHaveLength(1);
 });

@@ -1,21 +1,25 @@
 import { messageOf, UnreachableError } from '@tenantry/model';
 import { type Job, Worker } from 'bullmq';
+import PQueue from 'p-queue';
+import { sendAsTheyCome } from './answers.ts';
 import type { Broker } from './broker.ts';
 import { startHeartbeat } from './heartbeat.ts';
-import { type Handler, type Line, nameOfLine, type QueueName, type RunningJob } from './job.ts';
-import { openRequest, type Reply, type Request, sealReply } from './messages.ts';
+import { type Handler, type Line, nameOfJob, nameOfLine, type QueueName, type RunningJob } from './job.ts';
+import { type Answer, openRequest, type Reply, type Request, sealReply } from './messages.ts';
 import { Permits } from './permits.ts';
 import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
 
 export interface QueueService extends Line {
+  /** How many calls run at once. */
   concurrency: number;
   handlers: readonly Handler[];
 }
 
+/** Of one call, or of a job that did not run. */
 export interface JobReport {
   queue: QueueName;
   name: string;
-  outcome: Reply['outcome'] | 'refused';
+  outcome: Answer['outcome'] | 'expired' | 'refused';
   milliseconds: number;
   error?: string;
 }
@@ -44,8 +48,7 @@ export async function startWorkers(
     return !asks || Date.now() > request.expiresAt || permits.ask(id, request.replyTo);
   }
 
-  async function process(service: QueueService, job: Job<unknown>): Promise<void> {
-    const started = Date.now();
+  async function process(service: QueueService, slots: PQueue, job: Job<unknown>): Promise<void> {
     const { queue } = service;
     const id = job.id ?? '';
     const request = openRequest(broker.seal, queue, id, job.data);
@@ -55,20 +58,49 @@ export async function startWorkers(
       onJob({ queue, name: '', outcome: 'refused', milliseconds: 0 });
       return;
     }
-    const reply = await answer(service, request, {
+    const reply = (content: Reply): Promise<unknown> =>
+      connection
+        .multi()
+        .rpush(request.replyTo, sealReply(broker.seal, id, content))
+        .pexpire(request.replyTo, timing.validityMs)
+        .exec();
+    if (Date.now() > request.expiresAt) {
+      await reply({ outcome: 'expired' });
+      onJob({ queue, name: job.name, outcome: 'expired', milliseconds: 0 });
+      return;
+    }
+
+    const running: RunningJob = {
       async confirm() {
         const awaited = await permits.ask(id, request.replyTo, { running: true });
         if (!awaited) throw new UnreachableError('the watcher no longer waits for this job, or cannot be asked');
       },
-    });
-    const sealed = sealReply(broker.seal, id, reply);
-    await connection.multi().rpush(request.replyTo, sealed).pexpire(request.replyTo, timing.validityMs).exec();
-    const error = reply.outcome === 'failed' ? reply.message : undefined;
-    onJob({ queue, name: job.name, outcome: reply.outcome, milliseconds: Date.now() - started, error });
+    };
+    const handler = service.handlers.find(({ type }) => type.name === request.type);
+    const run = async (input: unknown): Promise<Answer> => {
+      const started = Date.now();
+      let name = job.name;
+      const answer = await answerOf(() => {
+        if (!handler)
+          throw new Error(`this worker does not know ${request.type} jobs; run the same version as the watcher`);
+        name = nameOfJob(handler.type, [input]);
+        return handler.run(input, running);
+      });
+      const error = answer.outcome === 'failed' ? answer.message : undefined;
+      onJob({ queue, name, outcome: answer.outcome, milliseconds: Date.now() - started, error });
+      return answer;
+    };
+    // Batches bring more calls than there are slots, so priority counts here as well.
+    const options = { priority: -(job.opts.priority ?? 0), throwOnTimeout: true } as const;
+    await sendAsTheyCome(
+      request.inputs.map((input) => slots.add(() => run(input), options)),
+      (answers) => reply({ outcome: 'answered', answers }),
+    );
   }
 
-  const workers = services.map((service) =>
-    new Worker(nameOfLine(service), (job) => process(service, job), {
+  const workers = services.map((service) => {
+    const slots = new PQueue({ concurrency: service.concurrency });
+    return new Worker(nameOfLine(service), (job) => process(service, slots, job), {
       ...broker.bullOptions,
       connection,
       concurrency: service.concurrency,
@@ -81,8 +113,8 @@ export async function startWorkers(
     }).on('error', (error) => {
       const outage = broker.redis.status !== 'ready' || 'code' in error;
       if (!outage) broker.warn(`the ${service.queue} queue: ${error.message}`);
-    }),
-  );
+    });
+  });
   await Promise.all(workers.map((worker) => worker.waitUntilReady()));
   const queues = [...new Set(services.map(({ queue }) => queue))];
   await announce(broker, queues);
@@ -115,16 +147,9 @@ export async function startWorkers(
   };
 }
 
-async function answer(
-  { handlers }: QueueService,
-  { type, expiresAt, input }: Request,
-  job: RunningJob,
-): Promise<Reply> {
-  if (Date.now() > expiresAt) return { outcome: 'expired' };
+async function answerOf(call: () => Promise<unknown>): Promise<Answer> {
   try {
-    const handler = handlers.find((candidate) => candidate.type.name === type);
-    if (!handler) throw new Error(`this worker does not know ${type} jobs; run the same version as the watcher`);
-    return { outcome: 'done', output: await handler.run(input, job) };
+    return { outcome: 'done', output: await call() };
   } catch (error) {
     return { outcome: 'failed', message: messageOf(error), unreachable: error instanceof UnreachableError };
   }
