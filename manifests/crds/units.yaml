@@ -31,4 +31,5 @@ spec:
             status:
               description: State, digests and inventory. Not a subresource, so that one write changes them all.
               type: object
+              x-kubernetes-map-type: atomic
               x-kubernetes-preserve-unknown-fields: true

@@ -54,10 +54,8 @@ export class KubeClient {
   }
 
   async get(target: Target, { metadataOnly = false } = {}): Promise<KubeObject | undefined> {
-    const accept = acceptFor('PartialObjectMetadata', metadataOnly);
     try {
-      const object = await this.#object({ method: 'GET', path: objectPath(target), accept });
-      return metadataOnly ? withType(object, target.resource) : object;
+      return await this.#objectOf(target, { method: 'GET', path: objectPath(target) }, metadataOnly);
     } catch (error) {
       if (hasStatus(error, 404)) return undefined;
       throw error;
@@ -81,15 +79,16 @@ export class KubeClient {
     return this.#object({ method: 'PATCH', path: withQuery(objectPath(target), query), body, onWarning });
   }
 
-  async create(target: Target, object: JsonObject, { dryRun = false } = {}): Promise<KubeObject> {
+  async create(target: Target, object: JsonObject, { dryRun = false, metadataOnly = false } = {}): Promise<KubeObject> {
     const query = { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined };
     const path = target.subresource ? objectPath(target) : collectionPath(target.resource, target.namespace ?? '');
-    return this.#object({ method: 'POST', path: withQuery(path, query), body: jsonBody(object), idempotent: dryRun });
+    const request = { path: withQuery(path, query), body: jsonBody(object), idempotent: dryRun };
+    return this.#objectOf(target, { method: 'POST', ...request }, metadataOnly);
   }
 
-  async replace(target: Target, object: JsonObject): Promise<KubeObject> {
+  async replace(target: Target, object: JsonObject, { metadataOnly = false } = {}): Promise<KubeObject> {
     const path = withQuery(objectPath(target), { fieldManager: FIELD_MANAGER });
-    return this.#object({ method: 'PUT', path, body: jsonBody(object) });
+    return this.#objectOf(target, { method: 'PUT', path, body: jsonBody(object) }, metadataOnly);
   }
 
   async patch(target: Target, patch: Json, { type, dryRun }: PatchOptions): Promise<KubeObject> {
@@ -122,6 +121,11 @@ export class KubeClient {
 
   async #object(request: ApiRequest): Promise<KubeObject> {
     return (await this.transport.request(request)) as KubeObject;
+  }
+
+  async #objectOf({ resource }: Target, request: ApiRequest, metadataOnly: boolean): Promise<KubeObject> {
+    const object = await this.#object({ ...request, accept: acceptFor('PartialObjectMetadata', metadataOnly) });
+    return metadataOnly ? withType(object, resource) : object;
   }
 
   async #listPages(resource: Resource, options: ListOptions, limit: string | undefined): Promise<ObjectList> {

@@ -46,7 +46,7 @@ interface Progress {
 
 /** Plans the unit, writes what differs in stages, and records the result. It deletes nothing that left the unit. */
 export function applyUnit(cluster: Cluster, task: ApplyTask): Promise<TaskOutcome> {
-  return runTask(cluster.client, task, (record, fence) => {
+  return runTask(cluster, task, (record, fence) => {
     const team = teamOf(task, record);
     return owningUpToLateWrites(cluster.client, (onCheckpoint) =>
       apply(confine(cluster, team), { ...task, team }, record, fence, onCheckpoint),

@@ -82,7 +82,7 @@ export class History {
     };
     try {
       await fence();
-      await this.client.create(targetOf(SECRETS, refOf(secret)), secret);
+      await this.client.create(targetOf(SECRETS, refOf(secret)), secret, { metadataOnly: true });
     } catch (error) {
       if (isInvalid(error) || hasStatus(error, 403)) return causeOf(error);
       throw error;
@@ -126,7 +126,7 @@ export class History {
     // Packing it again can tip a record of Helm's over the limit.
     if (release.length > LARGEST_SECRET_BYTES) return;
     await fence();
-    await this.client.replace(targetOf(SECRETS, refOf(secret)), changed);
+    await this.client.replace(targetOf(SECRETS, refOf(secret)), changed, { metadataOnly: true });
   }
 
   async #delete(secret: KubeObject, fence: Fence): Promise<void> {

@@ -45,7 +45,7 @@ interface Tally {
 
 /** Deletes what is due, and starts the clock for the rest. An object stays recorded until it is seen to be gone. */
 export function pruneUnit(cluster: Cluster, task: PruneTask): Promise<TaskOutcome> {
-  return runTask(cluster.client, task, (record, fence) => {
+  return runTask(cluster, task, (record, fence) => {
     const team = record.team ?? task.team;
     if (team && task.tenant) return leaveToNamespace(cluster.client, task, record, fence);
     return prune(confine(cluster, team), { ...task, team }, record, fence);

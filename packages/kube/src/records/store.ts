@@ -47,8 +47,14 @@ export async function saveRecord(
 
   const object = encodeRecord({ ...next, sync: stamp.sync });
   const target = recordTarget(record.instance, record.id);
-  const writing = record.resourceVersion ? client.replace(target, object) : client.create(target, object);
-  return decodeRecord(await unlessOvertaken(writing));
+  // This clears the managed fields, which spares the server from working them out: nobody else writes a record.
+  const untracked = { ...object, metadata: { ...object.metadata, managedFields: [{}] } };
+  const { metadata } = await unlessOvertaken(
+    record.resourceVersion
+      ? client.replace(target, untracked, { metadataOnly: true })
+      : client.create(target, object, { metadataOnly: true }),
+  );
+  return decodeRecord({ ...object, metadata });
 }
 
 export async function deleteRecord(client: KubeClient, { instance, id, resourceVersion }: UnitRecord): Promise<void> {

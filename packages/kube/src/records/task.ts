@@ -1,9 +1,8 @@
-import { type Change, type Diagnostic, type DriftFinding, type KubeObject, suspensionAmong } from '@tenantry/model';
-import type { KubeClient } from '../api/client.ts';
+import type { Change, Diagnostic, DriftFinding, KubeObject } from '@tenantry/model';
+import type { Cluster } from '../cluster.ts';
 import type { TakeoverQuestion } from '../takeover/plan-takeover.ts';
 import type { UnitRecord } from './record.ts';
-import { assertLatestSync, readRecord, SupersededError, type SyncStamp } from './store.ts';
-import { suspensionsIn } from './suspensions.ts';
+import { readRecord, SupersededError, type SyncStamp } from './store.ts';
 
 export interface Task extends SyncStamp {
   unit: string;
@@ -31,39 +30,28 @@ export type TaskOutcome = { superseded: true } | ({ superseded: false } & TaskRe
 /** Call before each write. Throws if a newer sync has begun, or the unit has been suspended. */
 export type Fence = () => Promise<void>;
 
-/** A worker that was paused for longer than this asks again whether its task is still the latest. */
-const FENCE_VALID_MS = 1000;
-
-export async function runTask(
-  client: KubeClient,
+export function runTask(
+  { client, fences }: Cluster,
   task: Task,
   work: (record: UnitRecord, fence: Fence) => Promise<TaskReport>,
 ): Promise<TaskOutcome> {
-  let checkedAt = 0;
-  let check = Promise.resolve();
-  let suspendedIn: KubeObject | undefined;
-  async function assertWanted(): Promise<void> {
-    const instance = await assertLatestSync(client, task);
-    if (!suspensionAmong(suspensionsIn(instance), task.unit)) return;
-    suspendedIn = instance;
-    throw new SupersededError(`${task.unit} has been suspended`);
-  }
-  async function fence(): Promise<void> {
-    // Loops because the pause can also come while the answer is on its way.
-    do {
-      if (Date.now() - checkedAt > FENCE_VALID_MS) [checkedAt, check] = [Date.now(), assertWanted()];
-      await check;
-    } while (Date.now() - checkedAt > 10 * FENCE_VALID_MS);
-  }
+  return fences.during(task, async (check) => {
+    let suspendedIn: KubeObject | undefined;
+    async function fence(): Promise<void> {
+      const instance = suspendedIn ?? (await check());
+      suspendedIn ??= instance;
+      if (suspendedIn) throw new SupersededError(`${task.unit} has been suspended`);
+    }
 
-  try {
-    const [record] = await Promise.all([readRecord(client, task.instance, task.unit), fence()]);
-    if (record.sync > task.sync) return { superseded: true };
-    return { superseded: false, ...(await work(record, fence)) };
-  } catch (error) {
-    if (!(error instanceof SupersededError)) throw error;
-    if (!suspendedIn) return { superseded: true };
-    const record = await readRecord(client, task.instance, task.unit);
-    return { superseded: false, record, changes: [], diagnostics: [], recheckAt: Date.now(), suspendedIn };
-  }
+    try {
+      const [record] = await Promise.all([readRecord(client, task.instance, task.unit), fence()]);
+      if (record.sync > task.sync) return { superseded: true };
+      return { superseded: false, ...(await work(record, fence)) };
+    } catch (error) {
+      if (!(error instanceof SupersededError)) throw error;
+      if (!suspendedIn) return { superseded: true };
+      const record = await readRecord(client, task.instance, task.unit);
+      return { superseded: false, record, changes: [], diagnostics: [], recheckAt: Date.now(), suspendedIn };
+    }
+  });
 }

@@ -14,7 +14,7 @@ export function confine(cluster: Cluster, team: string | undefined): Cluster {
   if (team === undefined) return cluster;
   const ownClient = ownClientOf(cluster);
   const client = new TeamClient(ownClient.transport, team);
-  return { client, discovery: cluster.discovery, team: { name: team, ownClient }, close: () => Promise.resolve() };
+  return { ...cluster, client, team: { name: team, ownClient }, close: () => Promise.resolve() };
 }
 
 /** Tenantry's own identity, which is for its records alone. */

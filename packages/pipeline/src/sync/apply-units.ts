@@ -24,9 +24,12 @@ export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
   const pending = [...survey.units.values()].filter(
     ({ unit, due, obstacle }) => isSelected(unit.id) && (due || obstacle || unit.type === 'play'),
   );
+  // What the commit changes goes before what is only put back or looked at again.
+  const isUnchanged = ({ unit, record }: SurveyedUnit): number => Number(record?.sourceDigest === unit.digest);
+  pending.sort((left, right) => isUnchanged(left) - isUnchanged(right));
   const byId = new Map(pending.map((surveyed) => [surveyed.unit.id, surveyed]));
   const finished = track({ onProgress }, 'applying', pending.length);
-  const limit = pLimit(pass.engine.concurrency);
+  const [limit, mirroring] = [pLimit(pass.engine.concurrency), pLimit(pass.engine.concurrency)];
   const recorded = recordedByKey(pass);
   const runs = new Map<string, Promise<void>>();
   const path = new Set<string>();
@@ -41,15 +44,18 @@ export async function applyUnits(pass: Pass, survey: Survey): Promise<void> {
     const earlier = [...surveyed.unit.dependsOn, ...providers].flatMap((other) => schedule(other) ?? []);
     path.delete(id);
 
-    const run = settleAll(earlier).then(() =>
-      limit(async () => {
-        if (pass.signal.aborted) return;
+    const run = settleAll(earlier).then(async () => {
+      const wasStarted = await limit(async () => {
+        if (pass.signal.aborted) return false;
         if (surveyed.unit.type === 'play') await advancePlay(pass, survey, surveyed);
         else await applyOrHold(pass, survey, surveyed, desired, recorded);
-        await mirrorTenant(pass, survey, id);
-        finished(id);
-      }),
-    );
+        return true;
+      });
+      if (!wasStarted) return;
+      // Outside the unit's slot, so that the workers have their next units meanwhile.
+      await mirroring(mirrorTenant, pass, survey, id);
+      finished(id);
+    });
     runs.set(id, run);
     return run;
   }
