@@ -1,4 +1,4 @@
-import { type Cluster, type ClusterView, planTask, type UnitRecord } from '@tenantry/kube';
+import { type Cluster, type ClusterView, narrowed, planTask, type UnitRecord, type Witness } from '@tenantry/kube';
 import {
   type Catalog,
   type Diagnostic,
@@ -35,7 +35,7 @@ export interface PreviewOptions extends Watchful {
   merge: Merge;
   renderer: Renderer;
   /** Without it, the two renders are compared. */
-  live?: { cluster: Cluster; view: ClusterView };
+  live?: { cluster: Cluster; view: ClusterView; isIntact?: Witness };
   /** By default they run in this process. */
   stages?: { render: Stages['render']; plan: Planner };
   cache?: RenderCache;
@@ -80,7 +80,7 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     records,
     survey: after,
   } = live
-    ? await forecastLive(comparison, live.view, stages?.plan ?? ((task) => planTask(live.cluster, task)), options)
+    ? await forecastLive(comparison, live.view, await plannerOf(live, stages), options)
     : await forecastOffline(comparison, options);
   await forecastRuns(forecasts, { survey: after, records, isSelected });
 
@@ -107,6 +107,15 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     ]),
     unconfirmed: waiting.filter((id) => speaksFor(scope, teamOf(id), base.catalog)).sort(),
   };
+}
+
+async function plannerOf(
+  { cluster, isIntact }: NonNullable<PreviewOptions['live']>,
+  stages: PreviewOptions['stages'],
+): Promise<Planner> {
+  const plan: Planner = stages?.plan ?? ((task) => planTask(cluster, task));
+  const apis = await cluster.discovery.current();
+  return isIntact ? (task) => plan(narrowed(task, apis, isIntact)) : plan;
 }
 
 function putOff(result: UnitResult): UnitResult {
