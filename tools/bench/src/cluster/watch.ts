@@ -13,18 +13,23 @@ export async function watchQuota(
   tenant: string,
   pods: number,
 ): Promise<{ seen: Promise<number> }> {
-  const request = get(`${cluster.server}/api/v1/namespaces/${tenant}/resourcequotas?watch=1`, {
+  // With no version, the watch fails while the server's cache of a quiet kind lags behind etcd.
+  const request = get(`${cluster.server}/api/v1/namespaces/${tenant}/resourcequotas?watch=1&resourceVersion=0`, {
+    agent: false,
     ca: await readFile(cluster.caFile),
     headers: { authorization: `Bearer ${cluster.token}` },
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   const [response] = (await once(request, 'response')) as [IncomingMessage];
   const seen = new Promise<number>((resolve, reject) => {
-    const fail = (): void => reject(new Error(`the quota of ${tenant} never came to allow ${pods} pods`));
+    let last = '';
+    const fail = (): void =>
+      reject(new Error(`the quota of ${tenant} never came to allow ${pods} pods; the watch ended with:\n${last}`));
     request.on('error', fail).on('close', fail);
     createInterface({ input: response })
       .on('error', fail)
       .on('line', (line) => {
+        last = line;
         const { object } = JSON.parse(line) as { object: { spec?: { hard?: { pods?: string } } } };
         // The server writes 2000 as 2k.
         if (object.spec?.hard?.pods?.replace(/k$/, '000') !== String(pods)) return;
