@@ -44,16 +44,15 @@ export async function runScenarios(bench: Bench): Promise<void> {
 async function playOn(stage: Stage): Promise<void> {
   const { results, options, service, size } = stage;
   const scenarios = scenariosAt(stage, size);
-  let peak = service.peakMiB;
-  async function play(name: string, scenario: (stage: Stage) => Promise<void>): Promise<void> {
-    await results.attempt(name, size, async () => {
-      await scenario(stage);
-      if (name !== 'urgent-sweep') peak = service.peakMiB;
-    });
+  if (size === options.sizes.at(-1) && scenarios.some(isOfOneTenant)) {
+    await results.attempt('helm upgrade and git fetch', size, () => byHand(stage));
   }
-  if (size === options.sizes.at(-1) && scenarios.some(isOfOneTenant)) await play('helm upgrade and git fetch', byHand);
-  for (const name of scenarios) await play(name, AFTER_ONBOARDING[name]);
-  results.add('serve: peak', size, peak);
+  const play = (name: (typeof scenarios)[number]): Promise<void> =>
+    results.attempt(name, size, () => AFTER_ONBOARDING[name](stage));
+  for (const name of scenarios) if (name !== 'urgent-sweep') await play(name);
+  results.add('serve: peak', size, service.peakMiB);
+  // It ends this service, and starts another.
+  if (scenarios.includes('urgent-sweep')) await play('urgent-sweep');
 }
 
 /** All run at the largest size, and those of one tenant also at the smallest. */

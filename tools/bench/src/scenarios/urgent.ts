@@ -12,6 +12,8 @@ import { expectEdit, nextEdit, repeat, type Stage } from './stage.ts';
 const RUNS = 3;
 /** How far into a large preview the merge comes. */
 const HEAD_START = 0.25;
+const PREVIEW_QUEUES = /queue="(render|apply)"/;
+const JOBS_POLL_MS = 50;
 const RESYNC = '3s';
 const SWEEP_PATIENCE_MS = 60_000;
 
@@ -19,25 +21,29 @@ export async function urgentPreview(stage: Stage): Promise<void> {
   const { service, repository, results, size } = stage;
   if (results.values('flavor preview', size).length === 0) await previewFlavorEdit(stage);
   const previewMs = median(results.values('flavor preview', size));
-  const jobs = (): Promise<number> => service.metric('queue_jobs', /queue="(render|apply)"/);
+  const jobsSent = async (): Promise<number> =>
+    (await service.metric('queue_jobs', PREVIEW_QUEUES)) + (await service.metric('jobs_total', PREVIEW_QUEUES));
   await repeat(stage, RUNS, async () => {
     results.add('merge with no preview', size, await (await prepareMerge(stage))());
     const merge = await prepareMerge(stage);
     const pull = await proposeFlavorEdit(stage);
-    const done = await service.metric('jobs_total', /queue="(render|apply)"/);
-    await service.webhook();
-    await sleep(previewMs * HEAD_START);
-    const begun = (await jobs()) > 0 || (await service.metric('jobs_total', /queue="(render|apply)"/)) > done;
-    const running = begun && !service.hasLogged({ msg: 'previewed', head: pull.head });
-    await phase(stage, 'merge behind a preview', async () => {
+    const before = await jobsSent();
+    const counted = results.values('merge behind a preview', size).length;
+    await phase(stage, 'a preview, and a merge behind it', async () => {
+      const start = performance.now();
+      await service.webhook();
+      await sleep(previewMs * HEAD_START);
+      const isPreviewed = (): boolean => service.hasLogged({ msg: 'previewed', head: pull.head });
+      while ((await jobsSent()) <= before && performance.now() < start + previewMs) await sleep(JOBS_POLL_MS);
+      const rest = isPreviewed() ? 0 : start + previewMs - performance.now();
       const milliseconds = await merge();
-      if (!running) return;
+      if (rest <= 0) return;
       results.add('merge behind a preview', size, milliseconds);
-      results.add('rest of the preview', size, previewMs * (1 - HEAD_START));
+      results.add('rest of the preview', size, rest);
     });
     await repository.close(pull.number);
     await service.webhook();
-    return running;
+    return results.values('merge behind a preview', size).length > counted;
   });
 }
 
