@@ -34,9 +34,9 @@ type Opener = (service: ServiceContext, options: WorkerOptions, ansibles: Ansibl
 
 /** Each opens only what its own jobs need, so a worker can run without the other queues' credentials. */
 const OPENERS: Record<QueueName, Opener> = {
-  render({ env, onStop }, { helm }) {
+  render({ env, log, onStop }, { helm }) {
     const concurrency = availableParallelism();
-    const renderer = createRenderer({ helm, env, concurrency: 2 * concurrency });
+    const renderer = createRenderer({ helm, env, concurrency: 2 * concurrency, warn: (text) => log.warn(text) });
     onStop(() => renderer.close());
     return [jobs.render, jobs.bulkRender].map((job) => ({
       lane: job.lane,

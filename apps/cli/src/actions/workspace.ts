@@ -28,7 +28,8 @@ export function openWorkspace(scope: Scope, source: string, options: SourceOptio
   const token = readSecret(env, 'TENANTRY_GIT_TOKEN') ?? readSecret(env, 'TENANTRY_FORGE_TOKEN');
   const network = scope.use(createNetwork({ env, caFile }));
   const cacheDirectory = join(env.TENANTRY_DATA_DIR || defaultDataDirectory(env), 'charts');
-  const renderer = scope.use(createRenderer({ helm, env, remote: { network, cacheDirectory } }));
+  const warn = (message: string): void => void stderr.write(`warning: ${message}\n`);
+  const renderer = scope.use(createRenderer({ helm, env, warn, remote: { network, cacheDirectory } }));
   const progress = scope.use(createProgressLine(stderr, env));
   return { origin: { source, ref, path, token, network }, settings: { renderer, units, onProgress: progress.show } };
 }
