@@ -52,7 +52,8 @@ describe('verdicts', () => {
   });
   const memory = (peak, last) => ({
     'serve: peak@1000': peak,
-    'serve: after each commit@1000': [90, 200, 200, 200, last],
+    'commits@1000': 5,
+    'serve: after each sync@1000': [90, 200, 200, 200, last],
   });
   const growth = (time, peak) => ({
     'onboard: Tenantry@10': 1,

@@ -21,6 +21,8 @@ export interface Options {
   /** Replaces each scenario's own number of runs. */
   runs: number | undefined;
   commits: number;
+  /** How many of them land at once. */
+  burst: number;
   peers: boolean;
   chart: string | undefined;
   values: string | undefined;
@@ -33,6 +35,7 @@ const FLAGS = {
   sizes: { type: 'string', default: '10,100,1000' },
   runs: { type: 'string' },
   commits: { type: 'string', default: '500' },
+  burst: { type: 'string', default: '5' },
   'no-peers': { type: 'boolean', default: false },
   chart: { type: 'string' },
   values: { type: 'string' },
@@ -52,6 +55,7 @@ export function parseOptions(args: string[], cwd: string): Options {
     sizes: [...new Set(values.sizes.split(',').map((size) => count('sizes', size)))].sort((a, b) => a - b),
     runs: values.runs === undefined ? undefined : count('runs', values.runs),
     commits: count('commits', values.commits),
+    burst: count('burst', values.burst),
     peers: !values['no-peers'],
     chart: path(values.chart),
     values: path(values.values),

@@ -27,8 +27,8 @@ export const MEASURES = {
   'serve: start': 'ms',
   'serve: peak after onboarding': 'MiB',
   'serve: peak': 'MiB',
-  'serve: after each commit': 'MiB',
-  'commits synced one by one': '',
+  'serve: after each sync': 'MiB',
+  commits: '',
 } as const;
 export type Measure = keyof typeof MEASURES;
 

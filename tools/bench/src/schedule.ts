@@ -10,6 +10,8 @@ import { urgentPreview, urgentSweep } from './scenarios/urgent.ts';
 
 const LARGEST_PEER_SIZE = 100;
 const RUNS_AT_PEER_SIZE = 3;
+/** They are slow, and one run is already the sum of many installs. */
+const PEER_RUNS = 1;
 
 const AFTER_ONBOARDING: Record<Exclude<ScenarioName, 'onboard'>, (stage: Stage) => Promise<void>> = {
   change,
@@ -29,9 +31,10 @@ export async function runScenarios(bench: Bench): Promise<void> {
     const onboards = only.includes('onboard');
     const hasMore = scenariosAt(bench, size).length > 0;
     const runs = onboards ? (options.runs ?? (size === peerSize ? RUNS_AT_PEER_SIZE : 1)) : Number(hasMore);
-    const peers = options.peers && size === peerSize ? (['Helm', 'helmfile'] as const) : [];
+    const peerRuns = options.peers && size === peerSize ? (options.runs ?? PEER_RUNS) : 0;
     // Contenders take turns, so that a slow minute of the machine does not fall on one of them.
     for (let run = 1; run <= runs; run++) {
+      const peers = run <= peerRuns ? (['Helm', 'helmfile'] as const) : [];
       for (const other of onboards ? (['floor', ...peers] as const) : []) {
         await results.attempt(`onboard: ${other}`, size, () => onboardWith(bench, other, size));
       }

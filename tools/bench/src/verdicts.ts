@@ -120,11 +120,15 @@ function urgent(results: Results, job: 'sweep' | 'preview'): Finding | undefined
 
 function memory(results: Results): Findings {
   const { size, value: peak } = atLargest(results, 'serve: peak');
-  const course = results.values('serve: after each commit', size);
-  const risen = rise(course);
+  const course = results.values('serve: after each sync', size);
+  const [risen, commits] = [rise(course), median(results.values('commits', size))];
   return [
     finding([peak], `at ${size}: a peak of ${peak.toFixed(0)} MiB`, peak < 350),
-    finding([risen], `over ${course.length} commits, ${times(risen)} as much late as early`, risen <= 1.1),
+    finding(
+      [risen, commits],
+      `over ${commits} commits in ${course.length} syncs, ${times(risen)} as much late as early`,
+      risen <= 1.1,
+    ),
   ];
 }
 

@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run, type SandboxCluster } from '@tenantry/sandbox';
 import { toolPath } from '@tenantry/toolchain';
+import { stringify } from 'yaml';
 import type { Bench } from '../bench.ts';
 import { mapLimited } from '../map-limited.ts';
 import { adminNamespace, helmValues, namespacesOf, type Tenant } from '../workload.ts';
@@ -70,7 +71,7 @@ export async function prepareHelmfile(
     return { name, namespace, chart: workload.chartDir, values: [valuesFile] };
   });
   const file = join(scratch, 'helmfile.yaml');
-  await writeFile(file, JSON.stringify({ helmDefaults: { createNamespace: false }, releases }));
+  await writeFile(file, stringify({ helmDefaults: { createNamespace: false }, releases }));
   const args = ['--file', file, '--helm-binary', toolPath('helm'), '--quiet', 'sync', '--skip-deps'];
   return async () => {
     await run(helmfile, [...args, '--concurrency', String(AT_ONCE)], {

@@ -31,7 +31,7 @@ export function plotOf(results: Results): string {
       colour,
     }));
   }
-  const [largest = 0] = results.sizesOf('serve: after each commit').slice(-1);
+  const [largest = 0] = results.sizesOf('serve: after each sync').slice(-1);
   const panels = [
     barPanel('Onboarding, for each tenant', [
       ...bars('onboard: helmfile', 'helmfile', OTHERS, true),
@@ -45,7 +45,7 @@ export function plotOf(results: Results): string {
       ...bars('one helm upgrade', 'helm upgrade', OTHERS),
       ...bars('one git fetch', 'git fetch', OTHERS),
     ]),
-    coursePanel(`Memory of serve at ${largest} tenants`, results.values('serve: after each commit', largest)),
+    coursePanel(`Memory of serve at ${largest} tenants`, results.values('serve: after each sync', largest)),
   ].filter(({ height }) => height > 0);
 
   let top = 0;
@@ -92,8 +92,8 @@ function coursePanel(title: string, course: number[]): Panel {
     `<polyline points="${points.join(' ')}" fill="none" stroke="${OURS}" stroke-width="1.5"/>`,
     text(LEFT - 8, 9, `${ceiling} MiB`, 'end'),
     text(LEFT - 8, CURVE_HEIGHT, '0', 'end'),
-    text(LEFT, CURVE_HEIGHT + 16, 'commit 1'),
-    text(RIGHT, CURVE_HEIGHT + 16, `commit ${course.length}`, 'end'),
+    text(LEFT, CURVE_HEIGHT + 16, 'sync 1'),
+    text(RIGHT, CURVE_HEIGHT + 16, `sync ${course.length}`, 'end'),
   ];
   return { title, height: CURVE_HEIGHT + 20, shapes };
 }

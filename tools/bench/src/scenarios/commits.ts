@@ -1,25 +1,25 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { quiet } from '../machine/usage.ts';
 import { phase } from '../phase.ts';
 import { expectEdit, nextEdit, type Stage } from './stage.ts';
 
-/** The service asks git at most four times a second. */
-const GAP_MS = 250;
-
-/** Commits of one tenant each land at a steady rate, whether or not the service keeps up. */
+/** Commits of one tenant each land in bursts, and each burst is synced before the next. */
 export async function commits(stage: Stage): Promise<void> {
   const { repository, service, results, options, size } = stage;
   const edits = Array.from({ length: options.commits }, () => nextEdit(stage));
   const revisions = await repository.stage(edits.map(({ files }) => files));
+  const tips = revisions.filter((_, index) => (revisions.length - 1 - index) % options.burst === 0);
   await quiet();
   await phase(stage, `${options.commits} commits`, async () => {
-    for (const revision of revisions) {
-      await Promise.all([sleep(GAP_MS), repository.land(revision).then(() => service.webhook())]);
-      results.add('serve: after each commit', size, service.residentMiB);
+    for (const revision of tips) {
+      await repository.land(revision);
+      await service.webhook();
+      await service.logged({ msg: 'synced', revision });
+      results.add('serve: after each sync', size, service.residentMiB);
     }
-    await service.logged({ msg: 'synced', revision: revisions.at(-1) });
   });
-  for (const last of edits.slice(-1)) await (await expectEdit(stage, last))();
-  const synced = revisions.filter((revision) => service.hasLogged({ msg: 'synced', revision }));
-  results.add('commits synced one by one', size, synced.length);
+  for (const last of edits.slice(-1)) {
+    const applied = await expectEdit(stage, last);
+    await applied();
+  }
+  results.add('commits', size, revisions.length);
 }
