@@ -23,11 +23,12 @@ export function createCache<Value>(broker: Broker, { name, ttlMs, keyOf }: Cache
     },
 
     async set(values) {
-      const writes = values.map((value) => {
+      const writes = redis.pipeline();
+      for (const value of values) {
         const key = keyOf(value);
-        return redis.set(placeOf(key), seal.close(['cache', name, key], value), 'PX', ttlMs);
-      });
-      await Promise.allSettled(writes);
+        writes.set(placeOf(key), seal.close(['cache', name, key], value), 'PX', ttlMs);
+      }
+      await writes.exec().catch(() => undefined);
     },
   };
 }

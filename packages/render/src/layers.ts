@@ -10,10 +10,11 @@ export function mergeLayers(layers: readonly ValueLayer[], base: JsonObject = {}
 
 /** Maps merge at every depth; all else is replaced. */
 export function merge(base: JsonObject, overlay: JsonObject): JsonObject {
-  const merged = new Map(Object.entries(base));
-  for (const [key, value] of Object.entries(overlay)) {
-    const earlier = merged.get(key);
-    merged.set(key, isJsonObject(earlier) && isJsonObject(value) ? merge(earlier, value) : value);
+  // Spreading makes `__proto__` an ordinary key, so that assigning to it is safe.
+  const merged = { ...base, ...overlay };
+  for (const key of Object.keys(overlay)) {
+    const [earlier, value] = [Object.hasOwn(base, key) && base[key], overlay[key]];
+    if (isJsonObject(earlier) && isJsonObject(value)) merged[key] = merge(earlier, value);
   }
-  return Object.fromEntries(merged);
+  return merged;
 }

@@ -134,7 +134,7 @@ export interface Renderer {
   fetch(chart: ChartSource, base?: ChartAccess): Promise<FetchedChart>;
   /** Cheap enough to call for every unit on every pass. */
   identify(unit: ChartUnit, context: RenderContext): Promise<RenderIdentity>;
-  /** Units that share a chart share a batch, up to a modest size. */
+  /** Units that share a chart share a batch, which is larger where they can share a Helm process. */
   batch(units: readonly ChartUnit[], context: RenderContext): Promise<RenderBatch[]>;
   /** One outcome per item, in their order. One unit's failure never reaches another. `kubeconfig` is for `lookup`. */
   run(batch: RenderBatch, kubeconfig?: string): Promise<RenderOutcome[]>;

@@ -166,15 +166,12 @@ describe('identity', () => {
     expect([online.usesCapabilities, online.digest !== offline.digest]).toEqual([counts, counts]);
   });
 
-  test('batches are modest, and carry the digests that identify gives', async () => {
+  test('batches carry the digests that identify gives', async () => {
     const renderer = createRenderer({ helm: toolPath('helm'), env: {} });
     const units = Array.from({ length: 30 }, (_, index) => tenant({ name: `t${index}` })[0]);
     const [, context] = tenant({ capabilities });
     const batches = await renderer.batch(units, context);
-    expect(batches.map(({ items, capabilities }) => [items.length, capabilities])).toEqual([
-      [25, undefined],
-      [5, undefined],
-    ]);
+    expect(batches.map(({ items, capabilities }) => [items.length, capabilities])).toEqual([[30, undefined]]);
     expect(batches[0].items[0].digest).toBe((await renderer.identify(units[0], context)).digest);
   });
 });

@@ -61,11 +61,15 @@ function hasOrdinaryHead(document: JsonObject): boolean {
   const annotations = metadata.annotations ?? {};
   return (
     /^\w+$/.test(kind) &&
-    Object.keys({ ...document, ...metadata }).every((key) => !HEAD_FIELD.test(key) || EXACT_HEAD_FIELD.test(key)) &&
+    [document, metadata].every((map) => Object.keys(map).every(isSpelledAsUsual)) &&
     isJsonObject(annotations) &&
     [metadata.name ?? '', ...Object.values(annotations)].every((text) => typeof text === 'string') &&
     (hookOf(document)?.split(',') ?? []).every((event) => KNOWN_HOOK.test(event))
   );
+}
+
+function isSpelledAsUsual(key: string): boolean {
+  return EXACT_HEAD_FIELD.test(key) || !HEAD_FIELD.test(key);
 }
 
 function hookOf(document: JsonObject): string | undefined {

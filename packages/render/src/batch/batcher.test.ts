@@ -194,7 +194,7 @@ test('after a sample that differs, the chart is rendered plainly, with one warni
 
 test('only tenants that can share a process get large batches', async () => {
   async function sizes(env, chart) {
-    const tenants = Array.from({ length: 210 }, (_, index) => tenant({ name: `t${index}`, chart }));
+    const tenants = Array.from({ length: 260 }, (_, index) => tenant({ name: `t${index}`, chart }));
     const batches = await open({ helm: 'helm', env }).renderer.batch(
       tenants.map(([unit]) => unit),
       tenants[0][1],
@@ -202,6 +202,6 @@ test('only tenants that can share a process get large batches', async () => {
     return batches[0].items.length;
   }
   expect([await sizes({}), await sizes(OFF), await sizes({}, { 'templates/a.yaml': '{{ now }}' })]).toEqual([
-    200, 25, 25,
+    250, 25, 25,
   ]);
 });

@@ -4,7 +4,7 @@ import { isPartial, type Layout } from './probe.ts';
 import { rewriteChart } from './rewrite.ts';
 import type { Study } from './study.ts';
 
-export const MOST_TENANTS = 200;
+export const MOST_TENANTS = 250;
 
 const KEY = 'tenantryBatch';
 const FAILED_SLOT = /templates\/![\w-]+slots\.yaml:(\d+)/;

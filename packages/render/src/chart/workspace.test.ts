@@ -21,9 +21,9 @@ test('old charts are removed, but never while in use', async () => {
   const workspaces = new Workspaces();
   const paths = [];
   await workspaces.use(chart('busy'), async (workspace) => {
-    for (const text of 'abcdefgh') paths.push(await workspaces.use(chart(text), pathOf));
+    for (const text of 'abcdefghijkl') paths.push(await workspaces.use(chart(text), pathOf));
     expect(existsSync(workspace.chart)).toBe(true);
   });
-  expect(paths.filter((path) => existsSync(path))).toEqual(paths.slice(-4));
+  expect(paths.filter((path) => existsSync(path))).toEqual(paths.slice(-8));
   await workspaces.close();
 });

@@ -6,7 +6,8 @@ import { digestOf } from '@tenantry/model';
 import type { PackedChart } from '../renderer-types.ts';
 import { screenChart } from './screen.ts';
 
-const IDLE_CHARTS_KEPT = 4;
+/** A chart that is rendered in batches takes three or more. */
+const IDLE_CHARTS_KEPT = 8;
 
 export interface Workspace {
   /** Private; Helm's home and working directory. */
