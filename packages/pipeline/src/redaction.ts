@@ -20,6 +20,7 @@ export function redactDiagnostics(diagnostics: readonly Diagnostic[], secrets: r
 
 export function hideSecrets(surveyed: SurveyedUnit): void {
   const { diagnostics, obstacle, secrets } = surveyed;
+  if (diagnostics.length === 0 && !obstacle) return;
   surveyed.diagnostics = redactDiagnostics(diagnostics, secrets);
   if (obstacle) surveyed.obstacle = { ...obstacle, message: redactor(secrets)(obstacle.message) };
 }

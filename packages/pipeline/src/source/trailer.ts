@@ -20,7 +20,7 @@ export function confirmedInHistory(
   catalogAt: (commit: string) => Promise<Catalog>,
   confirmations?: Confirmations,
 ): (units: readonly string[]) => Promise<string[]> {
-  const outlines = new Map([[tip.revision, outlinesOf(tip)]]);
+  const outlines = new Map<string, ReadonlyMap<string, Outline>>([[tip.revision, tip.units]]);
   async function outlineAt(commit: string, unit: string): Promise<Outline | undefined> {
     const known = outlines.get(commit) ?? outlinesOf(await catalogAt(commit));
     outlines.set(commit, known);
