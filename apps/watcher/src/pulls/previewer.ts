@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CatalogReader } from '@tenantry/catalog';
 import type { PullRequest } from '@tenantry/forge';
 import type { MergeResult, Repository } from '@tenantry/git';
@@ -64,11 +65,11 @@ export class Previewer {
     const large = isLarge(base, merge);
     if (large) onLarge();
     return (large ? this.#large : this.#small)(async () => {
-      if (large) await rightOfWay.giveWay();
       signal.throwIfAborted();
+      const giveWay = large ? (): Promise<void> => nextTurn().then(rightOfWay.giveWay) : undefined;
       const running = { revision: head, signal };
       const stages = large ? bulkStages(caller, running, rightOfWay) : previewStages(caller, running);
-      const preview = await previewChange({ ...tools, base, merge, stages, signal });
+      const preview = await previewChange({ ...tools, base, merge, stages, signal, giveWay });
       const found = preview.units.length + preview.diagnostics.length + preview.conflicts.length;
       return { preview, affectsUs: found > 0 || merge.changedPaths.includes(posix.join(base.path, 'tenantry.yaml')) };
     });

@@ -40,6 +40,8 @@ export interface PreviewOptions extends Watchful {
   stages?: { render: Stages['render']; plan: Planner };
   cache?: RenderCache;
   units?: readonly string[];
+  /** Awaited between the units of a survey. */
+  giveWay?: () => Promise<void>;
 }
 
 type Surveyor = (snapshot: Snapshot, ids: readonly string[]) => Promise<Survey>;
@@ -131,6 +133,7 @@ async function surveyorOf({
   live,
   signal,
   onProgress,
+  giveWay,
 }: PreviewOptions): Promise<Surveyor> {
   const cluster = live && { apis: await live.cluster.discovery.current(), view: live.view };
   return async (snapshot, ids) => {
@@ -143,6 +146,7 @@ async function surveyorOf({
       isDue: (id) => due.has(id),
       signal,
       onProgress,
+      giveWay,
     });
     signal?.throwIfAborted();
     return survey;

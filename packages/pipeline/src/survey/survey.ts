@@ -41,6 +41,8 @@ export interface SurveyOptions extends Watchful {
   base?: Snapshot;
   /** The objects will be written, and not only shown. */
   applying?: boolean;
+  /** Awaited between units, so that a long survey does not hold the event loop. */
+  giveWay?: () => Promise<void>;
   isDue: (id: string, digest: string, record: UnitRecord | undefined) => boolean;
 }
 
@@ -62,6 +64,7 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
 
   for (const written of snapshot.catalog.units.values()) {
     if (teams.mayBeOfPlatform(written)) continue;
+    await options.giveWay?.();
     const unit = teams.admit(written);
     const record = live?.view.records.get(unit.id);
     const isDue = (digest: string): boolean => options.isDue(unit.id, digest, record) || teams.hasMoved(unit, record);
@@ -94,6 +97,7 @@ export async function surveyOf(commit: Snapshot, options: SurveyOptions): Promis
   });
   const outcomes = await charts.of(toRender, context, { ...options, clusterOf: (unit) => teams.clusterOf(unit) });
   for (const { surveyed, unit } of toRender) {
+    await options.giveWay?.();
     const outcome = outcomes.get(unit.id);
     if (outcome) await takeRender(surveyed, unit, outcome, { renderer: charts.renderer, context });
     if (outcome && !surveyed.complete) {
