@@ -30,7 +30,7 @@ const PART_BY_NAME = new Map<string, Part>([
 
 const QUIET_WINDOW_MS = 300;
 const QUIET_CORES = 0.15;
-const LONGEST_WAIT_FOR_QUIET_MS = 10_000;
+const MORE_CORES_EACH_WINDOW = 0.04;
 
 /** So far, of this process and all below it. A difference holds only while no server ends. */
 export function cpuSeconds(): CpuSeconds {
@@ -50,14 +50,13 @@ export function contenderMiB(): { service: number; all: number } {
   return { service, all: service + of('Helm', 'Redis', 'commands') };
 }
 
-/** Waits for the servers and the service to finish what they do in the background, but not for ever. */
+/** Waits for work in the background to end. It asks for less as time passes, since a large cluster is never quite idle. */
 export async function quiet(): Promise<void> {
   const busy = (): number => sum(Object.values({ ...cpuSeconds(), benchmark: 0 }));
-  const deadline = performance.now() + LONGEST_WAIT_FOR_QUIET_MS;
-  while (performance.now() < deadline) {
+  for (let cores = QUIET_CORES; ; cores += MORE_CORES_EACH_WINDOW) {
     const before = busy();
     await sleep(QUIET_WINDOW_MS);
-    if (busy() - before <= (QUIET_CORES * QUIET_WINDOW_MS) / 1000) return;
+    if (busy() - before <= (cores * QUIET_WINDOW_MS) / 1000) return;
   }
 }
 
