@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { unescape } from 'node:querystring';
+import { setFlagsFromString } from 'node:v8';
 import { didYouMean, UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { QUEUE_NAMES, type QueueName } from '@tenantry/queue';
@@ -48,6 +49,8 @@ interface Secrets extends Pick<Access, 'credentials' | 'gitToken'> {
 
 const SHORTEST_INTERVAL_MS = 100;
 const SHORTEST_TOKEN = 20;
+/** On a large machine V8 lets the heap grow to four times what is in use before it collects. */
+const HEAP_GROWTH = '--heap-growing-percent=30';
 
 export function serve(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets(randomBytes(32).toString('hex'));
@@ -83,6 +86,7 @@ async function run(
   secrets: Secrets,
   parts: Pick<ServiceOptions, 'roles' | 'routes' | 'remark'>,
 ): Promise<never> {
+  setFlagsFromString(HEAP_GROWTH);
   const { env } = process;
   const { credentials, gitToken, webhookSecret, sealKey } = secrets;
   const hidden = [
