@@ -8,10 +8,12 @@ export interface JsonObject {
   [key: string]: Json | undefined;
 }
 
+const MANY_DIGITS = /\d{16}/;
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 
 export function parseJson(text: string): Json {
-  if (!LONG_INTEGER.test(text)) return JSON.parse(text) as Json;
+  // The first pattern is far quicker to rule out.
+  if (!MANY_DIGITS.test(text) || !LONG_INTEGER.test(text)) return JSON.parse(text) as Json;
   return parse(text, undefined, {
     parseNumber: (digits) =>
       isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
@@ -65,13 +67,25 @@ export function digestOf(value: unknown): string {
 }
 
 export function sameJson(left: unknown, right: unknown): boolean {
-  return canonical(left) === canonical(right);
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length === right.length && left.every((item, index) => sameJson(item, right[index]));
+  if (!isJsonObject(left) || !isJsonObject(right)) return canonical(left) === canonical(right);
+  const keys = keysOf(left);
+  return (
+    keys.length === keysOf(right).length &&
+    keys.every((key) => Object.hasOwn(right, key) && right[key] !== undefined && sameJson(left[key], right[key]))
+  );
+}
+
+function keysOf(object: JsonObject): string[] {
+  return Object.keys(object).filter((key) => object[key] !== undefined);
 }
 
 function canonical(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
   if (!isJsonObject(value)) return typeof value === 'bigint' ? value.toString() : JSON.stringify(value ?? null);
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  const keys = keysOf(value);
   const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`);
   return `{${members.join()}}`;
 }
