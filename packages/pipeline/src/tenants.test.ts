@@ -4,6 +4,8 @@ import { execFile } from 'node:child_process';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { expect, test, vi } from 'vitest';
+import { localStages } from './stages.ts';
+import { Reconciler } from './sync/reconciler.ts';
 import { changesOf, statesOf, textOf, unitOf, useBench } from './testing/bench.ts';
 import { chart, configMap, flavor, namespace, tenant, volumeClaim, volumeClaimPath } from './testing/objects.ts';
 
@@ -202,4 +204,25 @@ test('R16: namespaces survive the TenantNamespace CRD, and the mirrors come back
   expect([metadata.ownerReferences, status.phase]).toEqual([undefined, 'Active']);
   expect(await bench.sandbox.get(volumeClaimPath('data', 'survivor'))).toBeDefined();
   expect((await bench.sandbox.get(mirrorPath('survivor'))).status.state).toBe('Ready');
+});
+
+test('new tenants cost no read of their own, and a task that is sent twice finds its record', async () => {
+  const names = Array.from({ length: 8 }, (_, index) => `cheap-${index}`);
+  const repository = await bench.repository('cheap', { 'a.yaml': names.map((name) => tenant(name)) });
+  const outcomes = await bench.withCluster(async (cluster) => {
+    const local = localStages(cluster, bench.renderer);
+    const tasks = [];
+    const stages = { ...local, apply: (task) => (tasks.push(task), local.apply(task)) };
+    const reconciler = await Reconciler.open({ instance: 'cheap', cluster, renderer: bench.renderer, stages });
+    // The fence's second never ends.
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now());
+    const { result } = await reconciler.sync(await repository.snapshot()).finally(() => clock.mockRestore());
+    expect(Object.values(statesOf(result))).toEqual(names.map(() => 'Ready'));
+    expect(bench.proxy.requests(/^GET .*cheap-\d/)).toEqual([]);
+    expect(bench.proxy.requests(/^GET .*instances\/cheap/)).toHaveLength(2);
+    expect(bench.proxy.requests(/dryRun/)).toHaveLength(2 * names.length);
+    expect(bench.proxy.requests(/^(POST|PUT) .*\/units/)).toHaveLength(2 * names.length);
+    return { first: reconciler.view.records.get(tasks[0].unit), again: await local.apply(tasks[0]) };
+  });
+  expect(outcomes.again).toMatchObject({ superseded: false, changes: [], record: outcomes.first });
 });

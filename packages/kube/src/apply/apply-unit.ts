@@ -14,7 +14,7 @@ import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit
 import { type Problem, verdictOn } from '../plan/problem.ts';
 import { mustRunToItsEnd } from '../plan/run-once.ts';
 import type { InventoryEntry, UnitRecord } from '../records/record.ts';
-import { saveRecord } from '../records/store.ts';
+import { readRecord, RecordExistsError, saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
 import { planTakeover } from '../takeover/plan-takeover.ts';
 import { takeOver, withDropped } from '../takeover/take-over.ts';
@@ -95,6 +95,11 @@ async function apply(
     return { record, changes: [], diagnostics: [], recheckAt: busy.recheckAt };
   }
   const { objects, warnings, context } = await planUnit(cluster, task, stored.inventory);
+  // Where objects exist, what follows depends on the record, and may write without saving it first.
+  if (task.isFirst && !stored.resourceVersion && objects.some(({ live }) => live)) {
+    const { resourceVersion } = await readRecord(ownClientOf(cluster), task.instance, task.unit);
+    if (resourceVersion) throw new RecordExistsError(`${task.unit} has a record`);
+  }
 
   const operators = { subscriptions: task.subscriptions, fence };
   const inspection = task.drift === 'report' ? inspectOnly(objects, stored, task) : undefined;

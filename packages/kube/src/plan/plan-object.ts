@@ -5,6 +5,7 @@ import {
   type Diagnostic,
   digestOf,
   type FieldPath,
+  isNamespace,
   isSecret,
   type KubeObject,
   type Manifest,
@@ -80,11 +81,27 @@ export async function planObject(manifest: Manifest, resource: Resource, context
   const target = targetOf(resource, refOf(manifest.object));
   try {
     if (manifest.portFrom) plan = startPlan(await withPortFromCluster(manifest, context), context.owner);
+    const creation = await planNewNamespace(plan, target, context);
+    if (creation) return creation;
     plan.live = await context.client.get(target);
     return await (plan.live ? planUpdate(plan, plan.live, target, context) : planCreation(plan, target, context));
   } catch (error) {
     return { ...plan, problem: refusalOf(manifest, error) };
   }
+}
+
+/** A namespace that is not recorded is most likely new, and then its dry-run says so too: it has no version yet. */
+async function planNewNamespace(
+  plan: ObjectPlan,
+  target: Target,
+  context: ObjectContext,
+): Promise<ObjectPlan | undefined> {
+  if (!isNamespace(plan.body) || context.inventory.has(objectKey(refOf(plan.body)))) return undefined;
+  const warnings: Diagnostic[] = [];
+  const creation = await planCreation(plan, target, { ...context, warn: (warning) => warnings.push(warning) });
+  if (!creation.predicted || creation.predicted.metadata.resourceVersion) return undefined;
+  for (const warning of warnings) context.warn(warning);
+  return creation;
 }
 
 async function planCreation(plan: ObjectPlan, target: Target, context: ObjectContext): Promise<ObjectPlan> {

@@ -1,4 +1,14 @@
-import { INSTANCE_LABEL, type KubeObject, redact, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
+import {
+  INSTANCE_LABEL,
+  type KubeObject,
+  parseJson,
+  redact,
+  sameJson,
+  stringifyJson,
+  SYSTEM_NAMESPACE,
+  textAt,
+  valueAt,
+} from '@tenantry/model';
 import type { KubeClient, ListOptions, Resource, Target } from '../api/client.ts';
 import { hasStatus } from '../api/errors.ts';
 import { redactHelmState } from '../helm/state.ts';
@@ -20,6 +30,9 @@ export interface SyncStamp {
 export class SupersededError extends Error {
   override readonly name = 'SupersededError';
 }
+
+/** A record that was taken to be absent is there. */
+export class RecordExistsError extends SupersededError {}
 
 const LONGEST_MESSAGE = 2000;
 
@@ -49,12 +62,11 @@ export async function saveRecord(
   const target = recordTarget(record.instance, record.id);
   // This clears the managed fields, which spares the server from working them out: nobody else writes a record.
   const untracked = { ...object, metadata: { ...object.metadata, managedFields: [{}] } };
-  const { metadata } = await unlessOvertaken(
-    record.resourceVersion
-      ? client.replace(target, untracked, { metadataOnly: true })
-      : client.create(target, object, { metadataOnly: true }),
-  );
-  return decodeRecord({ ...object, metadata });
+  const { metadata } = await (record.resourceVersion
+    ? unlessOvertaken(client.replace(target, untracked, { metadataOnly: true }))
+    : unlessOvertaken(client.create(target, object, { metadataOnly: true }), RecordExistsError));
+  // Through JSON, so that it is exactly what a read would give.
+  return decodeRecord({ ...(parseJson(stringifyJson(object)) as KubeObject), metadata });
 }
 
 export async function deleteRecord(client: KubeClient, { instance, id, resourceVersion }: UnitRecord): Promise<void> {
@@ -130,11 +142,11 @@ export async function listIfServed(
   }
 }
 
-async function unlessOvertaken<T>(writing: Promise<T>): Promise<T> {
+async function unlessOvertaken<T>(writing: Promise<T>, Overtaken = SupersededError): Promise<T> {
   try {
     return await writing;
   } catch (error) {
-    if (hasStatus(error, 409)) throw new SupersededError(error.message);
+    if (hasStatus(error, 409)) throw new Overtaken(error.message);
     throw error;
   }
 }

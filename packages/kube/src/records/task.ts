@@ -1,11 +1,13 @@
 import type { Change, Diagnostic, DriftFinding, KubeObject } from '@tenantry/model';
 import type { Cluster } from '../cluster.ts';
 import type { TakeoverQuestion } from '../takeover/plan-takeover.ts';
-import type { UnitRecord } from './record.ts';
-import { readRecord, SupersededError, type SyncStamp } from './store.ts';
+import { blankRecord, type UnitRecord } from './record.ts';
+import { readRecord, RecordExistsError, SupersededError, type SyncStamp } from './store.ts';
 
 export interface Task extends SyncStamp {
   unit: string;
+  /** The caller knows of no record, so none is read. Should there be one, creating it fails and the task starts over. */
+  isFirst?: boolean;
 }
 
 export interface TaskReport {
@@ -43,7 +45,17 @@ export function runTask(
       if (suspendedIn) throw new SupersededError(`${task.unit} has been suspended`);
     }
 
+    async function workUnread(): Promise<TaskReport | undefined> {
+      await fence();
+      return work(blankRecord(task.instance, task.unit), fence).catch((error: unknown) => {
+        if (error instanceof RecordExistsError) return undefined;
+        throw error;
+      });
+    }
+
     try {
+      const report = task.isFirst ? await workUnread() : undefined;
+      if (report) return { superseded: false, ...report };
       const [record] = await Promise.all([readRecord(client, task.instance, task.unit), fence()]);
       if (record.sync > task.sync) return { superseded: true };
       return { superseded: false, ...(await work(record, fence)) };

@@ -97,6 +97,7 @@ async function applyOrHold(
   const task: ApplyTask = {
     ...(await pass.stampFor(unit.id)),
     ...desired,
+    isFirst: !pass.engine.view.records.get(unit.id),
     sourceDigest: unit.digest,
     teamDirectory: surveyed.teamDirectory,
     complete: surveyed.complete,
