@@ -121,7 +121,7 @@ export class Caller {
     if (errand.job) this.#errands.delete(errand.job.id);
     const id = randomUUID();
     const expiresAt = Date.now() + this.#broker.timing.validityMs;
-    const job: NonNullable<Call['job']> = { id, expiresAt, state: 'sending' };
+    const job: NonNullable<Errand['job']> = { id, expiresAt, state: 'sending' };
     errand.job = job;
     this.#errands.set(id, errand);
     try {
