@@ -85,8 +85,7 @@ export class Landings {
 
   async #compare({ commit, from }: Landing): Promise<Effect> {
     const { repository, reader, instance } = this.context;
-    const read = (at: string): Promise<Snapshot> =>
-      snapshotOf({ repository, reader, commit: at, path: this.path });
+    const read = (at: string): Promise<Snapshot> => snapshotOf({ repository, reader, commit: at, path: this.path });
     const before = from === undefined ? undefined : await read(from);
     const after = await read(commit);
     const revertible = before !== undefined && reasonToHold(before, instance) === undefined;
