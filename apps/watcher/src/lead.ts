@@ -72,8 +72,10 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     },
   });
 
+  const sweeping = new Activity('the sweep', stuckAfterMs);
+  const giveWay = (): Promise<void> => rightOfWay.giveWay().then(() => sweeping.advanced());
   const sweeps = {
-    sweep: () => reconciler.sweep({ signal: stopping, giveWay: rightOfWay.giveWay }).then(() => loop.swept()),
+    sweep: () => sweeping.run(() => reconciler.sweep({ signal: stopping, giveWay })).then(() => loop.swept()),
     resyncMs,
     outage: sweepOutage,
   };
@@ -113,7 +115,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     if (hints.pulls === pulls) hints.pulls = undefined;
   });
 
-  const parts = [gitOutage, polls, syncOutage, sweepOutage, passes, reporter];
+  const parts = [gitOutage, polls, syncOutage, sweepOutage, passes, sweeping, reporter];
   return () => parts.flatMap((part) => part.problems()).concat(caller.problems(queues));
 }
 

@@ -75,11 +75,14 @@ test('R41, R43: one watcher leads, through a rolling update, a hang, an outage a
   expect(await first.stop()).toEqual({ code: 0, signal: null });
   await second.says(/^200 ok/);
 
-  // A pass that gets neither an answer nor an error.
+  // A sweep and a pass that get neither an answer nor an error.
   const hang = proxy.hold(/configmaps/);
+  await second.says(/^503 [^]*the sweep has made no progress for/);
+  await push('held');
   await second.says(/^503 [^]*the sync has made no progress for/);
   expect(await second.ask('/healthz')).toBe('200 ok\n');
   hang.remove();
+  await applied('held');
   await second.says(/^200 ok/);
 
   const outage = proxy.fail(/\/leases/, 500, { message: 'etcd is away' });
