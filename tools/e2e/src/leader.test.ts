@@ -19,7 +19,7 @@ const LEASE = '/apis/coordination.k8s.io/v1/namespaces/tenantry-system/leases/le
 
 async function serve(env) {
   const listen = `127.0.0.1:${await freePort()}`;
-  const service = startProcess(process.execPath, [BUNDLE, 'serve', '--listen', listen, '--poll', '250ms'], {
+  const service = startProcess(process.execPath, [BUNDLE, 'serve', '--listen', listen, '--poll', '500ms'], {
     env: { PATH: process.env.PATH, TENANTRY_WEBHOOK_SECRET: SECRET, ...env },
   });
   onTestFinished(() => service.stop('SIGKILL'));
@@ -60,7 +60,7 @@ test('R41, R43: one watcher leads, through a rolling update, a hang, an outage a
     ...shared,
     KUBECONFIG: proxy.kubeconfig,
     TENANTRY_LEASE: '3s',
-    TENANTRY_RESYNC: '200ms',
+    TENANTRY_RESYNC: '500ms',
     TENANTRY_STUCK_AFTER: '1s',
   });
   await second.says(`200 standby: ${(await cluster.get(LEASE)).spec.holderIdentity} leads\n`);

@@ -27,6 +27,8 @@ export async function install(installer: string, cache: string, environment: Env
   try {
     await chmod(attempt, 0o755);
     const args = ['create', '--yes', '--quiet', '--prefix', join(attempt, 'env'), ...channelOptions, ...specs];
+    // Python then compiles only the few of Ansible's thousands of modules that are used.
+    if (basename(installer) === 'micromamba') args.push('--no-pyc');
     await promisify(execFile)(installer, args, { maxBuffer: Infinity });
     // Only a dangling link is removed: where there is none, another process may be about to publish its own.
     if (lstatSync(link, { throwIfNoEntry: false }) && !existsSync(link)) await rm(link, { force: true });

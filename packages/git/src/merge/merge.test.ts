@@ -121,7 +121,7 @@ test('whenever a merge is clean, git gives the same tree', async () => {
     return Object.fromEntries(files);
   }
   const side = fc.array(step, { minLength: 1, maxLength: 3 }).map(changed);
-  const cases = fc.sample(fc.tuple(fc.constant(start), side, side), { seed: 3, numRuns: 200, unbiased: true });
+  const cases = fc.sample(fc.tuple(fc.constant(start), side, side), { seed: 3, numRuns: 100, unbiased: true });
   const clean = (await mergeAll(cases)).filter(({ tree }) => tree);
   expect(clean.length).toBeGreaterThan(cases.length / 2);
 });

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { successfulBody, toApiResponse, type ApiResponse } from '../api-response.ts';
 import { inServerHome } from '../server-home.ts';
 import { startGiteaServer } from './server.ts';
@@ -67,6 +69,8 @@ export function startGitea(): Promise<SandboxGitea> {
       async createRepository(name, options) {
         const response = await api('POST', '/user/repos', { name, private: options?.private ?? true });
         successfulBody(response, `creating repository ${name}`);
+        // This hook starts Gitea once for each ref, only to refuse pushes to refs/pull.
+        await rm(join(home.dir, 'data/gitea-repositories', admin.name, `${name.toLowerCase()}.git`, 'hooks/update'));
         return { url: `${url}/${admin.name}/${name}.git`, owner: admin.name, name };
       },
       stop: home.stop,
