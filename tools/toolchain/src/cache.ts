@@ -1,42 +1,39 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, lstatSync } from 'node:fs';
 import { chmod, mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { promisify } from 'node:util';
-import type { Environment } from './pins.ts';
-
-const channelOptions = ['--override-channels', '--channel', 'conda-forge'];
+import { type Environment, specsOf } from './pins.ts';
 
 /** A link that exists only once exactly these pins are fully installed. */
-export function prefixOf(cache: string, { name, packages }: Environment): string {
-  const identity = [process.platform, process.arch, cache, ...packages.map(({ spec }) => spec)].join('\n');
-  return join(cache, `${name}-${createHash('sha256').update(identity).digest('hex').slice(0, 12)}`);
+export function prefixOf(cache: string, environment: Environment): string {
+  const identity = [process.platform, process.arch, cache, ...specsOf(environment)].join('\n');
+  return join(cache, `${environment.name}-${createHash('sha256').update(identity).digest('hex').slice(0, 12)}`);
 }
 
 /**
- * Conda prefixes cannot be moved, so each attempt installs into a directory of its own and then publishes it with one
- * atomic link. That needs no lock, and an interrupted attempt is never mistaken for a finished one.
+ * Conda prefixes cannot be moved, so each attempt fills a directory of its own and then publishes it with one atomic
+ * link. That needs no lock, and an interrupted attempt is never mistaken for a finished one.
  */
-export async function install(installer: string, cache: string, environment: Environment): Promise<void> {
+export async function install(
+  cache: string,
+  environment: Environment,
+  fill: (prefix: string) => Promise<void>,
+): Promise<void> {
   const link = prefixOf(cache, environment);
-  const specs = environment.packages.map(({ spec }) => spec);
   await mkdir(cache, { recursive: true });
   await removeAbandonedAttempts(cache);
   const attempt = await mkdtemp(`${link}.${process.pid}.`);
   try {
     await chmod(attempt, 0o755);
-    const args = ['create', '--yes', '--quiet', '--prefix', join(attempt, 'env'), ...channelOptions, ...specs];
-    // Python then compiles only the few of Ansible's thousands of modules that are used.
-    if (basename(installer) === 'micromamba') args.push('--no-pyc');
-    await promisify(execFile)(installer, args, { maxBuffer: Infinity });
+    await fill(join(attempt, 'env'));
     // Only a dangling link is removed: where there is none, another process may be about to publish its own.
     if (lstatSync(link, { throwIfNoEntry: false }) && !existsSync(link)) await rm(link, { force: true });
     await symlink(join(basename(attempt), 'env'), link);
   } catch (cause) {
     await rm(attempt, { recursive: true, force: true });
     const anotherProcessFinished = existsSync(link);
-    if (!anotherProcessFinished) throw new Error(`Could not install ${specs.join(' ')}: ${String(cause)}`, { cause });
+    if (anotherProcessFinished) return;
+    throw new Error(`Could not install ${specsOf(environment).join(' ')}: ${String(cause)}`, { cause });
   }
 }
 

@@ -1,1 +1,1 @@
-export { ensureHelmfile, ensureToolchain, pathWithTools, toolPath } from './toolchain.ts';
+export { ensureChromium, ensureHelmfile, ensureToolchain, pathWithTools, toolPath } from './toolchain.ts';

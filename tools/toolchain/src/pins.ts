@@ -1,11 +1,11 @@
-/** One conda prefix. Changing its packages installs a new prefix on the next run. */
+/** One prefix in the cache. Changing its packages installs a new prefix on the next run. */
 export interface Environment {
   readonly name: string;
   readonly packages: readonly Pin[];
 }
 
 export interface Pin {
-  /** A conda-forge package and its exact version. */
+  /** A package, with its exact version if it is from conda-forge. */
   readonly spec: string;
   readonly programs: readonly string[];
   /** Added to the names by which we know these programs, to tell two versions apart. */
@@ -58,3 +58,16 @@ export const helmfileEnvironment: Environment = {
   name: 'helmfile',
   packages: [{ spec: 'helmfile==1.5.2', programs: ['helmfile'] }],
 };
+
+/** conda-forge has no Chromium, and Debian keeps only its latest. */
+export const chromiumEnvironment: Environment = {
+  name: 'chromium',
+  packages: [
+    { spec: 'chromium-headless-shell', programs: ['chromium'] },
+    { spec: 'fonts-liberation', programs: [] },
+  ],
+};
+
+export function specsOf({ packages }: Environment): string[] {
+  return packages.map(({ spec }) => spec);
+}

@@ -2,7 +2,15 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { install, prefixOf } from './cache.ts';
-import { environments as pinnedEnvironments, type Environment, helmfileEnvironment } from './pins.ts';
+import { unpackChromium } from './chromium.ts';
+import { createCondaPrefix } from './conda.ts';
+import {
+  chromiumEnvironment,
+  environments as pinnedEnvironments,
+  type Environment,
+  helmfileEnvironment,
+  specsOf,
+} from './pins.ts';
 
 /** Where tools are looked for and installed. The default is this checkout's cache and this process's PATH. */
 export interface Toolchain {
@@ -21,8 +29,8 @@ export async function ensureToolchain(toolchain = defaultToolchain()): Promise<v
     return;
   }
   for (const environment of absent) {
-    console.error(`Installing from conda-forge: ${environment.packages.map(({ spec }) => spec).join(' ')}`);
-    await install(installer, cache, environment);
+    console.error(`Installing from conda-forge: ${specsOf(environment).join(' ')}`);
+    await install(cache, environment, (prefix) => createCondaPrefix(installer, prefix, specsOf(environment)));
   }
 }
 
@@ -31,6 +39,27 @@ export async function ensureHelmfile(): Promise<string> {
   const toolchain = { ...defaultToolchain(), environments: [helmfileEnvironment] };
   await ensureToolchain(toolchain);
   return toolPath('helmfile', toolchain);
+}
+
+/** Gives the Chromium that `CHROMIUM` names or PATH has. Failing that, unpacks Debian's into the cache. */
+export async function ensureChromium({ cache, searchPath } = defaultToolchain()): Promise<string> {
+  const prefix = prefixOf(cache, chromiumEnvironment);
+  const unpacked = join(prefix, 'bin', 'chromium');
+  const names = [
+    process.env.CHROMIUM ?? unpacked,
+    'chromium',
+    'chromium-headless-shell',
+    'chromium-browser',
+    'google-chrome',
+  ];
+  const found = names.map((name) => findOnPath(name, searchPath)).find(Boolean);
+  if (found !== undefined) return found;
+  if (findOnPath('apt-get', searchPath) === undefined) {
+    throw new Error('The tests need Chromium or Chrome. Put it on PATH as chromium, or set CHROMIUM to its path.');
+  }
+  console.error(`Unpacking from Debian: ${specsOf(chromiumEnvironment).join(' ')}`);
+  await install(cache, chromiumEnvironment, (into) => unpackChromium(into, specsOf(chromiumEnvironment)));
+  return unpacked;
 }
 
 /** The absolute path of a tool such as `kubectl`, `helm` or `helm3`. */
