@@ -1,0 +1,40 @@
+import type { Diagnostic, Revision, UnitState, UnitType } from './common.ts';
+import type { PullSummary } from './pull.ts';
+
+export interface Fleet {
+  instance: string;
+  branch: string;
+  /** Without credentials. */
+  repository: string;
+  /** The last that was synced to the end. Absent until the first is. */
+  revision?: Revision;
+  /** A newer tip: it is being synced, or `problems` says why not. */
+  pending?: Revision;
+  /** Why `/readyz` fails. Empty when it does not. */
+  problems: string[];
+  /** Every error and warning of the repository, errors first, up to 200. */
+  diagnostics: Diagnostic[];
+  counts: Record<UnitState, number>;
+  /** By id. */
+  units: UnitSummary[];
+  /** The open ones, newest first. */
+  pulls: PullSummary[];
+}
+
+export interface UnitSummary {
+  id: string;
+  type: UnitType;
+  state: UnitState;
+  /** Often empty. In a list it is cut to 300 characters. */
+  message: string;
+  /** The commit that last changed it. */
+  commit?: string;
+  /** When its state or commit last changed. */
+  changedAt?: string;
+  objectCount: number;
+  /** The tenant whose directory it comes from. */
+  team?: string;
+  suspended?: boolean;
+  /** When the last of what it no longer wants is due to be deleted: a retiring tenant's deadline. */
+  deleteAt?: string;
+}

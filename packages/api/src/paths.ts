@@ -1,0 +1,45 @@
+/**
+ * Relative to the dashboard's page, so that they work under any prefix. All but `session` are read with GET.
+ *
+ * A browser asks for what it wants. On the error `sign-in`, it posts a `SignIn` to `session` as JSON. The answer is 204
+ * with an HttpOnly cookie, which `fetch` and `EventSource` then send unasked, or `sign-in` again for a wrong token.
+ * DELETE signs out, and GET gives a `Session`. Other programs send `Authorization: Bearer TOKEN`.
+ */
+export const API_PATHS = {
+  /** A `Fleet`, with an ETag. Nothing is cached unasked: send `If-None-Match` yourself to get a 304. */
+  fleet: 'api/v1/fleet',
+  /** A `UnitDetail`; see `unitPath`. */
+  unit: 'api/v1/unit',
+  /** A `PullDetail`, with an ETag; see `pullPath`. */
+  pulls: 'api/v1/pulls',
+  /**
+   * Server-sent events, unnamed, each with a `ChangeHint` as its data. The first comes at once, so nothing is missed
+   * over a reconnection. It is refused as the other routes are, and `EventSource` does not try again after that.
+   * Health and quota use can change with no event: ask for an open unit again every 10 seconds or so.
+   */
+  events: 'api/v1/events',
+  session: 'api/v1/session',
+} as const;
+
+/** The id is in the query, because proxies rewrite `%2F` and `/.` in a path. */
+export function unitPath(id: string): string {
+  return `${API_PATHS.unit}?id=${encodeURIComponent(id)}`;
+}
+
+export function pullPath(number: number): string {
+  return `${API_PATHS.pulls}/${number}`;
+}
+
+export interface SignIn {
+  token: string;
+}
+
+export interface Session {
+  /** What let the request in. Only `cookie` can be signed out of. */
+  via: 'loopback' | 'token' | 'cookie' | 'proxy';
+  /** The name that the proxy gave. */
+  user?: string;
+}
+
+/** Something may have changed: ask again for what is shown. At most two come in a second. */
+export type ChangeHint = Record<string, never>;

@@ -1,0 +1,64 @@
+import type { Diagnostic, ObjectRef, UnitState } from './common.ts';
+
+export interface PullSummary {
+  number: number;
+  title: string;
+  author: string;
+  url: string;
+  /** The commit that the rest is about. */
+  head: string;
+  /** Merged or closed. Its last preview is kept for a while. */
+  closed?: boolean;
+  /** `pending` is being previewed, and `untrusted` waits for `/ok-to-test`. */
+  status: 'pending' | 'untrusted' | 'success' | 'failure';
+  /** As in the commit status, such as `2 to create, 1 to update`. */
+  summary: string;
+}
+
+export interface PullDetail extends PullSummary {
+  /** Absent while the status is `pending` or `untrusted`, and when no preview could be made. */
+  preview?: PullPreview;
+}
+
+export interface PullPreview {
+  /** The commit that it was merged into. */
+  base: string;
+  time: string;
+  /** Such as `Merging changes 3 tenants`. */
+  headline: string;
+  /** Files that cannot be merged. While there are any, nothing is planned. */
+  conflicts: string[];
+  diagnostics: Diagnostic[];
+  /** Every affected unit. There can be thousands. */
+  units: PreviewedUnit[];
+}
+
+export interface PreviewedUnit {
+  id: string;
+  /** After the merge. `Ready` means that nothing found would fail. */
+  state: UnitState;
+  message: string;
+  /** What the merge would set going, such as `runs, as it is new` for a play, or Helm's hooks. */
+  action?: string;
+  /** Its removal waits for `/confirm-prune`. */
+  unconfirmed?: boolean;
+  changes: ObjectChange[];
+}
+
+export interface ObjectChange extends ObjectRef {
+  action: 'create' | 'update' | 'delete';
+  /** The object exists, and no unit owns it. */
+  adopted?: boolean;
+  /** An immutable field changes, so it is deleted and created again. */
+  replaced?: boolean;
+  /** Its namespace or kind does not exist yet, so the server could not check it. */
+  unvalidated?: boolean;
+  /** The cluster differs from the base branch here, and the merge would correct that too. */
+  drift?: boolean;
+  /** A deletion first waits this long, such as `24h`. */
+  grace?: string;
+  /** What a deletion takes that git cannot bring back. */
+  loses?: string;
+  /** A unified diff of its YAML, uncut: each line starts with `@@`, `+`, `-` or a space. Empty for a deletion. */
+  diff: string[];
+}
