@@ -14,5 +14,7 @@ export interface WatcherOptions extends Access {
   stuckAfterMs: number;
   /** How many units may be with the workers at once. */
   concurrency: number;
+  /** Where people reach the dashboard. `pageUrl` makes links from it. */
+  publicUrl?: string;
   webhookSecret: string | undefined;
 }

@@ -36,6 +36,7 @@ export interface WatcherFlags extends CommonFlags {
   resync: number;
   lease: number;
   stuckAfter: number;
+  publicUrl?: string;
 }
 
 export interface WorkerFlags extends CommonFlags {

@@ -1,3 +1,4 @@
+import { UsageError } from '@tenantry/model';
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import type { WatcherFlags, WorkerFlags } from '../actions/service.ts';
 import { forgeOptions } from '../forge-options.ts';
@@ -77,9 +78,10 @@ function watcherOptions(): Option[] {
     durationFlag('--resync <duration>', 'how often to look for drift', '5m'),
     durationFlag('--lease <duration>', 'how long a standby waits for a leader that has gone silent', '15s'),
     durationFlag('--stuck-after <duration>', 'how long work may make no progress before /readyz fails', '2m'),
-    flag('--listen <address>', 'serve the webhook, health and metrics routes here')
+    flag('--listen <address>', 'serve the dashboard, webhook, health and metrics here')
       .argParser(toAddress)
       .default(toAddress(DEFAULT_LISTEN), DEFAULT_LISTEN),
+    flag('--public-url <url>', 'where people reach the dashboard, for links to it').argParser(toPublicUrl),
   ];
 }
 
@@ -109,4 +111,13 @@ function toAddress(text: string): { host: string; port: number } {
     throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:8080, or :8080 for every interface.');
   }
   return { host: bracketed ?? (host || '0.0.0.0'), port: Number(port) };
+}
+
+function toPublicUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    // Commander would repeat the text, which may hold a password.
+    throw new UsageError('--public-url must be like https://example.org/tenantry, with no login, query or #');
+  }
+  return url.origin + url.pathname;
 }
