@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { redact, type SourceLocation } from '@tenantry/model';
+import { clip, redact, type SourceLocation } from '@tenantry/model';
 import type { Exit } from './process.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -28,7 +28,7 @@ export function tidy(text: string, workspace: Workspace, secrets: readonly strin
     .shortenPaths(plain)
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();
-  return line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE - 1)}…` : line;
+  return clip(line, LONGEST_MESSAGE);
 }
 
 /** The error that ended one of Ansible's programs, without the lines of source that it quotes. */

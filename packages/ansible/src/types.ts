@@ -1,4 +1,4 @@
-import type { AnsibleEntry, JsonObject, RunSummary, SourceLocation } from '@tenantry/model';
+import type { AnsibleEntry, Environment, JsonObject, RunSummary, SourceLocation } from '@tenantry/model';
 
 export interface PackedFile {
   /** From the repository's root. */
@@ -18,7 +18,7 @@ export interface PackedContent {
 
 export interface AnsibleOptions {
   /** Only an allow-list of it reaches Ansible. */
-  env: Readonly<Record<string, string | undefined>>;
+  env: Environment;
   /** How many runs and checks go on at once. The default is the number of CPUs. */
   concurrency?: number;
   /** Where installed requirements are kept. Without it, they last until `close`. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { type Diagnostic, errorAt, warningAt } from '@tenantry/model';
+import { type Diagnostic, errorAt, startOf, warningAt } from '@tenantry/model';
 import picomatch from 'picomatch';
-import { childOf, describePlace, type Layout, type Place, relativePath, startOf } from './layout.ts';
+import { childOf, describePlace, type Layout, type Place, relativePath } from './layout.ts';
 import { type ParsedFile, unreadableFile } from './parse-file.ts';
 import { type Settings, SETTINGS_FILE } from './settings.ts';
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { LIMITS, type SourceLocation, type Tree } from '@tenantry/model';
+import { LIMITS, type Tree } from '@tenantry/model';
 
 /** Where a path really leads. The root is `.`. */
 export type Place =
@@ -29,10 +29,6 @@ const DESCRIPTIONS: Record<Place['type'], string> = {
 /** Why this place is not what was wanted. */
 export function describePlace({ type }: Place): string {
   return DESCRIPTIONS[type];
-}
-
-export function startOf(file: string): SourceLocation {
-  return { file, line: 1, column: 1 };
 }
 
 export function childOf(directory: string, name: string): string {

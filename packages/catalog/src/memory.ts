@@ -1,11 +1,18 @@
-import { type ChartSource, type Diagnostic, digestOf, sizeError, type Tree, type YamlDocument } from '@tenantry/model';
+import {
+  type ChartSource,
+  type Diagnostic,
+  digestOf,
+  type Environment,
+  sizeError,
+  type Tree,
+  type YamlDocument,
+} from '@tenantry/model';
 import type { YamlParser } from '@tenantry/parser';
 import { parseChartFile } from './chart/reader.ts';
 import { fileWithoutText, type ParsedFile, parseFile } from './parse-file.ts';
 import { RecentReads } from './recent-reads.ts';
 import { type Layers, parseValues } from './release/values-files.ts';
 import { parseSettings, type SettingsDocument } from './settings.ts';
-import type { Environment } from './watch/environment.ts';
 
 /** What was made of files, by blob id and path. */
 class BlobCache<Value> extends RecentReads<Value> {

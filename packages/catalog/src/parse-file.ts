@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import {
   type Diagnostic,
   digestOf,
+  type Environment,
   errorAt,
   firstProblems,
   holdsCiphertext,
@@ -22,7 +23,6 @@ import { configMapErrors } from './config-map.ts';
 import { hiddenIdentityError, withEncryptionChecked } from './encrypted.ts';
 import { ansibleFieldsOf, type Role, roleOf } from './kinds.ts';
 import { definitionErrors } from './tenant-schema.ts';
-import type { Environment } from './watch/environment.ts';
 import { parseWatches, type WatchEntry } from './watch/parse.ts';
 
 export interface Definition {

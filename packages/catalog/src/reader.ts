@@ -1,11 +1,19 @@
-import { type Catalog, type Diagnostic, errorAt, type Tree } from '@tenantry/model';
+import {
+  type Catalog,
+  compareText,
+  type Diagnostic,
+  type Environment,
+  errorAt,
+  startOf,
+  type Tree,
+} from '@tenantry/model';
 import { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
 import type { LoadDocument } from './chart/dependencies.ts';
 import { chartAccessOf, ChartReader } from './chart/reader.ts';
 import { linkUnits } from './dependencies.ts';
 import { Discovery } from './discover.ts';
-import { describePlace, Layout, startOf } from './layout.ts';
+import { describePlace, Layout } from './layout.ts';
 import { Memory } from './memory.ts';
 import { draftPart } from './part.ts';
 import type { LoadValues } from './release/values-files.ts';
@@ -15,7 +23,6 @@ import { listTeams } from './team/directories.ts';
 import { readTeams } from './team/read.ts';
 import { platformView } from './team/views.ts';
 import { draftTenantUnits } from './tenant-units.ts';
-import type { Environment } from './watch/environment.ts';
 
 export interface CatalogReader {
   /**
@@ -91,7 +98,7 @@ export function createCatalogReader({ env = {} }: { env?: Environment } = {}): C
     });
 
     const units = [...platform, ...teams.flatMap((team) => team.units)];
-    units.sort((left, right) => compare(left.id, right.id));
+    units.sort((left, right) => compareText(left.id, right.id));
     const diagnostics = withoutRepeats([
       ...settings.diagnostics,
       ...settings.chart.errors,
@@ -128,9 +135,5 @@ function withoutRepeats(diagnostics: readonly Diagnostic[]): Diagnostic[] {
 }
 
 function byPlace(left: Diagnostic, right: Diagnostic): number {
-  return compare(left.file, right.file) || left.line - right.line || left.column - right.column;
-}
-
-function compare(left: string, right: string): number {
-  return Number(left > right) - Number(left < right);
+  return compareText(left.file, right.file) || left.line - right.line || left.column - right.column;
 }

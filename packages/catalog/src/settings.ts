@@ -5,13 +5,14 @@ import {
   type Instance,
   isError,
   readYaml,
+  startOf,
   textOf,
   valueAt,
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
 import type { ChartReader, ChartReading } from './chart/reader.ts';
-import { childOf, describePlace, isWithin, type Layout, startOf } from './layout.ts';
+import { childOf, describePlace, isWithin, type Layout } from './layout.ts';
 import { SettingsFile } from './settings-schema.ts';
 import type { TeamBounds } from './team/bounds.ts';
 import { validate } from './validate.ts';

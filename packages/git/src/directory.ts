@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, lstatSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
-import { LIMITS, messageOf, type Tree, type TreeFile, UsageError } from '@tenantry/model';
+import { compareText, LIMITS, messageOf, type Tree, type TreeFile, UsageError } from '@tenantry/model';
 import { LocalFile } from './local-file.ts';
 import { decodeFileName } from './names.ts';
 
@@ -31,7 +31,7 @@ export async function readDirectory(path: string): Promise<Tree> {
 async function collect(directory: Buffer, prefix: string, files: Map<string, LocalFile>): Promise<void> {
   try {
     const names = (await readdir(directory, 'buffer')).map((bytes) => ({ bytes, name: decodeFileName(bytes) }));
-    for (const { bytes, name } of names.sort((left, right) => (left.name < right.name ? -1 : 1))) {
+    for (const { bytes, name } of names.sort((left, right) => compareText(left.name, right.name))) {
       if (SKIPPED.has(name)) continue;
       if (files.size >= LIMITS.repositoryPaths) {
         throw new UsageError(`the directory holds more than ${LIMITS.repositoryPaths} files`);

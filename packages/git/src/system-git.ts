@@ -1,8 +1,6 @@
 import { spawn } from 'node:child_process';
-import { UnreachableError } from '@tenantry/model';
+import { type Environment, UnreachableError } from '@tenantry/model';
 import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface GitOutput {
   readonly ok: boolean;

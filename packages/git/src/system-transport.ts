@@ -1,6 +1,6 @@
-import { UnreachableError } from '@tenantry/model';
+import { type Environment, UnreachableError } from '@tenantry/model';
 import { DamagedCloneError, NotOfferedError, PushRefusedError } from './errors.ts';
-import { type Environment, runGit } from './system-git.ts';
+import { runGit } from './system-git.ts';
 import type { RemoteRef, Transport, TransportSettings } from './transport.ts';
 
 const NOT_OFFERED = /not our ref|unadvertised object|couldn't find remote ref/;

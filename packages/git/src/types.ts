@@ -1,4 +1,4 @@
-import type { Tree } from '@tenantry/model';
+import type { Environment, Tree } from '@tenantry/model';
 import type { Network } from '@tenantry/net';
 
 export interface RepositoryOptions {
@@ -10,7 +10,7 @@ export interface RepositoryOptions {
   readonly token?: string | (() => Promise<string>);
   readonly username?: string;
   /** The environment of the system git. By default, this process's. */
-  readonly env?: Readonly<Record<string, string | undefined>>;
+  readonly env?: Environment;
   /** How long the remote may stay silent. By default, a minute. */
   readonly stallTimeoutMs?: number;
 }

@@ -16,6 +16,11 @@ export interface Diagnostic extends SourceLocation {
   message: string;
 }
 
+/** Where to report what is wrong with a file as a whole. */
+export function startOf(file: string): SourceLocation {
+  return { file, line: 1, column: 1 };
+}
+
 export function errorAt({ file, line, column }: SourceLocation, code: string, message: string): Diagnostic {
   return { severity: 'error', code, file, line, column, message };
 }

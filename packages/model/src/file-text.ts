@@ -1,4 +1,4 @@
-import { type Diagnostic, errorAt } from './diagnostic.ts';
+import { type Diagnostic, errorAt, startOf } from './diagnostic.ts';
 import { inMebibytes, LIMITS } from './limits.ts';
 import type { Tree } from './tree.ts';
 import { decodeText } from './yaml/decode.ts';
@@ -24,7 +24,7 @@ export async function totalSize(tree: Tree, files: Iterable<string>): Promise<nu
 export function textOf(bytes: Uint8Array, file: string): string | Diagnostic {
   if (bytes.length > LIMITS.fileBytes) return tooLarge(file);
   const text = decodeText(bytes);
-  const start = { file, line: 1, column: 1 };
+  const start = startOf(file);
   if (text === undefined) return errorAt(start, 'not-text', 'the file is not text in UTF-8; save it as UTF-8');
   if (text.startsWith('version https://git-lfs.github.com/spec/')) {
     return errorAt(start, 'lfs-pointer', 'this is a git LFS pointer, which is not followed; commit the content');
@@ -37,5 +37,5 @@ export function textOf(bytes: Uint8Array, file: string): string | Diagnostic {
 
 function tooLarge(file: string): Diagnostic {
   const message = `the file is larger than ${inMebibytes(LIMITS.fileBytes)}; split it`;
-  return errorAt({ file, line: 1, column: 1 }, 'file-too-large', message);
+  return errorAt(startOf(file), 'file-too-large', message);
 }

@@ -12,10 +12,20 @@ export type { Capabilities } from './capabilities.ts';
 export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
 export { isExactVersion, versionsWithin } from './chart.ts';
 export type { ChartAccess, ChartPull, ChartReference, ChartSource } from './chart.ts';
-export { describeLocation, didYouMean, errorAt, firstProblems, isError, summarize, warningAt } from './diagnostic.ts';
+export {
+  describeLocation,
+  didYouMean,
+  errorAt,
+  firstProblems,
+  isError,
+  startOf,
+  summarize,
+  warningAt,
+} from './diagnostic.ts';
 export type { Diagnostic, SourceLocation } from './diagnostic.ts';
 export { describeDrift, type Drift, DRIFT_OUTCOMES, type DriftEdit, type DriftFinding, isStanding } from './drift.ts';
 export { formatDuration, parseDuration } from './duration.ts';
+export type { Environment } from './environment.ts';
 export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
 export { readText, sizeError, textOf, totalSize } from './file-text.ts';
@@ -32,7 +42,7 @@ export {
   textAt,
   valueAt,
 } from './json.ts';
-export type { Json, JsonObject } from './json.ts';
+export type { Json, JsonObject, ValuePath } from './json.ts';
 export type { KustomizeRelease } from './kustomize.ts';
 export { inMebibytes, LIMITS } from './limits.ts';
 export { manifestsOf, objectDocumentsOf } from './manifest.ts';
@@ -82,9 +92,9 @@ export {
   hasSopsMetadata,
   holdsCiphertext,
   sopsKeyFault,
-  type ValuePath,
   withoutSopsMetadata,
 } from './sops.ts';
+export { clip, compareText, count, unicodeEscape, yamlSafeJson } from './text.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';

@@ -8,6 +8,9 @@ export interface JsonObject {
   [key: string]: Json | undefined;
 }
 
+/** The keys and indexes that lead to a value. */
+export type ValuePath = readonly (string | number)[];
+
 const MANY_DIGITS = /\d{16}/;
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 
@@ -34,7 +37,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function valueAt(root: unknown, ...path: readonly (string | number)[]): Json | undefined {
+export function valueAt(root: unknown, ...path: ValuePath): Json | undefined {
   let value = root;
   for (const step of path) {
     if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined;
@@ -44,12 +47,12 @@ export function valueAt(root: unknown, ...path: readonly (string | number)[]): J
   return value as Json | undefined;
 }
 
-export function textAt(root: unknown, ...path: readonly (string | number)[]): string | undefined {
+export function textAt(root: unknown, ...path: ValuePath): string | undefined {
   const value = valueAt(root, ...path);
   return typeof value === 'string' ? value : undefined;
 }
 
-export function listAt(root: unknown, ...path: readonly (string | number)[]): Json[] {
+export function listAt(root: unknown, ...path: ValuePath): Json[] {
   const value = valueAt(root, ...path);
   return Array.isArray(value) ? value : [];
 }

@@ -1,10 +1,8 @@
-import { isJsonObject, type Json, type JsonObject, listAt, valueAt } from './json.ts';
+import { isJsonObject, type Json, type JsonObject, listAt, valueAt, type ValuePath } from './json.ts';
 
 const VALUE = /ENC\[AES256_GCM,data:[^,\s]*,iv:[^,\s]+,tag:[^,\s]+,type:([a-z]+)\]/;
 const SETTING =
   /^(?:age|key_groups|shamir_threshold|lastmodified|mac|mac_only_encrypted|version|(?:un)?encrypted_\w+)$/;
-
-export type ValuePath = (string | number)[];
 
 /** Whether a value that SOPS has encrypted is anywhere in the text. */
 export function holdsCiphertext(text: string): boolean {

@@ -1,7 +1,7 @@
 import type { AnsibleContent, PlaySpec, WatchSpec } from './ansible.ts';
 import type { ChartSource } from './chart.ts';
 import type { Diagnostic, SourceLocation } from './diagnostic.ts';
-import type { JsonObject } from './json.ts';
+import type { JsonObject, ValuePath } from './json.ts';
 import type { KubeObject, Manifest } from './object.ts';
 import type { ReleaseUnit } from './release.ts';
 
@@ -30,7 +30,7 @@ export interface ValueLayer {
   name: string;
   values: JsonObject;
   /** Where the key at `path` is written, or else its nearest parent. */
-  locate(path: readonly (string | number)[]): SourceLocation;
+  locate(path: ValuePath): SourceLocation;
 }
 
 export interface TenantUnit extends UnitBase {

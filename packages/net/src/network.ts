@@ -2,9 +2,10 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Environment } from '@tenantry/model';
 import { type Dispatcher, fetch, type RequestInit, type Response } from 'undici';
 import { createDispatcher, type DispatcherOptions } from './dispatcher.ts';
-import { type Environment, readProxySettings } from './proxy-settings.ts';
+import { readProxySettings } from './proxy-settings.ts';
 import { readTrustedCertificates } from './trust.ts';
 
 export interface NetworkOptions {

@@ -1,7 +1,5 @@
-import { UsageError } from '@tenantry/model';
+import { type Environment, UsageError } from '@tenantry/model';
 import { parseNoProxy } from './no-proxy.ts';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface ProxySettings {
   proxyFor(url: URL): URL | undefined;

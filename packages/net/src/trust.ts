@@ -1,8 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
-import { messageOf, UsageError } from '@tenantry/model';
-import type { Environment } from './proxy-settings.ts';
+import { type Environment, messageOf, UsageError } from '@tenantry/model';
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { createLocator, errorAt, inMebibytes, readYaml, valueAt, type YamlFile } from '@tenantry/model';
+import { createLocator, errorAt, inMebibytes, readYaml, startOf, valueAt, type YamlFile } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { type Answer, keyOf, type ParseOptions } from './messages.ts';
 import type { Thread, ThreadOptions } from './thread.ts';
@@ -28,7 +28,7 @@ export class YamlParser {
     } catch (error) {
       if (valueAt(error, 'code') !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
       const message = `reading this takes more than ${inMebibytes(this.#options.heapBytes)} of memory; split it`;
-      const tooLarge = errorAt({ file: options.file, line: 1, column: 1 }, 'yaml-limit', message);
+      const tooLarge = errorAt(startOf(options.file), 'yaml-limit', message);
       return { documents: [], diagnostics: [tooLarge], embedded: [] };
     }
   }

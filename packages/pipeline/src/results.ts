@@ -1,6 +1,7 @@
 import { refOfEntry, type UnitRecord, type Verdict, verdictOf } from '@tenantry/kube';
 import {
   type Change,
+  compareText,
   describeSuspension,
   type Diagnostic,
   memoized,
@@ -46,7 +47,7 @@ function verdictUnder(suspension: Suspension | undefined, record: UnitRecord): V
 }
 
 export function byId(units: readonly UnitResult[]): UnitResult[] {
-  return units.toSorted((left, right) => (left.id < right.id ? -1 : 1));
+  return units.toSorted((left, right) => compareText(left.id, right.id));
 }
 
 /** The catalog's and the survey's, less those that belong only to units that were not selected. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type AnsibleEntry, errorAt, writeAnsibleYaml } from '@tenantry/model';
+import { type AnsibleEntry, errorAt, startOf, writeAnsibleYaml } from '@tenantry/model';
 import { isCollectionName, resolve } from './paths.ts';
 import type { Survey } from './survey.ts';
 import type { PlaybookSource, Request } from './types.ts';
@@ -51,7 +51,7 @@ async function openFile(survey: Survey, path: string): Promise<Playbook | undefi
   if (root.kind !== 'map') return { entry: { type: 'playbook', path }, directory, plays: root };
   const { file } = root.at;
   const text = wrapInList(await survey.loader.text(survey.files, file));
-  const source = { file, line: 1, column: 1 };
+  const source = startOf(file);
   return { entry: { type: 'inline', text, directory, source }, directory, plays: asList(root) };
 }
 

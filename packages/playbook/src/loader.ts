@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { errorAt, LIMITS, textOf } from '@tenantry/model';
+import { errorAt, LIMITS, startOf, textOf } from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
 import type { FileEntry, Files } from './types.ts';
 import { type Parsed, parseYaml } from './yaml/parse.ts';
@@ -42,7 +42,7 @@ async function readChecked(files: Files, path: string): Promise<Uint8Array | und
 }
 
 function parseFile(bytes: Uint8Array | undefined, file: string): Parsed {
-  const root = { kind: 'opaque', at: { file, line: 1, column: 1 } } as const;
+  const root = { kind: 'opaque', at: startOf(file) } as const;
   if (!bytes) return { root, diagnostics: [] };
   const text = isUtf8(bytes)
     ? textOf(bytes, file)

@@ -1,4 +1,4 @@
-import type { AnsibleContent, Diagnostic, Json, SourceLocation } from '@tenantry/model';
+import type { AnsibleContent, Diagnostic, Json, SourceLocation, ValuePath } from '@tenantry/model';
 
 export interface FileEntry {
   /** In the tree, with symlinks followed. */
@@ -22,7 +22,7 @@ export interface PlaybookSource {
   /** A path, a collection name, a playbook's text, a list of plays, or one play. */
   playbook: Json;
   /** Where a path within that value is written. */
-  locate(path: readonly (string | number)[]): SourceLocation;
+  locate(path: ValuePath): SourceLocation;
   /** For text, where its lines and columns are in the user's file. */
   locateInText?: TextLocator;
 }

@@ -7,6 +7,7 @@ import {
   type KubeObject,
   type Manifest,
   type SourceLocation,
+  startOf,
   valueAt,
   warningAt,
 } from '@tenantry/model';
@@ -81,7 +82,7 @@ function place(unit: ChartUnit, problem: RenderProblem): [SourceLocation, code: 
   if (file !== undefined) return [{ file, line, column }, code, `${subject}: ${message}`];
   // A packed or renamed subchart's file is not in the tree.
   const parent = chart.files.get('Chart.yaml');
-  const source = parent === undefined ? unit.source : { file: parent, line: 1, column: 1 };
+  const source = parent === undefined ? unit.source : startOf(parent);
   return [source, code, `${subject}: ${path}:${line}: ${message}`];
 }
 

@@ -4,6 +4,7 @@ import type {
   ChartSource,
   ChartUnit,
   Diagnostic,
+  Environment,
   HelmRelease,
   JsonObject,
   KubeObject,
@@ -18,7 +19,7 @@ export interface RendererOptions {
   /** The program to run; `helm` by default. */
   helm?: string;
   /** Gives `PATH`, `INGRESS_CLUSTERROLE`, `GATEWAY_CLASS_NAME`, `TENANTRY_BATCH_RENDERING` and the logins for charts. */
-  env: Readonly<Record<string, string | undefined>>;
+  env: Environment;
   /** How many Helm processes may run at once; one per core by default. */
   concurrency?: number;
   /** For one Helm process; a minute by default. */

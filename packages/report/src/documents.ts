@@ -5,9 +5,9 @@ import {
   type Preview,
   type Result,
   stringifyJson,
+  unicodeEscape,
   writeYaml,
 } from '@tenantry/model';
-import { unicodeEscape } from './printable.ts';
 
 /** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */
 export function formatJson({

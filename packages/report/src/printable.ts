@@ -1,3 +1,5 @@
+import { unicodeEscape } from '@tenantry/model';
+
 /** Control characters other than tab and line feed, and those that reorder or break a line. */
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
 
@@ -9,8 +11,4 @@ export function printable(text: string): string {
 export function oneLine(text: string): string {
   const parts = text.split(/\r?\n|\t/).map((part) => part.trim());
   return printable(parts.filter(Boolean).join(' '));
-}
-
-export function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

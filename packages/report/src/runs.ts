@@ -1,5 +1,4 @@
-import type { UnitResult } from '@tenantry/model';
-import { count } from './wording.ts';
+import { count, type UnitResult } from '@tenantry/model';
 
 const CONTROLLER_VERBS = { starts: 'start', changes: 'change', stops: 'stop' } as const;
 
@@ -15,7 +14,7 @@ export function tallyActions(units: readonly UnitResult[]): string {
   const plays = units.filter(({ runsBecause }) => runsBecause !== undefined).length;
   const watches = Object.entries(CONTROLLER_VERBS).map(([change, verb]) => {
     const amount = units.filter(({ controller }) => controller === change).length;
-    return amount > 0 && `${amount} ${amount === 1 ? 'watch' : 'watches'} to ${verb}`;
+    return amount > 0 && `${count(amount, 'watch', 'watches')} to ${verb}`;
   });
   const hooks = units.flatMap((unit) => unit.hooks ?? []).length;
   return [plays > 0 && `${count(plays, 'play')} to run`, hooks > 0 && `${count(hooks, 'hook')} to run`, ...watches]

@@ -1,4 +1,5 @@
 import {
+  compareText,
   describeDrift,
   describeLocation,
   digestOf,
@@ -83,10 +84,9 @@ function runEntry({ succeeded, counts, failures, error }: RunSummary): JsonObjec
   return { succeeded, counts, ...(failed.length > 0 && { failures: failed }), ...(error && { error }) };
 }
 
-/** By code unit, so that the order is the same in every locale. */
 function sortedBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
   return items
     .map((item) => ({ item, key: keyOf(item) }))
-    .sort((left, right) => Number(left.key > right.key) - Number(left.key < right.key))
+    .sort((left, right) => compareText(left.key, right.key))
     .map(({ item }) => item);
 }

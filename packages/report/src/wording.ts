@@ -1,8 +1,6 @@
 import { UNIT_STATES, type UnitResult } from '@tenantry/model';
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
+export { clip, count } from '@tenantry/model';
 
 /** `2 created, 1 deleted`, without what counts zero. */
 export function tally(amounts: readonly (readonly [label: string, amount: number])[]): string {
@@ -17,11 +15,6 @@ export function tallyStates(units: readonly UnitResult[]): string {
 
 export function shortRevision(revision: string): string {
   return /^[0-9a-f]{32,}$/.test(revision) ? revision.slice(0, 7) : revision;
-}
-
-/** At most so many UTF-16 units, and never half a character. */
-export function clip(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 /** `a, b and 3 more` */

@@ -8,6 +8,7 @@ import {
   LIMITS,
   readText,
   readYaml,
+  startOf,
   type Tree,
   valueAt,
   type YamlDocument,
@@ -39,7 +40,7 @@ export class OwnersDocument {
     const text =
       type === 'file' || type === 'executable'
         ? await readText(tree, file)
-        : errorAt({ file, line: 1, column: 1 }, CODE, 'this must be a text file, and not a link');
+        : errorAt(startOf(file), CODE, 'this must be a text file, and not a link');
     if (typeof text !== 'string') return new OwnersDocument(undefined, [{ ...text, code: CODE }]);
     const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error', keepText: true });
     const [document, second] = documents;

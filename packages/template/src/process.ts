@@ -9,6 +9,7 @@ import {
   type Template,
   textAt,
   valueAt,
+  type ValuePath,
   type YamlDocument,
 } from '@tenantry/model';
 import { currentApiVersion } from './legacy-kinds.ts';
@@ -37,7 +38,7 @@ export function processTemplate(template: Template, generated: ReadonlyMap<strin
 
   for (const { value, source, locate } of template.objects) {
     if (!substitution.reserve(labelSize)) break;
-    const fail = (path: readonly (string | number)[], message: string): void => {
+    const fail = (path: ValuePath, message: string): void => {
       if (processed.diagnostics.length < LIMITS.fileProblems)
         processed.diagnostics.push(errorAt(locate(path), CODE, message));
     };

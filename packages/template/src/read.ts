@@ -10,10 +10,12 @@ import {
   listAt,
   objectDocumentsOf,
   readYaml,
+  startOf,
   type Template,
   type TemplateParameter,
   textAt,
   valueAt,
+  type ValuePath,
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
@@ -22,8 +24,6 @@ const API_VERSIONS = ['template.openshift.io/v1', 'v1'];
 const TEMPLATE_KEYS = ['apiVersion', 'kind', 'metadata', 'objects', 'parameters', 'labels', 'message'];
 const PARAMETER_KEYS = ['name', 'value', 'generate', 'from', 'required', 'displayName', 'description'];
 const CODE = 'invalid-template';
-
-type Path = readonly (string | number)[];
 
 /** Reads a YAML or JSON file that holds one Template and nothing else. With errors, there is no `template`. */
 export function readTemplate(text: string, file: string): { template?: Template; diagnostics: Diagnostic[] } {
@@ -35,7 +35,7 @@ export function readTemplate(text: string, file: string): { template?: Template;
     API_VERSIONS.includes(textAt(document?.value, 'apiVersion') ?? '');
   if (!document || !isTemplate) {
     const message = 'this is not a Template; it needs apiVersion: template.openshift.io/v1 and kind: Template';
-    return { diagnostics: [errorAt(document?.source ?? { file, line: 1, column: 1 }, CODE, message)] };
+    return { diagnostics: [errorAt(document?.source ?? startOf(file), CODE, message)] };
   }
   if (extra) {
     const message =
@@ -74,13 +74,13 @@ class TemplateReader {
   }
 
   /** A List stands for its items. */
-  #objects(value: Json, path: Path): YamlDocument[] {
+  #objects(value: Json, path: ValuePath): YamlDocument[] {
     const locate: YamlDocument['locate'] = (rest) => this.document.locate([...path, ...rest]);
     const document = { value, source: locate([]), locate };
     return textAt(value, 'kind') ? objectDocumentsOf(document) : [document];
   }
 
-  #parameter(path: Path): TemplateParameter {
+  #parameter(path: ValuePath): TemplateParameter {
     this.#checkKeys(path, PARAMETER_KEYS);
     const name = textAt(this.#at(path), 'name') ?? '';
     if (!/^\w+$/.test(name)) this.#fail([...path, 'name'], 'must be letters, digits and "_"');
@@ -97,32 +97,32 @@ class TemplateReader {
     };
   }
 
-  #checkKeys(path: Path, known: readonly string[]): void {
+  #checkKeys(path: ValuePath, known: readonly string[]): void {
     for (const key of this.#keys(path).filter((each) => !known.includes(each))) {
       const message = `unknown key "${key}" is ignored${didYouMean(key, known)}`;
       this.diagnostics.push(warningAt(this.document.locate([...path, key]), 'unknown-key', message));
     }
   }
 
-  #keys(path: Path): string[] {
+  #keys(path: ValuePath): string[] {
     const map = this.#at(path) ?? {};
     if (isJsonObject(map)) return Object.keys(map);
     this.#fail(path, 'must be a map');
     return [];
   }
 
-  #text(path: Path): string {
+  #text(path: ValuePath): string {
     const text = this.#at(path) ?? '';
     if (typeof text === 'string') return text;
     this.#fail(path, 'must be text; quote it');
     return '';
   }
 
-  #at(path: Path): Json | undefined {
+  #at(path: ValuePath): Json | undefined {
     return valueAt(this.document.value, ...path);
   }
 
-  #fail(path: Path, fault: string): void {
+  #fail(path: ValuePath, fault: string): void {
     const field = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
     this.diagnostics.push(errorAt(this.document.locate(path), CODE, `${field.slice(1)} ${fault}`));
   }

@@ -1,12 +1,11 @@
-import { inMebibytes, isJsonObject, type Json, LIMITS, parseJson } from '@tenantry/model';
+import { inMebibytes, isJsonObject, type Json, LIMITS, parseJson, type ValuePath } from '@tenantry/model';
 
 const TEXT_REFERENCE = /\$\{(\w+)\}/g;
 const JSON_REFERENCE = /^\$\{\{(\w+)\}\}$/;
 /** The characters that may be searched again because values bring in references. */
 const MOST_SEARCHED = 100_000_000;
 
-type Path = readonly (string | number)[];
-type Fail = (path: Path, message: string) => void;
+type Fail = (path: ValuePath, message: string) => void;
 
 export function hasTextReference(text: string): boolean {
   return text.search(TEXT_REFERENCE) >= 0;
@@ -56,7 +55,7 @@ export class Substitution {
     return result;
   }
 
-  inData(data: Json, fail: Fail, path: Path = []): Json {
+  inData(data: Json, fail: Fail, path: ValuePath = []): Json {
     if (typeof data === 'string') return this.#inString(data, fail, path);
     if (Array.isArray(data)) {
       return data.map((item, index) => {
@@ -81,7 +80,7 @@ export class Substitution {
     return Object.fromEntries(entries);
   }
 
-  #inString(text: string, fail: Fail, path: Path): Json {
+  #inString(text: string, fail: Fail, path: ValuePath): Json {
     const whole = this.#take(JSON_REFERENCE.exec(text)?.[1]);
     if (whole === undefined) return this.inText(text);
     try {

@@ -1,3 +1,4 @@
+import { clip } from '@tenantry/model';
 import { markdownText } from '@tenantry/report';
 import type { Missing } from '@tenantry/review';
 import { nameList } from './replies.ts';
@@ -8,7 +9,7 @@ const LONGEST_QUOTE = 200;
 
 /** Someone else's words, cut short and made harmless. */
 export function quoted(text: string): string {
-  return markdownText(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE).replace(/\p{Cs}$/u, '')}…` : text);
+  return markdownText(clip(text, LONGEST_QUOTE + 1));
 }
 
 /** Completes "Still needed: ...". */

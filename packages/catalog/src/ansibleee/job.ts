@@ -1,4 +1,12 @@
-import { Annotation, type JsonObject, type KubeObject, type ObjectMeta, stringifyJson } from '@tenantry/model';
+import {
+  Annotation,
+  compareText,
+  type JsonObject,
+  type KubeObject,
+  type ObjectMeta,
+  stringifyJson,
+  unicodeEscape,
+} from '@tenantry/model';
 import type { Mounts } from './mounts.ts';
 import type { AnsibleEESpec } from './schema.ts';
 
@@ -87,10 +95,9 @@ function containerOf({ metadata, spec, playbookText, mounts }: Parts): JsonObjec
 
 /** The runner reads it as YAML 1.1, which refuses some characters that JSON allows. Sorted, so that order starts no run. */
 function jsonForYaml(vars: JsonObject): string {
-  const sorted = Object.fromEntries(Object.entries(vars).sort(([left], [right]) => (left < right ? -1 : 1)));
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const sorted = Object.fromEntries(Object.entries(vars).sort(([left], [right]) => compareText(left, right)));
   return stringifyJson(sorted, 2)
-    .replace(/[\x7f-\x9f\u2028\u2029\ufffe\uffff]/g, escape)
+    .replace(/[\x7f-\x9f\u2028\u2029\ufffe\uffff]/g, unicodeEscape)
     .replace(/(?<= -?\d)(?=e[-+]\d+,?$)/gm, '.0');
 }
 

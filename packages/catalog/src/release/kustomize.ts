@@ -1,6 +1,6 @@
-import { digestOf, errorAt, inMebibytes, LIMITS, totalSize } from '@tenantry/model';
+import { digestOf, errorAt, inMebibytes, LIMITS, startOf, totalSize } from '@tenantry/model';
 import * as z from 'zod';
-import { describePlace, startOf } from '../layout.ts';
+import { describePlace } from '../layout.ts';
 import { strictMap } from '../validate.ts';
 import { KustomizeGraph } from './kustomize-graph.ts';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';

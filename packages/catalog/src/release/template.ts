@@ -8,6 +8,7 @@ import {
   readText,
   textAt,
   valueAt,
+  type ValuePath,
 } from '@tenantry/model';
 import { type Assignment, assignParameters, readParameterFile, readTemplate } from '@tenantry/template';
 import * as z from 'zod';
@@ -61,7 +62,7 @@ export async function readTemplateRelease(request: SourceRequest): Promise<Sourc
 /** Reads the file that a field of the spec names, whatever else is wrong with the release. */
 async function readNamedFile<Reading>(
   request: SourceRequest,
-  field: readonly (string | number)[],
+  field: ValuePath,
   read: (text: string, file: string) => Reading & { diagnostics: Diagnostic[] },
 ): Promise<Partial<Reading> & { diagnostics: Diagnostic[] }> {
   const nothing: Partial<Reading> = {};

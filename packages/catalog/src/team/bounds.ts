@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { type Diagnostic, errorAt, textAt } from '@tenantry/model';
-import { childOf, describePlace, isWithin, type Layout, startOf } from '../layout.ts';
+import { type Diagnostic, errorAt, startOf, textAt } from '@tenantry/model';
+import { childOf, describePlace, isWithin, type Layout } from '../layout.ts';
 import { SETTINGS_FILE, type SettingsDocument } from '../settings.ts';
 
 type Load = (file: string) => Promise<SettingsDocument>;

@@ -1,6 +1,5 @@
-import { type Diagnostic, digestOf, errorAt, memoized } from '@tenantry/model';
+import { type Diagnostic, digestOf, errorAt, memoized, startOf } from '@tenantry/model';
 import type { FoundFile } from '../discover.ts';
-import { startOf } from '../layout.ts';
 import type { Definition } from '../parse-file.ts';
 import { type Confinement, teamFault } from './policy.ts';
 

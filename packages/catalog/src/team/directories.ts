@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { DNS_LABEL_RULE, errorAt, groupBy, isDnsLabel } from '@tenantry/model';
+import { DNS_LABEL_RULE, errorAt, groupBy, isDnsLabel, startOf } from '@tenantry/model';
 import { DATA_FILE, type FoundFile } from '../discover.ts';
-import { childOf, isWithin, type Layout, relativePath, startOf } from '../layout.ts';
+import { childOf, isWithin, type Layout, relativePath } from '../layout.ts';
 import { unreadableFile } from '../parse-file.ts';
 import { SETTINGS_FILE } from '../settings.ts';
 

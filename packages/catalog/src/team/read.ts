@@ -1,10 +1,10 @@
-import { type Diagnostic, errorAt, type Unit, type UnreadableFile } from '@tenantry/model';
+import { type Diagnostic, errorAt, startOf, type Unit, type UnreadableFile } from '@tenantry/model';
 import type { YamlParser } from '@tenantry/parser';
 import type { Analyser } from '@tenantry/playbook';
 import type { LoadDocument } from '../chart/dependencies.ts';
 import { ChartReader } from '../chart/reader.ts';
 import type { Discovery } from '../discover.ts';
-import { type Layout, startOf } from '../layout.ts';
+import type { Layout } from '../layout.ts';
 import { draftPart } from '../part.ts';
 import type { LoadValues } from '../release/values-files.ts';
 import type { TeamBounds } from './bounds.ts';

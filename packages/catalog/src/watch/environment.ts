@@ -1,6 +1,4 @@
-import { type Diagnostic, redact, type SourceLocation, warningAt } from '@tenantry/model';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import { type Diagnostic, type Environment, redact, type SourceLocation, warningAt } from '@tenantry/model';
 
 /** Noncharacters stand in for the braces of `${VAR}` during parsing, as YAML would take those for a map. */
 const BRACED = /\$\{([a-z_][\w.-]*)\}/gi;

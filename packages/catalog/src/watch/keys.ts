@@ -4,13 +4,12 @@ import {
   isJsonObject,
   type Json,
   valueAt,
+  type ValuePath,
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
 import { Entry, Finalizer, Kind } from './schema.ts';
 import { Expression, Selector } from './selector.ts';
-
-type Path = readonly (string | number)[];
 
 const NESTED: Partial<Record<string, { shape: object }>> = {
   selector: Selector,
@@ -25,9 +24,9 @@ const NESTED: Partial<Record<string, { shape: object }>> = {
  */
 export function normaliseKeys(entry: YamlDocument, written: Json): { entry: YamlDocument; warnings: Diagnostic[] } {
   const warnings: Diagnostic[] = [];
-  const origins = new Map<string, Path>();
+  const origins = new Map<string, ValuePath>();
 
-  function visit(value: Json, known: string[], from: Path, to: Path): Json {
+  function visit(value: Json, known: string[], from: ValuePath, to: ValuePath): Json {
     origins.set(to.join(), from);
     if (Array.isArray(value)) return value.map((item, index) => visit(item, known, [...from, index], [...to, index]));
     if (!isJsonObject(value)) return value;
@@ -50,7 +49,7 @@ export function normaliseKeys(entry: YamlDocument, written: Json): { entry: Yaml
     return Object.fromEntries(entries);
   }
 
-  function originOf(path: Path): Path {
+  function originOf(path: ValuePath): ValuePath {
     return origins.get(path.join()) ?? [...originOf(path.slice(0, -1)), ...path.slice(-1)];
   }
 

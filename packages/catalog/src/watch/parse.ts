@@ -1,5 +1,6 @@
 import {
   type Diagnostic,
+  type Environment,
   errorAt,
   isError,
   isJsonObject,
@@ -14,7 +15,7 @@ import {
   type YamlFile,
 } from '@tenantry/model';
 import { validate } from '../validate.ts';
-import { type Environment, hasReference, maskReferences, Substitution, unmaskReferences } from './environment.ts';
+import { hasReference, maskReferences, Substitution, unmaskReferences } from './environment.ts';
 import { normaliseKeys } from './keys.ts';
 import { Entry, Identity, specOf } from './schema.ts';
 

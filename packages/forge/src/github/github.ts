@@ -1,4 +1,5 @@
 import type { Octokit } from '@octokit/rest';
+import { clip } from '@tenantry/model';
 import type { ForgeConnection } from '../connection.ts';
 import type { Forge, PullRequest } from '../forge.ts';
 import { signIn, statusOf, explain, type GitHubClient } from './client.ts';
@@ -150,7 +151,7 @@ export function createGitHub(connection: ForgeConnection): Forge {
       call(`setting a status on ${sha}`, async ({ api }) => {
         // GitHub refuses characters of four bytes here.
         const plain = description.replace(/[\u{10000}-\u{10ffff}]/gu, '\ufffd');
-        const cut = plain.length > DESCRIPTION_LIMIT ? `${plain.slice(0, DESCRIPTION_LIMIT - 1)}…` : plain;
+        const cut = clip(plain, DESCRIPTION_LIMIT);
         await api.repos.createCommitStatus({ ...here, sha, context, state, description: cut, target_url: url });
       }),
   };

@@ -11,9 +11,10 @@ import {
   textAt,
   type TypeRef,
   valueAt,
+  yamlSafeJson,
 } from '@tenantry/model';
 import { type Abilities, readAbilities } from '../api/abilities.ts';
-import { type KubeClient, type Resource, yamlSafeJson } from '../api/client.ts';
+import type { KubeClient, Resource } from '../api/client.ts';
 import { hasStatus, parseObject } from '../api/errors.ts';
 import type { ForeignAnswer, ForeignRequest } from '../api/relay.ts';
 import { isOwnedBy, type Mark, markedFields, markFor, type Owner } from './marks.ts';

@@ -1,4 +1,12 @@
-import { type Json, type JsonObject, type KubeObject, listAt, stringifyJson, textAt } from '@tenantry/model';
+import {
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  listAt,
+  stringifyJson,
+  textAt,
+  yamlSafeJson,
+} from '@tenantry/model';
 import { hasStatus } from './errors.ts';
 import { collectionPath, objectPath, type Resource, type Target, withQuery } from './paths.ts';
 import type { ApiRequest, Connection } from './transport.ts';
@@ -7,9 +15,6 @@ export type { Resource, Target } from './paths.ts';
 
 export const FIELD_MANAGER = 'tenantry';
 const PAGE_SIZE = '500';
-
-/** JSON may hold these as they are; YAML refuses them, or folds them as line breaks. */
-const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 export interface ListOptions {
   namespace?: string;
@@ -153,15 +158,6 @@ export function withType(object: KubeObject, { apiVersion, kind }: Resource): Ku
   return Object.assign(object, { apiVersion, kind });
 }
 
-/** JSON that means the same to the server's YAML parser. */
-export function yamlSafeJson(object: JsonObject): string {
-  return stringifyJson(object).replace(UNSAFE_IN_YAML, escaped);
-}
-
 function jsonBody(value: Json, type = 'application/json'): ApiRequest['body'] {
   return { type, text: stringifyJson(value) };
-}
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

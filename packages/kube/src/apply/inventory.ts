@@ -1,4 +1,4 @@
-import { isCrd, type KubeObject, objectKey, refOf, textAt } from '@tenantry/model';
+import { compareText, isCrd, type KubeObject, objectKey, refOf, textAt } from '@tenantry/model';
 import { followedPortOf } from '../openshift/routes.ts';
 import { fingerprintOf } from '../plan/managed-fields.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
@@ -63,6 +63,6 @@ export class Inventory {
   }
 
   entries(): InventoryEntry[] {
-    return [...this.#entries].sort(([left], [right]) => (left < right ? -1 : 1)).map(([, entry]) => entry);
+    return [...this.#entries].sort(([left], [right]) => compareText(left, right)).map(([, entry]) => entry);
   }
 }

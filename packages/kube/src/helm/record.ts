@@ -1,5 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import {
+  compareText,
   isJsonObject,
   type Json,
   type JsonObject,
@@ -49,7 +50,7 @@ export async function readReleases(client: KubeClient, filter: ReleaseFilter = {
     const record = latest.has(key) ? undefined : decodeRelease(secret);
     if (record) latest.set(key, record);
   }
-  return [...latest].sort(([left], [right]) => (left < right ? -1 : 1)).map(([, record]) => record);
+  return [...latest].sort(([left], [right]) => compareText(left, right)).map(([, record]) => record);
 }
 
 /** The Secret of each revision, oldest first. */

@@ -1,4 +1,4 @@
-import { describeRef, isCrd, isStanding, type KubeObject, refOf } from '@tenantry/model';
+import { compareText, describeRef, isCrd, isStanding, type KubeObject, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster.ts';
 import { hasHealth, healthOf } from '../health/health.ts';
@@ -34,7 +34,7 @@ export async function verdictOnHealth(
     if (status !== 'healthy' || (isOperator && message))
       reports.push({ status, message: `${describeRef(refOf(object))}: ${message}` });
   }
-  reports.sort((left, right) => (left.message < right.message ? -1 : 1));
+  reports.sort((left, right) => compareText(left.message, right.message));
 
   const unwell = WORST_FIRST.flatMap((status) => reports.filter((report) => report.status === status));
   const [first, ...others] = unwell.length > 0 ? unwell : reports;

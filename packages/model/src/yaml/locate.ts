@@ -1,9 +1,10 @@
 import { type Alias, type Document, isAlias, isMap, isNode, isScalar, isSeq, visit, type YAMLMap } from 'yaml';
 import type { SourceLocation } from '../diagnostic.ts';
+import type { ValuePath } from '../json.ts';
 import { isMergeKey, keyOf } from './convert.ts';
 import { parseSyntax, type Syntax } from './syntax.ts';
 
-export type Locate = (path: readonly (string | number)[]) => SourceLocation;
+export type Locate = (path: ValuePath) => SourceLocation;
 
 interface Child {
   key: unknown;
@@ -36,7 +37,7 @@ class Outline {
     [this.#document] = documents;
   }
 
-  locate(path: readonly (string | number)[]): SourceLocation | undefined {
+  locate(path: ValuePath): SourceLocation | undefined {
     let node: unknown = this.#document?.contents;
     let shown: unknown;
     for (const step of path) {

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json } from '../json.ts';
+import { yamlSafeJson } from '../text.ts';
 import { resolvePlain } from './scalar.ts';
 
 /** Only what no YAML reader could take for syntax. */
@@ -6,7 +7,6 @@ const PLAIN = /^[\p{L}\d_/][\p{L}\d_./@+=:,;()*"' -]*$/u;
 const UNSAFE_IN_PLAIN = /: |[: ]$/;
 /** Text to kubectl, but a time, a date or a number to other readers. */
 const NUMBER_LIKE = /^(?:[\d_][\d_:.]*(?:e[-+]?\d+)?|0x[\da-f_]+|\d{4}-\d\d?-\d\d?(?:[t ].*)?)$/i;
-const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const UNSAFE_IN_BLOCK = /^\s|[^\S\n]$|\n\n$|[^\P{Cc}\n]|[\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]|[^\S\n]\n/u;
 const LONGEST_IMPLICIT_KEY = 1000;
 const ANSIBLE_TAGS = new Map([
@@ -81,5 +81,5 @@ function writeLine(text: string): string {
   if (PLAIN.test(text) && !UNSAFE_IN_PLAIN.test(text) && !NUMBER_LIKE.test(text) && resolvePlain(text) === text) {
     return text;
   }
-  return JSON.stringify(text).replace(UNPRINTABLE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return yamlSafeJson(text);
 }

@@ -1,5 +1,5 @@
 import type { PlayState, UnitRecord } from '@tenantry/kube';
-import { describeLocation, type PlaySpec, type RunSummary } from '@tenantry/model';
+import { clip, describeLocation, type PlaySpec, type RunSummary } from '@tenantry/model';
 import { isRetried } from './next-run.ts';
 
 type Standing = Pick<UnitRecord, 'applied' | 'outcome'>;
@@ -48,11 +48,11 @@ export function failureOf(error: string): RunSummary {
 /** Small enough for a record, however many hosts failed. */
 export function abridged({ succeeded, counts, failures, error }: RunSummary): RunSummary {
   const kept = failures.slice(0, MOST_FAILURES_KEPT).map(({ task, host, message, source }) => {
-    return { task: clip(task), host: clip(host), message: clip(message), source };
+    return { task: shortened(task), host: shortened(host), message: shortened(message), source };
   });
-  return { succeeded, counts, failures: kept, error: error && clip(error) };
+  return { succeeded, counts, failures: kept, error: error && shortened(error) };
 }
 
-function clip(text: string): string {
-  return text.length <= LONGEST_TEXT ? text : `${text.slice(0, LONGEST_TEXT).replace(/[\ud800-\udbff]$/, '')}…`;
+function shortened(text: string): string {
+  return clip(text, LONGEST_TEXT + 1);
 }

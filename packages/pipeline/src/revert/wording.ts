@@ -1,3 +1,4 @@
+import { clip } from '@tenantry/model';
 import type { Range } from './range.ts';
 
 const TITLE_LIMIT = 200;
@@ -22,5 +23,5 @@ function plainLine(text: string, limit: number): string {
     .trim()
     .replaceAll('@', '@\u200b')
     .replace(/\b((?:clos|fix|resolv|reopen|implement)[a-z]*)(?=:? \S*(?:[#!]|\/issues\/)\d)/gi, '$1\u200b');
-  return line.length > limit ? `${line.slice(0, limit).replace(/\p{Cs}$/u, '')}…` : line;
+  return clip(line, limit + 1);
 }

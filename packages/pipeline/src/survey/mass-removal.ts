@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { isOfGrant, type UnitRecord } from '@tenantry/kube';
-import { groupBy, type Instance, isNamespace, PRUNE_TRAILER, readText, readYaml } from '@tenantry/model';
+import { count, groupBy, type Instance, isNamespace, PRUNE_TRAILER, readText, readYaml } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { Departure } from './removals.ts';
 import type { Survey } from './survey.ts';
@@ -54,9 +54,9 @@ async function massesAmong(
   async function reasonFor({ record, removal, fresh }: Departure): Promise<string | undefined> {
     if (removal.removed && units >= 2 && units === standing) return `all ${units} units would be removed`;
     if (removal.removed && units > prune.confirmAbove)
-      return `${units} ${units === 1 ? 'unit' : 'units'} would be removed, and prune.confirmAbove is ${prune.confirmAbove}`;
+      return `${count(units, 'unit')} would be removed, and prune.confirmAbove is ${prune.confirmAbove}`;
     if (!removal.removed && objects > prune.confirmAbove * OBJECTS_PER_UNIT)
-      return `${objects} ${objects === 1 ? 'object' : 'objects'} would be deleted from units that stay`;
+      return `${count(objects, 'object')} would be deleted from units that stay`;
     if (survey.units.get(record.id)?.empty && !fresh.every((entry) => isNamespace(entry) || isOfGrant(entry)))
       return 'its chart now renders nothing';
     if (removal.removed && (await hasEmptiedFile(survey.snapshot, record.id))) return 'its files are now empty';

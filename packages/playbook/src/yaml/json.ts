@@ -1,9 +1,7 @@
-import { isJsonObject, type Json, type JsonObject, type SourceLocation, textAt } from '@tenantry/model';
+import { isJsonObject, type Json, type JsonObject, type SourceLocation, textAt, type ValuePath } from '@tenantry/model';
 import type { Node } from './node.ts';
 
-type Path = readonly (string | number)[];
-
-export function nodeOfJson(value: Json, locate: (path: Path) => SourceLocation, path: Path = []): Node {
+export function nodeOfJson(value: Json, locate: (path: ValuePath) => SourceLocation, path: ValuePath = []): Node {
   const at = locate(path);
   if (value === null) return { kind: 'null', at };
   if (typeof value === 'string') return { kind: 'text', at, text: value };

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, readSimpleYaml, textAt, valueAt } from '@tenantry/model';
+import { compareText, isJsonObject, type JsonObject, readSimpleYaml, startOf, textAt, valueAt } from '@tenantry/model';
 import { HOOK, resultOf } from '../helm/output.ts';
 import type { RenderResult } from '../renderer-types.ts';
 import type { Layout } from './probe.ts';
@@ -32,8 +32,8 @@ export function createAssembler({ templates }: Layout, helmVersion: string): Ass
   const ranks = new Map(kinds.map((kind, index) => [kind, String(index).padStart(2, '0')]));
   const printed = templates
     .flatMap(({ name }, index) => (name.endsWith('NOTES.txt') ? [] : { name, index }))
-    .sort((left, right) => compare(left.name, right.name));
-  const source = { file: 'output', line: 1, column: 1 };
+    .sort((left, right) => compareText(left.name, right.name));
+  const source = startOf('output');
 
   return (outputs, namespace) => {
     const texts = printed.flatMap(({ index }) => outputs[index]?.split(SEPARATOR) ?? []);
@@ -49,7 +49,7 @@ export function createAssembler({ templates }: Layout, helmVersion: string): Ass
       const place = `${hookOf(value) === undefined ? 0 : 1} ${ranks.get(kind) ?? `~${kind}`}`;
       documents.push({ value, source, locate: () => source, place });
     }
-    documents.sort((left, right) => compare(left.place, right.place));
+    documents.sort((left, right) => compareText(left.place, right.place));
     const result = resultOf({ documents, diagnostics: [] }, namespace, () => 'templates');
     return result.status === 'rendered' && result.warnings.length === 0 ? result : undefined;
   };
@@ -74,8 +74,4 @@ function isSpelledAsUsual(key: string): boolean {
 
 function hookOf(document: JsonObject): string | undefined {
   return textAt(valueAt(document, 'metadata', 'annotations'), HOOK);
-}
-
-function compare(left: string, right: string): number {
-  return Number(left > right) - Number(left < right);
 }

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, redact, secretsAmong, textAt } from '@tenantry/model';
+import { clip, type Json, type JsonObject, redact, secretsAmong, textAt } from '@tenantry/model';
 import { readChartFile } from '../chart/facts.ts';
 import type { PackedChart, RenderProblem } from '../renderer-types.ts';
 import { schemaProblems } from './schema-errors.ts';
@@ -67,5 +67,5 @@ function withoutQuotations(cause: string): string {
 
 function shorten(problem: RenderProblem, secrets: string[]): RenderProblem {
   const line = redact(problem.message, secrets).replace(/\s+/g, ' ');
-  return { ...problem, message: line.length > LONGEST_MESSAGE ? `${line.slice(0, LONGEST_MESSAGE)}…` : line };
+  return { ...problem, message: clip(line, LONGEST_MESSAGE + 1) };
 }

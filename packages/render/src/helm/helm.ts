@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { type Capabilities, type JsonObject, LIMITS, stringifyJson, UnreachableError } from '@tenantry/model';
+import { type Capabilities, type JsonObject, LIMITS, UnreachableError, yamlSafeJson } from '@tenantry/model';
 import type { Workspace } from '../chart/workspace.ts';
 import { GO_MEMORY, TOO_MUCH_MEMORY, TOO_MUCH_OUTPUT, withinMemory } from '../process-limits.ts';
 import { templateWithLookup } from './lookup.ts';
@@ -11,8 +11,6 @@ import { templateWithLookup } from './lookup.ts';
 const OFFLINE_KUBE_VERSION = 'v1.34.0';
 /** Linux takes 128 kB in one argument, and an entry is at most 400 bytes. */
 const API_VERSIONS_PER_ARGUMENT = 250;
-/** Legal in JSON, but refused or taken as line breaks by the YAML parser that Helm reads it with. */
-const UNSAFE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const INSTALL = 'install Helm 3.6 or later, or Helm 4 (https://helm.sh/docs/intro/install/), and put it on PATH';
 
 export interface HelmOptions {
@@ -75,7 +73,7 @@ export class Helm {
     const result = await this.execute(['template', ...flags, ...more, '--', release, workspace.chart], {
       home: workspace.home,
       timeoutMs,
-      input: `${stringifyJson(values).replace(UNSAFE_IN_YAML, escapeCharacter)}\n`,
+      input: `${yamlSafeJson(values)}\n`,
     });
     if (!result) return { status: 'refused', error: TOO_MUCH_MEMORY };
     if (result.isMaxBuffer) return { status: 'refused', error: TOO_MUCH_OUTPUT };
@@ -164,8 +162,4 @@ function capabilityFlags(capabilities: Capabilities | undefined): string[] {
     flags.push(`--api-versions=${apiVersions.slice(start, start + API_VERSIONS_PER_ARGUMENT).join()}`);
   }
   return flags;
-}
-
-function escapeCharacter(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import {
+  clip,
   type Diagnostic,
   errorAt,
   type KustomizeRelease,
@@ -33,7 +34,7 @@ export function explainFailure(
     .replace(DUMP, ' …')
     .replace(/\s+/g, ' ')
     .replace(/loading KV pairs: literal source.*/, 'each of literals must be key=value');
-  const message = short.length > LONGEST_MESSAGE ? `${short.slice(0, LONGEST_MESSAGE)}…` : short;
+  const message = clip(short, LONGEST_MESSAGE + 1);
 
   const [, line, name] = /yaml: line (\d+):.* in File: (\S+)/.exec(cause) ?? [];
   const directory = [...text.matchAll(/recursed accumulation of path '([^']*)'/g)].at(-1)?.[1];

@@ -5,6 +5,7 @@ import {
   type ChartSource,
   type Diagnostic,
   digestOf,
+  type Environment,
   errorAt,
   messageOf,
   warningAt,
@@ -18,7 +19,7 @@ import { Download, type DownloadOptions, sha256Of } from './download.ts';
 import { codeOf, FetchFault } from './fault.ts';
 import { HostRule } from './host-rule.ts';
 import { hostOf, urlOf } from './hosts.ts';
-import { type Environment, Logins } from './logins.ts';
+import { Logins } from './logins.ts';
 import { pullFromRegistry } from './registry.ts';
 import { Repositories } from './repository.ts';
 import { isRange } from './versions.ts';

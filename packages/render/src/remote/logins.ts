@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isJsonObject, textAt, valueAt } from '@tenantry/model';
+import { type Environment, isJsonObject, textAt, valueAt } from '@tenantry/model';
 import { codeOf, FetchFault } from './fault.ts';
 import { hostOf, isSecure, servingHost } from './hosts.ts';
 
 export const CONFIG_VARIABLE = 'TENANTRY_REGISTRY_CONFIG';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Registries whose own token service is on another host. */
 const TOKEN_HOSTS: ReadonlyMap<string, string> = new Map([

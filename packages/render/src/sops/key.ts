@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf } from '@tenantry/model';
+import { type Environment, messageOf } from '@tenantry/model';
 
 const VARIABLES = ['TENANTRY_AGE_KEY', 'SOPS_AGE_KEY'];
 
 /** The age identities, one a line. A file is read anew each time, so that a mounted Secret can be rotated. */
-export async function readAgeKey(
-  env: Readonly<Record<string, string | undefined>>,
-): Promise<{ key: string } | { fault: string } | undefined> {
+export async function readAgeKey(env: Environment): Promise<{ key: string } | { fault: string } | undefined> {
   for (const name of VARIABLES) {
     const [key, file] = [env[name]?.trim(), env[`${name}_FILE`]];
     if (key) return { key };

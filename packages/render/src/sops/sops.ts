@@ -1,8 +1,16 @@
 import { devNull } from 'node:os';
-import { decodeText, digestOf, isError, readYaml, sopsKeyFault, type Tree, type YamlDocument } from '@tenantry/model';
+import {
+  decodeText,
+  digestOf,
+  type Environment,
+  isError,
+  readYaml,
+  sopsKeyFault,
+  type Tree,
+  type YamlDocument,
+} from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
 import type { Exit, Programs } from '../programs.ts';
-import type { RendererOptions } from '../renderer-types.ts';
 import { readAgeKey } from './key.ts';
 
 const CACHED_CHARACTERS = 32 * 2 ** 20;
@@ -25,7 +33,7 @@ export class Sops {
 
   constructor(
     private readonly programs: Programs,
-    private readonly env: RendererOptions['env'],
+    private readonly env: Environment,
   ) {}
 
   /** For trusted content only. With `key`, even an empty one, the environment's is never used. */

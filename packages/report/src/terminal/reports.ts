@@ -1,4 +1,5 @@
 import {
+  count,
   describeLocation,
   type Diagnostic,
   isError,
@@ -11,7 +12,7 @@ import {
 import { oneLine, printable } from '../printable.ts';
 import { describeAction, tallyActions } from '../runs.ts';
 import { tallyChanges, type Tense } from '../verbs.ts';
-import { count, shortRevision, tallyStates } from '../wording.ts';
+import { shortRevision, tallyStates } from '../wording.ts';
 import { yamlDiff } from '../yaml-diff.ts';
 import { describeChange, deservesNotice } from './changes.ts';
 import type { Colors } from './colors.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type RunSummary, textAt } from '@tenantry/model';
+import { clip, isJsonObject, type Json, type JsonObject, type RunSummary, textAt } from '@tenantry/model';
 
 const LONGEST_MESSAGE = 4096;
 
@@ -78,7 +78,5 @@ export function failureOf({ succeeded, failures, error }: RunSummary): string | 
 
 /** Cut only after redacting, or half of a secret could remain. */
 export function shortened(message: string): string {
-  return message.length > LONGEST_MESSAGE
-    ? `${message.slice(0, LONGEST_MESSAGE).replace(/\p{Surrogate}$/u, '')}…`
-    : message;
+  return clip(message, LONGEST_MESSAGE + 1);
 }

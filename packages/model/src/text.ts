@@ -1,0 +1,29 @@
+import { stringifyJson } from './json.ts';
+
+/** JSON may hold these as they are. A YAML reader refuses them, or takes them for line breaks. */
+const UNSAFE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+/** At most so many UTF-16 units, the ellipsis included, and never half a character. Redact first. */
+export function clip(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** `1 unit`, `2 units` */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount} ${amount === 1 ? noun : plural}`;
+}
+
+/** For sorting by code unit, which gives the same order in every locale. */
+export function compareText(left: string, right: string): number {
+  return Number(left > right) - Number(left < right);
+}
+
+/** `\u001b` */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** JSON that means the same to a YAML reader, such as Helm's or the API server's. */
+export function yamlSafeJson(value: unknown): string {
+  return stringifyJson(value).replace(UNSAFE_IN_YAML, unicodeEscape);
+}
