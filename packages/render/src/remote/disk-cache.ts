@@ -6,6 +6,8 @@ import type { Archive } from './archive.ts';
 import { sha256Of } from './download.ts';
 
 const BYTES_KEPT = 2 ** 30;
+/** The directory may hold someone else's files too, such as a repository's own `charts/`. */
+const OWN_FILE = /^(?:[0-9a-f]{64}\.tgz|[0-9a-f]{32}\.json|[0-9a-f-]{36}\.tmp)$/;
 
 export interface StoredArchive extends Archive {
   /** Every host that had a part in getting it. */
@@ -52,7 +54,8 @@ export class DiskCache {
   }
 
   async #trim(): Promise<void> {
-    const paths = (await readdir(this.directory)).map((name) => join(this.directory, name));
+    const names = (await readdir(this.directory)).filter((name) => OWN_FILE.test(name));
+    const paths = names.map((name) => join(this.directory, name));
     const files = await Promise.all(paths.map(async (path) => ({ path, stats: await stat(path) })));
     let total = 0;
     for (const { path, stats } of files.sort((left, right) => right.stats.mtimeMs - left.stats.mtimeMs)) {
