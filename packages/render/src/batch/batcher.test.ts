@@ -7,6 +7,7 @@ import { createRenderer } from '../index.ts';
 import { family, LONE } from '../testing/batch-charts.ts';
 import { EVERY_FEATURE } from '../testing/every-feature.ts';
 import { configMap, tenant } from '../testing/tenants.ts';
+import { studyChart } from './study.ts';
 
 const capabilities = { kubeVersion: 'v1.31.2', apiVersions: ['x/v1'] };
 const flavor = 'ingress: {nginx: {enabled: false}}';
@@ -165,6 +166,20 @@ test('what cannot be proven equal is rendered alone', async () => {
   const { alone, outcomes } = await renderAll(renderer, LONE, [...odd.map((run) => ({ run })), ...six()]);
   expect(alone.slice(1).sort()).toEqual([0, 1, 2, 2]);
   expect(outcomes[0].warnings).toMatchObject([{ code: 'duplicate-key', chartFile: { path: 'templates/run.yaml' } }]);
+});
+
+test("a .helmignore that hides the top chart's schema does not switch off a subchart's", async () => {
+  const { renderer } = open({ helm: 'helm' });
+  const chart = await family();
+  async function accepts(rule) {
+    const [unit, context] = tenant({ chart: { ...chart, '.helmignore': `ignored.yaml\n${rule}\n` } });
+    return (await studyChart((await renderer.batch([unit], context))[0].chart)) !== undefined;
+  }
+  const specs = [{ one: { size: 1.5 } }, ...six({ one: {} })];
+  const { outcomes } = await renderAll(renderer, { ...chart, '.helmignore': 'ignored.yaml\n*.json\n' }, specs);
+  expect(outcomes.map(({ status }) => status)).toEqual(['refused', ...six('rendered')]);
+  for (const rule of ['/values.schema.json', 'v?lues.[a-z]*', '!a']) expect(await accepts(rule), rule).toBe(false);
+  for (const rule of ['.*', '*.swp', 'values-*.json', '.git/', '# *']) expect(await accepts(rule), rule).toBe(true);
 });
 
 test('a tenant that never ends fails alone', async () => {

@@ -4,6 +4,7 @@ import type { PackedChart } from '../renderer-types.ts';
 import { probeFiles } from './probe.ts';
 import { type ChartFile, rewriteChart } from './rewrite.ts';
 
+const SCHEMA = 'values.schema.json';
 const ORDINARY_TEMPLATE = /^templates\/(?:[\w.-]+\/)*[\w.][\w.-]*$/;
 const DEFINES_A_FILE = /\b(?:define|block)\s*["`][^"`\n]*(?:\/templates\/|\\)/;
 
@@ -32,11 +33,13 @@ export async function studyChart(chart: PackedChart): Promise<Study | undefined>
     });
     if (files.some(isOddTemplate)) return undefined;
     const named = (...paths: string[]): ChartFile[] => files.filter(({ path }) => paths.includes(path));
+    const schemas = named(SCHEMA);
+    if (schemas.length > 0 && named('.helmignore').some(mayHideSchema)) return undefined;
     const hasSubcharts = files.some(({ owner }) => owner !== '');
     return {
       chart,
       probe,
-      schemas: new Map(named('values.schema.json').map(({ owner, content }) => [owner, schemaOf(content)])),
+      schemas: new Map(schemas.map(({ owner, content }) => [owner, schemaOf(content)])),
       hasSubcharts,
       hasNullDefaults: hasSubcharts || named('values.yaml').flatMap(documentsOf).some(holdsNull),
       decisiveKeys: new Set(named('Chart.yaml', 'requirements.yaml').flatMap(documentsOf).flatMap(decisiveKeysOf)),
@@ -49,6 +52,17 @@ export async function studyChart(chart: PackedChart): Promise<Study | undefined>
 
 function isOddTemplate({ path, content }: ChartFile): boolean {
   return path.startsWith('templates/') && (!ORDINARY_TEMPLATE.test(path) || DEFINES_A_FILE.test(content.toString()));
+}
+
+/** A batch has all schemas in the top chart's, and would go unchecked without it. When in doubt, a rule matches. */
+function mayHideSchema({ owner, content }: ChartFile): boolean {
+  const rules = owner === '' ? content.toString().split('\n') : [];
+  return rules.some((line) => {
+    const rule = line.trim().replace(/^\//, '');
+    if (rule === '' || rule.startsWith('#')) return false;
+    const [start = '', ...pieces] = rule.split(/[*?\\]|\[.*\]/);
+    return rule.startsWith('!') || (SCHEMA.startsWith(start) && pieces.every((piece) => SCHEMA.includes(piece)));
+  });
 }
 
 function schemaOf(content: Buffer): JsonObject {
