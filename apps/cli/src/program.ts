@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addEditorCommands } from './commands/editor.ts';
 import { addImportCommand } from './commands/import.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addOpenShiftCommands } from './commands/openshift.ts';
@@ -11,8 +12,7 @@ import { addStatusCommand } from './commands/status.ts';
 import { addSuspendCommands } from './commands/suspend.ts';
 import { examples } from './help.ts';
 import { interpretVariables } from './options.ts';
-
-const VERSION = '0.1.0';
+import { version } from './version.ts';
 
 const EXIT_CODES = `
 Exit codes:
@@ -24,7 +24,7 @@ Exit codes:
 export function createProgram(): Command {
   const program = new Command('tenantry')
     .description('Keeps a Kubernetes or OpenShift cluster equal to a git repository.')
-    .version(VERSION)
+    .version(version())
     .exitOverride()
     .showHelpAfterError('Add --help for usage and examples.')
     .hook('preAction', (_program, command) => interpretVariables(command, process.env))
@@ -47,6 +47,7 @@ export function createProgram(): Command {
   addRevertCommand(program);
   addProcessCommand(program);
   addOpenShiftCommands(program);
+  addEditorCommands(program);
   addServiceCommands(program);
   return program;
 }

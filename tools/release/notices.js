@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { npm, root, SHIPPED_WORKSPACES } from './npm.js';
+
+const HEADING = 'Tenantry is built with these packages, and its bundle may hold code of each.\n';
+const NOTICE_FILE = /^(licen[cs]e|copying|notice)/i;
+
+/** The licence of every package that the command and the dashboard depend on. */
+export function licenceNotices() {
+  const listing = npm('ls', ...SHIPPED_WORKSPACES, '--all', '--omit=dev', '--parseable', '--long=false');
+  const directories = listing.split('\n').filter((path) => path && isThirdParty(relative(root, path)));
+  return [HEADING, ...new Set(directories.map(noticeOf).sort())].join(`\n${'='.repeat(80)}\n`);
+}
+
+function isThirdParty(path) {
+  return /node_modules\/(?!@tenantry\/)/.test(path);
+}
+
+function noticeOf(directory) {
+  const read = (name) => readFileSync(join(directory, name), 'utf8');
+  const { name, version, license = 'no licence named in package.json' } = JSON.parse(read('package.json'));
+  const files = readdirSync(directory, { withFileTypes: true }).filter((entry) => entry.isFile());
+  const texts = files.filter((file) => NOTICE_FILE.test(file.name)).map((file) => read(file.name).trim());
+  return `${[`${name} ${version} (${license.type ?? license})`, ...texts].join('\n\n')}\n`;
+}
