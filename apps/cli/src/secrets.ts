@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { unescape } from 'node:querystring';
 import { messageOf, UsageError } from '@tenantry/model';
+
+const SHORTEST_TOKEN = 20;
 
 /** The variable `name`, or the content of the file that `<name>_FILE` names. Undefined when neither is set. */
 export function readSecret(env: NodeJS.ProcessEnv, name: string): string | undefined {
@@ -21,4 +24,11 @@ function readSecretFile(name: string, file: string): string {
     const cause = messageOf(error).replace(/,.*/s, '');
     throw new UsageError(`cannot read the file that ${name}_FILE names: ${cause}`);
   }
+}
+
+/** A token is also written in the user's place, with no password. */
+export function passwordOf(url: string | undefined): string | undefined {
+  if (!url || !URL.canParse(url)) return undefined;
+  const { username, password } = new URL(url);
+  return unescape(password || (username.length >= SHORTEST_TOKEN ? username : ''));
 }

@@ -1,4 +1,5 @@
 import type { Repository } from '@tenantry/git';
+import { verdictOf } from '@tenantry/kube';
 import type { Snapshot } from '@tenantry/pipeline';
 import type { QueueName } from '@tenantry/queue';
 import type { Problems } from '@tenantry/service';
@@ -8,6 +9,7 @@ import { startEngine } from './engine.ts';
 import { followBranch } from './follow-branch.ts';
 import { resignIfHung } from './leader/resign.ts';
 import type { Term } from './leader/term.ts';
+import type { Notifier } from './notify/notifier.ts';
 import type { WatcherOptions } from './options.ts';
 import { Outage } from './outage.ts';
 import { openPullRequests } from './pulls/setup.ts';
@@ -32,6 +34,7 @@ export interface Post {
   /** Otherwise pull requests are off. */
   onForge: boolean;
   hints: Hints;
+  notifier: Notifier;
 }
 
 /** Starts all that only the leader does. It ends with the term. */
@@ -41,6 +44,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
   const { options, instance, source, hints } = post;
   const { repo, pollMs, resyncMs, concurrency, stuckAfterMs } = options;
 
+  post.notifier.takingTheLead(instance);
   // Never a tip from before the term: another leader may have applied a newer one.
   const firstTip = await source.fetchTip();
   const tools = await openTools(term, options);
@@ -52,6 +56,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
   const passes = new Activity('the sync', stuckAfterMs);
   const polls = new Activity('reading the repository', stuckAfterMs);
   const { reconciler, sync } = await startEngine(service, { instance, concurrency, tools, source, alarm, passes });
+  post.notifier.inherit(reconciler.view.records.values().map((record) => ({ id: record.id, ...verdictOf(record) })));
 
   const ending = new AbortController();
   const stopping = AbortSignal.any([ending.signal, term.revoked]);
@@ -68,6 +73,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     rightOfWay,
     onPass(pass) {
       reporter.passEnded(pass);
+      if (!pass.superseded) post.notifier.synced(pass.result);
       pulls?.passEnded(pass);
     },
   });
@@ -101,7 +107,12 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     outage: gitOutage,
     signal: stopping,
     remoteTip: () => polls.run(() => rightOfWay.during(() => source.remoteTip())).finally(() => metrics.polled()),
-    takeTip: async (commit) => take(await polls.run(() => rightOfWay.during(() => source.at(commit)))),
+    async takeTip(commit) {
+      const seenAt = performance.now();
+      const snapshot = await polls.run(() => rightOfWay.during(() => source.at(commit)));
+      metrics.tipSeen(commit, seenAt);
+      take(snapshot);
+    },
   });
   const working = Promise.all([
     loop.run(stopping),

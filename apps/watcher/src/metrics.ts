@@ -1,6 +1,8 @@
-import { type Drift, DRIFT_OUTCOMES, type Result, UNIT_STATES } from '@tenantry/model';
+import { type Drift, DRIFT_OUTCOMES, isError, UNIT_STATES } from '@tenantry/model';
 import { type Caller, QUEUE_NAMES } from '@tenantry/queue';
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { CommitTimer } from './commit-timer.ts';
+import type { Pass } from './sync-loop.ts';
 
 const ERROR_SOURCES = ['git', 'repository', 'sync', 'cluster', 'status', 'forge'] as const;
 const SYNC_OUTCOMES = ['finished', 'superseded'] as const;
@@ -17,7 +19,10 @@ export interface WatcherMetrics {
   polled(): void;
   failed(source: ErrorSource): void;
   drifted(outcome: Drift['outcome']): void;
-  synced(outcome: (typeof SYNC_OUTCOMES)[number], result: Result, milliseconds: number): void;
+  /** `at` is by `performance.now()`. */
+  tipSeen(commit: string, at: number): void;
+  tipHeld(): void;
+  passEnded(pass: Pass): void;
 }
 
 export function createMetrics(registry: Registry, caller: Caller): WatcherMetrics {
@@ -26,6 +31,7 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
   }
 
   const units = new Gauge(about('units', 'Units, by state.', 'state'));
+  const diagnostics = new Gauge(about('diagnostics', 'Errors and warnings that the last pass found.', 'severity'));
   const polls = new Counter(about('polls_total', 'Times that git was asked for the tip.'));
   const syncs = new Counter(about('syncs_total', 'Passes over the units.', 'outcome'));
   const errors = new Counter(about('errors_total', 'Errors, by where they arose.', 'source'));
@@ -35,6 +41,11 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
     ...about('sync_duration_seconds', 'How long finished passes took.'),
     buckets: [0.1, 0.5, 2, 10, 30, 120, 600],
   });
+  const commitToApplied = new Histogram({
+    ...about('commit_to_applied_seconds', 'From seeing a commit on the branch to the end of the pass that applies it.'),
+    buckets: [0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800],
+  });
+  const commits = new CommitTimer((seconds) => commitToApplied.observe(seconds));
   new Gauge({
     ...about('queue_jobs', 'Jobs in each queue.', 'queue', 'state'),
     async collect() {
@@ -55,9 +66,19 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
     polled: () => polls.inc(),
     failed: (source) => errors.inc({ source }),
     drifted: (outcome) => drift.inc({ outcome }),
-    synced(outcome, result, milliseconds) {
-      syncs.inc({ outcome });
-      if (outcome !== 'finished') return;
+    tipSeen: (commit, at) => commits.seen(commit, at),
+    tipHeld() {
+      errors.inc({ source: 'repository' });
+      commits.forget();
+    },
+    passEnded(pass) {
+      const { result, superseded, milliseconds } = pass;
+      syncs.inc({ outcome: superseded ? 'superseded' : 'finished' });
+      commits.passEnded(pass, performance.now());
+      if (superseded) return;
+      const faults = result.diagnostics.filter(isError).length;
+      diagnostics.set({ severity: 'error' }, faults);
+      diagnostics.set({ severity: 'warning' }, result.diagnostics.length - faults);
       duration.observe(milliseconds / 1000);
       lastSync.setToCurrentTime();
       for (const state of UNIT_STATES) units.set({ state }, result.units.filter((unit) => unit.state === state).length);

@@ -17,4 +17,5 @@ export interface WatcherOptions extends Access {
   /** Where people reach the dashboard. `pageUrl` makes links from it. */
   publicUrl?: string;
   webhookSecret: string | undefined;
+  notifyUrl: URL | undefined;
 }

@@ -10,6 +10,8 @@ import { StatusPublisher } from './status-publisher.ts';
 import type { Pass } from './sync-loop.ts';
 
 const STATUS_GAP_MS = 10_000;
+/** The one reason not to be ready that is no fault. */
+export const FIRST_SYNC_UNFINISHED = 'the first sync has not finished';
 
 interface ReporterOptions extends Pick<StatusTask, 'repository' | 'instance'> {
   caller: Calls;
@@ -41,9 +43,10 @@ export class Reporter {
     });
   }
 
-  passEnded({ result, departed, drift, superseded, first, verified, milliseconds }: Pass): void {
+  passEnded(pass: Pass): void {
+    const { result, departed, drift, superseded, first, verified, milliseconds } = pass;
     const { repository, instance, log, metrics } = this.options;
-    metrics.synced(superseded ? 'superseded' : 'finished', result, milliseconds);
+    metrics.passEnded(pass);
     for (const { unit, drift: found } of drift) {
       metrics.drifted(found.outcome);
       log.warn({ unit, outcome: found.outcome, change: describeDrift(found) }, 'drift');
@@ -67,14 +70,14 @@ export class Reporter {
   tipHeld(revision: string, reason: string): void {
     const { repository, instance, log, metrics } = this.options;
     this.#held = `nothing is applied or deleted: ${reason}`;
-    metrics.failed('repository');
+    metrics.tipHeld();
     log.error({ revision, reason }, 'nothing is applied or deleted');
     const result = { revision, units: this.#latest?.units ?? [], diagnostics: [] };
     this.#publisher.offer({ repository, instance, result, held: reason }, { urgent: true, verify: false });
   }
 
   problems(): string[] {
-    const standstill = this.#held ?? (this.#latest ? undefined : 'the first sync has not finished');
+    const standstill = this.#held ?? (this.#latest ? undefined : FIRST_SYNC_UNFINISHED);
     return [...(standstill ? [standstill] : []), ...this.#outage.problems()];
   }
 

@@ -5,6 +5,7 @@ import type { FastifyPluginCallback } from 'fastify';
 import { Alarm } from './alarm.ts';
 import { type Hints, lead } from './lead.ts';
 import { Election } from './leader/election.ts';
+import { Notifier } from './notify/notifier.ts';
 import type { WatcherOptions } from './options.ts';
 import { openSource, requireInstance } from './source.ts';
 import { webhookRoute } from './webhook.ts';
@@ -32,17 +33,25 @@ export function createWatcher(options: WatcherOptions): Watcher {
       // A standby too tells its workers that they have a watcher, and is not ready without Redis.
       const presence = await Caller.open(service.broker);
       service.onStop(() => presence.close());
-      const opened = await openElection(service, options, hints);
+      const notifier = new Notifier(service, options);
+      const opened = await openElection(service, options, notifier, hints);
       await opened.start();
       election = opened;
-      return () => [...opened.problems(), ...presence.problems([])];
+      const problems = (): string[] => [...opened.problems(), ...presence.problems([])];
+      notifier.start({ problems, isStandby: () => opened.remark() !== undefined });
+      return problems;
     },
     remark: () => election?.remark(),
   };
 }
 
 /** Opens what a standby has too: a clone, to learn the instance's name and to take over quickly, and the Lease. */
-async function openElection(service: ServiceContext, options: WatcherOptions, hints: Hints): Promise<Election> {
+async function openElection(
+  service: ServiceContext,
+  options: WatcherOptions,
+  notifier: Notifier,
+  hints: Hints,
+): Promise<Election> {
   const { network, env, log, onStop } = service;
   const { repo, kubeconfig, context, leaseMs } = options;
 
@@ -65,6 +74,7 @@ async function openElection(service: ServiceContext, options: WatcherOptions, hi
   return new Election(service, {
     candidate: new Candidate(cluster, `leader-${instance}`, leaseMs / 1000),
     leaseMs,
-    lead: (term) => lead(term, { options, instance, repository, source, onForge: forge !== undefined, hints }),
+    lead: (term) =>
+      lead(term, { options, instance, repository, source, onForge: forge !== undefined, notifier, hints }),
   });
 }

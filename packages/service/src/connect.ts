@@ -19,7 +19,7 @@ export interface Remote {
 }
 
 export async function connect(
-  { network }: ServiceContext,
+  { network }: Pick<ServiceContext, 'network'>,
   repoUrl: string,
   access: Access,
   signal?: AbortSignal,

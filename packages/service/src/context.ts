@@ -11,6 +11,8 @@ export interface ServiceContext {
   metrics: Registry;
   env: NodeJS.ProcessEnv;
   dataDir: string;
+  /** The process's own, which are kept out of all that it says. */
+  secrets: readonly string[];
   /** The steps run last to first when the service stops, or fails to start. */
   onStop: (step: () => Promise<void> | void) => void;
 }

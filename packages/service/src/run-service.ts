@@ -3,11 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration, messageOf, redact } from '@tenantry/model';
 import { openBroker, startPrivateRedis } from '@tenantry/queue';
 import type { FastifyPluginCallback } from 'fastify';
-import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { Problems, Role, ServiceContext } from './context.ts';
 import { type HttpOptions, startHttpServer } from './http.ts';
+import { createProcessMetrics } from './process-metrics.ts';
 
-export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir'> {
+export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir' | 'secrets'> {
+  version: string;
   /** Without it, a private one is started. */
   redis: string | undefined;
   sealKey: string;
@@ -16,8 +17,6 @@ export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' |
   remark?: HttpOptions['remark'];
   /** Started in this order, and stopped in reverse. */
   roles: readonly Role[];
-  /** Kept out of HTTP replies. */
-  secrets: readonly string[];
   /** Asks the service to stop. */
   signal: AbortSignal;
   shutdownTimeoutMs: number;
@@ -57,8 +56,7 @@ export async function runService(options: ServiceOptions): Promise<void> {
 
 async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
   const { network, log, env, dataDir, listen, routes, sealKey, secrets, signal } = options;
-  const metrics = new Registry();
-  collectDefaultMetrics({ register: metrics });
+  const metrics = createProcessMetrics(options.version, problems);
   const running: Problems[] = [];
 
   function problems(): string[] {
@@ -84,6 +82,8 @@ async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
 
   for (const startRole of options.roles) {
     signal.throwIfAborted();
-    running.push(await startRole({ broker, network, log, metrics, env, dataDir, onStop: (step) => undo.push(step) }));
+    running.push(
+      await startRole({ broker, network, log, metrics, env, dataDir, secrets, onStop: (step) => undo.push(step) }),
+    );
   }
 }

@@ -1,18 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
-import { unescape } from 'node:querystring';
 import { setFlagsFromString } from 'node:v8';
-import { didYouMean, UsageError } from '@tenantry/model';
+import { UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
-import { QUEUE_NAMES, type QueueName } from '@tenantry/queue';
+import { QUEUE_NAMES } from '@tenantry/queue';
 import { createLogger } from '@tenantry/report';
 import { type Access, runService, type ServiceOptions } from '@tenantry/service';
 import { createWatcher } from '@tenantry/watcher';
 import { workerRole } from '@tenantry/worker';
 import { defaultDataDirectory } from '../data-directory.ts';
 import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
+import { readNotifyUrl, secretsOfNotifyUrl } from '../notify-url.ts';
 import type { ClusterOptions } from '../options.ts';
-import { readSecret } from '../secrets.ts';
+import { parseQueues } from '../queues.ts';
+import { passwordOf, readSecret } from '../secrets.ts';
 
 interface CommonFlags extends ClusterOptions, ForgeOptions {
   repo?: string;
@@ -25,6 +26,7 @@ interface CommonFlags extends ClusterOptions, ForgeOptions {
   dataDir?: string;
   shutdownTimeout: number;
   logLevel: string;
+  version: string;
   logFormat?: 'json' | 'text';
 }
 
@@ -45,11 +47,11 @@ export interface WorkerFlags extends CommonFlags {
 
 interface Secrets extends Pick<Access, 'credentials' | 'gitToken'> {
   webhookSecret: string | undefined;
+  notifyUrl: URL | undefined;
   sealKey: string;
 }
 
 const SHORTEST_INTERVAL_MS = 100;
-const SHORTEST_TOKEN = 20;
 /** On a large machine V8 lets the heap grow to four times what is in use before it collects. */
 const HEAP_GROWTH = '--heap-growing-percent=30';
 
@@ -67,7 +69,7 @@ export function watcher(flags: WatcherFlags): Promise<never> {
 }
 
 export function worker(flags: WorkerFlags): Promise<never> {
-  const queues = flags.queues === undefined ? QUEUE_NAMES : parseQueues(flags.queues);
+  const queues = parseQueues(flags.queues);
   const secrets = readSecrets();
   return run(flags, secrets, { roles: [workerRole({ ...flags, ...secrets, queues })], routes: [] });
 }
@@ -95,6 +97,7 @@ async function run(
     gitToken,
     webhookSecret,
     sealKey,
+    ...secretsOfNotifyUrl(secrets.notifyUrl),
     ...[flags.repo, flags.forgeUrl, flags.redis].map(passwordOf),
   ].filter((secret) => secret !== undefined);
   const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
@@ -109,6 +112,7 @@ async function run(
       env,
       network,
       sealKey,
+      version: flags.version,
       secrets: hidden,
       log: createLogger({ level: flags.logLevel, format, secrets: hidden }),
       dataDir: resolve(flags.dataDir ?? defaultDataDirectory(env)),
@@ -134,23 +138,5 @@ function readSecrets(fallbackSealKey?: string): Secrets {
     );
   }
   const webhookSecret = readSecret(process.env, 'TENANTRY_WEBHOOK_SECRET');
-  return { credentials, gitToken, webhookSecret, sealKey };
-}
-
-function parseQueues(text: string): QueueName[] {
-  const queues = text.split(',').map((written) => {
-    const name = written.trim();
-    const queue = QUEUE_NAMES.find((known) => known === name);
-    if (queue) return queue;
-    const advice = didYouMean(name, QUEUE_NAMES) || `; the queues are ${QUEUE_NAMES.join(', ')}`;
-    throw new UsageError(`there is no queue "${name}"${advice}`);
-  });
-  return [...new Set(queues)];
-}
-
-/** A token is also written in the user's place, with no password. */
-function passwordOf(url: string | undefined): string | undefined {
-  if (!url || !URL.canParse(url)) return undefined;
-  const { username, password } = new URL(url);
-  return unescape(password || (username.length >= SHORTEST_TOKEN ? username : ''));
+  return { credentials, gitToken, webhookSecret, sealKey, notifyUrl: readNotifyUrl(process.env) };
 }

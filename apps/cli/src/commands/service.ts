@@ -23,6 +23,7 @@ Secrets come from these variables, or from the file that <variable>_FILE names:
   TENANTRY_GITHUB_APP_KEY  with TENANTRY_GITHUB_APP_ID, a GitHub App in that token's place
   TENANTRY_GIT_TOKEN       fetches, and pushes if there is no forge token
   TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
+  TENANTRY_NOTIFY_URL      a Slack-compatible webhook that is told of failures and recoveries
   TENANTRY_REGISTRY_CONFIG logins for chart repositories and registries, as in Docker's config.json
   TENANTRY_AGE_KEY         decrypts what SOPS has encrypted; the watcher needs it, workers do not
   TENANTRY_SEAL_KEY        seals what is in Redis; one key for a watcher and its workers`;
@@ -64,7 +65,7 @@ function addCommand(
   description: string,
   { options, uses }: { options: Option[]; uses: Record<string, string> },
 ): Command {
-  const command = program.command(name).description(description);
+  const command = program.command(name).description(description).setOptionValue('version', program.version());
   for (const option of [...options, ...commonOptions()]) command.addOption(option);
   return command.addHelpText('after', SECRETS).addHelpText('after', examples(uses));
 }

@@ -1,0 +1,72 @@
+import { clip, count, type UnitResult } from '@tenantry/model';
+import { oneLine } from './printable.ts';
+import { shortRevision } from './wording.ts';
+
+const MOST_SHOWN = 5;
+const LONGEST_TEXT = 240;
+const ZERO_WIDTH_SPACE = '\u200b';
+const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** What has changed since the last message. */
+export interface ChatNews {
+  instance: string;
+  /** Of the latest pass, if there has been one. */
+  revision: string | undefined;
+  /** Why the sync as a whole has begun to fail, or that it has stopped failing. */
+  sync: readonly string[] | 'recovered' | undefined;
+  failed: readonly Pick<UnitResult, 'id' | 'state' | 'message'>[];
+  recovered: readonly string[];
+  /** The units that are Blocked or Failed now, those of earlier messages included. */
+  failing: number;
+}
+
+export interface ChatOptions {
+  hide: (text: string) => string;
+  /** The page of a unit, or with none of the fleet. */
+  pageOf: ((unit?: string) => string) | undefined;
+}
+
+/** In the part of Slack's markup that Mattermost reads too. Its size does not grow with the number of units. */
+export function chatMessage(news: ChatNews, { hide, pageOf }: ChatOptions): string {
+  const { instance, revision, sync, failed, recovered, failing } = news;
+  // Secrets go first: cutting or escaping one would leave it unrecognised.
+  const quote = (text: string): string => asCode(hide(text));
+  const link = (label: string, unit?: string): string => (pageOf ? ` <${escaped(pageOf(unit))}|${label}>` : '');
+
+  const lines = [
+    `Tenantry ${quote(instance)}${revision ? ` at ${quote(shortRevision(revision))}` : ''}${link('dashboard')}`,
+  ];
+  if (sync === 'recovered') lines.push(':white_check_mark: The sync works again.');
+  else if (sync) lines.push(':x: The sync is failing:', ...bullets(sync, quote));
+  if (failed.length > 0) {
+    lines.push(
+      `:x: ${count(failed.length, 'unit')} failed:`,
+      ...bullets(failed, ({ id, state, message }) => {
+        return `${quote(id)} is ${state}${message.trim() && `: ${quote(message)}`}${link('details', id)}`;
+      }),
+    );
+  }
+  if (recovered.length > 0) {
+    lines.push(`:white_check_mark: ${count(recovered.length, 'unit')} stopped failing:`, ...bullets(recovered, quote));
+  }
+  if (failing > failed.length) lines.push(`In all, ${count(failing, 'unit')} ${failing === 1 ? 'is' : 'are'} failing.`);
+  return lines.join('\n');
+}
+
+function bullets<Item>(items: readonly Item[], describe: (item: Item) => string): string[] {
+  const shown = items.slice(0, MOST_SHOWN).map(describe);
+  if (items.length > shown.length) shown.push(`and ${items.length - shown.length} more`);
+  return shown.map((line) => `• ${line}`);
+}
+
+/** A code span has no escape for its backtick, and not every receiver leaves mentions and addresses in one alone. */
+function asCode(text: string): string {
+  const inert = clip(oneLine(text), LONGEST_TEXT)
+    .replaceAll('`', "'")
+    .replace(/@|:(?=\/\/)|\bwww(?=\.)/gi, `$&${ZERO_WIDTH_SPACE}`);
+  return `\`${escaped(inert)}\``;
+}
+
+function escaped(text: string): string {
+  return text.replace(/[&<>]/g, (character) => ENTITIES[character] ?? character);
+}
