@@ -1,11 +1,7 @@
 import { z } from 'zod';
+import { Text, Time } from '../fields.ts';
 import type { CommitStatus, PullRequest } from '../forge.ts';
 
-const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
-const Text = z
-  .string()
-  .nullish()
-  .transform((text) => text ?? '');
 export const Account = z.object({ login: z.string() });
 /** GitHub shows a deleted account as "ghost". */
 const Author = Account.nullable().transform((account) => account?.login ?? 'ghost');

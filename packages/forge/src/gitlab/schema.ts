@@ -1,11 +1,6 @@
 import { z } from 'zod';
+import { Text, Time } from '../fields.ts';
 import type { PullRequest } from '../forge.ts';
-
-const Time = z.iso.datetime({ offset: true }).transform(Date.parse);
-const Text = z
-  .string()
-  .nullish()
-  .transform((text) => text ?? '');
 
 export const User = z.object({ id: z.number(), username: z.string() });
 export const Member = z.object({
