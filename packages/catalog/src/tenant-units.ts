@@ -81,7 +81,8 @@ function byName(definitions: readonly Definition[], role: Role): Map<string, Nam
   for (const [name, [first, ...others]] of groupBy(members, nameOf)) {
     const duplicates = others.map(({ manifest, locate }) => {
       const places = [first.manifest.source, manifest.source].map(describeLocation).join(' and ');
-      return errorAt(locate(NAME), `duplicate-${role}`, `${role} "${name}" is defined twice, at ${places}; remove one`);
+      const code = role === 'flavor' ? 'duplicate-flavor' : 'duplicate-tenant';
+      return errorAt(locate(NAME), code, `${role} "${name}" is defined twice, at ${places}; remove one`);
     });
     const errors = [...duplicates, ...first.errors, ...others.flatMap((definition) => definition.errors)];
     named.set(name, { definition: first, errors });

@@ -48,7 +48,8 @@ export async function readContent(
   const path = await search(contents, at, name, field);
   const written = valueAt(entry.written, ...within, field);
   const subject = typeof written === 'string' ? `${field} "${written}"` : `the ${field}`;
-  const missing = errorAt(at, `missing-${field}`, `${subject} is not in the repository; paths start at this file`);
+  const code = field === 'role' ? 'missing-role' : 'missing-playbook';
+  const missing = errorAt(at, code, `${subject} is not in the repository; paths start at this file`);
   if (path === undefined && field === 'playbook') return { diagnostics: [...diagnostics, missing] };
 
   const requirements = await contents.find(at, 'requirements.yml');
