@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addEditorCommands } from './commands/editor.ts';
 import { addImportCommand } from './commands/import.ts';
 import { addInitCommand } from './commands/init.ts';
@@ -49,5 +50,6 @@ export function createProgram(): Command {
   addOpenShiftCommands(program);
   addEditorCommands(program);
   addServiceCommands(program);
+  addDoctorCommand(program);
   return program;
 }

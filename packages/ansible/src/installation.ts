@@ -17,9 +17,9 @@ export function notInstalled(program: string): UnreachableError {
   return new UnreachableError(`${program} is not on PATH. Install it, for example with "pip install ${packages}".`);
 }
 
-export async function findInstallation(env: Variables, tempRoot: string): Promise<Installation> {
+export async function findInstallation(env: Variables, tempRoot: string, signal?: AbortSignal): Promise<Installation> {
   const home = await createPrivateDirectory(tempRoot);
-  const options = { cwd: home.path, env: { ...env, HOME: home.path }, timeout: 120_000 };
+  const options = { cwd: home.path, env: { ...env, HOME: home.path }, timeout: 120_000, signal };
   const { stdout } = await promisify(execFile)('ansible-playbook', ['--version'], options)
     .catch((cause: unknown) => {
       if ((cause as NodeJS.ErrnoException).code === 'ENOENT') throw notInstalled('ansible-playbook');

@@ -50,6 +50,10 @@ export function createHttpTransport(
         .catch(fail);
     },
 
+    async checkPush() {
+      await send({ url: `${url}/info/refs?service=git-receive-pack`, headers: {} });
+    },
+
     async push({ ref, from = NO_COMMIT, to }) {
       const said: string[] = [];
       try {

@@ -45,6 +45,13 @@ export function createSystemTransport(address: string, env: Environment, setting
       if (!ok) throw NOT_OFFERED.test(stderr) ? new NotOfferedError(gistOf(stderr)) : transferFailure(stderr);
     },
 
+    async checkPush() {
+      // A deletion is the one push that needs no commit.
+      const args = ['push', '--dry-run', '--', address, ':refs/tenantry/none'];
+      const { ok, stderr } = await runGit(args, '', env, settings);
+      if (!ok) throw unreachable(stderr);
+    },
+
     async push({ ref, to }) {
       const flags = ['--progress', '--porcelain', '--no-follow-tags', '--no-signed', '--no-recurse-submodules'];
       const { ok, stdout, stderr } = await runGit(['push', ...flags, '--', address, `${to}:${ref}`], '', env, settings);

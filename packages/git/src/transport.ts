@@ -18,6 +18,8 @@ export interface Transport {
   download(wanted: readonly RemoteRef[], held: readonly string[]): Promise<void>;
   /** Never forces. */
   push(update: RefUpdate): Promise<void>;
+  /** Opens a push, and sends nothing. */
+  checkPush(): Promise<void>;
 }
 
 export interface TransportSettings {

@@ -14,6 +14,7 @@ import { readNotifyUrl, secretsOfNotifyUrl } from '../notify-url.ts';
 import type { ClusterOptions } from '../options.ts';
 import { parseQueues } from '../queues.ts';
 import { passwordOf, readSecret } from '../secrets.ts';
+import { version } from '../version.ts';
 
 interface CommonFlags extends ClusterOptions, ForgeOptions {
   repo?: string;
@@ -26,7 +27,6 @@ interface CommonFlags extends ClusterOptions, ForgeOptions {
   dataDir?: string;
   shutdownTimeout: number;
   logLevel: string;
-  version: string;
   logFormat?: 'json' | 'text';
 }
 
@@ -39,6 +39,8 @@ export interface WatcherFlags extends CommonFlags {
   lease: number;
   stuckAfter: number;
   publicUrl?: string;
+  trustedProxy?: string;
+  proxyUserHeader?: string;
 }
 
 export interface WorkerFlags extends CommonFlags {
@@ -48,6 +50,7 @@ export interface WorkerFlags extends CommonFlags {
 interface Secrets extends Pick<Access, 'credentials' | 'gitToken'> {
   webhookSecret: string | undefined;
   notifyUrl: URL | undefined;
+  dashboardToken: string | undefined;
   sealKey: string;
 }
 
@@ -97,6 +100,7 @@ async function run(
     gitToken,
     webhookSecret,
     sealKey,
+    secrets.dashboardToken,
     ...secretsOfNotifyUrl(secrets.notifyUrl),
     ...[flags.repo, flags.forgeUrl, flags.redis].map(passwordOf),
   ].filter((secret) => secret !== undefined);
@@ -112,7 +116,7 @@ async function run(
       env,
       network,
       sealKey,
-      version: flags.version,
+      version: version(),
       secrets: hidden,
       log: createLogger({ level: flags.logLevel, format, secrets: hidden }),
       dataDir: resolve(flags.dataDir ?? defaultDataDirectory(env)),
@@ -138,5 +142,6 @@ function readSecrets(fallbackSealKey?: string): Secrets {
     );
   }
   const webhookSecret = readSecret(process.env, 'TENANTRY_WEBHOOK_SECRET');
-  return { credentials, gitToken, webhookSecret, sealKey, notifyUrl: readNotifyUrl(process.env) };
+  const dashboardToken = readSecret(process.env, 'TENANTRY_DASHBOARD_TOKEN');
+  return { credentials, gitToken, webhookSecret, dashboardToken, sealKey, notifyUrl: readNotifyUrl(process.env) };
 }

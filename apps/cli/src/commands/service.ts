@@ -17,13 +17,14 @@ import {
 
 const DEFAULT_LISTEN = '127.0.0.1:8080';
 
-const SECRETS = `
+export const SECRETS = `
 Secrets come from these variables, or from the file that <variable>_FILE names:
   TENANTRY_FORGE_TOKEN     acts on pull requests, and pushes the status branch
   TENANTRY_GITHUB_APP_KEY  with TENANTRY_GITHUB_APP_ID, a GitHub App in that token's place
   TENANTRY_GIT_TOKEN       fetches, and pushes if there is no forge token
   TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
   TENANTRY_NOTIFY_URL      a Slack-compatible webhook that is told of failures and recoveries
+  TENANTRY_DASHBOARD_TOKEN opens the dashboard and its API; needed unless they are on loopback or behind a proxy
   TENANTRY_REGISTRY_CONFIG logins for chart repositories and registries, as in Docker's config.json
   TENANTRY_AGE_KEY         decrypts what SOPS has encrypted; the watcher needs it, workers do not
   TENANTRY_SEAL_KEY        seals what is in Redis; one key for a watcher and its workers`;
@@ -65,12 +66,12 @@ function addCommand(
   description: string,
   { options, uses }: { options: Option[]; uses: Record<string, string> },
 ): Command {
-  const command = program.command(name).description(description).setOptionValue('version', program.version());
+  const command = program.command(name).description(description);
   for (const option of [...options, ...commonOptions()]) command.addOption(option);
   return command.addHelpText('after', SECRETS).addHelpText('after', examples(uses));
 }
 
-function watcherOptions(): Option[] {
+export function watcherOptions(): Option[] {
   return [
     flag('--repo <url>', 'the git repository').makeOptionMandatory(),
     flag('--branch <name>', "the branch to follow; without it, the remote's default"),
@@ -83,6 +84,8 @@ function watcherOptions(): Option[] {
       .argParser(toAddress)
       .default(toAddress(DEFAULT_LISTEN), DEFAULT_LISTEN),
     flag('--public-url <url>', 'where people reach the dashboard, for links to it').argParser(toPublicUrl),
+    flag('--trusted-proxy <ranges>', 'the addresses of a proxy that signs people in, such as 10.0.0.0/24, with commas'),
+    flag('--proxy-user-header <name>', 'the header in which that proxy names the user'),
   ];
 }
 
@@ -90,7 +93,7 @@ function sharedRedisOption(): Option {
   return flag('--redis <url>', 'the Redis that the watcher and its workers share').makeOptionMandatory();
 }
 
-function commonOptions(): Option[] {
+export function commonOptions(): Option[] {
   return [
     ...forgeOptions(),
     kubeconfigOption(),

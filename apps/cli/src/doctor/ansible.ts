@@ -1,0 +1,43 @@
+import { type AnsibleFacts, inspectAnsible } from '@tenantry/ansible';
+import type { Catalog } from '@tenantry/model';
+import { type Check, failed, ok, unlessUnused, type Verdict, warning } from './check.ts';
+import type { Visit } from './visit.ts';
+
+export async function checkAnsible({ flags, env, has, check }: Visit, catalog: Catalog | undefined): Promise<Check[]> {
+  const types = catalog && new Set(Array.from(catalog.units.values(), ({ type }) => type));
+  // A worker that is told to take Ansible's queues has no other use.
+  const used = flags.queues === undefined ? types && (types.has('play') || types.has('watch')) : true;
+  const ansible = await check('ansible', 'check that "ansible-playbook --version" runs', async (signal) => {
+    const facts = await inspectAnsible(env, signal);
+    return ok(`ansible-core ${facts.version}`, facts);
+  });
+  const { found } = ansible;
+  if (!found) return [unlessUnused(ansible, used, 'plays and watches')];
+
+  const checks: Check[] = [
+    ansible,
+    { name: 'kubernetes.core', ...collectionVerdict(found) },
+    { name: 'python-kubernetes', ...libraryVerdict(found) },
+  ];
+  if (has('check') && catalog?.instance?.plays.lint) {
+    const fix = 'install it, for example with "pip install ansible-lint"';
+    const verdict = found.hasLint ? ok('on PATH') : failed('not on PATH, and tenantry.yaml has plays.lint', fix);
+    checks.push({ name: 'ansible-lint', ...verdict });
+  }
+  return checks;
+}
+
+/** A play may do without it, or bring its own in requirements.yml. */
+function collectionVerdict({ kubernetesCore }: AnsibleFacts): Verdict {
+  if (kubernetesCore) return ok(kubernetesCore);
+  const fix = 'run "ansible-galaxy collection install kubernetes.core"';
+  return warning('not installed; plays and watches that reach the cluster need it', fix);
+}
+
+function libraryVerdict({ python, libraries }: AnsibleFacts): Verdict {
+  const entries = Object.entries(libraries);
+  const missing = entries.filter(([, version]) => !version).map(([name]) => name);
+  if (missing.length === 0) return ok(entries.map((entry) => entry.join(' ')).join(', '));
+  const fix = `run "${python} -m pip install ${missing.join(' ')}"`;
+  return warning(`Ansible's Python lacks ${missing.join(' and ')}, which kubernetes.core needs`, fix);
+}

@@ -1,0 +1,64 @@
+import { type ApiIndex, type Cluster, openCluster, whoAmI } from '@tenantry/kube';
+import { TENANT_TYPE } from '@tenantry/model';
+import { type Check, failed, foundBy, isOlder, ok, type Verdict, warning } from './check.ts';
+import { checkRights, lackedAmong } from './rights.ts';
+import type { Visit } from './visit.ts';
+
+/** Older servers drop a misspelt field without a word. */
+const STRICT_SINCE = '1.25';
+const REACH_FIX = 'check --kubeconfig and --context, and that "kubectl version" reaches the cluster from here';
+const CRDS = [
+  { name: 'units.tenantry.dev', apiVersion: 'tenantry.dev/v1alpha1', kind: 'Unit' },
+  { name: 'instances.tenantry.dev', apiVersion: 'tenantry.dev/v1alpha1', kind: 'Instance' },
+  { name: 'tenantnamespaces.miscscripts.pnnl.gov', ...TENANT_TYPE },
+];
+
+interface Reached {
+  cluster: Cluster;
+  apis: ApiIndex;
+}
+
+export async function checkCluster(visit: Visit): Promise<Check[]> {
+  const { has, check } = visit;
+  if (!has('watcher', 'apply', 'run')) return [];
+  const reached = await check('cluster', REACH_FIX, () => reach(visit));
+  const others = await Promise.all([
+    check('crds', REACH_FIX, () => checkCrds(visit, foundBy(reached))),
+    check('rights', REACH_FIX, () => checkRights(foundBy(reached).cluster, has)),
+  ]);
+  return [reached, ...others];
+}
+
+async function reach({ flags, env, network, scope }: Visit): Promise<Verdict<Reached>> {
+  const { kubeconfig, context } = flags;
+  const cluster = scope.use(await openCluster({ kubeconfig, context, env, network: foundBy(network) }));
+  const [apis, user] = await Promise.all([cluster.discovery.current(), whoAmI(cluster.client)]);
+  const { kubeVersion, partial } = apis.capabilities;
+  const seen = `Kubernetes ${kubeVersion} at ${cluster.client.server}${user ? `, as ${user}` : ''}`;
+  const verdict = isOlder(kubeVersion, STRICT_SINCE)
+    ? warning(`${seen}, does not refuse unknown fields`, `upgrade it to ${STRICT_SINCE} or later`)
+    : partial
+      ? warning(
+          `${seen}, but an API group does not answer`,
+          'repair the one that "kubectl get apiservices" shows False',
+        )
+      : ok(seen);
+  return { ...verdict, found: { cluster, apis } };
+}
+
+async function checkCrds({ has }: Visit, { cluster, apis }: Reached): Promise<Verdict<never>> {
+  const names = CRDS.filter((crd) => apis.lookup(crd).status !== 'served').map(({ name }) => name);
+  if (names.length === 0) return ok('installed');
+  const missing = `not installed: ${names.join(', ')}`;
+  if (!has('watcher')) return warning(missing, 'start the watcher, which installs them');
+  const resource = 'customresourcedefinitions.apiextensions.k8s.io';
+  const lacked = await lackedAmong(
+    cluster,
+    names.map((name) => ({ verbs: ['create', 'patch'], resource, name })),
+  );
+  if (lacked.length === 0) return ok('the watcher installs those that are missing when it starts');
+  return failed(
+    `${missing}, and this user may not install them`,
+    "have an administrator apply Tenantry's manifests/crds",
+  );
+}

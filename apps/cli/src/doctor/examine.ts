@@ -1,0 +1,66 @@
+import { type Environment, redactor, UsageError } from '@tenantry/model';
+import { createNetwork } from '@tenantry/net';
+import { readNotifyUrl, secretsOfNotifyUrl } from '../notify-url.ts';
+import { parseQueues } from '../queues.ts';
+import type { Scope } from '../scope.ts';
+import { passwordOf, readSecret } from '../secrets.ts';
+import { type Check, createChecker, ok } from './check.ts';
+import { checkCluster } from './cluster.ts';
+import { checkRedis } from './redis.ts';
+import { checkRemote } from './remote.ts';
+import { checkSettings } from './settings.ts';
+import { checkTools } from './tools.ts';
+import type { DoctorFlags, Part, Visit } from './visit.ts';
+
+const SECRETS = ['FORGE_TOKEN', 'GIT_TOKEN', 'GITHUB_APP_KEY', 'WEBHOOK_SECRET', 'SEAL_KEY', 'AGE_KEY'];
+
+/** Runs every check that the role needs. They only read, and what they say holds no secret. */
+export async function examine(flags: DoctorFlags, env: NodeJS.ProcessEnv, scope: Scope): Promise<Check[]> {
+  const role = flags.role ?? (flags.queues === undefined ? 'serve' : 'worker');
+  if (role !== 'worker' && flags.queues !== undefined) throw new UsageError('--queues goes only with --role worker');
+  const parts = new Set<Part>(role === 'watcher' ? [] : parseQueues(flags.queues));
+  if (role !== 'worker') parts.add('watcher');
+
+  const check = createChecker(flags.timeout, scope.signal, redactor(secretsIn(flags, env)));
+  const network = await check('network', 'check --ca-file and HTTPS_PROXY', () => {
+    const opened = scope.use(createNetwork({ env, caFile: flags.caFile }));
+    return ok('the proxy and certificate settings can be read', opened);
+  });
+  const visit: Visit = {
+    flags,
+    env,
+    role,
+    check,
+    network,
+    scope,
+    has: (...some) => some.some((one) => parts.has(one)),
+  };
+
+  const remote = checkRemote(visit);
+  const groups = await Promise.all([
+    // The repository says which tools are needed.
+    remote.then(({ catalog }) => checkTools(visit, catalog)),
+    checkCluster(visit),
+    checkRedis(visit),
+    remote.then(({ checks }) => checks),
+    checkSettings(visit),
+  ]);
+  return [network, ...groups.flat()].map(({ name, status, message, fix }) => ({ name, status, message, fix }));
+}
+
+function secretsIn({ repo, forgeUrl, redis }: DoctorFlags, env: Environment): string[] {
+  return [
+    ...SECRETS.map((name) => ifReadable(() => readSecret(env, `TENANTRY_${name}`))),
+    ...secretsOfNotifyUrl(ifReadable(() => readNotifyUrl(env))),
+    ...[repo, forgeUrl, redis].map(passwordOf),
+  ].filter((secret) => secret !== undefined);
+}
+
+/** The check that needs it tells why it is not. */
+function ifReadable<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

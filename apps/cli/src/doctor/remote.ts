@@ -1,0 +1,110 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createCatalogReader } from '@tenantry/catalog';
+import type { Forge } from '@tenantry/forge';
+import { openRepository, type Repository, type RepositoryOptions } from '@tenantry/git';
+import { type Catalog, count, isError, summarize, type Tree } from '@tenantry/model';
+import { connect } from '@tenantry/service';
+import { forgeCredentials } from '../forge-options.ts';
+import { readSecret } from '../secrets.ts';
+import { type Check, failed, foundBy, ok, type Verdict, warning } from './check.ts';
+import type { Visit } from './visit.ts';
+
+const GIT_FIX = 'check --repo, and that "git ls-remote" reaches it from here';
+const FORGE_FIX = "check --forge-url and TENANTRY_FORGE_TOKEN, and the token's scopes";
+
+type Token = RepositoryOptions['token'];
+
+interface Tip {
+  branch: string;
+  tree: Tree;
+}
+
+/** Git, the forge, and what the branch holds. */
+export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; catalog?: Catalog }> {
+  const { flags, env, role, has, check, network } = visit;
+  const { repo, forge: name, forgeUrl } = flags;
+  if (!has('watcher', 'report')) return { checks: [] };
+  if (repo === undefined) {
+    const judge = role === 'watcher' ? failed : warning;
+    const verdict = judge(
+      'no repository is named, so git and the forge are not checked',
+      'give --repo, or TENANTRY_REPO',
+    );
+    return { checks: [{ name: 'git-fetch', ...verdict }] };
+  }
+
+  const login = await check('forge', FORGE_FIX, async (signal) => {
+    const access = { credentials: forgeCredentials(env), gitToken: readSecret(env, 'TENANTRY_GIT_TOKEN') };
+    const remote = await connect({ network: foundBy(network) }, repo, { ...access, forge: name, forgeUrl }, signal);
+    const verdict = remote.forge
+      ? ok('found')
+      : access.credentials
+        ? warning('the repository is on no known forge, so pull requests are off', 'give --forge and --forge-url')
+        : warning('there is no forge token, so pull requests are off', 'set TENANTRY_FORGE_TOKEN');
+    return { ...verdict, found: remote };
+  });
+  /** Git may well work while the forge's API does not. */
+  function tokenTo(use: 'fetchToken' | 'pushToken'): Token {
+    if (login.found) return login.found[use];
+    const [git, forge] = [readSecret(env, 'TENANTRY_GIT_TOKEN'), readSecret(env, 'TENANTRY_FORGE_TOKEN')];
+    return use === 'fetchToken' ? (git ?? forge) : (forge ?? git);
+  }
+
+  async function askToPush(url: string): Promise<Verdict<never>> {
+    await (await openClone(visit, url, tokenTo('pushToken'))).checkPush();
+    return ok('the remote would take a push; nothing was sent');
+  }
+
+  // A watcher pushes only reverts, which need a forge.
+  const pushes = has('report') || login.found?.forge !== undefined;
+  const push = Promise.all(pushes ? [check('git-push', GIT_FIX, () => askToPush(repo))] : []);
+  if (!has('watcher')) return { checks: [...(await push), ...(login.status === 'failed' ? [login] : [])] };
+
+  const tip = await check('git-fetch', GIT_FIX, async () => {
+    return fetchTip(await openClone(visit, repo, tokenTo('fetchToken')), flags.branch);
+  });
+  const forge = login.found?.forge;
+  const [content, api] = await Promise.all([
+    check('repository', 'run "tenantry check" on it', () => readCatalog(visit, foundBy(tip).tree)),
+    forge ? check('forge', FORGE_FIX, () => askForge(forge, tip.found)) : login,
+  ]);
+  return { checks: [tip, ...(await push), content, api], catalog: content.found };
+}
+
+/** In a temporary directory, so that the service's own clones are left alone. */
+async function openClone({ env, network, scope }: Visit, url: string, token: Token): Promise<Repository> {
+  const options = { url, token, env, network: foundBy(network) };
+  const directory = await mkdtemp(join(tmpdir(), 'tenantry-doctor-'));
+  scope.use({ close: () => rm(directory, { recursive: true, force: true }) });
+  return scope.use(await openRepository({ ...options, directory }));
+}
+
+async function fetchTip(repository: Repository, named: string | undefined): Promise<Verdict<Tip>> {
+  const branch = named ?? (await repository.defaultBranch());
+  if (!(await repository.remoteTip(branch))) return failed(`there is no branch "${branch}"`, 'check --branch');
+  const tree = await repository.tree(await repository.fetch(`refs/heads/${branch}`));
+  return ok(`${branch} is at ${tree.revision.slice(0, 7)}`, { branch, tree });
+}
+
+async function readCatalog({ flags, env }: Visit, tree: Tree): Promise<Verdict<Catalog>> {
+  const catalog = await createCatalogReader({ env }).read(tree, flags.path ?? '.');
+  const { instance, units, diagnostics } = catalog;
+  const errors = diagnostics.filter(isError);
+  if (instance && errors.length === 0)
+    return ok(`instance ${instance.name}, with ${count(units.size, 'unit')}`, catalog);
+  const fix = instance
+    ? 'correct the files; "tenantry check" lists every error'
+    : 'add or correct tenantry.yaml, or name its directory with --path';
+  return { ...failed(summarize(errors) || 'the branch has no tenantry.yaml', fix), found: instance && catalog };
+}
+
+/** Reads one of each thing that the watcher reads, as each takes a scope of its own. */
+async function askForge(forge: Forge, tip: Tip | undefined): Promise<Verdict<never>> {
+  const branch = tip?.branch ?? 'main';
+  const pull = (await forge.listPulls('open', branch))[0] ?? (await forge.listPulls('merged', branch))[0];
+  if (!tip) return ok('the token reads pull requests');
+  await Promise.all([forge.listStatuses(tip.tree.revision), pull && forge.listComments(pull.number)]);
+  return ok(`the token reads pull requests${pull ? ', comments' : ''} and commit statuses`);
+}
