@@ -14,9 +14,9 @@ export interface TypeFault {
 }
 
 const OWN_GROUP = 'tenantry.dev';
-const OWN_VERSION = 'tenantry.dev/v1alpha1';
-const OWN_KINDS = ['Release', 'Play'];
-const ANSIBLEEE = { apiVersion: 'ansibleee.openstack.org/v1beta1', kind: 'OpenStackAnsibleEE' };
+export const OWN_VERSION = 'tenantry.dev/v1alpha1';
+export const OWN_KINDS = ['Release', 'Play'];
+export const ANSIBLEEE = { apiVersion: 'ansibleee.openstack.org/v1beta1', kind: 'OpenStackAnsibleEE' };
 const RECORDS = ['Unit', 'Instance'];
 
 /** What an object of this type is to the catalog. */

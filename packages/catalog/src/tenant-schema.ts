@@ -13,7 +13,7 @@ import { FLAVOR_KIND, type Role, TENANT_GROUP } from './kinds.ts';
 import { refusedKey, strictMap, validate } from './validate.ts';
 
 /** Helm's limit for a release name. It leaves room for `-admin` in a namespace's 63 characters. */
-const LONGEST_NAME = 53;
+export const LONGEST_NAME = 53;
 
 const any = z.unknown().optional();
 const misspeltFlavorRef = refusedKey('is unknown; did you mean "flavorRef"?');
@@ -32,24 +32,29 @@ export const head = {
   }),
 };
 
-const Flavor = strictMap({ ...head, spec: z.looseObject({}).nullish() });
+export const Flavor = strictMap({
+  ...head,
+  spec: z.looseObject({}).nullish().describe('Helm values that the tenants of this flavor share.'),
+});
 
-const Tenant = strictMap({
+export const Tenant = strictMap({
   ...head,
   spec: z
     .looseObject({
       flavorRef: z
         .looseObject({
-          name: z.string(),
-          kind: z.literal(FLAVOR_KIND).nullish(),
-          group: z.literal(TENANT_GROUP).nullish(),
+          name: z.string().describe('The name of a TenantNamespaceFlavor.'),
+          kind: z.literal(FLAVOR_KIND).nullish().describe('May be left out.'),
+          group: z.literal(TENANT_GROUP).nullish().describe('May be left out.'),
         })
-        .nullish(),
+        .nullish()
+        .describe('The flavor whose values this tenant starts from.'),
       // All other keys are the chart's, and not every chart has a schema that would catch these.
       flavourRef: misspeltFlavorRef,
       flavorref: misspeltFlavorRef,
     })
-    .nullish(),
+    .nullish()
+    .describe("Helm values. They win over the flavor's: maps merge, lists are replaced, and null removes a value."),
 });
 
 /** What is wrong with a tenant or a flavor, taken alone. */

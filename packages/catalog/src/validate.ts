@@ -20,7 +20,12 @@ const TYPE_NAMES: Partial<Record<string, string>> = {
 };
 
 /** Users' own data, kept as it is: zod's maps would drop a key named `__proto__`. */
-export const dataMap = z.custom<JsonObject>(isJsonObject, 'must be a map');
+export const dataMap = z.custom<JsonObject>(isJsonObject, 'must be a map').meta({ type: 'object' });
+
+/** Tells a JSON Schema the form that a refinement checks. Editors show the rule in place of the pattern. */
+export function form(pattern: RegExp | string, rule: string): z.GlobalMeta {
+  return { pattern: typeof pattern === 'string' ? pattern : pattern.source, patternErrorMessage: `It ${rule}.` };
+}
 
 /** A map that refuses other keys. Its issue carries the keys it knows, which zod leaves out, for `validate`. */
 export function strictMap<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -30,7 +35,10 @@ export function strictMap<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObjec
 
 /** A key that gets its own explanation, and is never suggested. */
 export function refusedKey(reason: string): z.ZodOptional<z.ZodNever> {
-  return z.never({ error: reason }).optional();
+  return z
+    .never({ error: reason })
+    .meta({ errorMessage: `This key ${reason}`, doNotSuggest: true })
+    .optional();
 }
 
 function isRefused(schema: unknown): boolean {

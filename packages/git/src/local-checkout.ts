@@ -10,7 +10,7 @@ export function resolveInCheckout(directory: string, name: string): Promise<stri
   return askGit(directory, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]);
 }
 
-function askGit(cwd: string, args: readonly string[]): Promise<string | undefined> {
+export function askGit(cwd: string, args: readonly string[]): Promise<string | undefined> {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TENANTRY_')));
   return new Promise((resolve) => {
     execFile('git', args, { cwd, env }, (error, stdout) => resolve(error ? undefined : stdout.trim()));

@@ -36,7 +36,7 @@ export interface ChartAccess {
   allowHosts: readonly string[];
 }
 
-const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?$/;
+export const EXACT_VERSION = /^v?\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?$/;
 
 export function isExactVersion(version: string): boolean {
   return version.length <= 128 && EXACT_VERSION.test(version);

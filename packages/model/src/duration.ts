@@ -1,6 +1,9 @@
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)(ms|[smhd])/gy;
 
+/** What `parseDuration` takes, for a JSON Schema. */
+export const DURATION_PATTERN = `^(?:0|(?:${PART.source})+)$`;
+
 /** Reads `90s`, `1h30m` or `7d` as milliseconds. */
 export function parseDuration(text: string): number | undefined {
   if (text === '0') return 0;

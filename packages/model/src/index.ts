@@ -10,7 +10,7 @@ export type {
 } from './ansible.ts';
 export type { Capabilities } from './capabilities.ts';
 export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
-export { isExactVersion, versionsWithin } from './chart.ts';
+export { EXACT_VERSION, isExactVersion, versionsWithin } from './chart.ts';
 export type { ChartAccess, ChartPull, ChartReference, ChartSource } from './chart.ts';
 export {
   describeLocation,
@@ -24,7 +24,7 @@ export {
 } from './diagnostic.ts';
 export type { Diagnostic, SourceLocation } from './diagnostic.ts';
 export { describeDrift, type Drift, DRIFT_OUTCOMES, type DriftEdit, type DriftFinding, isStanding } from './drift.ts';
-export { formatDuration, parseDuration } from './duration.ts';
+export { DURATION_PATTERN, formatDuration, parseDuration } from './duration.ts';
 export type { Environment } from './environment.ts';
 export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
@@ -45,8 +45,8 @@ export {
 export type { Json, JsonObject, ValuePath } from './json.ts';
 export type { KustomizeRelease } from './kustomize.ts';
 export { inMebibytes, LIMITS } from './limits.ts';
-export { manifestsOf, objectDocumentsOf } from './manifest.ts';
-export { DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
+export { manifestsOf, objectDocumentsOf, SERVER_METADATA } from './manifest.ts';
+export { DNS_LABEL, DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
 export {
   Annotation,
   INSTANCE_LABEL,
@@ -70,7 +70,7 @@ export {
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export type { Preview } from './preview.ts';
 export { redact, redactor } from './redact.ts';
-export { credentialsAmong, leavesOf, secretsAmong, secretValuesOf } from './secret-values.ts';
+export { credentialsAmong, isSuspectKey, leavesOf, secretsAmong, secretValuesOf } from './secret-values.ts';
 export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
 export type {
   ChartRelease,
@@ -95,6 +95,7 @@ export {
   withoutSopsMetadata,
 } from './sops.ts';
 export { clip, compareText, count, unicodeEscape, yamlSafeJson } from './text.ts';
+export { timestampOf } from './timestamp.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';

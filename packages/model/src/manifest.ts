@@ -6,7 +6,7 @@ import { encryptedTypeOf } from './sops.ts';
 import type { YamlDocument } from './yaml/read.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const SERVER_METADATA = new Set([
+export const SERVER_METADATA: ReadonlySet<string> = new Set([
   'uid',
   'resourceVersion',
   'creationTimestamp',

@@ -1,3 +1,6 @@
+export { builtinValuesSchema } from './chart/builtin.ts';
+export { Helm } from './helm/helm.ts';
+export { Programs } from './programs.ts';
 export { createRenderer } from './renderer.ts';
 export type {
   FinishedRender,
@@ -9,3 +12,4 @@ export type {
   RenderOutcome,
   TenantAddress,
 } from './renderer-types.ts';
+export { readAgeKey } from './sops/key.ts';

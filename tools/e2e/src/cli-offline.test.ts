@@ -100,7 +100,7 @@ describe('check and render', () => {
     const repository = await starterRepository();
     const tenant = await readFile(join(repository.dir, 'tenants/example.yaml'), 'utf8');
     await repository.write({ 'tenants/example.yaml': tenant.replace('name: small', 'name: smal') });
-    const line = /^tenants\/example\.yaml:10:11: error: .*did you mean "small"\? \[unknown-flavor\]$/m;
+    const line = /^tenants\/example\.yaml:11:11: error: .*did you mean "small"\? \[unknown-flavor\]$/m;
 
     expect(await tenantry(['check', repository.dir])).toMatchObject({ code: 1, stdout: expect.stringMatching(line) });
     expect(await tenantry(['render', repository.dir, '-o', 'json'])).toMatchObject({

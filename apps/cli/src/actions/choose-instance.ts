@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { decodeText, readYaml, textAt, UsageError } from '@tenantry/model';
+import { decodeText, type Json, readYaml, textAt, UsageError } from '@tenantry/model';
 
 export interface InstanceOptions {
   instance?: string;
@@ -28,8 +28,13 @@ function requireNameIn(directory: string): string {
 }
 
 function nameIn(directory: string): string | undefined {
+  return textAt(settingsIn(directory), 'name');
+}
+
+/** A directory's `tenantry.yaml` as it is written, unchecked. */
+export function settingsIn(directory: string): Json | undefined {
   const file = join(directory, 'tenantry.yaml');
   if (!existsSync(file)) return undefined;
   const { documents } = readYaml(decodeText(readFileSync(file)) ?? '', { file, duplicateKeys: 'error' });
-  return textAt(documents[0]?.value, 'name');
+  return documents[0]?.value;
 }

@@ -3,15 +3,17 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { DNS_LABEL_RULE, isDnsLabel, UsageError } from '@tenantry/model';
 import { oneLine } from '@tenantry/report';
+import { schemaFiles, VSCODE_SETTINGS, vscodeSettings } from './editor-files.ts';
 import { starterFiles } from './starter-files.ts';
 
 export async function init(directory: string, name = nameAfter(directory)): Promise<void> {
   if (!isDnsLabel(name)) throw new UsageError(`the name "${name}" must be ${DNS_LABEL_RULE}`);
-  const files = starterFiles(name);
+  const editorFiles = new Map([...schemaFiles(), [VSCODE_SETTINGS, vscodeSettings()]]);
+  const files = new Map([...starterFiles(name), ...editorFiles]);
   const taken = [...files.keys()].filter((path) => lstatSync(join(directory, path), { throwIfNoEntry: false }));
 
-  // A forge starts a repository with a README, and nothing depends on ours.
-  const conflict = taken.find((path) => path !== 'README.md');
+  // A forge starts a repository with a README, and nothing depends on ours, or on what is for editors.
+  const conflict = taken.find((path) => path !== 'README.md' && !editorFiles.has(path));
   if (conflict) throw new UsageError(`${join(directory, conflict)} exists already, so nothing was written`);
 
   const lines: string[] = [];

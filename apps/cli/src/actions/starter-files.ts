@@ -1,4 +1,5 @@
 import { writeYaml } from '@tenantry/model';
+import { modeline } from './editor-files.ts';
 
 const FLAVOR = `# A flavor holds the values that many tenants share.
 apiVersion: miscscripts.pnnl.gov/v1beta1
@@ -58,18 +59,20 @@ Tenantry keeps a cluster equal to this directory.
 | \`flavors/\` | values that tenants share |
 | \`tenants/\` | one file per tenant: copy one to add another |
 | \`manifests/\` | plain Kubernetes objects |
+| \`.tenantry/\` | schemas for your editor; \`tenantry schema --write\` renews them |
 
 \`\`\`sh
 tenantry check    # validate, with no cluster
 tenantry diff     # see what would change
 tenantry apply    # make the cluster match
 tenantry status   # list the units
+tenantry explain tenant/example
 \`\`\`
 `;
   return new Map([
-    ['tenantry.yaml', settings],
-    ['flavors/small.yaml', FLAVOR],
-    ['tenants/example.yaml', TENANT],
+    ['tenantry.yaml', modeline('.', 'tenantry') + settings],
+    ['flavors/small.yaml', modeline('..', 'objects') + FLAVOR],
+    ['tenants/example.yaml', modeline('..', 'objects') + TENANT],
     ['manifests/welcome.yaml', MANIFEST],
     ['README.md', readme],
   ]);

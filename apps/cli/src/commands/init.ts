@@ -6,7 +6,9 @@ export function addInitCommand(program: Command): void {
   program
     .command('init')
     .summary('write a small working repository')
-    .description('Writes a small working repository: a flavor, a tenant and a manifest. Overwrites nothing.')
+    .description(
+      'Writes a small working repository: a flavor, a tenant, a manifest and schemas for editors. Overwrites nothing.',
+    )
     .argument('[dir]', 'where to write it', '.')
     .addOption(flag('--name <name>', "the instance's name; without it, the directory's"))
     .addHelpText(

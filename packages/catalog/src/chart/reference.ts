@@ -1,6 +1,6 @@
-import { type ChartReference, isExactVersion, isJsonObject } from '@tenantry/model';
+import { type ChartReference, EXACT_VERSION, isExactVersion, isJsonObject } from '@tenantry/model';
 import * as z from 'zod';
-import { strictMap } from '../validate.ts';
+import { form, strictMap } from '../validate.ts';
 
 const MANIFEST_DIGEST = /^sha256:[0-9a-f]{64}$/;
 const OCI_PATH = /^(?:\/[a-z0-9]+(?:[._-]+[a-z0-9]+)*)*$/;
@@ -33,14 +33,21 @@ const VERSION_RULE = `must be ${EXACT_RULE}`;
 const NAME_RULE = 'must be the name of a chart: letters, digits, ".", "_" and "-"';
 
 const referenceMap = strictMap({
-  repo: z.string('must be a URL').transform((written, context) => {
-    const parsed = parseRepo(written);
-    if ('repo' in parsed) return parsed.repo;
-    context.addIssue(parsed.fault);
-    return z.NEVER;
-  }),
-  name: z.string(NAME_RULE).regex(CHART_NAME, NAME_RULE),
-  version: z.string(VERSION_RULE),
+  repo: z
+    .string('must be a URL')
+    .meta(form(/^(?:https?|oci):\/\/[^/@]+(?:\/|$)/, 'must start with https://, http:// or oci://, and hold no login'))
+    .transform((written, context) => {
+      const parsed = parseRepo(written);
+      if ('repo' in parsed) return parsed.repo;
+      context.addIssue(parsed.fault);
+      return z.NEVER;
+    })
+    .describe('The URL of a chart repository or an OCI registry.'),
+  name: z.string(NAME_RULE).regex(CHART_NAME, NAME_RULE).describe("The chart's name."),
+  version: z
+    .string(VERSION_RULE)
+    .meta(form(`${EXACT_VERSION.source}|${MANIFEST_DIGEST.source}`, VERSION_RULE))
+    .describe('An exact version, or the digest of an OCI manifest.'),
 }).refine(
   ({ repo, version }) => isExactVersion(version) || (repo.startsWith('oci:') && MANIFEST_DIGEST.test(version)),
   {
@@ -48,6 +55,15 @@ const referenceMap = strictMap({
     error: VERSION_RULE,
   },
 );
+
+/** The forms that `chart` tells apart by hand, for the sake of its messages. */
+export const chartForms = z.union([
+  z
+    .string()
+    .min(1)
+    .meta(form(/^(?!.*:\/\/)|^oci:\/\/.+\/[^/]+[:@][^/]+$/, `must be ${FORMS}`)),
+  referenceMap,
+]);
 
 /** A `chart` as it is written, wherever that is: a path, or a reference. */
 export const chart = z.unknown().transform((written, context): string | ChartReference => {
@@ -82,7 +98,7 @@ function parseOciReference(written: string): ChartReference | string {
 export const allowedHost = z
   .string()
   .regex(
-    /^(?:(?:\*\.)?[a-z0-9][a-z0-9._-]*|\[[0-9a-f:]+\])(?::\d{1,5})?$/i,
+    /^(?:(?:\*\.)?[A-Za-z0-9][\w.-]*|\[[0-9A-Fa-f:]+\])(?::\d{1,5})?$/,
     'must be a host such as charts.example.org, registry.example.org:5000 or *.example.org',
   )
   .transform((host) => host.toLowerCase().replace(/:443$/, ''));

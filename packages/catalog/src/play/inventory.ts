@@ -1,17 +1,9 @@
-import {
-  type Diagnostic,
-  errorAt,
-  isDnsLabel,
-  isJsonObject,
-  type PlaySpec,
-  stringifyJson,
-  valueAt,
-} from '@tenantry/model';
+import { type Diagnostic, errorAt, isJsonObject, type PlaySpec, stringifyJson, valueAt } from '@tenantry/model';
 import * as z from 'zod';
 import type { Contents } from '../ansible/contents.ts';
 import type { Definition } from '../parse-file.ts';
-import { strictMap, validate } from '../validate.ts';
-import { SecretInventory } from './schema.ts';
+import { validate } from '../validate.ts';
+import { ClusterInventory, SecretInventory } from './schema.ts';
 
 interface Inventory {
   inventory?: PlaySpec['inventory'];
@@ -21,14 +13,7 @@ interface Inventory {
 }
 
 const InSecret = z.object({ spec: z.object({ inventory: SecretInventory }) });
-const OfCluster = z.object({
-  spec: z.object({
-    inventory: strictMap({
-      cluster: z.literal(true),
-      namespaces: z.array(z.string().refine(isDnsLabel, 'must be the name of a namespace')).default([]),
-    }),
-  }),
-});
+const OfCluster = z.object({ spec: z.object({ inventory: ClusterInventory }) });
 
 export async function readInventory(definition: Definition, namespace: string, contents: Contents): Promise<Inventory> {
   const { manifest, locate } = definition;

@@ -10,7 +10,7 @@ import * as z from 'zod';
 import { objectName } from '../ansible/names.ts';
 import { chart } from '../chart/reference.ts';
 import { duration } from '../settings-schema.ts';
-import { dataMap, strictMap } from '../validate.ts';
+import { dataMap, form, strictMap } from '../validate.ts';
 import { directoryOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 import { readValuesFiles } from './values-files.ts';
 
@@ -21,30 +21,38 @@ const UNESCAPED_DOT = /(?<!\\)\./;
 
 const targetPath = z
   .string()
+  .meta(form(/^[^.[][^[]*$/, 'must be keys with dots between them, and cannot lead into a list'))
   .refine((text) => !text.includes('['), 'cannot lead into a list; put the whole list in a key of YAML values')
   .transform((text) => text.split(UNESCAPED_DOT).map((step) => step.replaceAll('\\.', '.')))
   .refine((steps) => !steps.includes(''), 'must be keys with dots between them, such as auth.password');
 
 const reference = strictMap({
-  kind: z.enum(['Secret', 'ConfigMap']),
-  name: objectName,
+  kind: z.enum(['Secret', 'ConfigMap']).describe("The kind of the object, which is in the release's namespace."),
+  name: objectName.describe('Its name.'),
   key: z
     .string()
     .regex(/^[\w.-]+$/, 'must be letters, digits, "-", "_" and "."')
-    .default('values.yaml'),
-  targetPath: targetPath.optional(),
-  optional: z.boolean().default(false),
+    .default('values.yaml')
+    .describe('The key to read. It holds a YAML map of values, unless there is a targetPath.'),
+  targetPath: targetPath.optional().describe("The key's text becomes this one value, such as auth.password."),
+  optional: z.boolean().default(false).describe('Go on without it if the object or the key is missing.'),
 });
 
-const ChartSpec = strictMap({
-  chart,
-  values: dataMap.nullish(),
-  valuesFiles: z.array(z.string().min(1, 'cannot be empty')).nullish(),
-  valuesFrom: z.array(reference).nullish(),
-  lookup: z.boolean().default(false),
+export const ChartSpec = strictMap({
+  chart: chart.describe(
+    'A directory relative to this file, oci://host/path/name:version, or a map of repo, name and version.',
+  ),
+  values: dataMap.nullish().describe('Values. They win over valuesFiles and valuesFrom.'),
+  valuesFiles: z
+    .array(z.string().min(1, 'cannot be empty'))
+    .nullish()
+    .describe('Files of values, relative to this file. Later ones win.'),
+  valuesFrom: z.array(reference).nullish().describe('Values from Secrets and ConfigMaps. They win over valuesFiles.'),
+  lookup: z.boolean().default(false).describe('Lets the chart read the cluster.'),
   hookTimeout: duration
     .refine((ms) => ms >= 1000 && ms <= LONGEST_HOOK_TIMEOUT_MS, 'must be from 1s to 24h')
-    .optional(),
+    .optional()
+    .describe('How long each hook may take, from 1s to 24h. Default: 5m.'),
 });
 
 const digestOfValues = memoized(digestOf);

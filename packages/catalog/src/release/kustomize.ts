@@ -5,8 +5,11 @@ import { strictMap } from '../validate.ts';
 import { KustomizeGraph } from './kustomize-graph.ts';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 
-const KustomizeSpec = strictMap({
-  kustomize: z.string().regex(/^\.\.?(?:\/|$)/, 'must be a directory of this repository, such as ./overlays/prod'),
+export const KustomizeSpec = strictMap({
+  kustomize: z
+    .string()
+    .regex(/^\.\.?(?:\/|$)/, 'must be a directory of this repository, such as ./overlays/prod')
+    .describe('The directory of a kustomization, such as ./overlays/prod.'),
 });
 
 export async function readKustomizeRelease(request: SourceRequest): Promise<SourceReading> {

@@ -17,10 +17,13 @@ import { dataMap, strictMap } from '../validate.ts';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 
 const path = z.string().min(1, 'cannot be empty');
-const TemplateSpec = strictMap({
-  template: path,
-  parameters: dataMap.nullish(),
-  parameterFiles: z.array(path).nullish(),
+export const TemplateSpec = strictMap({
+  template: path.describe('A file that holds one OpenShift Template, relative to this file.'),
+  parameters: dataMap
+    .meta({ additionalProperties: { type: ['string', 'number', 'boolean', 'null'] } })
+    .nullish()
+    .describe('Values by name. Quote what YAML would change, such as 1.10 or no.'),
+  parameterFiles: z.array(path).nullish().describe('Files of NAME=value lines.'),
 });
 
 /** A word of YAML that is not in quotes. */

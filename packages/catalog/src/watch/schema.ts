@@ -1,31 +1,51 @@
 import { isDnsLabel, type ServiceAccountRef, SYSTEM_NAMESPACE, type WatchSpec } from '@tenantry/model';
 import * as z from 'zod';
-import { isDnsName } from '../ansible/names.ts';
+import { DNS_NAME, isDnsName } from '../ansible/names.ts';
 import { duration } from '../settings-schema.ts';
-import { dataMap, refusedKey } from '../validate.ts';
+import { dataMap, form, refusedKey } from '../validate.ts';
 import { withStandIns } from './environment.ts';
 import { compileSelector, qualifiedName, Selector } from './selector.ts';
 import { text } from './text.ts';
 
 const DEFAULT_PERIOD_MS = 10 * 3_600_000;
 const DEFAULT_ARTIFACTS = 20;
+const GROUP_RULE = 'must be an API group such as example.org';
+const KIND = /^[A-Za-z][A-Za-z\d-]*$/;
+const KIND_RULE = 'must be a kind such as ConfigMap';
 
 const flag = z.boolean().nullish();
 
 export const Identity = z.object({
-  group: text.refine((name) => name === '' || isDnsName(name), 'must be an API group such as example.org').nullish(),
-  kind: text.refine((name) => /^[a-z][a-z\d-]*$/i.test(name), 'must be a kind such as ConfigMap'),
+  group: text
+    .refine((name) => name === '' || isDnsName(name), GROUP_RULE)
+    .meta(form(`^$|${DNS_NAME.source}`, GROUP_RULE))
+    .nullish()
+    .describe('The API group. Default: the core API.'),
+  kind: text
+    .refine((name) => KIND.test(name), KIND_RULE)
+    .meta(form(KIND, KIND_RULE))
+    .describe('The kind, such as Website.'),
 });
 
 export const Kind = Identity.extend({
-  version: text.refine((name) => isDnsLabel(withStandIns(name)), 'must be a version such as v1 or v1alpha1'),
+  version: text
+    .refine((name) => isDnsLabel(withStandIns(name)), 'must be a version such as v1 or v1alpha1')
+    .describe('The API version, such as v1.'),
 });
 
-export const Content = z.object({ playbook: text.nullish(), role: text.nullish() });
+export const Content = z.object({
+  playbook: text.nullish().describe('A playbook, by its path from this file.'),
+  role: text.nullish().describe('A role in roles/, a path from this file, or namespace.collection.role.'),
+});
 
-export const Home = z.object({ home: z.array(text).optional() });
+export const Home = z.object({
+  home: z.array(text).optional().describe('Paths from this file that a run finds in $HOME.'),
+});
 
-export const Finalizer = Content.extend({ name: qualifiedName, vars: dataMap.nullish() });
+export const Finalizer = Content.extend({
+  name: qualifiedName.describe("The finalizer's name, such as example.org/cleanup."),
+  vars: dataMap.nullish().describe('Further variables for the run on deletion.'),
+});
 
 const serviceAccount = text
   .transform((written): ServiceAccountRef => {
@@ -36,22 +56,41 @@ const serviceAccount = text
 
 export const Entry = Kind.extend({
   ...Content.shape,
-  vars: dataMap.nullish(),
-  reconcilePeriod: duration.refine((ms) => ms === 0 || ms >= 1000, 'must be at least 1s').nullish(),
-  maxRunnerArtifacts: z.int('must be a whole number').min(0, 'cannot be negative').nullish(),
-  manageStatus: flag,
-  watchDependentResources: flag,
-  watchClusterScopedResources: flag,
-  watchAnnotationsChanges: flag,
-  snakeCaseParameters: flag,
-  markUnsafe: flag,
-  selector: Selector.nullish(),
-  blacklist: z.array(Kind).nullish(),
-  finalizer: Finalizer.nullish(),
-  serviceAccountName: serviceAccount.optional(),
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'), text).optional(),
+  vars: dataMap.nullish().describe("Variables for every run. They beat the spec's."),
+  reconcilePeriod: duration
+    .refine((ms) => ms === 0 || ms >= 1000, 'must be at least 1s')
+    .nullish()
+    .describe('How often an object runs when nothing happens. Default: 10h.'),
+  maxRunnerArtifacts: z
+    .int('must be a whole number')
+    .min(0, 'cannot be negative')
+    .nullish()
+    .describe('How many logs are kept for each object. Default: 20.'),
+  manageStatus: flag.describe('Write the conditions Running, Successful and Failure. Default: true.'),
+  watchDependentResources: flag.describe('Run again when what a run has made changes. Default: true.'),
+  watchClusterScopedResources: flag.describe(
+    'Also watch the cluster-scoped dependents of a namespaced object. Default: false.',
+  ),
+  watchAnnotationsChanges: flag.describe('Editing an annotation starts a run. Default: false.'),
+  snakeCaseParameters: flag.describe('pageTitle arrives as page_title. Default: true.'),
+  markUnsafe: flag.describe('Text from the object is never evaluated as Jinja. Default: true.'),
+  selector: Selector.nullish().describe('Only objects with these labels.'),
+  blacklist: z.array(Kind).nullish().describe('Kinds that are not watched as dependents.'),
+  finalizer: Finalizer.nullish().describe('What runs when an object is deleted.'),
+  serviceAccountName: serviceAccount
+    .optional()
+    .describe(
+      "Who the role is to the cluster: namespace/name, or a name in tenantry-system. Default: Tenantry's own rights.",
+    ),
+  env: z
+    .record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'), text)
+    .optional()
+    .describe('Environment variables of a run.'),
   ...Home.shape,
-  injectOwnerRef: z.boolean().optional(),
+  injectOwnerRef: z
+    .boolean()
+    .optional()
+    .describe('With false, what a role creates is neither owned nor watched. Default: true.'),
   chart: refusedKey('makes this a Helm watch, which is not supported yet; give a playbook or a role'),
 });
 

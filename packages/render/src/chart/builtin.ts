@@ -1,5 +1,6 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- ambient types cannot be imported
 /// <reference path="../assets.d.ts" />
+import { type JsonObject, parseJson } from '@tenantry/model';
 import metadata from '../../chart/Chart.yaml?raw';
 import values from '../../chart/values.yaml?raw';
 import schema from '../../chart/values.schema.json?raw';
@@ -32,3 +33,7 @@ export const BUILTIN_CHART: Readonly<Record<string, string>> = {
   'templates/operator-group.yaml': operatorGroup,
   'templates/quota.yaml': quota,
 };
+
+export function builtinValuesSchema(): JsonObject {
+  return parseJson(schema) as JsonObject;
+}

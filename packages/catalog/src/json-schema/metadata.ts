@@ -1,0 +1,71 @@
+import { Annotation, SERVER_METADATA, UNIT_ANNOTATION } from '@tenantry/model';
+import { dnsLabel } from '../settings-schema.ts';
+import { convert, type JsonSchema } from './convert.ts';
+
+const TEXT: JsonSchema = { type: ['string', 'null'] };
+const SWITCH: JsonSchema = { type: 'string', enum: ['true', 'false'] };
+const DROPPED: JsonSchema = { description: 'Ignored: the server owns it.', doNotSuggest: true };
+
+const ANNOTATIONS: Record<keyof typeof Annotation, JsonSchema> = {
+  dependsOn: { ...TEXT, description: 'Units that must be Ready first, separated by commas or spaces.' },
+  suspend: { ...SWITCH, description: 'Leaves the unit as it is.' },
+  prune: { const: 'disabled', description: 'Its objects are not deleted when they leave git.' },
+  ignoreFields: { type: 'string', description: 'Field paths whose values in the cluster are kept.' },
+  replace: { ...SWITCH, description: 'Deletes an object and creates it again when an immutable field changes.' },
+  adopt: { ...SWITCH, description: 'Lets a tenant take over a namespace that it did not make.' },
+  runOnce: { ...SWITCH, description: 'A Job is not interrupted while active, nor repeated once finished.' },
+  generated: { ...SWITCH, description: 'The deletion of a Secret waits for the grace period.' },
+};
+
+export interface KindHead {
+  apiVersion: string;
+  kind: string;
+  /** Where the kind's validator leaves the name to other checks. */
+  name?: JsonSchema;
+  needsNamespace?: boolean;
+}
+
+/** Adds what is checked or dropped of every object before the validator of its kind sees it. */
+export function withHead(schema: JsonSchema, { apiVersion, kind, name, needsNamespace }: KindHead): JsonSchema {
+  const written = schema.properties?.metadata as JsonSchema;
+  const namespace = convert(dnsLabel);
+  const metadata: JsonSchema = {
+    ...written,
+    required: needsNamespace ? ['name', 'namespace'] : ['name'],
+    properties: {
+      ...Object.fromEntries([...SERVER_METADATA].map((key) => [key, DROPPED])),
+      ...written.properties,
+      ...(name && { name }),
+      namespace: needsNamespace ? namespace : { anyOf: [namespace, { enum: ['', null] }] },
+      labels: { type: ['object', 'null'], additionalProperties: TEXT },
+      annotations: annotationsSchema(),
+    },
+  };
+  return {
+    ...schema,
+    title: kind,
+    required: ['apiVersion', 'kind', ...(schema.required ?? [])],
+    properties: {
+      ...schema.properties,
+      apiVersion: { const: apiVersion },
+      kind: { const: kind },
+      metadata,
+      status: DROPPED,
+    },
+  };
+}
+
+function annotationsSchema(): JsonSchema {
+  const known = Object.entries(Annotation).map(
+    ([key, name]) => [name, ANNOTATIONS[key as keyof typeof Annotation]] as const,
+  );
+  const names = [...Object.values(Annotation), UNIT_ANNOTATION].join('|');
+  return {
+    type: ['object', 'null'],
+    properties: Object.fromEntries(known),
+    patternProperties: {
+      [`^(?!(?:${names})$)tenantry\\.dev/`]: { not: {}, errorMessage: 'Tenantry has no such annotation.' },
+    },
+    additionalProperties: TEXT,
+  };
+}
