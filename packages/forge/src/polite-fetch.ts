@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UnreachableError } from '@tenantry/model';
-import { describeNetworkError, type Network } from '@tenantry/net';
+import { describeNetworkError, isRedirect, type Network, readBody } from '@tenantry/net';
 import { AnswerCache, type Answer } from './answer-cache.ts';
 import { ForgeError } from './forge-error.ts';
 import { rateLimitWait } from './rate-limit.ts';
@@ -26,7 +26,7 @@ interface Outgoing {
 
 const MIB = 1024 * 1024;
 const RETRIES = 3;
-const REDIRECTS = 3;
+const MAX_REDIRECTS = 3;
 const LONGEST_PAUSE_MS = 60_000;
 const FIRST_BACKOFF_MS = 250;
 /** Not PUT: GitHub and GitLab merge with it, and a repeat would report a merge that landed as refused. */
@@ -58,14 +58,9 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
         redirect: 'manual',
         signal: AbortSignal.any([signal, deadline.signal]),
       });
-      const chunks: Uint8Array[] = [];
-      let bytes = 0;
-      for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-        bytes += chunk.length;
-        if (bytes > largestBytes) throw new ForgeError(response.status, `more than ${largestBytes} bytes came`);
-        chunks.push(chunk);
-      }
-      return { status: response.status, headers: new Headers([...response.headers]), body: Buffer.concat(chunks) };
+      const received = await readBody(response, largestBytes);
+      if (!received) throw new ForgeError(response.status, `more than ${largestBytes} bytes came`);
+      return { status: response.status, headers: new Headers([...response.headers]), body: received };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ForgeError) throw error;
@@ -87,8 +82,8 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
       }
       const answer = await exchange({ ...request, url });
       const location = answer.headers.get('location');
-      if (location === null || ![301, 302, 303, 307, 308].includes(answer.status)) return answer;
-      if (hops === REDIRECTS || (answer.status < 307 && !isRead(request))) {
+      if (location === null || !isRedirect(answer.status)) return answer;
+      if (hops === MAX_REDIRECTS || (answer.status < 307 && !isRead(request))) {
         throw new ForgeError(answer.status, `${url.pathname} has moved. Use the repository's present URL`);
       }
       url = new URL(location, url);

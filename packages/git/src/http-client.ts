@@ -1,5 +1,5 @@
 import { UnreachableError, UsageError } from '@tenantry/model';
-import { describeNetworkError } from '@tenantry/net';
+import { describeNetworkError, isRedirect } from '@tenantry/net';
 import type { RemoteUrl } from './remote-url.ts';
 import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
 import type { RepositoryOptions } from './types.ts';
@@ -19,7 +19,6 @@ export interface GitResponse {
 export type HttpClient = (request: GitRequest) => Promise<GitResponse>;
 
 const MAX_REDIRECTS = 5;
-const REDIRECTS = [301, 302, 303, 307, 308];
 /** GitHub demands this name for an App's token. Gitea and GitLab take any with an access token. */
 const TOKEN_USERNAME = 'x-access-token';
 
@@ -83,7 +82,7 @@ export function createHttpClient(
       const headers = { ...request.headers, ...(login && isHome(url) && { authorization: login }) };
       const { status, location, ...response } = await exchange(url, { ...request, headers });
       if (status === 200 && response.contentType.startsWith('application/x-git-')) return response;
-      if (!REDIRECTS.includes(status) || !location || !URL.canParse(location, url.href)) {
+      if (!isRedirect(status) || !location || !URL.canParse(location, url.href)) {
         const moved = `it redirects to ${url.origin}, which gets no credentials and answers HTTP ${status}`;
         const pushing = request.url.endsWith('git-receive-pack');
         throw failure(isHome(url) ? describeStatus(status, login !== undefined, pushing) : `${moved}; use the new URL`);

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'n
 import { join } from 'node:path';
 import { listAt, textAt } from '@tenantry/model';
 import type { Archive } from './archive.ts';
-import { sha256Of } from './download.ts';
+import { sha256Of } from './digest.ts';
 
 const BYTES_KEPT = 2 ** 30;
 /** The directory may hold someone else's files too, such as a repository's own `charts/`. */

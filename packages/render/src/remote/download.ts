@@ -1,16 +1,12 @@
-import { createHash } from 'node:crypto';
 import { inMebibytes } from '@tenantry/model';
-import { describeNetworkError, type Network } from '@tenantry/net';
+import { describeNetworkError, isRedirect, type Network, readBody } from '@tenantry/net';
 import { codeOf, FetchFault } from './fault.ts';
 import { hostOf, isLoopback } from './hosts.ts';
 import type { Logins } from './logins.ts';
 
 const MAX_REDIRECTS = 5;
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** A host that kept us waiting is left alone for this many times as long, so that its charts do not each wait. */
 const REST_FACTOR = 4;
-
-type Response = Awaited<ReturnType<Network['fetch']>>;
 
 export interface DownloadOptions {
   network: Pick<Network, 'fetch'>;
@@ -106,7 +102,7 @@ export class Download {
       const { status, headers } = response;
       const body = status === 200 ? await readBody(response, bytes) : Buffer.alloc(0);
       if (!body) throw new FetchFault(`${what} is larger than ${inMebibytes(bytes)}`);
-      const location = REDIRECTS.has(status) ? headers.get('location') : null;
+      const location = isRedirect(status) ? headers.get('location') : null;
       const [challenge, link] = [headers.get('www-authenticate') ?? '', headers.get('link') ?? ''];
       return (
         location ?? { url, status, challenge, link, digest: headers.get('docker-content-digest') ?? undefined, body }
@@ -140,28 +136,6 @@ export function onwardUrl(written: string, from: URL): URL {
     throw new FetchFault(`${hostOf(from)} points to this machine's loopback, which is not followed`);
   }
   return Object.assign(url, { username: '', password: '' });
-}
-
-export function sha256Of(content: Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
-}
-
-/** `expected` is hex, with or without "sha256:". */
-export function verifyDigest(content: Uint8Array, expected: string, what: string): void {
-  if (sha256Of(content) === expected.replace(/^sha256:/, '').toLowerCase()) return;
-  throw new FetchFault(`${what} does not match its digest; it was damaged or replaced`);
-}
-
-/** Counts after decompression. */
-async function readBody({ body }: Response, most: number): Promise<Buffer | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > most) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 function isPlainHttp(error: unknown): boolean {

@@ -10,7 +10,7 @@ import { createTempDirectory } from '@tenantry/sandbox';
 import tar from 'tar-stream';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { ChartIndex } from './chart-index.ts';
-import { sha256Of } from './download.ts';
+import { sha256Of } from './digest.ts';
 import { ChartFetcher } from './fetcher.ts';
 
 const LOGIN = `Basic ${btoa('me:canary')}`;

@@ -11,11 +11,12 @@ import {
   warningAt,
 } from '@tenantry/model';
 import type { Network } from '@tenantry/net';
-import { RecentlyUsed } from '../chart/recently-used.ts';
+import { LRUCache } from 'lru-cache';
 import { unpack } from './archive.ts';
 import { Attempts } from './attempts.ts';
+import { sha256Of } from './digest.ts';
 import { DiskCache, type StoredArchive } from './disk-cache.ts';
-import { Download, type DownloadOptions, sha256Of } from './download.ts';
+import { Download, type DownloadOptions } from './download.ts';
 import { codeOf, FetchFault } from './fault.ts';
 import { HostRule } from './host-rule.ts';
 import { hostOf, urlOf } from './hosts.ts';
@@ -47,7 +48,7 @@ interface Pulled extends StoredArchive {
   uncached?: string;
 }
 
-/** Previews fail apart from the main branch and from each other, as each has a rule of its own. */
+/** Who wants a chart: the main branch, or a preview with its rule. One's failures must not make another wait. */
 interface Asker {
   attempts: Attempts<Pulled>;
   rule?: HostRule;
@@ -55,7 +56,7 @@ interface Asker {
 
 /** Gets the parts of charts that are not in the repository. */
 export class ChartFetcher {
-  readonly #memory = new RecentlyUsed<Pulled>(BYTES_KEPT);
+  readonly #memory = new LRUCache<string, Pulled>({ maxSize: BYTES_KEPT });
   readonly #repositories = new Repositories();
   readonly #silentHosts: DownloadOptions['silentHosts'] = new Map();
   readonly #trusted: Asker = { attempts: new Attempts() };
@@ -113,7 +114,7 @@ export class ChartFetcher {
     const pulled: Pulled = { ...archive, digest: sha256Of(archive.content), files };
     if (!stored) await disk.write(key, archive).catch((error: unknown) => (pulled.uncached = codeOf(error)));
     const size = [...files.values()].reduce((sum, { length }) => sum + length, archive.content.length);
-    this.#memory.set(key, pulled, size);
+    this.#memory.set(key, pulled, { size });
     return pulled;
   }
 

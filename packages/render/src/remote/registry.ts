@@ -1,6 +1,7 @@
 import { type ChartReference, isExactVersion, LIMITS, listAt, textAt } from '@tenantry/model';
 import type { Archive } from './archive.ts';
-import { type Answer, type Download, NoTlsFault, onwardUrl, type Request, verifyDigest } from './download.ts';
+import { verifyDigest } from './digest.ts';
+import { type Answer, type Download, NoTlsFault, onwardUrl, type Request } from './download.ts';
 import { FetchFault } from './fault.ts';
 import { hostOf, isLoopback, urlOf } from './hosts.ts';
 import { CONFIG_VARIABLE } from './logins.ts';

@@ -1,7 +1,8 @@
 import { type ChartReference, LIMITS } from '@tenantry/model';
 import type { Archive } from './archive.ts';
 import { ChartIndex } from './chart-index.ts';
-import { type Download, onwardUrl, verifyDigest } from './download.ts';
+import { verifyDigest } from './digest.ts';
+import { type Download, onwardUrl } from './download.ts';
 import { FetchFault } from './fault.ts';
 import { urlOf } from './hosts.ts';
 import { pullFromRegistry } from './registry.ts';
