@@ -1,32 +1,41 @@
+import { setMaxListeners } from 'node:events';
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
-import { LIMITS } from '@tenantry/model';
+import { type Environment, LIMITS } from '@tenantry/model';
 import { GO_MEMORY, TOO_MUCH_MEMORY, TOO_MUCH_OUTPUT, withinMemory } from './process-limits.ts';
 
 export interface Invocation {
-  /** An absolute path, as the program gets no PATH and so can start no other. */
+  /** An absolute path, unless `env` has a PATH. Without one, the program can start no other. */
   program: string;
   args: readonly string[];
   /** Its whole environment. */
-  env: Readonly<Record<string, string>>;
-  cwd: string;
+  env: Environment;
+  cwd?: string;
   input: string;
+  /** Only shortens the usual limit. */
+  timeoutMs?: number;
 }
 
 export type Exit =
   | { status: 'done'; output: string }
-  /** `error` is the program's own text, which may quote secret values. */
-  | { status: 'refused'; code?: number; error: string }
-  | { status: 'failed'; cause: string };
+  /** With an exit code other than 0. `error` is the program's own text, which may quote secret values. */
+  | { status: 'exited'; code: number; error: string; output: string }
+  /** It was ended for its output or its memory, and would be again. */
+  | { status: 'over-limit'; cause: string }
+  /** Worth a retry. `cause` follows the program's name. */
+  | { status: 'failed'; cause: string; isMissing?: boolean };
 
-/** Finds helper programs, and runs them with a time-out and a cap on their output and memory. */
+/** Finds Helm, kustomize and sops, and runs them with a time-out and a cap on their output and memory. */
 export class Programs {
   readonly #closing = new AbortController();
 
   constructor(
-    private readonly path: string | undefined,
+    /** The PATH to search. */
+    readonly path: string | undefined,
     private readonly timeoutMs: number,
-  ) {}
+  ) {
+    setMaxListeners(0, this.#closing.signal);
+  }
 
   async find(name: string): Promise<string | undefined> {
     for (const directory of (this.path ?? '').split(delimiter).filter(Boolean)) {
@@ -36,8 +45,9 @@ export class Programs {
     return undefined;
   }
 
-  async run({ program, args, env, cwd, input }: Invocation): Promise<Exit> {
+  async run({ program, args, env, cwd, input, timeoutMs = Infinity }: Invocation): Promise<Exit> {
     const { execa } = await import('execa');
+    const timeout = Math.min(timeoutMs, this.timeoutMs);
     const running = execa(program, args, {
       input,
       cwd,
@@ -45,18 +55,21 @@ export class Programs {
       extendEnv: false,
       reject: false,
       stripFinalNewline: false,
-      timeout: this.timeoutMs,
+      timeout,
       killSignal: 'SIGKILL',
       maxBuffer: LIMITS.renderOutputBytes,
       cancelSignal: this.#closing.signal,
     });
     const result = await withinMemory(running);
-    if (!result) return { status: 'refused', error: TOO_MUCH_MEMORY };
+    if (!result) return { status: 'over-limit', cause: TOO_MUCH_MEMORY };
+    if (result.isMaxBuffer) return { status: 'over-limit', cause: TOO_MUCH_OUTPUT };
     if (!result.failed) return { status: 'done', output: result.stdout };
-    if (result.isMaxBuffer) return { status: 'refused', error: TOO_MUCH_OUTPUT };
-    if (result.timedOut) return { status: 'failed', cause: `did not finish in ${this.timeoutMs / 1000}s` };
-    if (result.exitCode !== undefined) return { status: 'refused', code: result.exitCode, error: result.stderr };
-    return { status: 'failed', cause: `stopped unexpectedly (${result.signal ?? result.code ?? 'no exit code'})` };
+    if (result.timedOut) return { status: 'failed', cause: `did not finish in ${timeout / 1000}s` };
+    if (result.exitCode !== undefined) {
+      return { status: 'exited', code: result.exitCode, error: result.stderr, output: result.stdout };
+    }
+    const cause = `stopped unexpectedly (${result.signal ?? result.code ?? 'no exit code'})`;
+    return { status: 'failed', cause, isMissing: result.code === 'ENOENT' };
   }
 
   /** Ends the processes that are running, and starts no more. */

@@ -8,7 +8,8 @@ import type { Helm } from './helm/helm.ts';
 import { readOutput } from './helm/output.ts';
 import type { RenderBatch, RenderItem, RenderProblem, RenderResult } from './renderer-types.ts';
 
-export interface Bench {
+/** What the items of one batch share. */
+interface Tools {
   helm: Helm;
   parser: YamlParser;
   batch: RenderBatch;
@@ -18,32 +19,32 @@ export interface Bench {
 }
 
 /** Renders once, and a second time if that could give something else. */
-export async function renderItem(item: RenderItem, bench: Bench): Promise<RenderResult> {
+export async function renderItem(item: RenderItem, tools: Tools): Promise<RenderResult> {
   const { values, twinValues, problems } = item;
   if (problems) return { status: 'refused', problems };
-  const first = await renderWith(values, item, bench);
+  const first = await renderWith(values, item, tools);
   if (first.status !== 'rendered') return first;
-  const result = { ...first, warnings: [...first.warnings, ...lookupWarnings(item, bench.calls)] };
+  const result = { ...first, warnings: [...first.warnings, ...lookupWarnings(item, tools.calls)] };
 
-  const calls = [bench.calls, callsIn(stringifyJson(values))];
+  const calls = [tools.calls, callsIn(stringifyJson(values))];
   const readsClock = calls.some(({ clock }) => clock);
   if (!twinValues && !readsClock && !calls.some(({ random }) => random)) return result;
   // Most times are printed in whole seconds.
   if (readsClock) await sleep(1010 - (Date.now() % 1000));
-  const second = await renderWith(twinValues ?? values, item, bench);
+  const second = await renderWith(twinValues ?? values, item, tools);
   if (second.status !== 'rendered') return second;
   const twin = { objects: second.objects, hooks: second.hooks };
   return sameJson(twin, { objects: first.objects, hooks: first.hooks }) ? result : { ...result, twin };
 }
 
-async function renderWith(values: JsonObject, item: RenderItem, bench: Bench): Promise<RenderResult> {
+async function renderWith(values: JsonObject, item: RenderItem, tools: Tools): Promise<RenderResult> {
   const { name, namespace, secrets = [] } = item;
-  const { helm, workspace, batch } = bench;
+  const { helm, workspace, batch } = tools;
   const { chart, capabilities } = batch;
-  const kubeconfig = item.lookup === 'cluster' ? bench.kubeconfig : undefined;
+  const kubeconfig = item.lookup === 'cluster' ? tools.kubeconfig : undefined;
   if (item.lookup === 'cluster' && !kubeconfig) return { status: 'failed', message: 'lookup has no cluster here' };
   const result = await helm.template({ workspace, release: name, namespace, values, capabilities, kubeconfig });
-  if (result.status === 'rendered') return readOutput(result.output, namespace, bench.parser);
+  if (result.status === 'rendered') return readOutput(result.output, namespace, tools.parser);
   if (result.status === 'failed') return result;
   const problems = explainError(result.error, chart, values, secrets);
   // What the cluster holds may change, so this is worth a retry.

@@ -9,6 +9,7 @@ import {
   digestOf,
   type HelmRelease,
   LIMITS,
+  memoized,
   messageOf,
   stringifyJson,
 } from '@tenantry/model';
@@ -17,7 +18,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { Batcher } from './batch/batcher.ts';
 import { MOST_TENANTS } from './batch/driver.ts';
 import { callsOfChart } from './chart/calls.ts';
-import { type ChartFacts, factsOf } from './chart/facts.ts';
+import { factsOf } from './chart/facts.ts';
 import { ChartLibrary } from './chart/library.ts';
 import { ChartRefusal } from './chart/screen.ts';
 import { Workspaces } from './chart/workspace.ts';
@@ -48,6 +49,10 @@ const PLAIN_BATCH_SIZE = 25;
 /** Raise it when the same inputs come to give other objects, so that every chart is rendered again. */
 const RENDER_FORMAT = 2;
 
+const digestOfCapabilities = memoized(({ kubeVersion, apiVersions }: Capabilities) =>
+  digestOf([kubeVersion, apiVersions]),
+);
+
 export function createRenderer(options: RendererOptions): Renderer {
   return new HelmRenderer(options);
 }
@@ -65,8 +70,6 @@ class HelmRenderer implements Renderer {
   private readonly charts = new ChartLibrary();
   private readonly parser = new YamlParser();
   private readonly workspaces = new Workspaces();
-  private readonly capabilityDigests = new WeakMap<Capabilities, string>();
-  private readonly facts = new WeakMap<PackedChart, ChartFacts>();
   private readonly running = new Set<Promise<unknown>>();
 
   constructor({
@@ -83,7 +86,7 @@ class HelmRenderer implements Renderer {
     this.programs = new Programs(env.PATH, timeoutMs);
     this.kustomize = new Kustomize(this.programs, this.parser);
     this.sops = new Sops(this.programs, env);
-    this.helm = new Helm({ program: helm, path: env.PATH, timeoutMs });
+    this.helm = new Helm(this.programs, helm);
     this.limit = pLimit(concurrency);
     const tools = { helm: this.helm, workspaces: this.workspaces, limit: this.limit, warn };
     this.batcher = env.TENANTRY_BATCH_RENDERING?.toLowerCase() === 'false' ? undefined : new Batcher(tools);
@@ -120,7 +123,7 @@ class HelmRenderer implements Renderer {
     await this.helm.version();
     const outcomes = this.workspaces
       .use(batch.chart, async (workspace) => {
-        const bench = {
+        const tools = {
           helm: this.helm,
           parser: this.parser,
           batch,
@@ -129,7 +132,7 @@ class HelmRenderer implements Renderer {
           calls: await callsOfChart(batch.chart),
         };
         const renderAlone = (item: RenderItem): Promise<RenderResult> =>
-          this.limit(() => renderItem(item, bench).catch(resultOfError));
+          this.limit(() => renderItem(item, tools).catch(resultOfError));
         const batched = await this.batcher?.render(batch, renderAlone).catch(() => undefined);
         // A few at a time, so that an urgent batch does not queue behind all of these.
         return pLimit(this.limit.concurrency).map(batch.items, async (item) =>
@@ -144,14 +147,11 @@ class HelmRenderer implements Renderer {
 
   async describe(unit: ChartUnit, context: RenderContext): Promise<Omit<HelmRelease, 'hooks' | 'outside'>> {
     const { chart, input } = await this.prepare(unit, context);
-    const facts = this.facts.get(chart) ?? factsOf(chart);
-    this.facts.set(chart, facts);
     const hookTimeoutMs = unit.type === 'tenant' ? DEFAULT_HOOK_TIMEOUT_MS : unit.from.hookTimeoutMs;
-    return { name: input.name, namespace: input.namespace, values: input.values, ...facts, hookTimeoutMs };
+    return { name: input.name, namespace: input.namespace, values: input.values, ...factsOf(chart), hookTimeoutMs };
   }
 
   async close(): Promise<void> {
-    this.helm.close();
     this.programs.close();
     await Promise.all(this.running);
     await this.workspaces.close();
@@ -170,7 +170,7 @@ class HelmRenderer implements Renderer {
       packed.digest,
       helm,
       input,
-      usesCapabilities && context.capabilities && this.digestOfCapabilities(context.capabilities),
+      usesCapabilities && context.capabilities && digestOfCapabilities(context.capabilities),
     ]);
     return { identity: { digest, usesCapabilities, ...(addressToSave && { addressToSave }) }, chart: packed, input };
   }
@@ -189,13 +189,6 @@ class HelmRenderer implements Renderer {
       ...(twinLayers && { twinValues: mergeLayers(twinLayers) }),
       lookup: lookup ? granted : 'off',
     };
-  }
-
-  private digestOfCapabilities(capabilities: Capabilities): string {
-    const digest =
-      this.capabilityDigests.get(capabilities) ?? digestOf([capabilities.kubeVersion, capabilities.apiVersions]);
-    this.capabilityDigests.set(capabilities, digest);
-    return digest;
   }
 }
 

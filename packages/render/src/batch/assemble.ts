@@ -1,5 +1,6 @@
 import { compareText, isJsonObject, type JsonObject, readSimpleYaml, startOf, textAt, valueAt } from '@tenantry/model';
 import { HOOK, resultOf } from '../helm/output.ts';
+import { parseHelmVersion } from '../helm/version.ts';
 import type { RenderResult } from '../renderer-types.ts';
 import type { Layout } from './probe.ts';
 
@@ -7,7 +8,7 @@ import type { Layout } from './probe.ts';
 const LONGEST_OUTPUT = 512 * 1024;
 const MOST_DOCUMENTS = 2000;
 const SEPARATOR = /^--- *$/m;
-/** Helm would take away the indentation of this line alone. */
+/** Helm trims each document, which unindents its first line and no other. */
 const STARTS_INDENTED = /^(?: *\n)* +[^ \n#]/;
 const KNOWN_HOOK = /^ *(?:(?:pre|post)-(?:install|delete|upgrade|rollback)|test|test-success) *$/;
 /** Go matches these whatever their case. */
@@ -25,10 +26,10 @@ export type Assemble = (outputs: readonly string[], namespace: string) => Render
 
 /**
  * Does with the outputs of one tenant's templates what Helm does: splits, checks and sorts them. The result is
- * undefined if there is anything to remark on or to doubt.
+ * undefined if there is any error or warning, or Helm might read them differently; the tenant is then rendered alone.
  */
 export function createAssembler({ templates }: Layout, helmVersion: string): Assemble {
-  const kinds = (/^v?3/.test(helmVersion) ? KINDS : KINDS_OF_HELM_4).split(/\s+/);
+  const kinds = (parseHelmVersion(helmVersion).major === 3 ? KINDS : KINDS_OF_HELM_4).split(/\s+/);
   const ranks = new Map(kinds.map((kind, index) => [kind, String(index).padStart(2, '0')]));
   const printed = templates
     .flatMap(({ name }, index) => (name.endsWith('NOTES.txt') ? [] : { name, index }))
@@ -55,6 +56,7 @@ export function createAssembler({ templates }: Layout, helmVersion: string): Ass
   };
 }
 
+/** Helm reads these fields itself, and refuses or misreads a document in which they are unusual. */
 function hasOrdinaryHead(document: JsonObject): boolean {
   const { apiVersion, kind, metadata = {} } = document;
   if (typeof apiVersion !== 'string' || typeof kind !== 'string' || !isJsonObject(metadata)) return false;

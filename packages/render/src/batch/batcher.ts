@@ -1,7 +1,8 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { digestOf, groupBy, type JsonObject, stringifyJson } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
 import type { LimitFunction } from 'p-limit';
-import { RecentlyUsed } from '../chart/recently-used.ts';
+import { digestOfContent } from '../chart/facts.ts';
 import type { Workspaces } from '../chart/workspace.ts';
 import type { Helm, TemplateResult } from '../helm/helm.ts';
 import type { PackedChart, RenderBatch, RenderItem, RenderResult } from '../renderer-types.ts';
@@ -26,10 +27,11 @@ interface BatcherTools {
   warn?: (message: string) => void;
 }
 
+/** What is kept of a chart: probes by shape, and drivers by layout. */
 interface Known {
   study: Promise<Study | undefined>;
-  probes: RecentlyUsed<Promise<Probed | undefined>>;
-  drivers: RecentlyUsed<Promise<PackedChart>>;
+  probes: LRUCache<string, Promise<Probed | undefined>>;
+  drivers: LRUCache<string, Promise<PackedChart>>;
 }
 
 interface Work extends Omit<Known, 'study'> {
@@ -42,8 +44,7 @@ type Placed = Member & { probed: Probed; shape: JsonObject };
 /** Renders many tenants in one Helm process, wherever that is sure to give what a process for each would. */
 export class Batcher {
   readonly #token = `tenantry-${randomUUID()}-`;
-  readonly #charts = new RecentlyUsed<Known>(CHARTS_KEPT);
-  readonly #keys = new WeakMap<PackedChart, string>();
+  readonly #charts = new LRUCache<string, Known>({ max: CHARTS_KEPT });
   /** The charts whose sample differed. */
   readonly #distrusted = new Set<string>();
 
@@ -53,7 +54,10 @@ export class Batcher {
     return (await this.#workOn({ chart })) !== undefined;
   }
 
-  /** The items that are not in the answer need a plain render. One that is has had `renderAlone`, as the sample. */
+  /**
+   * Items that are missing from the answer still need a plain render. One item of each Helm process is also given to
+   * `renderAlone`, and unless both ways agree on it, none of that process is in the answer.
+   */
   async render(
     batch: RenderBatch,
     renderAlone: (item: RenderItem) => Promise<RenderResult>,
@@ -73,28 +77,22 @@ export class Batcher {
         return [];
       }),
     );
-    return new Map(this.#distrusted.has(this.#keyOf(batch.chart)) ? [] : checked.flat());
-  }
-
-  /** By content, as a batch may claim another chart's digest. */
-  #keyOf(chart: PackedChart): string {
-    const key = this.#keys.get(chart) ?? digestOf(chart.files);
-    this.#keys.set(chart, key);
-    return key;
+    return new Map(this.#distrusted.has(digestOfContent(batch.chart)) ? [] : checked.flat());
   }
 
   async #workOn({ chart, capabilities }: Omit<RenderBatch, 'items'>): Promise<Work | undefined> {
-    const key = this.#keyOf(chart);
+    const key = digestOfContent(chart);
     if (this.#distrusted.has(key) || !isBatchingHelm(await this.tools.helm.version())) return undefined;
-    const known = remember(this.#charts, key, () => ({
+    const known = remember(this.#charts, key, (): Known => ({
       study: studyChart(chart),
-      probes: new RecentlyUsed<Promise<Probed | undefined>>(SHAPES_KEPT),
-      drivers: new RecentlyUsed<Promise<PackedChart>>(DRIVERS_KEPT),
+      probes: new LRUCache({ max: SHAPES_KEPT }),
+      drivers: new LRUCache({ max: DRIVERS_KEPT }),
     }));
     const study = await known.study;
     return study && { ...known, study, capabilities };
   }
 
+  /** Finds each item's layout and merged values, with one probe for all items of a shape. */
   async #place(items: readonly RenderItem[], work: Work): Promise<Placed[]> {
     const parts = items.map((item) => ({ item, split: splitValues(item.values, work.study, this.#token) }));
     const shapes = groupBy(parts, ({ split }) => digestOf([split.shape, work.capabilities?.kubeVersion]));
@@ -141,7 +139,7 @@ export class Batcher {
   }
 
   #distrust(chart: PackedChart, { unit }: RenderItem): void {
-    const key = this.#keyOf(chart);
+    const key = digestOfContent(chart);
     if (this.#distrusted.has(key)) return;
     this.#distrusted.add(key);
     this.tools.warn?.(
@@ -150,8 +148,8 @@ export class Batcher {
   }
 }
 
-function remember<Value>(kept: RecentlyUsed<Value>, key: string, make: () => Value): Value {
+function remember<Value extends object>(kept: LRUCache<string, Value>, key: string, make: () => Value): Value {
   const value = kept.get(key) ?? make();
-  kept.set(key, value, 1);
+  kept.set(key, value);
   return value;
 }

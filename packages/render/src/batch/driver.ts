@@ -53,14 +53,17 @@ export function outputsOf(line: string): string[] {
   return outputs.map((encoded) => Buffer.from(encoded, 'base64').toString().replaceAll('<no value>', ''));
 }
 
-/** Only a hint, as an error can quote values: `failed` are rendered alone, and the first `passed` slots had run. */
+/**
+ * The slots that Helm's error names, and how many ran before them. A tenant's values can forge an error's text, so this
+ * only decides who is rendered alone.
+ */
 export function blame(error: string): { failed: Set<number>; passed: number } {
   const line = FAILED_SLOT.exec(error)?.[1];
   if (line !== undefined) return { failed: new Set([Number(line) - 1]), passed: Number(line) - 1 };
   return { failed: new Set(Array.from(error.matchAll(INVALID_SLOT), ([, slot]) => Number(slot))), passed: 0 };
 }
 
-/** It sorts among the partials as it did before, so the same one of two definitions wins. */
+/** Of two definitions of one name, Helm's choice goes by file name. So the new name sorts as the old one did. */
 function asPartial(path: string, token: string): string {
   return path.replace(/[^/]+$/, (name) => (name > '_' ? '_~' : '_!') + token + name);
 }

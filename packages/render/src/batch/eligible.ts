@@ -1,5 +1,6 @@
 import { type Json, stringifyJson } from '@tenantry/model';
 import { callsIn } from '../chart/calls.ts';
+import { parseHelmVersion } from '../helm/version.ts';
 import type { RenderItem } from '../renderer-types.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;
@@ -8,10 +9,10 @@ const LONGEST_KEY = 160;
 const HALF_A_PAIR = /\p{Cs}/u;
 const LONGEST_VALUES = 64 * 1024;
 
-/** Earlier ones differ in `tpl`, numbers or schemas. */
+/** Helm 4, or 3.19 and later. Earlier ones differ in `tpl`, numbers or schemas. */
 export function isBatchingHelm(version: string): boolean {
-  const [, major, minor] = /(\d+)\.(\d+)/.exec(version) ?? [];
-  return major === '4' || Number(minor) >= 19;
+  const { major, minor } = parseHelmVersion(version);
+  return major === 4 || minor >= 19;
 }
 
 /** A tenant that needs one render, and whose name and values Helm takes as they are. */

@@ -1,6 +1,4 @@
-import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
-import { ArchiveReader } from '../chart/tar.ts';
+import { ArchiveReader, packArchive } from '../chart/tar.ts';
 import type { PackedChart } from '../renderer-types.ts';
 
 const SUBCHARTS = /^(?:charts\/[^/]+\/)*/;
@@ -19,7 +17,7 @@ export type Rewrite = (file: ChartFile) => Record<string, string | Buffer>;
 
 type Entry = [path: string, content: Buffer];
 
-/** A copy of a screened chart, with each file of it and of its subcharts, packed or not, put through `rewrite`. */
+/** A copy of a chart, with each file of it and of its subcharts, packed or not, put through `rewrite`. */
 export async function rewriteChart(chart: PackedChart, rewrite: Rewrite): Promise<PackedChart> {
   const archives = new ArchiveReader();
 
@@ -37,7 +35,6 @@ export async function rewriteChart(chart: PackedChart, rewrite: Rewrite): Promis
   }
 
   async function repack(packed: Buffer, archive: string): Promise<Buffer> {
-    const { default: tar } = await import('tar-stream');
     const entries: Entry[] = [];
     // Helm drops the first directory, whatever it is called.
     for await (const { name, content } of archives.filesOf(packed))
@@ -45,10 +42,8 @@ export async function rewriteChart(chart: PackedChart, rewrite: Rewrite): Promis
     if (new Map(entries).size < entries.length || entries.some(([name]) => /(?:^|\/)\.?\//.test(name))) {
       throw new Error(`${archive} has paths that Helm would tidy`);
     }
-    const pack = tar.pack();
-    for (const [name, content] of await rewriteAll(entries, archive)) pack.entry({ name: `chart/${name}` }, content);
-    pack.finalize();
-    return gzipSync(await buffer(pack), { level: 1 });
+    const rewritten = await rewriteAll(entries, archive);
+    return packArchive(rewritten.map(([name, content]) => ({ name: `chart/${name}`, content })));
   }
 
   const entries = Object.entries(chart.files).map(([path, encoded]): Entry => [path, Buffer.from(encoded, 'base64')]);

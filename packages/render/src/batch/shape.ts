@@ -8,7 +8,7 @@ import type { Study } from './study.ts';
  * Helm, so Helm itself merges the `shape`, once for all tenants that share it. The rest always wins over a default.
  */
 export interface SplitValues {
-  /** The maps and nulls, and the values that subcharts depend on. Of those, all but booleans are placeholders. */
+  /** The maps and nulls, and the values that subcharts depend on, with placeholders for those that are not booleans. */
   shape: JsonObject;
   /** What each placeholder stands for. */
   held: Json[];
@@ -28,7 +28,7 @@ export function splitValues(values: JsonObject, study: Study, token: string): Sp
       const shares = isShared || key === 'global' || (key === 'tags' && map === values);
       if (isJsonObject(value)) {
         const [inner, others] = split(value, shares);
-        if (study.hasNullDefaults || Object.keys(inner).length > 0) shape.push([key, inner]);
+        if (study.emptyMapsMatter || Object.keys(inner).length > 0) shape.push([key, inner]);
         if (!study.hasSubcharts || !shares) rest.push([key, others]);
       } else if (value === null) shape.push([key, null]);
       else if (!study.hasSubcharts || !(shares || study.decisiveKeys.has(key))) rest.push([key, value]);

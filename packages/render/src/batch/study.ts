@@ -16,7 +16,8 @@ export interface Study {
   /** By the `owner` of their files. */
   schemas: Map<string, JsonObject>;
   hasSubcharts: boolean;
-  hasNullDefaults: boolean;
+  /** A null among the defaults, or a subchart, makes even an empty map in a tenant's values part of their shape. */
+  emptyMapsMatter: boolean;
   /** The names of subcharts, and the words of their conditions. */
   decisiveKeys: Set<string>;
 }
@@ -41,7 +42,7 @@ export async function studyChart(chart: PackedChart): Promise<Study | undefined>
       probe,
       schemas: new Map(schemas.map(({ owner, content }) => [owner, schemaOf(content)])),
       hasSubcharts,
-      hasNullDefaults: hasSubcharts || named('values.yaml').flatMap(documentsOf).some(holdsNull),
+      emptyMapsMatter: hasSubcharts || named('values.yaml').flatMap(documentsOf).some(holdsNull),
       decisiveKeys: new Set(named('Chart.yaml', 'requirements.yaml').flatMap(documentsOf).flatMap(decisiveKeysOf)),
     };
   } catch {

@@ -1,5 +1,5 @@
 import type { PackedChart } from '../renderer-types.ts';
-import { ArchiveReader } from './tar.ts';
+import { ArchiveReader, isGzip } from './tar.ts';
 
 const ACTION = /\{\{(?!-?\s*\/\*)[^]*?\}\}/g;
 const STRING = /"(?:[^"\\\n]|\\.)*"?/g;
@@ -15,7 +15,7 @@ export interface Calls {
   lookup?: { path: string; line: number; column: number };
 }
 
-/** A chart can run any of its files or values as a template, so all are read. It must have been screened. */
+/** A chart can run any of its files or values as a template, so all are read. */
 export async function callsOfChart(chart: PackedChart): Promise<Calls> {
   const calls: Calls = { random: false, clock: false };
   const archives = new ArchiveReader();
@@ -48,7 +48,7 @@ export function callsIn(text: string): { random: boolean; clock: boolean; lookup
 }
 
 async function* textsOf(path: string, content: Buffer, archives: ArchiveReader): AsyncGenerator<string> {
-  if (!/charts.*\.tgz$/s.test(path) || content[0] !== 0x1f || content[1] !== 0x8b) {
+  if (!/charts.*\.tgz$/s.test(path) || !isGzip(content)) {
     yield content.toString();
     return;
   }

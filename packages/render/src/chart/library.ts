@@ -1,7 +1,7 @@
 import { type ChartSource, digestOf, type Tree } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
 import type { PackedChart } from '../renderer-types.ts';
 import { BUILTIN_CHART } from './builtin.ts';
-import { RecentlyUsed } from './recently-used.ts';
 
 const BYTES_KEPT = 128 * 2 ** 20;
 
@@ -12,7 +12,7 @@ export interface LoadedChart {
 
 /** Reads each chart once. */
 export class ChartLibrary {
-  private readonly charts = new RecentlyUsed<LoadedChart>(BYTES_KEPT);
+  private readonly charts = new LRUCache<string, LoadedChart>({ maxSize: BYTES_KEPT });
 
   async load(source: ChartSource, tree: Tree): Promise<LoadedChart> {
     const key = source.type === 'builtin' ? source.type : source.digest;
@@ -20,7 +20,8 @@ export class ChartLibrary {
     if (known) return known;
     const chart = await readChart(source, tree);
     const size = Object.values(chart.packed.files).reduce((sum, { length }) => sum + length, 0);
-    this.charts.set(key, chart, size);
+    // The largest charts would not be kept at all, and so be read again for each unit.
+    this.charts.set(key, chart, { size: Math.min(size + 1, BYTES_KEPT) });
     return chart;
   }
 }

@@ -1,8 +1,6 @@
-import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
 import { LIMITS, messageOf } from '@tenantry/model';
 import type { PackedChart, RenderProblem } from '../renderer-types.ts';
-import { ArchiveReader, ArchiveRefusal } from './tar.ts';
+import { type ArchiveFile, ArchiveReader, ArchiveRefusal, isGzip, packArchive } from './tar.ts';
 
 const REFERENCE_KEYWORDS = new Set(['$ref', '$dynamicRef', '$recursiveRef']);
 /** Helm carries these within itself. */
@@ -38,7 +36,7 @@ export async function screenChart(chart: PackedChart): Promise<ChartFiles> {
 async function screenFile(trail: [string, ...string[]], content: Buffer, archives: ArchiveReader): Promise<Buffer> {
   const path = trail.at(-1) ?? '';
   if (/values\.schema\.json/i.test(path)) screenSchema(trail, content.toString());
-  if (!/charts.*\.tgz/is.test(path) || content[0] !== 0x1f || content[1] !== 0x8b) return content;
+  if (!/charts.*\.tgz/is.test(path) || !isGzip(content)) return content;
   try {
     if (trail.length > LIMITS.archiveNesting) throw new ArchiveRefusal('holds archives that are nested too deeply');
     return await repack(trail, content, archives);
@@ -51,13 +49,11 @@ async function screenFile(trail: [string, ...string[]], content: Buffer, archive
 
 /** Tar readers differ on odd archives, so Helm gets a new one that holds exactly what was screened. */
 async function repack(trail: [string, ...string[]], archive: Buffer, archives: ArchiveReader): Promise<Buffer> {
-  const { default: tar } = await import('tar-stream');
-  const pack = tar.pack();
+  const files: ArchiveFile[] = [];
   for await (const { name, content } of archives.filesOf(archive)) {
-    pack.entry({ name }, await screenFile([...trail, name], content, archives));
+    files.push({ name, content: await screenFile([...trail, name], content, archives) });
   }
-  pack.finalize();
-  return gzipSync(await buffer(pack), { level: 1 });
+  return packArchive(files);
 }
 
 function screenSchema([file, ...within]: [string, ...string[]], text: string): void {

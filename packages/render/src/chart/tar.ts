@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { gunzip, gzipSync } from 'node:zlib';
 import { inMebibytes, LIMITS, valueAt } from '@tenantry/model';
 
 /** The message follows the words "the archive". */
@@ -8,12 +8,30 @@ export class ArchiveRefusal extends Error {
   override readonly name = 'ArchiveRefusal';
 }
 
+export interface ArchiveFile {
+  name: string;
+  content: Buffer;
+}
+
+export function isGzip(content: Buffer): boolean {
+  return content[0] === 0x1f && content[1] === 0x8b;
+}
+
+/** Barely compressed, as Helm unpacks it at once. */
+export async function packArchive(files: Iterable<ArchiveFile>): Promise<Buffer> {
+  const { default: tar } = await import('tar-stream');
+  const pack = tar.pack();
+  for (const { name, content } of files) pack.entry({ name }, content);
+  pack.finalize();
+  return gzipSync(await buffer(pack), { level: 1 });
+}
+
 /** Reads the archives of one chart, which share its limits. Nothing is written to disk. */
 export class ArchiveReader {
   #bytes = 0;
   #entries = 0;
 
-  async *filesOf(archive: Buffer): AsyncGenerator<{ name: string; content: Buffer }> {
+  async *filesOf(archive: Buffer): AsyncGenerator<ArchiveFile> {
     const { default: tar } = await import('tar-stream');
     const entries = tar.extract();
     entries.end(await this.#inflate(archive));

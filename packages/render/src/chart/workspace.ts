@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { digestOf } from '@tenantry/model';
 import type { PackedChart } from '../renderer-types.ts';
+import { digestOfContent } from './facts.ts';
 import { screenChart } from './screen.ts';
 
-/** A chart that is rendered in batches takes three or more. */
+/** A chart that is rendered in batches takes three or more: itself, its probe and its drivers. */
 const IDLE_CHARTS_KEPT = 8;
 
 export interface Workspace {
-  /** Private; Helm's home and working directory. */
+  /** Private; Helm's HOME. */
   home: string;
   chart: string;
 }
@@ -28,8 +28,7 @@ export class Workspaces {
 
   /** Rejects with a ChartRefusal when the chart may not be given to Helm. */
   async use<T>(chart: PackedChart, work: (workspace: Workspace) => Promise<T>): Promise<T> {
-    // By content: a batch that claims another chart's digest must not take its place.
-    const key = digestOf(chart.files);
+    const key = digestOfContent(chart);
     const entry = this.entries.get(key) ?? { written: write(chart), users: 0 };
     this.entries.delete(key);
     this.entries.set(key, entry);

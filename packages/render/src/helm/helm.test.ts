@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { LIMITS, UnreachableError } from '@tenantry/model';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createRenderer } from '../index.ts';
+import { Programs } from '../programs.ts';
 import { render, tenant } from '../testing/tenants.ts';
 import { Helm } from './helm.ts';
 import { schemaProblems } from './schema-errors.ts';
@@ -62,7 +63,7 @@ test.runIf(process.platform === 'linux')('a chart that takes too much memory is 
   mkdirSync(join(chart, 'templates'), { recursive: true });
   writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: greedy\nversion: 1.0.0\n');
   writeFileSync(join(chart, 'templates/a.yaml'), `{{ repeat ${LIMITS.renderMemoryBytes * 1.5} "a" | sha256sum }}`);
-  const helm = new Helm({ program: 'helm', path: process.env.PATH, timeoutMs: 600_000 });
+  const helm = new Helm(new Programs(process.env.PATH, 600_000), 'helm');
   const result = await helm.template({
     workspace: { home: directory, chart },
     release: 'a',

@@ -1,23 +1,16 @@
-import { setMaxListeners } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { type Capabilities, type JsonObject, LIMITS, UnreachableError, yamlSafeJson } from '@tenantry/model';
+import { type Capabilities, type JsonObject, UnreachableError, yamlSafeJson } from '@tenantry/model';
 import type { Workspace } from '../chart/workspace.ts';
-import { GO_MEMORY, TOO_MUCH_MEMORY, TOO_MUCH_OUTPUT, withinMemory } from '../process-limits.ts';
+import type { Exit, Invocation, Programs } from '../programs.ts';
+import { inTempDirectory } from '../temp-directory.ts';
 import { templateWithLookup } from './lookup.ts';
+import { parseHelmVersion } from './version.ts';
 
 /** Left alone, some Helm builds assume 1.20 and refuse charts that ask for more. */
 const OFFLINE_KUBE_VERSION = 'v1.34.0';
 /** Linux takes 128 kB in one argument, and an entry is at most 400 bytes. */
 const API_VERSIONS_PER_ARGUMENT = 250;
 const INSTALL = 'install Helm 3.6 or later, or Helm 4 (https://helm.sh/docs/intro/install/), and put it on PATH';
-
-export interface HelmOptions {
-  program: string;
-  path: string | undefined;
-  timeoutMs: number;
-}
 
 export interface TemplateRequest {
   workspace: Workspace;
@@ -39,107 +32,68 @@ export type TemplateResult =
 
 /** The Helm program, run with no plugins, none of our environment, and no cluster unless it is given one. */
 export class Helm {
-  private readonly options: HelmOptions;
-  private readonly closing = new AbortController();
-  private knownVersion: Promise<string> | undefined;
+  readonly #programs: Programs;
+  readonly #program: string;
+  #version: Promise<string> | undefined;
 
-  constructor(options: HelmOptions) {
-    const { program } = options;
-    this.options = { ...options, program: program.includes('/') ? resolve(program) : program };
-    setMaxListeners(0, this.closing.signal);
+  /** `program` is a path, or a name on the PATH of `programs`. */
+  constructor(programs: Programs, program: string) {
+    this.#programs = programs;
+    this.#program = program.includes('/') ? resolve(program) : program;
   }
 
   /** Rejects with an UnreachableError, and then asks again the next time. */
   version(): Promise<string> {
-    this.knownVersion ??= this.askVersion().catch((error: unknown) => {
-      this.knownVersion = undefined;
+    this.#version ??= this.#askVersion().catch((error: unknown) => {
+      this.#version = undefined;
       throw error;
     });
-    return this.knownVersion;
+    return this.#version;
   }
 
   async template(request: TemplateRequest): Promise<TemplateResult> {
     const { workspace, kubeconfig } = request;
-    if (kubeconfig === undefined) return this.runTemplate(request, []);
+    if (kubeconfig === undefined) return this.#template(request, []);
     return templateWithLookup({ workspace, kubeconfig, version: await this.version() }, (own, flags) =>
-      this.runTemplate({ ...request, workspace: own }, flags),
+      this.#template({ ...request, workspace: own }, flags),
     );
   }
 
-  private async runTemplate(request: TemplateRequest, more: string[]): Promise<TemplateResult> {
-    const { workspace, release, namespace, values, capabilities } = request;
-    const timeoutMs = Math.min(this.options.timeoutMs, request.timeoutMs ?? Infinity);
+  async #template(request: TemplateRequest, more: string[]): Promise<TemplateResult> {
+    const { workspace, release, namespace, values, capabilities, timeoutMs } = request;
     const flags = [`--namespace=${namespace}`, '--include-crds', '--values=-', ...capabilityFlags(capabilities)];
-    const result = await this.execute(['template', ...flags, ...more, '--', release, workspace.chart], {
-      home: workspace.home,
-      timeoutMs,
-      input: `${yamlSafeJson(values)}\n`,
-    });
-    if (!result) return { status: 'refused', error: TOO_MUCH_MEMORY };
-    if (result.isMaxBuffer) return { status: 'refused', error: TOO_MUCH_OUTPUT };
-    if (!result.failed) return { status: 'rendered', output: result.stdout };
-    if (result.timedOut) {
-      return { status: 'failed', message: `Helm did not finish in ${timeoutMs / 1000}s` };
+    const args = ['template', ...flags, ...more, '--', release, workspace.chart];
+    const exit = await this.#run(workspace.home, { args, input: `${yamlSafeJson(values)}\n`, timeoutMs });
+    if (exit.status === 'done') return { status: 'rendered', output: exit.output };
+    if (exit.status === 'over-limit') return { status: 'refused', error: exit.cause };
+    if (exit.status === 'failed') return { status: 'failed', message: `Helm ${exit.cause}` };
+    const error = /^Error: (.*)/ms.exec(exit.error)?.[1];
+    if (exit.code !== 1 || error === undefined) {
+      // A crash dump is left out: it can hold values.
+      return { status: 'failed', message: `Helm stopped unexpectedly (exit code ${exit.code})` };
     }
-    const error = /^Error: (.*)/ms.exec(result.stderr)?.[1];
-    if (result.exitCode === 1 && error !== undefined) {
-      const cause = error.replaceAll(`${workspace.chart}/`, '').replaceAll(workspace.chart, '.');
-      return { status: 'refused', error: cause, output: result.stdout };
+    const cause = error.replaceAll(`${workspace.chart}/`, '').replaceAll(workspace.chart, '.');
+    return { status: 'refused', error: cause, output: exit.output };
+  }
+
+  async #askVersion(): Promise<string> {
+    const args = ['version', '--template={{.Version}}'];
+    const exit = await inTempDirectory('helm', (home) => this.#run(home, { args, input: '' }));
+    if (exit.status !== 'done') {
+      const cause = exit.status === 'failed' && exit.isMissing ? 'was not found' : 'does not run';
+      throw new UnreachableError(`charts are rendered with Helm, but "${this.#program}" ${cause}; ${INSTALL}`);
     }
-    // A crash dump is left out: it can hold values.
-    const cause = result.signal ?? result.code ?? `exit code ${String(result.exitCode)}`;
-    return { status: 'failed', message: `Helm stopped unexpectedly (${cause})` };
+    const version = /^v?\d+\.\d\S*/.exec(exit.output)?.[0];
+    const { major, minor } = parseHelmVersion(exit.output);
+    if (version && (major === 4 || (major === 3 && minor >= 6))) return version;
+    const found = version ? `Helm ${version}` : 'not a supported Helm';
+    throw new UnreachableError(`"${this.#program}" is ${found}; ${INSTALL}`);
   }
 
-  /** Ends the processes that are running, and starts no more. */
-  close(): void {
-    this.closing.abort();
+  #run(home: string, invocation: Pick<Invocation, 'args' | 'input' | 'timeoutMs'>): Promise<Exit> {
+    const env = { ...privateEnvironment(home), PATH: this.#programs.path };
+    return this.#programs.run({ ...invocation, program: this.#program, env });
   }
-
-  private async askVersion(): Promise<string> {
-    const { program } = this.options;
-    const home = await mkdtemp(join(tmpdir(), 'tenantry-helm-'));
-    const result = await this.execute(['version', '--template={{.Version}}'], { home, input: '' }).finally(() =>
-      rm(home, { recursive: true, force: true }),
-    );
-    if (!result || result.failed) {
-      const cause = result?.code === 'ENOENT' ? 'was not found' : 'does not run';
-      throw new UnreachableError(`charts are rendered with Helm, but "${program}" ${cause}; ${INSTALL}`);
-    }
-    const [version, major, minor] = /^v?(\d+)\.(\d+)\S*/.exec(result.stdout) ?? [];
-    if (version && (major === '4' || (major === '3' && Number(minor) >= 6))) return version;
-    throw new UnreachableError(`"${program}" is ${version ? `Helm ${version}` : 'not a supported Helm'}; ${INSTALL}`);
-  }
-
-  private async execute(
-    args: string[],
-    { home, input, timeoutMs = this.options.timeoutMs }: { home: string; input: string; timeoutMs?: number },
-  ): Promise<Execution | undefined> {
-    const { execa } = await import('execa');
-    const running = execa(this.options.program, args, {
-      input,
-      env: { ...privateEnvironment(home), PATH: this.options.path },
-      extendEnv: false,
-      reject: false,
-      stripFinalNewline: false,
-      timeout: timeoutMs,
-      killSignal: 'SIGKILL',
-      maxBuffer: LIMITS.renderOutputBytes,
-      cancelSignal: this.closing.signal,
-    });
-    return withinMemory(running);
-  }
-}
-
-interface Execution {
-  stdout: string;
-  stderr: string;
-  failed: boolean;
-  timedOut: boolean;
-  isMaxBuffer: boolean;
-  exitCode?: number;
-  signal?: string;
-  code?: string;
 }
 
 function privateEnvironment(home: string): Record<string, string> {
@@ -151,7 +105,6 @@ function privateEnvironment(home: string): Record<string, string> {
     HELM_DATA_HOME: join(home, 'data'),
     // The process is short-lived: collecting garbage less often makes it faster.
     GOGC: '400',
-    ...GO_MEMORY,
   };
 }
 

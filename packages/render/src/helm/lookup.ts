@@ -1,8 +1,9 @@
-import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspace } from '../chart/workspace.ts';
+import { inTempDirectory } from '../temp-directory.ts';
 import type { TemplateResult } from './helm.ts';
+import { parseHelmVersion } from './version.ts';
 
 const UNSERVED_KIND = /^unable to build kubernetes objects/;
 const STOPPER = 'templates/tenantry-stop.yaml';
@@ -22,23 +23,20 @@ export async function templateWithLookup(request: LookupRequest, template: Templ
   const { workspace, kubeconfig, version } = request;
   const serverFlags = serverFlagsOf(version);
   // The chart's own home is shared with renders that are not trusted.
-  const home = await mkdtemp(join(tmpdir(), 'tenantry-lookup-'));
-  try {
+  return inTempDirectory('lookup', async (home) => {
     await writeFile(join(home, 'kubeconfig'), kubeconfig, { mode: 0o600 });
     const flags = [...serverFlags, `--kubeconfig=${join(home, 'kubeconfig')}`];
     const result = await template({ ...workspace, home }, flags);
     if (result.status !== 'refused' || !UNSERVED_KIND.test(result.error)) return result;
-    return await beforeKindsAreServed({ ...workspace, home }, flags, template);
-  } finally {
-    await rm(home, { recursive: true, force: true });
-  }
+    return beforeKindsAreServed({ ...workspace, home }, flags, template);
+  });
 }
 
 function serverFlagsOf(version: string): string[] {
-  const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(version) ?? [];
+  const { major, minor } = parseHelmVersion(version);
   // Helm 4 also tries the objects out as an installation would, which is the plan's work.
-  if (major === '4') return ['--dry-run=server', '--take-ownership', '--disable-openapi-validation'];
-  if (Number(minor) >= 13) return ['--dry-run=server'];
+  if (major === 4) return ['--dry-run=server', '--take-ownership', '--disable-openapi-validation'];
+  if (minor >= 13) return ['--dry-run=server'];
   throw new Error(`lookup needs Helm 3.13 or later, and this is ${version}`);
 }
 

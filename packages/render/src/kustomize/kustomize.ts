@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, realpath, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import {
   type Diagnostic,
@@ -16,6 +15,7 @@ import {
 import type { YamlParser } from '@tenantry/parser';
 import { LRUCache } from 'lru-cache';
 import type { Programs } from '../programs.ts';
+import { inTempDirectory } from '../temp-directory.ts';
 import { explainFailure } from './errors.ts';
 
 const CACHED_CHARACTERS = 64 * 2 ** 20;
@@ -62,8 +62,7 @@ export class Kustomize {
     const program = kustomize ?? (await this.programs.find('kubectl'));
     if (!program) return { build: failure(release, NOT_FOUND) };
 
-    const home = await realpath(await mkdtemp(join(tmpdir(), 'tenantry-kustomize-')));
-    try {
+    return inTempDirectory('kustomize', async (home): Promise<Sized> => {
       const root = join(home, 'repository');
       await write(root, files, release.links);
       const args = [kustomize ? 'build' : 'kustomize', join(root, dirname(release.source.file))];
@@ -71,10 +70,9 @@ export class Kustomize {
       if (exit.status === 'done')
         return { build: await readOutput(exit.output, release, this.parser), size: exit.output.length + 1 };
       if (exit.status === 'failed') return { build: failure(release, `kustomize ${exit.cause}`) };
-      return { build: { status: 'refused', error: explainFailure(exit.error, root, release, files) } };
-    } finally {
-      await rm(home, { recursive: true, force: true });
-    }
+      const said = exit.status === 'exited' ? exit.error : exit.cause;
+      return { build: { status: 'refused', error: explainFailure(said, root, release, files) } };
+    });
   }
 }
 

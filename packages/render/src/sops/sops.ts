@@ -76,7 +76,7 @@ function decryptionOf(exit: Exit, file: string): Decryption {
     const error = diagnostics.find(isError);
     return error ? { status: 'refused', cause: error.message } : { status: 'decrypted', documents };
   }
-  if (exit.code === undefined) return { status: 'refused', cause: exit.error };
+  if (exit.status === 'over-limit') return { status: 'refused', cause: exit.cause };
   if (DAMAGED.has(exit.code)) return { status: 'refused', cause: EDITED };
   if (exit.code !== NO_DATA_KEY) {
     const cause = `sops ended with exit code ${exit.code}; try "sops decrypt" on the file, with sops 3.10 or later`;

@@ -1,6 +1,4 @@
-import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
-import tar from 'tar-stream';
+import { packArchive } from '../chart/tar.ts';
 import { configMap } from './tenants.ts';
 
 /** All that a template can see, with its Go types. */
@@ -55,11 +53,8 @@ function within(directory: string, files: Record<string, string>): Record<string
   return Object.fromEntries(Object.entries(files).map(([path, text]) => [`${directory}/${path}`, text]));
 }
 
-async function packed(files: Record<string, string>): Promise<Buffer> {
-  const pack = tar.pack();
-  for (const [name, text] of Object.entries(files)) pack.entry({ name }, text);
-  pack.finalize();
-  return gzipSync(await buffer(pack));
+function packed(files: Record<string, string>): Promise<Buffer> {
+  return packArchive(Object.entries(files).map(([name, text]) => ({ name, content: Buffer.from(text) })));
 }
 
 /** LONE with aliases, conditions, tags, imports, globals, null defaults, a library, and a packed subchart's schema. */
