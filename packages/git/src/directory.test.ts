@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { chmod, rm, symlink, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { LIMITS } from '@tenantry/model';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readDirectory } from './index.ts';
-import { contentsOf, temporary, workingCopy } from './testing/fixtures.ts';
+import { contentsOf, open, temporary, workingCopy } from './testing/fixtures.ts';
 
 const LOCAL = /^local-[0-9a-f]{12}$/;
 const revisionOf = async (path) => (await readDirectory(path)).revision;
@@ -67,4 +68,16 @@ test('a local revision follows the content, and reads no huge file', async () =>
 test('a directory that cannot be read is an error', async () => {
   await expect(readDirectory(join(await temporary(), 'absent'))).rejects.toThrow(/does not exist/);
   await expect(readDirectory(import.meta.filename)).rejects.toThrow(/not a directory/);
+});
+
+test('a commit or a directory with too many paths is refused whole', async () => {
+  const copy = await workingCopy();
+  const commit = await copy.commit('Four paths', { a: '', b: '', 'c/d': '' });
+  const { repository } = await open({ url: copy.dir });
+  const limit = vi.spyOn(LIMITS, 'repositoryPaths', 'get').mockReturnValue(2);
+  onTestFinished(() => limit.mockRestore());
+  await expect(repository.tree(commit)).rejects.toThrow('holds more than 2 paths');
+  await expect(readDirectory(copy.dir)).rejects.toThrow('holds more than 2 files');
+  limit.mockReturnValue(4);
+  expect([(await repository.tree(commit)).files.size, (await readDirectory(copy.dir)).files.size]).toEqual([3, 3]);
 });

@@ -1,5 +1,7 @@
+import { LIMITS } from '@tenantry/model';
 import { expect, test } from 'vitest';
-import { configMap, instanceOf, places } from '../testing/repository.ts';
+import { createCatalogReader } from '../reader.ts';
+import { configMap, instanceOf, places, treeOf } from '../testing/repository.ts';
 
 const ID = 'release/shop/web';
 const RELEASE = `apiVersion: tenantry.dev/v1alpha1
@@ -77,4 +79,21 @@ test('a kustomization cannot rewrite the plugins that it lists', async () => {
     'plugins/kustomization.yaml': 'resources: []\npatches: []',
   });
   expect(places(catalog)).toEqual(['plugins/kustomization.yaml:2 kustomize-plugin']);
+});
+
+test("the sizes of a kustomization's files add up towards its limit, and they are not read", async () => {
+  const tree = treeOf({
+    'tenantry.yaml': 'name: test',
+    'release.yaml': RELEASE,
+    'prod/kustomization.yaml': 'resources: [a.big, b.big]',
+    'prod/a.big': '',
+    'prod/b.big': '',
+  });
+  const readWith = (bytes) =>
+    createCatalogReader().read({ ...tree, size: async (path) => (path.endsWith('.big') ? bytes : 0) });
+  expect(places(await readWith(LIMITS.kustomizationBytes / 2))).toEqual([]);
+  const catalog = await readWith(LIMITS.kustomizationBytes / 2 + 1);
+  expect(places(catalog)).toEqual(['release.yaml:4 file-too-large']);
+  expect(catalog.units.get(ID).from).toBeUndefined();
+  expect(tree.reads.filter((path) => path.endsWith('.big'))).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { LIMITS } from '../limits.ts';
 import { decodeText } from './decode.ts';
 import { readYaml } from './read.ts';
 import { writeYaml } from './write.ts';
@@ -79,6 +80,16 @@ test('aliases give copies, and their expansion and nesting are limited', () => {
   for (const depth of [300, 20_000]) {
     expect(read('['.repeat(depth) + ']'.repeat(depth)).diagnostics[0].message).toContain('nested');
   }
+});
+
+test('the tokens of all documents of a file count towards its limit', () => {
+  const limit = vi.spyOn(LIMITS, 'fileTokens', 'get').mockReturnValue(100);
+  onTestFinished(() => limit.mockRestore());
+  expect(read('---\na: b\n'.repeat(10)).documents).toHaveLength(10);
+  expect(read('---\na: b\n'.repeat(20))).toMatchObject({
+    documents: [],
+    diagnostics: [{ code: 'yaml-limit', message: expect.stringMatching(/more than 100 tokens.*split the file/) }],
+  });
 });
 
 test('any text gives documents or errors, and locate answers', () => {
