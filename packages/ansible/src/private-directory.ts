@@ -9,7 +9,7 @@ export interface PrivateDirectory {
   remove(): Promise<void>;
 }
 
-/** A line means "now". Without one we were killed, and what we started needs a moment to die. */
+/** Removes the directory when it reads a line. If its input just ends, we were killed, and our children need a moment. */
 const JANITOR = 'read _ || sleep 2; rm -rf -- "$1" || { chmod -R u+rwx "$1"; rm -rf -- "$1"; }';
 
 /** A directory for our user alone, which goes away even if this process is killed. */

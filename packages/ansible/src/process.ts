@@ -66,7 +66,7 @@ export async function runProgram({ python, root, signal }: Launcher, command: Co
   return { code, stdout: stdout(), stderr: stderr() };
 }
 
-/** Keeps the end, where errors are. */
+/** Of a long output it keeps the end, where errors are. */
 function collect(stream: Readable): () => string {
   let text = '';
   stream.setEncoding('utf8').on('data', (chunk: string) => {

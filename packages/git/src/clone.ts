@@ -12,7 +12,9 @@ export const MAX_PACKS = 50;
 
 /** Holds the remote's address, and proves that the directory is ours to empty. */
 const MARKER = 'tenantry-remote';
+/** The objects of discarded clones. */
 const RETIRED = 'retired';
+/** A ref for each tip whose whole history is here. */
 const HELD = 'refs/held';
 
 /** The bare clone on disk: a cache that is thrown away when it is damaged or cluttered. */
@@ -20,7 +22,7 @@ export class Clone {
   readonly #gitdir: string;
   readonly #address: string;
   readonly #exclusive = pLimit(1);
-  /** A Tree keeps its reader, and so its objects, for as long as someone keeps the Tree. */
+  /** Deletes a discarded clone's objects once no Tree is left that could read them. */
   readonly #unused = new FinalizationRegistry<string>((path) => void remove(path).catch(() => undefined));
   #objects: ObjectReader;
 
@@ -79,6 +81,7 @@ export class Clone {
     return (await readdir(join(this.#gitdir, HELD))).filter(isObjectId);
   }
 
+  /** Notes that the whole history of `tip` is here, so that the next download need not bring it. */
   async hold(tip: string, supersedes?: string): Promise<void> {
     await writeFile(join(this.#gitdir, HELD, tip), `${tip}\n`).catch((cause: unknown) => {
       throw new DamagedCloneError(messageOf(cause), { cause });

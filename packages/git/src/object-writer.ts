@@ -9,7 +9,7 @@ import type { Author } from './types.ts';
 /** By path. Undefined deletes the file. */
 export type TreeChanges = ReadonlyMap<string, TreeFile | undefined>;
 
-export async function writeFile({ gitdir }: ObjectReader, content: Uint8Array): Promise<TreeFile> {
+export async function writeBlob({ gitdir }: ObjectReader, content: Uint8Array): Promise<TreeFile> {
   return { type: 'file', oid: await git.writeBlob({ fs, gitdir, blob: content }) };
 }
 

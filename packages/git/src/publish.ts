@@ -7,7 +7,7 @@ import { branchRef } from './names.ts';
 import type { StoredCommit } from './object-format.ts';
 import { objectIdOf } from './object-id.ts';
 import type { ObjectReader } from './object-reader.ts';
-import { writeCommit, writeFile, writeTree } from './object-writer.ts';
+import { writeBlob, writeCommit, writeTree } from './object-writer.ts';
 import type { Remote } from './remote.ts';
 import type { Publication } from './types.ts';
 
@@ -68,7 +68,7 @@ async function commitChanges(
     const content = Buffer.from(text);
     const before = existing.get(path);
     if (before?.type === 'file' && before.oid === objectIdOf('blob', content)) return;
-    changes.set(path, await writeFile(objects, content));
+    changes.set(path, await writeBlob(objects, content));
   };
   await Promise.all([...files].map(([path, text]) => limit(store, path, text)));
   if (changes.size === 0) return undefined;

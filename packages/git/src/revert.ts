@@ -3,7 +3,7 @@ import type { Clone } from './clone.ts';
 import { PushRefusedError } from './errors.ts';
 import { mergeTrees } from './merge/merge-trees.ts';
 import { branchRef } from './names.ts';
-import { writeCommit, writeFile, writeTree } from './object-writer.ts';
+import { writeBlob, writeCommit, writeTree } from './object-writer.ts';
 import type { Remote } from './remote.ts';
 import type { Revert, RevertResult } from './types.ts';
 
@@ -21,7 +21,7 @@ export async function pushRevert(remote: Remote, clone: Clone, revert: Revert): 
   if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
   if (merged.changes.size === 0) return { empty: true };
 
-  for (const content of merged.blobs.values()) await writeFile(objects, content);
+  for (const content of merged.blobs.values()) await writeBlob(objects, content);
   const tree = await writeTree(objects, tip.tree, merged.changes);
   const commit = await writeCommit(objects, { tree, parent: [tip.oid], message, author });
   try {

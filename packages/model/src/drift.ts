@@ -26,7 +26,7 @@ export interface Drift extends DriftFinding {
   seenAt: string;
 }
 
-/** It is not over. */
+/** The object still differs from git, or soon will again. */
 export function isStanding({ outcome }: Drift): boolean {
   return outcome !== 'healed';
 }

@@ -14,7 +14,7 @@ export async function sizeError(tree: Tree, file: string): Promise<Diagnostic | 
   return ((await tree.size?.(file)) ?? 0) > LIMITS.fileBytes ? tooLarge(file) : undefined;
 }
 
-/** Of the files as they are stored, without reading them. */
+/** In bytes, without reading the files. */
 export async function totalSize(tree: Tree, files: Iterable<string>): Promise<number> {
   let bytes = 0;
   for (const file of files) bytes += (await tree.size?.(file)) ?? 0;

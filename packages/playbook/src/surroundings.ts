@@ -36,8 +36,8 @@ export async function surveySurroundings(scope: Scope, request: Request): Promis
   }
 
   const rolesPaths: string[] = [];
-  const asked = request.rolesPaths ?? [playbookDirectory, naming, '.'].map((at) => posix.join(at, 'roles'));
-  for (const path of [...(await configuredRolesPaths(scope)), ...asked]) {
+  const usual = [playbookDirectory, naming, '.'].map((at) => posix.join(at, 'roles'));
+  for (const path of [...(await configuredRolesPaths(scope)), ...usual]) {
     if (path !== undefined && (await survey.find([path], 'directory'))) rolesPaths.push(path);
   }
   survey.rolesPaths = [...new Set(rolesPaths)];

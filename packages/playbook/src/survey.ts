@@ -1,4 +1,4 @@
-import { type Diagnostic, errorAt, isError, type SourceLocation } from '@tenantry/model';
+import { type Diagnostic, errorAt, isError, type SourceLocation, warningAt } from '@tenantry/model';
 import type { Loader } from './loader.ts';
 import type { FileEntry, Files } from './types.ts';
 import type { Node } from './yaml/node.ts';
@@ -28,10 +28,10 @@ export function report(scope: Scope, at: SourceLocation, code: string, message: 
 }
 
 export function warn(scope: Scope, at: SourceLocation, code: string, message: string): void {
-  relay(scope, { ...errorAt(at, code, message), severity: 'warning' });
+  relay(scope, warningAt(at, code, message));
 }
 
-export function relay({ survey, reached }: Scope, diagnostic: Diagnostic): void {
+function relay({ survey, reached }: Scope, diagnostic: Diagnostic): void {
   if (reached !== 'perhaps') survey.add(reached === 'always' ? diagnostic : { ...diagnostic, severity: 'warning' });
 }
 

@@ -35,8 +35,7 @@ export interface RoleSource {
 export type Request = {
   /** Where it is named. The path of the playbook or role starts at this file. */
   at: SourceLocation;
-  /** These, `requirements` and `alsoUses` start at the repository's root. */
-  rolesPaths?: readonly string[];
+  /** This and `alsoUses` start at the repository's root. */
   requirements?: string;
   /** Further files or directories that it uses, such as an inventory. */
   alsoUses?: readonly string[];

@@ -22,6 +22,7 @@ export interface Rule {
   /** For the path from the file's directory. Without one, the rule holds for every path. */
   filter?: RE2JS;
   approvers: string[];
+  /** They get no rights. They only decide whether a file's filters count. */
   reviewers: string[];
 }
 

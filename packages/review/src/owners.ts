@@ -11,7 +11,6 @@ export interface Ownership {
   anyWriter: boolean;
   /** In lower case, the nearest first. */
   approvers: string[];
-  reviewers: string[];
   /** A broken file, which keeps its own names and those above it from counting; a team's, only the team's. */
   error?: Diagnostic;
 }
@@ -46,7 +45,7 @@ function ownershipOf(
   aliases: ReadonlyMap<string, string[]>,
   teamRoots: readonly string[],
 ): Ownership {
-  const result: Ownership = { directory: '.', anyWriter: true, approvers: [], reviewers: [] };
+  const result: Ownership = { directory: '.', anyWriter: true, approvers: [] };
   const expand = (names: string[]): string[] => names.flatMap((name) => aliases.get(name) ?? name);
   const parts = path.split('/');
   let isCutOff = false;
@@ -58,10 +57,9 @@ function ownershipOf(
     if (result.anyWriter) result.directory = directory;
     result.anyWriter = false;
     if (file.error) result.error ??= file.error;
-    for (const { filter, approvers, reviewers } of file.error ? [] : file.rules) {
+    for (const { filter, approvers } of file.error ? [] : file.rules) {
       if (filter && !filter.test(parts.slice(depth).join('/'))) continue;
       result.approvers = [...new Set([...result.approvers, ...expand(approvers)])];
-      result.reviewers = [...new Set([...result.reviewers, ...expand(reviewers)])];
     }
     isCutOff = file.error !== undefined || file.noParentOwners;
     if (isCutOff && !isOfTeam) break;
