@@ -5,6 +5,9 @@ import type { QueueName } from '@tenantry/queue';
 import type { Problems } from '@tenantry/service';
 import { Activity } from './activity.ts';
 import { Alarm } from './alarm.ts';
+import type { Dashboard } from './dashboard/dashboard.ts';
+import type { ForgePages } from './dashboard/links.ts';
+import { Overview } from './dashboard/overview.ts';
 import { startEngine } from './engine.ts';
 import { followBranch } from './follow-branch.ts';
 import { resignIfHung } from './leader/resign.ts';
@@ -31,8 +34,9 @@ export interface Post {
   instance: string;
   repository: Repository;
   source: Source;
-  /** Otherwise pull requests are off. */
-  onForge: boolean;
+  /** For links alone. Without one, pull requests are off. */
+  forge: ForgePages | undefined;
+  dashboard: Dashboard;
   hints: Hints;
   notifier: Notifier;
 }
@@ -62,6 +66,8 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
   const stopping = AbortSignal.any([ending.signal, term.revoked]);
   const pulls = await openPullRequests(service, post, { tools, reconciler, path: firstTip.path, alarm, stopping });
   hints.pulls = pulls;
+  const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls?.board });
+  post.dashboard.show(overview, post, stopping);
 
   const syncOutage = new Outage('sync', log, () => metrics.failed('sync'));
   const sweepOutage = new Outage('sweep the cluster', log, () => metrics.failed('sync'));
@@ -75,6 +81,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
       reporter.passEnded(pass);
       if (!pass.superseded) post.notifier.synced(pass.result);
       pulls?.passEnded(pass);
+      overview.passEnded(pass);
     },
   });
 
@@ -94,6 +101,7 @@ export async function lead(term: Term, post: Post): Promise<Problems> {
     log.info({ instance, branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
     pulls?.tipChanged(snapshot, reason !== undefined);
+    overview.tipChanged(snapshot, reason !== undefined);
     loop.follow(reason ? undefined : snapshot);
     if (reason) reporter.tipHeld(revision, reason);
     return revision;

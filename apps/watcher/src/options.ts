@@ -1,6 +1,7 @@
 import type { Access } from '@tenantry/service';
+import type { AccessOptions } from './dashboard/gate.ts';
 
-export interface WatcherOptions extends Access {
+export interface WatcherOptions extends Access, AccessOptions {
   repo: string;
   branch?: string;
   path?: string;
@@ -14,8 +15,6 @@ export interface WatcherOptions extends Access {
   stuckAfterMs: number;
   /** How many units may be with the workers at once. */
   concurrency: number;
-  /** Where people reach the dashboard. `pageUrl` makes links from it. */
-  publicUrl?: string;
   webhookSecret: string | undefined;
   notifyUrl: URL | undefined;
 }

@@ -3,7 +3,8 @@ import { Caller } from '@tenantry/queue';
 import { connect, openClone, type Role, type ServiceContext } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
 import { Alarm } from './alarm.ts';
-import { type Hints, lead } from './lead.ts';
+import { Dashboard } from './dashboard/dashboard.ts';
+import { type Hints, lead, type Post } from './lead.ts';
 import { Election } from './leader/election.ts';
 import { Notifier } from './notify/notifier.ts';
 import type { WatcherOptions } from './options.ts';
@@ -13,8 +14,8 @@ import { webhookRoute } from './webhook.ts';
 const SHORTEST_LEASE_TIMEOUT_MS = 5000;
 
 export interface Watcher {
-  /** It may be served before the watcher starts or leads: a hint is kept until then. */
-  route: FastifyPluginCallback;
+  /** They may be served before the watcher starts or leads: a hint is kept until then. */
+  routes: FastifyPluginCallback[];
   role: Role;
   /** For `/readyz`, while another watcher leads. */
   remark: () => string | undefined;
@@ -22,23 +23,25 @@ export interface Watcher {
 
 export function createWatcher(options: WatcherOptions): Watcher {
   const hints: Hints = { branch: new Alarm() };
+  const dashboard = new Dashboard(options);
   let election: Election | undefined;
   function onHint(): void {
     hints.branch.ring();
     hints.pulls?.hint();
   }
   return {
-    route: webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }),
+    routes: [webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }), dashboard.route],
     async role(service) {
       // A standby too tells its workers that they have a watcher, and is not ready without Redis.
       const presence = await Caller.open(service.broker);
       service.onStop(() => presence.close());
       const notifier = new Notifier(service, options);
-      const opened = await openElection(service, options, notifier, hints);
+      const opened = await openElection(service, { options, notifier, hints, dashboard });
       await opened.start();
       election = opened;
       const problems = (): string[] => [...opened.problems(), ...presence.problems([])];
       notifier.start({ problems, isStandby: () => opened.remark() !== undefined });
+      dashboard.start(service, { problems, remark: () => opened.remark() });
       return problems;
     },
     remark: () => election?.remark(),
@@ -48,10 +51,9 @@ export function createWatcher(options: WatcherOptions): Watcher {
 /** Opens what a standby has too: a clone, to learn the instance's name and to take over quickly, and the Lease. */
 async function openElection(
   service: ServiceContext,
-  options: WatcherOptions,
-  notifier: Notifier,
-  hints: Hints,
+  given: Pick<Post, 'options' | 'notifier' | 'hints' | 'dashboard'>,
 ): Promise<Election> {
+  const { options, hints } = given;
   const { network, env, log, onStop } = service;
   const { repo, kubeconfig, context, leaseMs } = options;
 
@@ -74,7 +76,6 @@ async function openElection(
   return new Election(service, {
     candidate: new Candidate(cluster, `leader-${instance}`, leaseMs / 1000),
     leaseMs,
-    lead: (term) =>
-      lead(term, { options, instance, repository, source, onForge: forge !== undefined, notifier, hints }),
+    lead: (term) => lead(term, { ...given, instance, repository, source, forge }),
   });
 }

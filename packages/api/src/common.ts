@@ -8,7 +8,7 @@ export type UnitType = 'tenant' | 'release' | 'manifests' | 'play' | 'watch';
 
 export interface Revision {
   commit: string;
-  /** These three are absent when the commit has left the branch's history. */
+  /** All but `commit` are absent for one that the watcher's clone lacks. */
   subject?: string;
   author?: string;
   time?: string;
@@ -57,7 +57,7 @@ export interface ApiError {
     | 'forbidden'
     /** 404: no such unit or route, or a pull request that is closed and whose diff is gone. */
     | 'not-found'
-    /** 429: too many event streams, or too many wrong tokens. */
+    /** 429: too many event streams. */
     | 'busy'
     /** 500 */
     | 'internal'

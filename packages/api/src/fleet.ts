@@ -35,6 +35,6 @@ export interface UnitSummary {
   /** The tenant whose directory it comes from. */
   team?: string;
   suspended?: boolean;
-  /** When the last of what it no longer wants is due to be deleted: a retiring tenant's deadline. */
+  /** When its first grace period ends, and deleting starts: a retiring tenant's deadline. */
   deleteAt?: string;
 }

@@ -16,7 +16,7 @@ export interface PullSummary {
 }
 
 export interface PullDetail extends PullSummary {
-  /** Absent while the status is `pending` or `untrusted`, and when no preview could be made. */
+  /** Absent until this head has had one. It stays while the next is made, on a newer base. */
   preview?: PullPreview;
 }
 

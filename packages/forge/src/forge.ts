@@ -1,6 +1,9 @@
 export const FORGE_NAMES = ['gitea', 'github', 'gitlab'] as const;
 export type ForgeName = (typeof FORGE_NAMES)[number];
 
+/** How many of the merged pull requests are listed. */
+export const MERGED_PULLS = 50;
+
 export interface PullRequest {
   number: number;
   /** Its page. */
@@ -53,11 +56,12 @@ export interface Forge {
   readonly commentLimit: number;
   /** The page of a file at a commit, scrolled to a line. */
   fileUrl(commit: string, path: string, line: number): string;
+  commitUrl(commit: string): string;
   /** A token that git can fetch and push with. */
   gitToken(): Promise<string>;
   canWrite(user: string): Promise<boolean>;
 
-  /** All open ones, or the last 50 that were merged and have been active most recently. */
+  /** All open ones, or the merged ones that have been active most recently. */
   listPulls(state: 'open' | 'merged', baseBranch: string): Promise<PullRequest[]>;
   /** Of this repository, or of another (`owner/name`) on the same forge. */
   getPull(number: number, repository?: string): Promise<PullRequest | undefined>;

@@ -10,6 +10,7 @@ export interface TreeEntry {
 
 export interface StoredCommit extends Commit {
   readonly tree: string;
+  readonly author: string;
   /** When it was committed, in seconds. */
   readonly time: number;
 }
@@ -69,6 +70,7 @@ export function parseCommit(oid: string, content: Buffer): StoredCommit {
     oid,
     tree,
     parents: parents.match(/[0-9a-f]{40}/g) ?? [],
+    author: /\nauthor ([^\n<]*)</.exec(header)?.[1]?.trim() ?? '',
     time: Number(/\ncommitter [^\n]*> (\d+)/.exec(header)?.[1] ?? 0),
     message: text.slice(header.length + 2),
   };

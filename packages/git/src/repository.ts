@@ -117,6 +117,12 @@ export async function createRepository(options: RepositoryOptions): Promise<Repo
     remoteTip: async (branch) => (await remote.branch(branch))?.oid,
     fetch: async (ref) => (await clone.change(() => remote.fetch(ref)).catch(explain)).oid,
     tree: (commit) => read((find) => find(commit).then(commitTree)).catch(explain),
+    async summaryOf(commit) {
+      const { objects } = clone;
+      if (!isObjectId(commit) || (await objects.typeOf(commit)) !== 'commit') return undefined;
+      const { message, author, time } = await objects.commit(commit);
+      return { subject: message.split('\n', 1)[0] ?? '', author, committedAt: new Date(time * 1000) };
+    },
     history: (commit, range) =>
       read((find) => find(commit).then(({ objects, oid }) => listHistory(objects, oid, range))).catch(explain),
     firstParents: (commit, limit) =>
@@ -124,6 +130,7 @@ export async function createRepository(options: RepositoryOptions): Promise<Repo
     merge: (base, head) => read(async (find) => merge(await find(base), await find(head))).catch(explain),
     pushRevert: (revert) => inOrder(() => clone.change(() => pushRevert(remote, clone, revert))).catch(explain),
     publish: (publication) => inOrder(() => publish(remote, clone, publication)).catch(explain),
+    checkPush: () => transport.checkPush(),
     async close() {
       closing.abort(new UnreachableError(`the connection to ${url.address} was closed`));
       await inOrder(() => clone.close());

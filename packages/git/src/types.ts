@@ -21,6 +21,13 @@ export interface Commit {
   readonly parents: readonly string[];
 }
 
+export interface CommitSummary {
+  readonly subject: string;
+  /** The name alone. */
+  readonly author: string;
+  readonly committedAt: Date;
+}
+
 export interface HistoryOptions {
   /** Ids that the clone does not hold are ignored. */
   readonly stopAt?: readonly string[];
@@ -71,6 +78,8 @@ export interface Repository {
   fetch(ref: string): Promise<string>;
   /** Fetches the commit if the clone lacks it. */
   tree(commit: string): Promise<Tree>;
+  /** Never fetches: undefined if the clone lacks the commit. */
+  summaryOf(commit: string): Promise<CommitSummary | undefined>;
   /** As `git rev-list COMMIT --not STOP_AT`: newest first. */
   history(commit: string, options: HistoryOptions): Promise<Commit[]>;
   /** As `git rev-list --first-parent COMMIT`: newest first. */
@@ -81,6 +90,8 @@ export interface Repository {
   pushRevert(revert: Revert): Promise<RevertResult>;
   /** Makes the branch hold these files. Gives the new commit, or undefined when it already held them. */
   publish(publication: Publication): Promise<string | undefined>;
+  /** Rejects unless the remote lets us begin a push. It sends nothing, so rules for single branches do not show. */
+  checkPush(): Promise<void>;
   /** Ends the requests under way and waits until the directory is at rest. */
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
-import { isJsonObject, type Json, textAt, valueAt } from './json.ts';
+import { isJsonObject, type Json, type JsonObject, textAt, valueAt } from './json.ts';
 import { isSecret, type KubeObject } from './object.ts';
+import { MASK } from './redact.ts';
 import { isRoute } from './route.ts';
 
 /** Whatever lies under such a key may be secret. */
@@ -23,9 +24,13 @@ export function secretValuesOf(object: KubeObject): string[] {
   return [...encoded, ...encoded.map(decoded), ...leavesOf(valueAt(object, 'stringData'))];
 }
 
+export function isSuspectKey(key: string): boolean {
+  return SUSPECT_KEY.test(key);
+}
+
 /** What may be secret among values or variables. For a program's own words, where hiding too much costs little. */
 export function secretsAmong(value: Json | undefined): string[] {
-  return collect(value, false, (key, inherited) => inherited || SUSPECT_KEY.test(key));
+  return collect(value, false, (key, inherited) => inherited || isSuspectKey(key));
 }
 
 /** The part of `secretsAmong` that is sure enough to be hidden from a diff as well. */
@@ -33,18 +38,31 @@ export function credentialsAmong(value: Json | undefined): string[] {
   return collect(value, false, (key) => CREDENTIAL_KEY.test(key));
 }
 
-/** By its key, as a variable of such a name, in a Secret, or in a URL. */
+/** The same data, with a mask in place of all that `secretsAmong` finds, however short. */
+export function maskSuspects(value: Json, secret = false): Json {
+  if (Array.isArray(value)) return value.map((item) => maskSuspects(item, secret));
+  if (isJsonObject(value)) {
+    const isSuspect = (key: string): boolean => secret || isSecretData(value, key) || isSuspectKey(nameOf(value, key));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, child = null]) => [key, maskSuspects(child, isSuspect(key))]),
+    );
+  }
+  if (secret) return value === null || value === '' || typeof value === 'boolean' ? value : MASK;
+  if (typeof value !== 'string') return value;
+  return value.replace(URL_PASSWORD, (login, password: string) => `${login.slice(0, -password.length - 1)}${MASK}@`);
+}
+
+/** Finds values by their key, by the `name` beside a `value`, by lying in a Secret, and as the password of a URL. */
 function collect(
   value: Json | undefined,
   secret: boolean,
-  tells: (key: string, inherited: boolean) => boolean,
+  isSecretKey: (key: string, inherited: boolean) => boolean,
 ): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => collect(item, secret, tells));
+  if (Array.isArray(value)) return value.flatMap((item) => collect(item, secret, isSecretKey));
   if (isJsonObject(value)) {
     return Object.entries(value).flatMap(([key, child]) => {
-      if (value.kind === 'Secret' && (key === 'data' || key === 'stringData')) return collect(child, true, () => true);
-      const name = key === 'value' ? (textAt(value, 'name') ?? key) : key;
-      return collect(child, tells(name, secret), tells);
+      if (isSecretData(value, key)) return collect(child, true, () => true);
+      return collect(child, isSecretKey(nameOf(value, key), secret), isSecretKey);
     });
   }
   const [text] = leavesOf(value);
@@ -52,6 +70,14 @@ function collect(
   if (!secret) return [...text.matchAll(URL_PASSWORD)].map(([, password = '']) => password);
   // Go prints a large number with an exponent, and a chart may decode text before it fails.
   return [text, typeof value === 'number' ? value.toExponential().replace(/e\+(\d)$/, 'e+0$1') : decoded(text)];
+}
+
+function isSecretData(map: JsonObject, key: string): boolean {
+  return map.kind === 'Secret' && (key === 'data' || key === 'stringData');
+}
+
+function nameOf(map: JsonObject, key: string): string {
+  return key === 'value' ? (textAt(map, 'name') ?? key) : key;
 }
 
 function decoded(base64: string): string {

@@ -60,15 +60,15 @@ const HEAP_GROWTH = '--heap-growing-percent=30';
 
 export function serve(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets(randomBytes(32).toString('hex'));
-  const { role, route, remark } = watcherOf(flags, secrets);
+  const { role, routes, remark } = watcherOf(flags, secrets);
   const workers = workerRole({ ...flags, ...secrets, queues: QUEUE_NAMES });
-  return run(flags, secrets, { roles: [workers, role], routes: [route], remark });
+  return run(flags, secrets, { roles: [workers, role], routes, remark });
 }
 
 export function watcher(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets();
-  const { role, route, remark } = watcherOf(flags, secrets);
-  return run(flags, secrets, { roles: [role], routes: [route], remark });
+  const { role, routes, remark } = watcherOf(flags, secrets);
+  return run(flags, secrets, { roles: [role], routes, remark });
 }
 
 export function worker(flags: WorkerFlags): Promise<never> {

@@ -12,6 +12,7 @@ export interface PullContext {
   instance: string;
   branch: string;
   pollMs: number;
+  publicUrl: string | undefined;
   log: Logger;
   countError: () => void;
   /** Aborts when the service stops. */

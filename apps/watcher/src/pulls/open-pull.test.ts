@@ -1,5 +1,6 @@
 import { readOwners } from '@tenantry/review';
 import { expect, test, vi } from 'vitest';
+import { PullBoard } from '../dashboard/pull-board.ts';
 import { RightOfWay } from '../right-of-way.ts';
 import { AutoMerger, UNAFFECTED } from './auto-merge.ts';
 import { OpenPull } from './open-pull.ts';
@@ -59,7 +60,13 @@ async function deskOf({ fromFork = false, files = ['tenantry.yaml'], affectsUs =
   const tree = { files: new Map(files.map((file) => [file, {}])) };
   const instance = { name: 'a', pullRequests: { autoMerge: true, mergeMethod: 'merge' } };
   const base = { snapshot: { tree, catalog: { revision: 'base', instance } }, owners: await readOwners(tree) };
-  const desk = { ...context, previewer, rightOfWay: new RightOfWay(), merger: new AutoMerger(context) };
+  const desk = {
+    ...context,
+    previewer,
+    board: new PullBoard(),
+    rightOfWay: new RightOfWay(),
+    merger: new AutoMerger(context),
+  };
   // Each look is a new process's first.
   const look = () => new OpenPull(desk, base, signal).look({ ...pull });
   return { desk, base, pull, forge, previewer, statuses, say, look };

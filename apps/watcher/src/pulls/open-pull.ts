@@ -1,9 +1,11 @@
+import { pageUrl, type PullSummary } from '@tenantry/api';
 import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
 import { digestOf, messageOf, sameJson } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { oneLine, previewComment, previewVerdict } from '@tenantry/report';
 import type { Owners, Review } from '@tenantry/review';
 import { outlasts } from '../alarm.ts';
+import type { PullBoard } from '../dashboard/pull-board.ts';
 import type { RightOfWay } from '../right-of-way.ts';
 import { Access } from './access.ts';
 import { type AutoMerger, type Candidate, UNAFFECTED } from './auto-merge.ts';
@@ -28,6 +30,7 @@ export interface Base {
 export interface Desk extends PullContext {
   previewer: Previewer;
   merger: AutoMerger;
+  board: PullBoard;
   rightOfWay: RightOfWay;
 }
 
@@ -124,7 +127,7 @@ export class OpenPull {
     const origin = pull.fromFork ? 'comes from a fork' : 'is by someone without write access';
     const text = `**The preview of ${this.#subject(pull)} waits for \`/ok-to-test\`** from someone with write access, because this change ${origin}. That holds until the next push.`;
     await this.#keepComment(conversation, undefined, () => text);
-    await this.#setStatus(pull, { state: 'pending', description: 'Waiting for /ok-to-test' });
+    await this.#setStatus(pull, { state: 'pending', description: 'Waiting for /ok-to-test' }, 'untrusted');
   }
 
   async #prepare(conversation: Conversation): Promise<{ review: Review; previewed: Previewed & { digest: string } }> {
@@ -159,6 +162,9 @@ export class OpenPull {
     const { forge, merger, instance } = this.desk;
     const { pull } = conversation;
     const { ok, summary } = affectsUs ? previewVerdict(preview) : { ok: true, summary: UNAFFECTED };
+    this.signal.throwIfAborted();
+    // Before the comment, which links to it.
+    this.desk.board.update(pull, { status: ok ? 'success' : 'failure', summary }, preview);
     const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.#seenAt };
     const autoMerge = merger.isOn(candidate.base);
     const ofReview = review.missing.map(describeMissing);
@@ -171,7 +177,7 @@ export class OpenPull {
     const fileUrl = (path: string, line: number): string => forge.fileUrl(pull.head, path, line);
     await this.#keepComment(conversation, digest, (limit) =>
       affectsUs
-        ? previewComment(preview, { limit, fileUrl, footer })
+        ? previewComment(preview, { limit, fileUrl, footer, url: this.#pageOf(pull) })
         : `No unit of \`${instance}\` is affected.${autoMerge ? ` ${footer}` : ''}`,
     );
     await this.#setStatus(pull, { state: ok ? 'success' : 'failure', description: summary });
@@ -192,6 +198,11 @@ export class OpenPull {
     return Date.now() >= (this.#refusal?.retryAt ?? 0);
   }
 
+  #pageOf({ number }: PullRequest): string | undefined {
+    const { publicUrl } = this.desk;
+    return publicUrl && pageUrl(publicUrl, { name: 'pull', number });
+  }
+
   #subject({ head }: PullRequest): string {
     return `${head.slice(0, 7)} for \`${this.desk.instance}\``;
   }
@@ -206,15 +217,17 @@ export class OpenPull {
   }
 
   async #setStatus(
-    { head, url }: PullRequest,
+    pull: PullRequest,
     { state, description }: Pick<CommitStatus, 'state' | 'description'>,
+    shownAs: PullSummary['status'] = state,
   ): Promise<void> {
     this.signal.throwIfAborted();
-    await ensureStatus(this.desk.forge, head, {
+    this.desk.board.update(pull, { status: shownAs, summary: description });
+    await ensureStatus(this.desk.forge, pull.head, {
       context: statusContext(this.desk, 'preview'),
       state,
       description,
-      url,
+      url: this.#pageOf(pull) ?? pull.url,
     });
   }
 }

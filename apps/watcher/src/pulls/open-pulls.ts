@@ -32,6 +32,7 @@ export class OpenPulls {
   /** Starts what is due, and gives the time at which it wants to be called again. */
   async poll(base: Base): Promise<number> {
     const pulls = await this.desk.forge.listPulls('open', this.desk.branch);
+    this.desk.board.listed(pulls);
     const heads = new Map(pulls.map(({ number, head }) => [number, head]));
     this.#drop((tracked, number) => tracked.head !== heads.get(number));
     for (const number of this.#restarts.keys()) if (!heads.has(number)) this.#restarts.delete(number);

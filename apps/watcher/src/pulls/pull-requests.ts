@@ -2,6 +2,7 @@ import type { Repository } from '@tenantry/git';
 import type { Snapshot } from '@tenantry/pipeline';
 import { readOwners } from '@tenantry/review';
 import { Alarm, pause } from '../alarm.ts';
+import { PullBoard } from '../dashboard/pull-board.ts';
 import { Outage } from '../outage.ts';
 import type { RightOfWay } from '../right-of-way.ts';
 import type { Pass } from '../sync-loop.ts';
@@ -47,6 +48,7 @@ interface Tip {
 
 /** Two loops beside the sync's: one for open pull requests, and one for what has been merged or pushed. */
 export class PullRequests {
+  readonly board = new PullBoard();
   readonly #context: PullContext;
   readonly #alarms = { open: new Alarm(), merged: new Alarm() };
   readonly #outages: Record<'open' | 'merged', Outage>;
@@ -72,6 +74,7 @@ export class PullRequests {
     const desk = {
       ...context,
       rightOfWay,
+      board: this.board,
       previewer: new Previewer(repository, context.reader, tools),
       merger: new AutoMerger(context),
     };

@@ -1,3 +1,4 @@
+import { pageUrl } from '@tenantry/api';
 import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
 import { digestOf, type Instance, isError } from '@tenantry/model';
 import { Attempts, type PullContext, statusContext } from './context.ts';
@@ -124,11 +125,13 @@ export class Results {
   async #publish({ commit, pull }: Landing, entry: Entry, { verdict, digest, text }: Outcome): Promise<void> {
     const whole = digestOf([digest, entry.rollback ?? '']);
     if (entry.published === whole) return;
+    const { publicUrl } = this.context;
     const rolledBack = isRolledBack(entry);
     const status: CommitStatus = {
       context: statusContext(this.context, 'apply'),
       state: rolledBack && verdict.state === 'pending' ? 'failure' : verdict.state,
       description: (rolledBack ? ROLLED_BACK : '') + verdict.description,
+      url: publicUrl && pageUrl(publicUrl, { name: 'fleet' }),
     };
     try {
       if (pull && text) {
@@ -144,7 +147,10 @@ export class Results {
       await this.#setStatus(commit, entry, status);
       throw error;
     }
-    await this.#setStatus(commit, entry, { ...status, ...(pull && { url: pull.url }) });
+    await this.#setStatus(commit, entry, {
+      ...status,
+      ...(pull && { url: status.url ? status.url + mentionOf(pull) : pull.url }),
+    });
     entry.published = whole;
   }
 
@@ -154,9 +160,13 @@ export class Results {
   }
 }
 
-/** A status links to the pull request only once that has its comment. */
+/** A status's link leads to the pull request, or names it, only once that has its comment. */
 function lacksComment(pull: PullRequest | undefined, status: CommitStatus): boolean {
-  return pull !== undefined && status.url !== pull.url;
+  return pull !== undefined && status.url !== pull.url && !status.url?.endsWith(mentionOf(pull));
+}
+
+function mentionOf({ number }: PullRequest): string {
+  return `?pull=${number}`;
 }
 
 function isRolledBack({ rollback, status }: Entry): boolean {

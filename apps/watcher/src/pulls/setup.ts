@@ -19,7 +19,7 @@ interface PullOptions {
 /** The forge and the clone that pushes are opened for each term, so that neither can write after it. */
 export async function openPullRequests(
   service: ServiceContext,
-  { options, instance, repository, source, onForge }: Post,
+  { options, instance, repository, source, forge: known }: Post,
   {
     tools: { cluster, renderer, caller, metrics, rightOfWay },
     reconciler: { view, isIntact },
@@ -28,9 +28,9 @@ export async function openPullRequests(
     stopping,
   }: PullOptions,
 ): Promise<PullRequests | undefined> {
-  if (!onForge) return undefined;
+  if (!known) return undefined;
   const { broker, log } = service;
-  const { repo, pollMs } = options;
+  const { repo, pollMs, publicUrl } = options;
   const { forge, pushToken } = await connect(service, repo, options, stopping);
   if (!forge) throw new UnreachableError('the forge no longer shows which kind it is; name it with --forge');
   const countError = (): void => metrics.failed('forge');
@@ -42,6 +42,7 @@ export async function openPullRequests(
       instance,
       branch: source.branch,
       pollMs,
+      publicUrl,
       log,
       countError,
       stopping,

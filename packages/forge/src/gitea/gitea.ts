@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ForgeConnection } from '../connection.ts';
+import { encodePath } from '../encode-path.ts';
 import { ForgeError } from '../forge-error.ts';
-import type { Forge, PullRequest } from '../forge.ts';
+import { type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
 import { canWrite } from './access.ts';
-import { encodePath, GiteaApi, parseBody, unless } from './api.ts';
+import { GiteaApi, parseBody, unless } from './api.ts';
 import * as schema from './schema.ts';
 
-const MERGED_PULLS = 50;
 const DESCRIPTION_LIMIT = 255;
 const DIGEST_WAITS_MS = [250, 500, 1000, 2000, 4000, 8000];
 
@@ -20,6 +20,7 @@ export function createGitea(connection: ForgeConnection): Forge {
     // Gitea states no limit, but old MySQL installations have this one.
     commentLimit: 65_535,
     // Without `display`, Markdown is rendered and has no lines.
+    commitUrl: (commit) => `${connection.webUrl}/commit/${commit}`,
     fileUrl: (commit, path, line) =>
       `${connection.webUrl}/src/commit/${commit}/${encodePath(path)}?display=source#L${line}`,
     gitToken: () => Promise.resolve(api.token),

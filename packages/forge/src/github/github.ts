@@ -1,12 +1,12 @@
 import type { Octokit } from '@octokit/rest';
 import { clip } from '@tenantry/model';
 import type { ForgeConnection } from '../connection.ts';
-import type { Forge, PullRequest } from '../forge.ts';
+import { encodePath } from '../encode-path.ts';
+import { type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
 import { signIn, statusOf, explain, type GitHubClient } from './client.ts';
 import { Activity, CheckRun, Commit, IssueComment, Permission, Pull, Status, toPullRequest } from './schema.ts';
 import { combineStatuses } from './statuses.ts';
 
-const MERGED_LIMIT = 50;
 const DESCRIPTION_LIMIT = 140;
 const REPOSITORY = /^[\w-]+\/(?!\.\.?$)[\w.-]+$/;
 
@@ -47,10 +47,8 @@ export function createGitHub(connection: ForgeConnection): Forge {
   return {
     commentLimit: 65_536,
 
-    fileUrl(commit, path, line) {
-      const file = path.split('/').map(encodeURIComponent).join('/');
-      return `${connection.webUrl}/blob/${commit}/${file}#L${line}`;
-    },
+    commitUrl: (commit) => `${connection.webUrl}/commit/${commit}`,
+    fileUrl: (commit, path, line) => `${connection.webUrl}/blob/${commit}/${encodePath(path)}#L${line}`,
 
     gitToken: () => call('getting a token', (signedIn) => signedIn.token()),
 
@@ -72,7 +70,7 @@ export function createGitHub(connection: ForgeConnection): Forge {
               .map(toPullRequest)
               .filter((pull) => pull.state === state),
           );
-          if (state === 'merged' && pulls.length >= MERGED_LIMIT) return pulls.slice(0, MERGED_LIMIT);
+          if (state === 'merged' && pulls.length >= MERGED_PULLS) return pulls.slice(0, MERGED_PULLS);
         }
         return pulls;
       }),

@@ -1,6 +1,7 @@
 import { UnreachableError } from '@tenantry/model';
 import type { ForgeConnection } from '../connection.ts';
-import type { Forge } from '../forge.ts';
+import { encodePath } from '../encode-path.ts';
+import { type Forge, MERGED_PULLS } from '../forge.ts';
 import { call, createClient, hasStatus, unlessMissing } from './client.ts';
 import { defuseQuickActions } from './quick-actions.ts';
 import { Commit, Member, MergeRequest, MergeRights, Note, toPullRequest, User, Version } from './schema.ts';
@@ -38,10 +39,8 @@ export function createGitLab(connection: ForgeConnection): Forge {
   return {
     commentLimit: 1_000_000,
 
-    fileUrl(commit, path, line) {
-      const file = path.split('/').map(encodeURIComponent).join('/');
-      return `${connection.webUrl}/-/blob/${commit}/${file}#L${line}`;
-    },
+    commitUrl: (commit) => `${connection.webUrl}/-/commit/${commit}`,
+    fileUrl: (commit, path, line) => `${connection.webUrl}/-/blob/${commit}/${encodePath(path)}#L${line}`,
 
     gitToken: () => Promise.resolve(credentials.token),
 
@@ -60,7 +59,7 @@ export function createGitLab(connection: ForgeConnection): Forge {
         const filter =
           state === 'open'
             ? ({ ...PAGED, state: 'opened' } as const)
-            : ({ state, orderBy: 'updated_at', sort: 'desc', perPage: 50, maxPages: 1 } as const);
+            : ({ state, orderBy: 'updated_at', sort: 'desc', perPage: MERGED_PULLS, maxPages: 1 } as const);
         const requests = await api.requests.all({ projectId: project, targetBranch, ...filter });
         return MergeRequest.array()
           .parse(requests)

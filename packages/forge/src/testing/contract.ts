@@ -33,6 +33,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
 
     it('links to a file and has a token for git', async () => {
       expect(forge.fileUrl('abc123', 'a b/c#.yaml', 7)).toMatch(/^http.*\/abc123\/a%20b\/c%23\.yaml(\?.*)?#L7$/);
+      expect(forge.commitUrl('abc123')).toMatch(/^http.*\/commit\/abc123$/);
       expect(await forge.gitToken()).toMatch(/^\S+$/);
     });
 

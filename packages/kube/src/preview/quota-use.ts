@@ -9,15 +9,7 @@ import {
   warningAt,
 } from '@tenantry/model';
 import type { ObjectPlan } from '../plan/plan-object.ts';
-
-const QUANTITY = /^([+-]?[\d.]+(?:[eE][+-]?\d+)?)([numkKMGTPE]?)(i?)$/;
-
-/** Near enough to compare. The server has already put it in canonical form. */
-function amountOf(quantity: string): number {
-  const [, number, prefix = '', binary] = QUANTITY.exec(quantity) ?? [];
-  const power = prefix ? 'num KMGTPE'.indexOf(prefix.replace('k', 'K')) - 3 : 0;
-  return Number((Number(number) * (binary ? 1024 : 1000) ** power).toPrecision(15));
-}
+import { amountOf } from '../quantity.ts';
 
 /** The server accepts a quota below what is in use. Nothing is evicted, but nothing more can start. */
 export function quotaWarningsOf({ manifest, live, predicted }: ObjectPlan): Diagnostic[] {

@@ -51,7 +51,7 @@ export const PlayState = z.object({
     /** It is of another version than `version`, and so settles nothing. */
     aside: z.boolean().optional(),
   }).optional(),
-  last: Run.extend({ endedAt: z.string(), summary: Summary }).optional(),
+  last: Run.extend({ endedAt: z.string(), summary: Summary, output: z.array(z.string()).optional() }).optional(),
   /** A run of another version, made by hand since `last`. */
   aside: Summary.optional(),
 });

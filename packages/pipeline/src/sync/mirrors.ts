@@ -49,7 +49,8 @@ export async function mirrorTenant(pass: Pass, survey: Survey, id: string): Prom
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (!surveyed || surveyed.obstacle) return;
-    pass.diagnostics.push(
+    pass.report(
+      id,
       warningAt(
         surveyed.unit.source,
         'mirror-failed',
@@ -59,18 +60,14 @@ export async function mirrorTenant(pass: Pass, survey: Survey, id: string): Prom
   }
 }
 
-async function writeMirror(
-  { engine: { cluster, view }, diagnostics }: Pass,
-  { units, oldOperator }: Survey,
-  id: string,
-  name: string,
-): Promise<void> {
+async function writeMirror(pass: Pass, { units, oldOperator }: Survey, id: string, name: string): Promise<void> {
+  const { cluster, view } = pass.engine;
   const surveyed = units.get(id);
   async function mayWrite(): Promise<boolean> {
     const operator = await oldOperator.findIfLikely();
     const message = `the TenantNamespace in the cluster is not written: ${operator ?? ''}`;
     if (operator && surveyed && view.records.get(id)?.applied)
-      diagnostics.push(warningAt(surveyed.unit.source, 'mirror-held', message));
+      pass.report(id, warningAt(surveyed.unit.source, 'mirror-held', message));
     return operator === undefined;
   }
 

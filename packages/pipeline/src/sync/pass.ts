@@ -52,7 +52,8 @@ export interface PassOptions {
 /** One run over a commit: its sync number, and what it has done so far. */
 export class Pass {
   readonly changes = new Map<string, Change[]>();
-  readonly diagnostics: Diagnostic[] = [];
+  /** By unit. */
+  readonly diagnostics = new Map<string, Diagnostic[]>();
   readonly drift: { unit: string; drift: Drift }[] = [];
   /** Aborts with the caller's signal, and when newer work turns up. */
   readonly signal: AbortSignal;
@@ -141,12 +142,16 @@ export class Pass {
     if (outcome.record) view.remember(outcome.record);
     else view.records.delete(id, outcome.deletedVersion);
     this.changes.set(id, [...(this.changes.get(id) ?? []), ...outcome.changes]);
-    this.diagnostics.push(...redactDiagnostics(outcome.diagnostics, this.secrets.get(id) ?? []));
+    this.report(id, ...redactDiagnostics(outcome.diagnostics, this.secrets.get(id) ?? []));
     if (outcome.changes.some((change) => isCrd(change) || change.kind === 'APIService')) {
       cluster.discovery.invalidate();
       this.kindsChanged = true;
     }
     return outcome;
+  }
+
+  report(id: string, ...diagnostics: Diagnostic[]): void {
+    this.diagnostics.set(id, [...(this.diagnostics.get(id) ?? []), ...diagnostics]);
   }
 
   supersede(): void {

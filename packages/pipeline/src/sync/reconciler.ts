@@ -32,6 +32,7 @@ import { type Engine, Pass } from './pass.ts';
 import { holdMassRemovals, pruneUnits } from './prune-units.ts';
 import { reprieveReturned } from './reprieve.ts';
 import { LONGEST_POLL_MS, Schedule } from './schedule.ts';
+import { notesAfter, type UnitNotes } from './unit-notes.ts';
 import { type Wait, waitsAmong } from './waits.ts';
 
 const LONGEST_RETRY_MS = 5 * 60_000;
@@ -80,6 +81,7 @@ export class Reconciler {
   readonly #charts: ChartRenders;
   readonly #sweep = new Sweep();
   #stale = true;
+  #notes: ReadonlyMap<string, UnitNotes> = new Map();
 
   private constructor(private readonly options: ReconcilerOptions) {
     const { instance, cluster, renderer, stages, cache, concurrency = 8 } = options;
@@ -123,6 +125,11 @@ export class Reconciler {
     return this.#engine.view;
   }
 
+  /** Of each unit of the last pass that ran to its end. */
+  get notes(): ReadonlyMap<string, UnitNotes> {
+    return this.#notes;
+  }
+
   /** What its watches know, which a preview need not ask the cluster. */
   readonly isIntact: Witness = (entry) => this.#engine.sentry?.isIntact(entry) === true;
 
@@ -155,12 +162,13 @@ export class Reconciler {
     await endDrift(pass);
     if (pass.options.share) this.#sweep.settle(pass.options.share, pass.signal.aborted);
     this.#stale = pass.superseded;
+    if (!pass.signal.aborted) this.#notes = notesAfter(this.#notes, pass, survey);
 
     const recorded = view.records.values().filter(({ id }) => isSelected(id));
     const result = {
       revision,
       units: byId(recorded.map((record) => resultOfRecord(record, view.suspensions, pass.changes.get(record.id)))),
-      diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...pass.diagnostics]),
+      diagnostics: tidy([...diagnosticsOf(survey, isSelected), ...[...pass.diagnostics.values()].flat()]),
     };
     const departed = [...pass.changes]
       .filter(([id]) => !view.records.get(id))

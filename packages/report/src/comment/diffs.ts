@@ -17,9 +17,7 @@ const MOST_FOLDS = 6;
 
 /** One folded diff for each group, made only if there is room for it. */
 export function diffBlock(variants: readonly Group<Entry>[]): Block {
-  const shown = variants.filter(([{ change, fields }]) =>
-    change.before && change.after ? fields.length > 0 : change.after,
-  );
+  const shown = variants.filter(([entry]) => hasDiff(entry));
   return {
     noun: 'diff',
     items: shown.map((group, index) => diffItem(group, index === shown.length - 1)),
@@ -28,6 +26,11 @@ export function diffBlock(variants: readonly Group<Entry>[]): Block {
         ? markdownDetails(count(shown.length, 'diff'), `<blockquote>\n\n${body}\n</blockquote>\n`)
         : body,
   };
+}
+
+/** A deletion is only named. */
+export function hasDiff({ change, fields }: Entry): boolean {
+  return change.after !== undefined && (!change.before || fields.length > 0);
 }
 
 function diffItem(group: Group<Entry>, isLast: boolean): Item {

@@ -21,6 +21,8 @@ export interface Comment {
   byImportance: readonly Block[];
   /** The command that shows everything, as Markdown. */
   command: string;
+  /** A link to a page that does so, which is named in the command's place. */
+  link?: string;
   footer?: string;
 }
 
@@ -52,12 +54,12 @@ export function folded(summary: string, noun: string, items: readonly string[]):
 
 /** At most `limit` bytes of UTF-8, made of whole items only. A footer is never cut: if it alone is too long, it goes. */
 export function layOut(comment: Comment, limit: number): string {
-  const { head, blocks, byImportance, command } = comment;
+  const { head, blocks, byImportance, command, link } = comment;
   const footerFits = bytesOf(comment.footer ?? '') <= limit;
   const footer = footerFits ? (comment.footer ?? '') : '';
   const lost = footerFits ? [] : ['the footer'];
   const noteOn = (parts: readonly string[]): string =>
-    `Left out for length: ${[...parts, ...lost].join(', ')}. ${command} shows it all.\n`;
+    `Left out for length: ${[...parts, ...lost].join(', ')}. ${link ?? command} shows it all.\n`;
   const textOf = ({ texts }: Filling, note: string): string =>
     paragraphs(head, ...blocks.map((block) => texts.get(block) ?? ''), note, footer);
 
@@ -66,7 +68,7 @@ export function layOut(comment: Comment, limit: number): string {
 
   const longestNote = noteOn([...fill(byImportance, 0).leftOut, SHORTENED]);
   const some = fill(byImportance, limit - bytesOf(paragraphs(head, longestNote, footer)));
-  const briefNote = `Too long to show; run ${command}.\n`;
+  const briefNote = link ? `Too long to show. ${link} shows it all.\n` : `Too long to show; run ${command}.\n`;
   const attempts = [
     textOf(some, noteOn(some.leftOut)),
     paragraphs(head, briefNote, footer),

@@ -1,4 +1,5 @@
 import type { Preview, UnitResult } from '@tenantry/model';
+import { markdownUrlLink } from '../markdown.ts';
 import { describeAction } from '../runs.ts';
 import { clip, shortRevision } from '../wording.ts';
 import { foldChanges } from './changes.ts';
@@ -15,13 +16,15 @@ export interface PreviewCommentOptions {
   /** In bytes of UTF-8. */
   limit: number;
   fileUrl?: FileUrl;
+  /** The page that shows all of it. */
+  url?: string;
   /** Markdown for the end. It is never cut. */
   footer?: string;
 }
 
 const COLUMNS = ['After the merge', 'Create', 'Update', 'Delete', 'Drift'];
 
-export function previewComment(preview: Preview, { limit, fileUrl, footer }: PreviewCommentOptions): string {
+export function previewComment(preview: Preview, { limit, fileUrl, url, footer }: PreviewCommentOptions): string {
   const entries = entriesOf(preview.units);
   const own = foldChanges(entries.filter(({ change }) => !change.drift));
   const drifted = foldChanges(entries.filter(({ change }) => change.drift));
@@ -43,9 +46,10 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
   ];
   const instance = preview.instance && ` for ${name(preview.instance)}`;
   const method = preview.offline ? ' Two renders were compared, and no cluster was asked.' : '';
+  const link = url && markdownUrlLink('The full diff', url);
   return layOut(
     {
-      head: `### ${headlineOf(preview)}\n\n${effectsOf(preview).join('. ')}. Preview of ${name(revision)} on ${name(base)}${instance}.${method}\n`,
+      head: `### ${headlineOf(preview)}\n\n${effectsOf(preview).join('. ')}. Preview of ${name(revision)} on ${name(base)}${instance}.${method}${link ? ` ${link} is on the dashboard.` : ''}\n`,
       blocks: [
         units.shown,
         units.rest,
@@ -83,6 +87,7 @@ export function previewComment(preview: Preview, { limit, fileUrl, footer }: Pre
         units.names,
       ],
       command: name(`tenantry diff --base ${base}${preview.offline ? ' --offline' : ''}`),
+      link,
       footer,
     },
     limit,

@@ -1,0 +1,56 @@
+import type { UnitDetail } from '@tenantry/api';
+import { digestOf } from '@tenantry/model';
+import { Events } from './events.ts';
+import { fleetOf } from './fleet.ts';
+import { pullDetailOf } from './pull-detail.ts';
+import { Refusal } from './refusal.ts';
+import { unitDetailOf, type UnitSources } from './unit-detail.ts';
+
+/** JSON, and its ETag. */
+interface Tagged<Json> {
+  tag: string;
+  json: Json;
+}
+
+/** The time between two changes. */
+interface Edition {
+  parts: readonly unknown[];
+  fleet?: Promise<Tagged<string>>;
+}
+
+/** What a leader answers, for one term. */
+export class Answers {
+  readonly events = new Events(() => this.#current());
+  #edition: Edition = { parts: [] };
+
+  constructor(
+    private readonly sources: UnitSources,
+    private readonly problems: () => string[],
+  ) {}
+
+  /** Made once for each change, however many ask. */
+  fleet(): Promise<Tagged<string>> {
+    const { overview, links } = this.sources;
+    return (this.#current().fleet ??= fleetOf(overview, links, this.problems()).then((fleet) => {
+      const json = JSON.stringify(fleet);
+      return { tag: digestOf(json), json };
+    }));
+  }
+
+  unit(id: string): Promise<UnitDetail> {
+    return unitDetailOf(id, this.sources);
+  }
+
+  pull(number: number): Tagged<AsyncIterable<string>> {
+    const { overview, links } = this.sources;
+    const entry = overview.options.board?.find(number);
+    if (!entry) throw new Refusal('not-found', 'pull requests are off; they need a forge and TENANTRY_FORGE_TOKEN');
+    return { tag: digestOf([entry.summary, entry.made?.id]), json: pullDetailOf(entry, links) };
+  }
+
+  #current(): Edition {
+    const [known, parts] = [this.#edition.parts, [...this.problems(), ...this.sources.overview.parts()]];
+    if (parts.length !== known.length || parts.some((part, index) => part !== known[index])) this.#edition = { parts };
+    return this.#edition;
+  }
+}

@@ -1,0 +1,108 @@
+import { Readable } from 'node:stream';
+import { API_PATHS, type ApiError } from '@tenantry/api';
+import type { FastifyError, FastifyPluginCallback, FastifyReply, FastifyRequest } from 'fastify';
+import * as z from 'zod';
+import type { Answers } from './answers.ts';
+import type { Gate } from './gate.ts';
+import { Refusal } from './refusal.ts';
+import { SIGNED_OUT } from './token.ts';
+
+const HEADERS = {
+  'cache-control': 'no-store',
+  'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+};
+const LARGEST_SIGN_IN_BYTES = 4096;
+
+const SignIn = z.object({ token: z.string() });
+const UnitQuery = z.object({ id: z.string().min(1) });
+const PullParams = z.object({ number: z.string().regex(/^[1-9]\d{0,14}$/) });
+
+export interface ApiOptions {
+  gate: Gate;
+  /** Throws a Refusal unless this process leads. */
+  answers: () => Pick<Answers, 'fleet' | 'unit' | 'pull' | 'events'>;
+  onError: (error: unknown) => void;
+}
+
+export function apiRoutes({ gate, answers, onError }: ApiOptions): FastifyPluginCallback {
+  const guarded: FastifyPluginCallback = (server, _options, done) => {
+    server.addHook('onRequest', (request, _reply, next) => {
+      gate.admit(request);
+      next();
+    });
+    server.get(`/${API_PATHS.session}`, (request) => gate.admit(request));
+    server.get(`/${API_PATHS.fleet}`, async (request, reply) => {
+      const { tag, json } = await answers().fleet();
+      return sendUnlessKnown(request, reply, tag, () => json);
+    });
+    server.get(`/${API_PATHS.unit}`, ({ query }) => {
+      const { id } = parsed(UnitQuery, query, 'name one unit, as in ?id=tenant/payments');
+      return answers().unit(id);
+    });
+    server.get(`/${API_PATHS.pulls}/:number`, (request, reply) => {
+      const { number } = parsed(PullParams, request.params, 'name a pull request by its number');
+      const { tag, json } = answers().pull(Number(number));
+      return sendUnlessKnown(request, reply, tag, () => Readable.from(json, { objectMode: false }));
+    });
+    server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, (_request, reply) => {
+      const stream = answers().events.open();
+      // nginx would otherwise hold the events back.
+      return reply.type('text/event-stream').header('x-accel-buffering', 'no').send(stream);
+    });
+    server.all('/api/*', () => {
+      throw new Refusal('not-found', 'there is no such route; the API is read-only, and lies under api/v1');
+    });
+    done();
+  };
+
+  return (server, _options, done) => {
+    server.addHook('onRequest', (_request, reply, next) => {
+      void reply.headers(HEADERS);
+      next();
+    });
+    server.setErrorHandler<FastifyError | Refusal>((thrown, _request, reply) => {
+      const { status, error, message } = refusalFor(thrown);
+      if (error === 'internal') onError(thrown);
+      if (error === 'sign-in') void reply.header('www-authenticate', 'Bearer');
+      return reply.code(status).send({ error, message } satisfies ApiError);
+    });
+    server.post(`/${API_PATHS.session}`, { bodyLimit: LARGEST_SIGN_IN_BYTES }, ({ body, headers }, reply) => {
+      const { token } = parsed(SignIn, body, 'send {"token": "..."} as application/json');
+      return reply.header('set-cookie', gate.signIn(token, headers)).code(204).send();
+    });
+    server.delete(`/${API_PATHS.session}`, (_request, reply) =>
+      reply.header('set-cookie', SIGNED_OUT).code(204).send(),
+    );
+    void server.register(guarded);
+    done();
+  };
+}
+
+function parsed<Value>(schema: z.ZodType<Value>, given: unknown, advice: string): Value {
+  const { success, data } = schema.safeParse(given);
+  if (!success) throw new Refusal('bad-request', advice);
+  return data;
+}
+
+/** No other error's message is sent: a parser's can quote the body, which holds a token. */
+function refusalFor(thrown: FastifyError | Refusal): Refusal {
+  if (thrown instanceof Refusal) return thrown;
+  return (thrown.statusCode ?? 500) < 500
+    ? new Refusal('bad-request', 'the body must be a short piece of JSON')
+    : new Refusal('internal', "the answer could not be made; the watcher's log says why");
+}
+
+/** The tag is weak, as a proxy that compresses makes it anyway. */
+function sendUnlessKnown(
+  { headers }: FastifyRequest,
+  reply: FastifyReply,
+  tag: string,
+  body: () => string | Readable,
+): FastifyReply {
+  void reply.header('etag', `W/"${tag}"`);
+  if (headers['if-none-match']?.includes(tag)) return reply.code(304).send();
+  return reply.type('application/json; charset=utf-8').send(body());
+}

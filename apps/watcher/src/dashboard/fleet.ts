@@ -1,0 +1,68 @@
+import type { Diagnostic, Fleet, UnitSummary, UnitType } from '@tenantry/api';
+import { parseRemoteUrl } from '@tenantry/git';
+import { clip, isError, type Suspension } from '@tenantry/model';
+import { resultOfRecord, tidy } from '@tenantry/pipeline';
+import type { Links } from './links.ts';
+import type { KnownUnit, Overview } from './overview.ts';
+
+const MOST_DIAGNOSTICS = 200;
+const LONGEST_MESSAGE = 300;
+
+export async function fleetOf(overview: Overview, links: Links, problems: string[]): Promise<Fleet> {
+  const { instance, branch, repo, board } = overview.options;
+  const { synced } = overview;
+  const tip = overview.tip?.catalog.revision;
+  const { suspensions } = overview.view;
+  const units = overview.units().map((unit) => summaryOf(unit, suspensions));
+  const counts = { Ready: 0, Progressing: 0, Blocked: 0, Failed: 0, Retiring: 0 };
+  for (const unit of units) {
+    counts[unit.state]++;
+    unit.message = clip(unit.message, LONGEST_MESSAGE);
+  }
+  const diagnostics = diagnosticsOf(overview, links);
+  const pulls = board?.open.map(({ summary }) => summary) ?? [];
+  return {
+    instance,
+    branch,
+    repository: parseRemoteUrl(repo).address,
+    revision: synced === undefined ? undefined : await links.revision(synced),
+    pending: tip === undefined || tip === synced ? undefined : await links.revision(tip),
+    problems,
+    diagnostics,
+    counts,
+    units,
+    pulls,
+  };
+}
+
+export function summaryOf({ id, definition, record }: KnownUnit, suspensions: readonly Suspension[]): UnitSummary {
+  const type = id.slice(0, id.indexOf('/')) as UnitType;
+  const team = definition?.team ?? record?.team;
+  if (!record) return { id, type, state: 'Progressing', message: 'waiting for its turn', objectCount: 0, team };
+  const { state, message, objects = [], suspension } = resultOfRecord(record, suspensions);
+  return {
+    id,
+    type,
+    state,
+    message,
+    commit: record.revision || undefined,
+    changedAt: record.history?.[0]?.at ?? record.conditions?.[0]?.lastTransitionTime,
+    objectCount: objects.length,
+    team,
+    suspended: suspension !== undefined || definition?.suspended === true || undefined,
+    deleteAt: record.removal?.deleteAt,
+  };
+}
+
+function diagnosticsOf({ tip, options }: Overview, links: Links): Diagnostic[] {
+  if (!tip) return [];
+  const { revision, diagnostics } = tip.catalog;
+  const noted = [...options.reconciler.notes.values()].flatMap((notes) =>
+    notes.diagnostics.map((diagnostic) => [diagnostic, notes.revision] as const),
+  );
+  const revisions = new Map(noted);
+  return tidy([...diagnostics, ...revisions.keys()])
+    .sort((left, right) => Number(isError(right)) - Number(isError(left)))
+    .slice(0, MOST_DIAGNOSTICS)
+    .map((diagnostic) => links.diagnostic(diagnostic, revisions.get(diagnostic) ?? revision));
+}

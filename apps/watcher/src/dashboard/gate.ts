@@ -1,0 +1,94 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Session } from '@tenantry/api';
+import { UsageError } from '@tenantry/model';
+import { isLoopback, rangesOf } from './addresses.ts';
+import { Refusal } from './refusal.ts';
+import { DashboardToken } from './token.ts';
+
+const WHAT_TO_SET = 'set TENANTRY_DASHBOARD_TOKEN, or --trusted-proxy with --proxy-user-header';
+const MARKS_OF_PROXIES = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip'];
+
+export interface AccessOptions {
+  listen?: { host: string };
+  /** Where people reach the dashboard. `pageUrl` makes links from it. */
+  publicUrl?: string;
+  dashboardToken?: string;
+  /** Addresses and ranges, with commas. */
+  trustedProxy?: string;
+  proxyUserHeader?: string;
+}
+
+interface Visit {
+  headers: IncomingHttpHeaders;
+  /** Of the connection, whatever the headers say. */
+  socket: { remoteAddress?: string | undefined };
+}
+
+/** Decides who may read the API. Once a token or a proxy is set up, loopback gets no exception: a proxy may be there. */
+export class Gate {
+  /** Why nobody is let in, if that is so. */
+  readonly closed: string | undefined;
+  readonly #token: DashboardToken | undefined;
+  readonly #proxy: { header: string; isAt: (address: string) => boolean } | undefined;
+
+  constructor({ listen, publicUrl, dashboardToken, trustedProxy, proxyUserHeader: header }: AccessOptions) {
+    if ((trustedProxy === undefined) !== (header === undefined))
+      throw new UsageError('--trusted-proxy and --proxy-user-header go together; give both or neither');
+    if (header !== undefined && !/^[\w-]+$/.test(header))
+      throw new UsageError('--proxy-user-header must be the name of a header, such as X-Forwarded-User');
+    if (dashboardToken !== undefined) this.#token = new DashboardToken(dashboardToken);
+    if (trustedProxy !== undefined && header !== undefined)
+      this.#proxy = { header: header.toLowerCase(), isAt: rangesOf(trustedProxy.trim().split(/\s*,\s*/)) };
+
+    if (this.#token ?? this.#proxy) return;
+    if (!listen || !isLoopback(listen.host)) this.closed = `--listen is not a loopback address, so ${WHAT_TO_SET}`;
+    else if (publicUrl && !isLoopback(new URL(publicUrl).hostname))
+      this.closed = `--public-url says that others can reach the dashboard, so ${WHAT_TO_SET}`;
+  }
+
+  /** Throws a Refusal otherwise. */
+  admit({ headers, socket }: Visit): Session {
+    refuseOtherSites(headers);
+    if (!this.#token && !this.#proxy) return this.#admitLocally(headers);
+
+    const user = this.#proxy?.isAt(socket.remoteAddress ?? '') ? headers[this.#proxy.header] : undefined;
+    if (typeof user === 'string' && user.trim() !== '') return { via: 'proxy', user };
+    if (!this.#token) {
+      const peer = socket.remoteAddress ?? 'its address';
+      throw new Refusal(
+        'forbidden',
+        `open the dashboard through its proxy: this request lacks the header of --proxy-user-header, or ${peer} is not in --trusted-proxy`,
+      );
+    }
+    const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+    if (bearer !== undefined && this.#token.matches(bearer)) return { via: 'token' };
+    if (this.#token.hasSessionIn(headers.cookie)) return { via: 'cookie' };
+    throw new Refusal('sign-in', 'sign in with the value of TENANTRY_DASHBOARD_TOKEN, or send it as a Bearer token');
+  }
+
+  /** Gives the cookie to set. */
+  signIn(token: string, headers: IncomingHttpHeaders): string {
+    refuseOtherSites(headers);
+    if (!this.#token) throw new Refusal('forbidden', 'TENANTRY_DASHBOARD_TOKEN is not set, so no token signs in');
+    if (!this.#token.matches(token.trim())) throw new Refusal('sign-in', 'that is not the token');
+    const secure = headers.origin?.startsWith('https:') === true || headers['x-forwarded-proto'] === 'https';
+    return this.#token.newSession({ secure });
+  }
+
+  #admitLocally(headers: IncomingHttpHeaders): Session {
+    if (this.closed) throw new Refusal('forbidden', this.closed);
+    if (MARKS_OF_PROXIES.some((name) => name in headers))
+      throw new Refusal('forbidden', `this request came through a proxy, so ${WHAT_TO_SET}`);
+    // A web page can point its own name at 127.0.0.1, but it cannot choose this header.
+    if (!isLoopback(headers.host?.replace(/:\d+$/, '') ?? ''))
+      throw new Refusal('forbidden', `open the dashboard as localhost, or ${WHAT_TO_SET}`);
+    return { via: 'loopback' };
+  }
+}
+
+/** Without CORS they could read no answer, but they could still cause work and hold event streams. */
+function refuseOtherSites(headers: IncomingHttpHeaders): void {
+  const isForeign = ['cross-site', 'same-site'].includes(String(headers['sec-fetch-site']));
+  if (isForeign && headers['sec-fetch-dest'] !== 'document')
+    throw new Refusal('forbidden', 'the API does not answer the pages of other sites');
+}

@@ -1,0 +1,35 @@
+import type * as api from '@tenantry/api';
+import type { Forge } from '@tenantry/forge';
+import type { Repository } from '@tenantry/git';
+import { clip, type Diagnostic, type SourceLocation } from '@tenantry/model';
+
+const LONGEST_SUBJECT = 200;
+
+export type ForgePages = Pick<Forge, 'commitUrl' | 'fileUrl'>;
+
+/** Turns commits and places into what the API tells of them. It asks neither the remote nor the forge. */
+export class Links {
+  constructor(
+    private readonly repository: Pick<Repository, 'summaryOf'>,
+    private readonly forge: ForgePages | undefined,
+  ) {}
+
+  async revision(commit: string): Promise<api.Revision> {
+    // A clone that is being repaired costs the subject, and not the page.
+    const summary = await this.repository.summaryOf(commit).catch(() => undefined);
+    if (!summary) return { commit };
+    const [subject, author] = [clip(summary.subject, LONGEST_SUBJECT), clip(summary.author, LONGEST_SUBJECT)];
+    // A commit can claim any time, even one that has no date.
+    const time = Number.isNaN(summary.committedAt.getTime()) ? undefined : summary.committedAt.toISOString();
+    return { commit, subject, author, time, url: this.forge?.commitUrl(commit) };
+  }
+
+  place({ file, line }: SourceLocation, commit: string): api.Place {
+    return { file, line, url: this.forge?.fileUrl(commit, file, line) };
+  }
+
+  diagnostic(diagnostic: Diagnostic, commit: string): api.Diagnostic {
+    const { severity, code, column, message } = diagnostic;
+    return { severity, code, ...this.place(diagnostic, commit), column, message };
+  }
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import type { PullSummary } from '@tenantry/api';
+import type { PullRequest } from '@tenantry/forge';
+import { type Preview, stringifyJson, timestampOf } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
+import { Refusal } from './refusal.ts';
+
+const MOST_CLOSED = 50;
+const MOST_CHARACTERS_CLOSED = 16_000_000;
+
+export interface PullEntry {
+  summary: PullSummary;
+  /** `id` tells this preview from every other. */
+  made?: { id: string; time: string; preview: Preview };
+}
+
+type Standing = Pick<PullSummary, 'status' | 'summary'>;
+
+/**
+ * The latest preview of each pull request. An open one's is the object that its comment is kept from, so it costs
+ * nothing more and is never evicted, and a new leader makes it again unasked.
+ */
+export class PullBoard {
+  /** Undefined until the forge has been asked. */
+  #open: Map<number, PullEntry> | undefined;
+  readonly #closed = new LRUCache<number, PullEntry>({
+    max: MOST_CLOSED,
+    maxSize: MOST_CHARACTERS_CLOSED,
+    sizeCalculation: charactersOf,
+  });
+
+  /** Newest first. An entry is replaced when it changes. */
+  get open(): PullEntry[] {
+    return [...(this.#open?.values() ?? [])].sort((left, right) => right.summary.number - left.summary.number);
+  }
+
+  /** Takes all that are open. */
+  listed(pulls: readonly PullRequest[]): void {
+    const open = new Map(pulls.map((pull) => [pull.number, entryOf(pull, this.#open?.get(pull.number))]));
+    for (const [number, { summary, made }] of this.#open ?? []) {
+      if (!open.has(number) && made) this.#closed.set(number, { summary: { ...summary, closed: true }, made });
+    }
+    for (const number of open.keys()) this.#closed.delete(number);
+    this.#open = open;
+  }
+
+  /** What comes late, for an earlier head or after the close, is dropped. */
+  update({ number, head }: PullRequest, standing: Standing, preview?: Preview): void {
+    const entry = this.#open?.get(number);
+    if (entry?.summary.head !== head) return;
+    const isNew = preview !== undefined && preview !== entry.made?.preview;
+    if (!isNew && entry.summary.status === standing.status && entry.summary.summary === standing.summary) return;
+    const made = isNew ? { id: randomUUID(), time: timestampOf(Date.now()), preview } : entry.made;
+    this.#open?.set(number, { summary: { ...entry.summary, ...standing }, made });
+  }
+
+  /** Throws a Refusal if there is none. */
+  find(number: number): PullEntry {
+    if (!this.#open) throw new Refusal('unavailable', 'the pull requests have not been listed yet; try again shortly');
+    const entry = this.#open.get(number) ?? this.#closed.get(number);
+    if (entry) return entry;
+    throw new Refusal(
+      'not-found',
+      `pull request ${number} is not open against this branch. The diff of a closed one is kept only for a while, and not over a restart; its comment on the forge stays`,
+    );
+  }
+}
+
+function entryOf({ number, title, author, url, head }: PullRequest, known: PullEntry | undefined): PullEntry {
+  if (known?.summary.head !== head)
+    return { summary: { number, title, author, url, head, status: 'pending', summary: 'Previewing' } };
+  return known.summary.title === title ? known : { ...known, summary: { ...known.summary, title } };
+}
+
+/** Stops counting at the limit. */
+function charactersOf({ made }: PullEntry): number {
+  const { units = [], ...rest } = made?.preview ?? {};
+  let characters = stringifyJson(rest).length;
+  for (const unit of units) if ((characters += stringifyJson(unit).length) > MOST_CHARACTERS_CLOSED) break;
+  return characters;
+}

@@ -1,0 +1,54 @@
+import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { UsageError } from '@tenantry/model';
+
+const SHORTEST_TOKEN = 16;
+const COOKIE = 'tenantry_session';
+const SESSION_SECONDS = 12 * 3600;
+
+/** With no `Path`, a browser keeps a cookie for the directory that set it: the API's, under whatever prefix. */
+const ATTRIBUTES = 'HttpOnly; SameSite=Strict';
+
+export const SIGNED_OUT = `${COOKIE}=; Max-Age=0; ${ATTRIBUTES}`;
+
+/** A session is its end and a signature of that, so it outlasts a restart or a new leader, and not a new token. */
+export class DashboardToken {
+  readonly #token: string;
+
+  constructor(token: string) {
+    if (token.length < SHORTEST_TOKEN || /[^!-~]/.test(token)) {
+      throw new UsageError(
+        `TENANTRY_DASHBOARD_TOKEN must be ${SHORTEST_TOKEN} or more ASCII characters, with no spaces; make one with: openssl rand -hex 32`,
+      );
+    }
+    this.#token = token;
+  }
+
+  matches(text: string): boolean {
+    return isSame(text, this.#token);
+  }
+
+  /** For `Set-Cookie`. */
+  newSession({ secure }: { secure: boolean }): string {
+    const end = String(Math.floor(Date.now() / 1000) + SESSION_SECONDS);
+    return `${COOKIE}=${this.#sessionUntil(end)}; Max-Age=${SESSION_SECONDS}; ${ATTRIBUTES}${secure ? '; Secure' : ''}`;
+  }
+
+  /** Instances under nested prefixes each add a cookie of the same name. */
+  hasSessionIn(cookies = ''): boolean {
+    return cookies.split(/; */).some((cookie) => {
+      const session = cookie.startsWith(`${COOKIE}=`) ? cookie.slice(COOKIE.length + 1) : '';
+      const [end = ''] = session.split('.', 1);
+      return Number(end) * 1000 > Date.now() && isSame(session, this.#sessionUntil(end));
+    });
+  }
+
+  #sessionUntil(end: string): string {
+    return `${end}.${createHmac('sha256', this.#token).update(`session until ${end}`).digest('base64url')}`;
+  }
+}
+
+/** Digests have one length, so the time tells nothing of the expected text's either. */
+function isSame(given: string, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return timingSafeEqual(digest(given), digest(expected));
+}

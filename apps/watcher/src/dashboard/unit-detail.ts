@@ -1,0 +1,135 @@
+import type { Dependency, Diagnostic as ShownDiagnostic, PlayRun, UnitDetail } from '@tenantry/api';
+import type { Repository } from '@tenantry/git';
+import type { UnitRecord } from '@tenantry/kube';
+import {
+  type Catalog,
+  type Diagnostic,
+  isError,
+  secretValuesOf,
+  type SourceLocation,
+  type Unit,
+} from '@tenantry/model';
+import { type Snapshot, tidy } from '@tenantry/pipeline';
+import { excerptAt } from './excerpt.ts';
+import { summaryOf } from './fleet.ts';
+import type { Links } from './links.ts';
+import type { LiveObjects } from './live-objects.ts';
+import type { KnownUnit, Overview } from './overview.ts';
+import { Refusal } from './refusal.ts';
+import { objectsOf } from './unit-objects.ts';
+
+const MOST_DIAGNOSTICS = 100;
+const MOST_EXCERPTS = 10;
+const AROUND_DIAGNOSTIC = { before: 3, after: 3 };
+const AFTER_SOURCE = { before: 0, after: 199 };
+
+export interface UnitSources {
+  overview: Overview;
+  links: Links;
+  live: Pick<LiveObjects, 'of'>;
+  repository: Pick<Repository, 'tree'>;
+}
+
+export async function unitDetailOf(id: string, sources: UnitSources): Promise<UnitDetail> {
+  const { overview, links, live } = sources;
+  const unit = overview.unit(id);
+  if (!unit)
+    throw new Refusal('not-found', 'there is no such unit; it may have been removed, or be of another instance');
+  const { definition, record } = unit;
+  const known = overview.options.reconciler.notes.get(id)?.secrets;
+  const secrets = [...(known ?? []), ...secretsWrittenIn(definition)];
+  const snapshot = overview.followed;
+
+  const [written, seen, history] = await Promise.all([
+    definition && snapshot && writtenOf(definition, snapshot, secrets, sources),
+    record && live.of(record),
+    Promise.all(
+      (record?.history ?? []).map(async ({ revision, state, at, message }) => {
+        return { revision: await links.revision(revision), state, time: at, message };
+      }),
+    ),
+  ]);
+  return {
+    ...summaryOf(unit, overview.view.suspensions),
+    ...(written ?? { diagnostics: [] }),
+    ...(record && seen ? objectsOf(record, seen, known && secrets) : { objects: [], quotas: [] }),
+    history,
+    run: record && runOf(record, links),
+    dependsOn: dependenciesOf(unit).map((other) => dependencyOn(other, overview)),
+    neededBy: overview
+      .units()
+      .filter((other) => dependenciesOf(other).includes(id))
+      .map((other) => dependencyOn(other.id, overview)),
+  };
+}
+
+function secretsWrittenIn(unit: Unit | undefined): readonly string[] {
+  if (unit?.type === 'watch') return unit.substituted;
+  return unit?.type === 'manifests' ? unit.manifests.flatMap(({ object }) => secretValuesOf(object)) : [];
+}
+
+async function writtenOf(
+  unit: Unit,
+  { tree, catalog }: Snapshot,
+  secrets: readonly string[],
+  { overview, links, repository }: UnitSources,
+): Promise<Pick<UnitDetail, 'source' | 'diagnostics'>> {
+  const notes = overview.options.reconciler.notes.get(unit.id);
+  const found = tidy([...unit.errors, ...warningsOf(unit, catalog), ...(notes?.diagnostics ?? [])])
+    .sort((left, right) => Number(isError(right)) - Number(isError(left)))
+    .slice(0, MOST_DIAGNOSTICS);
+  const noted = new Set(notes?.diagnostics);
+  const notedTree =
+    notes && noted.size > 0 && notes.revision !== tree.revision ? await repository.tree(notes.revision) : tree;
+
+  const diagnostics: ShownDiagnostic[] = [];
+  for (const diagnostic of found) {
+    const its = noted.has(diagnostic) ? notedTree : tree;
+    const hasRoom = diagnostics.length < MOST_EXCERPTS;
+    const excerpt = hasRoom ? await excerptAt(its, diagnostic, AROUND_DIAGNOSTIC, secrets) : undefined;
+    diagnostics.push({ ...links.diagnostic(diagnostic, its.revision), excerpt });
+  }
+  const excerpt = await excerptAt(tree, unit.source, AFTER_SOURCE, secrets);
+  return { source: { ...links.place(unit.source, tree.revision), excerpt }, diagnostics };
+}
+
+/** The catalog does not say whose a warning is. It goes to the last definition above it in its file. */
+function warningsOf(unit: Unit, { diagnostics, units }: Catalog): Diagnostic[] {
+  const own = placesOf(unit);
+  const files = new Set(own.map(({ file }) => file));
+  const warnings = diagnostics.filter((found) => !isError(found) && files.has(found.file));
+  if (warnings.length === 0) return [];
+  const places = [...units.values()]
+    .flatMap(placesOf)
+    .filter(({ file }) => files.has(file))
+    .sort((left, right) => left.line - right.line);
+  return warnings.filter((warning) => {
+    const above = places.findLast(({ file, line }) => file === warning.file && line <= warning.line);
+    return above !== undefined && own.includes(above);
+  });
+}
+
+function placesOf(unit: Unit): SourceLocation[] {
+  return unit.type === 'manifests' ? unit.manifests.map(({ source }) => source) : [unit.source];
+}
+
+function runOf({ play, revision }: UnitRecord, links: Links): PlayRun | undefined {
+  if (!play?.last) return undefined;
+  const { startedAt, endedAt, attempt, summary, output = [] } = play.last;
+  const { succeeded, counts, error } = summary;
+  const failures = summary.failures.map(({ task, host, message, source }) => {
+    return { task, host, message, source: source && links.place(source, revision) };
+  });
+  return { succeeded, startedAt, endedAt, attempt, counts, failures, error, output };
+}
+
+/** Those that it names, and one that a namespace or CRD implies while it waits for that. */
+function dependenciesOf({ definition, record }: KnownUnit): readonly string[] {
+  const [named = [], awaited] = [definition?.dependsOn, record?.outcome.dependency];
+  return awaited === undefined || named.includes(awaited) ? named : [...named, awaited];
+}
+
+function dependencyOn(id: string, overview: Overview): Dependency {
+  const unit = overview.unit(id);
+  return { id, state: unit && summaryOf(unit, overview.view.suspensions).state };
+}
