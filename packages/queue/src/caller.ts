@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { formatDuration, messageOf, UnreachableError } from '@tenantry/model';
-import { Queue } from 'bullmq';
 import type { Broker } from './broker.ts';
 import { type Batch, Gathering } from './gathering.ts';
 import { type Heartbeat, startHeartbeat } from './heartbeat.ts';
 import { type Inbox, openInbox } from './inbox.ts';
-import { type JobType, type Line, nameOfJob, nameOfLine, QUEUE_NAMES, type QueueName } from './job.ts';
+import { type JobType, nameOfJob, QUEUE_NAMES, type QueueName } from './job.ts';
+import { type Depth, Lines } from './lines.ts';
 import { type Answers, type Question, type Reply, sealRequest } from './messages.ts';
 import { answerQuestion } from './permits.ts';
-import { announce, isPresentWithOtherKey, whoIsPresent } from './presence.ts';
+import { announce } from './presence.ts';
+import { UnservedQueues } from './unserved.ts';
 
 /** A job that keeps getting lost may be what kills its workers. */
 const MOST_LOSSES = 3;
@@ -32,7 +33,8 @@ export interface CallOptions {
 /** Calls workers. Every call ends: with the answer, or with the reason why none will come. */
 export class Caller {
   readonly #broker: Broker;
-  readonly #lines = new Map<string, { queue: QueueName; jobs: Queue }>();
+  readonly #lines: Lines;
+  readonly #unserved: UnservedQueues;
   readonly #inbox: Inbox;
   readonly #heartbeat: Heartbeat;
   /** By the id of their latest job. */
@@ -41,18 +43,18 @@ export class Caller {
     (batch) => this.#send(batch),
     (type) => [...this.#errands.values()].filter((errand) => errand.type === type).length > 1,
   );
-  /** Since when each queue has been seen to have no worker. */
-  readonly #unserved = new Map<QueueName, number>();
   #closed = false;
 
   static async open(broker: Broker): Promise<Caller> {
     const caller = new Caller(broker);
-    await Promise.all(QUEUE_NAMES.map((queue) => caller.#jobsOf({ queue }).waitUntilReady()));
+    await Promise.all(QUEUE_NAMES.map((queue) => caller.#lines.of({ queue }).waitUntilReady()));
     return caller;
   }
 
   private constructor(broker: Broker) {
     this.#broker = broker;
+    this.#lines = new Lines(broker);
+    this.#unserved = new UnservedQueues(broker);
     this.#inbox = openInbox(broker, (id, reply) => this.#receive(id, reply));
     this.#heartbeat = startHeartbeat(broker, () => this.#checkOnCalls());
   }
@@ -69,19 +71,11 @@ export class Caller {
   /** What would keep calls to these queues from being answered. */
   problems(queues: readonly QueueName[]): string[] {
     const failure = this.#heartbeat.failure();
-    if (failure) return [failure.message];
-    return queues.filter((queue) => this.#unserved.has(queue)).map(noWorkerOn);
+    return failure ? [failure.message] : this.#unserved.problems(queues);
   }
 
-  async depth(queue: QueueName): Promise<{ waiting: number; active: number }> {
-    const depth = { waiting: 0, active: 0 };
-    for (const line of this.#lines.values()) {
-      if (line.queue !== queue) continue;
-      const { prioritized = 0, active = 0 } = await line.jobs.getJobCounts('prioritized', 'active');
-      depth.waiting += prioritized;
-      depth.active += active;
-    }
-    return depth;
+  depth(queue: QueueName): Promise<Depth> {
+    return this.#lines.depth(queue);
   }
 
   async close(): Promise<void> {
@@ -89,19 +83,7 @@ export class Caller {
     this.#heartbeat.stop();
     this.#inbox.close();
     for (const errand of this.#errands.values()) this.#giveUp(errand, 'the service is stopping');
-    await Promise.allSettled(Array.from(this.#lines.values(), ({ jobs }) => jobs.close()));
-  }
-
-  #jobsOf(line: Line): Queue {
-    const name = nameOfLine(line);
-    const known = this.#lines.get(name);
-    if (known) return known.jobs;
-    const { bullOptions, redis } = this.#broker;
-    const jobs = new Queue(name, { ...bullOptions, connection: redis, streams: { events: { maxLen: 100 } } });
-    // The broker reports a lost connection.
-    jobs.on('error', () => undefined);
-    this.#lines.set(name, { queue: line.queue, jobs });
-    return jobs;
+    await this.#lines.close();
   }
 
   #send(batch: Batch, { startedAt, losses } = { startedAt: Date.now(), losses: 0 }): void {
@@ -129,7 +111,7 @@ export class Caller {
       const request = { type: type.name, expiresAt, replyTo: this.#inbox.key, inputs };
       const data = sealRequest(this.#broker.seal, type.queue, id, request);
       const options = { jobId: id, priority, removeOnComplete: true, removeOnFail: true };
-      await this.#jobsOf(type).add(nameOfJob(type, inputs), data, options);
+      await this.#lines.of(type).add(nameOfJob(type, inputs), data, options);
       job.state = 'queued';
     } catch (error) {
       // While Redis is away the job counts as lost, and is sent again when it is back.
@@ -143,25 +125,24 @@ export class Caller {
   #receive(id: string, reply: Reply | Question): void {
     const errand = this.#errands.get(id);
     if (reply.outcome === 'asking') {
-      answerQuestion(
-        this.#broker,
-        reply,
-        errand?.job !== undefined && (reply.running === true || !errand.job.permitted),
-      );
-      if (errand?.job) errand.job.permitted = true;
+      const job = errand?.job;
+      // Only the first worker to ask may start it. That one may then ask again whether it is still awaited.
+      answerQuestion(this.#broker, reply, job !== undefined && (reply.running === true || !job.permitted));
+      if (job) job.permitted = true;
       return;
     }
     if (!errand?.job) return;
     if (reply.outcome === 'answered') {
-      this.#hand(errand, reply.answers);
+      this.#deliver(errand, reply.answers);
     } else if (errand.job.expiresAt - Date.now() < this.#broker.timing.validityMs / 2) {
+      // It expired while it waited, so it is sealed anew.
       void this.#submit(errand);
     } else {
       this.#giveUp(errand, `a ${errand.type.queue} worker took a new job for an expired one; check its clock`);
     }
   }
 
-  #hand(errand: Errand, answers: Answers): void {
+  #deliver(errand: Errand, answers: Answers): void {
     for (const [index, answer] of answers) {
       const call = errand.calls[index];
       if (!call) continue;
@@ -195,21 +176,11 @@ export class Caller {
   }
 
   async #checkOnWorkers(): Promise<void> {
-    const served = await whoIsPresent(this.#broker, QUEUE_NAMES);
-    // After an outage the workers need time to reconnect as well.
-    if (this.#heartbeat.failure()) this.#unserved.clear();
-    for (const queue of QUEUE_NAMES) {
-      const since = this.#unserved.get(queue) ?? Date.now();
-      if (served.includes(queue)) this.#unserved.delete(queue);
-      else this.#unserved.set(queue, since);
-      if (served.includes(queue) || Date.now() - since < this.#broker.timing.patienceMs) continue;
-
+    for (const queue of await this.#unserved.check({ afterOutage: this.#heartbeat.failure() !== undefined })) {
       const stranded = [...this.#errands.values()].filter((errand) => errand.type.queue === queue);
       if (stranded.length === 0) continue;
-      const advice = (await isPresentWithOtherKey(this.#broker, queue))
-        ? 'the one on this Redis has a different TENANTRY_SEAL_KEY'
-        : `start one with: tenantry worker --queues ${queue}`;
-      for (const errand of stranded) this.#giveUp(errand, `${noWorkerOn(queue)}; ${advice}`);
+      const reason = await this.#unserved.explain(queue);
+      for (const errand of stranded) this.#giveUp(errand, reason);
     }
   }
 
@@ -220,7 +191,7 @@ export class Caller {
       return;
     }
     if (!job || job.state === 'sending') return;
-    const exists = await this.#broker.redis.exists(this.#jobsOf(type).toKey(job.id));
+    const exists = await this.#broker.redis.exists(this.#lines.of(type).toKey(job.id));
     if (!this.#errands.has(job.id)) return;
 
     if (exists) job.state = 'queued';
@@ -232,19 +203,11 @@ export class Caller {
   }
 
   async #withdraw(errand: Errand): Promise<void> {
-    if (!errand.job) return;
-    // BullMQ refuses to remove a job that a worker holds.
-    const removed = await this.#jobsOf(errand.type)
-      .remove(errand.job.id)
-      .catch(() => 0);
-    if (removed) this.#fail(errand, errand.signal?.reason);
+    if (errand.job && (await this.#lines.remove(errand.type, errand.job.id))) this.#fail(errand, errand.signal?.reason);
   }
 
   #giveUp(errand: Errand, reason: string): void {
-    if (errand.job)
-      this.#jobsOf(errand.type)
-        .remove(errand.job.id)
-        .catch(() => undefined);
+    if (errand.job) void this.#lines.remove(errand.type, errand.job.id);
     this.#fail(errand, new UnreachableError(reason));
   }
 
@@ -257,8 +220,4 @@ export class Caller {
     if (job) this.#errands.delete(job.id);
     signal?.removeEventListener('abort', withdraw);
   }
-}
-
-function noWorkerOn(queue: QueueName): string {
-  return `no worker serves the ${queue} queue`;
 }

@@ -1,6 +1,6 @@
 import type { JobType } from './job.ts';
 
-/** How long calls wait for company, if the workers have enough to do meanwhile. */
+/** How long a batch stays open for more calls, if the workers have enough to do meanwhile. */
 const LINGER_MS = 10;
 
 export interface Call {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Redis } from 'ioredis';
 import type { Broker } from './broker.ts';
-import { openReply, type Question, type Reply } from './messages.ts';
+import { openReply, type Question, type Reply, sealReply } from './messages.ts';
 
 export interface Inbox {
   readonly key: string;
@@ -32,4 +33,18 @@ export function openInbox(broker: Broker, onReply: (jobId: string, reply: Reply 
       connection.disconnect();
     },
   };
+}
+
+/** Sends to another's inbox, which expires if its owner has gone. Rejects if `connection` does. */
+export async function sendToInbox(
+  { seal, timing }: Broker,
+  connection: Redis,
+  to: { inbox: string; id: string },
+  reply: Reply | Question,
+): Promise<void> {
+  await connection
+    .multi()
+    .rpush(to.inbox, sealReply(seal, to.id, reply))
+    .pexpire(to.inbox, timing.validityMs)
+    .exec();
 }

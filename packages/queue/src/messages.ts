@@ -18,6 +18,7 @@ export type Answer =
 /** Each with the place of its call in the job. */
 export type Answers = [index: number, answer: Answer][];
 
+/** To a request: `answered` or `expired`. To a question: `granted`, or `expired` for a no. */
 export type Reply = { outcome: 'answered'; answers: Answers } | { outcome: 'expired' } | { outcome: 'granted' };
 
 /** Sent before the reply, by a worker that wants a permit to run the job. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Broker } from './broker.ts';
-import { type Inbox, openInbox } from './inbox.ts';
-import { type Question, type Reply, sealReply } from './messages.ts';
+import { type Inbox, openInbox, sendToInbox } from './inbox.ts';
+import type { Question, Reply } from './messages.ts';
 
 /**
  * A worker's way to ask a job's caller whether to run it. Only the caller knows that a job has run elsewhere, or is no
@@ -37,10 +37,10 @@ export function answerQuestion(broker: Broker, { nonce, replyTo }: Question, gra
   void send(broker, replyTo, nonce, { outcome: granted ? 'granted' : 'expired' });
 }
 
-function send({ redis, seal, timing }: Broker, list: string, id: string, reply: Reply | Question): Promise<boolean> {
-  const sending = redis.multi().rpush(list, sealReply(seal, id, reply));
-  return sending
-    .pexpire(list, timing.validityMs)
-    .exec()
-    .then(Boolean, () => false);
+/** False while Redis is away. */
+function send(broker: Broker, inbox: string, id: string, reply: Reply | Question): Promise<boolean> {
+  return sendToInbox(broker, broker.redis, { inbox, id }, reply).then(
+    () => true,
+    () => false,
+  );
 }
