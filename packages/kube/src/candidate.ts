@@ -5,8 +5,8 @@ import { acquireLease, type HeldLease, holderOf, isHeld, newHolder } from './lea
 const CLOCK_DIFFERENCE_MS = 60_000;
 
 /**
- * One process's tries for a Lease. It times a holder's silence on its own clock, and believes the time in the Lease
- * only when that is over by more than two clocks differ.
+ * One process's tries for a Lease. Clocks differ, so it takes the Lease once it has itself seen no renewal for the
+ * Lease's duration. Only one that expired more than `CLOCK_DIFFERENCE_MS` ago, by its own date, is taken at once.
  */
 export class Candidate {
   readonly identity = newHolder();

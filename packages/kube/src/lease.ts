@@ -8,6 +8,10 @@ import type { Cluster } from './cluster.ts';
 import { ensureSystemNamespace } from './records/install.ts';
 import { LEASES } from './resources.ts';
 
+/** Of the Lease's duration. The holder stops there, which leaves the rest for its last requests to land. */
+const USABLE_SHARE = 2 / 3;
+const RENEWALS_PER_DURATION = 6;
+
 export interface HeldLease {
   /** Aborts when the lease was taken away or could not be renewed, before another can have it by expiry. */
   lost: AbortSignal;
@@ -35,13 +39,14 @@ export async function acquireLease(
 ): Promise<HeldLease | undefined> {
   const { client } = cluster;
   const target = { resource: LEASES, namespace: SYSTEM_NAMESPACE, name };
+  // Time counts from before a request is sent, as its answer may be slow.
   let renewed = moment();
   if (!(await take(cluster, target, { holder, seconds, isTaken }))) return undefined;
 
   const lost = new AbortController();
   const released = new AbortController();
   const lose = (): void => lost.abort(new Error(`the Lease ${SYSTEM_NAMESPACE}/${name} was lost`));
-  const timeLeft = (): number => (seconds * 2000) / 3 - timeSince(renewed);
+  const timeLeft = (): number => seconds * 1000 * USABLE_SHARE - timeSince(renewed);
   let deadline = setTimeout(lose, timeLeft());
 
   function isLost(): boolean {
@@ -51,7 +56,9 @@ export async function acquireLease(
 
   async function keepRenewed(): Promise<void> {
     for (let sent = renewed; ;) {
-      await sleep(Math.max(0, (seconds * 1000) / 6 - timeSince(sent)), undefined, { signal: released.signal });
+      await sleep(Math.max(0, (seconds * 1000) / RENEWALS_PER_DURATION - timeSince(sent)), undefined, {
+        signal: released.signal,
+      });
       if (isLost()) return;
       sent = moment();
       const renewal = [
@@ -64,6 +71,7 @@ export async function acquireLease(
         renewed = sent;
         deadline = setTimeout(lose, timeLeft());
       } catch (error) {
+        // It has been deleted, or has another holder. Any other failure is left to the next try, or to the deadline.
         if (hasStatus(error, 404) || hasStatus(error, 422)) lose();
       }
     }

@@ -6,6 +6,7 @@ import { pause, whenAborted } from '../alarm.ts';
 import { Outage } from '../outage.ts';
 import { Term } from './term.ts';
 
+/** Between two tries for the Lease. */
 const LONGEST_GAP_MS = 1000;
 
 export interface ElectionOptions {
@@ -55,7 +56,7 @@ export class Election {
     });
   }
 
-  /** A standby has none, or it would hold up the rolling update that is to make it the leader. */
+  /** Standing by is no problem: a rolling update stops the old leader only once the new process is ready. */
   problems(): string[] {
     const standing = this.#standing;
     const own = standing.as === 'leader' ? standing.problems() : standing.as === 'neither' ? [standing.why] : [];
@@ -70,7 +71,7 @@ export class Election {
     const { signal } = this.#stopping;
     for (let term = first; ; term = await this.#tryToLead()) {
       if (term) await this.#serve(term);
-      // After a term, this gives a standby its chance.
+      // After a term of our own, a standby can take the Lease during this pause.
       await pause(Math.min(LONGEST_GAP_MS, this.options.leaseMs / 6), signal);
       if (signal.aborted) return;
     }
@@ -81,6 +82,11 @@ export class Election {
     try {
       const lease = await this.#acquire();
       outage.succeeded();
+      if (this.#stopping.signal.aborted) {
+        // The stop came while it was asking. A sync begun now would only keep the next leader waiting.
+        await lease?.release();
+        return undefined;
+      }
       outage = this.#outages.start;
       const term = lease && (await this.#begin(lease));
       outage.succeeded();
@@ -115,7 +121,7 @@ export class Election {
     } catch (error) {
       this.#standing = { as: 'neither', why: 'not leading' };
       await term.end();
-      // Whatever failed, it did because the term was over, and that is no fault of the set-up.
+      // A start that failed because the Lease was lost is no fault of the set-up: it is a term that is over already.
       if (lease.lost.aborted) return term;
       throw error;
     }

@@ -96,6 +96,20 @@ test('a term that cannot start is retried, and one whose pass hangs for good is 
   expect([election.problems(), lead.mock.calls.length, release.mock.calls.length]).toEqual([[], 3, 2]);
 });
 
+test('a standby that is told to stop while it asks for the Lease gives it back, and does not lead', async () => {
+  const lease = { lost: new AbortController().signal, confirm() {}, release: vi.fn() };
+  let grant, stop;
+  const acquire = vi.fn(() => new Promise((resolve) => (grant = resolve))).mockResolvedValueOnce(undefined);
+  const lead = vi.fn(async () => () => []);
+  const service = { ...serviceWith(), onStop: (step) => (stop = step) };
+  await new Election(service, { candidate: { acquire }, leaseMs: 15_000, lead }).start();
+  await advance(1000);
+  const stopped = stop();
+  grant(lease);
+  await stopped;
+  expect([lead.mock.calls.length, lease.release.mock.calls.length]).toEqual([0, 1]);
+});
+
 test('R45: a queue is stuck while it answers nothing, and not while it is long or runs a play', async () => {
   const waiting = [];
   const caller = { call: () => new Promise((resolve) => waiting.push(resolve)), problems: () => [] };

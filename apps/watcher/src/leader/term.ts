@@ -4,13 +4,13 @@ import type { ServiceContext } from '@tenantry/service';
 import { Registry } from 'prom-client';
 import { pause, whenAborted } from '../alarm.ts';
 
-/** What is still running by then can no longer act, so it is left behind. */
+/** How long a revoked term waits for its work. What is still running then can no longer act, so it is left behind. */
 const WIND_DOWN_MS = 5000;
 
 type Network = ServiceContext['network'];
 type Step = Parameters<ServiceContext['onStop']>[0];
 
-/** One unbroken hold of the Lease. What is opened through its context can act only so long, and is closed after it. */
+/** One unbroken hold of the Lease. What is opened through its context can send only during it, and is closed after it. */
 export class Term {
   readonly context: ServiceContext;
   readonly #revoked = new AbortController();
@@ -21,7 +21,7 @@ export class Term {
     private readonly lease: HeldLease,
   ) {
     const log = service.log.child({});
-    // Work that is cut off fails, and that is no news.
+    // Revoking makes the work under way fail, which is not worth a log line each.
     this.revoked.addEventListener('abort', () => (log.level = 'silent'));
     if (lease.lost.aborted) this.revoke(lease.lost.reason);
     lease.lost.addEventListener('abort', () => this.revoke(lease.lost.reason));
@@ -49,7 +49,7 @@ export class Term {
     this.revoked.throwIfAborted();
   }
 
-  /** Serves the metrics that the context has by now, until the end. A standby has no stale ones that way. */
+  /** Serves the context's metrics until the term ends, so that a standby shows no stale ones. */
   showMetrics(): void {
     const { metrics, onStop } = this.context;
     for (const { name } of metrics.getMetricsAsArray()) {
