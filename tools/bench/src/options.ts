@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 
 /** In the order in which they run. The last starts the service again, with other settings. */
-export const SCENARIOS = [
+const SCENARIOS = [
   'onboard',
   'change',
   'preview',

@@ -14,7 +14,7 @@ import type { Bench } from './bench.ts';
 import { pidOf } from './machine/usage.ts';
 import { type Files, flavorFile } from './workload.ts';
 
-export const INSTANCE = 'bench';
+const INSTANCE = 'bench';
 
 /** The platform's repository on Gitea. It has no webhook: the benchmark sends its own, to know when. */
 export class Repository {

@@ -13,7 +13,9 @@ export function tally(faults: readonly Fault[], rounds: readonly Round[]): strin
     const own = rounds.filter((round) => round.faults.includes(fault));
     const times = own.flatMap(({ recoveryMs }) => recoveryMs ?? []).sort((left, right) => left - right);
     const counts = [own.length, own.filter((round) => round.faults.length > 1).length].map(String);
-    return [fault.name, ...counts, ...(timed ? [times[times.length >> 1], times.at(-1)].map(seconds) : [])];
+    // Of an even number, the higher of the two in the middle: a time that some round really took.
+    const median = times[times.length >> 1];
+    return [fault.name, ...counts, ...(timed ? [median, times.at(-1)].map(seconds) : [])];
   });
   const widths = head.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
   const line = (cells: string[]): string =>

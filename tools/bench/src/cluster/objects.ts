@@ -10,7 +10,7 @@ export interface Resource {
   verbs: string[];
 }
 
-export async function discover(cluster: SandboxCluster): Promise<Resource[]> {
+async function discover(cluster: SandboxCluster): Promise<Resource[]> {
   const { groups } = (await cluster.get('/apis')) as { groups: { preferredVersion: { groupVersion: string } }[] };
   const lists = ['v1', ...groups.map(({ preferredVersion }) => preferredVersion.groupVersion)].map((apiVersion) =>
     resourcesOf(cluster, apiVersion),

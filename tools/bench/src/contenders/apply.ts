@@ -2,9 +2,9 @@ import assert from 'node:assert';
 import { readFile } from 'node:fs/promises';
 import { type ClientHttp2Session, connect } from 'node:http2';
 import type { SandboxCluster } from '@tenantry/sandbox';
+import pLimit from 'p-limit';
 import { collectionPath, resourcesOf } from '../cluster/objects.ts';
 import type { KubeObject } from '../cluster/same-objects.ts';
-import { mapLimited } from '../map-limited.ts';
 
 const SETS_AT_ONCE = 8;
 
@@ -45,7 +45,7 @@ export async function openApplier(cluster: SandboxCluster, sets: KubeObject[][])
     const sendAll = (some: Patch[]): Promise<unknown> =>
       Promise.all(some.map((patch) => send(session, users[0].user.token, patch)));
     try {
-      await mapLimited(SETS_AT_ONCE, patches, async (set) => {
+      await pLimit(SETS_AT_ONCE).map(patches, async (set) => {
         await sendAll(set.filter(({ isNamespace }) => isNamespace));
         await sendAll(set.filter(({ isNamespace }) => !isNamespace));
       });

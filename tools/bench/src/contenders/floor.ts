@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SandboxCluster } from '@tenantry/sandbox';
+import pLimit from 'p-limit';
 import { parseAllDocuments } from 'yaml';
 import type { Bench } from '../bench.ts';
 import type { KubeObject } from '../cluster/same-objects.ts';
-import { mapLimited } from '../map-limited.ts';
 import { adminNamespace, namespacesOf, SHAPES, type Tenant, tenantAt, tenantsOf } from '../workload.ts';
 import { openApplier } from './apply.ts';
 import { helmTemplate, releaseOf } from './helm.ts';
@@ -18,7 +18,7 @@ export async function prepareFloor(
 
 /** From plain Helm, never from Tenantry. One render serves a whole shape, unless the chart does more with a name than copy it. */
 async function readyObjects(bench: Bench, tenants: Tenant[]): Promise<KubeObject[][]> {
-  const renderAll = (some: Tenant[]): Promise<KubeObject[][]> => mapLimited(2, some, (tenant) => render(bench, tenant));
+  const renderAll = (some: Tenant[]): Promise<KubeObject[][]> => pLimit(2).map(some, (tenant) => render(bench, tenant));
   const samples = await renderAll(tenantsOf(SHAPES + 1));
   const renamed = ({ name, shape }: Tenant): KubeObject[] =>
     JSON.parse(JSON.stringify(samples[shape]).replaceAll(tenantAt(shape).name, name)) as KubeObject[];

@@ -2,9 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { run, type SandboxCluster } from '@tenantry/sandbox';
 import { toolPath } from '@tenantry/toolchain';
+import pLimit from 'p-limit';
 import { stringify } from 'yaml';
 import type { Bench } from '../bench.ts';
-import { mapLimited } from '../map-limited.ts';
 import { adminNamespace, helmValues, namespacesOf, type Tenant } from '../workload.ts';
 import { openApplier } from './apply.ts';
 
@@ -53,9 +53,9 @@ export async function prepareHelm(
   tenants: Tenant[],
 ): Promise<() => Promise<void>> {
   await createNamespaces(bench, cluster, tenants);
-  const releases = await mapLimited(AT_ONCE, tenants, (tenant) => releaseOf(bench, tenant));
+  const releases = await pLimit(AT_ONCE).map(tenants, (tenant) => releaseOf(bench, tenant));
   return async () => {
-    await mapLimited(AT_ONCE, releases, (release) => helmUpgrade(bench, cluster, release));
+    await pLimit(AT_ONCE).map(releases, (release) => helmUpgrade(bench, cluster, release));
   };
 }
 
@@ -66,7 +66,7 @@ export async function prepareHelmfile(
 ): Promise<() => Promise<void>> {
   const { scratch, workload, helmfile = 'helmfile' } = bench;
   await createNamespaces(bench, cluster, tenants);
-  const releases = await mapLimited(AT_ONCE, tenants, async (tenant) => {
+  const releases = await pLimit(AT_ONCE).map(tenants, async (tenant) => {
     const { name, namespace, valuesFile } = await releaseOf(bench, tenant);
     return { name, namespace, chart: workload.chartDir, values: [valuesFile] };
   });

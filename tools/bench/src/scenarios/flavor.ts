@@ -1,6 +1,6 @@
+import pLimit from 'p-limit';
 import { helmTemplate, releaseOf } from '../contenders/helm.ts';
 import { quiet } from '../machine/usage.ts';
-import { mapLimited } from '../map-limited.ts';
 import { phase } from '../phase.ts';
 import { flavorFile, tenantsOf } from '../workload.ts';
 import { previewComment, repeat, type Stage } from './stage.ts';
@@ -13,10 +13,10 @@ export async function flavor(stage: Stage): Promise<void> {
 
   // Each is a process of its own, so the time is in proportion to the count.
   const sample = Math.min(size, TEMPLATE_SAMPLE);
-  const releases = await mapLimited(2, tenantsOf(sample), (tenant) => releaseOf(stage, tenant));
+  const releases = await pLimit(2).map(tenantsOf(sample), (tenant) => releaseOf(stage, tenant));
   await quiet();
   const milliseconds = await phase({ ...stage, size: sample }, 'helm template for each', async () => {
-    await mapLimited(2, releases, (release) => helmTemplate(stage, release));
+    await pLimit(2).map(releases, (release) => helmTemplate(stage, release));
   });
   results.add('helm template for each', sample, milliseconds);
 }
