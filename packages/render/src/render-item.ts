@@ -62,5 +62,5 @@ function lookupWarnings({ lookup }: RenderItem, calls: Calls): RenderProblem[] {
     lookup === 'off'
       ? 'the chart calls lookup, which finds nothing; set spec.lookup: true to let it read the cluster'
       : 'lookup finds nothing in a check or a preview, so the objects that are applied may differ';
-  return [{ code: `lookup-${lookup}`, message, chartFile: calls.lookup }];
+  return [{ code: lookup === 'off' ? 'lookup-off' : 'lookup-withheld', message, chartFile: calls.lookup }];
 }
