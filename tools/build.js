@@ -1,9 +1,9 @@
-import { bundle } from './bundle.js';
+import { bundleAll } from './bundle.js';
 
 try {
-  await bundle();
+  await bundleAll();
 } catch (error) {
-  const printedByEsbuild = 'errors' in error;
+  const printedByEsbuild = 'warnings' in error;
   if (!printedByEsbuild) throw error;
   process.exitCode = 1;
 }

@@ -76,6 +76,33 @@ export async function bundle({ source = 'apps/cli/src/main.ts', outdir = join(ro
   await removeOldFiles(join(outdir, 'chunks'));
 }
 
+/** Builds the dashboard into dist/web, with the same care: its assets first, and then the page that names them. */
+async function bundleWeb() {
+  const outdir = join(root, 'dist/web');
+  const vite = await import('vite');
+  const { output } = await vite.build({
+    root: join(root, 'apps/web'),
+    configFile: false,
+    base: './',
+    logLevel: 'warn',
+    // Vitest sets NODE_ENV, which would give its tests another build than the one that is shipped.
+    define: { 'process.env.NODE_ENV': '"production"' },
+    oxc: { jsx: { development: false } },
+    build: {
+      write: false,
+      // The page's policy allows no `data:` address.
+      assetsInlineLimit: 0,
+      modulePreload: false,
+      rolldownOptions: { checks: { bundlerTimings: false } },
+    },
+  });
+  const page = output.find(({ fileName }) => fileName === 'index.html');
+  await mkdir(join(outdir, 'assets'), { recursive: true });
+  for (const { fileName, code, source } of [...output.filter((file) => file !== page), page])
+    await replaceFile(join(outdir, fileName), code ?? source, 0o644);
+  await removeOldFiles(join(outdir, 'assets'));
+}
+
 async function replaceFile(path, contents, mode) {
   const draft = join(dirname(path), `.draft-${process.pid}`);
   await writeFile(draft, contents, { mode });
@@ -91,7 +118,9 @@ async function removeOldFiles(directory) {
   }
 }
 
-/** Vitest's global set-up for the end-to-end tests. */
-export function setup() {
-  return bundle();
+export async function bundleAll() {
+  await Promise.all([bundle(), bundleWeb()]);
 }
+
+/** Vitest's global set-up for the end-to-end tests. */
+export const setup = bundleAll;

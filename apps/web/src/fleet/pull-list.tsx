@@ -1,0 +1,34 @@
+import { pageHash, type PullSummary } from '@tenantry/api';
+import type { ReactNode } from 'react';
+import { Capped } from '../parts/capped.tsx';
+import { Card } from '../parts/card.tsx';
+import { Status } from '../parts/status.tsx';
+import { PULL_LOOKS } from '../pull/looks.ts';
+
+export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
+  return (
+    <Card title="Pull requests" aside={`${pulls.length} open`}>
+      <Capped items={pulls} first={5}>
+        {(shown) => (
+          <ul className="rows">
+            {shown.length === 0 && <li className="muted">Each open pull request gets its full diff here.</li>}
+            {shown.map(({ number, title, author, status, summary }) => (
+              <li key={number}>
+                <div className="facts spread">
+                  <Status look={PULL_LOOKS[status]} />
+                  <span className="small">
+                    #{number} · {author}
+                  </span>
+                </div>
+                <a className="strong" href={pageHash({ name: 'pull', number })}>
+                  {title}
+                </a>
+                <p className="muted small">{summary}</p>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Capped>
+    </Card>
+  );
+}

@@ -1,0 +1,38 @@
+import { pageHash, type Place, type Revision } from '@tenantry/api';
+import type { ReactNode } from 'react';
+
+/** Any address but an http(s) one gives plain text. */
+export function ForgeLink({ url, children }: { url: string | undefined; children: ReactNode }): ReactNode {
+  if (url === undefined || !/^https?:\/\//i.test(url)) return <span>{children}</span>;
+  return (
+    <a href={url} rel="noreferrer">
+      {children}
+    </a>
+  );
+}
+
+export function CommitLink({ revision: { commit, url } }: { revision: Revision }): ReactNode {
+  return (
+    <ForgeLink url={url}>
+      <code title={commit}>{shortCommit(commit)}</code>
+    </ForgeLink>
+  );
+}
+
+export function PlaceLink({ place: { file, line, url } }: { place: Place }): ReactNode {
+  return (
+    <ForgeLink url={url}>
+      <code>
+        {file}:{line}
+      </code>
+    </ForgeLink>
+  );
+}
+
+export function UnitLink({ id }: { id: string }): ReactNode {
+  return <a href={pageHash({ name: 'unit', id })}>{id}</a>;
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 7);
+}

@@ -1,0 +1,105 @@
+import { type UnitDetail, unitPath } from '@tenantry/api';
+import type { ReactNode } from 'react';
+import { useResource } from '../data/use-resource.ts';
+import { Callout } from '../parts/callout.tsx';
+import { Card } from '../parts/card.tsx';
+import { CodeExcerpt } from '../parts/code.tsx';
+import { Diagnostics } from '../parts/diagnostics.tsx';
+import { PlaceLink, shortCommit } from '../parts/links.tsx';
+import { Loaded } from '../parts/loaded.tsx';
+import { PageHeader } from '../parts/page-header.tsx';
+import { STATE_LOOKS, Status, Tag } from '../parts/status.tsx';
+import { Ago, formatTime, TimeLeft } from '../parts/time.tsx';
+import { UnitName } from '../parts/unit-name.tsx';
+import { Dependencies } from './dependencies.tsx';
+import { History } from './history.tsx';
+import { Objects } from './objects.tsx';
+import { QuotaCard } from './quota.tsx';
+import { RunCard } from './run.tsx';
+import './unit.css';
+
+export function UnitPage({ id, fleetHash }: { id: string; fleetHash: string }): ReactNode {
+  const resource = useResource<UnitDetail>(unitPath(id));
+  const { data } = resource;
+  const badges = data && (
+    <>
+      <Status look={STATE_LOOKS[data.state]} pill />
+      {data.suspended && <Tag>Suspended</Tag>}
+    </>
+  );
+  return (
+    <>
+      <PageHeader title={id} heading={<UnitName id={id} />} badges={badges} fleetHash={fleetHash}>
+        {data && <Facts unit={data} />}
+      </PageHeader>
+      <Loaded resource={resource}>{(unit) => <Details unit={unit} />}</Loaded>
+    </>
+  );
+}
+
+function Facts({ unit: { source, commit, changedAt, team } }: { unit: UnitDetail }): ReactNode {
+  return (
+    <>
+      {source ? <PlaceLink place={source} /> : <span>No longer in the repository</span>}
+      {commit && (
+        <span>
+          Commit <code title={commit}>{shortCommit(commit)}</code>
+        </span>
+      )}
+      {changedAt && (
+        <span>
+          Changed <Ago time={changedAt} />
+        </span>
+      )}
+      {team && <span>Team {team}</span>}
+    </>
+  );
+}
+
+function Details({ unit }: { unit: UnitDetail }): ReactNode {
+  const { state, message, diagnostics, deleteAt, incomplete, run, quotas, objects, source } = unit;
+  const { tone, icon } = STATE_LOOKS[state];
+  const isToldByDiagnostic = diagnostics.some((each) => message === `${each.file}:${each.line}: ${each.message}`);
+  return (
+    <div className="columns">
+      <div className="stack">
+        {deleteAt && <Countdown deleteAt={deleteAt} isRetiring={state === 'Retiring'} />}
+        {message && !isToldByDiagnostic && <Callout tone={tone} icon={icon} title={message} />}
+        <Diagnostics title="Problems" diagnostics={diagnostics} />
+        {incomplete && (
+          <Callout tone="neutral" icon="info" title="Some of the cluster was not read">
+            <p className="message">{incomplete}</p>
+          </Callout>
+        )}
+        {run && <RunCard run={run} />}
+        {quotas.map((quota) => (
+          <QuotaCard key={`${quota.namespace}/${quota.name}`} quota={quota} />
+        ))}
+        {(objects.length > 0 || !run) && <Objects objects={objects} />}
+        {source?.excerpt && (
+          <Card title="Source" aside={<PlaceLink place={source} />}>
+            <CodeExcerpt excerpt={source.excerpt} />
+          </Card>
+        )}
+      </div>
+      <div className="stack">
+        <History entries={unit.history} />
+        <Dependencies title="Depends on" units={unit.dependsOn} />
+        <Dependencies title="Needed by" units={unit.neededBy} />
+      </div>
+    </div>
+  );
+}
+
+function Countdown({ deleteAt, isRetiring }: { deleteAt: string; isRetiring: boolean }): ReactNode {
+  return (
+    <div className="countdown">
+      <Callout tone="leaving" icon="hourglass" title={<TimeLeft until={deleteAt} parts={4} />}>
+        <p>
+          {isRetiring ? 'What it still has' : 'What it no longer wants'} is due to be deleted on {formatTime(deleteAt)}.
+          Revert the removal before then to keep the data.
+        </p>
+      </Callout>
+    </div>
+  );
+}
