@@ -22,6 +22,17 @@ async function seeded(createRemote = remotes.Gitea) {
   await person.push();
   return { url, person, first, ...(await open({ url, token })) };
 }
+
+// Making a repository on Gitea is slow, so the tests that leave main alone share one.
+let seededOnGitea;
+const sharedRemote = () => (seededOnGitea ??= seeded());
+
+async function seededOrShared(createRemote) {
+  if (createRemote !== remotes.Gitea) return seeded(createRemote);
+  const { url, first } = await sharedRemote();
+  return { url, first, person: await workingCopy({ remote: url, token }), ...(await open({ url, token })) };
+}
+
 const FIRST = { 'a.yaml': 'one', 'dir/é b.yaml': 'two' };
 const objectCount = async (pack) => (await readFile(pack)).readUInt32BE(8);
 
@@ -64,7 +75,7 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
   });
 
   test('R47: downloads only what is new, on a new branch and after a rewrite too', async () => {
-    const { person, repository, directory } = await seeded(createRemote);
+    const { person, repository, directory } = await seededOrShared(createRemote);
     await repository.fetch('main');
     for (const branch of ['topic', 'main']) {
       const before = packsIn(directory);
@@ -78,14 +89,13 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
   });
 
   test('R48: clones again after a pack or its index is cut, garbled or lost', async () => {
-    const { url, first } = await seeded(createRemote);
+    const { url, first, directory, repository: original } = await seededOrShared(createRemote);
     const damages = {
       'a cut pack': (pack) => truncate(pack, 40),
       'a missing pack': (pack) => rm(pack),
       'a missing index': (pack) => rm(pack.replace(/pack$/, 'idx')),
       'a garbled index': (pack) => writeFile(pack.replace(/pack$/, 'idx'), 'junk'),
     };
-    const { repository: original, directory } = await open({ url, token });
     let repository = original;
     await repository.fetch('main');
     for (const [name, damage] of Object.entries(damages)) {
@@ -99,7 +109,7 @@ describe.each(Object.entries(remotes))('on %s', (_, createRemote) => {
   });
 
   test('R35, R36: status has its own root, spares other files, and is silent when nothing changed', async () => {
-    const { person, repository } = await seeded(createRemote);
+    const { person, repository } = await seededOrShared(createRemote);
     const owns = (path) => path.endsWith('.yaml');
     const root = await repository.publish(status({ 'tenant/a.yaml': 'a', 'old/b.yaml': 'b', NOTES: 'mine' }));
     const files = { 'tenant/a.yaml': 'a', 'tenant.yaml': 'c' };
@@ -178,10 +188,6 @@ test('a push that a hook declines is explained', async () => {
 });
 
 describe('over HTTP', () => {
-  // Making a repository on Gitea is slow, and no test here moves main.
-  let shared;
-  const sharedRemote = () => (shared ??= seeded());
-
   async function relayed() {
     const { url, first } = await sharedRemote();
     const relay = await startRelay(url);
@@ -226,7 +232,7 @@ describe('over HTTP', () => {
     expect(await (await open({ url, token: async () => token })).repository.remoteTip('main')).toBe(first);
     const { repository, directory } = await open({ url: url.replace('//', `//${gitea.user}:${gitea.password}@`) });
     await repository.fetch('main');
-    await repository.publish(status({ a: 'a' }));
+    await repository.publish(status({ a: 'a' }, { branch: 'by-password' }));
     expect(() => execFileSync('grep', ['-r', gitea.password, directory])).toThrow(
       expect.objectContaining({ status: 1 }),
     );

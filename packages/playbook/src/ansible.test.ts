@@ -63,10 +63,17 @@ test('refuses no playbook or role of the installed collections that Ansible acce
   const installed = (await runBesideAnsible('python', ['-c', script], home)).trim();
   const root = dirname(installed);
   const texts = {};
-  for (const entry of readdirSync(installed, { recursive: true, withFileTypes: true })) {
-    const path = relative(root, join(entry.parentPath, entry.name));
-    if (!entry.isFile() || !/^(?:[^/]+\/){3}(?:roles|playbooks)\//.test(path)) continue;
-    texts[path] = readFileSync(join(root, path), 'utf8');
+  const below = (directories) =>
+    directories.flatMap((directory) =>
+      readdirSync(directory, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => join(directory, name)),
+    );
+  for (const part of below(below(below([installed]))).filter((path) => /\/(?:roles|playbooks)$/.test(path))) {
+    for (const entry of readdirSync(part, { recursive: true, withFileTypes: true })) {
+      const path = join(entry.parentPath, entry.name);
+      if (entry.isFile()) texts[relative(root, path)] = readFileSync(path, 'utf8');
+    }
   }
   const paths = Object.keys(texts);
   const roles = new Set(paths.flatMap((path) => /^(?:[^/]+\/){3}roles\/[^/]+(?=\/tasks\/)/.exec(path) ?? []));

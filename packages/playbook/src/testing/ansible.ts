@@ -10,10 +10,19 @@ export async function runBesideAnsible(program: string, args: string[], home: st
   return (await promisify(execFile)(join(bin, program), args, { cwd: home, env, maxBuffer: Infinity })).stdout;
 }
 
-/** Each playbook gets a fork of one Python process, as most of the time of a check goes into starting. */
+/**
+ * Each playbook gets a fork of one Python process, as most of the time of a check goes into starting. Half of the rest
+ * goes into parsing the table of built-in plugins, so that is done before the forks too.
+ */
 const SYNTAX_CHECK = `
-import os, sys
+import ansible, gc, os, pathlib, sys
 from ansible.cli.playbook import PlaybookCLI
+from ansible.utils.collection_loader import _collection_finder as finder
+gc.disable()
+parse = finder._meta_yml_to_dict
+table = (pathlib.Path(ansible.__file__).parent / 'config/ansible_builtin_runtime.yml').read_text()
+parsed = parse(table, None)
+finder._meta_yml_to_dict = lambda text, key: parsed if key[0] == 'ansible.builtin' else parse(text, key)
 for path in sys.argv[1:]:
     if os.fork() == 0:
         for stream in 1, 2:
