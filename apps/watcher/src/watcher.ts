@@ -4,6 +4,7 @@ import { connect, openClone, type Role, type ServiceContext } from '@tenantry/se
 import type { FastifyPluginCallback } from 'fastify';
 import { Alarm } from './alarm.ts';
 import { Dashboard } from './dashboard/dashboard.ts';
+import { webFilesRoute } from './dashboard/web-files.ts';
 import { type Hints, lead, type Post } from './lead.ts';
 import { Election } from './leader/election.ts';
 import { Notifier } from './notify/notifier.ts';
@@ -30,7 +31,11 @@ export function createWatcher(options: WatcherOptions): Watcher {
     hints.pulls?.hint();
   }
   return {
-    routes: [webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }), dashboard.route],
+    routes: [
+      webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }),
+      dashboard.route,
+      webFilesRoute(),
+    ],
     async role(service) {
       // A standby too tells its workers that they have a watcher, and is not ready without Redis.
       const presence = await Caller.open(service.broker);
