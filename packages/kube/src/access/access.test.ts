@@ -39,7 +39,7 @@ afterAll(async () => {
 
 async function open(options = {}) {
   const seen = new Set();
-  const onDependent = ({ kind }, { mark, namespaced }) => seen.add(`${kind} ${mark} ${namespaced}`);
+  const onDependent = ({ kind }) => seen.add(kind);
   const access = await openAccess(cluster, { onDependent, ...options });
   onTestFinished(() => access.close());
   const file = join(home, 'kubeconfig');
@@ -145,11 +145,7 @@ describe('ownership', () => {
     expect(far.metadata.annotations).toEqual({ a: 'b', ...annotations });
     expect(wide.metadata.annotations).toEqual(annotations);
     expect([far.metadata.ownerReferences, wide.metadata.ownerReferences]).toEqual([undefined, undefined]);
-    expect([...seen]).toEqual([
-      'ConfigMap reference true',
-      'ConfigMap annotations true',
-      'Namespace annotations false',
-    ]);
+    expect([...seen]).toEqual(['ConfigMap', 'Namespace']);
 
     const global = await open({ owner: { object: wide, namespaced: false } });
     const made = await global.send('POST', MAPS, map('of-global'));
@@ -211,7 +207,7 @@ template: {spec: {terminationGracePeriodSeconds: 9007199254740993, containers: [
     const later = await open({ owner });
     await later.tool('kubectl', 'get', 'serviceaccounts,services');
     await later.send('GET', `${MAPS}/helm`);
-    expect([...later.seen]).toEqual(['ServiceAccount reference true', 'ConfigMap reference true']);
+    expect([...later.seen]).toEqual(['ServiceAccount', 'ConfigMap']);
   });
 });
 

@@ -22,7 +22,7 @@ import type { Forward } from './proxy.ts';
 import { type Route, routeOf } from './route.ts';
 
 /** Hears of the kind of each owned object that is created, changed or read, as often as that happens. */
-export type OnDependent = (type: TypeRef, how: { mark: Mark; namespaced: boolean }) => void;
+export type OnDependent = (type: TypeRef) => void;
 
 const CONFLICT_RETRIES = 5;
 
@@ -107,13 +107,10 @@ export class Ownership {
     return written;
   }
 
-  #notice({ apiVersion, kind, namespaced }: Resource, content: JsonObject | undefined): void {
+  #notice({ apiVersion, kind }: Resource, content: JsonObject | undefined): void {
     const tableRows = listAt(content, 'rows').map((row) => valueAt(row, 'object'));
-    for (const object of [content, ...listAt(content, 'items'), ...tableRows]) {
-      if (!isOwnedBy(this.#owner, object)) continue;
-      const mark = markFor(this.#owner, textAt(object, 'metadata', 'namespace'));
-      this.#onDependent?.({ apiVersion, kind }, { mark, namespaced });
-    }
+    const objects = [content, ...listAt(content, 'items'), ...tableRows];
+    if (objects.some((object) => isOwnedBy(this.#owner, object))) this.#onDependent?.({ apiVersion, kind });
   }
 }
 

@@ -43,8 +43,7 @@ export interface PatchOptions {
 export interface DeleteOptions {
   uid?: string;
   resourceVersion?: string;
-  propagation?: 'Background' | 'Foreground' | 'Orphan';
-  dryRun?: boolean;
+  propagation?: 'Background' | 'Orphan';
 }
 
 /** Objects travel as raw JSON both ways, so no field is dropped and no digit lost. */
@@ -104,13 +103,12 @@ export class KubeClient {
 
   /** An object that is already gone counts as deleted; one with another `uid` or `resourceVersion` is a 409. */
   async delete(target: Target, options: DeleteOptions = {}): Promise<void> {
-    const { uid, resourceVersion, propagation = 'Background', dryRun } = options;
+    const { uid, resourceVersion, propagation = 'Background' } = options;
     const body = jsonBody({
       apiVersion: 'v1',
       kind: 'DeleteOptions',
       preconditions: { uid, resourceVersion },
       propagationPolicy: propagation,
-      dryRun: dryRun ? ['All'] : undefined,
     });
     try {
       await this.transport.request({ method: 'DELETE', path: objectPath(target), body });

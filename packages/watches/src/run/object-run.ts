@@ -50,7 +50,7 @@ export class ObjectRun {
     });
     await this.#saveLog(ending);
     const dependents = [...this.#dependents].flatMap(([name, type]) => (NEVER_DEPENDENT.includes(name) ? [] : type));
-    return { ...ending, periodMs: this.#overrides.periodMs, generation: this.object.metadata.generation, dependents };
+    return { ...ending, periodMs: this.#overrides.periodMs, dependents };
   }
 
   async #steps(): Promise<Ending> {

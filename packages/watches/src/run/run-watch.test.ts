@@ -110,7 +110,6 @@ test('a run makes owned objects and conditions, and a second delivery meanwhile 
   expect(await first).toEqual({
     result: 'succeeded',
     periodMs: 90_000,
-    generation: 1,
     dependents: [{ apiVersion: 'v1', kind: 'ConfigMap' }],
   });
   expect(await sandbox.get('/api/v1/namespaces/default/configmaps/sign')).toMatchObject({
@@ -133,7 +132,7 @@ test('a failure after requeue_after and a syntax error are failures, redacted, a
   const shop = await createShop('bad');
   const failing = '\n- operator_sdk.util.requeue_after: {time: 1h}\n- fail: {msg: hunter2 is wrong}';
   const outcome = await run(shop, failing, { maxRunnerArtifacts: 1 });
-  expect(outcome).toEqual({ result: 'failed', message: '*** is wrong', generation: 1, dependents: [] });
+  expect(outcome).toEqual({ result: 'failed', message: '*** is wrong', dependents: [] });
   expect(await conditionsOf(shop)).toMatchObject({
     Running: { status: 'False' },
     Successful: { status: 'False' },

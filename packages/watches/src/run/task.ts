@@ -22,8 +22,6 @@ export interface WatchOutcome {
   requeueAfterMs?: number;
   /** From the object's annotation. */
   periodMs?: number;
-  /** The generation that the run saw. */
-  generation?: number;
   /** Kinds of the owned objects that the run touched. */
   dependents: TypeRef[];
 }
