@@ -29,3 +29,20 @@ test('a list replaces what was known before it, but not an event that overtook i
   await collection.load(client);
   expect(collection.values()).toEqual([mirror('1')]);
 });
+
+test('mirrors count as flagged for as long as one has a finalizer', () => {
+  const collection = mirrors();
+  const held = (version) => ({ metadata: { ...mirror(version).metadata, finalizers: ['any'] } });
+  const endings = [
+    () => collection.observe(mirror('2')),
+    () => collection.observe(held('4'), true),
+    () => collection.delete('shop'),
+    () => collection.replaceAll([]),
+  ];
+  for (const [index, end] of endings.entries()) {
+    collection.observe(held(String(2 * index + 1)));
+    expect(collection.hasFlagged).toBe(true);
+    end();
+    expect(collection.hasFlagged).toBe(false);
+  }
+});

@@ -6,72 +6,15 @@ import {
   SYSTEM_NAMESPACE,
   textAt,
 } from '@tenantry/model';
-import type { KubeClient, ListOptions, Resource } from '../api/client.ts';
 import { followResources } from '../api/watch.ts';
 import type { Cluster } from '../cluster.ts';
 import { CRDS, INSTANCES, SERVICES, TENANTS, UNITS } from '../resources.ts';
+import { Collection } from './collection.ts';
 import { decodeRecord, type UnitRecord } from './record.ts';
-import { listIfServed, recordsOf } from './store.ts';
+import { recordsOf } from './store.ts';
 import { suspensionsIn } from './suspensions.ts';
 
-/** The objects of one kind, by name. A late event never replaces a newer answer. */
-class Collection<T> {
-  /** What has been deleted keeps its version until the next list, so that a late event cannot bring it back. */
-  readonly #entries = new Map<string, { version: number; value: T | undefined }>();
-
-  constructor(
-    readonly resource: Resource,
-    readonly options: ListOptions,
-    private readonly read: (object: KubeObject) => readonly [key: string, value: T] | undefined,
-    private readonly isSame?: (before: T | undefined, after: T | undefined) => boolean,
-  ) {}
-
-  get(key: string): T | undefined {
-    return this.#entries.get(key)?.value;
-  }
-
-  values(): T[] {
-    return Array.from(this.#entries.values(), ({ value }) => value).filter((value) => value !== undefined);
-  }
-
-  /** Tells whether this was news. */
-  set(key: string, resourceVersion: string | undefined, value: T | undefined): boolean {
-    const version = Number(resourceVersion);
-    if (version <= (this.#entries.get(key)?.version ?? -1)) return false;
-    const isNews = !this.isSame?.(this.get(key), value);
-    this.#entries.set(key, { version, value });
-    return isNews;
-  }
-
-  /** `lastVersion` is for a caller that knows a later one than was seen here. */
-  delete(key: string, lastVersion = '0'): void {
-    const version = Math.max(Number(lastVersion), this.#entries.get(key)?.version ?? 0);
-    this.#entries.set(key, { version, value: undefined });
-  }
-
-  observe(object: KubeObject, gone = false): boolean {
-    const entry = this.read(object);
-    return entry !== undefined && this.set(entry[0], object.metadata.resourceVersion, gone ? undefined : entry[1]);
-  }
-
-  replaceAll(objects: readonly KubeObject[]): void {
-    // Read everything first: a half-filled collection would pass for records that do not exist.
-    const entries = objects.map((object) => [object.metadata.resourceVersion, this.read(object)] as const);
-    this.#entries.clear();
-    for (const [version, entry] of entries) if (entry) this.set(entry[0], version, entry[1]);
-  }
-
-  async load(client: KubeClient): Promise<void> {
-    const before = new Map(this.#entries);
-    const objects = await listIfServed(client, this.resource, this.options);
-    // The watch does not repeat what it told while the list was on its way.
-    const meanwhile = [...this.#entries].filter(([key, entry]) => before.get(key) !== entry);
-    this.replaceAll(objects);
-    for (const [key, { version, value }] of meanwhile) this.set(key, String(version), value);
-  }
-}
-
-export interface FollowOptions {
+interface FollowOptions {
   signal: AbortSignal;
   onChange: () => void;
   onError: (error: unknown) => void;
@@ -82,7 +25,10 @@ export class ClusterView {
   readonly records: Collection<UnitRecord>;
   /** Of the Instance, only its suspensions are kept. */
   readonly instance: Collection<Suspension[]>;
-  readonly mirrors = new Collection(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror]);
+  /** Those with a finalizer are flagged: Tenantry sets none, so it may be the tenant operator's. */
+  readonly mirrors = new Collection<KubeObject>(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror], {
+    isFlagged: ({ metadata }) => Boolean(metadata.finalizers?.length),
+  });
   readonly #addresses = new Collection(SERVICES, {}, ingressAddressOf);
 
   constructor(
@@ -97,7 +43,7 @@ export class ClusterView {
       INSTANCES,
       { namespace: SYSTEM_NAMESPACE, fieldSelector: `metadata.name=${instance}` },
       (object) => [instance, suspensionsIn(object)],
-      (before = [], after = []) => sameJson(before, after),
+      { isSame: (before = [], after = []) => sameJson(before, after) },
     );
   }
 

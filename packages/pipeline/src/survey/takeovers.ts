@@ -6,7 +6,7 @@ import {
   type UnitPreview,
   type UnitRecord,
 } from '@tenantry/kube';
-import { groupOf, objectKey, TENANT_TYPE } from '@tenantry/model';
+import { groupOf, objectKey, TENANT_TYPE, type WatchUnit } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { Survey } from './survey.ts';
 
@@ -14,30 +14,33 @@ const FLAVOR_TYPE = { ...TENANT_TYPE, kind: 'TenantNamespaceFlavor' };
 
 /** Whether the tenant operator still runs. The cluster is searched once for each survey, and only if someone asks. */
 export class OldOperator {
+  readonly #watches: WatchUnit[];
   #found?: Promise<string | undefined>;
 
   constructor(
-    private readonly snapshot: Snapshot,
+    { catalog }: Snapshot,
     private readonly view: ClusterView | undefined,
-  ) {}
+  ) {
+    this.#watches = [...catalog.units.values()].flatMap((unit) =>
+      unit.type === 'watch' && !unit.suspended ? unit : [],
+    );
+  }
 
   /** What shows that it runs, and what to do about it. */
   async find(): Promise<string | undefined> {
-    return this.#watch() ?? (this.view && (await (this.#found ??= findOperator(this.view.cluster.client))));
+    return this.#amongWatches() ?? (this.view && (await (this.#found ??= findOperator(this.view.cluster.client))));
   }
 
   /** The same, at no cost in a cluster that shows no trace of it. */
   async findIfLikely(): Promise<string | undefined> {
     const apis = await this.view?.cluster.discovery.current();
-    const isLikely =
-      apis?.lookup(FLAVOR_TYPE).status === 'served' ||
-      this.view?.mirrors.values().some(({ metadata }) => metadata.finalizers?.length);
-    return isLikely ? this.find() : this.#watch();
+    const isLikely = apis?.lookup(FLAVOR_TYPE).status === 'served' || this.view?.mirrors.hasFlagged;
+    return isLikely ? this.find() : this.#amongWatches();
   }
 
-  #watch(): string | undefined {
-    for (const unit of this.snapshot.catalog.units.values()) {
-      if (unit.type !== 'watch' || unit.suspended) continue;
+  /** The repository's own `watches.yaml` may run the operator's role. */
+  #amongWatches(): string | undefined {
+    for (const unit of this.#watches) {
       // One that is broken goes on with its last good version.
       const recorded = this.view?.records.get(unit.id)?.watch;
       const { group, kind } = unit.definition?.spec ?? { ...recorded, group: groupOf(recorded?.apiVersion ?? '') };
