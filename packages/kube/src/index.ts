@@ -1,6 +1,6 @@
 export { OwnerAnnotation } from './access/marks.ts';
 export { backoffMs } from './api/backoff.ts';
-export { type ClusterAccess, openAccess } from './access/open-access.ts';
+export { openAccess } from './access/open-access.ts';
 export { readAbilities } from './api/abilities.ts';
 export type { ApiIndex } from './api/discovery.ts';
 export { ApiError, hasStatus } from './api/errors.ts';
@@ -18,8 +18,9 @@ export { objectsIn, readReleases, type ReleaseRecord } from './helm/record.ts';
 export { asInventoryFile, asScriptOutput, readHostInventory } from './hosts/inventory.ts';
 export { logIn, logOut } from './login/login.ts';
 export { findDrifted, managedTypesOf } from './inspect/drift.ts';
+export { hasStatusToShow, isQuota, type Observation, observe } from './inspect/observe.ts';
 export { checkHealth } from './inspect/unit-health.ts';
-export { holdsData, stageOf, STAGES } from './kinds.ts';
+export { stageOf, STAGES } from './kinds.ts';
 export { Candidate } from './candidate.ts';
 export { acquireLease, type HeldLease } from './lease.ts';
 export { isSubscription, pinOf, subscriptionDiagnostics, type WantedSubscription } from './olm/subscription.ts';
@@ -30,18 +31,20 @@ export { withoutStringData } from './plan/body.ts';
 export { sidesOf } from './plan/content.ts';
 export { narrowed, type Witness } from './preview/narrow.ts';
 export { type PlanTask, planTask, type UnitPreview } from './preview/preview-unit.ts';
-export { isGeneratedSecret } from './prune/data-loss.ts';
 export { Finalizations, isOperand } from './prune/operators.ts';
 export type { Removal } from './prune/plan-prune.ts';
+export { previewDeletionOffline } from './prune/preview-prune.ts';
 export { type PruneTask, pruneUnit } from './prune/prune-unit.ts';
 export { amendRecord } from './records/amend.ts';
 export type { PlayInput, PlayState } from './records/play-state.ts';
 export { installRecordKinds } from './records/install.ts';
 export { deleteMirror, ensureMirror, isMirrorCurrent, isMirrorOf } from './records/mirror.ts';
 export {
+  asRemoved,
   blankRecord,
   type InventoryEntry,
   refOfEntry,
+  sourceAt,
   type UnitRecord,
   type Verdict,
   verdictOf,
@@ -59,11 +62,11 @@ export {
 } from './records/store.ts';
 export { addSuspensions, liftSuspensions, readSuspensions } from './records/suspensions.ts';
 export type { TaskOutcome, TaskReport } from './records/task.ts';
-export { ClusterView, type FollowOptions } from './records/view.ts';
+export { ClusterView } from './records/view.ts';
 export { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, SERVICES } from './resources.ts';
 export { findOperator } from './takeover/find-operator.ts';
 export type { Clearance } from './takeover/plan-takeover.ts';
 export { confine } from './team/confine.ts';
-export { givesAccess, grantOf, isOfGrant, teamRulesWith } from './team/grant.ts';
+export { grantOf, isOfGrant, teamRulesWith } from './team/grant.ts';
 export { leftToNamespace } from './team/leave-to-namespace.ts';
 export { TeamRefusal } from './team/refusal.ts';

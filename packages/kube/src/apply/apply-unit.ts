@@ -1,5 +1,4 @@
-import { type Change, describeRef, errorAt, isCrd, type KubeObject, refOf } from '@tenantry/model';
-import pLimit from 'p-limit';
+import { describeRef, refOf } from '@tenantry/model';
 import type { Cluster } from '../cluster.ts';
 import { findingsAmong } from '../drift/findings.ts';
 import { inspectOnly } from '../drift/report-only.ts';
@@ -10,10 +9,10 @@ import { verdictOnHealth } from '../inspect/unit-health.ts';
 import { waitForKinds } from '../olm/awaited-kinds.ts';
 import { approvePlansOf } from '../olm/operators.ts';
 import type { ObjectPlan } from '../plan/plan-object.ts';
-import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
-import { type Problem, verdictOn } from '../plan/problem.ts';
+import { type DesiredUnit, planUnit } from '../plan/plan-unit.ts';
+import { verdictOn } from '../plan/problem.ts';
 import { mustRunToItsEnd } from '../plan/run-once.ts';
-import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+import { type InventoryEntry, sourceAt, type UnitRecord } from '../records/record.ts';
 import { readRecord, RecordExistsError, saveRecord } from '../records/store.ts';
 import { type Fence, runTask, type Task, type TaskOutcome, type TaskReport } from '../records/task.ts';
 import { planTakeover } from '../takeover/plan-takeover.ts';
@@ -21,11 +20,9 @@ import { takeOver, withDropped } from '../takeover/take-over.ts';
 import { awaitRights } from '../team/await-rights.ts';
 import { confine, ownClientOf } from '../team/confine.ts';
 import { teamOf } from '../team/plan.ts';
-import { awaitCrds } from './await-crds.ts';
-import { batchesOf } from './batches.ts';
 import { Inventory } from './inventory.ts';
 import { owningUpToLateWrites } from './late-writes.ts';
-import { writeObject, type Writer } from './write-object.ts';
+import { type Progress, writeInStages } from './write-in-stages.ts';
 
 export interface ApplyTask extends Task, DesiredUnit {
   sourceDigest: string;
@@ -36,12 +33,6 @@ export interface ApplyTask extends Task, DesiredUnit {
   complete: boolean;
   /** With `report`, a unit whose inputs are as last applied is compared and not written. */
   drift?: 'heal' | 'report';
-}
-
-interface Progress {
-  changes: Change[];
-  problems: Problem[];
-  written: Map<ObjectPlan, KubeObject>;
 }
 
 /** Plans the unit, writes what differs in stages, and records the result. It deletes nothing that left the unit. */
@@ -63,8 +54,7 @@ async function apply(
 ): Promise<TaskReport> {
   const attempt = {
     digest: task.digest,
-    sourceDigest: task.sourceDigest,
-    revision: stored.sourceDigest === task.sourceDigest ? stored.revision : task.revision,
+    ...sourceAt(stored, task.sourceDigest, task.revision),
     applied: false,
     ...(task.team && { team: task.team, teamDirectory: task.teamDirectory ?? stored.teamDirectory }),
     ...(stored.removed && { removed: undefined, removal: undefined }),
@@ -118,7 +108,7 @@ async function apply(
   if (takeover?.refusal)
     return { record: await save(stored, { outcome: takeover.refusal }), changes: [], diagnostics: [] };
 
-  // Other refusals, such as admission's, may well be lifted by an earlier stage.
+  // Problems that writing cannot lift. Others, such as a refusal by admission, may go once an earlier stage is written.
   const foreseen = objects
     .filter(({ problem, step }) => problem?.final === true || step === 'skip')
     .flatMap(({ problem }) => problem ?? []);
@@ -181,7 +171,7 @@ async function apply(
         : (halt?.verdict ?? wait ?? (await verdictOnHealth(cluster, live, operators))),
     inventory: entries,
     ...(formerRelease && { helm: undefined }),
-    // Until now, its record and Helm's held what the team wrote.
+    // A unit that has left its team keeps the mark until it is applied, as its records hold what the team wrote.
     ...(applied && !task.team && { team: undefined, teamDirectory: undefined }),
     ...(applied &&
       task.complete &&
@@ -190,37 +180,4 @@ async function apply(
   const diagnostics = [...problems.map(({ diagnostic }) => diagnostic), ...warnings, ...(rollout?.warnings ?? [])];
   const drift = { findings: [...findingsAmong(written.keys(), stored, task).values()], healed: true };
   return { record, changes, diagnostics, drift, recheckAt: halt?.recheckAt };
-}
-
-/** Stops after the first stage that has a problem. */
-async function writeInStages(writes: readonly ObjectPlan[], writer: Writer, progress: Progress): Promise<void> {
-  const limit = pLimit(REQUESTS_PER_UNIT);
-  for (const plans of batchesOf(writes)) {
-    // Every write ends before an error is passed on, so that none lands after the task has.
-    const results = await Promise.allSettled(
-      plans.map((plan) => limit(async () => ({ plan, ...(await writeObject(plan, writer)) }))),
-    );
-    for (const result of results) {
-      if (result.status === 'rejected') throw result.reason;
-      const { plan, object, problem } = result.value;
-      if (problem) progress.problems.push(problem);
-      else await noteWritten(plan, object, progress, writer);
-    }
-    if (progress.problems.length > 0) break;
-  }
-}
-
-async function noteWritten(
-  plan: ObjectPlan,
-  object: KubeObject,
-  progress: Progress,
-  { cluster }: Writer,
-): Promise<void> {
-  progress.written.set(plan, object);
-  if (plan.change) {
-    const { unvalidated, ...change } = plan.change;
-    progress.changes.push(change);
-  }
-  const late = isCrd(object) ? await awaitCrds(cluster, [object]) : undefined;
-  if (late) progress.problems.push({ diagnostic: errorAt(plan.manifest.source, 'crd-not-served', late), final: false });
 }

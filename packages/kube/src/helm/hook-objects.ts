@@ -1,5 +1,4 @@
 import {
-  Annotation,
   groupKindOf,
   isCrd,
   isJsonObject,
@@ -21,6 +20,7 @@ import { healthOf } from '../health/health.ts';
 import { holdsData } from '../kinds.ts';
 import { bodyOf, type Owner, ownerOf } from '../plan/body.ts';
 import { causeOf, isInvalid } from '../plan/problem.ts';
+import { isPruneDisabled } from '../prune/rules.ts';
 import type { Fence } from '../records/task.ts';
 import { targetOf } from '../resources.ts';
 import { deletePoliciesOf, eventsOf, runsToAnEnd } from './hooks.ts';
@@ -134,7 +134,7 @@ export class HookObjects {
   }
 
   #mustStay(live: KubeObject): boolean {
-    const isProtected = !runsToAnEnd(live) && live.metadata.annotations?.[Annotation.prune] === 'disabled';
+    const isProtected = !runsToAnEnd(live) && isPruneDisabled(live);
     return isProtected || holdsData(live) || this.regular.has(objectKey(refOf(live)));
   }
 

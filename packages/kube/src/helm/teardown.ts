@@ -3,7 +3,8 @@ import type { KubeClient } from '../api/client.ts';
 import type { Cluster } from '../cluster.ts';
 import { stageOf } from '../kinds.ts';
 import type { Owner } from '../plan/body.ts';
-import { type Doomed, type Fate, type Removal, retiresTenant } from '../prune/plan-prune.ts';
+import { type Doomed, type Fate, isDue, type Removal } from '../prune/plan-prune.ts';
+import { retiresTenant } from '../prune/rules.ts';
 import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
 import type { Fence } from '../records/task.ts';
 import { givesAccess, isOfGrant } from '../team/grant.ts';
@@ -51,8 +52,7 @@ export async function tearDown(teardown: Teardown, helm: HelmState): Promise<Tea
   const goesAtOnce = ({ entry }: Doomed): boolean => retiresTenant(removal) && givesAccess(entry);
   await remove(doomed.filter(goesAtOnce));
   const rest = doomed.filter((fate) => !goesAtOnce(fate));
-  const isDue = rest.some(({ dueAt, hold, goesWith }) => dueAt <= now && !hold && !goesWith);
-  if (!hasBegun && rest.length > 0 && !isDue) return { helm };
+  if (!hasBegun && rest.length > 0 && !rest.some((fate) => isDue(fate, now))) return { helm };
 
   const runner = new HookRunner(helm, new HookObjects(cluster, removal, fence), teardown.save);
   const busy = hasBegun ? undefined : await runner.awaitRunningHook();

@@ -10,7 +10,7 @@ import type { ObjectContext, ObjectPlan } from '../plan/plan-object.ts';
 import { type DesiredUnit, planUnit, REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { isInvalid, type Problem, refusalOf, verdictOn } from '../plan/problem.ts';
 import type { Removal } from '../prune/plan-prune.ts';
-import { previewPrune } from '../prune/prune-unit.ts';
+import { previewPrune } from '../prune/preview-prune.ts';
 import type { UnitRecord } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
 import { planTakeover, type TakeoverQuestion } from '../takeover/plan-takeover.ts';

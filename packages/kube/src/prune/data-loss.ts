@@ -25,17 +25,13 @@ export class DataLoss {
   constructor(private readonly cluster: Cluster) {}
 
   async of(object: KubeObject): Promise<string | undefined> {
-    if (isCrd(object)) return `every ${kindDefinedBy(object)} in the cluster`;
-    if (isNamespace(object)) {
-      const claims = await this.claimsIn(object.metadata.name);
-      return claims.length > 0 ? `everything in it, with ${describeClaims(claims)}` : 'everything in it';
+    const evident = evidentLossOf(object);
+    if (evident !== undefined) {
+      const inside = isNamespace(object) ? await this.claimsIn(object.metadata.name) : [];
+      return inside.length > 0 ? `${evident}, with ${describeClaims(inside)}` : evident;
     }
-    if (['PersistentVolumeClaim', 'PersistentVolume'].includes(groupKindOf(object))) return 'the data on its volume';
-    if (isGeneratedSecret(object)) return 'its generated values';
-    if (listAt(object, 'spec', 'volumeClaimTemplates').length > 0) return 'its hold on its volume claims';
-
-    const claims = await this.#claimsOwnedBy(object);
-    return claims.length > 0 ? describeClaims(claims) : undefined;
+    const owned = await this.#claimsOwnedBy(object);
+    return owned.length > 0 ? describeClaims(owned) : undefined;
   }
 
   /** In all namespaces when `namespace` is undefined. */
@@ -89,6 +85,15 @@ export class DataLoss {
     this.#owners.set(uid, owner);
     return owner;
   }
+}
+
+/** The part of `DataLoss` that the object alone shows. */
+export function evidentLossOf(object: KubeObject): string | undefined {
+  if (isCrd(object)) return `every ${kindDefinedBy(object)} in the cluster`;
+  if (isNamespace(object)) return 'everything in it';
+  if (['PersistentVolumeClaim', 'PersistentVolume'].includes(groupKindOf(object))) return 'the data on its volume';
+  if (isGeneratedSecret(object)) return 'its generated values';
+  return listAt(object, 'spec', 'volumeClaimTemplates').length > 0 ? 'its hold on its volume claims' : undefined;
 }
 
 export function isGeneratedSecret(object: KubeObject): boolean {

@@ -1,5 +1,4 @@
 import {
-  Annotation,
   describeRef,
   groupKindOf,
   groupOf,
@@ -15,12 +14,13 @@ import pLimit from 'p-limit';
 import { ApiError } from '../api/errors.ts';
 import type { Resource } from '../api/paths.ts';
 import type { Cluster } from '../cluster.ts';
-import { isKeptByHelm } from '../helm/marks.ts';
 import { stageOf } from '../kinds.ts';
 import { isSubscription, OLM_GROUP } from '../olm/subscription.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import { rulesAllow } from '../rbac.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { targetOf } from '../resources.ts';
+import { isProtected } from './rules.ts';
 
 const REVIEW = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview' };
 const REVIEWS = { ...REVIEW, plural: 'subjectaccessreviews', namespaced: false };
@@ -98,7 +98,7 @@ export class Finalizations {
       try {
         const live = await this.cluster.client.get(targetOf(resource, entry), { metadataOnly: true });
         const { finalizers = [], deletionTimestamp, uid } = live?.metadata ?? {};
-        if (!live || finalizers.length === 0 || uid !== (entry.uid ?? uid) || isLetGo(live)) return [];
+        if (!live || finalizers.length === 0 || uid !== (entry.uid ?? uid) || isProtected(live)) return [];
         return awaited(`must go first, and has the finalizer ${finalizers.join(', ')}`, Boolean(deletionTimestamp));
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
@@ -116,7 +116,7 @@ export class Finalizations {
       const owned = listAt(csv, 'spec', 'customresourcedefinitions', 'owned');
       return owned.some((crd) => textAt(crd, 'name') === crdOf(resource));
     }
-    if (grantsWriting(live, resource)) return true;
+    if (rulesAllow(listAt(live, 'rules'), resource, WRITES)) return true;
     // Whoever removes a finalizer must be allowed to write its object.
     const attributes = { group: groupOf(resource.apiVersion), resource: resource.plural, namespace: entry.namespace };
     for (const user of accountsOf(live)) {
@@ -142,14 +142,6 @@ function samplesFor({ metadata }: KubeObject, awaited: readonly Awaited[]): Awai
   return [...new Map(awaited.map((each) => [keyOf(each), each])).values()];
 }
 
-function grantsWriting(role: KubeObject, { apiVersion, plural }: Resource): boolean {
-  return listAt(role, 'rules').some((rule) => {
-    const names = (field: string, wanted: readonly string[]): boolean =>
-      listAt(rule, field).some((name) => name === '*' || wanted.some((each) => each === name));
-    return names('apiGroups', [groupOf(apiVersion)]) && names('resources', [plural]) && names('verbs', WRITES);
-  });
-}
-
 /** The service accounts that it is, runs as or gives rights to, as user names. */
 function accountsOf(object: KubeObject): string[] {
   const { name, namespace = '' } = object.metadata;
@@ -159,10 +151,6 @@ function accountsOf(object: KubeObject): string[] {
   return listAt(object, 'subjects')
     .filter((subject) => textAt(subject, 'kind') === 'ServiceAccount')
     .map((subject) => user(textAt(subject, 'name') ?? '', textAt(subject, 'namespace')));
-}
-
-function isLetGo(live: KubeObject): boolean {
-  return live.metadata.annotations?.[Annotation.prune] === 'disabled' || isKeptByHelm(live);
 }
 
 function isWorkload(type: TypeRef): boolean {

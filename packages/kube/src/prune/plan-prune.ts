@@ -1,32 +1,30 @@
 import {
   Annotation,
+  type Change,
   describeRef,
   groupKindOf,
   isCrd,
   isNamespace,
-  isSystemNamespace,
   kindDefinedBy,
   type KubeObject,
   objectKey,
   type ObjectRef,
   refOf,
-  tenantNameOf,
 } from '@tenantry/model';
 import pLimit from 'p-limit';
 import type { Target } from '../api/client.ts';
 import type { ApiIndex } from '../api/discovery.ts';
 import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
-import { isKeptByHelm } from '../helm/marks.ts';
 import { stageOf } from '../kinds.ts';
 import { type Owner, ownerOf } from '../plan/body.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
-import type { InventoryEntry, UnitRecord } from '../records/record.ts';
+import { type InventoryEntry, refOfEntry, type UnitRecord } from '../records/record.ts';
 import { listOtherInstancesRecords } from '../records/store.ts';
-import { CRDS, INSTANCES, targetOf, UNITS } from '../resources.ts';
-import { givesAccess } from '../team/grant.ts';
+import { targetOf } from '../resources.ts';
 import { DataLoss } from './data-loss.ts';
 import { isOperand, type OperatorHold } from './operators.ts';
+import { isNeededByCluster, isProtected, isPruneDisabled, waitsForGrace } from './rules.ts';
 
 /** What the whole commit allows for one unit's recorded objects, each named by `objectKey`. */
 export interface Removal extends Owner {
@@ -65,7 +63,7 @@ export type Fate =
   | Doomed
   /** Gone, or not ours to delete. */
   | { entry: InventoryEntry; fate: 'forgotten' }
-  | { entry: InventoryEntry; fate: 'protected'; byHelm?: boolean }
+  | { entry: InventoryEntry; fate: 'protected'; byHelm: boolean }
   | { entry: InventoryEntry; fate: 'unknown'; cause: string };
 
 /** Looks at each object that may be deleted, and decides whether and when. Writes nothing. */
@@ -98,8 +96,12 @@ export function contains(container: KubeObject, object: ObjectRef): boolean {
   return isCrd(container) && kindDefinedBy(container) === groupKindOf(object);
 }
 
-export function retiresTenant({ removed, unit }: Removal): boolean {
-  return removed && tenantNameOf(unit) !== undefined;
+export function isDue({ dueAt, hold, goesWith }: Doomed, now: number): boolean {
+  return dueAt <= now && !hold && !goesWith;
+}
+
+export function deletionOf({ entry, loses }: Doomed): Change {
+  return { action: 'delete', ...refOfEntry(entry), ...(loses && { loses }) };
 }
 
 interface Circumstances {
@@ -121,11 +123,10 @@ async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss,
   const target = targetOf(lookup.resource, entry);
   const live = await cluster.client.get(target);
   if (!live || !isOurs(live, entry, removal)) return { entry, fate: 'forgotten' };
-  if (live.metadata.annotations?.[Annotation.prune] === 'disabled') return { entry, fate: 'protected' };
-  if (isKeptByHelm(live)) return { entry, fate: 'protected', byHelm: true };
+  if (isProtected(live)) return { entry, fate: 'protected', byHelm: !isPruneDisabled(live) };
 
   const loses = await dataLoss.of(live);
-  const waits = retiresTenant(removal) ? !givesAccess(entry) : loses !== undefined || entry.adopted === true;
+  const waits = waitsForGrace(removal, entry, loses !== undefined || entry.adopted === true);
   const dueAt = waits ? (entry.retiredAt ? Date.parse(entry.retiredAt) : now) + removal.graceMs : now;
   return { entry, fate: 'doomed', live, target, loses, dueAt, hold: removal.occupied[objectKey(entry)] };
 }
@@ -133,11 +134,6 @@ async function fateOf(entry: InventoryEntry, { cluster, apis, removal, dataLoss,
 function isOurs(live: KubeObject, entry: InventoryEntry, { instance, unit }: Owner): boolean {
   const holder = ownerOf(live);
   return (entry.uid ?? live.metadata.uid) === live.metadata.uid && holder.instance === instance && holder.unit === unit;
-}
-
-function isNeededByCluster(entry: InventoryEntry): boolean {
-  if (isNamespace(entry)) return isSystemNamespace(entry.name);
-  return entry.kind === CRDS.kind && [UNITS, INSTANCES].some(({ plural }) => entry.name === `${plural}.tenantry.dev`);
 }
 
 /** Which objects an operator needs cannot be told, so all that leave with it stay, except custom resources. */
@@ -179,7 +175,7 @@ async function holdContainers(
     const claims = isNamespace(container.live) ? await dataLoss.claimsIn(container.entry.name) : [];
     const kept = [
       ...fates.filter(({ fate }) => fate === 'protected').map(({ entry }) => entry),
-      ...claims.filter(({ metadata }) => metadata.annotations?.[Annotation.prune] === 'disabled').map(refOf),
+      ...claims.filter(isPruneDisabled).map(refOf),
     ].find(isInside);
     const byHelm = fates.some((fate) => fate.entry === kept && fate.fate === 'protected' && fate.byHelm);
     const mark = byHelm ? 'helm.sh/resource-policy: keep' : `${Annotation.prune}: disabled`;

@@ -14,6 +14,7 @@ import { driftMessageOf, DriftState } from '../drift/state.ts';
 import { HelmState } from '../helm/state.ts';
 import { UNITS } from '../resources.ts';
 import { ReadyCondition, readyCondition } from './condition.ts';
+import { History, historyWith } from './history.ts';
 import { PlayState } from './play-state.ts';
 
 const InventoryEntry = z.object({
@@ -93,6 +94,8 @@ const UnitStatus = z.object({
   removal: Verdict.extend({
     /** Something has been told to go, and has not gone yet. */
     lingering: z.boolean().optional(),
+    /** When the first grace period ends. */
+    deleteAt: z.string().optional(),
   }).optional(),
   /** The whole unit has left the repository. */
   removed: z.boolean().optional(),
@@ -108,6 +111,7 @@ const UnitStatus = z.object({
   drift: DriftState.optional(),
   inventory: z.array(InventoryEntry),
   conditions: z.array(ReadyCondition).optional(),
+  history: History.optional(),
 });
 
 const StoredUnit = z.object({ spec: z.object({ instance: z.string(), id: z.string() }), status: UnitStatus });
@@ -122,6 +126,20 @@ export interface UnitRecord extends z.infer<typeof UnitStatus> {
 export function blankRecord(instance: string, id: string): UnitRecord {
   const outcome: Verdict = { state: 'Progressing', message: '' };
   return { instance, id, sync: 0, revision: '', sourceDigest: '', digest: '', applied: false, outcome, inventory: [] };
+}
+
+/** The revision to record with this source: the commit that last changed it. An empty digest stands for its removal. */
+export function sourceAt(
+  record: UnitRecord | undefined,
+  sourceDigest: string,
+  revision: string,
+): Pick<UnitRecord, 'sourceDigest' | 'revision'> {
+  return { sourceDigest, revision: record?.sourceDigest === sourceDigest ? record.revision : revision };
+}
+
+/** For a unit that is gone at `revision`. If it comes back it is applied again, whatever its digest. */
+export function asRemoved(record: UnitRecord, revision: string): Partial<UnitRecord> {
+  return { removed: true, digest: '', applied: false, ...sourceAt(record, '', revision) };
 }
 
 /** The one state that users see. */
@@ -170,6 +188,7 @@ export function decodeRecord(object: KubeObject): UnitRecord {
 export function encodeRecord(record: UnitRecord): KubeObject {
   const { instance, id, resourceVersion, conditions, ...status } = record;
   const verdict = verdictOf(record);
+  const history = historyWith(record.history, { ...verdict, revision: record.revision });
   return {
     apiVersion: UNITS.apiVersion,
     kind: UNITS.kind,
@@ -180,6 +199,6 @@ export function encodeRecord(record: UnitRecord): KubeObject {
       resourceVersion,
     },
     spec: { instance, id },
-    status: { ...status, ...verdict, conditions: [readyCondition(verdict, conditions?.[0])] },
+    status: { ...status, ...verdict, conditions: [readyCondition(verdict, conditions?.[0])], history },
   };
 }

@@ -1,14 +1,11 @@
 import {
   adminNamespaceOf,
   groupKindOf,
-  groupOf,
   type Json,
   type KubeObject,
-  listAt,
   type ObjectRef,
   type ServiceAccountRef,
 } from '@tenantry/model';
-import type { Resource } from '../api/paths.ts';
 import { stageOf } from '../kinds.ts';
 
 const NAME = 'tenantry-team';
@@ -84,13 +81,4 @@ export function isOfGrant(ref: ObjectRef): boolean {
 /** What a retiring tenant loses at once. */
 export function givesAccess(ref: ObjectRef): boolean {
   return stageOf(ref) === 'binding' || isOfGrant(ref);
-}
-
-export function allowsApplying(rules: readonly Json[], { apiVersion, plural }: Resource): boolean {
-  const has = (rule: Json, field: string, value: string): boolean =>
-    listAt(rule, field).some((item) => item === value || item === '*');
-  return rules.some(
-    (rule) =>
-      has(rule, 'apiGroups', groupOf(apiVersion)) && has(rule, 'resources', plural) && has(rule, 'verbs', 'patch'),
-  );
 }

@@ -1,6 +1,6 @@
 import type { KubeClient } from '../api/client.ts';
 import type { PruneTask } from '../prune/prune-unit.ts';
-import type { UnitRecord } from '../records/record.ts';
+import { asRemoved, type UnitRecord } from '../records/record.ts';
 import { deleteRecord, saveRecord } from '../records/store.ts';
 import type { Fence, TaskReport } from '../records/task.ts';
 
@@ -21,11 +21,7 @@ export async function leaveToNamespace(
     return { deletedVersion: record.resourceVersion, changes: [], diagnostics: [] };
   }
   const saved = await saveRecord(client, task, record, {
-    removed: true,
-    digest: '',
-    applied: false,
-    revision: record.sourceDigest === '' ? record.revision : task.revision,
-    sourceDigest: '',
+    ...asRemoved(record, task.revision),
     awaitingConfirmation: undefined,
     removal: { state: 'Retiring', message: leftToNamespace(record.team ?? '') },
   });

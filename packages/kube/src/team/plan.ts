@@ -2,11 +2,11 @@ import { describeRef, refOf, warningAt } from '@tenantry/model';
 import type { Resource } from '../api/paths.ts';
 import { type ObjectContext, type ObjectPlan, unvalidated } from '../plan/plan-object.ts';
 import type { DesiredUnit } from '../plan/plan-unit.ts';
+import { rulesAllow } from '../rbac.ts';
 import type { UnitRecord } from '../records/record.ts';
-import { allowsApplying } from './grant.ts';
 import { TeamRefusal } from './refusal.ts';
 
-/** A refusal keeps the whole unit from being written. In a preview, a right that the change itself grants is none. */
+/** A refusal keeps the whole unit from being written. In a preview, a right that the change itself grants only warns. */
 export function withinTeamRights(
   plan: ObjectPlan,
   resource: Resource,
@@ -15,7 +15,7 @@ export function withinTeamRights(
 ): ObjectPlan {
   const { problem, body, manifest, live } = plan;
   if (!problem?.team) return plan;
-  if (!problem.team.lacksRight || body.metadata.namespace !== team || !allowsApplying(upcomingRules, resource))
+  if (!problem.team.lacksRight || body.metadata.namespace !== team || !rulesAllow(upcomingRules, resource, ['patch']))
     return { ...plan, step: 'skip' };
   const message = `${describeRef(refOf(body))} was not checked: the team gets its right to it with this change`;
   context.warn(warningAt(manifest.source, 'team-rights-pending', message));

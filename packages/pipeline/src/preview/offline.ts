@@ -1,25 +1,5 @@
-import {
-  blankRecord,
-  givesAccess,
-  holdsData,
-  isGeneratedSecret,
-  hooksAhead,
-  type Removal,
-  sidesOf,
-  type UnitRecord,
-} from '@tenantry/kube';
-import {
-  Annotation,
-  type Change,
-  formatDuration,
-  type HelmRelease,
-  isNamespace,
-  type KubeObject,
-  objectKey,
-  refOf,
-  sameJson,
-  tenantNameOf,
-} from '@tenantry/model';
+import { blankRecord, hooksAhead, previewDeletionOffline, sidesOf, type UnitRecord } from '@tenantry/kube';
+import { type Change, type HelmRelease, type KubeObject, objectKey, refOf, sameJson } from '@tenantry/model';
 import { imaginedPlayState } from '../plays/forecast.ts';
 import { namespacesOf } from '../survey/needs.ts';
 import type { Survey } from '../survey/survey.ts';
@@ -54,9 +34,13 @@ export function offlinePlanner(base: Survey): Planner {
         ? []
         : [{ action: before ? 'update' : 'create', ...refOf(object), ...sidesOf(before, object) }];
     });
-    const deleted = removal?.drop.flatMap((key) => deletionOf(earlier.get(key), removal)) ?? [];
-    const changes = [...written, ...deleted];
-    const hooks = hooksOf(base.units.get(unit)?.helm, desired?.helm, changes.length > 0);
+    const helm = base.units.get(unit)?.helm;
+    const deleted = removal?.drop.flatMap((key) => {
+      const object = earlier.get(key);
+      return object ? previewDeletionOffline(object, { ...removal, helm }) : [];
+    });
+    const changes = [...written, ...(deleted ?? [])];
+    const hooks = hooksOf(helm, desired?.helm, changes.length > 0);
     return Promise.resolve({ changes, diagnostics: [], drifted: false, hooks });
   };
 }
@@ -67,14 +51,4 @@ function hooksOf(before: HelmRelease | undefined, after: HelmRelease | undefined
   const [old, next] = [before, after].map((helm) => [helm?.metadata, helm?.defaults, helm?.values, objectsOf(helm)]);
   if (!changes && sameJson(old, next)) return [];
   return hooksAhead(objectsOf(after), { event: before ? 'upgrade' : 'install', phase: 'pre' });
-}
-
-function deletionOf(object: KubeObject | undefined, { unit, removed, graceMs }: Removal): Change[] {
-  if (!object || object.metadata.annotations?.[Annotation.prune] === 'disabled') return [];
-  const loses = holdsData(object) || isGeneratedSecret(object);
-  const waits = removed && tenantNameOf(unit) !== undefined ? !givesAccess(refOf(object)) : loses;
-  const change: Change = { action: 'delete', ...refOf(object), before: sidesOf(object, undefined).before };
-  if (waits && graceMs > 0) change.grace = formatDuration(graceMs);
-  if (loses) change.loses = isNamespace(object) ? 'everything in it' : 'the data that it holds';
-  return [change];
 }

@@ -5,7 +5,7 @@ import { diffAgainstBase } from '../commands/diff.ts';
 import { openChange, openSource } from '../source/open-source.ts';
 import { changesOf, type Files, statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
 import { follow } from '../testing/follower.ts';
-import { configMap, configMapPath, deployment, flavor, namespace, tenant } from '../testing/objects.ts';
+import { configMap, configMapPath, deployment, flavor, namespace, tenant, volumeClaim } from '../testing/objects.ts';
 import { previewChange } from './preview.ts';
 
 const bench = useBench();
@@ -204,6 +204,34 @@ test('a mass removal shows as unconfirmed, live and offline, until its commit ha
 
   await repository.propose({ 'a.yaml': null, 'b.yaml': null }, 'Remove\n\nTenantry-Prune: confirm');
   expect(statesOf(await repository.preview())).toEqual({ 'tenant/going-a': 'Retiring', 'tenant/going-b': 'Retiring' });
+});
+
+test('offline, a deletion waits or is left out just as it would be live', async () => {
+  const { spec, ...head } = deployment('db');
+  const claim = volumeClaim('data');
+  const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: claim.spec }];
+  const kept = configMap('kept', undefined, { annotations: { 'helm.sh/resource-policy': 'keep' } });
+  const repository = await checkout('alike', {
+    'stays/a.yaml': configMap('stays'),
+    'plain/a.yaml': [
+      { ...head, kind: 'StatefulSet', spec: { ...spec, volumeClaimTemplates } },
+      namespace('kube-public'),
+      configMap('disabled', undefined, { annotations: { 'tenantry.dev/prune': 'disabled' } }),
+    ],
+    'chart/Chart.yaml': { apiVersion: 'v2', name: 'app', version: '1.0.0' },
+    'chart/templates/a.yaml': [kept, configMap('going')],
+    'r.yaml': {
+      apiVersion: 'tenantry.dev/v1alpha1',
+      kind: 'Release',
+      metadata: { name: 'app', namespace: 'default' },
+      spec: { chart: './chart' },
+    },
+  });
+  await repository.propose({ 'plain/a.yaml': null, 'r.yaml': null });
+  for (const offline of [false, true]) {
+    const changes = (await repository.preview({ offline })).units.flatMap((unit) => unit.changes);
+    expect(changes.map(({ name, grace }) => `${name} ${grace ?? 'at once'}`)).toEqual(['db 24h', 'going at once']);
+  }
 });
 
 test('a change to tenantry.yaml alone shows the deletions that it lets through, and a new name is refused', async () => {

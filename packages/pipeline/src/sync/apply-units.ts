@@ -1,4 +1,4 @@
-import { type ApplyTask, type DesiredUnit, type InventoryEntry, type UnitRecord } from '@tenantry/kube';
+import { type ApplyTask, type DesiredUnit, type InventoryEntry, sourceAt, type UnitRecord } from '@tenantry/kube';
 import { messageOf, objectKey, refOf } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
@@ -132,8 +132,7 @@ function hold(
     digest,
     applied: false,
     ...(unit.team && { team: unit.team, teamDirectory }),
-    sourceDigest: unit.digest,
-    revision: record?.sourceDigest === unit.digest ? record.revision : pass.options.revision,
+    ...sourceAt(record, unit.digest, pass.options.revision),
   });
 }
 

@@ -1,4 +1,4 @@
-import { ApiError, type UnitRecord, type Verdict } from '@tenantry/kube';
+import { ApiError, sourceAt, type UnitRecord, type Verdict } from '@tenantry/kube';
 import { redact, suspensionAmong, type WatchUnit } from '@tenantry/model';
 import type { Survey } from '../survey/survey.ts';
 import type { Engine, Pass } from '../sync/pass.ts';
@@ -11,11 +11,11 @@ const STARTING: Verdict = { state: 'Progressing', message: 'starting' };
 export async function applyWatch(pass: Pass, { snapshot }: Survey, unit: WatchUnit): Promise<void> {
   const { view, watches, retries } = pass.engine;
   const record = view.records.get(unit.id);
-  const revision = record?.sourceDigest === unit.digest ? record.revision : pass.options.revision;
+  const source = sourceAt(record, unit.digest, pass.options.revision);
   const watch = markOf(unit, pass.options.revision, record?.watch);
   const outcome = (await strandedBy(pass, unit, watch)) ?? (watches ? STARTING : NOT_RUN_HERE);
   // The finalizer is recorded before any object can be given it.
-  await pass.note(unit.id, { watch, revision, outcome, digest: unit.digest, sourceDigest: unit.digest, applied: true });
+  await pass.note(unit.id, { ...source, watch, outcome, digest: unit.digest, applied: true });
   retries.clear(unit.id);
   if (!pass.superseded) await tendWatch(pass, unit, snapshot, false);
 }

@@ -1,0 +1,56 @@
+import { type Change, errorAt, isCrd, type KubeObject } from '@tenantry/model';
+import pLimit from 'p-limit';
+import { stageOf, STAGES } from '../kinds.ts';
+import type { ObjectPlan } from '../plan/plan-object.ts';
+import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
+import type { Problem } from '../plan/problem.ts';
+import { isGeneratedSecret } from '../prune/data-loss.ts';
+import { awaitCrds } from './await-crds.ts';
+import { writeObject, type Writer } from './write-object.ts';
+
+export interface Progress {
+  changes: Change[];
+  problems: Problem[];
+  written: Map<ObjectPlan, KubeObject>;
+}
+
+/** Stops after the first stage that has a problem. */
+export async function writeInStages(writes: readonly ObjectPlan[], writer: Writer, progress: Progress): Promise<void> {
+  const limit = pLimit(REQUESTS_PER_UNIT);
+  for (const plans of batchesOf(writes)) {
+    // Every write ends before an error is passed on, so that none lands after the task has.
+    const results = await Promise.allSettled(
+      plans.map((plan) => limit(async () => ({ plan, ...(await writeObject(plan, writer)) }))),
+    );
+    for (const result of results) {
+      if (result.status === 'rejected') throw result.reason;
+      const { plan, object, problem } = result.value;
+      if (problem) progress.problems.push(problem);
+      else await noteWritten(plan, object, progress, writer);
+    }
+    if (progress.problems.length > 0) break;
+  }
+}
+
+async function noteWritten(
+  plan: ObjectPlan,
+  object: KubeObject,
+  progress: Progress,
+  { cluster }: Writer,
+): Promise<void> {
+  progress.written.set(plan, object);
+  if (plan.change) {
+    const { unvalidated, ...change } = plan.change;
+    progress.changes.push(change);
+  }
+  const late = isCrd(object) ? await awaitCrds(cluster, [object]) : undefined;
+  if (late) progress.problems.push({ diagnostic: errorAt(plan.manifest.source, 'crd-not-served', late), final: false });
+}
+
+/** The writes in order. Within a stage, generated values are safely stored before anything that may repeat them. */
+function batchesOf(writes: readonly ObjectPlan[]): ObjectPlan[][] {
+  return STAGES.flatMap((stage) => {
+    const plans = writes.filter(({ body }) => stageOf(body) === stage);
+    return [plans.filter(({ body }) => isGeneratedSecret(body)), plans.filter(({ body }) => !isGeneratedSecret(body))];
+  });
+}

@@ -1,0 +1,54 @@
+import { describeRef, timestampOf } from '@tenantry/model';
+import type { Halt } from '../helm/hook-runner.ts';
+import { stageOf } from '../kinds.ts';
+import type { UnitRecord } from '../records/record.ts';
+import type { Tally } from './delete-objects.ts';
+import type { OperatorHold } from './operators.ts';
+import type { Doomed, Fate } from './plan-prune.ts';
+
+/** What the record is to say of a removal, and when to look at it again. Empty once nothing is left to delete. */
+interface Progress {
+  verdict?: UnitRecord['removal'];
+  recheckAt?: number;
+}
+
+export function progressOfHook({ verdict: { state, message }, recheckAt }: Halt, now: number): Progress {
+  if (state === 'Progressing') return { verdict: { state: 'Retiring', message, lingering: true }, recheckAt };
+  return { verdict: { state: 'Failed', message }, recheckAt: now };
+}
+
+export function progressOf(
+  fates: readonly Fate[],
+  tally: Tally,
+  now: number,
+  hasMore: boolean,
+  operator?: OperatorHold,
+): Progress {
+  const unknown = fates.flatMap((fate) =>
+    fate.fate === 'unknown' ? `deleting ${describeRef(fate.entry)}: ${fate.cause}` : [],
+  );
+  const [error] = [...tally.errors, ...unknown].sort();
+  if (error) return { verdict: { state: 'Failed', message: error }, recheckAt: now };
+  const [lingering] = tally.lingering.sort();
+  if (lingering) return { verdict: { state: 'Retiring', message: lingering, lingering: true }, recheckAt: now };
+
+  const left = fates.filter((fate): fate is Doomed => fate.fate === 'doomed' && !tally.gone.has(fate.entry));
+  const waiting = left.filter(({ dueAt }) => dueAt > now).sort((first, second) => first.dueAt - second.dueAt);
+  const ofOperator = operator ? left.filter(({ hold }) => hold === operator.reason) : [];
+  const held = ofOperator.find(({ entry }) => stageOf(entry) === 'workload') ?? left.find(({ hold }) => hold);
+  const [next] = waiting;
+  const notes = [
+    next &&
+      `${waiting.length === 1 ? describeRef(next.entry) : `${waiting.length} objects`} will be deleted from ${timestampOf(next.dueAt)}; revert before then to keep the data`,
+    held && `${describeRef(held.entry)} is kept because ${held.hold ?? ''}`,
+  ].filter(Boolean);
+  if (notes.length === 0)
+    return left.length > 0 || hasMore
+      ? { verdict: { state: 'Retiring', message: 'deleting', lingering: true }, recheckAt: now }
+      : {};
+  const verdict = { state: 'Retiring' as const, message: notes.join('; '), deleteAt: next && timestampOf(next.dueAt) };
+  if (ofOperator.length === 0) return { verdict, recheckAt: next?.dueAt };
+  // Nothing tells when a finalizer has run, so it is looked at again.
+  const isSoon = operator?.underWay === true || tally.deleted.size > 0;
+  return { verdict: { ...verdict, ...(isSoon && { lingering: true }) }, recheckAt: now };
+}
