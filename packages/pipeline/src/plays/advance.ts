@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { packContent } from '@tenantry/ansible';
-import { blankRecord, type PlayState, readRecord, type UnitRecord } from '@tenantry/kube';
+import { blankRecord, type PlayState, readRecord, sourceAt, type UnitRecord } from '@tenantry/kube';
 import { digestOf, isError, type PlayUnit, summarize } from '@tenantry/model';
 import type { Survey } from '../survey/survey.ts';
 import type { SurveyedUnit } from '../survey/surveyed-unit.ts';
 import { firstAwaitedOf, suspensionOf } from '../sync/holds.ts';
 import type { Pass } from '../sync/pass.ts';
 import { diagnosticsFrom } from './check-content.ts';
+import { claimedUntil, withoutDeadRun } from './claim.ts';
 import { inputOf, versionOf } from './input.ts';
-import { claimedUntil, withoutDeadRun } from './lease.ts';
 import { isDue, nextRunOf, type OwedRun } from './next-run.ts';
 import { atRest, underWay, whileRunning } from './outcome.ts';
 import type { Plays } from './plays.ts';
@@ -50,8 +50,8 @@ export async function advancePlay(pass: Pass, survey: Survey, surveyed: Surveyed
   for (let conflicts = 0; conflicts < MOST_CONFLICTS && !pass.signal.aborted; conflicts++) {
     const record = view.records.get(id) ?? blankRecord(pass.options.instance.name, id);
     const { update, wakeAt, start } = await stepOf({ pass, plays, survey, surveyed, providers, record });
-    const revision = record.sourceDigest === digest ? record.revision : pass.options.revision;
-    if (!(await pass.noteIfUnchanged(record, { digest, ...update, sourceDigest: digest, revision }))) continue;
+    const source = sourceAt(record, digest, pass.options.revision);
+    if (!(await pass.noteIfUnchanged(record, { digest, ...update, ...source }))) continue;
 
     const lookAt = claimedUntil(update.play) ?? wakeAt;
     if (lookAt === undefined) healthChecks.clear(id);
@@ -134,7 +134,7 @@ function unlessChecked(context: Context, play: PlayState, { content }: Definitio
   // After a restart, what the record says stands until the check has answered again.
   if (!value) return { update: isBlocked ? { play } : { play, ...underWay('checking it with Ansible') } };
   const diagnostics = diagnosticsFrom(unit, value);
-  pass.diagnostics.push(...diagnostics);
+  pass.report(unit.id, ...diagnostics);
   const errors = diagnostics.filter(isError);
   if (errors.length === 0) return undefined;
   return { update: { play, applied: false, outcome: { state: 'Blocked', message: summarize(errors) } } };

@@ -20,9 +20,10 @@ import {
   suspensionAmong,
   UnreachableError,
 } from '@tenantry/model';
+import { type Claim, CLAIM_MS, claimEnd, ended, keepClaim, withoutDeadRun } from './claim.ts';
 import { inputOf, versionOf } from './input.ts';
-import { type Claim, ended, keepClaim, LEASE_MS, leaseEnd, withoutDeadRun } from './lease.ts';
 import { abridged, atRest, failureOf, whileRunning } from './outcome.ts';
+import { OutputTail } from './output.ts';
 import { type PlaySecrets, readPlaySecrets } from './secrets.ts';
 
 export const NO_ANSIBLE = 'ansible-playbook is not on PATH; install ansible-core';
@@ -75,10 +76,17 @@ export async function runPlay(task: PlayTask, tools: PlayTools): Promise<RunSumm
   try {
     tools.onStart?.({ aside: running.aside === true });
     const stop = AbortSignal.any([kept.lost, ...(signal ? [signal] : [])]);
-    const summary = await execute(task, secrets, { ...tools, signal: stop }).catch((error: unknown) =>
+    const output = new OutputTail();
+    const onLine = (line: string): void => {
+      output.add(line);
+      tools.onLine?.(line);
+    };
+    const summary = await execute(task, secrets, { ...tools, signal: stop, onLine }).catch((error: unknown) =>
       failureOf(signal?.aborted ? 'it was interrupted' : redact(messageOf(error), secrets.values)),
     );
-    await recordResult(cluster, claim, (record) => endOf(record, claimed.digest, task, abridged(summary)));
+    await recordResult(cluster, claim, (record) =>
+      endOf(record, claimed.digest, task, abridged(summary), output.lines),
+    );
     return summary;
   } finally {
     kept.release();
@@ -100,7 +108,7 @@ function claimOf(
   if (play.running || (ticket !== undefined && (record.removed || play.queued?.ticket !== ticket))) return undefined;
 
   const version = versionOf(task);
-  const running = { holder, input, because, attempt, startedAt: new Date().toISOString(), aliveUntil: leaseEnd() };
+  const running = { holder, input, because, attempt, startedAt: new Date().toISOString(), aliveUntil: claimEnd() };
   if (!record.resourceVersion)
     return { ...whileRunning(task), digest, sourceDigest: digest, revision, play: { version, running } };
   if (play.version !== version) return { play: { ...play, queued: undefined, running: { ...running, aside: true } } };
@@ -111,8 +119,14 @@ function claimOf(
 }
 
 /** If a newer commit has changed the unit meanwhile, its state is left to the next pass. */
-function endOf(record: UnitRecord, digestAtStart: string, task: PlayTask, summary: RunSummary): Partial<UnitRecord> {
-  const play = ended(record.play ?? {}, summary);
+function endOf(
+  record: UnitRecord,
+  digestAtStart: string,
+  task: PlayTask,
+  summary: RunSummary,
+  output: string[],
+): Partial<UnitRecord> {
+  const play = ended(record.play ?? {}, summary, output);
   const isOwedARun = record.play?.running?.aside && record.outcome.state === 'Progressing';
   if (!play.last || isOwedARun || isHeld(record) || record.digest !== digestAtStart) return { play };
   return { play, ...atRest(task.unit, play.last, task.spec, play.aside) };
@@ -161,7 +175,7 @@ async function recordResult(
   claim: Claim,
   end: (record: UnitRecord) => Partial<UnitRecord>,
 ): Promise<void> {
-  for (const deadline = Date.now() + LEASE_MS; ;) {
+  for (const deadline = Date.now() + CLAIM_MS; ;) {
     try {
       await amendRecord(client, claim, (record) =>
         record.play?.running?.holder === claim.holder ? end(record) : undefined,

@@ -1,7 +1,7 @@
-import { Finalizations, isOperand, type Removal, type UnitRecord } from '@tenantry/kube';
+import { asRemoved, Finalizations, isOperand, type Removal, type UnitRecord } from '@tenantry/kube';
 import { digestOf, messageOf, objectKey, redact, tenantNameOf } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
-import { claimedUntil } from '../plays/lease.ts';
+import { claimedUntil } from '../plays/claim.ts';
 import { track } from '../progress.ts';
 import { unconfirmedRemovals } from '../survey/mass-removal.ts';
 import { type Departure, departuresOf } from '../survey/removals.ts';
@@ -81,7 +81,7 @@ function droppedBy({ record, removal }: Departure): UnitRecord['inventory'] {
   return record.inventory.filter((entry) => drop.has(objectKey(entry)));
 }
 
-/** It counts those that wait, too: for their grace period, a confirmation or a resume. */
+/** Of all custom resources that no unit wants, even those that wait for their grace period, a confirmation or a resume. */
 function finalizationsOf({ engine }: Pass, { claims }: Survey, records: readonly UnitRecord[]): Finalizations {
   const leaving = records.flatMap(({ id, inventory }) =>
     inventory
@@ -128,11 +128,8 @@ async function pruneOne(pass: Pass, survey: Survey, departure: Departure, round:
     const kept = await reasonToKeepWatch(pass, survey, record);
     if (kept) {
       prunes.backOff(record.id, subject);
-      const revision = record.sourceDigest === '' ? record.revision : task.revision;
       await pass.note(record.id, {
-        ...ABSENT,
-        revision,
-        sourceDigest: '',
+        ...asRemoved(record, task.revision),
         removal: { state: 'Retiring', message: kept },
       });
       return;

@@ -3,7 +3,7 @@ import type { RunSummary } from '@tenantry/model';
 import { failureOf } from './outcome.ts';
 
 /** Long enough to outlast a restart of the API server, and clocks that differ. */
-export const LEASE_MS = 120_000;
+export const CLAIM_MS = 120_000;
 const RENEWAL_MS = 20_000;
 
 export interface Claim {
@@ -12,8 +12,8 @@ export interface Claim {
   holder: string;
 }
 
-export function leaseEnd(): string {
-  return new Date(Date.now() + LEASE_MS).toISOString();
+export function claimEnd(): string {
+  return new Date(Date.now() + CLAIM_MS).toISOString();
 }
 
 /** When the claim of the run under way ends unless it is renewed. Undefined if no run is under way. */
@@ -23,11 +23,15 @@ export function claimedUntil(play: PlayState | undefined): number | undefined {
 }
 
 /** The state once the run under way has ended like this. */
-export function ended({ running, ...play }: PlayState, summary: RunSummary): PlayState {
+export function ended({ running, ...play }: PlayState, summary: RunSummary, output?: string[]): PlayState {
   if (!running) return play;
   if (running.aside) return { ...play, aside: summary };
   const { input, attempt, startedAt } = running;
-  return { ...play, aside: undefined, last: { input, attempt, startedAt, endedAt: new Date().toISOString(), summary } };
+  return {
+    ...play,
+    aside: undefined,
+    last: { input, attempt, startedAt, endedAt: new Date().toISOString(), summary, output },
+  };
 }
 
 /** A run whose claim has run out counts as a failed attempt. */
@@ -40,13 +44,13 @@ export function withoutDeadRun(play: PlayState = {}): PlayState {
 export function keepClaim({ client }: Cluster, claim: Claim): { lost: AbortSignal; release(): void } {
   const lost = new AbortController();
   const lose = (): void => lost.abort(new Error('it was stopped, as its claim in the cluster could not be renewed'));
-  const expiry = setTimeout(lose, LEASE_MS - RENEWAL_MS / 2);
+  const expiry = setTimeout(lose, CLAIM_MS - RENEWAL_MS / 2);
   let released = false;
 
   async function renew(): Promise<void> {
     const { play } = await amendRecord(client, claim, ({ play: current }) =>
       current?.running?.holder === claim.holder
-        ? { play: { ...current, running: { ...current.running, aliveUntil: leaseEnd() } } }
+        ? { play: { ...current, running: { ...current.running, aliveUntil: claimEnd() } } }
         : undefined,
     );
     if (released) return;
