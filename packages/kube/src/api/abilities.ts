@@ -1,4 +1,4 @@
-import { listAt, textAt, valueAt } from '@tenantry/model';
+import { type Json, listAt, textAt, valueAt } from '@tenantry/model';
 import type { KubeClient } from './client.ts';
 import { hasStatus } from './errors.ts';
 import { groupVersionPath, type Resource } from './paths.ts';
@@ -20,12 +20,19 @@ export async function readAbilities(client: KubeClient, apiVersion: string): Pro
   const entries = listAt(list, 'resources');
   const names = new Set(entries.map((entry) => textAt(entry, 'name')));
   return entries.flatMap((entry) => {
-    const [kind, plural] = [textAt(entry, 'kind'), textAt(entry, 'name')];
-    if (!kind || !plural || plural.includes('/')) return [];
+    const resource = resourceListedAs(entry, apiVersion);
+    if (!resource) return [];
     return {
-      resource: { apiVersion, kind, plural, namespaced: valueAt(entry, 'namespaced') === true },
+      resource,
       stored: ['get', 'list', 'watch'].every((verb) => listAt(entry, 'verbs').includes(verb)),
-      hasStatus: names.has(`${plural}/status`),
+      hasStatus: names.has(`${resource.plural}/status`),
     };
   });
+}
+
+/** One entry of an APIResourceList. Undefined for a subresource. */
+export function resourceListedAs(entry: Json, apiVersion: string): Resource | undefined {
+  const [kind, plural] = [textAt(entry, 'kind'), textAt(entry, 'name')];
+  if (!kind || !plural || plural.includes('/')) return undefined;
+  return { apiVersion, kind, plural, namespaced: valueAt(entry, 'namespaced') === true };
 }

@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, listAt, textAt, UnreachableError, valueAt } from '@tenantry/model';
+import { resourceListedAs } from './abilities.ts';
 import { ApiIndex, type GroupVersion } from './api-index.ts';
 import type { KubeClient } from './client.ts';
 import { ApiError } from './errors.ts';
@@ -102,11 +103,9 @@ function aggregatedVersions(group: Json): GroupVersion[] {
 async function readGroupVersion(client: KubeClient, apiVersion: string): Promise<GroupVersion> {
   try {
     const list = await client.transport.request({ method: 'GET', path: groupVersionPath(apiVersion), ...GROUP_LIMITS });
-    const resources = readableFirst(listAt(list, 'resources')).flatMap((entry) => {
-      const [kind, plural] = [textAt(entry, 'kind'), textAt(entry, 'name')];
-      if (!kind || !plural || plural.includes('/')) return [];
-      return { apiVersion, kind, plural, namespaced: valueAt(entry, 'namespaced') === true };
-    });
+    const resources = readableFirst(listAt(list, 'resources')).flatMap(
+      (entry) => resourceListedAs(entry, apiVersion) ?? [],
+    );
     return { apiVersion, resources, answered: Object.hasOwn(list, 'resources') };
   } catch (error) {
     if (!(error instanceof ApiError || error instanceof UnreachableError)) throw error;

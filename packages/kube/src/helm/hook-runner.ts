@@ -1,4 +1,12 @@
-import { formatDuration, type KubeObject, objectKey, type ObjectRef, redact, refOf } from '@tenantry/model';
+import {
+  formatDuration,
+  type KubeObject,
+  objectKey,
+  type ObjectRef,
+  redact,
+  refOf,
+  timestampOf,
+} from '@tenantry/model';
 import type { Verdict } from '../records/record.ts';
 import { type HookObjects, HookRefusal, type Sighting } from './hook-objects.ts';
 import { describeHook, hooksFor } from './hooks.ts';
@@ -102,7 +110,7 @@ export class HookRunner {
   async #fail(run: HookRun, turn: Turn, cause: string): Promise<Halt> {
     const failures = run.failures ?? 0;
     const pause = Math.min(RETRY_MS.first * 2 ** failures, RETRY_MS.longest);
-    const retryAt = new Date(Date.now() + pause).toISOString().replace(/\.\d+/, '');
+    const retryAt = timestampOf(Date.now() + pause);
     const failure = { message: `the ${describeHook(turn.ref, run)} ${cause}`, retryAt };
     this.setRun({ ...run, turn, failure, failures: failures + 1 });
     await this.save(this.state);

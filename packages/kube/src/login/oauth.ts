@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { type Json, parseJson, textAt, UnreachableError, UsageError } from '@tenantry/model';
+import { type Json, textAt, UnreachableError, UsageError } from '@tenantry/model';
 import { describeNetworkError } from '@tenantry/net';
 import { type Dispatcher, request } from 'undici';
+import { parseObject } from '../api/errors.ts';
 
 const CLIENT_ID = 'openshift-challenging-client';
 const TOKEN_PREFIX = 'sha256~';
@@ -112,17 +113,9 @@ async function send(
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     const text = await body.text();
-    return { status: statusCode, location: [headers.location].flat()[0], body: jsonIn(text) };
+    return { status: statusCode, location: [headers.location].flat()[0], body: parseObject(text) };
   } catch (error) {
     throw new UnreachableError(`cannot reach ${url.origin}: ${describeNetworkError(error)}`);
-  }
-}
-
-function jsonIn(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
   }
 }
 

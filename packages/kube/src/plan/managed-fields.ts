@@ -15,13 +15,17 @@ import { FIELD_MANAGER } from '../api/client.ts';
 /** A node of `fieldsV1`: `f:name` for a field, `k:{…}` for a list item, `v:…` for a member of a set. */
 export type FieldSet = JsonObject;
 
-function ourEntry(object: KubeObject): Json | undefined {
-  return listAt(object, 'metadata', 'managedFields').find(
-    (entry) =>
-      textAt(entry, 'manager') === FIELD_MANAGER &&
-      textAt(entry, 'operation') === 'Apply' &&
-      !valueAt(entry, 'subresource'),
+/** The entry of `managedFields` that our applies write. */
+export function isOurEntry(entry: Json): boolean {
+  return (
+    textAt(entry, 'manager') === FIELD_MANAGER &&
+    textAt(entry, 'operation') === 'Apply' &&
+    !valueAt(entry, 'subresource')
   );
+}
+
+function ourEntry(object: KubeObject): Json | undefined {
+  return listAt(object, 'metadata', 'managedFields').find(isOurEntry);
 }
 
 export function ourFields(object: KubeObject): FieldSet | undefined {

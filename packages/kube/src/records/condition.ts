@@ -1,4 +1,4 @@
-import type { UnitState } from '@tenantry/model';
+import { timestampOf, type UnitState } from '@tenantry/model';
 import * as z from 'zod';
 
 export const ReadyCondition = z.object({
@@ -15,7 +15,6 @@ export function readyCondition(
   previous: ReadyCondition | undefined,
 ): ReadyCondition {
   const status = state === 'Ready' ? 'True' : 'False';
-  const lastTransitionTime =
-    previous?.status === status ? previous.lastTransitionTime : new Date().toISOString().replace(/\.\d+/, '');
+  const lastTransitionTime = previous?.status === status ? previous.lastTransitionTime : timestampOf(Date.now());
   return { type: 'Ready', status, reason: state, message, lastTransitionTime };
 }

@@ -13,7 +13,7 @@ import {
 import { FIELD_MANAGER, type KubeClient, type Target } from '../api/client.ts';
 import type { ApiError } from '../api/errors.ts';
 import type { Owner } from '../plan/body.ts';
-import { type FieldSet, ourFields } from '../plan/managed-fields.ts';
+import { type FieldSet, isOurEntry, ourFields } from '../plan/managed-fields.ts';
 import { unionOf, withoutReleased } from './field-sets.ts';
 
 /** Helm 3 updates and Helm 4 applies, under one name. */
@@ -26,10 +26,6 @@ export function handedOver(live: KubeObject, owner: Owner): KubeObject | undefin
   const entries = listAt(live, 'metadata', 'managedFields');
   const former = entries.filter((entry) => isFormer(entry, owner));
   if (former.length === 0) return undefined;
-  const isOurs = (entry: Json): boolean =>
-    textAt(entry, 'manager') === FIELD_MANAGER &&
-    textAt(entry, 'operation') === 'Apply' &&
-    !valueAt(entry, 'subresource');
   const ours = {
     manager: FIELD_MANAGER,
     operation: 'Apply',
@@ -38,7 +34,7 @@ export function handedOver(live: KubeObject, owner: Owner): KubeObject | undefin
     fieldsType: 'FieldsV1',
     fieldsV1: [ourFields(live) ?? [], former.map((entry) => deployedFields(live, entry))].flat().reduce(unionOf),
   };
-  const managedFields = [...entries.filter((entry) => !former.includes(entry) && !isOurs(entry)), ours];
+  const managedFields = [...entries.filter((entry) => !former.includes(entry) && !isOurEntry(entry)), ours];
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }
 

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { addSuspensions, type Cluster, liftSuspensions, listRecords, readSuspensions, whoAmI } from '@tenantry/kube';
-import { describeSuspension, type Suspension, suspensionAmong, UsageError } from '@tenantry/model';
+import { describeSuspension, type Suspension, suspensionAmong, timestampOf, UsageError } from '@tenantry/model';
 import { selectionOf } from '../source/selection.ts';
 
 const LONGEST_REASON = 300;
@@ -27,7 +27,7 @@ export async function suspendUnits(
   if (chosen !== 'all') selectionOf(chosen, undefined, await listRecords(client, instance));
 
   const by = (await whoAmI(client)) ?? userInfo().username;
-  const stamp = { by, at: new Date().toISOString().replace(/\.\d+/, ''), reason };
+  const stamp = { by, at: timestampOf(Date.now()), reason };
   const marks = chosen === 'all' ? [stamp] : [...new Set(chosen)].map((unit) => ({ unit, ...stamp }));
   await addSuspensions(client, instance, marks);
   return marks;

@@ -1,5 +1,5 @@
 import { ApiError, findDrifted, postDriftEvents, type TaskReport, type UnitRecord } from '@tenantry/kube';
-import { type Drift, objectKey, sameJson, type Unit, UnreachableError, warningAt } from '@tenantry/model';
+import { type Drift, objectKey, sameJson, timestampOf, type Unit, UnreachableError, warningAt } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import type { Pass } from '../sync/pass.ts';
 import { withFound, withoutEndedFights } from './ledger.ts';
@@ -25,7 +25,7 @@ export async function noteDrift(pass: Pass, unit: Unit, { record, drift: report 
   if (!record || !report) return;
   const { cluster, sentry } = pass.engine;
   const now = Date.now();
-  const seenAt = new Date(now).toISOString().replace(/\.\d+Z$/, 'Z');
+  const seenAt = timestampOf(now);
   const known = record.drift?.objects ?? [];
   const found = report.findings.map((finding): Drift => {
     if (!report.healed) {
@@ -49,7 +49,7 @@ export async function noteDrift(pass: Pass, unit: Unit, { record, drift: report 
   } catch (error) {
     if (!(error instanceof ApiError || error instanceof UnreachableError)) throw error;
     const message = `the drift of ${unit.id} is in its record, but no Event could be posted: ${error.message}`;
-    pass.diagnostics.push(warningAt(unit.source, 'event-not-posted', message));
+    pass.report(unit.id, warningAt(unit.source, 'event-not-posted', message));
   }
 }
 

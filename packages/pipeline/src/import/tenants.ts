@@ -1,5 +1,13 @@
 import type { ReleaseRecord } from '@tenantry/kube';
-import { adminNamespaceOf, Annotation, isJsonObject, type JsonObject, type KubeObject, textAt } from '@tenantry/model';
+import {
+  adminNamespaceOf,
+  Annotation,
+  groupBy,
+  isJsonObject,
+  type JsonObject,
+  type KubeObject,
+  textAt,
+} from '@tenantry/model';
 import { chartLabelOf, type Charts, type PinnedChart } from './charts.ts';
 import { type Findings, headOf } from './findings.ts';
 import { overlay, secretTextsOf, splitSecrets } from './secret-values.ts';
@@ -73,11 +81,7 @@ function importTenant({ definition, release }: Tenant, inherited: readonly strin
 
 /** All tenants share one chart. */
 function pinCommonest(releases: readonly ReleaseRecord[], charts: Charts, findings: Findings): PinnedChart | undefined {
-  const groups = new Map<string, ReleaseRecord[]>();
-  for (const release of releases) {
-    const identity = charts.identityOf(release);
-    groups.set(identity, [...(groups.get(identity) ?? []), release]);
-  }
+  const groups = groupBy(releases, (release) => charts.identityOf(release));
   const [[commonest] = [], ...others] = [...groups.values()].sort((left, right) => right.length - left.length);
   if (!commonest) return undefined;
   for (const release of others.flat()) {

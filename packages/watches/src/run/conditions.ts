@@ -1,4 +1,4 @@
-import { clip, isJsonObject, type Json, type JsonObject, type RunSummary, textAt } from '@tenantry/model';
+import { clip, isJsonObject, type Json, type JsonObject, type RunSummary, textAt, timestampOf } from '@tenantry/model';
 
 const LONGEST_MESSAGE = 4096;
 
@@ -50,7 +50,7 @@ export function ended({ counts }: RunSummary, failure: string | undefined): Cond
 
 /** Conditions of other types, such as the role's own, stay as they are. */
 export function withChange(current: readonly Json[], change: ConditionChange, observedGeneration?: number): Json[] {
-  const lastTransitionTime = new Date().toISOString().replace(/\.\d+/, '');
+  const lastTransitionTime = timestampOf(Date.now());
   const find = (type: string): Json | undefined => current.find((condition) => textAt(condition, 'type') === type);
   const lowered = (change.lower ?? []).flatMap((type): Condition[] => {
     const present = find(type);
