@@ -5,6 +5,7 @@ export interface Progress {
   unit?: string;
 }
 
+/** How a caller follows long work, and stops it. */
 export interface Watchful {
   /** Once aborted, no further work starts. */
   signal?: AbortSignal;

@@ -64,7 +64,7 @@ export function diagnosticsOf({ snapshot, units }: Survey, isSelected: Selection
   ];
 }
 
-/** In the order of the files. A flavor's fault is told once, however many tenants have it. */
+/** Sorts by file and drops repeats, so a flavor's fault is told once, however many tenants have it. */
 export function tidy(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const distinct = new Map(diagnostics.toReversed().map((diagnostic) => [identityOf(diagnostic), diagnostic]));
   return [...distinct.values()].sort(

@@ -19,7 +19,7 @@ interface Sighting {
   dismissed: boolean;
 }
 
-/** Compares what watches see with the records. Of an object that matches, it keeps nothing but the record's word. */
+/** Compares what watches see with the records. It keeps a sighting only of an object that differs from its record. */
 export class Suspects {
   #expected = new Map<string, { unit: string; fingerprint: string | undefined }>();
   readonly #sightings = new Map<string, Sighting>();

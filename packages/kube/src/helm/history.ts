@@ -45,7 +45,7 @@ export class History {
     return instance === this.owner.instance && unit === this.owner.unit;
   }
 
-  /** A release that the unit never came to take over, or that another unit has since, is not its to end. */
+  /** Whether the unit may erase the release: not if it never took it over, nor if another unit has done so since. */
   belongsTo({ deployed }: HelmState): boolean {
     const { latest } = this;
     if (!latest) return false;

@@ -103,6 +103,7 @@ export class Rollout {
     return obstacle;
   }
 
+  /** Records which delete hooks are ours, so that teardown runs none that someone has since put into Helm's record. */
   #vouchFor(hooks: readonly KubeObject[]): void {
     this.#runner.state = { ...this.state, deleteHooks: printOfDeleteHooks(hooks, this.state) };
   }

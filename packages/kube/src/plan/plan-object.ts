@@ -90,7 +90,7 @@ export async function planObject(manifest: Manifest, resource: Resource, context
   }
 }
 
-/** A namespace that is not recorded is most likely new, and then its dry-run says so too: it has no version yet. */
+/** Saves a read: an unrecorded namespace is most likely new, and the dry-run of a new one has no resource version. */
 async function planNewNamespace(
   plan: ObjectPlan,
   target: Target,

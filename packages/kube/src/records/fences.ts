@@ -28,7 +28,7 @@ export class Fences {
     shared.tasks++;
 
     const check = async (): Promise<KubeObject | undefined> => {
-      // Loops because the pause can also come while the answer is on its way.
+      // The process can also be paused while the answer is on its way. An answer that old is asked for again.
       for (;;) {
         if (!shared.reading || Date.now() - shared.reading.startedAt > VALID_MS)
           shared.reading = { startedAt: Date.now(), instance: assertLatestSync(this.client, task) };
@@ -40,7 +40,7 @@ export class Fences {
           if (!passes) return instance;
           if (Date.now() - reading.startedAt <= 10 * VALID_MS) return undefined;
         } finally {
-          // Only a yes is kept: a failure or a suspension may be over by the next task.
+          // Only a reading that lets a task go on is shared: a failure or a suspension may be over by the next task.
           if (!passes && shared.reading === reading) shared.reading = undefined;
         }
       }

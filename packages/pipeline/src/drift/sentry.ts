@@ -73,7 +73,7 @@ export class Sentry {
     await this.#watches.match(managedTypesOf(records));
   }
 
-  /** At the end of the next pass. */
+  /** The kinds whose watch was refused are tried again when the next pass ends. */
   retryRefusedKinds(): void {
     this.#watches.forgetRefusals();
   }
@@ -83,7 +83,7 @@ export class Sentry {
     return this.#watches.isCurrent(groupKindOf(entry)) && this.#suspects.isAsExpected(entry);
   }
 
-  /** So that the sweep backs off too. */
+  /** The record less the objects whose fight is paused, so that the sweep backs off too. */
   withoutPaused(record: UnitRecord): UnitRecord {
     const now = Date.now();
     return { ...record, inventory: record.inventory.filter((entry) => !this.fights.isPaused(objectKey(entry), now)) };

@@ -11,7 +11,10 @@ export function credentialsOf(unit: Unit | undefined): string[] {
   return layers.flatMap(({ values }) => credentialsIn(values));
 }
 
-/** A preview hides them last of all, or a pull request could name a piece of a real secret to keep the rest in view. */
+/**
+ * A preview hides them later, after all real secrets. Otherwise a pull request could call a piece of a secret its
+ * password: with that piece masked first, the secret would no longer match, and the rest of it would show.
+ */
 export function resolveCredentials(inputs: Inputs, { base }: InputContext): Inputs {
   const found = base ? [] : credentialsOf(inputs.unit);
   return found.length > 0 ? { ...inputs, secrets: [...inputs.secrets, ...found] } : inputs;

@@ -17,7 +17,7 @@ interface Job<Value> extends Standing<Value> {
   failures: number;
 }
 
-/** Work that outlives the pass that started it, one job for each unit. Losing it loses nothing. */
+/** Work that outlives the pass that started it, one job for each unit. It is only in memory: the next pass starts it again. */
 export class Background<Value> {
   readonly #jobs = new Map<string, Job<Value>>();
   readonly #underWay = new Set<Promise<void>>();

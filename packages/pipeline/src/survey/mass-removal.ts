@@ -8,7 +8,7 @@ import type { Survey } from './survey.ts';
 const OBJECTS_PER_UNIT = 10;
 const REMEDY = `revert it, or confirm it with the commit trailer "${PRUNE_TRAILER.line}", /confirm-prune on its pull request, or --confirm-prune`;
 
-/** The fourth rule of deleting. Gives the units that must wait for a confirmation, each with its message. */
+/** The guard against mass removals. Gives the units that must wait for a confirmation, each with its message. */
 export async function unconfirmedRemovals(
   survey: Survey,
   instance: Instance,

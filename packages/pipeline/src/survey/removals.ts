@@ -1,6 +1,6 @@
 import { type InventoryEntry, type Removal, stageOf, type UnitRecord, withKeys } from '@tenantry/kube';
 import { groupOf, type Instance, isCrd, isNamespace, objectKey, type ObjectRef } from '@tenantry/model';
-import { teamHoldOn, tenantOf, unreadableFor } from '../teams/removals.ts';
+import { teamHoldOn, tenantProgressOf, unreadableFor } from '../teams/removals.ts';
 import { namespacesFilledBy } from './needs.ts';
 import type { Survey } from './survey.ts';
 import type { SurveyedUnit } from './surveyed-unit.ts';
@@ -15,7 +15,7 @@ export interface Departure {
   doubt?: string;
 }
 
-/** The first two rules of deleting: only what no unit of the commit wants, and unreadable never means absent. */
+/** What may be deleted: only what no unit of the commit wants, and nothing that an unreadable file may still define. */
 export function departuresOf(survey: Survey, instance: Instance, records: readonly UnitRecord[]): Departure[] {
   const byId = new Map(records.map((record) => [record.id, record]));
   const unrendered = unrenderedByNamespace(survey);
@@ -49,7 +49,7 @@ export function departuresOf(survey: Survey, instance: Instance, records: readon
       ];
     }
 
-    const tenant = tenantOf(record, survey, byId);
+    const tenant = tenantProgressOf(record, survey, byId);
     if (tenant) return [{ record, removal: { ...removal, drop: [], release: [], tenant }, fresh: [] }];
 
     const [drop, release]: [InventoryEntry[], string[]] = [[], []];

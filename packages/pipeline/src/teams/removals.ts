@@ -19,7 +19,7 @@ export function teamHoldOn(record: UnitRecord, { teams, units }: Survey): string
 }
 
 /** For a team's unit that has left the repository with its tenant: how far that tenant has got. */
-export function tenantOf(
+export function tenantProgressOf(
   { id, team }: UnitRecord,
   { units }: Survey,
   records: ReadonlyMap<string, UnitRecord>,
