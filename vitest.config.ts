@@ -1,8 +1,13 @@
 import { defineConfig } from 'vitest/config';
 import { bundledImportsForVitest } from './tools/bundled-imports.js';
 
-/** Files share a process, which spares loading the packages for each. So a test undoes its stubs. */
-const common = { isolate: false, testTimeout: 180_000, hookTimeout: 180_000 };
+const common = {
+  // Files share a process, which spares loading the packages and starting a cluster for each. So a test undoes its stubs.
+  isolate: false,
+  env: { SANDBOX_REUSE: '1' },
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+};
 
 export default defineConfig({
   test: {

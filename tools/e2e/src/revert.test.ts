@@ -4,7 +4,7 @@ import { tenantry } from './testing/cli.ts';
 
 const gitea = await startGitea();
 const { token } = gitea;
-const { url, owner, name } = await gitea.createRepository('platform');
+const { url, owner, name } = await gitea.createRepository('platform', { unguarded: true });
 const person = await createWorkingCopy({ remote: url, token });
 await person.commit('Start', { start: 'start' });
 await person.push();

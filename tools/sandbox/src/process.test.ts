@@ -55,7 +55,9 @@ test.each([
   ['its owner is killed', 'SIGKILL', null],
 ])('a sandbox leaves no process or directory when %s', async (_, signal, code) => {
   const script = fileURLToPath(new URL('testing/sandbox-owner.ts', import.meta.url));
-  const owner = startProcess(process.execPath, ['--import', 'tsx', script]);
+  const owner = startProcess(process.execPath, ['--import', 'tsx', script], {
+    env: { ...process.env, SANDBOX_REUSE: '0' },
+  });
   onTestFinished(() => owner.stop('SIGKILL'));
   await owner.waitUntil(() => expect(owner.output()).toMatch(/^kubeconfig: .+\n/m));
   const directory = /^kubeconfig: (.+)\/.+$/m.exec(owner.output())[1];

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
 import { toolPath } from '@tenantry/toolchain';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { createWorkingCopy, eventually, startSandbox, type Sandbox } from './index.ts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createWorkingCopy, eventually, startCluster, startSandbox, type Sandbox } from './index.ts';
 import { run } from './run.ts';
 
 let sandbox: Sandbox;
@@ -73,4 +74,25 @@ test('Gitea takes a push, and shows it only to those with access', async () => {
   const outsider = await gitea.createUser('outsider');
   expect((await gitea.api('GET', '/user', undefined, outsider.token)).body.login).toBe('outsider');
   expect((await gitea.api('GET', branch, undefined, outsider.token)).status).toBe(404);
+});
+
+test('a reused cluster keeps nothing of its last user', async () => {
+  vi.stubEnv('SANDBOX_REUSE', '1');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const used = sandbox.cluster;
+  const asProduct = (...args) => used.kubectl(['--kubeconfig', used.productKubeconfig, ...args]);
+  await asProduct('create', '-f', fileURLToPath(new URL('../../../manifests/crds/units.yaml', import.meta.url)));
+  await asProduct('label', 'namespace', 'default', 'left=over');
+  await asProduct('delete', 'clusterrole', 'system:heapster');
+  await used.request('POST', '/api/v1/namespaces', { metadata: { name: 'held', finalizers: ['example.org/hold'] } });
+  await used.stop();
+
+  const next = await startCluster();
+  onTestFinished(() => next.stop());
+  expect(next.server).toBe(used.server);
+  expect(await next.writes()).toEqual([]);
+  expect(await next.get('/api/v1/namespaces/held')).toBeUndefined();
+  expect(await next.get('/apis/tenantry.dev')).toBeUndefined();
+  expect((await next.get('/api/v1/namespaces/default')).metadata.labels).not.toHaveProperty('left');
+  expect(await next.get('/apis/rbac.authorization.k8s.io/v1/clusterroles/system:heapster')).toBeDefined();
 });

@@ -1,13 +1,10 @@
-import { join } from 'node:path';
 import { toolPath } from '@tenantry/toolchain';
 import { successfulBody, type ApiBody } from '../api-response.ts';
-import { freePort } from '../ports.ts';
 import { run } from '../run.ts';
-import { inServerHome } from '../server-home.ts';
 import { readWrites, type ClusterWrite } from './audit.ts';
-import { startApiServer, startControllers, startEtcd } from './control-plane.ts';
-import { writeClusterFiles } from './files.ts';
-import { createRequest, type ClusterRequest } from './request.ts';
+import { startControllers } from './control-plane.ts';
+import type { ClusterRequest } from './request.ts';
+import { type Servers, startServers } from './servers.ts';
 
 export interface SandboxCluster {
   readonly server: string;
@@ -28,37 +25,58 @@ export interface SandboxCluster {
   stop(): Promise<void>;
 }
 
-/** Without controllers it starts sooner, but namespaces are never deleted and garbage is not collected. */
-export function startCluster({ controllers = true } = {}): Promise<SandboxCluster> {
-  return inServerHome('cluster', async (home) => {
-    const port = await freePort();
-    const server = `https://127.0.0.1:${port}`;
-    const files = await writeClusterFiles(home.dir, server);
-    const request = createRequest(server, files);
-    const settings = { files, port, request, etcdUrl: await startEtcd(home) };
-    let apiServer = await startApiServer(home, settings);
-    if (controllers) await startControllers(home, files, request);
+/**
+ * Starting servers takes more CPU than most test files do. With SANDBOX_REUSE=1, a stopped cluster's servers wait here
+ * to be rewound for the next, and end with this process.
+ */
+const spares: Servers[] = [];
 
-    const { caFile, token, kubeconfig, productKubeconfig } = files;
-    const kubectlOptions = ['--kubeconfig', kubeconfig, '--cache-dir', join(home.dir, 'kubectl')];
-    return {
-      server,
-      caFile,
-      token,
-      kubeconfig,
-      productKubeconfig,
-      request,
-      async get(path) {
-        const response = await request('GET', path);
-        return response.status === 404 ? undefined : successfulBody(response, `GET ${path}`);
-      },
-      kubectl: (args, options) => run(toolPath('kubectl'), [...kubectlOptions, ...args], options),
-      writes: () => readWrites(files.auditLog),
-      async restartApiServer() {
-        await apiServer.stop('SIGKILL');
-        apiServer = await startApiServer(home, settings);
-      },
-      stop: home.stop,
-    };
-  });
+/** Without controllers it starts sooner, but namespaces are never deleted and garbage is not collected. */
+export async function startCluster({ controllers = true } = {}): Promise<SandboxCluster> {
+  const servers = await takeServers();
+  const { home, server, files, request, kubectlCache, restartApiServer } = servers;
+  const manager = controllers ? await orStop(servers, startControllers(home, files, request)) : undefined;
+  const { caFile, token, kubeconfig, productKubeconfig } = files;
+  let stopping: Promise<void> | undefined;
+
+  async function stop(): Promise<void> {
+    if (process.env.SANDBOX_REUSE !== '1') return home.stop();
+    await manager?.stop('SIGKILL');
+    await spares.pop()?.home.stop();
+    spares.push(servers);
+  }
+
+  return {
+    server,
+    caFile,
+    token,
+    kubeconfig,
+    productKubeconfig,
+    request,
+    async get(path) {
+      const response = await request('GET', path);
+      return response.status === 404 ? undefined : successfulBody(response, `GET ${path}`);
+    },
+    kubectl: (args, options) =>
+      run(toolPath('kubectl'), ['--kubeconfig', kubeconfig, '--cache-dir', kubectlCache, ...args], options),
+    writes: () => readWrites(files.auditLog),
+    restartApiServer,
+    stop: () => (stopping ??= stop()),
+  };
+}
+
+async function takeServers(): Promise<Servers> {
+  const spare = spares.pop();
+  if (spare && (await spare.rewind().catch(() => false))) return spare;
+  await spare?.home.stop();
+  return startServers();
+}
+
+async function orStop<T>({ home }: Servers, starting: Promise<T>): Promise<T> {
+  try {
+    return await starting;
+  } catch (error) {
+    await home.stop();
+    throw error;
+  }
 }

@@ -20,6 +20,11 @@ const controllers = [
   'serviceaccount-token',
 ];
 
+/** The API server is ready before it has made these. */
+const madeAtStartUp = ['default/services/kubernetes', 'kube-node-lease', 'kube-public'].map(
+  (path) => `/api/v1/namespaces/${path}`,
+);
+
 /** Collecting garbage less often trades memory for start-up time. */
 const env = { GOGC: '400', GOMEMLIMIT: '1500MiB' };
 
@@ -70,12 +75,16 @@ export async function startApiServer(
   });
   const apiServer = home.start(toolPath('kube-apiserver'), args, { env });
   await apiServer.waitUntil(async () => {
-    for (const path of ['/readyz', '/api/v1/namespaces/default']) successfulBody(await request('GET', path), path);
+    for (const path of ['/readyz', ...madeAtStartUp]) successfulBody(await request('GET', path), path);
   });
   return apiServer;
 }
 
-export async function startControllers(home: ServerHome, files: ClusterFiles, request: ClusterRequest): Promise<void> {
+export async function startControllers(
+  home: ServerHome,
+  files: ClusterFiles,
+  request: ClusterRequest,
+): Promise<SandboxProcess> {
   const args = flags({
     kubeconfig: files.kubeconfig,
     controllers: controllers.join(','),
@@ -86,9 +95,11 @@ export async function startControllers(home: ServerHome, files: ClusterFiles, re
     'kube-api-qps': 1000,
     'kube-api-burst': 2000,
   });
-  await home.start(toolPath('kube-controller-manager'), args, { env }).waitUntil(async () => {
+  const manager = home.start(toolPath('kube-controller-manager'), args, { env });
+  await manager.waitUntil(async () => {
     successfulBody(await request('GET', '/api/v1/namespaces/default/serviceaccounts/default'), 'default account');
     const adminRole = await request('GET', '/apis/rbac.authorization.k8s.io/v1/clusterroles/admin');
     assert(adminRole.text.includes('"pods/log"'), 'roles are not aggregated yet');
   });
+  return manager;
 }

@@ -18,6 +18,13 @@ export interface GiteaRepository {
   readonly name: string;
 }
 
+interface RepositoryOptions {
+  /** Reading it takes a token. This is the default. */
+  readonly private?: boolean;
+  /** No push is checked against rights or protected branches, which halves its cost. */
+  readonly unguarded?: boolean;
+}
+
 export interface SandboxGitea {
   readonly url: string;
   /** The administrator's name, password and token. */
@@ -27,8 +34,8 @@ export interface SandboxGitea {
   /** `path` is below /api/v1, such as `/user`. Acts as the administrator unless given another token. */
   api(method: string, path: string, body?: unknown, token?: string): Promise<ApiResponse>;
   createUser(name: string): Promise<GiteaUser>;
-  /** An empty repository of the administrator's. It is private, so that reading it takes a token, unless told otherwise. */
-  createRepository(name: string, options?: { private?: boolean }): Promise<GiteaRepository>;
+  /** An empty repository of the administrator's. */
+  createRepository(name: string, options?: RepositoryOptions): Promise<GiteaRepository>;
   stop(): Promise<void>;
 }
 
@@ -69,8 +76,9 @@ export function startGitea(): Promise<SandboxGitea> {
       async createRepository(name, options) {
         const response = await api('POST', '/user/repos', { name, private: options?.private ?? true });
         successfulBody(response, `creating repository ${name}`);
-        // This hook starts Gitea once for each ref, only to refuse pushes to refs/pull.
-        await rm(join(home.dir, 'data/gitea-repositories', admin.name, `${name.toLowerCase()}.git`, 'hooks/update'));
+        // Each hook starts Gitea. `update` does so for each ref, only to refuse pushes to refs/pull.
+        const hooks = join(home.dir, 'data/gitea-repositories', admin.name, `${name.toLowerCase()}.git`, 'hooks');
+        for (const hook of options?.unguarded ? ['update', 'pre-receive'] : ['update']) await rm(join(hooks, hook));
         return { url: `${url}/${admin.name}/${name}.git`, owner: admin.name, name };
       },
       stop: home.stop,
