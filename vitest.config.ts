@@ -5,14 +5,15 @@ const common = {
   // Files share a process, which spares loading the packages and starting a cluster for each. So a test undoes its stubs.
   isolate: false,
   env: { SANDBOX_REUSE: '1' },
+  execArgv: ['--max-semi-space-size=64'],
   testTimeout: 180_000,
   hookTimeout: 180_000,
 };
 
 export default defineConfig({
   test: {
-    // On two cores, a third fills the time that the others spend waiting for servers.
-    maxWorkers: 3,
+    // On two cores, two more fill the time that the others spend waiting for servers.
+    maxWorkers: 4,
     globalSetup: 'tools/toolchain/src/global-setup.ts',
     projects: [
       {

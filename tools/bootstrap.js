@@ -1,24 +1,32 @@
 // Runs on a fresh clone, so it may import nothing but Node's own modules until dependencies are installed.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 
 const root = new URL('..', import.meta.url);
 
 /** Does nothing where they match the lockfile. */
-export function installDependencies() {
+export async function installDependencies() {
   const [major, minor] = process.versions.node.split('.').map(Number);
   if (major < 20 || (major === 20 && minor < 19)) {
     console.error(`Tenantry needs Node 20.19 or later, and this is ${process.versions.node}.`);
     process.exit(1);
   }
-  if (!dependenciesMatchLockfile()) runOrExit('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
+  if (!dependenciesMatchLockfile()) await runOrExit('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
 }
 
-export function runOrExit(command, args) {
-  const { status, error } = spawnSync(command, args, { cwd: fileURLToPath(root), stdio: 'inherit' });
-  if (error) console.error(`Could not run ${command}: ${error.message}`);
-  if (status !== 0) process.exit(status ?? 1);
+/** Tells whether it succeeded. With `aside`, its output is printed whole when it ends, as others run beside it. */
+export async function run(command, args, { aside = false, env } = {}) {
+  const child = spawn(command, args, { cwd: root, env, stdio: aside ? ['ignore', 'pipe', 'pipe'] : 'inherit' });
+  const output = [];
+  for (const stream of [child.stdout, child.stderr]) stream?.on('data', (data) => output.push(data));
+  const [code] = await once(child, 'close');
+  for (const data of output) process.stdout.write(data);
+  return code === 0;
+}
+
+export async function runOrExit(command, args) {
+  if (!(await run(command, args))) process.exit(1);
 }
 
 /** npm records what it installed in a lockfile of its own, which it writes last. */

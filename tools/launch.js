@@ -1,8 +1,8 @@
 // `node tools/launch.js TOOL ARGS` prepares a fresh clone, and runs tools/TOOL on the bundled CLI.
 import { installDependencies, runOrExit } from './bootstrap.js';
 
-installDependencies();
-for (const script of ['toolchain', 'build']) runOrExit('npm', ['run', '--silent', script]);
+await installDependencies();
+for (const script of ['toolchain', 'build']) await runOrExit('npm', ['run', '--silent', script]);
 
 // The tool runs in this very process, so it gets our arguments and signals.
 const { register } = await import('tsx/esm/api');

@@ -1,36 +1,22 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { installDependencies } from './bootstrap.js';
+import { installDependencies, run } from './bootstrap.js';
 
-const cwd = new URL('..', import.meta.url);
+// A larger young generation spares ESLint and Prettier most of their garbage collection.
+const env = { ...process.env, NODE_OPTIONS: `--max-semi-space-size=64 ${process.env.NODE_OPTIONS ?? ''}` };
 const failed = [];
 
-installDependencies();
-// Lint takes longest and uses one core, so the tests do not wait for it.
-const linting = runScript('lint');
-await Promise.all(['toolchain', 'format:check', 'typecheck'].map(runScript));
-if (failed.length === 0) {
-  await finish(
-    'vitest',
-    spawn('node_modules/.bin/vitest', ['run', ...process.argv.slice(2)], { cwd, stdio: 'inherit' }),
-  );
+await installDependencies();
+// The checks use a core each, so the tests wait for the tools alone.
+const checking = Promise.all(['lint', 'format:check', 'typecheck'].map(runScript));
+await runScript('toolchain');
+if (failed.length === 0 && !(await run('node_modules/.bin/vitest', ['run', ...process.argv.slice(2)]))) {
+  failed.push('vitest');
 }
-await linting;
+await checking;
 if (failed.length > 0) {
   console.error(`Failed: ${failed.join(', ')}`);
   process.exitCode = 1;
 }
 
-/** Its output is printed whole when it ends, as others run beside it. */
 async function runScript(script) {
-  const child = spawn('npm', ['run', script], { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', (text) => (output += text));
-  await finish(`npm run ${script}`, child);
-  process.stdout.write(output);
-}
-
-async function finish(name, child) {
-  const [code] = await once(child, 'close');
-  if (code !== 0) failed.push(name);
+  if (!(await run('npm', ['run', script], { aside: true, env }))) failed.push(`npm run ${script}`);
 }
