@@ -2,7 +2,9 @@ import { isError, type Result } from '@tenantry/model';
 
 export const ExitCode = { fine: 0, problems: 1, changes: 1, error: 2 } as const;
 
-export function exitCodeOf(result: Result): number {
+type Findings = Pick<Result, 'diagnostics'> & { units: readonly { state: string }[] };
+
+export function exitCodeOf(result: Findings): number {
   return hasProblems(result) ? ExitCode.problems : ExitCode.fine;
 }
 
@@ -15,6 +17,6 @@ export function diffExitCodeOf(result: Result): number {
   return acts ? ExitCode.changes : ExitCode.fine;
 }
 
-function hasProblems({ units, diagnostics }: Result): boolean {
+function hasProblems({ units, diagnostics }: Findings): boolean {
   return diagnostics.some(isError) || units.some(({ state }) => state === 'Blocked' || state === 'Failed');
 }

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEditorCommands } from './commands/editor.ts';
+import { addExplainCommand } from './commands/explain.ts';
 import { addImportCommand } from './commands/import.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addOpenShiftCommands } from './commands/openshift.ts';
@@ -43,6 +44,7 @@ export function createProgram(): Command {
   addImportCommand(program);
   addSourceCommands(program);
   addStatusCommand(program);
+  addExplainCommand(program);
   addSuspendCommands(program);
   addRunCommand(program);
   addRevertCommand(program);

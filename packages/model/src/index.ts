@@ -27,6 +27,7 @@ export { describeDrift, type Drift, DRIFT_OUTCOMES, type DriftEdit, type DriftFi
 export { DURATION_PATTERN, formatDuration, parseDuration } from './duration.ts';
 export type { Environment } from './environment.ts';
 export { messageOf, UnreachableError, UsageError } from './errors.ts';
+export type { ExplainedValue, Explanation, Setting, UnitStanding } from './explanation.ts';
 export { type FieldPath, parseFieldPaths } from './field-path.ts';
 export { readText, sizeError, textOf, totalSize } from './file-text.ts';
 export { groupBy } from './group-by.ts';
@@ -69,8 +70,15 @@ export {
 } from './object.ts';
 export type { KubeObject, Manifest, ObjectMeta, ObjectRef, TypeRef } from './object.ts';
 export type { Preview } from './preview.ts';
-export { redact, redactor } from './redact.ts';
-export { credentialsAmong, isSuspectKey, leavesOf, secretsAmong, secretValuesOf } from './secret-values.ts';
+export { MASK, redact, redactor } from './redact.ts';
+export {
+  credentialsAmong,
+  isSuspectKey,
+  leavesOf,
+  maskSuspects,
+  secretsAmong,
+  secretValuesOf,
+} from './secret-values.ts';
 export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
 export type {
   ChartRelease,
@@ -84,6 +92,7 @@ export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState 
 export { describeSuspension, type Suspension, suspensionAmong } from './suspension.ts';
 export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
+export { shellWord } from './shell-word.ts';
 export { snakeCase } from './snake-case.ts';
 export { isParametersSecret, PARAMETERS_SECRET_TYPE, type Template, type TemplateParameter } from './template.ts';
 export {

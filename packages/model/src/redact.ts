@@ -3,6 +3,9 @@ const SHORTEST_SECRET = 4;
 /** A shorter piece of base64 turns up by chance in digests and certificates. */
 const SHORTEST_PIECE = 8;
 
+/** What stands in place of a secret. */
+export const MASK = '***';
+
 /** Hides each secret in `text`, be it plain, JSON-escaped, URL-encoded, or anywhere within base64. */
 export function redact(text: string, secrets: Iterable<string>): string {
   return redactor(secrets)(text);
@@ -55,7 +58,7 @@ function spansOf(forms: readonly string[], text: string): Span[] {
 function withoutSpans(text: string, spans: readonly Span[]): string {
   let [shown, position] = ['', 0];
   for (const [start, end] of spans) {
-    if (start >= position) shown += `${text.slice(position, start)}***`;
+    if (start >= position) shown += `${text.slice(position, start)}${MASK}`;
     position = Math.max(position, end);
   }
   return shown + text.slice(position);

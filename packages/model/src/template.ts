@@ -11,6 +11,8 @@ export interface TemplateParameter {
   from: string;
   required: boolean;
   source: SourceLocation;
+  /** Where a release gives it its `value`, and the Template's own. */
+  assigned?: { source: SourceLocation; default: string };
 }
 
 /** An OpenShift Template. */

@@ -46,6 +46,8 @@ export interface TenantUnit extends UnitBase {
 /** With errors, a play or watch may have no `definition`. */
 export interface PlayUnit extends UnitBase {
   type: 'play';
+  /** Where a field of the Play is written. */
+  locate: ValueLayer['locate'];
   definition?: { spec: PlaySpec; content: AnsibleContent };
 }
 

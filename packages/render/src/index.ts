@@ -1,6 +1,7 @@
 export { builtinValuesSchema } from './chart/builtin.ts';
 export { Helm } from './helm/helm.ts';
 export { Programs } from './programs.ts';
+export { merge } from './layers.ts';
 export { createRenderer } from './renderer.ts';
 export type {
   FinishedRender,
@@ -10,6 +11,7 @@ export type {
   RendererOptions,
   RenderIdentity,
   RenderOutcome,
+  SourcedValues,
   TenantAddress,
 } from './renderer-types.ts';
 export { readAgeKey } from './sops/key.ts';

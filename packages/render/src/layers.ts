@@ -4,8 +4,8 @@ export function layersOf(unit: ChartUnit): readonly ValueLayer[] {
   return unit.type === 'tenant' ? unit.layers : unit.from.layers;
 }
 
-export function mergeLayers(layers: readonly ValueLayer[], base: JsonObject = {}): JsonObject {
-  return layers.reduce((values, layer) => merge(values, layer.values), base);
+export function mergeLayers(layers: readonly { values: JsonObject }[]): JsonObject {
+  return layers.reduce<JsonObject>((values, layer) => merge(values, layer.values), {});
 }
 
 /** Maps merge at every depth; all else is replaced. */

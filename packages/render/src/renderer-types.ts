@@ -10,6 +10,7 @@ import type {
   KubeObject,
   Manifest,
   Tree,
+  ValueLayer,
 } from '@tenantry/model';
 import type { Kustomize } from './kustomize/kustomize.ts';
 import type { Sops } from './sops/sops.ts';
@@ -47,6 +48,9 @@ export interface RenderContext {
   /** A unit's values that must stay out of Helm's errors. */
   secretsOf?: (unitId: string) => readonly string[];
 }
+
+/** A layer of values. One that is not written in the repository has no `locate`. */
+export type SourcedValues = Omit<ValueLayer, 'locate'> & Partial<Pick<ValueLayer, 'locate'>>;
 
 export interface RenderIdentity {
   /** Covers every input of the render. */
@@ -143,5 +147,10 @@ export interface Renderer {
   finish(unit: ChartUnit, outcome: RenderOutcome): FinishedRender;
   /** What Helm's record of the unit holds beside its objects. */
   describe(unit: ChartUnit, context: RenderContext): Promise<Omit<HelmRelease, 'hooks' | 'outside'>>;
+  /** What merges into the values that Helm is given, and under those the chart's own, once it has been fetched. */
+  layers(
+    unit: ChartUnit,
+    context: RenderContext,
+  ): Promise<{ defaults?: SourcedValues; layers: readonly SourcedValues[] }>;
   close(): Promise<void>;
 }

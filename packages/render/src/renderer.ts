@@ -18,7 +18,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { Batcher } from './batch/batcher.ts';
 import { MOST_TENANTS } from './batch/driver.ts';
 import { callsOfChart } from './chart/calls.ts';
-import { factsOf } from './chart/facts.ts';
+import { defaultsOf, factsOf } from './chart/facts.ts';
 import { ChartLibrary } from './chart/library.ts';
 import { ChartRefusal } from './chart/screen.ts';
 import { Workspaces } from './chart/workspace.ts';
@@ -42,7 +42,7 @@ import type {
 } from './renderer-types.ts';
 import { Sops } from './sops/sops.ts';
 import { checkValues, inexactNumbers } from './tenant/value-checks.ts';
-import { finalValues } from './tenant/values.ts';
+import { finalValues, tenantLayers } from './tenant/values.ts';
 
 /** Of units that take a Helm process each. */
 const PLAIN_BATCH_SIZE = 25;
@@ -149,6 +149,18 @@ class HelmRenderer implements Renderer {
     const { chart, input } = await this.prepare(unit, context);
     const hookTimeoutMs = unit.type === 'tenant' ? DEFAULT_HOOK_TIMEOUT_MS : unit.from.hookTimeoutMs;
     return { name: input.name, namespace: input.namespace, values: input.values, ...factsOf(chart), hookTimeoutMs };
+  }
+
+  async layers(unit: ChartUnit, context: RenderContext): ReturnType<Renderer['layers']> {
+    const layers =
+      unit.type === 'tenant' ? tenantLayers(unit, this.env, context.addressOf(unit.name)).layers : unit.from.layers;
+    const chart = chartOf(unit);
+    if (chart.type !== 'builtin' && chart.pulls.length > 0 && !chart.fetched) return { layers };
+    const { packed } = await this.charts.load(chart, context.tree);
+    return {
+      layers,
+      defaults: defaultsOf(packed, chart.type === 'directory' ? chart.files.get('values.yaml') : undefined),
+    };
   }
 
   async close(): Promise<void> {

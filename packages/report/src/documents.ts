@@ -61,6 +61,6 @@ function changeEntry(change: Change): Change {
 }
 
 /** JSON allows the upper control characters raw, and a terminal would obey them. */
-function jsonText(document: unknown): string {
+export function jsonText(document: unknown): string {
   return `${stringifyJson(document, 2).replace(/[\x7f-\x9f]/g, unicodeEscape)}\n`;
 }

@@ -40,7 +40,10 @@ export function assignParameters(
       diagnostics.push(errorAt(source, 'unknown-parameter', `the Template has no parameter "${name}"${advice}`));
     }
   }
-  const parameters = template.parameters.map((each) => ({ ...each, value: (given.get(each.name) ?? each).value }));
+  const parameters = template.parameters.map((each): TemplateParameter => {
+    const own = given.get(each.name);
+    return own ? { ...each, value: own.value, assigned: { source: own.source, default: each.value } } : each;
+  });
   return { template: { ...template, parameters }, diagnostics: [...diagnostics, ...parameters.flatMap(problemsOf)] };
 }
 

@@ -1,6 +1,7 @@
 import { jsonSchemaOf, type SchemaName } from '@tenantry/catalog';
-import { type Json, stringifyJson, valueAt } from '@tenantry/model';
+import { type Json, valueAt } from '@tenantry/model';
 import { builtinValuesSchema } from '@tenantry/render';
+import { jsonText } from '@tenantry/report';
 
 /** Tenantry reads no dot-directory. */
 export const SCHEMA_DIRECTORY = '.tenantry/schemas';
@@ -40,8 +41,4 @@ export function modeline(root: string, name: keyof typeof FILES_OF): string {
 
 function pathOf(name: string): string {
   return `${SCHEMA_DIRECTORY}/${name}.json`;
-}
-
-function jsonText(value: unknown): string {
-  return `${stringifyJson(value, 2)}\n`;
 }

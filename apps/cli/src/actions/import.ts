@@ -1,13 +1,13 @@
 import { lstatSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { DNS_LABEL_RULE, isDnsLabel, UsageError, writeYaml } from '@tenantry/model';
+import { DNS_LABEL_RULE, isDnsLabel, shellWord, UsageError, writeYaml } from '@tenantry/model';
 import { importCluster, type Imported } from '@tenantry/pipeline';
 import { oneLine } from '@tenantry/report';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';
 import { connect } from './connect.ts';
-import { nameAfter, nextSteps, shellWord } from './init.ts';
+import { nameAfter, nextSteps } from './init.ts';
 
 export interface ImportOptions extends ClusterOptions {
   name?: string;
@@ -84,7 +84,7 @@ function secretsTask(
     [...printing, ...chosen],
     ['kubectl', ...cluster, 'create', '-f', '-'],
   ];
-  const pipeline = commands.map((words) => words.map(shellWord).join(' ')).join(' | ');
+  const pipeline = commands.map((words) => words.map(oneLine).map(shellWord).join(' ')).join(' | ');
   return [`Copy the releases' secret values into Secrets, by way of no file:\n  ${pipeline}`];
 }
 

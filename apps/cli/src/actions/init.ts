@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { DNS_LABEL_RULE, isDnsLabel, UsageError } from '@tenantry/model';
+import { DNS_LABEL_RULE, isDnsLabel, shellWord, UsageError } from '@tenantry/model';
 import { oneLine } from '@tenantry/report';
 import { schemaFiles, VSCODE_SETTINGS, vscodeSettings } from './editor-files.ts';
 import { starterFiles } from './starter-files.ts';
@@ -34,13 +34,9 @@ export function nameAfter(directory: string): string {
   return words.join('-').slice(0, 63).replace(/-$/, '');
 }
 
-export function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", `'\\''`)}'`;
-}
-
 export function nextSteps(directory: string): string[] {
   return [
-    ...(resolve(directory) === resolve() ? [] : [`  cd ${shellWord(directory)}`]),
+    ...(resolve(directory) === resolve() ? [] : [`  cd ${shellWord(oneLine(directory))}`]),
     '  tenantry check    # validate, with no cluster',
     '  tenantry diff     # see what would change in the cluster of your kubeconfig',
     '  tenantry apply    # make it so',

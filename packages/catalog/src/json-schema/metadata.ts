@@ -22,21 +22,20 @@ export interface KindHead {
   kind: string;
   /** Where the kind's validator leaves the name to other checks. */
   name?: JsonSchema;
-  needsNamespace?: boolean;
 }
 
 /** Adds what is checked or dropped of every object before the validator of its kind sees it. */
-export function withHead(schema: JsonSchema, { apiVersion, kind, name, needsNamespace }: KindHead): JsonSchema {
+export function withHead(schema: JsonSchema, { apiVersion, kind, name }: KindHead): JsonSchema {
   const written = schema.properties?.metadata as JsonSchema;
-  const namespace = convert(dnsLabel);
   const metadata: JsonSchema = {
     ...written,
-    required: needsNamespace ? ['name', 'namespace'] : ['name'],
+    required: ['name'],
     properties: {
       ...Object.fromEntries([...SERVER_METADATA].map((key) => [key, DROPPED])),
       ...written.properties,
       ...(name && { name }),
-      namespace: needsNamespace ? namespace : { anyOf: [namespace, { enum: ['', null] }] },
+      // A Release needs one, except in a team's directory.
+      namespace: { anyOf: [convert(dnsLabel), { enum: ['', null] }] },
       labels: { type: ['object', 'null'], additionalProperties: TEXT },
       annotations: annotationsSchema(),
     },

@@ -44,7 +44,6 @@ function kindsWith(values: JsonSchema | undefined): Record<KindName, Kind> {
       kind: 'Release',
       body: convert(strictMap({ ...head, spec: source })),
       name: convert(objectName),
-      needsNamespace: true,
     },
     play: { apiVersion: OWN_VERSION, kind: 'Play', body: convert(Play) },
     ansibleee: { ...ANSIBLEEE, body: convert(AnsibleEE) },

@@ -56,7 +56,7 @@ export async function draftPlay(definition: Definition, contents: Contents): Pro
   const play = value && content && { spec: { ...specOf(value.spec, home), inventory }, content };
   return {
     id: namespace ? `play/${namespace}/${name}` : `play/${name}`,
-    body: { type: 'play', source, definition: play },
+    body: { type: 'play', source, locate, definition: play },
     definitions: [definition],
     inputs: play ? [digestOf(play.spec), play.content.digest] : [definition.digest],
     errors: problems.filter(isError),

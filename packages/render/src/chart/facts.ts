@@ -1,5 +1,13 @@
-import { digestOf, isJsonObject, type Json, type JsonObject, memoized, readYaml } from '@tenantry/model';
-import type { PackedChart } from '../renderer-types.ts';
+import {
+  digestOf,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  memoized,
+  readYaml,
+  type YamlDocument,
+} from '@tenantry/model';
+import type { PackedChart, SourcedValues } from '../renderer-types.ts';
 
 interface ChartFacts {
   metadata: JsonObject;
@@ -15,7 +23,17 @@ export const factsOf = memoized((chart: PackedChart): ChartFacts => {
 /** For keeping things by chart. A batch that claims another chart's `digest` must not take its place. */
 export const digestOfContent = memoized(({ files }: PackedChart) => digestOf(files));
 
+/** `path` is where the repository has the chart's `values.yaml`, if it does. */
+export function defaultsOf(chart: PackedChart, path: string | undefined): SourcedValues {
+  const locate = path === undefined ? undefined : documentOf(chart, 'values.yaml', path)?.locate;
+  return { name: 'chart defaults', values: factsOf(chart).defaults, locate };
+}
+
 export function readChartFile(chart: PackedChart, file: string): Json | undefined {
+  return documentOf(chart, file)?.value;
+}
+
+function documentOf(chart: PackedChart, file: string, shownAs = file): YamlDocument | undefined {
   const text = Buffer.from(chart.files[file] ?? '', 'base64').toString();
-  return readYaml(text, { file, duplicateKeys: 'last-wins' }).documents[0]?.value;
+  return readYaml(text, { file: shownAs, duplicateKeys: 'last-wins' }).documents[0];
 }

@@ -1,6 +1,6 @@
 import { adminNamespaceOf, type JsonObject, type TenantUnit, textAt, valueAt } from '@tenantry/model';
 import { merge, mergeLayers } from '../layers.ts';
-import type { RendererOptions, TenantAddress } from '../renderer-types.ts';
+import type { RendererOptions, SourcedValues, TenantAddress } from '../renderer-types.ts';
 
 const NAMESPACE_TYPE = 'miscscripts.pnnl.gov/namespace-type';
 
@@ -27,12 +27,30 @@ export function finalValues(
   env: RendererOptions['env'],
   address: TenantAddress,
 ): { values: JsonObject; addressToSave?: string } {
-  const given = mergeLayers(unit.layers, DEFAULTS);
-  const values = [runnerValues(unit.name, given), forcedValues(unit.name, env)].reduce(merge, given);
-  if (address.saved) return { values: withAddress(values, address.saved) };
-  const chosen = valueAt(values, 'ingress', 'controller', 'service', 'loadBalancerIP') !== undefined;
-  if (chosen || !address.observed || !valueAt(values, 'ingress', 'nginx', 'enabled')) return { values };
-  return { values: withAddress(values, address.observed), addressToSave: address.observed };
+  const { layers, ...rest } = tenantLayers(unit, env, address);
+  return rest;
+}
+
+/** The layers, and the `values` that they merge into. */
+export function tenantLayers(
+  unit: TenantUnit,
+  env: RendererOptions['env'],
+  { saved, observed }: TenantAddress,
+): { layers: SourcedValues[]; values: JsonObject; addressToSave?: string } {
+  const layers: SourcedValues[] = [{ name: "Tenantry's defaults", values: DEFAULTS }, ...unit.layers];
+  let values = mergeLayers(layers);
+  function add(name: string, layer: JsonObject): void {
+    layers.push({ name, values: layer });
+    values = merge(values, layer);
+  }
+  add("Tenantry's runner settings", runnerValues(unit.name, values));
+  add("Tenantry's forced values", forcedValues(unit.name, env));
+
+  const isChosen = valueAt(values, 'ingress', 'controller', 'service', 'loadBalancerIP') !== undefined;
+  const addressToSave = saved || isChosen || !valueAt(values, 'ingress', 'nginx', 'enabled') ? undefined : observed;
+  const loadBalancerIP = addressToSave ?? saved;
+  if (loadBalancerIP) add('the address in the cluster', { ingress: { controller: { service: { loadBalancerIP } } } });
+  return { layers, values, ...(addressToSave && { addressToSave }) };
 }
 
 export function forcedLabels(tenant: string, type: 'admin' | 'user'): Record<string, string> {
@@ -57,8 +75,4 @@ function forcedValues(tenant: string, env: RendererOptions['env']): JsonObject {
     adminNamespaceLabels: forcedLabels(tenant, 'admin'),
     userNamespaceLabels: forcedLabels(tenant, 'user'),
   };
-}
-
-function withAddress(values: JsonObject, loadBalancerIP: string): JsonObject {
-  return merge(values, { ingress: { controller: { service: { loadBalancerIP } } } });
 }

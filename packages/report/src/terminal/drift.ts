@@ -5,7 +5,7 @@ import type { Colors } from './colors.ts';
 const MOST_LISTED = 20;
 const OUTCOMES = { healed: 'put back', contested: 'in a fight', reported: 'not put back' };
 
-/** What stands comes first, and then the newest. */
+/** What has not been put back comes first, and then the newest. */
 export function formatDrift(units: readonly UnitResult[], colors: Colors): string {
   const all = units
     .flatMap(({ id, drift = [] }) => drift.map((each) => ({ id, drift: each })))
@@ -21,5 +21,9 @@ export function formatDrift(units: readonly UnitResult[], colors: Colors): strin
 }
 
 function lineOf(id: string, drift: Drift): string {
-  return `${drift.seenAt}  ${id}  ${OUTCOMES[drift.outcome]}: ${describeDrift(drift)}`;
+  return `${drift.seenAt}  ${id}  ${describeOutcome(drift)}`;
+}
+
+export function describeOutcome(drift: Drift): string {
+  return `${OUTCOMES[drift.outcome]}: ${describeDrift(drift)}`;
 }

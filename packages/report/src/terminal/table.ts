@@ -7,7 +7,7 @@ export interface Column {
   text(unit: UnitResult): string;
 }
 
-const STATE_COLORS = {
+export const STATE_COLORS = {
   Ready: 'green',
   Progressing: 'cyan',
   Blocked: 'red',

@@ -1,0 +1,119 @@
+import { ApiError, type Cluster, ClusterView } from '@tenantry/kube';
+import {
+  type Diagnostic,
+  type Explanation,
+  isChartRelease,
+  isError,
+  leavesOf,
+  redactor,
+  secretValuesOf,
+  UnreachableError,
+  UsageError,
+} from '@tenantry/model';
+import type { Renderer } from '@tenantry/render';
+import { adviceOn } from '../explain/advice.ts';
+import { layersOf } from '../explain/layers.ts';
+import { standingOf, unknownStanding } from '../explain/standing.ts';
+import { explainValues } from '../explain/values.ts';
+import { diagnosticsOf, tidy } from '../results.ts';
+import { instanceOf, selectionOf } from '../source/selection.ts';
+import type { Snapshot } from '../source/snapshot.ts';
+import { ChartRenders } from '../survey/chart-renders.ts';
+import { type Survey, surveyOf, type SurveyOptions } from '../survey/survey.ts';
+
+export interface ExplainOptions {
+  renderer: Renderer;
+  /** If it is absent or fails, the state is unknown, and the values are still explained. */
+  connect?: () => Promise<Cluster>;
+}
+
+/** Why a unit is in its state, and where its values come from. Writes nothing. */
+export async function explainUnit(snapshot: Snapshot, id: string, options: ExplainOptions): Promise<Explanation> {
+  const { renderer } = options;
+  const { live, reason = '' } = await reach(snapshot, options);
+  const view = live?.view;
+  requireUnit(snapshot, id, view);
+
+  const wanted = { charts: new ChartRenders(renderer), isDue: (other: string) => other === id };
+  let survey = await surveyOf(snapshot, { ...wanted, live });
+  const standing = view ? await standingOf(id, survey, view) : unknownStanding(id, reason);
+  // With a cluster, the lack of an age key is an error. It says nothing of the unit that this user has none.
+  if (live && survey.units.get(id)?.diagnostics.some(({ code }) => code === 'cannot-decrypt')) {
+    survey = await surveyOf(snapshot, wanted);
+    standing.notes.push('its files cannot be decrypted here, so its values were worked out without the cluster');
+  }
+
+  const surveyed = survey.units.get(id);
+  const written = snapshot.catalog.units.get(id);
+  const found = surveyed ? await layersOf(surveyed.unit, { snapshot, renderer, view }) : { layers: [], notes: [] };
+  const ofSecrets = found.layers.flatMap(({ secret, values }) => (secret ? leavesOf(values) : []));
+  const secrets = [...(surveyed?.secrets ?? []), ...(written?.type === 'play' ? ofSecrets : [])];
+  const inSecrets = (surveyed?.manifests ?? []).flatMap(({ object }) => secretValuesOf(object));
+  const values = explainValues(found, [...secrets, ...inSecrets]);
+  const hide = redactor(secrets);
+  const { obstacle, diagnostics = [] } = surveyed ?? {};
+  const isUntold =
+    obstacle && obstacle.message !== standing.message && ![...diagnostics, ...(written?.errors ?? [])].some(isError);
+  const facts = {
+    ...standing,
+    revision: snapshot.catalog.revision,
+    ...(written && { file: written.source.file, line: written.source.line }),
+    dependsOn: [...(written?.dependsOn ?? [])],
+    unhealthy: standing.unhealthy.map((object) => ({ ...object, message: hide(object.message) })),
+    suspendedInGit: written?.suspended ? true : standing.suspendedInGit,
+    diagnostics: problemsOf(id, survey),
+    layers: [...new Set([found.defaults ?? [], found.layers].flat().map(({ name }) => name))],
+    values,
+    notes: [...standing.notes, ...found.notes, ...(isUntold ? [obstacle.message] : [])],
+  };
+  return { ...facts, next: adviceOn(facts, view?.records.get(id)) };
+}
+
+async function reach(
+  { catalog }: Snapshot,
+  { connect }: ExplainOptions,
+): Promise<{ live?: SurveyOptions['live']; reason?: string }> {
+  if (!connect) return { reason: 'no cluster was asked' };
+  if (!catalog.instance) return { reason: 'without a usable tenantry.yaml, the instance is not known' };
+  try {
+    const cluster = await connect();
+    const view = new ClusterView(cluster, catalog.instance.name);
+    const [apis] = await Promise.all([cluster.discovery.current(), view.load()]);
+    return { live: { apis, view } };
+  } catch (error) {
+    if (!(error instanceof UsageError || error instanceof UnreachableError || error instanceof ApiError)) throw error;
+    return { reason: `the cluster cannot be asked: ${error.message}` };
+  }
+}
+
+function requireUnit({ catalog }: Snapshot, id: string, view: ClusterView | undefined): void {
+  const records = view?.records.values() ?? [];
+  const known = [...catalog.units.keys(), ...records.map((record) => record.id)];
+  if (known.includes(id)) return;
+  const named = known.find((other) => other.endsWith(`/${id}`));
+  if (named !== undefined) throw new UsageError(`there is no unit "${id}"; did you mean "${named}"?`);
+  instanceOf(catalog);
+  selectionOf([id], catalog, records);
+}
+
+/** The unit's own, those in its files, and the errors that hold it up from elsewhere. */
+function problemsOf(id: string, survey: Survey): Diagnostic[] {
+  const { catalog } = survey.snapshot;
+  const surveyed = survey.units.get(id);
+  const unit = catalog.units.get(id);
+  const sources = [
+    ...(unit ? [unit.source] : []),
+    ...(unit?.type === 'manifests' ? unit.manifests.map(({ source }) => source) : []),
+    ...(unit?.type === 'tenant' ? unit.layers : unit && isChartRelease(unit) ? unit.from.layers : []).map((layer) =>
+      layer.locate([]),
+    ),
+    // No unit is removed while a file cannot be read.
+    ...(unit ? [] : catalog.unreadable),
+  ];
+  const files = new Set(sources.map(({ file }) => file));
+  const isOfSettings = ({ file }: Diagnostic): boolean => !catalog.instance && /(?:^|\/)tenantry\.yaml$/.test(file);
+  const near = diagnosticsOf(survey, (other) => other === id).filter(
+    (each) => files.has(each.file) || isOfSettings(each),
+  );
+  return tidy([...near, ...(surveyed?.unit.errors ?? []), ...(surveyed?.diagnostics ?? [])]);
+}

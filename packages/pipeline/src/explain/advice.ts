@@ -1,0 +1,41 @@
+import type { UnitRecord } from '@tenantry/kube';
+import {
+  Annotation,
+  describeLocation,
+  type Explanation,
+  isError,
+  isStanding,
+  PRUNE_TRAILER,
+  shellWord,
+} from '@tenantry/model';
+
+/** What to do about a unit, the most pressing first. */
+export function adviceOn(facts: Omit<Explanation, 'next'>, record: UnitRecord | undefined): string[] {
+  const { id, cluster, suspension, retiring } = facts;
+  const error = facts.diagnostics.find(isError);
+  const awaited = facts.waitsFor.at(-1);
+  const isUnconfirmed = record?.awaitingConfirmation === true || record?.outcome.unconfirmed === true;
+  const causes = [
+    error && `Fix ${describeLocation(error)}.`,
+    suspension && `End the suspension: tenantry resume ${suspension.unit === undefined ? '--all' : shellWord(id)}`,
+    facts.suspendedInGit && `Remove the annotation ${Annotation.suspend} to end the suspension.`,
+    awaited && `See to what it waits for: tenantry explain ${shellWord(awaited.id)}`,
+    isUnconfirmed &&
+      `If the removal is meant, give a commit the trailer "${PRUNE_TRAILER.line}", or run: tenantry apply --confirm-prune`,
+    cluster && cluster.sync !== 'same' && `See what this source would change: tenantry diff --unit ${shellWord(id)}`,
+    ...facts.unhealthy.slice(0, 1).map(({ kind, namespace, name }) => {
+      return `Look at the object: kubectl describe ${kind.toLowerCase()} ${shellWord(name)}${namespace ? ` -n ${namespace}` : ''}`;
+    }),
+    facts.run?.succeeded === false && `Once the cause is gone, run it again: tenantry run ${shellWord(id)}`,
+    facts.drift.some(isStanding) &&
+      `Commit the change that was made in the cluster, stop its writer, or list the fields in ${Annotation.ignoreFields}.`,
+    retiring?.deleteAt !== undefined && `To keep the data, revert the removal before ${retiring.deleteAt}.`,
+  ].filter((step) => typeof step === 'string');
+  return causes.length > 0 ? causes : (FALLBACKS[facts.state] ?? []);
+}
+
+const FALLBACKS: Partial<Record<Explanation['state'], string[]>> = {
+  Blocked: ['Change what the message names. Waiting will not help.'],
+  Failed: ['Remove the cause that the message names. The service tries again by itself, and so does tenantry apply.'],
+  Progressing: ['Wait. If no service is running, run: tenantry apply --wait'],
+};
