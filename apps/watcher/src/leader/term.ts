@@ -10,7 +10,9 @@ const WIND_DOWN_MS = 5000;
 type Network = ServiceContext['network'];
 type Step = Parameters<ServiceContext['onStop']>[0];
 
-/** One unbroken hold of the Lease. What is opened through its context can send only during it, and is closed after it. */
+/**
+ * One unbroken hold of the Lease. What is opened through its context can send only during it, and is closed after it.
+ */
 export class Term {
   readonly context: ServiceContext;
   readonly #revoked = new AbortController();

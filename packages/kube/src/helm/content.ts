@@ -59,7 +59,10 @@ export function hasSameHooks(record: ReleaseRecord, content: ReleaseContent): bo
   return sameJson(digestsOf(recorded, content), digestsOf(content.hooks, content));
 }
 
-/** A short digest of what the chart gives. It is stored, so it leaves out values and Secrets: a weak password could be guessed from it. */
+/**
+ * A short digest of what the chart gives. It is stored, so it leaves out values and Secrets: a weak password could be
+ * guessed from it.
+ */
 export function printOf({ metadata, objects, hooks }: ReleaseContent): string {
   return digestOf([metadata, [...objects, ...hooks].map(withoutSecretValues)]).slice(0, 16);
 }

@@ -6,7 +6,9 @@ import { readRecord, RecordExistsError, SupersededError, type SyncStamp } from '
 
 export interface Task extends SyncStamp {
   unit: string;
-  /** The caller knows of no record, so none is read. Should there be one, creating it fails and the task starts over. */
+  /**
+   * The caller knows of no record, so none is read. Should there be one, creating it fails and the task starts over.
+   */
   isFirst?: boolean;
 }
 
@@ -17,7 +19,10 @@ export interface TaskReport {
   deletedVersion?: string;
   changes: Change[];
   diagnostics: Diagnostic[];
-  /** When pruning has more to do, or a hook is to be looked at again, in epoch milliseconds. A time that has passed means soon. */
+  /**
+   * When pruning has more to do, or a hook is to be looked at again, in epoch milliseconds. A time that has passed
+   * means soon.
+   */
   recheckAt?: number;
   /** Nothing was done: the task is to be run again with a clearance. */
   question?: TakeoverQuestion;

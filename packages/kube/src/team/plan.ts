@@ -6,7 +6,9 @@ import { rulesAllow } from '../rbac.ts';
 import type { UnitRecord } from '../records/record.ts';
 import { TeamRefusal } from './refusal.ts';
 
-/** A refusal keeps the whole unit from being written. In a preview, a right that the change itself grants only warns. */
+/**
+ * A refusal keeps the whole unit from being written. In a preview, a right that the change itself grants only warns.
+ */
 export function withinTeamRights(
   plan: ObjectPlan,
   resource: Resource,

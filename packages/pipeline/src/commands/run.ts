@@ -23,7 +23,10 @@ export interface HandRun {
   diagnostics: Diagnostic[];
 }
 
-/** Checks a play and runs it now, whatever it waits for, unless `tenantry suspend` holds it. It takes no sync number, so a service is not disturbed. */
+/**
+ * Checks a play and runs it now, whatever it waits for, unless `tenantry suspend` holds it. It takes no sync number, so
+ * a service is not disturbed.
+ */
 export async function runPlayByHand({ tree, catalog }: Snapshot, id: string, tools: PlayTools): Promise<HandRun> {
   const refused = (diagnostics: readonly Diagnostic[]): HandRun => {
     return { message: 'not run, because of the errors above', diagnostics: [...diagnostics] };

@@ -17,7 +17,10 @@ interface Job<Value> extends Standing<Value> {
   failures: number;
 }
 
-/** Work that outlives the pass that started it, one job for each unit. It is only in memory: the next pass starts it again. */
+/**
+ * Work that outlives the pass that started it, one job for each unit. It is only in memory: the next pass starts it
+ * again.
+ */
 export class Background<Value> {
   readonly #jobs = new Map<string, Job<Value>>();
   readonly #underWay = new Set<Promise<void>>();
@@ -28,7 +31,9 @@ export class Background<Value> {
     return this.#underWay.size > 0;
   }
 
-  /** Starts `work`, unless it is under way or has been done for this subject. The signal withdraws it while it waits. */
+  /**
+   * Starts `work`, unless it is under way or has been done for this subject. The signal withdraws it while it waits.
+   */
   ensure(unit: string, subject: string, work: (signal: AbortSignal) => Promise<Value>): Standing<Value> {
     let job = this.#jobs.get(unit);
     if (job?.subject !== subject) {

@@ -81,7 +81,9 @@ function droppedBy({ record, removal }: Departure): UnitRecord['inventory'] {
   return record.inventory.filter((entry) => drop.has(objectKey(entry)));
 }
 
-/** Of all custom resources that no unit wants, even those that wait for their grace period, a confirmation or a resume. */
+/**
+ * Of all custom resources that no unit wants, even those that wait for their grace period, a confirmation or a resume.
+ */
 function finalizationsOf({ engine }: Pass, { claims }: Survey, records: readonly UnitRecord[]): Finalizations {
   const leaving = records.flatMap(({ id, inventory }) =>
     inventory
