@@ -1,1 +1,2 @@
+export { Gate } from './dashboard/gate.ts';
 export { createWatcher } from './watcher.ts';

@@ -60,6 +60,8 @@ export interface Forge {
   /** A token that git can fetch and push with. */
   gitToken(): Promise<string>;
   canWrite(user: string): Promise<boolean>;
+  /** Whether our account may only read. A forge that refuses such a push from its start need not tell. */
+  isReadOnly?(): Promise<boolean>;
 
   /** All open ones, or the merged ones that have been active most recently. */
   listPulls(state: 'open' | 'merged', baseBranch: string): Promise<PullRequest[]>;

@@ -12,7 +12,15 @@ import { checkSettings } from './settings.ts';
 import { checkTools } from './tools.ts';
 import type { DoctorFlags, Part, Visit } from './visit.ts';
 
-const SECRETS = ['FORGE_TOKEN', 'GIT_TOKEN', 'GITHUB_APP_KEY', 'WEBHOOK_SECRET', 'SEAL_KEY', 'AGE_KEY'];
+const SECRETS = [
+  'FORGE_TOKEN',
+  'GIT_TOKEN',
+  'GITHUB_APP_KEY',
+  'WEBHOOK_SECRET',
+  'DASHBOARD_TOKEN',
+  'SEAL_KEY',
+  'AGE_KEY',
+];
 
 /** Runs every check that the role needs. They only read, and what they say holds no secret. */
 export async function examine(flags: DoctorFlags, env: NodeJS.ProcessEnv, scope: Scope): Promise<Check[]> {

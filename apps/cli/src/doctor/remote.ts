@@ -54,7 +54,10 @@ export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; cata
 
   async function askToPush(url: string): Promise<Verdict<never>> {
     await (await openClone(visit, url, tokenTo('pushToken'))).checkPush();
-    return ok('the remote would take a push; nothing was sent');
+    if (await login.found?.forge?.isReadOnly?.()) {
+      return failed("the forge token's account may only read", 'give that account write access to the repository');
+    }
+    return ok('the remote lets a push begin; nothing was sent');
   }
 
   // A watcher pushes only reverts, which need a forge.

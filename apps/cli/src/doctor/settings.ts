@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { access, constants, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import { Gate } from '@tenantry/watcher';
 import { defaultDataDirectory } from '../data-directory.ts';
 import { readNotifyUrl } from '../notify-url.ts';
 import { readSecret } from '../secrets.ts';
@@ -17,6 +18,10 @@ export function checkSettings({ flags, env, has, check }: Visit): Promise<Check[
         if (readSecret(env, 'TENANTRY_WEBHOOK_SECRET')) return ok('set');
         const fix = "set TENANTRY_WEBHOOK_SECRET, and give the forge's webhook the same secret";
         return warning('not set, so webhooks are refused and a commit waits for the next poll', fix);
+      }),
+      check('dashboard', 'check TENANTRY_DASHBOARD_TOKEN, --trusted-proxy and --proxy-user-header', () => {
+        const { closed } = new Gate({ ...flags, dashboardToken: readSecret(env, 'TENANTRY_DASHBOARD_TOKEN') });
+        return closed ? warning('it lets nobody in', closed) : ok('its access settings are valid');
       }),
       check('notifications', 'check TENANTRY_NOTIFY_URL_FILE', () => {
         const url = readNotifyUrl(env);

@@ -15,6 +15,10 @@ export interface DoctorFlags extends ClusterOptions, ForgeOptions {
   helm?: string;
   caFile?: string;
   dataDir?: string;
+  listen?: { host: string };
+  publicUrl?: string;
+  trustedProxy?: string;
+  proxyUserHeader?: string;
   timeout: number;
   output: 'text' | 'json';
 }

@@ -25,6 +25,8 @@ export function createGitea(connection: ForgeConnection): Forge {
       `${connection.webUrl}/src/commit/${commit}/${encodePath(path)}?display=source#L${line}`,
     gitToken: () => Promise.resolve(api.token),
     canWrite: (user) => canWrite(api, repo, user),
+    // Gitea lets any reader begin a push, as that is one way to open a pull request.
+    isReadOnly: async () => !(await api.get(repo, schema.ownRightsSchema)).permissions.push,
 
     async listPulls(state, baseBranch) {
       const query = state === 'open' ? { state, sort: 'oldest' } : { state: 'closed', sort: 'recentupdate' };

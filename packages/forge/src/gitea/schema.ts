@@ -73,3 +73,5 @@ export function toCommitStatus(status: z.infer<typeof statusSchema>): CommitStat
     ...(status.target_url && { url: status.target_url }),
   };
 }
+
+export const ownRightsSchema = z.object({ permissions: z.object({ push: z.boolean() }) });
