@@ -27,6 +27,7 @@ export interface WorkerOptions extends Access {
 
 /** Ansible is stopped after this share of the time to shut down, which leaves enough to record that. */
 const ANSIBLE_SHARE_OF_SHUTDOWN = 0.8;
+const JOB_OUTCOMES = ['done', 'failed', 'expired', 'refused'];
 
 type Work = Omit<QueueService, 'queue'>;
 type Ansibles = Record<'plays' | 'watches', Ansible>;
@@ -105,6 +106,8 @@ export function workerRole(options: WorkerOptions): Role {
       labelNames: ['queue', 'outcome'],
       registers: [metrics],
     });
+    // Prometheus takes a series' first value for its start, and would miss the first failure.
+    for (const queue of options.queues) for (const outcome of JOB_OUTCOMES) handled.inc({ queue, outcome }, 0);
     const workers = await startWorkers(broker, services, ({ name, ...job }) => {
       handled.inc({ queue: job.queue, outcome: job.outcome });
       log[job.error ? 'warn' : 'debug']({ job: name, ...job }, 'job ended');
