@@ -37,7 +37,7 @@ async function call(method, path, body, user) {
   expect(answer.status, `${method} ${path}: ${JSON.stringify(answer.body)}`).toBeLessThan(300);
   return answer.body;
 }
-const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
+const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 300 });
 const resolve = async (ref) => [await call('GET', `${REPO}/git/${ref}`)].flat().find((r) => r.ref === ref).object.sha;
 const addUser = async (name) => tokens.set(name, (await gitea.createUser(name)).token);
 const open = (repository, token = tokens.get('bot')) =>
@@ -87,7 +87,8 @@ const driver = {
 
 beforeAll(async () => {
   [gitea] = await Promise.all([startGitea(), once(relay.listen(0, '127.0.0.1'), 'listening')]);
-  await call('POST', '/user/repos', { name: 'fleet', private: true, auto_init: true });
+  await gitea.createRepository('fleet');
+  await call('POST', `${REPO}/contents/README.md`, { content: btoa('Fleet') });
   const { password } = await gitea.createUser('bot');
   await call('PUT', `${REPO}/collaborators/bot`, { permission: 'write' });
   // The scopes that the manual asks for.

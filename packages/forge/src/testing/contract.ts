@@ -10,6 +10,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
     let subject: ForgeUnderTest;
     let forge: Forge;
     let driver: ForgeDriver;
+    const shared: Partial<Record<string, ReturnType<ForgeDriver['openPull']>>> = {};
 
     beforeAll(async () => {
       subject = await setUp();
@@ -20,6 +21,9 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
     afterAll(() => subject.stop(), 60_000);
 
     const pastOnePage = (prefix: string) => Array.from({ length: subject.pageSize + 1 }, (_, i) => `${prefix}-${i}`);
+    const authorOf = (from: 'branch' | 'fork') => (from === 'fork' ? 'reader' : 'writer');
+    /** Opening one is slow, so the tests that do not push share these two. One test each may comment. */
+    const pullFrom = (from: 'branch' | 'fork') => (shared[from] ??= driver.openPull(authorOf(from), from, from));
     async function get(number: number): Promise<PullRequest> {
       const pull = await forge.getPull(number);
       if (!pull) throw new Error(`Pull request ${number} is missing`);
@@ -37,9 +41,10 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       expect(await forge.gitToken()).toMatch(/^\S+$/);
     });
 
-    it.each(['branch', 'fork'] as const)('reads a pull request from a %s', async (from) => {
-      const author = from === 'fork' ? 'reader' : 'writer';
-      const { number, head } = await driver.openPull(author, from, from);
+    // These leave main alone, and mostly wait for the forge to digest a push, so they run side by side.
+    it.concurrent.each(['branch', 'fork'] as const)('reads a pull request from a %s', async (from) => {
+      const author = authorOf(from);
+      const { number, head } = await pullFrom(from);
       const pull = await get(number);
       expect(pull).toMatchObject({ number, head, author, title: from, headBranch: from, baseBranch: 'main' });
       expect(pull).toMatchObject({ state: 'open', draft: false, fromFork: from === 'fork' });
@@ -50,7 +55,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       expect(await forge.getPull(99_999)).toBeUndefined();
     });
 
-    it('opens pull requests, and lists more than a page of them by base branch', async () => {
+    it.concurrent('opens pull requests, and lists more than a page of them by base branch', async () => {
       await driver.push('release', 'Start release');
       const branches = pastOnePage('many');
       for (const headBranch of branches) {
@@ -63,7 +68,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       expect(await forge.listPulls('merged', 'release')).toEqual([]);
     });
 
-    it('lists more than a page of commit messages, and refuses to merge a stale head', async () => {
+    it.concurrent('lists more than a page of commit messages, and refuses to merge a stale head', async () => {
       const { number, head } = await driver.openPull('writer', 'stale', 'branch');
       for (const message of pastOnePage('Commit')) await driver.push('stale', message);
       const messages = await forge.listPullMessages(number);
@@ -71,6 +76,75 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       expect((await forge.mergePull(number, head, 'merge')).refusal).toMatch(/\w/);
       expect((await get(number)).state).toBe('open');
     });
+
+    it.concurrent(
+      'lists more than a page of comments, and tells edited ones and those since the last push',
+      async () => {
+        const { number } = await driver.openPull('writer', 'talk', 'branch');
+        const opened = await get(number);
+        await driver.nextSecond();
+        const early: number[] = [];
+        for (const body of pastOnePage('early')) early.push(await driver.comment('reader', number, body));
+        expect((await get(number)).version).not.toBe(opened.version);
+        await driver.nextSecond();
+        await driver.push('talk', 'More');
+        await driver.nextSecond();
+        const late = await driver.comment('writer', number, 'late');
+        await driver.editComment(number, early[0] ?? 0, 'changed');
+
+        expect(await forge.listComments(number)).toEqual([
+          ...early.map((id, i) => ({
+            id,
+            author: 'reader',
+            body: i ? `early-${i}` : 'changed',
+            edited: !i,
+            own: false,
+          })),
+          { id: late, author: 'writer', body: 'late', edited: false, own: false },
+        ]);
+        expect(await forge.commentsSincePush(await get(number))).toEqual(new Set([late]));
+        expect([...((await forge.commentsSincePush(opened)) ?? [])]).toEqual([]);
+      },
+    );
+
+    it.concurrent(
+      'R33: keeps one comment up to the limit, ignores a pasted marker, and surfaces posting errors',
+      async () => {
+        const { number } = await pullFrom('branch');
+        const marker = '<!-- preview -->';
+        await driver.comment('reader', number, marker);
+        const longest = marker.padEnd(forge.commentLimit, 'x');
+        for (const body of [`${marker} first`, longest]) {
+          await ensureComment(forge, number, await forge.listComments(number), marker, body);
+        }
+        await expect(forge.writeComment(number, `${longest}x`)).rejects.toBeInstanceOf(ForgeError);
+        await expect(forge.writeComment(99_999, 'lost')).rejects.toMatchObject({ name: 'ForgeError' });
+        expect(await forge.listComments(number)).toMatchObject([
+          { own: false, body: marker },
+          { own: true, body: longest },
+        ]);
+      },
+    );
+
+    it.concurrent(
+      'lists the latest status of more than a page of contexts, and does not repeat one that was cut',
+      async () => {
+        const { head } = await pullFrom('branch');
+        expect(await forge.listStatuses(head)).toEqual([]);
+        const others = pastOnePage('ci').map((context) => ({ context, state: 'failure' as const, description: 'Red' }));
+        for (const status of others) await driver.setStatus(head, status);
+        const ours = { context: 'ours', description: 'long '.repeat(100), url: 'https://ci.example/1' };
+        const setStatus = vi.fn(forge.setStatus.bind(forge));
+        for (const state of ['pending', 'success', 'success'] as const) {
+          await ensureStatus({ listStatuses: forge.listStatuses.bind(forge), setStatus }, head, { ...ours, state });
+        }
+        expect(setStatus).toHaveBeenCalledTimes(2);
+        const listed = await forge.listStatuses(head);
+        expect(listed.filter(({ context }) => context.startsWith('ci-'))).toHaveLength(others.length);
+        expect(listed).toEqual(expect.arrayContaining(others));
+        expect(listed.filter(({ context }) => context === 'ours')).toMatchObject([{ state: 'success', url: ours.url }]);
+      },
+    );
 
     it.each(['merge', 'squash', 'rebase'] as const)('merges by %s', async (method) => {
       const { number } = await driver.openPull('writer', `by-${method}`, 'branch');
@@ -91,62 +165,8 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       expect((await forge.listPullMessages(number)).map((message) => message.trim())).toEqual(['Start gone']);
     });
 
-    it('lists more than a page of comments, and tells edited ones and those since the last push', async () => {
-      const { number } = await driver.openPull('writer', 'talk', 'branch');
-      const opened = await get(number);
-      await driver.nextSecond();
-      const early: number[] = [];
-      for (const body of pastOnePage('early')) early.push(await driver.comment('reader', number, body));
-      expect((await get(number)).version).not.toBe(opened.version);
-      await driver.nextSecond();
-      await driver.push('talk', 'More');
-      await driver.nextSecond();
-      const late = await driver.comment('writer', number, 'late');
-      await driver.editComment(number, early[0] ?? 0, 'changed');
-
-      expect(await forge.listComments(number)).toEqual([
-        ...early.map((id, i) => ({ id, author: 'reader', body: i ? `early-${i}` : 'changed', edited: !i, own: false })),
-        { id: late, author: 'writer', body: 'late', edited: false, own: false },
-      ]);
-      expect(await forge.commentsSincePush(await get(number))).toEqual(new Set([late]));
-      expect([...((await forge.commentsSincePush(opened)) ?? [])]).toEqual([]);
-    });
-
-    it('R33: keeps one comment up to the limit, ignores a pasted marker, and surfaces posting errors', async () => {
-      const { number } = await driver.openPull('writer', 'long', 'branch');
-      const marker = '<!-- preview -->';
-      await driver.comment('reader', number, marker);
-      const longest = marker.padEnd(forge.commentLimit, 'x');
-      for (const body of [`${marker} first`, longest]) {
-        await ensureComment(forge, number, await forge.listComments(number), marker, body);
-      }
-      await expect(forge.writeComment(number, `${longest}x`)).rejects.toBeInstanceOf(ForgeError);
-      await expect(forge.writeComment(99_999, 'lost')).rejects.toMatchObject({ name: 'ForgeError' });
-      expect(await forge.listComments(number)).toMatchObject([
-        { own: false, body: marker },
-        { own: true, body: longest },
-      ]);
-    });
-
-    it('lists the latest status of more than a page of contexts, and does not repeat one that was cut', async () => {
-      const { head } = await driver.openPull('writer', 'checked', 'branch');
-      expect(await forge.listStatuses(head)).toEqual([]);
-      const others = pastOnePage('ci').map((context) => ({ context, state: 'failure' as const, description: 'Red' }));
-      for (const status of others) await driver.setStatus(head, status);
-      const ours = { context: 'ours', description: 'long '.repeat(100), url: 'https://ci.example/1' };
-      const setStatus = vi.fn(forge.setStatus.bind(forge));
-      for (const state of ['pending', 'success', 'success'] as const) {
-        await ensureStatus({ listStatuses: forge.listStatuses.bind(forge), setStatus }, head, { ...ours, state });
-      }
-      expect(setStatus).toHaveBeenCalledTimes(2);
-      const listed = await forge.listStatuses(head);
-      expect(listed.filter(({ context }) => context.startsWith('ci-'))).toHaveLength(others.length);
-      expect(listed).toEqual(expect.arrayContaining(others));
-      expect(listed.filter(({ context }) => context === 'ours')).toMatchObject([{ state: 'success', url: ours.url }]);
-    });
-
     it('waits out a rate limit, and writes once', async () => {
-      const { number } = await driver.openPull('writer', 'limited', 'branch');
+      const { number } = await pullFrom('fork');
       driver.limitNextRequest();
       await forge.writeComment(number, 'once');
       driver.limitNextRequest();
