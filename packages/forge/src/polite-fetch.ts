@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UnreachableError } from '@tenantry/model';
 import { describeNetworkError, isRedirect, type Network, readBody } from '@tenantry/net';
-import { AnswerCache, type Answer } from './answer-cache.ts';
+import { LRUCache } from 'lru-cache';
 import { ForgeError } from './forge-error.ts';
 import { rateLimitWait } from './rate-limit.ts';
 
@@ -24,7 +24,16 @@ interface Outgoing {
   signal: AbortSignal;
 }
 
+/** A response that has been read whole. */
+interface Answer {
+  status: number;
+  headers: Headers;
+  body: Buffer;
+}
+
 const MIB = 1024 * 1024;
+/** Allows for a cached answer's key and headers, which also bounds the number of answers. */
+const ENTRY_OVERHEAD_BYTES = 4096;
 const RETRIES = 3;
 const MAX_REDIRECTS = 3;
 const LONGEST_PAUSE_MS = 60_000;
@@ -39,7 +48,11 @@ const REPEATABLE = ['GET', 'HEAD', 'PATCH'];
 export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
   const { network, writeGapMs = 0, deadlineMs = 30_000, largestBytes = 32 * MIB, cacheBytes = 16 * MIB } = options;
   const { origin } = new URL(options.apiUrl);
-  const cache = new AnswerCache(cacheBytes);
+  // Answers to revalidate by their ETag.
+  const cache = new LRUCache<string, Answer>({
+    maxSize: cacheBytes,
+    sizeCalculation: ({ body }) => body.length + ENTRY_OVERHEAD_BYTES,
+  });
   let limitedUntil = 0;
   let nextWriteAt = 0;
   let lastWrite: Promise<unknown> = Promise.resolve();
@@ -122,7 +135,8 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
       for (const [name, value] of answer.headers) if (!name.startsWith('content-')) headers.set(name, value);
       answer = { ...known, headers };
     }
-    cache.set(key, answer);
+    if (answer.status === 200 && answer.headers.has('etag')) cache.set(key, answer);
+    else cache.delete(key);
     return answer;
   }
 
