@@ -1,4 +1,14 @@
-import { Annotation, type Diagnostic, digestOf, memoized, type SourceLocation, type Unit } from '@tenantry/model';
+import {
+  Annotation,
+  describeLocation,
+  type Diagnostic,
+  digestOf,
+  errorAt,
+  groupBy,
+  memoized,
+  type SourceLocation,
+  type Unit,
+} from '@tenantry/model';
 import type { Definition } from './parse-file.ts';
 
 type Derived = 'id' | 'digest' | 'dependsOn' | 'suspended' | 'errors';
@@ -27,10 +37,10 @@ export function dependenciesOf({ definitions }: Draft): Map<string, () => Source
   return dependencies;
 }
 
-/** A draft that an earlier read had too gives the same object, so that what follows from it can be remembered. */
-export const finish = memoized(unitOf, (draft, dependsOn) => [draft, dependsOn.join()]);
+/** The same draft gives the same object in every read, so that later stages can remember their results by it. */
+export const unitOf = memoized(buildUnit, (draft, dependsOn) => [draft, dependsOn.join()]);
 
-function unitOf({ id, body, definitions, inputs, errors }: Draft, dependsOn: readonly string[]): Unit {
+function buildUnit({ id, body, definitions, inputs, errors }: Draft, dependsOn: readonly string[]): Unit {
   const suspended = definitions.some(
     ({ manifest }) => manifest.object.metadata.annotations?.[Annotation.suspend] === 'true',
   );
@@ -38,4 +48,15 @@ function unitOf({ id, body, definitions, inputs, errors }: Draft, dependsOn: rea
   const digest = digestOf([inputs, errors.map(({ code }) => code).sort()]);
   // With the spread first, V8 gives each object a shape of its own, and every loop over the units is slow.
   return { id, ...body, digest, dependsOn, suspended, errors };
+}
+
+/** The first draft of each id, with the errors of all of them. */
+export function distinct(drafts: readonly Draft[], code: string): Draft[] {
+  return [...groupBy(drafts, ({ id }) => id)].map(([id, [first, ...others]]) => {
+    const errors = others.flatMap((other) => {
+      const places = [first, other].map(({ body }) => describeLocation(body.source)).join(' and ');
+      return [errorAt(other.body.source, code, `${id} is defined twice, at ${places}; remove one`), ...other.errors];
+    });
+    return { ...first, errors: [...new Set([...first.errors, ...errors])] };
+  });
 }

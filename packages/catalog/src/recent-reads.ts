@@ -1,7 +1,7 @@
 /** Enough for a branch and a few pull requests to take turns. */
 const READS_KEPT = 4;
 
-/** Keeps only what the last few reads used. It also finds what `lender` keeps, and has no say in that. */
+/** Keeps only what the last few reads used. It also finds what `lender` keeps, without making the lender keep it longer. */
 export class RecentReads<Value> {
   readonly #entries = new Map<string, { value: Value; usedAt: number }>();
   #reads = 0;
@@ -10,7 +10,7 @@ export class RecentReads<Value> {
 
   get(key: string): Value | undefined {
     const own = this.#entries.get(key);
-    // The lender's comes first, so that both go on with one object, and share all that is remembered of it.
+    // The lender's comes first: later stages remember results by object, so both should use the same one.
     const entry = (this.lender && this.lender.#entries.get(key)) ?? own;
     if (!entry) return undefined;
     if (entry === own) own.usedAt = this.#reads;

@@ -84,7 +84,10 @@ export class Contents {
     });
   }
 
-  /** The files at which an analysis stopped or could not start, and those without manifests that they name in turn. */
+  /**
+   * The files whose references we could not follow: those at which an analysis stopped or could not start, and the
+   * files without manifests that those mention. `cause` is the file to fix.
+   */
   async #unexplored(): Promise<{ file: string; text: string; cause: string }[]> {
     const found = [...this.#found.values()];
     const unread = found.filter(({ unreadable, text }) => unreadable && text !== undefined).map(({ path }) => path);

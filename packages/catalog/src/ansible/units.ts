@@ -1,10 +1,9 @@
 import { draftAnsibleEE } from '../ansibleee/draft.ts';
 import type { FoundFile } from '../discover.ts';
-import type { Draft } from '../draft.ts';
+import { distinct, type Draft } from '../draft.ts';
 import { draftPlay } from '../play/draft.ts';
 import { draftWatch } from '../watch/draft.ts';
 import type { Contents } from './contents.ts';
-import { distinct } from './distinct.ts';
 
 export async function draftAnsibleUnits(files: readonly FoundFile[], contents: Contents): Promise<Draft[]> {
   const definitions = files.flatMap((file) => file.definitions);

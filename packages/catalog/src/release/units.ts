@@ -8,10 +8,9 @@ import {
   isJsonObject,
   textAt,
 } from '@tenantry/model';
-import { distinct } from '../ansible/distinct.ts';
 import { isDnsName } from '../ansible/names.ts';
 import type { FoundFile } from '../discover.ts';
-import type { Draft } from '../draft.ts';
+import { distinct, type Draft } from '../draft.ts';
 import type { Definition } from '../parse-file.ts';
 import { SOURCE_READERS } from './readers.ts';
 import { placeOf, type SourceReading, type SourceRequest } from './source-reader.ts';

@@ -28,7 +28,8 @@ export async function readTeamBounds(layout: Layout, root: string, load: Load): 
   // A settings file that a team wrote must not take a directory from anyone.
   const trusted = claims.filter(({ home }) => !claims.some(({ teams }) => isWithin(home, teams)));
   const errors = typeof own === 'object' ? [own] : [];
-  // Nothing tells which of two that claim each other a team wrote, and to believe neither would unconfine its files.
+  // Two settings files can each lie in the other's teams' directory. We cannot tell which of them a team wrote, and
+  // ignoring both would read that team's files as the platform's, so it is an error.
   const doubtful = claims.filter(
     ({ home }) => !trusted.some((claim) => claim.home === home || isWithin(home, claim.teams)),
   );

@@ -1,6 +1,6 @@
 import { describeLocation, type Diagnostic, errorAt, type Unit } from '@tenantry/model';
-import { linkUnits } from '../dependencies.ts';
 import type { Draft } from '../draft.ts';
+import { linkUnits } from '../link-units.ts';
 
 /** A team's units, beside the platform's. They can wait for those, and never change them. */
 export function linkTeamUnits(

@@ -1,5 +1,5 @@
 import { type Diagnostic, didYouMean, errorAt, type Unit } from '@tenantry/model';
-import { dependenciesOf, type Draft, finish } from './draft.ts';
+import { dependenciesOf, type Draft, unitOf } from './draft.ts';
 
 const LONGEST_SHOWN_CYCLE = 12;
 
@@ -34,7 +34,7 @@ export function linkUnits(drafts: readonly Draft[], { hasTeams, linked = new Map
       }
     }
     const dependsOn = [...wanted.keys()].filter((id) => ids.has(id) || linked.has(id)).sort();
-    return finish(
+    return unitOf(
       errors.length > 0 ? { ...draft, errors: [...draft.errors, ...errors] } : draft,
       cycle ? [] : dependsOn,
     );
