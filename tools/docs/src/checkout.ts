@@ -1,0 +1,39 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type Page, parsePage } from './page.ts';
+
+export const CHECKOUT = fileURLToPath(new URL('../../..', import.meta.url));
+
+export function readCheckout(path: string): string {
+  return readFileSync(join(CHECKOUT, path), 'utf8');
+}
+
+export function readPage(path: string): Page {
+  return parsePage(path, readCheckout(path));
+}
+
+/** The README, and then the pages under docs/. */
+export function readManual(): Page[] {
+  const names = readdirSync(join(CHECKOUT, 'docs')).filter((name) => name.endsWith('.md'));
+  return ['README.md', ...names.map((name) => `docs/${name}`)].map(readPage);
+}
+
+/** The product's TypeScript by path, without its tests. */
+export function readSources(): Map<string, string> {
+  const directories = ['apps', 'packages'].flatMap((group) =>
+    readdirSync(join(CHECKOUT, group)).map((name) => `${group}/${name}/src`),
+  );
+  return readFiles(directories, /(?<!\.test|\/testing\/.*)\.ts$/);
+}
+
+export function readManifests(): Map<string, string> {
+  return readFiles(['manifests'], /\.yaml$/);
+}
+
+function readFiles(directories: readonly string[], pattern: RegExp): Map<string, string> {
+  const paths = directories.flatMap((directory) =>
+    readdirSync(join(CHECKOUT, directory), { recursive: true, encoding: 'utf8' }).map((name) => `${directory}/${name}`),
+  );
+  return new Map(paths.filter((path) => pattern.test(path)).map((path) => [path, readCheckout(path)]));
+}

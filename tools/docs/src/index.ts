@@ -1,0 +1,2 @@
+export { readPage } from './checkout.ts';
+export { stepsOf } from './shell.ts';
