@@ -24,6 +24,10 @@ export function Units({ fleet: { units, revision }, filter, onFilter, lastUnit }
     if (section.current && section.current.getBoundingClientRect().top < 0) section.current.scrollIntoView();
     onFilter({ ...filter, ...change });
   }
+  function clear(): void {
+    onFilter({ query: '' });
+    section.current?.querySelector('input')?.focus();
+  }
 
   return (
     <section ref={section} className="card units" aria-label="Units">
@@ -60,7 +64,7 @@ export function Units({ fleet: { units, revision }, filter, onFilter, lastUnit }
       )}
       {units.length > 0 && matching.length === 0 && (
         <Notice icon="search" title="No unit matches">
-          <button type="button" className="button" onClick={() => onFilter({ query: '' })}>
+          <button type="button" className="button" onClick={clear}>
             Clear the filters
           </button>
         </Notice>

@@ -41,7 +41,7 @@ export function SignIn({ onSignIn }: { onSignIn: () => void }): ReactNode {
         onChange={(event) => setToken(event.target.value)}
       />
       <p id="token-help" className="muted">
-        The value of <code>TENANTRY_DASHBOARD_TOKEN</code> on this service.
+        The value of <code>TENANTRY_DASHBOARD_TOKEN</code>.
       </p>
       {problem && <Callout tone="bad" role="alert" title={problem} />}
       <button type="submit" className="button primary">
