@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { API_PATHS, pullPath, unitPath } from '@tenantry/api';
 import { eventually, startSandbox } from '@tenantry/sandbox';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
@@ -10,6 +11,7 @@ import { createAgeKey, createCanaries, namesFoundIn, release, soundFiles, troubl
 import { createPeople, createReviewedProject } from './testing/pulls.ts';
 
 const INSTANCE = 'canaries';
+const PUBLIC_URL = 'https://example.org/tenantry';
 const READERS = {
   string: ['GET'],
   hash: ['HGETALL'],
@@ -69,6 +71,8 @@ async function startService() {
     TENANTRY_REDIS: withLogin(sandbox.redis.url, INSTANCE, canaries.redisPassword),
     TENANTRY_GIT_TOKEN: canaries.gitToken,
     TENANTRY_WEBHOOK_SECRET: canaries.webhookSecret,
+    TENANTRY_DASHBOARD_TOKEN: canaries.dashboardToken,
+    TENANTRY_PUBLIC_URL: PUBLIC_URL,
     TENANTRY_SEAL_KEY: canaries.sealKey,
     TENANTRY_AGE_KEY: canaries.ageKey,
     TENANTRY_REGISTRY_CONFIG: JSON.stringify({
@@ -91,6 +95,53 @@ async function httpReplies({ url }, { webhookSecret }) {
   return Promise.all(responses.map(async (response) => [[...response.headers], await response.text()]));
 }
 
+/** Every answer of the API to a browser that has signed in, by path, and all of them with their headers. */
+async function readDashboard({ url }, { dashboardToken: token }, pullNumber) {
+  const [bodies, all] = [{}, []];
+  async function ask(path, status, request) {
+    const response = await fetch(`${url}/${path}`, request);
+    const text = await response.text();
+    expect(response.status, text).toBe(status);
+    all.push([[...response.headers], text]);
+    if (status === 200) bodies[path] = JSON.parse(text);
+    return response;
+  }
+  const post = (body) => ({ method: 'POST', headers: { 'content-type': 'application/json' }, body });
+  await ask(API_PATHS.fleet, 401, { headers: { authorization: `Bearer ${token}?` } });
+  await ask(API_PATHS.session, 400, post(`{"token": ${token}}`));
+  const signedIn = await ask(API_PATHS.session, 204, post(JSON.stringify({ token })));
+  const browser = { headers: { cookie: signedIn.headers.get('set-cookie').split(';')[0] } };
+
+  await ask(API_PATHS.fleet, 200, browser);
+  const paths = bodies[API_PATHS.fleet].units.map(({ id }) => unitPath(id));
+  for (const path of [API_PATHS.session, ...paths, ...(pullNumber ? [pullPath(pullNumber)] : [])])
+    await ask(path, 200, browser);
+  // It stays open, so that the service has to stop in spite of it.
+  const events = await fetch(`${url}/${API_PATHS.events}`, browser);
+  all.push(Buffer.from((await events.body.getReader().read()).value).toString());
+  return { all, unit: (id) => bodies[unitPath(id)], pull: bodies[pullPath(pullNumber)] };
+}
+
+/** The search means something only if the answers hold the parts in which a secret could be. */
+function expectAllShown({ open, merged }, { pull, commits: [first, , merge] }) {
+  const shop = open.pull.preview.units.find(({ id }) => id === 'release/default/shop');
+  expect(shop.changes.flatMap(({ diff }) => diff).join('\n')).toMatch(/^\+ +password: .\*\*\*/m);
+  expect(merged.pull).toMatchObject({ number: pull.number, status: 'failure', preview: { base: first } });
+  expect(merged.unit('manifests/plain')).toMatchObject({
+    source: { url: expect.stringContaining(merge), excerpt: { lines: [expect.stringContaining('{"any":***}')] } },
+    objects: [{ name: 'db', health: 'healthy', drift: { outcome: 'healed' } }],
+    history: [
+      { state: 'Ready', revision: { commit: merge } },
+      { state: 'Ready', revision: { commit: first, subject: 'Start', url: expect.stringContaining(first) } },
+    ],
+  });
+  for (const id of ['release/default/invalid', 'manifests/rejected'])
+    expect(merged.unit(id).diagnostics[0], id).toMatchObject({ severity: 'error', excerpt: { firstLine: 1 } });
+  expect(merged.unit('release/default/fail').diagnostics[0].message).toContain('refused ***');
+  for (const id of ['play/default/succeeds', 'play/default/fails'])
+    expect(merged.unit(id).run.output.join('\n')).toContain('said *** and ***');
+}
+
 async function everythingIn(redis) {
   const read = async (key) => {
     const [command, ...args] = READERS[await redis.type(key)] ?? ['TYPE'];
@@ -104,6 +155,7 @@ async function causeTrouble({ project, canaries, service }) {
   await service.synced(project.first);
   const pull = await project.propose('trouble', [troubledFiles(canaries)]);
   const preview = await pull.shows('preview', 'release/default/invalid', 'manifests/rejected', 'broken/secret.yaml');
+  const open = await readDashboard(service, canaries, pull.number);
   const merge = await pull.merge('merge');
   await service.logged({ msg: 'play ended', succeeded: true });
   await service.logged({ msg: 'play ended', succeeded: false });
@@ -114,7 +166,13 @@ async function causeTrouble({ project, canaries, service }) {
   await sandbox.cluster.request('PATCH', '/api/v1/namespaces/default/secrets/db', drift);
   await eventually(async () => expect((await live('secrets/db')).data.any).toBe(btoa(canaries.changedSecret)));
   await eventually(async () => expect(JSON.stringify(await items('/api/v1/events'))).toContain('Secret default/db'));
-  return { comments: [preview, result], pull, commits: [project.first, pull.head, merge] };
+
+  const page = `${PUBLIC_URL}/#/pulls/${pull.number}`;
+  expect(preview).toContain(`(${page})`);
+  await project.commitStatus(pull.head, 'preview', { target_url: page });
+  await project.commitStatus(merge, 'apply', { target_url: `${PUBLIC_URL}/#/?pull=${pull.number}` });
+  const dashboard = { open, merged: await readDashboard(service, canaries, pull.number) };
+  return { dashboard, comments: [preview, result], pull, commits: [project.first, pull.head, merge] };
 }
 
 /** A job that has come and gone, as MONITOR showed it being stored. */
@@ -126,7 +184,7 @@ function sentJob(commands, queue, commit) {
 }
 
 /** Plays someone who can write to Redis, and lacks the seal key. */
-async function tamperWithRedis({ project, redis, commands, service, start }) {
+async function tamperWithRedis({ project, canaries, redis, commands, service, start }) {
   const prefix = (await redis.keys('*:alive:apply'))[0].replace(':alive:apply', '');
   const [apply, report] = ['apply', 'report'].map((name) => new Queue(name, { prefix, connection: redis }));
   const pushWord = (given) =>
@@ -185,6 +243,10 @@ async function tamperWithRedis({ project, redis, commands, service, start }) {
   await service.stop();
   const restarted = await start();
   await restarted.synced(second);
+  expect(service.output()).not.toContain('left unfinished work');
+  const { all, unit } = await readDashboard(restarted, canaries);
+  expect(namesFoundIn(JSON.stringify(all), canaries)).toEqual([]);
+  expect(unit('release/default/word').history.map(({ revision }) => revision.commit)).toEqual([second, first]);
   await Promise.all([put(apply, oldApply), put(report, oldStatus)]);
   await restarted.logged({ msg: 'job ended', job: oldApply.name });
   await eventually(async () => expect(await report.getJob(oldStatus.id)).toBeUndefined());
@@ -202,7 +264,8 @@ async function tamperWithRedis({ project, redis, commands, service, start }) {
 test('R32: no secret shows anywhere, and nothing forged in Redis is applied', { timeout: 400_000 }, async () => {
   const scene = await startService();
   const { project, canaries, charts, redis, commands, service } = scene;
-  const { comments, pull, commits } = await causeTrouble(scene);
+  const { dashboard, comments, pull, commits } = await causeTrouble(scene);
+  expectAllShown(dashboard, { pull, commits });
 
   // Each place, with something harmless that must be found there.
   const places = {
@@ -212,6 +275,7 @@ test('R32: no secret shows anywhere, and nothing forged in Redis is applied', { 
     logs: [service.output(), 'said *** and ***'],
     metrics: [await service.text('/metrics'), 'tenantry_jobs_total'],
     replies: [await httpReplies(service, canaries), 'content-length'],
+    dashboard: [[dashboard.open.all, dashboard.merged.all], 'tenant/troubled'],
     events: [await items('/api/v1/events'), 'Secret default/db'],
     units: [await items('/apis/tenantry.dev/v1alpha1/units'), 'release/default/invalid'],
     instances: [await items('/apis/tenantry.dev/v1alpha1/instances'), '"revision":"'],

@@ -7,7 +7,7 @@ const PLANTED = [
   ...['secret', 'changedSecret', 'rejectedSecret', 'malformedSecret', 'driftedSecret', 'encryptedSecret'],
   ...['chartValue', 'changedChartValue', 'valueFromSecret', 'schemaValue', 'failValue', 'rejectedValue', 'tenantValue'],
   ...['playVar', 'failingPlayVar', 'playVarFromSecret', 'brokenFile', 'chartUrlPassword'],
-  ...['webhookSecret', 'sealKey', 'redisPassword', 'chartPassword'],
+  ...['webhookSecret', 'sealKey', 'redisPassword', 'chartPassword', 'dashboardToken'],
 ] as const;
 
 export type Canaries = Record<(typeof PLANTED)[number], string>;
