@@ -37,7 +37,7 @@ export function strictMap<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObjec
 export function refusedKey(reason: string): z.ZodOptional<z.ZodNever> {
   return z
     .never({ error: reason })
-    .meta({ errorMessage: `This key ${reason}`, doNotSuggest: true })
+    .meta({ deprecationMessage: `This key ${reason}`, doNotSuggest: true })
     .optional();
 }
 

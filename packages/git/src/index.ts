@@ -4,12 +4,4 @@ export { isRemoteUrl, parseRemoteUrl } from './remote-url.ts';
 export { openRepository } from './open.ts';
 export { readStaged } from './staged.ts';
 export { hasTrailer } from './trailer.ts';
-export type {
-  Author,
-  Commit,
-  HistoryOptions,
-  MergeResult,
-  Publication,
-  Repository,
-  RepositoryOptions,
-} from './types.ts';
+export type { Commit, MergeResult, Repository, RepositoryOptions } from './types.ts';

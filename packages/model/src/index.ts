@@ -9,7 +9,7 @@ export type {
   WatchSpec,
 } from './ansible.ts';
 export type { Capabilities } from './capabilities.ts';
-export type { Catalog, Instance, PruneSettings, UnreadableFile } from './catalog.ts';
+export type { Catalog, Instance, UnreadableFile } from './catalog.ts';
 export { EXACT_VERSION, isExactVersion, versionsWithin } from './chart.ts';
 export type { ChartAccess, ChartPull, ChartReference, ChartSource } from './chart.ts';
 export {
@@ -80,14 +80,7 @@ export {
   secretValuesOf,
 } from './secret-values.ts';
 export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
-export type {
-  ChartRelease,
-  ChartReleaseUnit,
-  ChartUnit,
-  ReleaseSource,
-  ReleaseUnit,
-  ValuesReference,
-} from './release.ts';
+export type { ChartReleaseUnit, ChartUnit, ReleaseSource, ReleaseUnit, ValuesReference } from './release.ts';
 export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
 export { describeSuspension, type Suspension, suspensionAmong } from './suspension.ts';
 export { isRoute, routePortOf, routeProblems } from './route.ts';

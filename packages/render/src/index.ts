@@ -4,14 +4,11 @@ export { Programs } from './programs.ts';
 export { merge } from './layers.ts';
 export { createRenderer } from './renderer.ts';
 export type {
-  FinishedRender,
   RenderBatch,
   RenderContext,
   Renderer,
-  RendererOptions,
   RenderIdentity,
   RenderOutcome,
   SourcedValues,
-  TenantAddress,
 } from './renderer-types.ts';
 export { readAgeKey } from './sops/key.ts';

@@ -1,11 +1,11 @@
 export { chatMessage, type ChatOptions } from './chat-message.ts';
-export { previewComment, type PreviewCommentOptions } from './comment/preview-comment.ts';
+export { previewComment } from './comment/preview-comment.ts';
 export { headlineOf as previewHeadline, previewVerdict } from './comment/preview-verdict.ts';
 export { type MergeResult, resultComment, resultVerdict } from './comment/result-comment.ts';
 export { formatJson, formatList, formatObjects, jsonText } from './documents.ts';
 export { fullDiff } from './full-diff.ts';
-export { createLogger, type Logger, type LoggerOptions } from './logger.ts';
-export { markdownCode, markdownTable, markdownText } from './markdown.ts';
+export { createLogger, type Logger } from './logger.ts';
+export { markdownTable, markdownText } from './markdown.ts';
 export { oneLine, printable } from './printable.ts';
 export { describeAction } from './runs.ts';
 export { isStatusFile, STATUS_README, statusPathOf } from './status-path.ts';

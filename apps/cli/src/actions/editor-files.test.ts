@@ -13,7 +13,7 @@ const EXAMPLES = join(import.meta.dirname, '../../../../examples');
 const ajv = new Ajv({
   strictTypes: false,
   code: { optimize: false },
-  keywords: ['patternErrorMessage', 'errorMessage', 'doNotSuggest'],
+  keywords: ['patternErrorMessage', 'errorMessage', 'deprecationMessage', 'doNotSuggest'],
 });
 const compiled = new Map();
 

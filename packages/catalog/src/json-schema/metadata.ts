@@ -63,7 +63,7 @@ function annotationsSchema(): JsonSchema {
     type: ['object', 'null'],
     properties: Object.fromEntries(known),
     patternProperties: {
-      [`^(?!(?:${names})$)tenantry\\.dev/`]: { not: {}, errorMessage: 'Tenantry has no such annotation.' },
+      [`^(?!(?:${names})$)tenantry\\.dev/`]: { not: {}, deprecationMessage: 'Tenantry has no such annotation.' },
     },
     additionalProperties: TEXT,
   };

@@ -168,9 +168,9 @@ test('the state is explained from the records, and nothing is written', async ()
     },
     { drift: 'report' },
   );
-  await repository.apply();
+  await repository.apply({}, { timeoutMs: 0 });
   await bench.sandbox.kubectl(['patch', 'configmap', 'edited', '-p', '{"data":{"a":"2"}}']);
-  await repository.apply({ 'data/a.yaml': null });
+  await repository.apply({ 'data/a.yaml': null }, { timeoutMs: 0 });
   await bench.withCluster((cluster) => suspendUnits(cluster, 'states', ['manifests/edited'], 'incident'));
   await repository.write({ 'edited/a.yaml': configMap('edited', { a: '3' }), 'new/a.yaml': configMap('new') });
   bench.proxy.reset();
