@@ -1,4 +1,3 @@
 export { describeNetworkError } from './describe-error.ts';
-export type { DispatcherOptions } from './dispatcher.ts';
-export { createNetwork, type Network, type NetworkOptions } from './network.ts';
+export { createNetwork, type Network } from './network.ts';
 export { isRedirect, readBody } from './response.ts';

@@ -70,7 +70,3 @@ export async function unless<T>(statuses: number[], request: Promise<T>): Promis
     throw error;
   }
 }
-
-export function encodePath(path: string): string {
-  return path.split('/').map(encodeURIComponent).join('/');
-}

@@ -4,7 +4,8 @@ import type { Tree } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { createBareRepository, createTempDirectory, createWorkingCopy } from '@tenantry/sandbox';
 import { onTestFinished } from 'vitest';
-import { openRepository, type Publication, type RepositoryOptions } from '../index.ts';
+import { openRepository, type RepositoryOptions } from '../index.ts';
+import type { Publication } from '../types.ts';
 
 export async function temporary() {
   const { path, remove } = await createTempDirectory('git');

@@ -1,6 +1,7 @@
 import { digestOf, parseJson, readYaml, stringifyJson } from '@tenantry/model';
 import type { Capabilities, JsonObject, TenantUnit, ValueLayer } from '@tenantry/model';
-import type { RenderBatch, RenderContext, Renderer, RenderOutcome, TenantAddress } from '../index.ts';
+import type { RenderBatch, RenderContext, Renderer, RenderOutcome } from '../index.ts';
+import type { TenantAddress } from '../renderer-types.ts';
 
 type Files = Record<string, string | Buffer>;
 
