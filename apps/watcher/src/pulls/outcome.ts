@@ -1,5 +1,5 @@
 import type { CommitStatus } from '@tenantry/forge';
-import { describeLocation, type Diagnostic, digestOf } from '@tenantry/model';
+import { count, describeLocation, type Diagnostic, digestOf } from '@tenantry/model';
 import { type MergeResult, oneLine, resultComment, resultVerdict } from '@tenantry/report';
 import { quoted } from './footer.ts';
 
@@ -42,7 +42,7 @@ export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[
     const lines = errors
       .slice(0, MOST_ERRORS_SHOWN)
       .map((error) => `- ${quoted(describeLocation(error))}: ${quoted(error.message)}\n`);
-    const description = `Not all is applied: ${errors.length} ${errors.length === 1 ? 'error' : 'errors'} in its files`;
+    const description = `Not all is applied: ${count(errors.length, 'error')} in its files`;
     return {
       verdict: { state: 'failure', description },
       digest,

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { messageOf, textAt, UnreachableError } from '@tenantry/model';
+import { type Environment, messageOf, textAt, UnreachableError } from '@tenantry/model';
 import type { Exec } from './kubeconfig-schema.ts';
-import type { Access, Environment } from './kubeconfig.ts';
+import type { Access } from './kubeconfig.ts';
 
 /** Long enough to log in through a browser. */
 const PLUGIN_TIMEOUT_MS = 180_000;

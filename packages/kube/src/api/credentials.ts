@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { textAt, UnreachableError, UsageError } from '@tenantry/model';
+import { type Environment, textAt, UnreachableError, UsageError } from '@tenantry/model';
 import type { Network } from '@tenantry/net';
 import { type AuthPlugin, execPlugin } from './auth-plugin.ts';
 import type { User } from './kubeconfig-schema.ts';
-import type { Access, Environment } from './kubeconfig.ts';
+import type { Access } from './kubeconfig.ts';
 
 const FRESH_MS = 60_000;
 

@@ -2,13 +2,11 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
-import { didYouMean, textAt, UnreachableError, UsageError } from '@tenantry/model';
+import { didYouMean, type Environment, textAt, UnreachableError, UsageError } from '@tenantry/model';
 import { parseDocument } from 'yaml';
 import { type Cluster, Kubeconfig, type User } from './kubeconfig-schema.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface ClusterChoice {
   kubeconfig?: string;

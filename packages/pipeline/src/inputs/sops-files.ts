@@ -4,6 +4,7 @@ import {
   errorAt,
   type Json,
   type SourceLocation,
+  startOf,
   summarize,
   valueAt,
   warningAt,
@@ -76,8 +77,4 @@ export function ciphertextWarnings(at: SourceLocation, subject: string, before: 
 
 function ciphertextsOf(value: Json): Map<string, Json | undefined> {
   return new Map(ciphertextPaths(value).map((path) => [path.join('.'), valueAt(value, ...path)]));
-}
-
-function startOf(file: string): SourceLocation {
-  return { file, line: 1, column: 1 };
 }

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
-import { type Diagnostic, errorAt, formatDuration, isError, warningAt } from '@tenantry/model';
+import { type Diagnostic, errorAt, formatDuration, isError, startOf, warningAt } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
 import { unconfinedErrors } from './unconfined.ts';
 
 /** Changes to `tenantry.yaml` that show in no object, and that a reviewer must not miss. */
 export function settingsDiagnostics(base: Snapshot, merged: Snapshot): Diagnostic[] {
   const [before, after] = [base.catalog.instance, merged.catalog.instance];
-  const at = { file: posix.join(merged.path, 'tenantry.yaml'), line: 1, column: 1 };
+  const at = startOf(posix.join(merged.path, 'tenantry.yaml'));
   if (!after) {
     const stop = errorAt(at, 'no-instance', 'without a valid tenantry.yaml, nothing is applied after the merge');
     return [...merged.catalog.diagnostics.filter((found) => isError(found) && found.file === at.file), stop];

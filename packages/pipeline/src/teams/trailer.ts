@@ -1,5 +1,5 @@
 import { hasTrailer, type Repository } from '@tenantry/git';
-import { type Catalog, type Diagnostic, errorAt, PRUNE_TRAILER, type Tree } from '@tenantry/model';
+import { type Catalog, type Diagnostic, errorAt, PRUNE_TRAILER, startOf, type Tree } from '@tenantry/model';
 import { type Scope, scopeOf } from './scope.ts';
 
 const COMMITS_OF_A_CHANGE = 1000;
@@ -32,7 +32,7 @@ export async function overreachingTrailers(
     const own = await scopeOfCommit(repository, oid, parents[0], base.catalog);
     if (own && [...own].every((each) => whole.has(each))) continue;
     const fault = `commit ${oid.slice(0, 7)} has the trailer "${PRUNE_TRAILER.line}" and is empty or reaches beyond this directory, so it could confirm others' removals; put the trailer on a commit that changes only this directory, or use /confirm-prune`;
-    return [errorAt({ file: home, line: 1, column: 1 }, 'team-refused', fault)];
+    return [errorAt(startOf(home), 'team-refused', fault)];
   }
   return [];
 }

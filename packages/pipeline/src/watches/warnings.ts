@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { ApiError, type Cluster, type UnitRecord } from '@tenantry/kube';
-import { type Catalog, type Diagnostic, redact, warningAt } from '@tenantry/model';
+import { type Catalog, type Diagnostic, redact, startOf, warningAt } from '@tenantry/model';
 import type { Survey } from '../survey/survey.ts';
 import { abandonedBy, describeCarriers, describeFinalizer, findCarriers, markOf } from './finalizers.ts';
 import { doomedAmong } from './retire.ts';
@@ -41,7 +41,7 @@ export async function finalizerWarnings(survey: Survey, ids: readonly string[], 
       ? describeCarriers([first, ...rest])
       : `objects may still carry ${describeFinalizer(abandoned[0])}`;
     const message = `${who}, which ${id} will no longer run, so deleting will hang; delete them first, or keep the finalizer`;
-    const source = (unit ?? old)?.source ?? { file: posix.join(path, 'tenantry.yaml'), line: 1, column: 1 };
+    const source = (unit ?? old)?.source ?? startOf(posix.join(path, 'tenantry.yaml'));
     const secrets = [...(unit?.substituted ?? []), ...(old?.substituted ?? [])];
     warnings.push(warningAt(source, 'finalizer-abandoned', redact(message, secrets)));
   }

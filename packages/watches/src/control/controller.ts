@@ -1,12 +1,12 @@
 import { ApiError, type Cluster, type Resource, type Verdict } from '@tenantry/kube';
-import { describeRef, groupKindOf, messageOf, redact } from '@tenantry/model';
+import { describeRef, type Environment, groupKindOf, messageOf, redact } from '@tenantry/model';
 import type { WatchOutcome } from '../run/task.ts';
 import { attempt, type Definition, type Runner, typeOf } from './definition.ts';
 import { Dependents } from './dependents.ts';
 import { type Cause, RunQueue } from './run-queue.ts';
 import { followKind } from './served-kind.ts';
 import { Standing } from './standing.ts';
-import { type Env, tuningOf } from './tuning.ts';
+import { tuningOf } from './tuning.ts';
 import { type Following, WatchedObjects } from './watched-objects.ts';
 
 const DEFAULT_PERIOD_MS = 10 * 3_600_000;
@@ -27,7 +27,7 @@ export interface RunReport {
 
 export interface ControllerOptions {
   cluster: Cluster;
-  env: Env;
+  env: Environment;
   run: Runner;
   /** A unit's verdict has changed. */
   onChange: (unit: string) => void;

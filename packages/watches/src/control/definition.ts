@@ -1,7 +1,15 @@
 import { packContent } from '@tenantry/ansible';
-import { messageOf, redact, type Tree, type TypeRef, type WatchedKind, type WatchUnit } from '@tenantry/model';
+import {
+  type Environment,
+  messageOf,
+  redact,
+  type Tree,
+  type TypeRef,
+  type WatchedKind,
+  type WatchUnit,
+} from '@tenantry/model';
 import type { WatchOutcome, WatchTask } from '../run/task.ts';
-import { type Env, tuningOf } from './tuning.ts';
+import { tuningOf } from './tuning.ts';
 
 /** What all runs of one version of an entry share. */
 export type Definition = Omit<WatchTask, 'object'>;
@@ -9,7 +17,7 @@ export type Definition = Omit<WatchTask, 'object'>;
 /** Runs a task, on a worker or in place. An `urgent` one was started by an event. */
 export type Runner = (task: WatchTask, options: { signal: AbortSignal; urgent: boolean }) => Promise<WatchOutcome>;
 
-export async function definitionOf(unit: WatchUnit, tree: Tree, env: Env): Promise<Definition> {
+export async function definitionOf(unit: WatchUnit, tree: Tree, env: Environment): Promise<Definition> {
   if (!unit.definition) throw new Error(`${unit.id} has errors, and cannot run`);
   const { spec, content, finalizerContent } = unit.definition;
   return {

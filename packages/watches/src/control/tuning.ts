@@ -1,12 +1,10 @@
 import { availableParallelism } from 'node:os';
-import type { WatchedKind } from '@tenantry/model';
-
-export type Env = Readonly<Record<string, string | undefined>>;
+import type { Environment, WatchedKind } from '@tenantry/model';
 
 const HIGHEST_VERBOSITY = 7;
 
 /** What the per-kind variables of the Operator SDK ask for. As there, a value that makes no sense is passed over. */
-export function tuningOf({ kind, group }: WatchedKind, env: Env): { concurrency: number; verbosity?: number } {
+export function tuningOf({ kind, group }: WatchedKind, env: Environment): { concurrency: number; verbosity?: number } {
   const suffix = `${kind}_${group}`.replaceAll('.', '_').toUpperCase();
   const concurrency = countOf(env[`MAX_CONCURRENT_RECONCILES_${suffix}`] ?? env[`WORKER_${suffix}`]) ?? 0;
   const verbosity = countOf(env[`ANSIBLE_VERBOSITY_${suffix}`]);
