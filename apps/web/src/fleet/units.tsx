@@ -1,5 +1,6 @@
 import type { Fleet } from '@tenantry/api';
 import { type ReactNode, useMemo, useRef } from 'react';
+import { Icon } from '../parts/icon.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SearchField } from '../parts/search-field.tsx';
 import { formatCount, plural } from '../parts/wording.ts';
@@ -38,19 +39,22 @@ export function Units({ fleet: { units, revision }, filter, onFilter, lastUnit }
           onChange={(text) => narrow({ query: text })}
           onLeave={() => list.current?.focusFirst()}
         />
-        <select
-          className="field"
-          aria-label="Kind"
-          value={kind ?? ''}
-          onChange={(event) => narrow({ kind: kindNamed(event.target.value) })}
-        >
-          <option value="">All kinds</option>
-          {Object.entries(KINDS).map(([name, label]) => (
-            <option key={name} value={name}>
-              {label}
-            </option>
-          ))}
-        </select>
+        <div className="select">
+          <select
+            className="field"
+            aria-label="Kind"
+            value={kind ?? ''}
+            onChange={(event) => narrow({ kind: kindNamed(event.target.value) })}
+          >
+            <option value="">All kinds</option>
+            {Object.entries(KINDS).map(([name, label]) => (
+              <option key={name} value={name}>
+                {label}
+              </option>
+            ))}
+          </select>
+          <Icon name="chevron" />
+        </div>
         <span className="tally" role="status">
           {matching.length < units.length && `${formatCount(matching.length)} of `}
           {plural(units.length, 'unit')}

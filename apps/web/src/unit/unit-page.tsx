@@ -57,14 +57,11 @@ function Facts({ unit: { source, commit, changedAt, team } }: { unit: UnitDetail
 }
 
 function Details({ unit }: { unit: UnitDetail }): ReactNode {
-  const { state, message, diagnostics, deleteAt, incomplete, run, quotas, objects, source } = unit;
-  const { tone, icon } = STATE_LOOKS[state];
-  const isToldByDiagnostic = diagnostics.some((each) => message === `${each.file}:${each.line}: ${each.message}`);
+  const { diagnostics, incomplete, run, quotas, objects, source } = unit;
   return (
     <div className="columns">
       <div className="stack">
-        {deleteAt && <Countdown deleteAt={deleteAt} isRetiring={state === 'Retiring'} />}
-        {message && !isToldByDiagnostic && <Callout tone={tone} icon={icon} title={message} />}
+        <Standing unit={unit} />
         <Diagnostics title="Problems" diagnostics={diagnostics} />
         {incomplete && (
           <Callout tone="neutral" icon="info" title="Some of the cluster was not read">
@@ -77,7 +74,7 @@ function Details({ unit }: { unit: UnitDetail }): ReactNode {
         ))}
         {(objects.length > 0 || !run) && <Objects objects={objects} />}
         {source?.excerpt && (
-          <Card title="Source" aside={<PlaceLink place={source} />}>
+          <Card title="Source" aside="Without comments, and with *** for what could be secret">
             <CodeExcerpt excerpt={source.excerpt} />
           </Card>
         )}
@@ -91,15 +88,25 @@ function Details({ unit }: { unit: UnitDetail }): ReactNode {
   );
 }
 
-function Countdown({ deleteAt, isRetiring }: { deleteAt: string; isRetiring: boolean }): ReactNode {
+/** The unit's message and the time left before a deletion, with nothing said twice. */
+function Standing({ unit: { state, message, diagnostics, deleteAt } }: { unit: UnitDetail }): ReactNode {
+  const { tone, icon } = STATE_LOOKS[state];
+  const isOfDeletion = deleteAt !== undefined && state === 'Retiring';
+  const isOfDiagnostic = diagnostics.some((each) => message === `${each.file}:${each.line}: ${each.message}`);
   return (
-    <div className="countdown">
-      <Callout tone="leaving" icon="hourglass" title={<TimeLeft until={deleteAt} parts={4} />}>
-        <p>
-          {isRetiring ? 'What it still has' : 'What it no longer wants'} is due to be deleted on {formatTime(deleteAt)}.
-          Revert the removal before then to keep the data.
-        </p>
-      </Callout>
-    </div>
+    <>
+      {message && !isOfDeletion && !isOfDiagnostic && (
+        <Callout tone={state === 'Ready' ? 'neutral' : tone} icon={icon} title={message} />
+      )}
+      {deleteAt && (
+        <div className="countdown" title={formatTime(deleteAt)}>
+          <Callout tone="leaving" icon="hourglass" title={<TimeLeft until={deleteAt} parts={4} />}>
+            <p className="message">
+              {isOfDeletion ? message : 'Then the objects that it no longer wants are deleted.'}
+            </p>
+          </Callout>
+        </div>
+      )}
+    </>
   );
 }
