@@ -54,7 +54,7 @@ function scriptProblem([program, verb, script]: readonly string[]): string | und
 
 /** A sentence may leave a command's arguments out, so only the names are checked. */
 function mentionProblem(text: string, commands: readonly Command[]): string | undefined {
-  const [, name, rest = ''] = /^tenantry ([a-z]+)([^|&;)]*)/.exec(text) ?? [];
+  const [, name, rest = ''] = /^tenantry ([a-z][a-z-]*)([^|&;)]*)/.exec(text) ?? [];
   if (name === undefined) return undefined;
   const command = commands.find((each) => each.name() === name);
   if (!command) return `there is no command ${name}`;

@@ -113,7 +113,7 @@ describe('check and render', () => {
         severity: 'error',
         code: 'unknown-flavor',
         file: 'tenants/example.yaml',
-        line: 10,
+        line: 11,
         column: 11,
         message: expect.stringContaining('"smal"'),
       },

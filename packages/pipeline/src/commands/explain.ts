@@ -73,11 +73,12 @@ async function reach(
   { catalog }: Snapshot,
   { connect }: ExplainOptions,
 ): Promise<{ live?: SurveyOptions['live']; reason?: string }> {
+  const instance = instanceOf(catalog);
   if (!connect) return { reason: 'no cluster was asked' };
-  if (!catalog.instance) return { reason: 'without a usable tenantry.yaml, the instance is not known' };
+  if (!instance) return { reason: 'tenantry.yaml has errors, so the instance is not known' };
   try {
     const cluster = await connect();
-    const view = new ClusterView(cluster, catalog.instance.name);
+    const view = new ClusterView(cluster, instance.name);
     const [apis] = await Promise.all([cluster.discovery.current(), view.load()]);
     return { live: { apis, view } };
   } catch (error) {
@@ -92,7 +93,6 @@ function requireUnit({ catalog }: Snapshot, id: string, view: ClusterView | unde
   if (known.includes(id)) return;
   const named = known.find((other) => other.endsWith(`/${id}`));
   if (named !== undefined) throw new UsageError(`there is no unit "${id}"; did you mean "${named}"?`);
-  instanceOf(catalog);
   selectionOf([id], catalog, records);
 }
 

@@ -62,7 +62,7 @@ test('lists and nulls replace, and a default comes back when a later layer undoe
 });
 
 test('what looks secret is hidden however short, in lists and in what it overrides, and nothing else is', () => {
-  const flavor = { db: { password: 'old' }, env: { name: 'API_TOKEN' }, replicas: 1 };
+  const flavor = { db: { password: 'old' }, env: { name: 'API_TOKEN' }, replicas: 1, dial: 'hunter21' };
   const tenant = {
     db: { password: 1, url: 'pg://shop:pw@db/shop' },
     env: { value: 'abc' },
@@ -71,6 +71,7 @@ test('what looks secret is hidden however short, in lists and in what it overrid
       { name: 'MODE', value: 'x' },
     ],
     note: 'made of hunter22',
+    dial: 'hunter22',
     vaulted: [{ __ansible_vault: '$ANSIBLE_VAULT' }],
   };
   const values = explain([flavor, tenant], {}, ['hunter22']);
@@ -84,8 +85,9 @@ test('what looks secret is hidden however short, in lists and in what it overrid
       { name: 'MODE', value: 'x' },
     ],
     note: 'made of ***',
+    dial: '***',
     replicas: 1,
     vaulted: ['***'],
   });
-  expect(values[0].overrides).toEqual([{ value: '***', layer: '1' }]);
+  expect(values.flatMap(({ overrides }) => overrides.map(({ value }) => value))).toEqual(['***', '***']);
 });

@@ -47,11 +47,19 @@ export function explainValues({ defaults, layers, flat }: Layers, secrets: reado
   }
 
   const stack = { defaults: bottom.values, layers: layers.map(({ values }) => values), flat };
-  return trace(stack).map(({ path, winner, losers }) => ({
-    path: all[winner]?.secret ? path.map((key) => (PLAIN_KEY.test(key) ? key : MASK)) : path,
-    ...settingOf(winner, path),
-    overrides: losers.map((loser) => settingOf(loser.index, loser.path)),
-  }));
+  return trace(stack).map(({ path, winner, losers }) => {
+    const setting = settingOf(winner, path);
+    const overrides = losers.map((loser) => ({
+      ...settingOf(loser.index, loser.path),
+      // What a secret replaces is likely one too, though nothing else tells.
+      ...(setting.value === MASK && loser.index > 0 && { value: MASK }),
+    }));
+    return {
+      path: all[winner]?.secret ? path.map((key) => (PLAIN_KEY.test(key) ? key : MASK)) : path,
+      ...setting,
+      overrides,
+    };
+  });
 }
 
 function redacted(value: Json, hide: (text: string) => string): Json {
