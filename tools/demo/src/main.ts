@@ -11,6 +11,7 @@ async function main(): Promise<void> {
   heading('Starting a Kubernetes API server, Gitea, Redis and `tenantry serve` on examples/platform');
   const stage = await setStage();
   try {
+    say(`Watch it on the dashboard: ${stage.serviceUrl}/`);
     for (const [index, scene] of [...scenes, ...pullScenes].entries()) {
       heading(`${index + 1}. ${scene.title}`);
       await scene.play(stage);
@@ -25,6 +26,7 @@ async function main(): Promise<void> {
 async function stayUp({ gitea, repository, clone, cluster, service, serviceUrl }: Stage): Promise<void> {
   heading('Everything stays up until you press Ctrl-C');
   const page = repository.url.replace(/\.git$/, '');
+  say(`Dashboard   ${serviceUrl}/`);
   say(`Repository  ${page}`);
   say(`Previews    ${page}/pulls?state=all`);
   say(`Status      ${page}/src/branch/tenantry/status/platform`);

@@ -64,7 +64,14 @@ export async function setStage(): Promise<Stage> {
   assert.equal(hook.status, 201, 'Gitea refused the webhook');
 
   const data = await createTempDirectory('demo');
-  const flags = { repo: repository.url, forge: 'gitea', listen, redis: redis.url, 'data-dir': data.path };
+  const flags = {
+    repo: repository.url,
+    forge: 'gitea',
+    listen,
+    'public-url': serviceUrl,
+    redis: redis.url,
+    'data-dir': data.path,
+  };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value]);
   const service = startProcess(process.execPath, [BUNDLE, 'serve', ...args, '--log-format', 'text'], {
     env: {
