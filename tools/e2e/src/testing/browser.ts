@@ -1,13 +1,16 @@
-import { toolPath } from '@tenantry/toolchain';
+import { ensureChromium } from '@tenantry/toolchain';
 import axe from 'axe-core';
 import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 
 const PATIENCE = { timeout: 60_000, interval: 200 };
 
-export function launchChromium(): Promise<Browser> {
+export async function launchChromium(): Promise<Browser> {
   const quiet = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--no-first-run'];
-  return chromium.launch({ executablePath: toolPath('chromium'), args: ['--disable-gpu', '--disable-quic', ...quiet] });
+  return chromium.launch({
+    executablePath: await ensureChromium(),
+    args: ['--disable-gpu', '--disable-quic', ...quiet],
+  });
 }
 
 /** A page that ends with the test. `errors` gets what it throws, and what the console reports, such as a policy's. */
