@@ -107,13 +107,14 @@ function problemsOf(id: string, survey: Survey): Diagnostic[] {
     ...(unit?.type === 'tenant' ? unit.layers : unit && isChartRelease(unit) ? unit.from.layers : []).map((layer) =>
       layer.locate([]),
     ),
-    // No unit is removed while a file cannot be read.
-    ...(unit ? [] : catalog.unreadable),
   ];
   const files = new Set(sources.map(({ file }) => file));
   const isOfSettings = ({ file }: Diagnostic): boolean => !catalog.instance && /(?:^|\/)tenantry\.yaml$/.test(file);
   const near = diagnosticsOf(survey, (other) => other === id).filter(
     (each) => files.has(each.file) || isOfSettings(each),
   );
-  return tidy([...near, ...(surveyed?.unit.errors ?? []), ...(surveyed?.diagnostics ?? [])]);
+  // Such a file holds up every removal, and may define the flavor or dependency that an error says is missing.
+  const unreadable = new Set(unit?.errors.length === 0 ? [] : catalog.unreadable.map(({ file }) => file));
+  const causes = catalog.diagnostics.filter((each) => isError(each) && unreadable.has(each.file));
+  return tidy([...near, ...causes, ...(surveyed?.unit.errors ?? []), ...(surveyed?.diagnostics ?? [])]);
 }

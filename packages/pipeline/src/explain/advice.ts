@@ -9,14 +9,16 @@ import {
   shellWord,
 } from '@tenantry/model';
 
+const MOST_PLACES = 3;
+
 /** What to do about a unit, the most pressing first. */
 export function adviceOn(facts: Omit<Explanation, 'next'>, record: UnitRecord | undefined): string[] {
   const { id, cluster, suspension, retiring } = facts;
-  const error = facts.diagnostics.find(isError);
+  const errors = facts.diagnostics.filter(isError);
   const awaited = facts.waitsFor.at(-1);
   const isUnconfirmed = record?.awaitingConfirmation === true || record?.outcome.unconfirmed === true;
   const causes = [
-    error && `Fix ${describeLocation(error)}.`,
+    errors.length > 0 && `Fix ${[...new Set(errors.map(describeLocation))].slice(0, MOST_PLACES).join(', ')}.`,
     suspension && `End the suspension: tenantry resume ${suspension.unit === undefined ? '--all' : shellWord(id)}`,
     facts.suspendedInGit && `Remove the annotation ${Annotation.suspend} to end the suspension.`,
     awaited && `See to what it waits for: tenantry explain ${shellWord(awaited.id)}`,

@@ -85,6 +85,11 @@ test('a tenant has the values that Helm sees, each with its line and what it ove
     .filter(({ value }) => value !== null)
     .map(({ path, value }) => path.reduceRight((inner, key) => ({ [key]: inner }), value));
   expect(told.reduce(merge, {})).toEqual(JSON.parse(objects.find(({ kind }) => kind === 'ConfigMap').data.values));
+
+  await repository.write({ 'flavor.yaml': 'kind: [' });
+  const { diagnostics, next } = await offline(repository, 'tenant/shop');
+  expect(diagnostics.map(({ code }) => code)).toEqual(['yaml-syntax', 'unknown-flavor']);
+  expect(next).toEqual(['Fix flavor.yaml:1, tenant.yaml:5.']);
 });
 
 test('parameters and variables have their sources, and a mistyped id gets advice', async () => {
