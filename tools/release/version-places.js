@@ -3,8 +3,11 @@ import { join } from 'node:path';
 
 const VERSION = String.raw`\d+\.\d+\.\d+(?:-(?:[\w-]|\.(?!tgz\b)(?=\w))+)?`;
 const IN_CHART = new RegExp(`(?<=^version: )${VERSION}`, 'gm');
-/** `tenantry:X`, `tenantry@X`, `tenantry-X.tgz` and `tenantry.git#vX`. */
-const AFTER_NAME = new RegExp(String.raw`(?<=\btenantry(?:[:@-]|\.git#v))${VERSION}`, 'g');
+/** `tenantry:X`, `tenantry@X`, `tenantry-X.tgz`, `tenantry.git#vX`, and pre-commit's `rev: vX` below the repository. */
+const AFTER_NAME = new RegExp(
+  String.raw`(?<=\btenantry(?:[:@-]|\.git#v|(?:\.git)?(?: +#.*)?\s+rev: v))${VERSION}`,
+  'g',
+);
 
 /** The files that may name Tenantry's version, besides npm's own two, each with the pattern that finds it. */
 export function placesIn(root) {
