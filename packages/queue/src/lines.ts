@@ -2,10 +2,7 @@ import { Queue } from 'bullmq';
 import type { Broker } from './broker.ts';
 import { type Line, nameOfLine, type QueueName } from './job.ts';
 
-export interface Depth {
-  waiting: number;
-  active: number;
-}
+export type Depth = Record<'waiting' | 'active', number>;
 
 /** The BullMQ queue behind each line, opened when it is first used. */
 export class Lines {
