@@ -1,7 +1,5 @@
 import { UNIT_STATES, type UnitResult } from '@tenantry/model';
 
-export { clip, count } from '@tenantry/model';
-
 /** `2 created, 1 deleted`, without what counts zero. */
 export function tally(amounts: readonly (readonly [label: string, amount: number])[]): string {
   const present = amounts.filter(([, amount]) => amount > 0);

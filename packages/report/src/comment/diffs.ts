@@ -1,8 +1,7 @@
-import { describeRef } from '@tenantry/model';
+import { clip, count, describeRef } from '@tenantry/model';
 import { markdownDetails, markdownDiff } from '../markdown.ts';
 import { printable } from '../printable.ts';
 import { verbOf } from '../verbs.ts';
-import { clip, count } from '../wording.ts';
 import { yamlDiff } from '../yaml-diff.ts';
 import type { Entry } from './entries.ts';
 import { generalized, type Group, unitsOf } from './fold.ts';

@@ -1,5 +1,5 @@
+import { count } from '@tenantry/model';
 import { markdownDetails } from '../markdown.ts';
-import { count } from '../wording.ts';
 
 /** Whole lines of Markdown, or a function that makes them fit a number of bytes if it can. */
 export type Item = string | ((room: number) => { text: string; whole: boolean } | undefined);

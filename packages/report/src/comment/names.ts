@@ -1,6 +1,6 @@
-import { type ObjectRef, tenantNameOf, type UnitResult } from '@tenantry/model';
+import { clip, count, type ObjectRef, tenantNameOf, type UnitResult } from '@tenantry/model';
 import { markdownCode, markdownText } from '../markdown.ts';
-import { clip, count, someOf } from '../wording.ts';
+import { someOf } from '../wording.ts';
 import { generalized, type Group, type OfUnit } from './fold.ts';
 
 const MOST_NAMED = 3;

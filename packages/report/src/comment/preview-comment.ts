@@ -1,7 +1,7 @@
-import type { Preview, UnitResult } from '@tenantry/model';
+import { clip, type Preview, type UnitResult } from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
 import { describeAction } from '../runs.ts';
-import { clip, shortRevision } from '../wording.ts';
+import { shortRevision } from '../wording.ts';
 import { foldChanges } from './changes.ts';
 import { deletionBlocks } from './deletions.ts';
 import { diffBlock } from './diffs.ts';

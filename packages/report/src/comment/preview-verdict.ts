@@ -1,7 +1,7 @@
-import { isError, type Preview } from '@tenantry/model';
+import { clip, count, isError, type Preview } from '@tenantry/model';
 import { describeAction, tallyActions } from '../runs.ts';
 import { tallyChanges } from '../verbs.ts';
-import { clip, count, tallyStates } from '../wording.ts';
+import { tallyStates } from '../wording.ts';
 import { countUnits, isTroubled } from './names.ts';
 
 export const LONGEST_STATUS = 140;

@@ -1,4 +1,5 @@
 import {
+  clip,
   describeLocation,
   type Diagnostic,
   groupBy,
@@ -10,7 +11,6 @@ import {
   type UnitResult,
 } from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
-import { clip } from '../wording.ts';
 import { fold, generalized, unitsOf } from './fold.ts';
 import { isTroubled, name, prose, subjectOf } from './names.ts';
 

@@ -1,6 +1,6 @@
-import type { UnitResult, UnitState } from '@tenantry/model';
+import { clip, type UnitResult, type UnitState } from '@tenantry/model';
 import { tallyChanges } from '../verbs.ts';
-import { clip, shortRevision, tallyStates } from '../wording.ts';
+import { shortRevision, tallyStates } from '../wording.ts';
 import { layOut } from './layout.ts';
 import { isTroubled, name } from './names.ts';
 import { LONGEST_STATUS } from './preview-verdict.ts';

@@ -1,4 +1,5 @@
 import {
+  clip,
   describeRef,
   describeSuspension,
   type ExplainedValue,
@@ -10,7 +11,7 @@ import {
   type UnitStanding,
 } from '@tenantry/model';
 import { oneLine } from '../printable.ts';
-import { clip, shortRevision, someOf } from '../wording.ts';
+import { shortRevision, someOf } from '../wording.ts';
 import type { Colors } from './colors.ts';
 import { formatDiagnostics } from './diagnostics.ts';
 import { describeOutcome } from './drift.ts';
