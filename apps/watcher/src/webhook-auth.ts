@@ -1,6 +1,7 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ForgeName } from '@tenantry/forge';
+import { isSameSecret } from './same-secret.ts';
 
 /** One way in which a delivery claims to know the secret. It is fed the body in pieces, and keeps none. */
 export interface Proof {
@@ -30,11 +31,11 @@ export function proofsOf(headers: IncomingHttpHeaders, secret: string, forge: Fo
 function hexSignature(given: string | string[] | undefined, prefix: string, secret: string): Proof | undefined {
   if (typeof given !== 'string') return undefined;
   const hmac = createHmac('sha256', secret);
-  return { update: (piece) => void hmac.update(piece), holds: () => matches(given, prefix + hmac.digest('hex')) };
+  return { update: (piece) => void hmac.update(piece), holds: () => isSameSecret(given, prefix + hmac.digest('hex')) };
 }
 
 function token({ 'x-gitlab-token': given }: IncomingHttpHeaders, secret: string): Proof | undefined {
-  return typeof given === 'string' && matches(given, secret)
+  return typeof given === 'string' && isSameSecret(given, secret)
     ? { update: () => undefined, holds: () => true }
     : undefined;
 }
@@ -50,13 +51,7 @@ function standardSignature(headers: IncomingHttpHeaders, secret: string): Proof 
     update: (piece) => void hmac.update(piece),
     holds() {
       const expected = `v1,${hmac.digest('base64')}`;
-      return signatures.split(' ', 10).some((signature) => matches(signature, expected));
+      return signatures.split(' ', 10).some((signature) => isSameSecret(signature, expected));
     },
   };
-}
-
-/** Compares hashes, so that the time taken shows neither content nor length. */
-function matches(given: string, expected: string): boolean {
-  const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(hash(given), hash(expected));
 }

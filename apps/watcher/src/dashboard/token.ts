@@ -1,5 +1,6 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { UsageError } from '@tenantry/model';
+import { isSameSecret } from '../same-secret.ts';
 
 const SHORTEST_TOKEN = 16;
 const COOKIE = 'tenantry_session';
@@ -24,7 +25,7 @@ export class DashboardToken {
   }
 
   matches(text: string): boolean {
-    return isSame(text, this.#token);
+    return isSameSecret(text, this.#token);
   }
 
   /** For `Set-Cookie`. */
@@ -38,17 +39,11 @@ export class DashboardToken {
     return cookies.split(/; */).some((cookie) => {
       const session = cookie.startsWith(`${COOKIE}=`) ? cookie.slice(COOKIE.length + 1) : '';
       const [end = ''] = session.split('.', 1);
-      return Number(end) * 1000 > Date.now() && isSame(session, this.#sessionUntil(end));
+      return Number(end) * 1000 > Date.now() && isSameSecret(session, this.#sessionUntil(end));
     });
   }
 
   #sessionUntil(end: string): string {
     return `${end}.${createHmac('sha256', this.#token).update(`session until ${end}`).digest('base64url')}`;
   }
-}
-
-/** Digests have one length, so the time tells nothing of the expected text's either. */
-function isSame(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
 }
