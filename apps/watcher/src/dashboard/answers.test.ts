@@ -22,9 +22,16 @@ function follow(overview, units, { files = {}, diagnostics = [], revision = COMM
   );
 }
 
-function useFakeTimers() {
-  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+function useFakeTimers(toFake = ['setInterval', 'clearInterval']) {
+  vi.useFakeTimers({ toFake });
   onTestFinished(() => void vi.useRealTimers());
+}
+
+/** So that no patience runs out and no reading goes stale, however slow the machine is. */
+function stopTime() {
+  useFakeTimers(['setTimeout', 'clearTimeout']);
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  onTestFinished(() => clock.mockRestore());
 }
 
 test('the fleet has small rows, no credentials, and a tag that changes only with it', async () => {
@@ -66,6 +73,7 @@ test('the fleet has small rows, no credentials, and a tag that changes only with
 
 test('a unit has its source, errors, live health, quota, history and dependencies', async () => {
   const { json, records, notes, objects, overview, get } = await startDashboard();
+  stopTime();
   const id = 'manifests/.';
   const inventory = [
     entry('ResourceQuota', 'quota'),
@@ -75,10 +83,10 @@ test('a unit has its source, errors, live health, quota, history and dependencie
     entry('Secret', 'unwritten', { uid: undefined }),
   ];
   const history = [{ revision: COMMIT, state: 'Failed', at: 'then', message: 'why' }];
-  records.set(id, recordOf(id, { inventory, history }));
+  records.set(id, recordOf(id, { inventory, history, digest: 'applied' }));
   const error = { ...at(3), severity: 'error', code: 'bad', message: 'bad' };
   const warnings = [2, 5].map((line) => ({ ...at(line), severity: 'warning', code: 'odd', message: 'odd' }));
-  notes.set(id, { revision: COMMIT, diagnostics: [error], secrets: ['hunter2'] });
+  notes.set(id, { digest: 'applied', revision: COMMIT, diagnostics: [error], secrets: ['hunter2'] });
   const files = { 'a.yaml': 'apiVersion: v1\nkind: ConfigMap\ndata: {a: b}\n---\nkind: Other\n' };
   const units = [
     { id, dependsOn: ['tenant/none'] },
@@ -112,8 +120,10 @@ test('a unit has its source, errors, live health, quota, history and dependencie
     ['gone', true],
   ]);
 
-  notes.set(id, { revision: COMMIT, diagnostics: [], secrets: undefined });
-  expect((await json(unitPath(id))).objects[1].message).toBe('');
+  for (const partly of [{ digest: 'applied' }, { digest: 'earlier', secrets: ['hunter1'] }]) {
+    notes.set(id, { revision: COMMIT, diagnostics: [], ...partly });
+    expect((await json(unitPath(id))).objects[1].message, partly.digest).toBe('');
+  }
   expect((await json(unitPath('tenant/none'))).error).toBe('not-found');
   for (const query of ['', '?id=a&id=b']) expect((await json(API_PATHS.unit + query)).error).toBe('bad-request');
 });
@@ -124,6 +134,7 @@ test('however many look, the cluster gets few reads, and its faults cost only th
   inventory.push(entry('ResourceQuota', 'last'));
   const ids = Array.from({ length: 8 }, (_, index) => `manifests/${index}`);
   for (const id of ids) records.set(id, recordOf(id, { inventory }));
+  stopTime();
   let fail;
   get.mockReturnValue(new Promise((_, reject) => (fail = reject)));
 
@@ -135,6 +146,17 @@ test('however many look, the cluster gets few reads, and its faults cost only th
   expect(get).toHaveBeenCalledTimes(500);
   expect(first.incomplete).toBe('only 100 objects were read');
   expect(new Set(first.objects.map(({ health }) => health))).toEqual(new Set(['unknown']));
+});
+
+test('a cluster that never answers costs a page five seconds and its health', async () => {
+  const { json, records, get } = await startDashboard();
+  stopTime();
+  records.set('tenant/a', recordOf('tenant/a', { inventory: [entry('ConfigMap', 'a')] }));
+  get.mockImplementation(() => new Promise(() => vi.advanceTimersByTime(5000)));
+  expect(await json(unitPath('tenant/a'))).toMatchObject({
+    incomplete: 'the cluster has not answered within 5 seconds',
+    objects: [{ health: 'unknown' }],
+  });
 });
 
 test('a diff is whole where its comment is cut and links to it, and is masked as that is', async () => {

@@ -36,8 +36,10 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   if (!unit)
     throw new Refusal('not-found', 'there is no such unit; it may have been removed, or be of another instance');
   const { definition, record } = unit;
-  const known = overview.options.reconciler.notes.get(id)?.secrets;
-  const secrets = [...(known ?? []), ...secretsWrittenIn(definition)];
+  const notes = overview.options.reconciler.notes.get(id);
+  const secrets = [...(notes?.secrets ?? []), ...secretsWrittenIn(definition)];
+  // Notes are taken when a pass ends. Until then, and while the unit is held back, the cluster has another version.
+  const areAllKnown = notes?.secrets !== undefined && notes.digest === record?.digest;
   const snapshot = overview.followed;
 
   const [written, seen, history] = await Promise.all([
@@ -52,7 +54,7 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   return {
     ...summaryOf(unit, overview.view.suspensions),
     ...(written ?? { diagnostics: [] }),
-    ...(record && seen ? objectsOf(record, seen, known && secrets) : { objects: [], quotas: [] }),
+    ...(record && seen ? objectsOf(record, seen, areAllKnown ? secrets : undefined) : { objects: [], quotas: [] }),
     history,
     run: record && runOf(record, links),
     dependsOn: dependenciesOf(unit).map((other) => dependencyOn(other, overview)),
