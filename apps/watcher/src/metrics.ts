@@ -1,6 +1,7 @@
 import { type Drift, DRIFT_OUTCOMES, isError, UNIT_STATES } from '@tenantry/model';
 import { type Caller, QUEUE_NAMES } from '@tenantry/queue';
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { outlasts } from './alarm.ts';
 import { CommitTimer } from './commit-timer.ts';
 import type { Pass } from './sync-loop.ts';
 
@@ -8,11 +9,20 @@ const ERROR_SOURCES = ['git', 'repository', 'sync', 'cluster', 'status', 'forge'
 const SYNC_OUTCOMES = ['finished', 'superseded'] as const;
 type ErrorSource = (typeof ERROR_SOURCES)[number];
 
+/** Well within the 10 seconds after which Prometheus gives up a scrape. */
+const WAIT_FOR_REDIS_MS = 3000;
+
 interface Description {
   name: string;
   help: string;
   labelNames: string[];
   registers: Registry[];
+}
+
+interface Depth {
+  queue: string;
+  state: string;
+  count: number;
 }
 
 export interface WatcherMetrics {
@@ -49,13 +59,10 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
   new Gauge({
     ...about('queue_jobs', 'Jobs in each queue.', 'queue', 'state'),
     async collect() {
-      // While Redis is away the depths are left out, and the other metrics still answer.
+      const depths = await depthsOf(caller);
+      // In one step, or a scrape that overlaps this one would take away what this has set.
       this.reset();
-      await Promise.allSettled(
-        QUEUE_NAMES.map(async (queue) => {
-          for (const [state, count] of Object.entries(await caller.depth(queue))) this.set({ queue, state }, count);
-        }),
-      );
+      for (const { count, ...labels } of depths) this.set(labels, count);
     },
   });
   for (const source of ERROR_SOURCES) errors.inc({ source }, 0);
@@ -84,4 +91,15 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
       for (const state of UNIT_STATES) units.set({ state }, result.units.filter((unit) => unit.state === state).length);
     },
   };
+}
+
+/** Those that Redis does not tell in time are left out, so that the other metrics still answer. */
+async function depthsOf(caller: Caller): Promise<Depth[]> {
+  const depths: Depth[] = [];
+  const asking = QUEUE_NAMES.map(async (queue) => {
+    const { waiting, active } = await caller.depth(queue);
+    depths.push({ queue, state: 'waiting', count: waiting }, { queue, state: 'active', count: active });
+  });
+  await outlasts(Promise.allSettled(asking), WAIT_FOR_REDIS_MS);
+  return depths;
 }
