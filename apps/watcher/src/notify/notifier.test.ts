@@ -156,3 +156,12 @@ test('it goes through the proxy', async () => {
   pass(failing('a'));
   await until(() => expect(requests[0]?.path).toBe('http://chat.test/hooks/abc'));
 });
+
+test('a message that cannot be made ends neither the process nor later messages', async () => {
+  const { pass, received, messages, log } = await setUp();
+  pass(failing('half a character in a link: \ud800'));
+  await until(() => expect(log()).toContain('cannot make a notification'));
+  pass(failing('a'));
+  await received(1);
+  expect(messages[0]).toContain('1 unit failed:\n• `a`');
+});

@@ -1,6 +1,6 @@
 import { pageUrl } from '@tenantry/api';
 import { backoffMs } from '@tenantry/kube';
-import { formatDuration, redactor, type Result, type UnitResult } from '@tenantry/model';
+import { formatDuration, messageOf, redactor, type Result, type UnitResult } from '@tenantry/model';
 import { chatMessage, type ChatOptions } from '@tenantry/report';
 import type { Problems, ServiceContext } from '@tenantry/service';
 import { Counter } from 'prom-client';
@@ -108,8 +108,15 @@ export class Notifier {
     for (;;) {
       await pause(this.timing.tickMs, signal);
       if (signal.aborted) break;
-      this.#lookAt(standing);
-      if (performance.now() >= this.#notBefore) await this.#tell(url, { last: false });
+      try {
+        this.#lookAt(standing);
+        if (performance.now() >= this.#notBefore) await this.#tell(url, { last: false });
+      } catch (error) {
+        // Nobody waits for this loop, so its rejection would end the process.
+        this.#outcomes.inc({ outcome: 'dropped' });
+        this.service.log.error({ error: messageOf(error) }, 'cannot make a notification');
+        await pause(this.timing.gapMs, signal);
+      }
     }
     // The next leader will take the records as told.
     if (performance.now() >= this.#askedToWaitUntil) await this.#tell(url, { last: true });
