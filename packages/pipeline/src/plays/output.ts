@@ -11,6 +11,8 @@ export class OutputTail {
   #dropped = 0;
 
   add(line: string): void {
+    // It would count for nothing, so there could be any number.
+    if (line === '') return;
     const short = clip(line, LONGEST_LINE);
     this.#lines.push(short);
     this.#characters += short.length;
