@@ -1,5 +1,5 @@
 import { count } from '@tenantry/model';
-import { type Colors, colorsFor, oneLine, printable } from '@tenantry/report';
+import { type Colors, colorsFor, jsonText, oneLine } from '@tenantry/report';
 import type { Check } from '../doctor/check.ts';
 import { examine } from '../doctor/examine.ts';
 import type { DoctorFlags } from '../doctor/visit.ts';
@@ -12,9 +12,7 @@ const STATUS_WIDTH = 'warning  '.length;
 export async function doctor(flags: DoctorFlags): Promise<never> {
   const checks = await withScope((scope) => examine(flags, process.env, scope));
   const text =
-    flags.output === 'json'
-      ? `${printable(JSON.stringify({ checks }, undefined, 2))}\n`
-      : formatChecks(checks, colorsFor(process.stdout, process.env));
+    flags.output === 'json' ? jsonText({ checks }) : formatChecks(checks, colorsFor(process.stdout, process.env));
   await new Promise((resolve) => process.stdout.write(text, resolve));
   // What a check has given up waiting for would keep the process alive.
   process.exit(exitCodeOf(checks));

@@ -42,7 +42,7 @@ export function createChecker(timeoutMs: number, stopping: AbortSignal, hide: (t
     });
     try {
       const verdict = await Promise.race([work(AbortSignal.any([deadline.signal, stopping])), timeUp]);
-      return { name, ...verdict, message: hide(verdict.message) };
+      return { name, ...verdict, message: hide(verdict.message), fix: verdict.fix && hide(verdict.fix) };
     } catch (error) {
       if (error instanceof Skipped) return { name, status: 'skipped', message: error.message };
       return { name, ...failureOf(hide(messageOf(error)), fix) };
