@@ -83,9 +83,10 @@ const OPENERS: Record<QueueName, Opener> = {
 
 export function workerRole(options: WorkerOptions): Role {
   return async (service) => {
-    const { broker, env, network, dataDir, log, metrics, onStop } = service;
+    const { broker, env, network, dataDir, log, metrics, secrets, onStop } = service;
     const settings = {
       env,
+      secrets,
       childEnv: network.childEnv,
       concurrency: options.ansibleConcurrency,
       cacheDir: join(dataDir, 'ansible'),

@@ -82,8 +82,10 @@ export function createAnsible(options: AnsibleOptions): Ansible {
         throw error;
       }
     },
-    run: (request, { signal, onLine } = {}) =>
-      schedule({ ...request, signal }, (job) => runPlaybook(job, request, onLine)),
+    run(request, { signal, onLine } = {}) {
+      const secrets = [...request.secrets, ...(options.secrets ?? [])];
+      return schedule({ ...request, signal }, (job) => runPlaybook(job, { ...request, secrets }, onLine));
+    },
     async check(content, { lint }) {
       try {
         return { problems: await schedule({ content, timeoutMs: CHECK_TIMEOUT_MS }, (job) => checkContent(job, lint)) };

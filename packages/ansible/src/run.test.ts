@@ -14,6 +14,7 @@ const { ansible, dir, leftovers } = await useAnsible({
     ANSIBLE_STDOUT_CALLBACK: 'minimal',
   },
   childEnv: { HTTPS_PROXY: 'http://127.0.0.1:1' },
+  secrets: ['the-seal-key'],
 });
 const run = (files, rest = {}, options = {}) => ansible.run(requestOf(contentOf(files), rest), options);
 
@@ -101,7 +102,7 @@ test('failures name their task, host and line, and hold no secret; ignored and r
   loop: [unlisted-secret]
   no_log: true
   when: inventory_hostname == 'quiet'
-- name: Leak {{ password }}
+- name: Leak {{ password }} the-seal-key
   shell: echo {{ password }} {{ password | b64encode }} {{ 'x' * 2000 }} >&2; exit 3
 `;
   const local = 'ansible_connection=local ansible_python_interpreter="{{ ansible_playbook_python }}"';
@@ -119,7 +120,7 @@ test('failures name their task, host and line, and hold no secret; ignored and r
     { task: 'broken : Loop', host: 'loop', message: '(item a) no a; (item c) no c', source: at(1) },
     { task: 'broken : Quiet', host: 'quiet', message: 'the output is hidden by no_log', source: at(5) },
     {
-      task: 'broken : Leak ***',
+      task: 'broken : Leak *** ***',
       host: 'leak',
       message: expect.stringMatching(/ \*\*\* \*\*\*=* x{99,500}…$/),
       source: at(10),

@@ -23,6 +23,8 @@ export interface AnsibleOptions {
   concurrency?: number;
   /** Where installed requirements are kept. Without it, they last until `close`. */
   cacheDir?: string;
+  /** Masked in every run: a play can read this process's files. */
+  secrets?: readonly string[];
   /** Proxy and CA variables. */
   childEnv?: Readonly<Record<string, string>>;
 }

@@ -10,10 +10,11 @@ import { createWatcher } from '@tenantry/watcher';
 import { workerRole } from '@tenantry/worker';
 import { defaultDataDirectory } from '../data-directory.ts';
 import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
-import { readNotifyUrl, secretsOfNotifyUrl } from '../notify-url.ts';
+import { readNotifyUrl } from '../notify-url.ts';
 import type { ClusterOptions } from '../options.ts';
+import { ownSecrets } from '../own-secrets.ts';
 import { parseQueues } from '../queues.ts';
-import { passwordOf, readSecret } from '../secrets.ts';
+import { readSecret } from '../secrets.ts';
 import { version } from '../version.ts';
 
 interface CommonFlags extends ClusterOptions, ForgeOptions {
@@ -89,21 +90,12 @@ function watcherOf(flags: WatcherFlags, secrets: Secrets): ReturnType<typeof cre
 
 async function run(
   flags: CommonFlags,
-  secrets: Secrets,
+  { sealKey }: Secrets,
   parts: Pick<ServiceOptions, 'roles' | 'routes' | 'remark'>,
 ): Promise<never> {
   setFlagsFromString(HEAP_GROWTH);
   const { env } = process;
-  const { credentials, gitToken, webhookSecret, sealKey } = secrets;
-  const hidden = [
-    credentials && ('token' in credentials ? credentials.token : credentials.privateKey),
-    gitToken,
-    webhookSecret,
-    sealKey,
-    secrets.dashboardToken,
-    ...secretsOfNotifyUrl(secrets.notifyUrl),
-    ...[flags.repo, flags.forgeUrl, flags.redis].map(passwordOf),
-  ].filter((secret) => secret !== undefined);
+  const hidden = [sealKey, ...ownSecrets(flags, env)];
   const format = flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json');
   const network = createNetwork({ env, caFile: flags.caFile });
   const stopping = new AbortController();

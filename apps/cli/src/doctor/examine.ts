@@ -1,9 +1,8 @@
-import { type Environment, redactor, UsageError } from '@tenantry/model';
+import { redactor, UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
-import { readNotifyUrl, secretsOfNotifyUrl } from '../notify-url.ts';
+import { ownSecrets } from '../own-secrets.ts';
 import { parseQueues } from '../queues.ts';
 import type { Scope } from '../scope.ts';
-import { passwordOf, readSecret } from '../secrets.ts';
 import { type Check, createChecker, ok } from './check.ts';
 import { checkCluster } from './cluster.ts';
 import { checkRedis } from './redis.ts';
@@ -12,16 +11,6 @@ import { checkSettings } from './settings.ts';
 import { checkTools } from './tools.ts';
 import type { DoctorFlags, Part, Visit } from './visit.ts';
 
-const SECRETS = [
-  'FORGE_TOKEN',
-  'GIT_TOKEN',
-  'GITHUB_APP_KEY',
-  'WEBHOOK_SECRET',
-  'DASHBOARD_TOKEN',
-  'SEAL_KEY',
-  'AGE_KEY',
-];
-
 /** Runs every check that the role needs. They only read, and what they say holds no secret. */
 export async function examine(flags: DoctorFlags, env: NodeJS.ProcessEnv, scope: Scope): Promise<Check[]> {
   const role = flags.role ?? (flags.queues === undefined ? 'serve' : 'worker');
@@ -29,7 +18,7 @@ export async function examine(flags: DoctorFlags, env: NodeJS.ProcessEnv, scope:
   const parts = new Set<Part>(role === 'watcher' ? [] : parseQueues(flags.queues));
   if (role !== 'worker') parts.add('watcher');
 
-  const check = createChecker(flags.timeout, scope.signal, redactor(secretsIn(flags, env)));
+  const check = createChecker(flags.timeout, scope.signal, redactor(ownSecrets(flags, env)));
   const network = await check('network', 'check --ca-file and HTTPS_PROXY', () => {
     const opened = scope.use(createNetwork({ env, caFile: flags.caFile }));
     return ok('the proxy and certificate settings can be read', opened);
@@ -54,21 +43,4 @@ export async function examine(flags: DoctorFlags, env: NodeJS.ProcessEnv, scope:
     checkSettings(visit),
   ]);
   return [network, ...groups.flat()].map(({ name, status, message, fix }) => ({ name, status, message, fix }));
-}
-
-function secretsIn({ repo, forgeUrl, redis }: DoctorFlags, env: Environment): string[] {
-  return [
-    ...SECRETS.map((name) => ifReadable(() => readSecret(env, `TENANTRY_${name}`))),
-    ...secretsOfNotifyUrl(ifReadable(() => readNotifyUrl(env))),
-    ...[repo, forgeUrl, redis].map(passwordOf),
-  ].filter((secret) => secret !== undefined);
-}
-
-/** The check that needs it tells why it is not. */
-function ifReadable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
