@@ -5,7 +5,7 @@ import { digestOf, isError, readYaml } from '@tenantry/model';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { SCHEMA_NAMES } from '../commands/editor.ts';
-import { schemaFiles, schemaText } from './editor-files.ts';
+import { GENERATED, schemaFiles, schemaText } from './editor-files.ts';
 import { starterFiles } from './starter-files.ts';
 
 const EXAMPLES = join(import.meta.dirname, '../../../../examples');
@@ -55,6 +55,14 @@ test('what init writes passes, its modelines lead to the schemas, and Tenantry d
   expect(links.map((link) => JSON.parse(schemas.get(link)).title)).toEqual(['tenantry.yaml', 'Tenantry', 'Tenantry']);
   const broken = [...schemas.keys()].map((path) => [path, '{"kind": ']);
   expect(await problemsOf(Object.fromEntries([...files, ...broken]))).toEqual([]);
+});
+
+test('a file holds the schema that is printed', () => {
+  const files = schemaFiles();
+  for (const name of ['tenantry', 'watches', 'objects']) {
+    const { $comment, ...schema } = JSON.parse(files.get(`.tenantry/schemas/${name}.json`));
+    expect([$comment, schema]).toEqual([GENERATED, JSON.parse(schemaText(name))]);
+  }
 });
 
 test.each(SCHEMA_NAMES)('%s is valid draft-07, and describes its settings', (name) => {

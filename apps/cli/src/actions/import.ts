@@ -1,13 +1,12 @@
-import { lstatSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { DNS_LABEL_RULE, isDnsLabel, shellWord, UsageError, writeYaml } from '@tenantry/model';
+import { join } from 'node:path';
+import { shellWord, UsageError, writeYaml } from '@tenantry/model';
 import { importCluster, type Imported } from '@tenantry/pipeline';
 import { oneLine } from '@tenantry/report';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';
 import { connect } from './connect.ts';
-import { nameAfter, nextSteps } from './init.ts';
+import { instanceName, nextSteps } from './init.ts';
+import { requireRoomFor, writeNewFile } from './new-files.ts';
 
 export interface ImportOptions extends ClusterOptions {
   name?: string;
@@ -20,9 +19,9 @@ export interface ImportOptions extends ClusterOptions {
 
 export async function importRepository(directory: string, options: ImportOptions): Promise<void> {
   const { stdout } = process;
-  const { name = nameAfter(directory), chartRepo } = options;
+  const { chartRepo } = options;
+  const name = instanceName(directory, options.name);
   const releases = options.allReleases ? 'all' : (options.releases ?? []);
-  if (!isDnsLabel(name)) throw new UsageError(`the name "${name}" must be ${DNS_LABEL_RULE}`);
   if (options.printSecrets && releases.length === 0)
     throw new UsageError('--print-secrets needs --releases or --all-releases');
   if (options.printSecrets && stdout.isTTY)
@@ -49,13 +48,9 @@ export async function importRepository(directory: string, options: ImportOptions
 }
 
 async function writeAll(directory: string, files: Imported['files']): Promise<void> {
-  const conflict = [...files.keys()].find((path) => lstatSync(join(directory, path), { throwIfNoEntry: false }));
-  if (conflict) throw new UsageError(`${join(directory, conflict)} exists already, so nothing was written`);
+  requireRoomFor(directory, files.keys());
   // The settings come last, so that an import that is cut short leaves nothing that could be applied.
-  for (const [path, content] of [...files].toReversed()) {
-    await mkdir(dirname(join(directory, path)), { recursive: true });
-    await writeFile(join(directory, path), content, { flag: 'wx' });
-  }
+  for (const [path, content] of [...files].toReversed()) await writeNewFile(join(directory, path), content);
 }
 
 function summaryOf(directory: string, { files }: Imported): string[] {

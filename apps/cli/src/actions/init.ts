@@ -1,34 +1,33 @@
-import { lstatSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { DNS_LABEL_RULE, isDnsLabel, shellWord, UsageError } from '@tenantry/model';
 import { oneLine } from '@tenantry/report';
 import { schemaFiles, VSCODE_SETTINGS, vscodeSettings } from './editor-files.ts';
+import { obstacleTo, requireRoomFor, writeNewFile } from './new-files.ts';
 import { starterFiles } from './starter-files.ts';
 
-export async function init(directory: string, name = nameAfter(directory)): Promise<void> {
-  if (!isDnsLabel(name)) throw new UsageError(`the name "${name}" must be ${DNS_LABEL_RULE}`);
-  const editorFiles = new Map([...schemaFiles(), [VSCODE_SETTINGS, vscodeSettings()]]);
-  const files = new Map([...starterFiles(name), ...editorFiles]);
-  const taken = [...files.keys()].filter((path) => lstatSync(join(directory, path), { throwIfNoEntry: false }));
-
+export async function init(directory: string, given?: string): Promise<void> {
+  const name = instanceName(directory, given);
+  const starters = starterFiles(name);
   // A forge starts a repository with a README, and nothing depends on ours, or on what is for editors.
-  const conflict = taken.find((path) => path !== 'README.md' && !editorFiles.has(path));
-  if (conflict) throw new UsageError(`${join(directory, conflict)} exists already, so nothing was written`);
+  const essential = [...starters.keys()].filter((path) => path !== 'README.md');
+  requireRoomFor(directory, essential);
 
-  const lines: string[] = [];
-  for (const [path, text] of files) {
+  const lines = new Set<string>();
+  for (const [path, text] of new Map([...starters, ...schemaFiles(), [VSCODE_SETTINGS, vscodeSettings()]])) {
     const target = join(directory, path);
-    if (!taken.includes(path)) {
-      await mkdir(dirname(target), { recursive: true });
-      await writeFile(target, text, { flag: 'wx' });
-    }
-    lines.push(`${taken.includes(path) ? 'kept ' : 'wrote'} ${oneLine(target)}`);
+    const obstacle = obstacleTo(directory, path);
+    if (obstacle === undefined) await writeNewFile(target, text);
+    lines.add(obstacle === undefined ? `wrote ${oneLine(target)}` : `kept  ${oneLine(obstacle)}`);
   }
   process.stdout.write([...lines, '', `The instance is named ${name}. Next:`, ...nextSteps(directory), ''].join('\n'));
 }
 
-export function nameAfter(directory: string): string {
+export function instanceName(directory: string, name = nameAfter(directory)): string {
+  if (!isDnsLabel(name)) throw new UsageError(`the name "${name}" must be ${DNS_LABEL_RULE}`);
+  return name;
+}
+
+function nameAfter(directory: string): string {
   const unaccented = basename(resolve(directory)).normalize('NFKD').replace(/\p{M}/gu, '');
   const words = unaccented.toLowerCase().match(/[a-z\d]+/g) ?? ['platform'];
   return words.join('-').slice(0, 63).replace(/-$/, '');

@@ -1,40 +1,58 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { SchemaName } from '@tenantry/catalog';
 import { UsageError } from '@tenantry/model';
 import { oneLine } from '@tenantry/report';
 import { settingsIn } from './choose-instance.ts';
-import { SCHEMA_DIRECTORY, schemaFiles, schemaText, VSCODE_SETTINGS, vscodeSettings } from './editor-files.ts';
+import {
+  GENERATED,
+  SCHEMA_DIRECTORY,
+  schemaFiles,
+  schemaText,
+  VSCODE_SETTINGS,
+  vscodeSettings,
+} from './editor-files.ts';
+import { obstacleTo, requireRoomFor, writeNewFile } from './new-files.ts';
 
 export interface SchemaOptions {
   write?: boolean;
   path?: string;
 }
 
-export async function schema(name: SchemaName | undefined, { write, path = '.' }: SchemaOptions): Promise<void> {
-  if (name !== undefined && !write) process.stdout.write(schemaText(name, settingsIn(path)));
-  else if (name === undefined && write) await writeSchemas(path);
-  else throw new UsageError('give either the name of a schema to print, such as release, or --write');
+export async function schema(name: SchemaName | undefined, { write = false, path }: SchemaOptions): Promise<void> {
+  if (write === (name !== undefined)) {
+    throw new UsageError('give either the name of a schema to print, such as release, or --write');
+  }
+  const directory = path ?? '.';
+  if ((write || path !== undefined) && !existsSync(join(directory, 'tenantry.yaml'))) {
+    throw new UsageError(`${directory} holds no tenantry.yaml; name the directory that does with --path`);
+  }
+  if (name === undefined) await writeSchemas(directory);
+  else process.stdout.write(schemaText(name, settingsIn(directory)));
 }
 
 async function writeSchemas(directory: string): Promise<void> {
-  if (!existsSync(join(directory, 'tenantry.yaml'))) {
-    throw new UsageError(`${directory} holds no tenantry.yaml; name the directory that does with --path`);
+  const files = schemaFiles(settingsIn(directory));
+  const unwritten = [...files.keys()].filter((path) => !isGenerated(directory, path));
+  requireRoomFor(directory, unwritten);
+
+  const hasSettings = obstacleTo(directory, VSCODE_SETTINGS) !== undefined;
+  if (!hasSettings) files.set(VSCODE_SETTINGS, vscodeSettings());
+  for (const [path, text] of files) {
+    const target = join(directory, path);
+    await rm(target, { force: true });
+    await writeNewFile(target, text);
+    process.stdout.write(`wrote ${oneLine(target)}\n`);
   }
-  for (const [path, text] of schemaFiles(settingsIn(directory))) await replace(join(directory, path), text);
 
   const settings = join(directory, VSCODE_SETTINGS);
-  if (!lstatSync(settings, { throwIfNoEntry: false })) await replace(settings, vscodeSettings());
-  else if (!(await readFile(settings, 'utf8')).includes(SCHEMA_DIRECTORY)) {
+  if (!(await readFile(settings, 'utf8').catch(() => '')).includes(SCHEMA_DIRECTORY)) {
     process.stdout.write(`kept  ${oneLine(settings)}; add these settings to it:\n${vscodeSettings()}`);
   }
 }
 
-/** It never writes through a symlink of that name. */
-async function replace(path: string, text: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await rm(path, { force: true });
-  await writeFile(path, text, { flag: 'wx' });
-  process.stdout.write(`wrote ${oneLine(path)}\n`);
+function isGenerated(directory: string, path: string): boolean {
+  const file = join(directory, path);
+  return obstacleTo(directory, path) === file && lstatSync(file).isFile() && readFileSync(file).includes(GENERATED);
 }

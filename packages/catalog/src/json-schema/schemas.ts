@@ -13,6 +13,7 @@ import { strictMap } from '../validate.ts';
 import { withChartValues } from './chart-values.ts';
 import { convert, type JsonSchema } from './convert.ts';
 import { type KindHead, withHead } from './metadata.ts';
+import { withSharedParts } from './share.ts';
 import { watchesSchema } from './watches.ts';
 
 type KindName = 'tenant' | 'flavor' | 'release' | 'play' | 'ansibleee';
@@ -30,7 +31,8 @@ export function jsonSchemaOf(name: SchemaName, tenantValues?: JsonObject): JsonS
   const kinds = kindsWith(tenantValues);
   const definitions = ['objects', 'tenant', 'flavor'].includes(name) && tenantValues?.definitions;
   const schema = name === 'objects' ? anyOfKinds(Object.values(kinds)) : withHead(kinds[name].body, kinds[name]);
-  return { ...root, ...schema, ...(definitions ? { definitions } : {}) };
+  const whole = { ...root, ...schema, ...(definitions ? { definitions } : {}) };
+  return name === 'objects' ? withSharedParts(whole) : whole;
 }
 
 function kindsWith(values: JsonSchema | undefined): Record<KindName, Kind> {
