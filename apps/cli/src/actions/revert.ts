@@ -6,6 +6,7 @@ import { openRepository, originOf, resolveInCheckout } from '@tenantry/git';
 import { UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { openRevert, type RevertOutcome } from '@tenantry/pipeline';
+import { oneLine } from '@tenantry/report';
 import { ExitCode } from '../exit-code.ts';
 import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
 import { withScope } from '../scope.ts';
@@ -49,7 +50,7 @@ export async function revert(name: string, options: RevertOptions): Promise<numb
 function report(outcome: RevertOutcome): number {
   const { stdout, stderr } = process;
   if (outcome.status === 'conflict') {
-    const files = outcome.files.map((file) => `  ${file.replace(/\p{Cc}/gu, '?')}\n`).join('');
+    const files = outcome.files.map((file) => `  ${oneLine(file)}\n`).join('');
     stderr.write(`error: later commits conflict with the revert in:\n${files}Run "git revert" and resolve them.\n`);
     return ExitCode.problems;
   }

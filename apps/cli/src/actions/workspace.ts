@@ -3,6 +3,7 @@ import { type Ansible, createAnsible } from '@tenantry/ansible';
 import { createNetwork, type Network } from '@tenantry/net';
 import type { Progress } from '@tenantry/pipeline';
 import { createRenderer, type Renderer } from '@tenantry/render';
+import { oneLine } from '@tenantry/report';
 import { defaultDataDirectory } from '../data-directory.ts';
 import { createProgressLine } from '../progress.ts';
 import type { Scope } from '../scope.ts';
@@ -28,7 +29,7 @@ export function openWorkspace(scope: Scope, source: string, options: SourceOptio
   const token = readSecret(env, 'TENANTRY_GIT_TOKEN') ?? readSecret(env, 'TENANTRY_FORGE_TOKEN');
   const network = scope.use(createNetwork({ env, caFile }));
   const cacheDirectory = join(env.TENANTRY_DATA_DIR || defaultDataDirectory(env), 'charts');
-  const warn = (message: string): void => void stderr.write(`warning: ${message}\n`);
+  const warn = (message: string): void => void stderr.write(`warning: ${oneLine(message)}\n`);
   const renderer = scope.use(createRenderer({ helm, env, warn, remote: { network, cacheDirectory } }));
   const progress = scope.use(createProgressLine(stderr, env));
   return { origin: { source, ref, path, token, network }, settings: { renderer, units, onProgress: progress.show } };

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import type { ExplainOptions } from '../actions/explain.ts';
 import { examples } from '../help.ts';
 import { flag, helmOption, pathOption } from '../options.ts';
-import { clusterCommand, outputOption } from './flags.ts';
+import { clusterCommand, outputOption, refOption } from './flags.ts';
 
 export function addExplainCommand(program: Command): void {
   clusterCommand(program, 'explain', [
-    flag('--ref <ref>', 'the branch, tag or commit to read'),
+    refOption(),
     pathOption(),
     flag('--offline', 'ask no cluster'),
     outputOption('text'),

@@ -1,9 +1,29 @@
 import type { Command, Option } from 'commander';
-import { caFileOption, contextOption, flag, kubeconfigOption } from '../options.ts';
+import { caFileOption, contextOption, flag, kubeconfigOption, pathOption } from '../options.ts';
+
+/** Each use of the option adds to a list. */
+export function repeatable(option: Option): Option {
+  return option.argParser((item, earlier: string[] | undefined) => [...(earlier ?? []), item]);
+}
 
 export function unitOption(): Option {
-  const description = 'only this unit, such as tenant/payments; repeat for more';
-  return flag('--unit <id>', description).argParser((id, earlier: string[] | undefined) => [...(earlier ?? []), id]);
+  return repeatable(flag('--unit <id>', 'only this unit, such as tenant/payments; repeat for more'));
+}
+
+export function refOption(): Option {
+  return flag('--ref <ref>', 'the branch, tag or commit to read');
+}
+
+export function nameOption(): Option {
+  return flag('--name <name>', "the instance's name; without it, the directory's");
+}
+
+/** For a command that needs no repository, and chooses among the cluster's instances. */
+export function instanceOptions(): Option[] {
+  return [
+    flag('--instance <name>', "without it, the cluster's only one, or the one that tenantry.yaml names"),
+    pathOption(),
+  ];
 }
 
 export function outputOption(fallback: 'text' | 'yaml', ...others: string[]): Option {

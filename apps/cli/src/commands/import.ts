@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import type { ImportOptions } from '../actions/import.ts';
 import { examples } from '../help.ts';
 import { flag } from '../options.ts';
-import { clusterCommand } from './flags.ts';
+import { clusterCommand, nameOption } from './flags.ts';
 
 export function addImportCommand(program: Command): void {
   clusterCommand(program, 'import', [
-    flag('--name <name>', "the instance's name; without it, the directory's"),
+    nameOption(),
     flag('--releases <namespace/name...>', 'also these Helm releases').conflicts('allReleases'),
     flag('--all-releases', 'also every Helm release'),
     flag('--chart-repo <url>', "where the charts are; without it, they are copied from Helm's records"),

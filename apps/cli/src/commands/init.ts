@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { examples } from '../help.ts';
-import { flag } from '../options.ts';
+import { nameOption } from './flags.ts';
 
 export function addInitCommand(program: Command): void {
   program
@@ -10,7 +10,7 @@ export function addInitCommand(program: Command): void {
       'Writes a small working repository: a flavor, a tenant, a manifest and schemas for editors. Overwrites nothing.',
     )
     .argument('[dir]', 'where to write it', '.')
-    .addOption(flag('--name <name>', "the instance's name; without it, the directory's"))
+    .addOption(nameOption())
     .addHelpText(
       'after',
       examples({

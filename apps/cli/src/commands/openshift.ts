@@ -4,7 +4,7 @@ import type { LoginOptions } from '../actions/login.ts';
 import type { RouteOptions } from '../actions/route.ts';
 import { examples } from '../help.ts';
 import { flag, pathOption } from '../options.ts';
-import { clusterCommand, outputOption } from './flags.ts';
+import { clusterCommand, outputOption, repeatable } from './flags.ts';
 
 export function addOpenShiftCommands(program: Command): void {
   clusterCommand(program, 'route', [
@@ -58,9 +58,7 @@ export function addOpenShiftCommands(program: Command): void {
   clusterCommand(program, 'inventory', [
     new Option('--list', 'print every host and group, which is the default'),
     new Option('--host <name>', "print one host's variables"),
-    flag('-n, --namespace <name>', 'only this namespace; repeat for more').argParser(
-      (name, earlier: string[] | undefined) => [...(earlier ?? []), name],
-    ),
+    repeatable(flag('-n, --namespace <name>', 'only this namespace; repeat for more')),
   ])
     .summary('print tenants, pods, services and routes as an Ansible inventory')
     .description("Prints the cluster's tenants, pods, services and routes, as an Ansible inventory script does.")

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ProcessOptions } from '../actions/process.ts';
 import { examples } from '../help.ts';
+import { repeatable } from './flags.ts';
 
 export function addProcessCommand(program: Command): void {
   program
@@ -11,8 +12,9 @@ export function addProcessCommand(program: Command): void {
         "Generated values are new each time. The Template's message goes to standard error.",
     )
     .argument('<file>', 'a Template as YAML or JSON, or - for standard input')
-    .addOption(repeatable('-p, --param <name=value>', "a parameter's value; repeat for more"))
-    .addOption(repeatable('--param-file <file>', 'a file of NAME=value lines; repeat for more'))
+    // With no variables: a list in one is cut at commas, which values may hold.
+    .addOption(repeatable(new Option('-p, --param <name=value>', "a parameter's value; repeat for more")))
+    .addOption(repeatable(new Option('--param-file <file>', 'a file of NAME=value lines; repeat for more')))
     .addOption(new Option('-o, --output <format>', 'what to print').choices(['json', 'yaml']).default('json'))
     .addHelpText(
       'after',
@@ -25,9 +27,4 @@ export function addProcessCommand(program: Command): void {
       const { processFile } = await import('../actions/process.ts');
       process.exitCode = await processFile(file, options);
     });
-}
-
-/** With no variable: a list in one is cut at commas, which values may hold. */
-function repeatable(flags: string, description: string): Option {
-  return new Option(flags, description).argParser((item, earlier: string[] | undefined) => [...(earlier ?? []), item]);
 }

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import type { RunOptions } from '../actions/run.ts';
 import { examples } from '../help.ts';
 import { flag, pathOption } from '../options.ts';
-import { clusterCommand } from './flags.ts';
+import { clusterCommand, refOption } from './flags.ts';
 
 export function addRunCommand(program: Command): void {
   clusterCommand(program, 'run', [
-    flag('--ref <ref>', 'the branch, tag or commit to read'),
+    refOption(),
     pathOption(),
     flag('--instance <name>', "with no repository: the instance to ask; without it, the cluster's only one"),
     flag('--once', 'for a watch: run each object once, and exit'),

@@ -13,7 +13,7 @@ import {
   kubeconfigOption,
   pathOption,
 } from '../options.ts';
-import { outputOption, unitOption } from './flags.ts';
+import { outputOption, refOption, unitOption } from './flags.ts';
 
 /** The commands that read a repository. Each loads its code only when it runs. */
 export function addSourceCommands(program: Command): void {
@@ -100,8 +100,7 @@ export function addSourceCommands(program: Command): void {
 
 function sourceCommand(program: Command, name: string, own: readonly Option[]): Command {
   const command = program.command(name).argument('[source]', 'a directory or a git URL', '.');
-  const ref = flag('--ref <ref>', 'the branch, tag or commit to read');
-  for (const option of [ref, pathOption(), unitOption(), ...own, helmOption(), caFileOption()]) {
+  for (const option of [refOption(), pathOption(), unitOption(), ...own, helmOption(), caFileOption()]) {
     command.addOption(option);
   }
   return command;

@@ -1,16 +1,10 @@
 import type { Command } from 'commander';
 import type { StatusOptions } from '../actions/status.ts';
 import { examples } from '../help.ts';
-import { flag, pathOption } from '../options.ts';
-import { clusterCommand, outputOption, unitOption } from './flags.ts';
+import { clusterCommand, instanceOptions, outputOption, unitOption } from './flags.ts';
 
 export function addStatusCommand(program: Command): void {
-  clusterCommand(program, 'status', [
-    flag('--instance <name>', "without it, the cluster's only one, or the one that tenantry.yaml names"),
-    pathOption(),
-    unitOption(),
-    outputOption('text'),
-  ])
+  clusterCommand(program, 'status', [...instanceOptions(), unitOption(), outputOption('text')])
     .summary('list the units as the cluster records them')
     .description('Lists the units as the cluster records them. Exits 1 when one is Blocked or Failed.')
     .addHelpText(

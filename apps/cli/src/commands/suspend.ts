@@ -1,8 +1,8 @@
-import type { Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { SuspendOptions } from '../actions/suspend.ts';
 import { examples } from '../help.ts';
-import { flag, pathOption } from '../options.ts';
-import { clusterCommand } from './flags.ts';
+import { flag } from '../options.ts';
+import { clusterCommand, instanceOptions } from './flags.ts';
 
 export function addSuspendCommands(program: Command): void {
   clusterCommand(program, 'suspend', [
@@ -37,11 +37,4 @@ export function addSuspendCommands(program: Command): void {
       const { resume } = await import('../actions/suspend.ts');
       process.exitCode = await resume(units, options);
     });
-}
-
-function instanceOptions(): Option[] {
-  return [
-    flag('--instance <name>', "without it, the cluster's only one, or the one that tenantry.yaml names"),
-    pathOption(),
-  ];
 }
