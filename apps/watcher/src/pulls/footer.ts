@@ -12,7 +12,7 @@ export function quoted(text: string): string {
   return markdownText(clip(text, LONGEST_QUOTE + 1));
 }
 
-/** Completes "Still needed: ...". */
+/** An item of the footer's list. */
 export function describeMissing(missing: Missing): string {
   switch (missing.type) {
     case 'ok-to-test':
@@ -37,5 +37,9 @@ export function footerOf(needs: readonly string[], autoMerge: boolean): string {
   if (needs.length === 0) return autoMerge ? '**Approved.** Tenantry merges it.' : '**Approved.**';
   const shown = needs.slice(0, MOST_NEEDS_SHOWN);
   if (needs.length > shown.length) shown.push(`and ${needs.length - shown.length} more`);
-  return `**Still needed${autoMerge ? ' to merge' : ''}:** ${shown.join('; ')}. \`/help\` lists the commands.`;
+  const list = shown.join('; ');
+  const standing = autoMerge
+    ? `**Still needed to merge:** ${list}.`
+    : `**Not yet given:** ${list}. Auto-merge is off, so merging is up to you.`;
+  return `${standing} \`/help\` lists the commands.`;
 }
