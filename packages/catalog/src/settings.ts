@@ -135,7 +135,7 @@ export function noInstance(layout: Layout, root: string): Diagnostic {
   const others = [...layout.tree.files.keys()].filter((file) => posix.basename(file) === SETTINGS_FILE).sort();
   const choices = others.slice(0, 5).map((file) => `--path ${posix.dirname(file)}`);
   const misnamed = layout.namesIn(root).find((name) => /^\.?tenantry\.ya?ml$/i.test(name));
-  let advice = 'create it with a line such as "name: platform", or name its directory with --path';
+  let advice = 'go to its directory or name that with --path; in a new repository, create it with "name: platform"';
   if (choices.length > 0) advice = `found ${others.slice(0, 5).join(', ')}; use ${choices.join(' or ')}`;
   if (misnamed) advice = `rename ${misnamed}`;
   const message = `there is no ${SETTINGS_FILE} here, so nothing can be applied; ${advice}`;
