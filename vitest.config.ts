@@ -6,8 +6,9 @@ const common = {
   isolate: false,
   env: { SANDBOX_REUSE: '1' },
   execArgv: ['--max-semi-space-size=64'],
-  testTimeout: 180_000,
-  hookTimeout: 180_000,
+  // Only a hang should reach these, however busy the machine is.
+  testTimeout: 600_000,
+  hookTimeout: 600_000,
 };
 
 export default defineConfig({

@@ -38,7 +38,7 @@ const FILES = {
   spaces: [`[,${' '.repeat(2_000_000)}@`, 'not valid YAML'],
 };
 
-test("past a limit, that file's unit alone is refused, within a heap of 256 MiB", { timeout: 600_000 }, async () => {
+test("past a limit, that file's unit alone is refused, within a heap of 256 MiB", async () => {
   const copy = await createWorkingCopy();
   onTestFinished(copy.remove);
   await copy.write({

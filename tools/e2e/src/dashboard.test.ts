@@ -29,8 +29,7 @@ spec:
 `;
 
 let browser;
-// The first run may have to download the browser.
-beforeAll(async () => void (browser = await launchChromium()), 600_000);
+beforeAll(async () => void (browser = await launchChromium()));
 afterAll(() => browser.close());
 
 const rows = (page) => page.getByRole('region', { name: 'Units' }).getByRole('link');
@@ -42,7 +41,7 @@ async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
 
-test('a visitor signs in, and follows a real service', { timeout: 400_000 }, async ({ onTestFinished }) => {
+test('a visitor signs in, and follows a real service', async ({ onTestFinished }) => {
   const sandbox = await startSandbox();
   onTestFinished(() => sandbox.stop());
   const project = await createReviewedProject(

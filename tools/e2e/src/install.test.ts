@@ -10,13 +10,11 @@ const ROOT = new URL('../../../', import.meta.url);
 const SYSTEM = 'namespaces/tenantry-system';
 const DRY_RUN_POD = `/api/v1/${SYSTEM}/pods?dryRun=All`;
 const WEBSITE = '/apis/example.org/v1/namespaces/websites/websites/handbook';
-const PATIENT = { timeoutMs: 180_000 };
 
 let cluster, gitea, clone, blocks, pods;
 const documented = (start) => blocks.find((block) => block.startsWith(start));
 const accountOf = (component) => `system:serviceaccount:tenantry-system:tenantry-${component}`;
 const own = async () => (await cluster.get(`/apis/apps/v1/${SYSTEM}/deployments`)).items;
-const until = (check) => eventually(check, PATIENT);
 
 beforeAll(async () => {
   [cluster, gitea] = await Promise.all([startCluster(), startGitea()]);
@@ -150,7 +148,7 @@ test("the watcher's right to read does not open a shell, and a refusal is counte
   expect(await refusals()).toBeGreaterThan(before);
 });
 
-test('with these rights, all kinds of unit are applied, healed and pruned', { timeout: 600_000 }, async () => {
+test('with these rights, all kinds of unit are applied, healed and pruned', async () => {
   for (const path of ['cluster', 'plays', 'websites']) {
     await cp(new URL(`examples/ansible/${path}`, ROOT), join(clone.dir, path), { recursive: true });
   }
@@ -199,7 +197,7 @@ test('with these rights, all kinds of unit are applied, healed and pruned', { ti
   };
   const zone = '/api/v1/namespaces/dns/configmaps/dns-records';
   const workloads = ['payments', 'websites'].map((name) => `/apis/apps/v1/namespaces/${name}/deployments`);
-  await until(async () => {
+  await eventually(async () => {
     expect(await cluster.get(zone)).toBeDefined();
     for (const path of workloads) expect((await cluster.get(path)).items).toHaveLength(1);
     expect((await cluster.get(WEBSITE)).status.conditions).toContainEqual(
@@ -208,11 +206,11 @@ test('with these rights, all kinds of unit are applied, healed and pruned', { ti
     const mirror = await cluster.get('/apis/miscscripts.pnnl.gov/v1beta1/tenantnamespaces/search');
     expect(mirror.status.state).toBe('Ready');
   });
-  await until(async () => expect(await statusOf('play/dns/register-dns')).toContain('state: Ready'));
+  await eventually(async () => expect(await statusOf('play/dns/register-dns')).toContain('state: Ready'));
   for (const [name, { url }] of Object.entries(running).filter(([name]) => name !== 'redis')) {
     const [{ readinessProbe, livenessProbe }] = pods[name].spec.containers;
     for (const { httpGet } of [readinessProbe, livenessProbe]) {
-      await until(async () => expect(await (await fetch(url + httpGet.path)).text()).toBe('ok\n'));
+      await eventually(async () => expect(await (await fetch(url + httpGet.path)).text()).toBe('ok\n'));
     }
   }
 
@@ -224,7 +222,7 @@ test('with these rights, all kinds of unit are applied, healed and pruned', { ti
 
   const kept = '/api/v1/namespaces/default/configmaps/kept';
   await cluster.request('PATCH', kept, { data: { value: 'by hand' } });
-  await until(async () => {
+  await eventually(async () => {
     expect((await cluster.get(kept)).data.value).toBe('from git');
     expect((await cluster.get(`/api/v1/${SYSTEM}/events`)).items).toMatchObject([{ reason: 'DriftHealed' }]);
   });
@@ -232,7 +230,7 @@ test('with these rights, all kinds of unit are applied, healed and pruned', { ti
   const gone = ['self.yaml', 'shop.yaml', 'teams/payments', 'websites', 'tenants/search.json'];
   await clone.commit('Remove some', Object.fromEntries(gone.map((path) => [path, null])));
   await clone.push();
-  await until(async () => {
+  await eventually(async () => {
     expect(await cluster.get(WEBSITE)).toBeUndefined();
     for (const path of workloads) expect((await cluster.get(path)).items).toEqual([]);
     expect(await cluster.get('/apis/miscscripts.pnnl.gov/v1beta1/tenantnamespaces/search')).toBeUndefined();

@@ -7,7 +7,6 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 
 const ROOT = resolve(fileURLToPath(new URL('../../..', import.meta.url)));
 const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-const SLOW = { timeout: 600_000 };
 
 let cluster, source, scratch;
 const npm = (cwd, ...args) => run('npm', [...args, '--prefer-offline', '--no-audit', '--no-fund'], { cwd });
@@ -100,7 +99,7 @@ async function expectToWork(program, name) {
   expect(await service.stop()).toEqual({ code: 0, signal: null });
 }
 
-test('the tarball holds all that is needed and nothing else, and runs outside the checkout', SLOW, async () => {
+test('the tarball holds all that is needed and nothing else, and runs outside the checkout', async () => {
   await borrowDependencies();
   await source.write({ 'dist/chunks/earlier.js': '', 'dist/web/assets/earlier.js': '' });
   const [{ filename }] = JSON.parse(await npm(source.dir, 'pack', '--json', '--pack-destination', scratch.path));
@@ -113,7 +112,7 @@ test('the tarball holds all that is needed and nothing else, and runs outside th
   await expectToWork(join(project, 'node_modules/.bin/tenantry'), 'tarball');
 });
 
-test('a global install from git builds the package, and outlasts its clone', SLOW, async () => {
+test('a global install from git builds the package, and outlasts its clone', async () => {
   const prefix = join(scratch.path, 'global');
   await npm(scratch.path, 'install', '--global', '--prefix', prefix, `git+file://${source.dir}`);
   expectWholePackage(join(prefix, 'lib/node_modules/tenantry'));

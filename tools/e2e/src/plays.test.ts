@@ -16,7 +16,7 @@ const example = (path) => readFile(new URL(`../../../examples/ansible/${path}`, 
 const zone = async () => (await sandbox.cluster.get('/api/v1/namespaces/dns/configmaps/dns-records'))?.data.zone;
 const runsOf = (service) => service.logs().flatMap(({ msg, because }) => (msg === 'play started' ? because : []));
 
-test("the merge runs the example's play once, and only a request runs it again", { timeout: 400_000 }, async () => {
+test("the merge runs the example's play once, and only a request runs it again", async () => {
   const files = { 'cluster/dns.yaml': await example('cluster/dns.yaml') };
   const project = await createReviewedProject(sandbox, await createPeople(sandbox), { name: 'automation' }, files);
   const cli = (cwd, ...args) => tenantry(args, { cwd, env: { KUBECONFIG: sandbox.cluster.productKubeconfig } });

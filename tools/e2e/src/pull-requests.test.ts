@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { eventually, startSandbox } from '@tenantry/sandbox';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { createPeople, createReviewedProject } from './testing/pulls.ts';
 import { configMap, tenant } from './testing/service.ts';
 import { writesOf } from './testing/writes.ts';
 
 // No test here has a webhook. The demo tells the first story with one.
-vi.setConfig({ testTimeout: 300_000 });
-
 let sandbox, people;
 beforeAll(async () => {
   sandbox = await startSandbox();

@@ -10,8 +10,6 @@ const EXAMPLE = new URL('../../../examples/ansible', import.meta.url);
 const ID = 'watch/Website.example.org';
 const WEBSITES = '/apis/example.org/v1/namespaces/websites/websites';
 const CRD = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/websites.example.org';
-const PATIENT = { timeoutMs: 180_000 };
-const LIMIT_MS = 600_000;
 
 let sandbox;
 beforeAll(async () => void (sandbox = await startSandbox()));
@@ -27,84 +25,72 @@ const create = (name) =>
     metadata: { name },
     spec: { pageTitle: '{{ 6 * 7 }}' },
   });
-const until = (check) => eventually(check, PATIENT);
 
 async function copyOperator(directory) {
   await cp(EXAMPLE, directory, { recursive: true });
   await rm(join(directory, 'plays'), { recursive: true });
 }
 
-test(
-  'the service runs an operator from git, and removing it leaves nothing unexplained',
-  { timeout: LIMIT_MS },
-  async () => {
-    const project = await createProject(sandbox);
-    await copyOperator(project.clone.dir);
-    await project.push('Add the operator');
-    const service = await project.start(['serve']);
-    await until(async () => expect(await get(`${WEBSITES}/handbook`)).toBeDefined());
-    await create('blog');
+test('the service runs an operator from git, and removing it leaves nothing unexplained', async () => {
+  const project = await createProject(sandbox);
+  await copyOperator(project.clone.dir);
+  await project.push('Add the operator');
+  const service = await project.start(['serve']);
+  await eventually(async () => expect(await get(`${WEBSITES}/handbook`)).toBeDefined());
+  await create('blog');
 
-    await until(async () => {
-      const { status } = await get(`${WEBSITES}/handbook`);
-      expect(status.url).toBe('http://handbook.websites.svc:8080');
-      expect(status.conditions).toContainEqual(expect.objectContaining({ type: 'Successful', status: 'True' }));
-    });
-    await until(async () => expect(await listingOf('blog')).toBeDefined());
-    expect((await get(pagePath('blog'))).data['index.html']).toBe('<h1>{{ 6 * 7 }}</h1>');
-    await project.status('automation', `${ID}.yaml`, 'state: Ready');
+  await eventually(async () => {
+    const { status } = await get(`${WEBSITES}/handbook`);
+    expect(status.url).toBe('http://handbook.websites.svc:8080');
+    expect(status.conditions).toContainEqual(expect.objectContaining({ type: 'Successful', status: 'True' }));
+  });
+  await eventually(async () => expect(await listingOf('blog')).toBeDefined());
+  expect((await get(pagePath('blog'))).data['index.html']).toBe('<h1>{{ 6 * 7 }}</h1>');
+  await project.status('automation', `${ID}.yaml`, 'state: Ready');
 
-    // Once the start-up runs and their one repeat are over, only the deletion can bring the page back.
-    await until(() =>
-      expect(service.logs().filter(({ object }) => object === 'Website websites/handbook').length).toBeGreaterThan(1),
-    );
-    const page = await get(pagePath('handbook'));
-    expect(page.metadata.ownerReferences).toMatchObject([{ kind: 'Website', name: 'handbook' }]);
-    await sandbox.cluster.request('DELETE', pagePath('handbook'));
-    await until(async () => expect((await get(pagePath('handbook'))).metadata.uid).not.toBe(page.metadata.uid));
+  // Once the start-up runs and their one repeat are over, only the deletion can bring the page back.
+  await eventually(() =>
+    expect(service.logs().filter(({ object }) => object === 'Website websites/handbook').length).toBeGreaterThan(1),
+  );
+  const page = await get(pagePath('handbook'));
+  expect(page.metadata.ownerReferences).toMatchObject([{ kind: 'Website', name: 'handbook' }]);
+  await sandbox.cluster.request('DELETE', pagePath('handbook'));
+  await eventually(async () => expect((await get(pagePath('handbook'))).metadata.uid).not.toBe(page.metadata.uid));
 
-    const removal = {
-      'operator/watches.yaml': null,
-      'websites/handbook.yaml': null,
-    };
-    await project.push('Remove the watch and a site', removal);
-    await until(async () => expect(await get(`${WEBSITES}/handbook`)).toBeUndefined());
-    expect(await listingOf('handbook')).toBeUndefined();
-    await project.status(
-      'automation',
-      `${ID}.yaml`,
-      'state: Retiring',
-      'websites/blog',
-      'example.org/unlist',
-      'kubectl',
-    );
+  const removal = {
+    'operator/watches.yaml': null,
+    'websites/handbook.yaml': null,
+  };
+  await project.push('Remove the watch and a site', removal);
+  await eventually(async () => expect(await get(`${WEBSITES}/handbook`)).toBeUndefined());
+  expect(await listingOf('handbook')).toBeUndefined();
+  await project.status('automation', `${ID}.yaml`, 'state: Retiring', 'websites/blog', 'example.org/unlist', 'kubectl');
 
-    await sandbox.cluster.request('DELETE', `${WEBSITES}/blog`);
-    await project.clone.git('revert', '--no-edit', 'HEAD');
-    await project.clone.push();
-    await create('wiki');
-    await until(async () => expect(await get(`${WEBSITES}/blog`)).toBeUndefined());
-    expect(await listingOf('blog')).toBeUndefined();
+  await sandbox.cluster.request('DELETE', `${WEBSITES}/blog`);
+  await project.clone.git('revert', '--no-edit', 'HEAD');
+  await project.clone.push();
+  await create('wiki');
+  await eventually(async () => expect(await get(`${WEBSITES}/blog`)).toBeUndefined());
+  expect(await listingOf('blog')).toBeUndefined();
 
-    // The wiki is not in git, and goes with its CRD and namespace.
-    await until(async () => expect([await listingOf('handbook'), await listingOf('wiki')]).not.toContain(undefined));
-    await project.push('Remove the whole operator', {
-      ...removal,
-      'cluster/websites.yaml': null,
-      'tenantry.yaml': 'name: automation\nprune: {grace: 0s}\n',
-    });
-    await until(async () => expect(await get(CRD)).toBeUndefined());
-    expect([await listingOf('handbook'), await listingOf('wiki')]).toEqual([undefined, undefined]);
-    await until(async () =>
-      expect(await sandbox.cluster.kubectl(['get', 'units', '-n', 'tenantry-system', '-o', 'name'])).not.toContain(
-        'watch',
-      ),
-    );
-    expect(await service.stop('SIGTERM')).toMatchObject({ code: 0 });
-  },
-);
+  // The wiki is not in git, and goes with its CRD and namespace.
+  await eventually(async () => expect([await listingOf('handbook'), await listingOf('wiki')]).not.toContain(undefined));
+  await project.push('Remove the whole operator', {
+    ...removal,
+    'cluster/websites.yaml': null,
+    'tenantry.yaml': 'name: automation\nprune: {grace: 0s}\n',
+  });
+  await eventually(async () => expect(await get(CRD)).toBeUndefined());
+  expect([await listingOf('handbook'), await listingOf('wiki')]).toEqual([undefined, undefined]);
+  await eventually(async () =>
+    expect(await sandbox.cluster.kubectl(['get', 'units', '-n', 'tenantry-system', '-o', 'name'])).not.toContain(
+      'watch',
+    ),
+  );
+  expect(await service.stop('SIGTERM')).toMatchObject({ code: 0 });
+});
 
-test('run --once tells of failure, and run reloads until it is interrupted', { timeout: LIMIT_MS }, async () => {
+test('run --once tells of failure, and run reloads until it is interrupted', async () => {
   const directory = await createTempDirectory('watch');
   onTestFinished(() => directory.remove());
   const options = { cwd: directory.path, env: { KUBECONFIG: sandbox.cluster.productKubeconfig, WANTED: 'local-only' } };
@@ -136,11 +122,11 @@ test('run --once tells of failure, and run reloads until it is interrupted', { t
   onTestFinished(() => void child.kill('SIGKILL'));
   let output = '';
   child.stdout.on('data', (text) => (output += text));
-  await until(() => expect(output).toMatch(/First[^]*mine succeeded/));
+  await eventually(() => expect(output).toMatch(/First[^]*mine succeeded/));
   await write('play.yml', '- [');
-  await until(() => expect(output).toContain('last good version'));
+  await eventually(() => expect(output).toContain('last good version'));
   await play('{name: Second, debug: {msg: hi}}');
-  await until(() => expect(output).toMatch(/reloaded[^]*Second[^]*mine succeeded/));
+  await eventually(() => expect(output).toMatch(/reloaded[^]*Second[^]*mine succeeded/));
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([130, null]);
 });

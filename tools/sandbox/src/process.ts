@@ -78,7 +78,7 @@ export function startProcess(
     signal: (signal) => void child.kill(signal),
     async waitUntil(ready) {
       try {
-        await eventually(() => ended || ready(), { timeoutMs: 110_000 });
+        await eventually(() => ended || ready());
       } catch (cause) {
         throw new Error(`${basename(command)} did not get ready: ${String(cause)}\n${output.slice(-4_000)}`, { cause });
       }

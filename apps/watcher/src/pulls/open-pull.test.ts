@@ -106,7 +106,7 @@ test("a writer's branch is previewed while its head is checked, each thing is as
   let answer;
   vi.spyOn(forge, 'getPull').mockReturnValueOnce(new Promise((resolve) => (answer = resolve)));
   const looking = look();
-  await vi.waitFor(() => expect(previewer.preview).toHaveBeenCalled());
+  await vi.waitFor(() => expect(previewer.preview).toHaveBeenCalled(), 30_000);
   expect([forge.writeComment.mock.calls, statuses.size]).toEqual([[], 0]);
   answer(pull);
   await looking;
