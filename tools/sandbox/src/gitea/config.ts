@@ -43,6 +43,11 @@ ALLOWED_HOST_LIST = loopback
 [queue]
 TYPE = channel
 
+; Under load, a channel can take an item that it has handed on for one that still waits. A pull request would then stay
+; unchecked for good, and could never be merged.
+[queue.pr_patch_checker]
+TYPE = level
+
 [indexer]
 ISSUE_INDEXER_TYPE = db
 
