@@ -1,8 +1,8 @@
-import { isError, type Result } from '@tenantry/model';
+import { isError, isTroubled, type Result, type UnitStanding } from '@tenantry/model';
 
 export const ExitCode = { fine: 0, problems: 1, changes: 1, error: 2 } as const;
 
-type Findings = Pick<Result, 'diagnostics'> & { units: readonly { state: string }[] };
+type Findings = Pick<Result, 'diagnostics'> & { units: readonly Pick<UnitStanding, 'state'>[] };
 
 export function exitCodeOf(result: Findings): number {
   return hasProblems(result) ? ExitCode.problems : ExitCode.fine;
@@ -18,5 +18,5 @@ export function diffExitCodeOf(result: Result): number {
 }
 
 function hasProblems({ units, diagnostics }: Findings): boolean {
-  return diagnostics.some(isError) || units.some(({ state }) => state === 'Blocked' || state === 'Failed');
+  return diagnostics.some(isError) || units.some(isTroubled);
 }

@@ -4,6 +4,9 @@ import { messageOf, UsageError } from '@tenantry/model';
 
 const SHORTEST_TOKEN = 20;
 
+export const SEAL_KEY_ADVICE =
+  'set TENANTRY_SEAL_KEY to one value for the watcher and its workers; make one with: openssl rand -hex 32';
+
 /** The variable `name`, or the content of the file that `<name>_FILE` names. Undefined when neither is set. */
 export function readSecret(env: NodeJS.ProcessEnv, name: string): string | undefined {
   const value = env[name]?.trim();

@@ -1,4 +1,12 @@
-import { describeLocation, describeRef, digestOf, isError, type Result, type UnitResult } from '@tenantry/model';
+import {
+  describeLocation,
+  describeRef,
+  digestOf,
+  isError,
+  isTroubled,
+  type Result,
+  type UnitResult,
+} from '@tenantry/model';
 import type { Logger } from '@tenantry/report';
 
 const MOST_CHANGES_SHOWN = 10;
@@ -41,6 +49,6 @@ export class ChangeLog {
     const shown = changes.slice(0, MOST_CHANGES_SHOWN).map((change) => `${change.action} ${describeRef(change)}`);
     if (changes.length > shown.length) shown.push(`and ${changes.length - shown.length} more`);
     const fields = { unit: id, state, revision, ...(message && { message }), ...(shown[0] && { changes: shown }) };
-    this.log[state === 'Blocked' || state === 'Failed' ? 'warn' : 'info'](fields, 'unit changed');
+    this.log[isTroubled({ state }) ? 'warn' : 'info'](fields, 'unit changed');
   }
 }

@@ -1,3 +1,4 @@
+import { isTroubled } from '@tenantry/model';
 import type { Pass } from './sync-loop.ts';
 
 /** While no pass finishes, the oldest are kept: they have waited longest. */
@@ -30,7 +31,7 @@ export class CommitTimer {
     if (superseded) return;
     for (const [commit, at] of this.#seenAt) {
       const own = result.units.filter(({ revision }) => revision === commit);
-      const failed = own.some(({ state }) => state === 'Blocked' || state === 'Failed');
+      const failed = own.some(isTroubled);
       if (!failed && (own.length > 0 || this.#wrote)) this.observe((now - at) / 1000);
     }
     this.forget();

@@ -1,7 +1,6 @@
-import { didYouMean, groupOf, TENANT_TYPE, type TypeRef } from '@tenantry/model';
+import { didYouMean, groupOf, OWN_GROUP, TENANT_GROUP, TENANT_TYPE, type TypeRef } from '@tenantry/model';
 
 export const FLAVOR_KIND = 'TenantNamespaceFlavor';
-export const TENANT_GROUP = 'miscscripts.pnnl.gov';
 
 export type Role = 'object' | 'tenant' | 'flavor' | 'release' | 'play' | 'ansibleee';
 
@@ -13,7 +12,6 @@ export interface TypeFault {
   unclear: boolean;
 }
 
-const OWN_GROUP = 'tenantry.dev';
 export const OWN_VERSION = 'tenantry.dev/v1alpha1';
 export const OWN_KINDS = ['Release', 'Play'];
 export const ANSIBLEEE = { apiVersion: 'ansibleee.openstack.org/v1beta1', kind: 'OpenStackAnsibleEE' };

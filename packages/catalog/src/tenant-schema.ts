@@ -4,12 +4,13 @@ import {
   errorAt,
   isDnsLabel,
   isSystemNamespace,
+  TENANT_GROUP,
   textAt,
   valueAt,
   type YamlDocument,
 } from '@tenantry/model';
 import * as z from 'zod';
-import { FLAVOR_KIND, type Role, TENANT_GROUP } from './kinds.ts';
+import { FLAVOR_KIND, type Role } from './kinds.ts';
 import { refusedKey, strictMap, validate } from './validate.ts';
 
 /** Helm's limit for a release name. It leaves room for `-admin` in a namespace's 63 characters. */

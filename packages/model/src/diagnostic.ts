@@ -33,11 +33,14 @@ export function isError(diagnostic: Diagnostic): boolean {
   return diagnostic.severity === 'error';
 }
 
+export function errorsFirst(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return diagnostics.toSorted((left, right) => Number(isError(right)) - Number(isError(left)));
+}
+
 /** As many of one file's problems as are worth telling. Errors go before warnings. */
 export function firstProblems(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   if (diagnostics.length <= LIMITS.fileProblems) return [...diagnostics];
-  const errorsFirst = diagnostics.toSorted((left, right) => Number(isError(right)) - Number(isError(left)));
-  return errorsFirst.slice(0, LIMITS.fileProblems);
+  return errorsFirst(diagnostics).slice(0, LIMITS.fileProblems);
 }
 
 export function describeLocation({ file, line }: SourceLocation): string {

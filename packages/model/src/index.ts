@@ -16,6 +16,7 @@ export {
   describeLocation,
   didYouMean,
   errorAt,
+  errorsFirst,
   firstProblems,
   isError,
   startOf,
@@ -81,7 +82,7 @@ export {
 } from './secret-values.ts';
 export { chartOf, DEFAULT_HOOK_TIMEOUT_MS, isChartRelease, isChartUnit, withUnitPrune } from './release.ts';
 export type { ChartReleaseUnit, ChartUnit, ReleaseSource, ReleaseUnit, ValuesReference } from './release.ts';
-export { type Change, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
+export { type Change, isTroubled, type Result, UNIT_STATES, type UnitResult, type UnitState } from './result.ts';
 export { describeSuspension, type Suspension, suspensionAmong } from './suspension.ts';
 export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
@@ -99,7 +100,7 @@ export {
 export { clip, compareText, count, unicodeEscape, yamlSafeJson } from './text.ts';
 export { timestampOf } from './timestamp.ts';
 export type { Tree, TreeFile } from './tree.ts';
-export { adminNamespaceOf, TENANT_TYPE, tenantNameOf } from './unit.ts';
+export { adminNamespaceOf, OWN_GROUP, TENANT_GROUP, TENANT_TYPE, tenantNameOf } from './unit.ts';
 export type { ManifestsUnit, PlayUnit, TenantUnit, Unit, ValueLayer, WatchUnit } from './unit.ts';
 export { resolveAnsiblePlain } from './yaml/ansible-scalar.ts';
 export { composeDocuments } from './yaml/compose.ts';

@@ -8,6 +8,10 @@ import type { Suspension } from './suspension.ts';
 export const UNIT_STATES = ['Ready', 'Progressing', 'Blocked', 'Failed', 'Retiring'] as const;
 export type UnitState = (typeof UNIT_STATES)[number];
 
+export function isTroubled({ state }: { state: UnitState | 'Unknown' }): boolean {
+  return state === 'Blocked' || state === 'Failed';
+}
+
 export interface Change extends ObjectRef {
   action: 'create' | 'update' | 'delete';
   /** The object existed, and no unit owned it. */

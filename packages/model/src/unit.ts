@@ -60,7 +60,9 @@ export interface WatchUnit extends UnitBase {
 
 export type Unit = ManifestsUnit | TenantUnit | ReleaseUnit | PlayUnit | WatchUnit;
 
-export const TENANT_TYPE = { apiVersion: 'miscscripts.pnnl.gov/v1beta1', kind: 'TenantNamespace' } as const;
+export const OWN_GROUP = 'tenantry.dev';
+export const TENANT_GROUP = 'miscscripts.pnnl.gov';
+export const TENANT_TYPE = { apiVersion: `${TENANT_GROUP}/v1beta1`, kind: 'TenantNamespace' } as const;
 
 /** The tenant's name, if this is the id of a tenant. */
 export function tenantNameOf(unitId: string): string | undefined {

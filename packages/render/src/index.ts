@@ -1,7 +1,7 @@
 export { builtinValuesSchema } from './chart/builtin.ts';
 export { Helm } from './helm/helm.ts';
 export { Programs } from './programs.ts';
-export { merge } from './layers.ts';
+export { merge, mergeLayers } from './layers.ts';
 export { createRenderer } from './renderer.ts';
 export type {
   RenderBatch,

@@ -14,7 +14,7 @@ import { readNotifyUrl } from '../notify-url.ts';
 import type { ClusterOptions } from '../options.ts';
 import { ownSecrets } from '../own-secrets.ts';
 import { parseQueues } from '../queues.ts';
-import { readSecret } from '../secrets.ts';
+import { readSecret, SEAL_KEY_ADVICE } from '../secrets.ts';
 import { version } from '../version.ts';
 
 interface CommonFlags extends ClusterOptions, ForgeOptions {
@@ -128,11 +128,7 @@ function readSecrets(fallbackSealKey?: string): Secrets {
   const credentials = forgeCredentials(process.env);
   const gitToken = readSecret(process.env, 'TENANTRY_GIT_TOKEN');
   const sealKey = readSecret(process.env, 'TENANTRY_SEAL_KEY') ?? fallbackSealKey;
-  if (sealKey === undefined) {
-    throw new UsageError(
-      'set TENANTRY_SEAL_KEY to one value for the watcher and its workers; make one with: openssl rand -hex 32',
-    );
-  }
+  if (sealKey === undefined) throw new UsageError(SEAL_KEY_ADVICE);
   const webhookSecret = readSecret(process.env, 'TENANTRY_WEBHOOK_SECRET');
   const dashboardToken = readSecret(process.env, 'TENANTRY_DASHBOARD_TOKEN');
   return { credentials, gitToken, webhookSecret, dashboardToken, sealKey, notifyUrl: readNotifyUrl(process.env) };

@@ -74,9 +74,13 @@ export function skipped(message: string): Verdict<never> {
   return { status: 'skipped', message };
 }
 
+export function versionIn(text: string): string | undefined {
+  return /\d+(\.\d+)+/.exec(text)?.[0];
+}
+
 /** `1.34.3` against `1.25`, whatever stands around the numbers. */
 export function isOlder(version: string, least: string): boolean {
-  return (/\d+(\.\d+)+/.exec(version)?.[0] ?? least).localeCompare(least, 'en', { numeric: true }) < 0;
+  return (versionIn(version) ?? least).localeCompare(least, 'en', { numeric: true }) < 0;
 }
 
 /** The lack of a tool counts only as far as the repository uses it. `used` is undefined when that is not known. */

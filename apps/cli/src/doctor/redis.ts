@@ -1,22 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '@tenantry/model';
 import { type Broker, createSeal, inspectRedis, openBroker, QUEUE_NAMES, strangersAmong } from '@tenantry/queue';
-import { readSecret } from '../secrets.ts';
+import { readSecret, SEAL_KEY_ADVICE } from '../secrets.ts';
 import { type Check, failed, foundBy, isOlder, ok, skipped, type Verdict, warning } from './check.ts';
 import type { Visit } from './visit.ts';
 
 /** What BullMQ needs. */
-const OLDEST_REDIS = '5.0';
+export const OLDEST_REDIS = '5.0';
 const REACH_FIX = 'check the address in --redis, that Redis runs, and that no firewall or NetworkPolicy is in the way';
-const KEY_FIX =
-  'set TENANTRY_SEAL_KEY to one value for the watcher and its workers; make one with: openssl rand -hex 32';
 
 export async function checkRedis(visit: Visit): Promise<Check[]> {
   const { flags, env, role, check } = visit;
-  const key = await check<string>('seal-key', KEY_FIX, () => {
+  const key = await check<string>('seal-key', SEAL_KEY_ADVICE, () => {
     const found = readSecret(env, 'TENANTRY_SEAL_KEY');
     if (found) return ok(`set, with the fingerprint ${createSeal(found).fingerprint}`, found);
-    return role === 'serve' ? skipped('not set, so serve makes one up') : failed('not set', KEY_FIX);
+    return role === 'serve' ? skipped('not set, so serve makes one up') : failed('not set', SEAL_KEY_ADVICE);
   });
   const redis = await check('redis', REACH_FIX, () => connect(visit, key.found ?? randomUUID()));
   if (flags.redis === undefined) return [redis, key];
@@ -32,7 +30,7 @@ export async function checkRedis(visit: Visit): Promise<Check[]> {
   const broker = redis.found?.broker;
   if (!broker || !key.found || role === 'serve') return [redis, eviction, key];
 
-  const shared = await check('seal-key', KEY_FIX, async () => {
+  const shared = await check('seal-key', SEAL_KEY_ADVICE, async () => {
     const strangers = await strangersAmong(broker, role === 'watcher' ? QUEUE_NAMES : ['watcher']);
     if (strangers.length === 0) return ok(key.message);
     return warning(
@@ -70,15 +68,16 @@ async function connect({ flags, role, network, scope }: Visit, sealKey: string):
   }
 
   const facts = await inspectRedis(broker);
-  const { version, clustered, replica, scriptRefusal } = facts;
-  const verdict = isOlder(version, OLDEST_REDIS)
-    ? failed(`Redis ${version} is too old`, `use Redis ${OLDEST_REDIS} or later`)
-    : clustered
-      ? failed('it is in cluster mode', 'use a single Redis')
-      : replica
-        ? failed('it is a replica', 'give --redis the address of the primary')
-        : scriptRefusal
-          ? failed(`it runs no scripts for us: ${scriptRefusal}`, 'allow the user +@scripting on the keys ~tenantry:*')
-          : ok(`Redis ${version}`);
-  return { ...verdict, found: { broker, facts } };
+  return { ...verdictOn(facts), found: { broker, facts } };
+}
+
+function verdictOn({ version, clustered, replica, scriptRefusal }: Connection['facts']): Verdict<never> {
+  if (isOlder(version, OLDEST_REDIS))
+    return failed(`Redis ${version} is too old`, `use Redis ${OLDEST_REDIS} or later`);
+  if (clustered) return failed('it is in cluster mode', 'use a single Redis');
+  if (replica) return failed('it is a replica', 'give --redis the address of the primary');
+  if (scriptRefusal) {
+    return failed(`it runs no scripts for us: ${scriptRefusal}`, 'allow the user +@scripting on the keys ~tenantry:*');
+  }
+  return ok(`Redis ${version}`);
 }

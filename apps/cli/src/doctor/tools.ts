@@ -12,7 +12,8 @@ import {
 } from '@tenantry/model';
 import { Helm, Programs, readAgeKey } from '@tenantry/render';
 import { checkAnsible } from './ansible.ts';
-import { type Check, failed, isOlder, ok, unlessUnused, type Verdict } from './check.ts';
+import { type Check, failed, isOlder, ok, unlessUnused, type Verdict, versionIn } from './check.ts';
+import { OLDEST_REDIS } from './redis.ts';
 import type { Visit } from './visit.ts';
 
 interface Tool {
@@ -25,7 +26,11 @@ interface Tool {
 const TOOLS = {
   git: { command: ['git', '--version'], oldest: '2.29', fix: 'install git 2.29 or later, or use an https:// address' },
   ssh: { command: ['ssh', '-V'], fix: "install OpenSSH's client, or use an https:// address" },
-  'redis-server': { command: ['redis-server', '--version'], oldest: '5.0', fix: 'install Redis, or give --redis' },
+  'redis-server': {
+    command: ['redis-server', '--version'],
+    oldest: OLDEST_REDIS,
+    fix: 'install Redis, or give --redis',
+  },
   kustomize: { command: ['kustomize', 'version'], fix: 'install kustomize or kubectl, and put it on PATH' },
   kubectl: { command: ['kubectl', 'version', '--client'], fix: 'install kustomize or kubectl, and put it on PATH' },
   // Without the flag, it asks GitHub for its latest release.
@@ -81,7 +86,7 @@ async function versionOf(tool: Tool, path: string | undefined, signal: AbortSign
   try {
     const options = { env: { PATH: path }, signal, killSignal: 'SIGKILL' } as const;
     const { stdout, stderr } = await promisify(execFile)(program, args, options);
-    const version = /\d+(\.\d+)+/.exec(stdout + stderr)?.[0] ?? 'of an unknown version';
+    const version = versionIn(stdout + stderr) ?? 'of an unknown version';
     return oldest && isOlder(version, oldest) ? failed(`${version} is too old`, fix) : ok(version);
   } catch (error) {
     return failed(valueAt(error, 'code') === 'ENOENT' ? 'not on PATH' : 'it is on PATH, but does not run', fix);

@@ -1,6 +1,6 @@
 import type { Diagnostic, Fleet, UnitSummary, UnitType } from '@tenantry/api';
 import { parseRemoteUrl } from '@tenantry/git';
-import { clip, isError, type Suspension } from '@tenantry/model';
+import { clip, errorsFirst, type Suspension } from '@tenantry/model';
 import { resultOfRecord, tidy } from '@tenantry/pipeline';
 import type { Links } from './links.ts';
 import type { KnownUnit, Overview } from './overview.ts';
@@ -61,8 +61,7 @@ function diagnosticsOf({ tip, options }: Overview, links: Links): Diagnostic[] {
     notes.diagnostics.map((diagnostic) => [diagnostic, notes.revision] as const),
   );
   const revisions = new Map(noted);
-  return tidy([...diagnostics, ...revisions.keys()])
-    .sort((left, right) => Number(isError(right)) - Number(isError(left)))
+  return errorsFirst(tidy([...diagnostics, ...revisions.keys()]))
     .slice(0, MOST_DIAGNOSTICS)
     .map((diagnostic) => links.diagnostic(diagnostic, revisions.get(diagnostic) ?? revision));
 }

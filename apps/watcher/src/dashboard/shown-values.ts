@@ -1,12 +1,10 @@
-import { credentialsAmong, groupOf, isSuspectKey, redactor } from '@tenantry/model';
+import { credentialsAmong, groupOf, isSuspectKey, OWN_GROUP, redactor, TENANT_GROUP } from '@tenantry/model';
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Scalar } from 'yaml';
 
 /** What lies below such a key is handed to a program, and can be anything. */
 const PAYLOAD_KEY =
   /^(?:(?:string|binary)?data|values?|vars|param(?:eter)?s|env|args|command|annotations|config)$|headers$/i;
 const CLOSED_KIND = /secret|list$|template/i;
-const TENANT_GROUP = 'miscscripts.pnnl.gov';
-const OWN_GROUP = 'tenantry.dev';
 const IDENTITY = /^(?:apiVersion|kind|group|version|role|metadata\.name(?:space)?)$/;
 /** In a Release or a Play. All else that has fields below `spec` is values, variables or a playbook. */
 const OWN_FIELD = /^(?:metadata\..*|spec\.(?:[^.]+|(?:chart|valuesFrom|varsFrom|serviceAccount)\.[^.]+))$/;

@@ -4,6 +4,7 @@ import type { UnitRecord } from '@tenantry/kube';
 import {
   type Catalog,
   type Diagnostic,
+  errorsFirst,
   isError,
   secretValuesOf,
   type SourceLocation,
@@ -77,9 +78,8 @@ async function writtenOf(
   { overview, links, repository }: UnitSources,
 ): Promise<Pick<UnitDetail, 'source' | 'diagnostics'>> {
   const notes = overview.options.reconciler.notes.get(unit.id);
-  const found = tidy([...unit.errors, ...warningsOf(unit, catalog), ...(notes?.diagnostics ?? [])])
-    .sort((left, right) => Number(isError(right)) - Number(isError(left)))
-    .slice(0, MOST_DIAGNOSTICS);
+  const all = tidy([...unit.errors, ...warningsOf(unit, catalog), ...(notes?.diagnostics ?? [])]);
+  const found = errorsFirst(all).slice(0, MOST_DIAGNOSTICS);
   const noted = new Set(notes?.diagnostics);
   const notedTree =
     notes && noted.size > 0 && notes.revision !== tree.revision ? await repository.tree(notes.revision) : tree;

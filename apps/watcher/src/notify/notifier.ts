@@ -1,6 +1,6 @@
 import { pageUrl } from '@tenantry/api';
 import { backoffMs } from '@tenantry/kube';
-import { formatDuration, messageOf, redactor, type Result, type UnitResult } from '@tenantry/model';
+import { formatDuration, isTroubled, messageOf, redactor, type Result, type UnitResult } from '@tenantry/model';
 import { chatMessage, type ChatOptions } from '@tenantry/report';
 import type { Problems, ServiceContext } from '@tenantry/service';
 import { Counter } from 'prom-client';
@@ -177,7 +177,7 @@ function conditionsOf(units: readonly UnitTrouble[]): Map<string, Condition<Unit
   const conditions = new Map<string, Condition<UnitTrouble>>();
   for (const { id, state, message } of units) {
     if (state === 'Progressing') conditions.set(id, 'undecided');
-    if (state === 'Blocked' || state === 'Failed') conditions.set(id, { trouble: { id, state, message } });
+    if (isTroubled({ state })) conditions.set(id, { trouble: { id, state, message } });
   }
   return conditions;
 }

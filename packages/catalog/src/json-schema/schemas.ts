@@ -1,4 +1,4 @@
-import { groupOf, type JsonObject, TENANT_TYPE } from '@tenantry/model';
+import { type JsonObject, OWN_GROUP, TENANT_TYPE } from '@tenantry/model';
 import * as z from 'zod';
 import { objectName } from '../ansible/names.ts';
 import { AnsibleEE } from '../ansibleee/schema.ts';
@@ -54,7 +54,7 @@ function kindsWith(values: JsonSchema | undefined): Record<KindName, Kind> {
 
 /** Other groups have a Release or a Play too, so those two are told by their group as well. */
 function anyOfKinds(kinds: readonly Kind[]): JsonSchema {
-  const ownGroup = { apiVersion: { type: 'string', pattern: `^${groupOf(OWN_VERSION)}(?:/|$)` } } as const;
+  const ownGroup = { apiVersion: { type: 'string', pattern: `^${OWN_GROUP}(?:/|$)` } } as const;
   const having = (properties: Record<string, JsonSchema>): JsonSchema => ({
     type: 'object',
     required: Object.keys(properties),

@@ -1,4 +1,4 @@
-import { clip, timestampOf, UNIT_STATES, type UnitState } from '@tenantry/model';
+import { clip, isTroubled, timestampOf, UNIT_STATES, type UnitState } from '@tenantry/model';
 import * as z from 'zod';
 
 const MOST_ENTRIES = 10;
@@ -26,7 +26,7 @@ export function historyWith(
     revision,
     state,
     at: repeated?.at ?? timestampOf(Date.now()),
-    ...((state === 'Blocked' || state === 'Failed') && { message: clip(message, LONGEST_MESSAGE) }),
+    ...(isTroubled({ state }) && { message: clip(message, LONGEST_MESSAGE) }),
   };
   const all = [entry, ...earlier];
   if (all.slice(0, MOST_OF_ONE_REVISION + 1).every((each) => each.revision === revision))

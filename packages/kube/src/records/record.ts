@@ -1,6 +1,7 @@
 import {
   digestOf,
   INSTANCE_LABEL,
+  isTroubled,
   type KubeObject,
   memoized,
   objectKey,
@@ -152,7 +153,7 @@ export function verdictOf(record: UnitRecord): Verdict {
 function prevailingIn({ outcome, removal, removed }: UnitRecord): Verdict {
   if (!removal) return outcome;
   if (removed) return removal;
-  if (outcome.state === 'Blocked' || outcome.state === 'Failed') return outcome;
+  if (isTroubled(outcome)) return outcome;
   if (removal.state !== 'Retiring') return removal;
   return { state: outcome.state, message: [outcome.message, removal.message].filter(Boolean).join('; ') };
 }

@@ -1,5 +1,5 @@
 import { compareText, isJsonObject, type Json, type JsonObject } from '@tenantry/model';
-import { merge } from '@tenantry/render';
+import { merge, mergeLayers } from '@tenantry/render';
 
 export interface Stack {
   /** What lies under the merged layers, as a chart's defaults do. Its index is 0, and the layers' count from 1. */
@@ -26,7 +26,7 @@ export function trace({ defaults, layers, flat = false }: Stack): Traced[] {
     Object.fromEntries(
       Object.entries(values).map(([key, value]) => [key, isJsonObject(value) && !flat ? marked(value, index) : index]),
     );
-  const given = layers.reduce<JsonObject>((merged, layer, index) => merge(merged, marked(layer, index + 1)), {});
+  const given = mergeLayers(layers.map((layer, index) => ({ values: marked(layer, index + 1) })));
 
   function visit(mark: Json | undefined, path: string[]): Traced[] {
     if (isJsonObject(mark) && (path.length === 0 || Object.keys(mark).length > 0)) {

@@ -3,14 +3,13 @@ import {
   type ExplainedValue,
   isJsonObject,
   type Json,
-  type JsonObject,
   MASK,
   maskSuspects,
   redactor,
   type Setting,
   valueAt,
 } from '@tenantry/model';
-import { merge, type SourcedValues } from '@tenantry/render';
+import { merge, mergeLayers, type SourcedValues } from '@tenantry/render';
 import { isEmptyMap, trace } from './trace.ts';
 
 export interface Layer extends SourcedValues {
@@ -35,7 +34,7 @@ export function explainValues({ defaults, layers, flat }: Layers, secrets: reado
   const all: Layer[] = [bottom, ...layers];
   const hide = redactor([...secrets, ...layers.flatMap(({ values }) => credentialsAmong(values))]);
   // One layer can hold a `value`, and another the `name` that makes it a secret.
-  const context = flat ? {} : all.reduce<JsonObject>((merged, { values }) => merge(merged, values), {});
+  const context = flat ? {} : mergeLayers(all);
   const shown = all.map((layer) => ({ ...layer, masked: maskSuspects(merge(context, layer.values)) }));
 
   function settingOf(index: number, path: readonly string[]): Setting {

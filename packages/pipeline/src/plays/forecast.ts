@@ -1,5 +1,5 @@
 import type { Cluster, UnitRecord } from '@tenantry/kube';
-import { objectKey, type PlayUnit, type Unit, type UnitResult } from '@tenantry/model';
+import { isTroubled, objectKey, type PlayUnit, type Unit, type UnitResult } from '@tenantry/model';
 import type { UnitForecast } from '../preview/forecast.ts';
 import type { Survey } from '../survey/survey.ts';
 import { ended, withoutDeadRun } from './claim.ts';
@@ -27,7 +27,7 @@ export async function forecastRuns(forecasts: Map<string, UnitForecast>, options
 
   for (const [id, { result }] of forecasts) {
     const surveyed = survey.units.get(id);
-    if (result.state === 'Blocked' || result.state === 'Failed' || survey.standstillOf(id)) continue;
+    if (isTroubled(result) || survey.standstillOf(id)) continue;
     const [unit, record] = [surveyed?.unit, records.get(id)];
     if (id.startsWith('watch/')) result.controller = controllerChangeOf(unit, record);
     else if (unit?.type === 'play') Object.assign(result, await runOf(unit, record, options.cluster));

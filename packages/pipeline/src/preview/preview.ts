@@ -6,6 +6,7 @@ import {
   type Instance,
   isChartRelease,
   isError,
+  isTroubled,
   type Preview,
   sameJson,
   type UnitResult,
@@ -121,7 +122,7 @@ async function plannerOf(
 }
 
 function putOff(result: UnitResult): UnitResult {
-  if (result.state === 'Blocked' || result.state === 'Failed') return result;
+  if (isTroubled(result)) return result;
   return { ...result, message: `merging will not apply this until it is resumed; ${result.message}` };
 }
 

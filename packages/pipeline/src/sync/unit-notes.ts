@@ -25,8 +25,8 @@ export function notesAfter(
     const before = earlier.get(id);
     const kept = !due && before?.digest === digest ? before : undefined;
     const found = [...diagnostics, ...(pass.diagnostics.get(id) ?? [])];
-    const isTroubled = pass.engine.view.records.get(id)?.outcome.state !== 'Ready';
-    const isAsBefore = kept !== undefined && isTroubled && !found.some(isError) && kept.diagnostics.some(isError);
+    const isUnready = pass.engine.view.records.get(id)?.outcome.state !== 'Ready';
+    const isAsBefore = kept !== undefined && isUnready && !found.some(isError) && kept.diagnostics.some(isError);
     notes.set(id, {
       digest,
       diagnostics: isAsBefore ? kept.diagnostics : found.length > 0 ? tidy(found) : found,

@@ -1,9 +1,9 @@
-import { groupBy, isSecret, stringifyJson } from '@tenantry/model';
+import { groupBy, isSecret, isTroubled, stringifyJson } from '@tenantry/model';
 import { someOf } from '../wording.ts';
 import { type Entry, isMark, objectIdentity } from './entries.ts';
 import { fieldWords } from './field-words.ts';
 import { fold, generalized, type Group, unitsOf, withoutName } from './fold.ts';
-import { isTroubled, objectOf, prose, subjectOf } from './names.ts';
+import { objectOf, prose, subjectOf } from './names.ts';
 
 const MOST_FIELDS = 5;
 const MOST_CREATIONS_NAMED = 4;

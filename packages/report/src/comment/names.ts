@@ -1,4 +1,4 @@
-import { clip, count, type ObjectRef, tenantNameOf, type UnitResult } from '@tenantry/model';
+import { clip, count, type ObjectRef, tenantNameOf } from '@tenantry/model';
 import { markdownCode, markdownText } from '../markdown.ts';
 import { someOf } from '../wording.ts';
 import { generalized, type Group, type OfUnit } from './fold.ts';
@@ -47,10 +47,6 @@ export function objectOf({ kind, namespace, name: own }: ObjectRef, group: Group
   const isHome = namespace !== undefined && namespace === tenantNameOf(group[0].unit);
   if (isHome && own === namespace) return prose(kind);
   return `${prose(kind)} ${name(generalized(namespace && !isHome ? `${namespace}/${own}` : own, group))}`;
-}
-
-export function isTroubled({ state }: Pick<UnitResult, 'state'>): boolean {
-  return state === 'Blocked' || state === 'Failed';
 }
 
 export function chunksOf<T>(items: readonly T[], size: number): T[][] {

@@ -1,4 +1,4 @@
-import { clip, type Preview, type UnitResult } from '@tenantry/model';
+import { clip, isTroubled, type Preview, type UnitResult } from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
 import { describeAction } from '../runs.ts';
 import { shortRevision } from '../wording.ts';
@@ -7,7 +7,7 @@ import { deletionBlocks } from './deletions.ts';
 import { diffBlock } from './diffs.ts';
 import { entriesOf } from './entries.ts';
 import { layOut, section } from './layout.ts';
-import { isTroubled, name, prose } from './names.ts';
+import { name, prose } from './names.ts';
 import { effectsOf, headlineOf } from './preview-verdict.ts';
 import { failureLines, type FileUrl, warningLines } from './problems.ts';
 import { type UnitRow, unitTable } from './unit-table.ts';

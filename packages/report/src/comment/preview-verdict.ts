@@ -1,8 +1,8 @@
-import { clip, count, isError, type Preview } from '@tenantry/model';
+import { clip, count, isError, isTroubled, type Preview } from '@tenantry/model';
 import { describeAction, tallyActions } from '../runs.ts';
 import { tallyChanges } from '../verbs.ts';
 import { tallyStates } from '../wording.ts';
-import { countUnits, isTroubled } from './names.ts';
+import { countUnits } from './names.ts';
 
 export const LONGEST_STATUS = 140;
 

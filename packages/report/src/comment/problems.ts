@@ -4,6 +4,7 @@ import {
   type Diagnostic,
   groupBy,
   isError,
+  isTroubled,
   type Preview,
   PRUNE_TRAILER,
   stringifyJson,
@@ -12,7 +13,7 @@ import {
 } from '@tenantry/model';
 import { markdownUrlLink } from '../markdown.ts';
 import { fold, generalized, unitsOf } from './fold.ts';
-import { isTroubled, name, prose, subjectOf } from './names.ts';
+import { name, prose, subjectOf } from './names.ts';
 
 export type FileUrl = (path: string, line: number) => string;
 

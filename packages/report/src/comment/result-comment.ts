@@ -1,8 +1,8 @@
-import { clip, type UnitResult, type UnitState } from '@tenantry/model';
+import { clip, isTroubled, type UnitResult, type UnitState } from '@tenantry/model';
 import { tallyChanges } from '../verbs.ts';
 import { shortRevision, tallyStates } from '../wording.ts';
 import { layOut } from './layout.ts';
-import { isTroubled, name } from './names.ts';
+import { name } from './names.ts';
 import { LONGEST_STATUS } from './preview-verdict.ts';
 import { unitTable } from './unit-table.ts';
 
