@@ -1,6 +1,6 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { formatDuration, UnreachableError } from '@tenantry/model';
+import { type AnsibleRelease, formatDuration, UnreachableError } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { checkContent } from './check.ts';
 import { inheritedVariables } from './environment.ts';
@@ -28,22 +28,25 @@ export function createAnsible(options: AnsibleOptions): Ansible {
   const requirements = createRequirementsCache(options.dataDir, tempRoot);
   const jobs = new Map<AbortController, Promise<unknown>>();
   let closed: Error | undefined;
-  let found: Promise<Installation> | undefined;
+  const found = new Map<AnsibleRelease | undefined, Promise<Installation>>();
 
   /** A failure is not kept: Ansible may be installed later. */
-  async function installed(): Promise<Installation> {
-    found ??= findInstallation(inheritedVariables(options), tempRoot).catch((error: unknown) => {
-      found = undefined;
-      throw error;
-    });
-    const installation = await found;
+  async function installed(release: AnsibleRelease | undefined): Promise<Installation> {
+    const search =
+      found.get(release) ??
+      findInstallation(inheritedVariables(options), tempRoot, { release }).catch((error: unknown) => {
+        found.delete(release);
+        throw error;
+      });
+    found.set(release, search);
+    const installation = await search;
     requireSandbox(installation, options.env);
     return installation;
   }
 
   async function perform<T>(request: JobRequest, stop: AbortController, work: (job: Job) => Promise<T>): Promise<T> {
     const { content, timeoutMs, env } = request;
-    const installation = await installed();
+    const installation = await installed(content.release);
     const directory = await createPrivateDirectory(tempRoot);
     const timer = setTimeout(() => stop.abort(new TimeUp()), Math.min(timeoutMs, LONGEST_TIMER_MS));
     try {
@@ -57,7 +60,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
         requirements,
         workspace,
         launcher: allowing(launcher, { write: [workspace.root] }),
-        inherited: { ...inheritedVariables(options), ...env },
+        inherited: { ...inheritedVariables(options), PATH: installation.path, ...env },
       });
     } finally {
       clearTimeout(timer);
@@ -83,9 +86,9 @@ export function createAnsible(options: AnsibleOptions): Ansible {
   }
 
   return {
-    async version() {
+    async version(release) {
       try {
-        return (await installed()).version;
+        return (await installed(release)).version;
       } catch (error) {
         if (error instanceof UnreachableError) return undefined;
         throw error;
@@ -106,7 +109,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
     async close() {
       closed ??= new UnreachableError('Ansible was stopped, as Tenantry is shutting down.');
       for (const stop of jobs.keys()) stop.abort(closed);
-      await Promise.allSettled([...jobs.values(), found]);
+      await Promise.allSettled([...jobs.values(), ...found.values()]);
       await requirements.close();
     },
   };

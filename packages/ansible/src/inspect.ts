@@ -31,7 +31,9 @@ export interface AnsibleFacts {
 /** What a play would find, before any requirements of its own. Rejects when there is no Ansible that runs. */
 export async function inspectAnsible(env: Environment, signal: AbortSignal): Promise<AnsibleFacts> {
   const variables = inheritedVariables({ env });
-  const { version, python, sitePackages, landlock } = await findInstallation(variables, env.TMPDIR || tmpdir(), signal);
+  const { version, python, sitePackages, landlock } = await findInstallation(variables, env.TMPDIR || tmpdir(), {
+    signal,
+  });
   const options = { env: variables, cwd: '/', signal };
   const { stdout } = await promisify(execFile)(python, ['-B', '-c', PRINT_VERSIONS, ...LIBRARIES], options);
   const versions = stdout.split('\n');

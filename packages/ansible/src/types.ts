@@ -1,4 +1,11 @@
-import type { AnsibleEntry, Environment, JsonObject, RunSummary, SourceLocation } from '@tenantry/model';
+import type {
+  AnsibleEntry,
+  AnsibleRelease,
+  Environment,
+  JsonObject,
+  RunSummary,
+  SourceLocation,
+} from '@tenantry/model';
 
 export interface PackedFile {
   /** From the repository's root. */
@@ -13,6 +20,8 @@ export interface PackedContent {
   files: PackedFile[];
   rolesPaths: string[];
   requirements?: string;
+  /** With none, the first Ansible on PATH. */
+  release?: AnsibleRelease;
   digest: string;
 }
 
@@ -82,7 +91,7 @@ export interface Problem {
  */
 export interface Ansible {
   /** ansible-core's version, or undefined when it is not installed. */
-  version(): Promise<string | undefined>;
+  version(release?: AnsibleRelease): Promise<string | undefined>;
   run(request: RunRequest, options?: RunOptions): Promise<RunResult>;
   /** `--syntax-check`, then ansible-lint. Both load plugins from the content, so it must be trusted. */
   check(content: PackedContent, options: { lint: boolean }): Promise<{ problems: Problem[] }>;

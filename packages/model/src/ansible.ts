@@ -10,6 +10,9 @@ export type AnsibleEntry =
   /** A role's path, or the name of one in a collection. It runs on localhost. */
   | { type: 'role'; role: { path: string } | { name: string } };
 
+/** Which of the installed Ansibles: one that templates as the Operator SDK's does, or one since ansible-core 2.19. */
+export type AnsibleRelease = 'sdk' | 'current';
+
 /** Something to run, with the files of the repository that it can reach. */
 export interface AnsibleContent {
   entry: AnsibleEntry;
@@ -19,6 +22,8 @@ export interface AnsibleContent {
   rolesPaths: readonly string[];
   /** The path of a `requirements.yml` among `files`. */
   requirements?: string;
+  /** With none, the first on PATH. */
+  release?: AnsibleRelease;
   /** Covers the entry and the files that it is known to use, and not their neighbours. */
   digest: string;
 }

@@ -1,6 +1,7 @@
 export type {
   AnsibleContent,
   AnsibleEntry,
+  AnsibleRelease,
   PlaySpec,
   RunSummary,
   SecretRef,

@@ -6,7 +6,8 @@ import { type Environment, specsOf } from './pins.ts';
 
 /** A link that exists only once exactly these pins are fully installed. */
 export function prefixOf(cache: string, environment: Environment): string {
-  const identity = [process.platform, process.arch, cache, ...specsOf(environment)].join('\n');
+  const linked = environment.link ? [prefixOf(cache, environment.link.to.environment)] : [];
+  const identity = [process.platform, process.arch, cache, ...specsOf(environment), ...linked].join('\n');
   return join(cache, `${environment.name}-${createHash('sha256').update(identity).digest('hex').slice(0, 12)}`);
 }
 

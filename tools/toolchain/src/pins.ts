@@ -2,6 +2,8 @@
 export interface Environment {
   readonly name: string;
   readonly packages: readonly Pin[];
+  /** A symlink into an earlier environment. */
+  readonly link?: { path: string; to: { environment: Environment; path: string } };
 }
 
 export interface Pin {
@@ -11,6 +13,21 @@ export interface Pin {
   /** Added to the names by which we know these programs, to tell two versions apart. */
   readonly suffix?: string;
 }
+
+const ansible: Environment = {
+  name: 'ansible',
+  packages: [
+    { spec: 'python==3.14.8', programs: ['python3'] },
+    { spec: 'ansible-core==2.20.3', programs: ['ansible-playbook', 'ansible-galaxy'] },
+    // The community collections, kubernetes.core among them, which needs the next two.
+    { spec: 'ansible==13.4.0', programs: [] },
+    { spec: 'python-kubernetes==35.0.0', programs: [] },
+    { spec: 'jsonpatch==1.33', programs: [] },
+    { spec: 'ansible-lint==26.3.0', programs: ['ansible-lint'] },
+    { spec: 'ruff==0.16.9', programs: ['ruff'] },
+    { spec: 'mypy==1.20.0', programs: ['mypy'] },
+  ],
+};
 
 /** Earlier environments come first on PATH. */
 export const environments: readonly Environment[] = [
@@ -35,19 +52,24 @@ export const environments: readonly Environment[] = [
       { spec: 'age==1.3.1', programs: ['age-keygen'] },
     ],
   },
+  ansible,
+  // What the Operator SDK's image has, as nearly as conda-forge has it. Tenantry finds it further down PATH.
   {
-    name: 'ansible',
+    name: 'ansible-sdk',
     packages: [
-      { spec: 'python==3.14.8', programs: ['python3'] },
-      { spec: 'ansible-core==2.20.3', programs: ['ansible-playbook', 'ansible-galaxy'] },
-      // The community collections, kubernetes.core among them, which needs the next two.
-      { spec: 'ansible==13.4.0', programs: [] },
-      { spec: 'python-kubernetes==35.0.0', programs: [] },
+      { spec: 'python==3.12.15', programs: [] },
+      { spec: 'ansible-core==2.17.6', programs: ['ansible-playbook'], suffix: '-sdk' },
+      { spec: 'python-kubernetes==33.1.0', programs: [] },
+      { spec: 'jmespath==1.1.0', programs: [] },
       { spec: 'jsonpatch==1.33', programs: [] },
-      { spec: 'ansible-lint==26.3.0', programs: ['ansible-lint'] },
-      { spec: 'ruff==0.16.9', programs: ['ruff'] },
-      { spec: 'mypy==1.20.0', programs: ['mypy'] },
+      { spec: 'pexpect==4.9.0', programs: [] },
+      { spec: 'requests==2.34.2', programs: [] },
     ],
+    // conda-forge has no `ansible` package for this ansible-core.
+    link: {
+      path: 'lib/python3.12/site-packages/ansible_collections',
+      to: { environment: ansible, path: 'lib/python3.14/site-packages/ansible_collections' },
+    },
   },
   // Gives sshd an account of its own when the tests run as root.
   ...(process.platform === 'linux' ? [{ name: 'nss', packages: [{ spec: 'nss_wrapper==1.1.16', programs: [] }] }] : []),

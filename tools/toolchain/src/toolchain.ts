@@ -1,4 +1,5 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { symlink } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { install, prefixOf } from './cache.ts';
@@ -32,7 +33,11 @@ export async function ensureToolchain(toolchain = defaultToolchain()): Promise<v
   }
   for (const environment of absent) {
     console.error(`Installing from conda-forge: ${specsOf(environment).join(' ')}`);
-    await install(cache, environment, (prefix) => createCondaPrefix(installer, prefix, specsOf(environment)));
+    await install(cache, environment, async (prefix) => {
+      await createCondaPrefix(installer, prefix, specsOf(environment));
+      const { link } = environment;
+      if (link) await symlink(join(prefixOf(cache, link.to.environment), link.to.path), join(prefix, link.path));
+    });
   }
 }
 
