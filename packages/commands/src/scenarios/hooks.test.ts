@@ -195,6 +195,32 @@ test('in a chart, PostSync waits for health and Helm’s hooks do not, Helm’s 
   expect(await helm(bench, 'get', 'manifest', 'shaky')).toContain('name: verify');
 });
 
+test.each(['chart', 'directory'])(
+  'what has left a %s waits for its pre-hooks, and not its post-hooks',
+  async (from) => {
+    const [before, after, old] = ['before', 'after', 'old'].map((name) => `${name}-${from}`);
+    const name = `leaves-${from}`;
+    const filesOf = (objects) =>
+      from === 'chart'
+        ? { ...chart({ 'a.yaml': textOf(objects) }), 'r.yaml': release(name) }
+        : { 'app/a.yaml': objects };
+    const id = from === 'chart' ? undefined : 'manifests/app';
+    const repository = await stepwise(bench, name, filesOf([configMap(name), configMap(old)]), {}, id);
+    expect(await repository.says()).toBe('Ready: ');
+
+    const hook = (event) => ({ 'helm.sh/hook': event });
+    await repository.pass(
+      filesOf([configMap(name), job(before, hook('pre-upgrade')), job(after, hook('post-upgrade'))]),
+    );
+    expect(await uidOf(configMapPath(old))).toBeDefined();
+    await end(before);
+    expect(await repository.says()).toMatch(new RegExp(`^Progressing: waiting for the post-\\w+ hook Job ${after}$`));
+    expect(await uidOf(configMapPath(old))).toBeUndefined();
+    await end(after);
+    expect(await repository.says()).toBe('Ready: ');
+  },
+);
+
 test('what was applied as an ordinary object and is now a hook stays, and runs only with the next change', async () => {
   const files = (word) => ({
     'a.yaml': [configMap('older', { word }), job('once', { 'helm.sh/hook': 'pre-install,pre-upgrade' })],

@@ -2,6 +2,7 @@ import {
   type Addons,
   asRemoved,
   Finalizations,
+  hookStateOf,
   type InventoryEntry,
   isOperand,
   type Removal,
@@ -61,7 +62,7 @@ export async function pruneUnits(pass: Pass, desiredState: DesiredState, decide:
       const resolved = desiredState.units.get(record.id);
       if (!isSelected(record.id)) return [];
       if (resolved && record.digest !== resolved.digest) return [];
-      const candidate = !resolved || record.applied ? whole : inTheWay(whole, records);
+      const candidate = !resolved || isAllWritten(record) ? whole : inTheWay(whole, records);
       if (!candidate) return [];
       const holds = holdsOn(whole, desiredState, decide);
       if (holds.some(({ awaitsConfirmation }) => awaitsConfirmation)) return [];
@@ -91,6 +92,12 @@ export async function pruneUnits(pass: Pass, desiredState: DesiredState, decide:
       finished(candidate.record.id);
     });
   }
+}
+
+/** As in Helm and Argo CD, deletions do not wait for post-hooks, which may need a policy or a webhook to be gone. */
+function isAllWritten(record: UnitRecord): boolean {
+  const hooks = hookStateOf(record);
+  return record.applied || (hooks?.deployed === record.digest && hooks.run?.phase === 'post');
 }
 
 /** Of a unit that is not applied yet, only that goes which the server must lose before it takes some other object. */
