@@ -87,12 +87,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
 
   return {
     async version(release) {
-      try {
-        return (await installed(release)).version;
-      } catch (error) {
-        if (error instanceof UnreachableError) return undefined;
-        throw error;
-      }
+      return (await installed(release)).version;
     },
     run(request, { signal, onLine } = {}) {
       const secrets = [...request.secrets, ...(options.secrets ?? [])];

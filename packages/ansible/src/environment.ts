@@ -27,6 +27,11 @@ export function inheritedVariables({ env, childEnv }: Pick<AnsibleOptions, 'env'
   });
 }
 
+/** Whether a run gets this variable from us, where we have it. */
+export function reachesAnsible(name: string): boolean {
+  return /^(HOME|TMPDIR|(K8S_AUTH_)?KUBECONFIG)$/.test(name) || ALLOWED.some((pattern) => pattern.test(name));
+}
+
 export function searchPath(...directories: (string | undefined)[]): string {
   return directories.filter(Boolean).join(delimiter);
 }

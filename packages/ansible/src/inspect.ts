@@ -1,59 +1,64 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Environment, parseJson, textAt } from '@tenantry/model';
+import { type AnsibleRelease, type Environment, parseJson, textAt } from '@tenantry/model';
 import { inheritedVariables, searchPath } from './environment.ts';
-import { findInstallation } from './installation.ts';
+import { directoriesWith, findInstallation } from './installation.ts';
 
-/** What kubernetes.core imports. */
-const LIBRARIES = ['kubernetes', 'jsonpatch'];
-const PRINT_VERSIONS = `
-import sys
+const PRINT_LIBRARIES = `
 from importlib.metadata import distributions
-for name in sys.argv[1:]:
-    print(next((found.version for found in distributions(name=name)), ""))`;
+for found in distributions():
+    print(found.metadata["Name"], found.version)`;
 
 export interface AnsibleFacts {
   version: string;
   python: string;
-  /** The collection's version, if it is installed. */
-  kubernetesCore: string | undefined;
-  /** By name, the version, which is empty for one that is not installed. */
-  libraries: Record<string, string>;
+  /** The version of a collection such as `kubernetes.core`, if it is installed. */
+  collectionVersion: (name: string) => string | undefined;
+  /** The versions of its Python's packages, by their names in lower case. */
+  libraries: ReadonlyMap<string, string>;
   hasLint: boolean;
   /** The kernel's Landlock ABI, or 0. */
   landlock: number;
 }
 
-/** What a play would find, before any requirements of its own. Rejects when there is no Ansible that runs. */
-export async function inspectAnsible(env: Environment, signal: AbortSignal): Promise<AnsibleFacts> {
+export function hasAnsible(env: Environment): boolean {
+  return directoriesWith('ansible-playbook', env.PATH).length > 0;
+}
+
+/** What a run would find, before any requirements of its own. Rejects when there is no such Ansible that runs. */
+export async function inspectAnsible(
+  env: Environment,
+  signal?: AbortSignal,
+  release?: AnsibleRelease,
+): Promise<AnsibleFacts> {
   const variables = inheritedVariables({ env });
-  const { version, python, sitePackages, landlock } = await findInstallation(variables, env.TMPDIR || tmpdir(), {
-    signal,
-  });
+  const found = await findInstallation(variables, env.TMPDIR || tmpdir(), { release, signal });
+  const { version, python, sitePackages, landlock } = found;
   const options = { env: variables, cwd: '/', signal };
-  const { stdout } = await promisify(execFile)(python, ['-B', '-c', PRINT_VERSIONS, ...LIBRARIES], options);
-  const versions = stdout.split('\n');
+  const { stdout } = await promisify(execFile)(python, ['-B', '-c', PRINT_LIBRARIES], options);
+  // Python imports the first of two.
+  const libraries = Array.from(stdout.toLowerCase().matchAll(/^(\S+) (\S+)$/gm)).reverse();
   return {
     version,
     python,
     landlock,
-    kubernetesCore: await collectionVersion(searchPath(variables.ANSIBLE_COLLECTIONS_PATH, sitePackages)),
-    libraries: Object.fromEntries(LIBRARIES.map((name, index) => [name, versions[index] ?? ''])),
-    hasLint: (variables.PATH ?? '').split(delimiter).some((directory) => existsSync(join(directory, 'ansible-lint'))),
+    collectionVersion: (name) => collectionVersion(searchPath(variables.ANSIBLE_COLLECTIONS_PATH, sitePackages), name),
+    libraries: new Map(libraries.map(([, name = '', installed = '']) => [name, installed])),
+    hasLint: directoriesWith('ansible-lint', variables.PATH).length > 0,
   };
 }
 
-async function collectionVersion(path: string): Promise<string | undefined> {
+function collectionVersion(path: string, name: string): string | undefined {
   const directory = path
     .split(delimiter)
-    .map((root) => join(root.replace(/\/ansible_collections\/?$/, ''), 'ansible_collections/kubernetes/core'))
+    .map((root) => join(root.replace(/\/ansible_collections\/?$/, ''), 'ansible_collections', ...name.split('.')))
     .find((candidate) => existsSync(candidate));
   if (!directory) return undefined;
   // One that was cloned rather than installed has no manifest.
-  const manifest = await readFile(join(directory, 'MANIFEST.json'), 'utf8').then(parseJson, () => undefined);
+  const file = join(directory, 'MANIFEST.json');
+  const manifest = existsSync(file) ? parseJson(readFileSync(file, 'utf8')) : undefined;
   return textAt(manifest, 'collection_info', 'version') ?? 'of an unknown version';
 }

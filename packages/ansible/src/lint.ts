@@ -1,4 +1,6 @@
 import { type Json, parseJson, textAt, valueAt } from '@tenantry/model';
+import { searchPath } from './environment.ts';
+import { directoriesWith } from './installation.ts';
 import { errorOf, tidy } from './messages.ts';
 import type { Job, Prepared } from './prepare.ts';
 import { runProgram } from './process.ts';
@@ -18,9 +20,15 @@ export async function lintContent({ content, workspace }: Job, { env, launcher }
     target = workspace.inProject(entry.role.path);
   }
   const args = ['--offline', '--nocolor', '--format', 'codeclimate', '--project-dir', workspace.project, target];
-  const exit = await runProgram(launcher, { program: 'ansible-lint', args, cwd: workspace.project, env });
+  // ansible-lint works only with the Ansible that it was installed with, which may not be the content's.
+  const [bin] = directoriesWith('ansible-lint', env.PATH);
+  const [ownBin] = directoriesWith('ansible-playbook', env.PATH);
+  const PATH = searchPath(bin, env.PATH);
+  const isOtherAnsible = directoriesWith('ansible-playbook', PATH)[0] !== ownBin;
+  const command = { program: 'ansible-lint', args, cwd: workspace.project, env: { ...env, PATH } };
+  const exit = await runProgram(launcher, command);
   const findings = parseFindings(exit.stdout);
-  if (findings) return findings.flatMap((finding) => problemOf(finding, workspace) ?? []);
+  if (findings) return findings.flatMap((finding) => problemOf(finding, workspace, isOtherAnsible) ?? []);
   if (exit.code === 0) return [];
   const message = tidy(`ansible-lint did not finish. ${errorOf(exit, workspace).message}`, workspace);
   return [{ severity: 'warning', code: 'ansible-unchecked', message }];
@@ -35,7 +43,7 @@ function parseFindings(text: string): Json[] | undefined {
   }
 }
 
-function problemOf(finding: Json, workspace: Workspace): Problem | undefined {
+function problemOf(finding: Json, workspace: Workspace, isOtherAnsible: boolean): Problem | undefined {
   const location = valueAt(finding, 'location');
   const line = valueAt(location, 'positions', 'begin', 'line') ?? valueAt(location, 'lines', 'begin');
   const column = valueAt(location, 'positions', 'begin', 'column');
@@ -44,7 +52,7 @@ function problemOf(finding: Json, workspace: Workspace): Problem | undefined {
   const rule = textAt(finding, 'check_name') ?? '';
   const description = textAt(finding, 'description') ?? '';
   return {
-    severity: FATAL_RULE.test(rule) && !description.includes('is undefined') ? 'error' : 'warning',
+    severity: FATAL_RULE.test(rule) && !isOtherAnsible && !description.includes('is undefined') ? 'error' : 'warning',
     code: 'ansible-lint',
     message: tidy(`${rule}: ${description}`, workspace),
     source,

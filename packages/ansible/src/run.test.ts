@@ -233,7 +233,7 @@ test('a file outside the repository is refused', async () => {
 
 test('without Ansible there is no version, and a run or check says what to install', async () => {
   const missing = createAnsible({ env: { PATH: dir } });
-  expect(await missing.version()).toBeUndefined();
+  await expect(missing.version()).rejects.toThrow(UnreachableError);
   await expect(missing.run(requestOf(contentOf({})))).rejects.toThrow(UnreachableError);
   await expect(missing.check(contentOf({}), { lint: false })).rejects.toThrow('pip install ansible');
 });

@@ -86,12 +86,12 @@ export interface Problem {
 }
 
 /**
- * `run` and `check` reject with an `UnreachableError` when a program that they need is not installed. They and
- * `version` reject with a `UsageError` when Ansible cannot be confined.
+ * `version`, `run` and `check` reject with an `UnreachableError` that says what to install when a program that they
+ * need is not on PATH, and with a `UsageError` when Ansible cannot be confined.
  */
 export interface Ansible {
-  /** ansible-core's version, or undefined when it is not installed. */
-  version(release?: AnsibleRelease): Promise<string | undefined>;
+  /** ansible-core's version. */
+  version(release?: AnsibleRelease): Promise<string>;
   run(request: RunRequest, options?: RunOptions): Promise<RunResult>;
   /** `--syntax-check`, then ansible-lint. Both load plugins from the content, so it must be trusted. */
   check(content: PackedContent, options: { lint: boolean }): Promise<{ problems: Problem[] }>;

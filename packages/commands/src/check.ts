@@ -1,9 +1,10 @@
 import type { Ansible } from '@tenantry/ansible';
 import { writeOrderOf } from '@tenantry/apply';
-import { checkWithAnsible } from '@tenantry/kinds';
+import { checkWithAnsible, installationWarnings } from '@tenantry/kinds';
 import {
   describeRef,
   type Diagnostic,
+  type Environment,
   errorAt,
   type KubeObject,
   type Manifest,
@@ -32,11 +33,16 @@ export interface CheckOptions extends Watchful {
 
 /**
  * Validates and renders with no cluster. The objects come in an order in which kubectl can apply them, and then
- * the hooks. Give it `ansible` only for a source that is trusted.
+ * the hooks. Give it `ansible` only for a source that is trusted. With `env`, it says what the Ansible on that PATH lacks.
  */
 export async function checkSnapshot(
   snapshot: Snapshot,
-  options: CheckOptions & { ansible?: Ansible; comparedWith?: Snapshot; omitsPlaceholders?: boolean },
+  options: CheckOptions & {
+    ansible?: Ansible;
+    env?: Environment;
+    comparedWith?: Snapshot;
+    omitsPlaceholders?: boolean;
+  },
 ): Promise<{ result: Result; objects: KubeObject[] }> {
   const { catalog } = snapshot;
   const isSelected = selectionOf(options.units, catalog);
@@ -63,11 +69,17 @@ export async function checkSnapshot(
   const objects = rendered.flatMap(({ manifests }) => objectsOf(manifests));
   const omissions = options.omitsPlaceholders ? rendered.flatMap(placeholderErrors) : [];
   const versions = options.comparedWith ? await chartVersionWarnings(options.comparedWith, snapshot) : [];
+  const lacking = options.env ? await installationWarnings(chosen, options.env) : [];
   return {
     result: {
       revision: catalog.revision,
       units,
-      diagnostics: tidy([...diagnosticsOf({ ...desiredState, units: checked }, isSelected), ...versions, ...omissions]),
+      diagnostics: tidy([
+        ...diagnosticsOf({ ...desiredState, units: checked }, isSelected),
+        ...versions,
+        ...lacking,
+        ...omissions,
+      ]),
     },
     objects: [
       ...objects.sort((left, right) => writeOrderOf(left) - writeOrderOf(right)),

@@ -1,4 +1,5 @@
 export { checkContent, type CheckTask, checkWithAnsible, type ContentCheck, diagnosticsFrom } from './ansible/check.ts';
+export { installationWarnings } from './ansible/installed.ts';
 export { manifestsKind } from './manifests/kind.ts';
 export { playKind } from './play/kind.ts';
 export { runningPlayGate } from './play/run/advance.ts';

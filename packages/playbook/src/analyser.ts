@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
-import { type AnsibleEntry, errorAt, isError } from '@tenantry/model';
+import { type AnsibleEntry, errorAt, isError, type SourceLocation } from '@tenantry/model';
 import { contentOf } from './content.ts';
 import { openPlaybook } from './entry.ts';
+import { mayReadEnvironment } from './environment.ts';
 import { Loader } from './loader.ts';
+import { usePlugin } from './needs.ts';
 import { isCollectionName, resolve } from './paths.ts';
 import { checkPlaybook } from './plays.ts';
 import { followInclude } from './includes.ts';
@@ -20,7 +22,7 @@ interface Found {
 /** Checks Ansible content without running anything. Keep one: it remembers the files that it has parsed. */
 export function createAnalyser(): Analyser {
   const loader = new Loader();
-  return { analyse: (files, request) => analyse(new Outline(files, loader, request.external ?? false), request) };
+  return { analyse: (files, request) => analyse(new Outline(files, loader, request), request) };
 }
 
 async function analyse(outline: Outline, request: Request): Promise<Analysis> {
@@ -36,7 +38,17 @@ async function analyse(outline: Outline, request: Request): Promise<Analysis> {
     uses: outline.owned,
     mayUse: new Set([...outline.used.values()].map(({ path }) => path)),
     variables: new Map([...outline.variablesRead].filter(([name]) => !outline.variablesDefined.has(name))),
+    environment: () => environmentOf(outline),
   };
+}
+
+async function environmentOf({ used, owned, loader, files }: Outline): Promise<Map<string, SourceLocation>> {
+  const found = new Map<string, SourceLocation>();
+  for (const file of used.values()) {
+    if (!owned.has(file.path) || !mayReadEnvironment(file.path)) continue;
+    for (const [name, at] of await loader.environment(files, file)) if (!found.has(name)) found.set(name, at);
+  }
+  return found;
 }
 
 async function scanPlaybook(outline: Outline, request: Request & PlaybookSource): Promise<Found> {
@@ -61,6 +73,7 @@ async function scanRole(outline: Outline, request: Request & RoleSource): Promis
     return { entry: { type: 'role', role: { path } }, requirements };
   }
   if (isCollectionName(name) || outline.requiredRoles.includes(name) || outline.external) {
+    usePlugin(outline, name, at);
     return { entry: { type: 'role', role: { name } }, requirements };
   }
   const hint = await suggestRole(scope, posix.basename(name), outline.rolesPaths);

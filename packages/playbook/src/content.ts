@@ -7,6 +7,7 @@ import {
   LIMITS,
   type SourceLocation,
 } from '@tenantry/model';
+import { needsOf } from './needs.ts';
 import type { Outline } from './outline.ts';
 import type { FileEntry } from './types.ts';
 
@@ -34,6 +35,7 @@ export async function contentOf(
     files: new Map([...shipped].map(([seen, { path }]) => [seen, path])),
     rolesPaths: outline.rolesPaths,
     ...(requirements !== undefined && { requirements }),
+    ...(outline.release && { release: outline.release, needs: needsOf(outline) }),
     digest: digestOf([identity, requirements, used]),
   };
 }

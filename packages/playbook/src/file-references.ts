@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
 import type { SourceLocation } from '@tenantry/model';
-import { expressionsIn, isTemplate, lookupsIn, namesRead } from './jinja.ts';
+import { locateOffset } from './environment.ts';
+import { expressionsIn, isTemplate, lookupsIn, namesRead, pluginsIn } from './jinja.ts';
 import { CONDITIONS } from './keywords.ts';
+import { usePlugin } from './needs.ts';
 import { resolve, withKnownDirectories } from './paths.ts';
 import { defineKeys } from './shared-keywords.ts';
 import { type Action, atRunTime, load, report, type Scope } from './outline.ts';
@@ -117,10 +119,7 @@ async function scanTemplateFile(scope: Scope, path: string): Promise<void> {
   if (!file || outline.scannedTemplates.has(path)) return;
   outline.scannedTemplates.add(path);
   const text = await outline.loader.text(outline.files, file.path);
-  await scanTemplate(scope, text, (offset) => {
-    const lines = text.slice(0, offset).split('\n');
-    return { file: file.path, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-  });
+  await scanTemplate(scope, text, (offset) => locateOffset(file.path, text, offset));
 }
 
 async function scanTemplate(scope: Scope, text: string, locate: (offset: number) => SourceLocation): Promise<void> {
@@ -129,6 +128,7 @@ async function scanTemplate(scope: Scope, text: string, locate: (offset: number)
   for (const { code, offset } of expressionsIn(text)) {
     for (const name of namesRead(code, bound))
       if (!variablesRead.has(name)) variablesRead.set(name, locate(offset - 2));
+    for (const plugin of pluginsIn(code)) usePlugin(scope.outline, plugin, locate(offset - 2));
     for (const { plugin, term } of lookupsIn(code)) await useLookup(scope, plugin, term);
     for (const [, variable = '', rest = '', more] of code.matchAll(JOINED_TO_KNOWN_DIRECTORY)) {
       await useFile(scope, `{{ ${variable} }}${rest}${more ? '{{ computed }}' : ''}`, 'files');

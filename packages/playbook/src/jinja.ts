@@ -6,6 +6,10 @@ const LOOKUP = new RegExp(
   String.raw`\b(?:lookup|query|q)\(\s*["'](?:ansible\.\w+\.)?(\w+)["']\s*,\s*(?:(${STRING})\s*(.))?`,
   'gs',
 );
+const PLUGIN = new RegExp(
+  String.raw`\b(?:lookup|query|q)\(\s*["']([\w.]+)["']|\|\s*(json_query\b|\w+(?:\.\w+){2,})|${STRING}`,
+  'gs',
+);
 
 export function isTemplate(text: string): boolean {
   return /\{[{%]/.test(text);
@@ -50,4 +54,9 @@ export function lookupsIn(code: string): { plugin: string; term: string }[] {
     plugin,
     term: literal.slice(1, -1) + (next === ',' || next === ')' ? '' : '{{ computed }}'),
   }));
+}
+
+/** The lookups in an expression, and the filters that may be a collection's. */
+export function pluginsIn(code: string): string[] {
+  return [...code.matchAll(PLUGIN)].flatMap(([, lookup, filter]) => lookup ?? filter ?? []);
 }

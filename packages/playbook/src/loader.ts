@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { errorAt, LIMITS, startOf, textOf } from '@tenantry/model';
+import { errorAt, LIMITS, type SourceLocation, startOf, textOf } from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
+import { environmentReadIn } from './environment.ts';
 import type { FileEntry, Files } from './types.ts';
 import { type Parsed, parseYaml } from './yaml/parse.ts';
 
@@ -11,6 +12,10 @@ const CACHED_TEXT = 4_000_000;
 export class Loader {
   readonly #parsed = new LRUCache<string, Parsed>({ maxSize: CACHED_TEXT });
   readonly #sizes = new LRUCache<string, number>({ maxSize: 100_000, sizeCalculation: () => 1 });
+  readonly #environments = new LRUCache<string, ReadonlyMap<string, SourceLocation>>({
+    maxSize: 100_000,
+    sizeCalculation: () => 1,
+  });
 
   /** Empty if the file is too large to be checked. */
   async text(files: Files, path: string): Promise<string> {
@@ -26,6 +31,13 @@ export class Loader {
     parsed = parseFile(bytes, path);
     this.#parsed.set(key, parsed, { size: (bytes?.length ?? 0) + 100 });
     return parsed;
+  }
+
+  async environment(files: Files, { path, oid }: FileEntry): Promise<ReadonlyMap<string, SourceLocation>> {
+    const key = `${oid}:${path}`;
+    const found = this.#environments.get(key) ?? environmentReadIn(await this.text(files, path), path);
+    this.#environments.set(key, found);
+    return found;
   }
 
   async size(files: Files, { path, oid }: FileEntry): Promise<number> {

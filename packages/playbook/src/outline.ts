@@ -1,6 +1,14 @@
-import { type Diagnostic, errorAt, isError, type SourceLocation, warningAt } from '@tenantry/model';
+import {
+  type AnsibleNeed,
+  type AnsibleRelease,
+  type Diagnostic,
+  errorAt,
+  isError,
+  type SourceLocation,
+  warningAt,
+} from '@tenantry/model';
 import type { Loader } from './loader.ts';
-import type { FileEntry, Files } from './types.ts';
+import type { FileEntry, Files, Request } from './types.ts';
 import type { MapNode, Node } from './yaml/node.ts';
 import type { Parsed } from './yaml/parse.ts';
 
@@ -64,9 +72,13 @@ export class Outline {
   readonly files: Files;
   readonly loader: Loader;
   readonly external: boolean;
+  readonly release: AnsibleRelease | undefined;
   rolesPaths: readonly string[] = [];
   /** The roles that the requirements file installs. */
   requiredRoles: readonly string[] = [];
+  /** The requirements file installs a collection whose name it does not give. */
+  requiresUnnamed = false;
+  readonly needs = new Map<string, AnsibleNeed>();
   /** Directories that belong to a playbook, and so are shipped whole. */
   readonly ownDirectories = new Set<string>();
   readonly used = new Map<string, FileEntry>();
@@ -80,10 +92,11 @@ export class Outline {
   readonly #parsed = new Map<string, Parsed>();
   readonly #visited = new Map<string, Set<Node>>();
 
-  constructor(files: Files, loader: Loader, external: boolean) {
+  constructor(files: Files, loader: Loader, { external = false, release }: Pick<Request, 'external' | 'release'>) {
     this.files = files;
     this.loader = loader;
     this.external = external;
+    this.release = release;
   }
 
   get diagnostics(): Diagnostic[] {

@@ -4,6 +4,7 @@ import { loadVariables, scanEntries } from './file-references.ts';
 import { checkTaskFile, followComputed, isImportedAgain, reportMissing } from './task-files.ts';
 import { isTemplate } from './jinja.ts';
 import { KEYWORDS } from './keywords.ts';
+import { usePlugin } from './needs.ts';
 import { isCollectionName, resolve, withKnownDirectories } from './paths.ts';
 import { checkKeywords, defineKeys, enter } from './shared-keywords.ts';
 import { isFirstVisit, load, report, type Scope, warn } from './outline.ts';
@@ -48,6 +49,7 @@ export async function followRole(scope: Scope, written: string, at: SourceLocati
   const places = [...homes, playbookDirectory, scope.workingDirectory];
   const path = await outline.find(places.map((home) => resolve(home, name)));
   if (path !== undefined) return checkRole(scope, path, at, options);
+  usePlugin(outline, name, at);
   if (isCollectionName(name) || scope.searchesCollections || outline.requiredRoles.includes(name)) return;
   const hint = (await suggestRole(scope, name, homes)) || '; add it under roles/, or to requirements.yml';
   // A role that is installed brings along those that it depends on.

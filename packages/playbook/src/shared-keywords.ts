@@ -1,5 +1,6 @@
 import { didYouMean, type SourceLocation } from '@tenantry/model';
 import { KEYWORDS, type Place } from './keywords.ts';
+import { useCollection } from './needs.ts';
 import { report, type Scope, warn } from './outline.ts';
 import { quoted } from './wording.ts';
 import { child, itemsOf, keysOf, type MapNode, type Node, textOf } from './yaml/node.ts';
@@ -33,6 +34,7 @@ export function enter(scope: Scope, node: MapNode): Scope {
     reportIfRecent(scope, vars.at, '"vars" must be a map of names to values');
   }
   const collections = itemsOf(child(node, 'collections'));
+  for (const item of collections) useCollection(scope.outline, textOf(item) ?? '', item.at);
   const searches = collections.some((item) => !/^ansible\.(?:builtin|legacy)$/.test(textOf(item) ?? ''));
   return searches ? { ...scope, searchesCollections: true } : scope;
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { requireCollections } from './needs.ts';
 import { resolve } from './paths.ts';
 import { load, report, type Scope, type Outline, warn } from './outline.ts';
 import type { Request } from './types.ts';
@@ -47,7 +48,9 @@ export async function scanSurroundings(scope: Scope, request: Request): Promise<
     request.requirements === undefined
       ? await findRequirements(scope, request)
       : await find('the requirements file', request.requirements, 'file');
-  if (requirements !== undefined) outline.requiredRoles = rolesRequiredBy(await load(scope, requirements));
+  const required = requirements === undefined ? undefined : await load(scope, requirements);
+  outline.requiredRoles = rolesRequiredBy(required);
+  requireCollections(outline, required);
   return requirements;
 }
 

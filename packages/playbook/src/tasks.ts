@@ -2,6 +2,7 @@ import { didYouMean } from '@tenantry/model';
 import { actionOf } from './action.ts';
 import { scanEntries, scanExpressions, useFilesOfTask } from './file-references.ts';
 import { checkKeywords, define, describeUnknown, enter } from './shared-keywords.ts';
+import { usePlugin } from './needs.ts';
 import { isFirstVisit, report, type Scope } from './outline.ts';
 import { quoted } from './wording.ts';
 import { child, isEmpty, type MapNode, type Node, textOf } from './yaml/node.ts';
@@ -64,6 +65,7 @@ async function checkTask(outer: Scope, task: Node): Promise<void> {
   const action = actionOf(scope, task);
   if (!action) return;
   const { module, options } = action;
+  usePlugin(scope.outline, module, action.at);
   if (module === 'set_fact') for (const name of options.keys()) scope.outline.variablesDefined.add(name);
   if (module === 'assert') await scanExpressions(scope, options.get('that'));
   if (module === 'debug') await scanExpressions(scope, options.get('var'));

@@ -1,4 +1,4 @@
-import type { AnsibleContent, Diagnostic, Json, SourceLocation, ValuePath } from '@tenantry/model';
+import type { AnsibleContent, AnsibleRelease, Diagnostic, Json, SourceLocation, ValuePath } from '@tenantry/model';
 
 export interface FileEntry {
   /** In the tree, with symlinks followed. */
@@ -41,6 +41,7 @@ export type Request = {
   alsoUses?: readonly string[];
   /** It runs in someone's image, so what the repository lacks may be there. */
   external?: boolean;
+  release?: AnsibleRelease;
 } & (PlaybookSource | RoleSource);
 
 export interface Analysis {
@@ -55,6 +56,8 @@ export interface Analysis {
   mayUse: ReadonlySet<string>;
   /** The first use of each variable that the content reads and does not define. */
   variables: ReadonlyMap<string, SourceLocation>;
+  /** Finds the first use of each environment variable that the content reads by name. */
+  environment: () => Promise<ReadonlyMap<string, SourceLocation>>;
 }
 
 export interface Analyser {

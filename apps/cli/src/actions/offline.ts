@@ -40,7 +40,13 @@ function checkInstances(
       const { path } = snapshot;
       const ref = options.base;
       const comparedWith = ref === undefined ? undefined : scope.use(await openSource({ ...origin, ref, path }));
-      const { result } = await checkSnapshot(snapshot, { ...settings, ansible, comparedWith, onProgress: undefined });
+      const { result } = await checkSnapshot(snapshot, {
+        ...settings,
+        ansible,
+        env: process.env,
+        comparedWith,
+        onProgress: undefined,
+      });
       results.set(snapshot === root ? '' : `${oneLine(path)}/tenantry.yaml\n`, result);
     }
     return { revision: root.catalog.revision, results };

@@ -10,7 +10,6 @@ import {
   isError,
   messageOf,
   redact,
-  UnreachableError,
   UsageError,
   type WatchUnit,
 } from '@tenantry/model';
@@ -45,8 +44,7 @@ export function runWatchHere(id: string, source: string, options: RunWatchOption
     await cluster.discovery.current();
     if (snapshot.catalog.instance) await refuseIfSuspended(cluster, snapshot.catalog.instance.name, id);
     const ansible = openAnsible(scope, network, availableParallelism(), options.kubeconfig);
-    if ((await ansible.version()) === undefined)
-      throw new UnreachableError('ansible-playbook is not on the PATH; install ansible-core to run watches');
+    await ansible.version(unit.definition?.content.release);
     const run: Runner = (task, { signal }) => {
       const name = redact([task.object.namespace, task.object.name].filter(Boolean).join('/'), task.secrets);
       return runWatch({ cluster, ansible }, task, { signal, onLine: (line) => say(`${name}: ${line}`) });

@@ -1,6 +1,7 @@
 import { type Ansible, packContent, type PackedContent, type Problem } from '@tenantry/ansible';
 import {
   type AnsibleContent,
+  type AnsibleRelease,
   type Diagnostic,
   digestOf,
   redact,
@@ -17,8 +18,6 @@ import {
   withDiagnostics,
   withFindings,
 } from '@tenantry/pipeline';
-
-export const NO_ANSIBLE = 'ansible-playbook is not on PATH; install ansible-core';
 
 export interface CheckTask {
   unit: string;
@@ -39,8 +38,7 @@ export interface CheckCache {
 /** Ansible's own checks, which run code from the content: never give it that of a pull request. */
 export async function checkContent(ansible: Ansible, task: CheckTask, cache?: CheckCache): Promise<Problem[]> {
   const { content, lint } = task;
-  const version = await ansible.version();
-  if (version === undefined) throw new UnreachableError(NO_ANSIBLE);
+  const version = await ansible.version(content.release);
   const key = digestOf([content, lint, version]);
   const [cached] = (await cache?.get([key])) ?? [];
   if (cached) return cached.problems;
@@ -66,13 +64,16 @@ export async function checkWithAnsible(
   units: readonly ResolvedUnit[],
   ansible: Ansible,
 ): Promise<readonly ResolvedUnit[]> {
-  const sound = units.filter((resolved) => !resolved.blockingReason && contentsOf(resolved).length > 0);
-  const [first] = sound;
-  if (!first) return units;
-  if ((await ansible.version()) === undefined) {
-    const message = 'Ansible is not installed, so plays and watches got only the static check; install ansible-core';
-    const warning = warningAt(first.unit.source, 'no-ansible', message);
-    return units.map((resolved) => (resolved === first ? withDiagnostics(first, [warning]) : resolved));
+  const sound = new Set(units.filter((resolved) => !resolved.blockingReason && contentsOf(resolved).length > 0));
+  const unchecked = new Map<ResolvedUnit, Diagnostic>();
+  const releaseOf = (resolved: ResolvedUnit): AnsibleRelease | undefined => contentsOf(resolved)[0]?.release;
+  for (const release of new Set([...sound].map(releaseOf))) {
+    const users = [...sound].filter((resolved) => releaseOf(resolved) === release);
+    await ansible.version(release).catch((error: unknown) => {
+      if (!(error instanceof UnreachableError)) throw error;
+      for (const user of users) sound.delete(user);
+      for (const first of users.slice(0, 1)) unchecked.set(first, noAnsible(first.unit, error));
+    });
   }
 
   const lint = snapshot.catalog.instance?.plays.lint ?? false;
@@ -86,7 +87,8 @@ export async function checkWithAnsible(
   }
   return settleAll(
     units.map(async (resolved) => {
-      if (!sound.includes(resolved)) return resolved;
+      const warning = unchecked.get(resolved);
+      if (!sound.has(resolved)) return warning ? withDiagnostics(resolved, [warning]) : resolved;
       const { unit, kind } = resolved;
       const problems = await settleAll(contentsOf(resolved).map((content) => problemsOf(unit, content)));
       return withFindings(resolved, diagnosticsFrom(unit, problems.flat(), kind.hiddenValuesOf?.(unit)), {
@@ -96,7 +98,11 @@ export async function checkWithAnsible(
   );
 }
 
-function contentsOf({
+export function noAnsible({ source }: Unit, cause: Error): Diagnostic {
+  return warningAt(source, 'no-ansible', `this machine cannot run it: ${cause.message}`);
+}
+
+export function contentsOf({
   kind,
   unit,
 }: {

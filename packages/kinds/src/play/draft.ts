@@ -46,6 +46,7 @@ export async function draftPlay(definition: Definition, contents: Contents): Pro
           ...(await contents.playbookAt(definition, 'playbook')),
           playbook,
           alsoUses: uses,
+          release: value?.spec.ansible,
           requirements: requirements?.kind === 'file' ? requirements.path : undefined,
         });
   if (!analysis) contents.skip(source);
@@ -77,6 +78,7 @@ function specOf(written: WrittenPlay, namespace: string): PlaySpec {
     knownHosts: written.knownHosts ?? undefined,
     vaultPassword: vaultPassword ? refTo(vaultPassword, 'password') : undefined,
     serviceAccount: serviceAccountName ? { namespace, name: serviceAccountName } : undefined,
+    ...(written.ansible && { ansible: written.ansible }),
     schedule: written.schedule ?? undefined,
     timeoutMs: written.timeout ?? DEFAULT_TIMEOUT_MS,
     retries: written.retries ?? DEFAULT_RETRIES,

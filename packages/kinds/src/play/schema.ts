@@ -1,5 +1,6 @@
 import { dataMap, duration, form, head, objectName, refusedKey, strictMap } from '@tenantry/catalog';
 import { DNS_LABEL, isJsonObject, type Json, type JsonObject } from '@tenantry/model';
+import { release } from '../ansible/release.ts';
 import { SCHEDULE_FORM, SCHEDULE_RULE } from './schedule.ts';
 import * as z from 'zod';
 
@@ -63,6 +64,9 @@ const spec = strictMap({
   knownHosts: z.string().nullish().describe('The text of a known_hosts file.'),
   vaultPassword: secret.nullish().describe('The vault password. The key of the Secret is password by default.'),
   requirements: z.string().min(1, 'cannot be empty').nullish().describe('The path of a requirements.yml.'),
+  ansible: release
+    .optional()
+    .describe('sdk for an ansible-core before 2.19, current for a later one. Default: the first on PATH.'),
   serviceAccountName: objectName.optional().describe("Who the play is to the cluster. Default: Tenantry's own rights."),
   schedule: z
     .string()

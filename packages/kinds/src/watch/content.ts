@@ -2,10 +2,12 @@ import { posix } from 'node:path';
 import { type Diagnostic, errorAt, type SourceLocation, valueAt, warningAt } from '@tenantry/model';
 import type { Analysis } from '@tenantry/playbook';
 import type { Contents } from '../ansible/contents.ts';
+import { release } from '../ansible/release.ts';
 import type { WatchEntry } from './parse.ts';
 import { Content, Home } from './schema.ts';
 
-export type WatchContent = Pick<Analysis, 'content' | 'diagnostics'> & Partial<Pick<Analysis, 'variables'>>;
+export type WatchContent = Pick<Analysis, 'content' | 'diagnostics'> &
+  Partial<Pick<Analysis, 'variables' | 'environment'>>;
 
 /** The paths from the repository's root of what the entry wants in HOME. */
 export async function readHome(
@@ -56,6 +58,7 @@ export async function readContent(
   const analysis = await contents.analyse({
     at,
     alsoUses: home,
+    release: release.safeParse(valueAt(value, 'ansible')).data ?? 'sdk',
     requirements: requirements.kind === 'file' ? requirements.path : undefined,
     // A role that is not here may be in a collection, or among the requirements.
     ...(field === 'role' ? { role: path ?? name } : { playbook: path ?? name, locate: () => at }),

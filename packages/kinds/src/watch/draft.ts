@@ -2,7 +2,7 @@ import type { Draft } from '@tenantry/catalog';
 import { digestOf, errorAt, isError, type KubeObject, type WatchUnit } from '@tenantry/model';
 import type { Contents } from '../ansible/contents.ts';
 import { readContent, readHome } from './content.ts';
-import { conceal } from './environment.ts';
+import { conceal, unpassedWarnings } from './environment.ts';
 import type { WatchEntry } from './parse.ts';
 import { renamedWarnings, specKeysOf } from './renamed.ts';
 
@@ -28,6 +28,10 @@ export async function draftWatch(
     const variables = new Map([...(last?.variables ?? []), ...(main?.variables ?? [])]);
     const given = { ...spec.vars, ...spec.finalizer?.vars };
     problems.push(...renamedWarnings(variables, given, specKeysOf(groupKind, objects)));
+  }
+  if (spec) {
+    const read = [...((await last?.environment?.()) ?? []), ...((await main?.environment?.()) ?? [])];
+    problems.push(...unpassedWarnings(new Map(read), spec));
   }
 
   const shown = problems.map((problem) => conceal(problem, substituted));

@@ -1,10 +1,20 @@
-import { type Diagnostic, type Environment, redact, type SourceLocation, warningAt } from '@tenantry/model';
+import { reachesAnsible } from '@tenantry/ansible';
+import {
+  type Diagnostic,
+  type Environment,
+  redact,
+  type SourceLocation,
+  warningAt,
+  type WatchSpec,
+} from '@tenantry/model';
 
 /** Noncharacters stand in for the braces of `${VAR}` during parsing, as YAML would take those for a map. */
 const BRACED = /\$\{([a-z_][\w.-]*)\}/gi;
 const MASKED = /\$\uFDD0([a-z_][\w.-]*)\uFDD1/gi;
 const REFERENCE = /\$\$|\$\{([a-z_][\w.-]*)\}|\$([a-z_]\w*)/gi;
 const OWN_PREFIX = /^(TENANTRY|SOPS)_/i;
+/** What OLM and the SDK's manifests set on an operator's pod, beside `ANSIBLE_*`. */
+const OF_OPERATOR = /^(RELATED_IMAGE_\w+|WATCH_NAMESPACE)$/;
 
 /** Keeps every line and column. */
 export function maskReferences(text: string): string {
@@ -60,4 +70,24 @@ export class Substitution {
 
 export function conceal(diagnostic: Diagnostic, values: readonly string[]): Diagnostic {
   return values.length === 0 ? diagnostic : { ...diagnostic, message: redact(diagnostic.message, values) };
+}
+
+/** They become part of the entry, so that a new image is a change of the watch, and every worker has the same. */
+export function withOperatorVariables(spec: WatchSpec, env: Environment): WatchSpec {
+  const given = Object.entries(env).flatMap(([name, value]) =>
+    value !== undefined && OF_OPERATOR.test(name) ? [[name, value] as const] : [],
+  );
+  return given.length > 0 ? { ...spec, env: { ...Object.fromEntries(given), ...spec.env } } : spec;
+}
+
+/** Ansible takes a variable that is not set for an empty one, so a run would not tell. */
+export function unpassedWarnings(
+  read: ReadonlyMap<string, SourceLocation>,
+  { kind, env = {} }: WatchSpec,
+): Diagnostic[] {
+  return [...read].flatMap(([name, at]) => {
+    if (Object.hasOwn(env, name) || OF_OPERATOR.test(name) || reachesAnsible(name)) return [];
+    const message = `the environment variable ${name} is empty here; give it a value, or "", under env in the entry for ${kind}`;
+    return warningAt(at, 'unpassed-variable', message);
+  });
 }

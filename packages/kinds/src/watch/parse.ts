@@ -15,7 +15,7 @@ import {
   type YamlDocument,
   type YamlFile,
 } from '@tenantry/model';
-import { hasReference, maskReferences, Substitution, unmaskReferences } from './environment.ts';
+import { hasReference, maskReferences, Substitution, unmaskReferences, withOperatorVariables } from './environment.ts';
 import { normaliseKeys } from './keys.ts';
 import { Entry, Identity, specOf } from './schema.ts';
 
@@ -60,7 +60,8 @@ export function parseWatches(text: string, file: string, env: Environment): Watc
       source: list.locate([index]),
       locate: (path) => list.locate([index, ...path]),
     };
-    return readEntry(entry, written[index] ?? null, [...substitution.values], diagnostics) ?? [];
+    const found = readEntry(entry, written[index] ?? null, [...substitution.values], diagnostics);
+    return found ? { ...found, spec: found.spec && withOperatorVariables(found.spec, env) } : [];
   });
   return { entries, diagnostics };
 }

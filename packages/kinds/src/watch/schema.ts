@@ -1,5 +1,6 @@
 import { dataMap, DNS_NAME, duration, form, isDnsName, refusedKey } from '@tenantry/catalog';
 import { isDnsLabel, type ServiceAccountRef, SYSTEM_NAMESPACE, type WatchSpec } from '@tenantry/model';
+import { release } from '../ansible/release.ts';
 import { withStandIns } from './environment.ts';
 import { compileSelector, qualifiedName, Selector } from './selector.ts';
 import { text } from './text.ts';
@@ -85,6 +86,9 @@ export const Entry = Kind.extend({
     .optional()
     .describe('Environment variables of a run.'),
   ...Home.shape,
+  ansible: release
+    .optional()
+    .describe('sdk for an ansible-core before 2.19, as the Operator SDK has, current for a later one. Default: sdk.'),
   injectOwnerRef: z
     .boolean()
     .optional()
@@ -112,6 +116,7 @@ export function specOf(entry: z.infer<typeof Entry>): WatchSpec {
     finalizer: finalizer ? { name: finalizer.name, vars: finalizer.vars ?? {} } : undefined,
     serviceAccount: entry.serviceAccountName,
     env: entry.env,
+    ...(entry.ansible && { ansible: entry.ansible }),
     injectOwnerRef: entry.injectOwnerRef,
   };
 }

@@ -95,7 +95,7 @@ test("what Ansible's own check refuses is Blocked and never runs; without Ansibl
   expect(result.diagnostics).toMatchObject([{ severity: 'warning', code: 'no-ansible' }]);
   const applied = await apply({ 'map/a.yaml': configMap('unhindered') }, { ansible });
   expect(statesOf(applied)).toEqual({ 'manifests/map': 'Ready', [ID]: 'Failed', 'play/other': 'Failed' });
-  expect(unitOf(applied, ID).message).toContain('install ansible-core');
+  expect(unitOf(applied, ID).message).toContain('pip install ansible');
   expect(await runs()).toEqual([]);
 
   const version = vi.spyOn(ansible, 'version');

@@ -3,16 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ansible, PackedContent } from '@tenantry/ansible';
 import { amendRecord, type PlayInput, readSuspensions, type UnitRecord } from '@tenantry/apply';
 import { asInventoryFile, type Cluster, openAccess, readHostInventory } from '@tenantry/kube';
-import {
-  messageOf,
-  type PlaySpec,
-  redact,
-  type RunSummary,
-  stringifyJson,
-  suspensionAmong,
-  UnreachableError,
-} from '@tenantry/model';
-import { NO_ANSIBLE } from '../../ansible/check.ts';
+import { messageOf, type PlaySpec, redact, type RunSummary, stringifyJson, suspensionAmong } from '@tenantry/model';
 import { type Claim, CLAIM_MS, claimEnd, ended, keepClaim, withoutDeadRun } from './claim.ts';
 import { inputOf, versionOf } from './input.ts';
 import { abridged, atRest, failureOf, whileRunning } from './outcome.ts';
@@ -50,7 +41,7 @@ export interface PlayTools {
 export async function runPlay(task: PlayTask, tools: PlayTools): Promise<RunSummary | undefined> {
   const { cluster, ansible, signal } = tools;
   // What fails before the claim uses up no attempt.
-  if ((await ansible.version()) === undefined) throw new UnreachableError(NO_ANSIBLE);
+  await ansible.version(task.content.release);
   const secrets = await readPlaySecrets(cluster, task.spec);
   signal?.throwIfAborted();
 
