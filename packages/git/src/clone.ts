@@ -1,129 +1,170 @@
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UnreachableError, UsageError } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { DamagedCloneError } from './errors.ts';
 import { isObjectId } from './object-id.ts';
 import { ObjectReader } from './object-reader.ts';
+import { SCRATCH } from './pack.ts';
+import { Repack } from './repack.ts';
 
-/** Each fetch adds a pack, each lookup tries every pack, and isomorphic-git cannot repack. */
-export const MAX_PACKS = 50;
+/** Each download adds a pack, and each lookup tries every pack. So after this many additions the clone is repacked. */
+export const REPACK_AFTER = 50;
+const HELD_COMMITS = 4;
+const KEPT_COMMITS = 2000;
 
 /** Holds the remote's address, and proves that the directory is ours to empty. */
 const MARKER = 'tenantry-remote';
-/** The objects of discarded clones. */
-const RETIRED = 'retired';
-/** A ref for each tip whose whole history is here. */
-const HELD = 'refs/held';
+/** Lists the commits whose files are all here. To git, it says that their parents may not be. */
+const HELD = 'shallow';
+const CONTENTS = ['objects', 'refs', 'packed-refs', 'retired', HELD];
 
-/** The bare clone on disk: a cache that is thrown away when it is damaged or cluttered. */
+/** The bare clone on disk: a cache of single commits and files, any of which can be fetched again. */
 export class Clone {
+  readonly objects: ObjectReader;
   readonly #gitdir: string;
   readonly #address: string;
   readonly #exclusive = pLimit(1);
-  /** Deletes a discarded clone's objects once no Tree is left that could read them. */
-  readonly #unused = new FinalizationRegistry<string>((path) => void remove(path).catch(() => undefined));
-  #objects: ObjectReader;
+  /** What a repack keeps: commits that were walked lately, and the files of those in use since the last repack. */
+  readonly #walked = new LRUCache<string, true>({ max: KEPT_COMMITS });
+  #used = new Set<string>();
+  readonly #readers = new Map<WeakRef<object>, readonly string[]>();
+  readonly #collected = new FinalizationRegistry<WeakRef<object>>((reader) => this.#readers.delete(reader));
+  #additions = 0;
+  #discards = 0;
+  #repacking: Promise<void> | undefined;
 
-  private constructor(gitdir: string, address: string) {
+  constructor(gitdir: string, address: string) {
     this.#gitdir = gitdir;
     this.#address = address;
-    this.#objects = new ObjectReader(gitdir);
-  }
-
-  static async open(gitdir: string, address: string): Promise<Clone> {
-    const owner = await readFile(join(gitdir, MARKER), 'utf8').catch(() => undefined);
-    const foreign = ['.git', 'HEAD', 'config', 'objects', 'refs', RETIRED].find((name) =>
-      existsSync(join(gitdir, name)),
-    );
+    this.objects = new ObjectReader(gitdir);
+    const owner = this.#read(MARKER);
+    const foreign = ['.git', 'HEAD', 'config', ...CONTENTS].find((name) => existsSync(join(gitdir, name)));
     if (owner === undefined && foreign) {
       throw new UsageError(`${gitdir} holds "${foreign}", which Tenantry did not put there; use another directory`);
     }
-    const clone = new Clone(gitdir, address);
     try {
-      if (owner !== undefined && owner !== address) await clone.#discard();
-      await remove(join(gitdir, RETIRED));
-      await clone.#layOut();
+      this.#remove(SCRATCH);
+      this.layOut();
+      this.#additions = readdirSync(join(gitdir, 'objects/pack')).length / 2;
     } catch (cause) {
       throw new UsageError(`cannot keep a clone in ${gitdir}: ${messageOf(cause)}`, { cause });
     }
-    return clone;
   }
 
-  get objects(): ObjectReader {
-    return this.#objects;
+  /** If `work` meets damage, it runs once more on an empty clone. */
+  async repairing<T>(work: () => Promise<T>): Promise<T> {
+    const { generation } = this.objects;
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof DamagedCloneError)) throw error;
+    }
+    // What was deleted meanwhile, by a repack or another repair, only has to be fetched again.
+    if (generation === this.objects.generation) this.#discard();
+    return work().catch((cause: unknown) => {
+      if (!(cause instanceof DamagedCloneError)) throw cause;
+      const advice = `check the remote with "git fsck", and the disk of ${this.#gitdir}`;
+      throw new UnreachableError(`a new clone of ${this.#address} is damaged too: ${cause.message}; ${advice}`);
+    });
   }
 
-  /** Runs `work` alone. If it meets damage, it runs once more on an empty clone. */
+  /** The same for work that writes objects, which no repack may delete under it. */
   change<T>(work: () => Promise<T>): Promise<T> {
-    return this.#exclusive(async () => {
-      try {
-        return await work();
-      } catch (error) {
-        if (!(error instanceof DamagedCloneError)) throw error;
-      }
-      await this.#discard();
-      return work().catch((cause: unknown) => {
-        if (!(cause instanceof DamagedCloneError)) throw cause;
-        const advice = `check the remote with "git fsck", and the disk of ${this.#gitdir}`;
-        throw new UnreachableError(`a new clone of ${this.#address} is damaged too: ${cause.message}; ${advice}`);
-      });
+    return this.#exclusive(() => {
+      this.layOut();
+      return this.repairing(work);
     });
   }
 
-  /** Gets ready for another pack, and gives the tips whose whole history is here. */
-  async prepareDownload(): Promise<string[]> {
-    await this.#layOut();
-    const files = await readdir(join(this.#gitdir, 'objects/pack'));
-    // What a killed download left behind counts as well.
-    if (files.filter((name) => /\.pack$|^tmp_/.test(name)).length >= MAX_PACKS) await this.#discard();
-    return (await readdir(join(this.#gitdir, HELD))).filter(isObjectId);
+  /** Starts afresh if the directory was emptied, or holds another clone. */
+  layOut(): void {
+    const isOurs = this.#read(MARKER) === this.#marker;
+    if (!isOurs || !['HEAD', 'objects/pack', 'refs'].every((name) => existsSync(join(this.#gitdir, name))))
+      this.#discard();
   }
 
-  /** Notes that the whole history of `tip` is here, so that the next download need not bring it. */
-  async hold(tip: string, supersedes?: string): Promise<void> {
-    await writeFile(join(this.#gitdir, HELD, tip), `${tip}\n`).catch((cause: unknown) => {
-      throw new DamagedCloneError(messageOf(cause), { cause });
+  /** The latest commits whose files are all here, so that a download need not bring those. */
+  held(): string[] {
+    return (this.#read(HELD) ?? '').split('\n').filter(isObjectId);
+  }
+
+  hold(commit: string): void {
+    const held = this.held();
+    if (held[0] === commit) return;
+    this.layOut();
+    const latest = [...new Set([commit, ...held])].slice(0, HELD_COMMITS);
+    writeFileSync(join(this.#gitdir, `${HELD}.new`), latest.map((oid) => `${oid}\n`).join(''));
+    renameSync(join(this.#gitdir, `${HELD}.new`), join(this.#gitdir, HELD));
+  }
+
+  keepCommit(oid: string): void {
+    this.#walked.set(oid, true);
+  }
+
+  /** Their files outlast the next repack, and any other for as long as `reader` lives. */
+  keepFiles(commits: readonly string[], reader?: object): void {
+    for (const oid of commits) this.#used.add(oid);
+    if (!reader) return;
+    const reference = new WeakRef(reader);
+    this.#readers.set(reference, commits);
+    this.#collected.register(reader, reference);
+  }
+
+  /** Counts a download or a commit of our own. Nobody waits for the repack that it may start. */
+  grew(): void {
+    if (++this.#additions < REPACK_AFTER || this.#repacking) return;
+    this.#additions = 0;
+    this.#repacking = this.#repack()
+      // Damage is met again, and repaired, by the next read that it matters to.
+      .catch(() => undefined)
+      .finally(() => (this.#repacking = undefined));
+  }
+
+  async close(): Promise<void> {
+    await this.#repacking;
+    await this.#exclusive(() => this.objects.release());
+  }
+
+  async #repack(): Promise<void> {
+    const discards = this.#discards;
+    const repack = await this.#exclusive(() => Repack.start(this.objects));
+    const used = this.#used;
+    this.#used = new Set();
+    await repack.keep(
+      [...this.#walked.keys()],
+      new Set([...this.held(), ...used, ...[...this.#readers.values()].flat()]),
+    );
+    await this.#exclusive(async () => {
+      await repack.keep([], [...this.held(), ...this.#used]);
+      if (discards === this.#discards) repack.finish();
     });
-    if (supersedes) await remove(join(this.#gitdir, HELD, supersedes));
   }
 
-  close(): Promise<void> {
-    return this.#exclusive(async () => {
-      this.#objects.release();
-      await remove(join(this.#gitdir, RETIRED));
-    });
+  /** The word tells it from a clone with whole histories, whose refs would promise too much. */
+  get #marker(): string {
+    return `shallow ${this.#address}`;
   }
 
-  async #layOut(): Promise<void> {
-    await mkdir(this.#gitdir, { recursive: true, mode: 0o700 });
-    await this.#ensureFile(MARKER, this.#address);
-    await this.#ensureFile('HEAD', 'ref: refs/heads/unused\n');
-    await this.#ensureFile('config', '[core]\n\trepositoryformatversion = 0\n\tbare = true\n');
-    for (const path of ['objects/pack', HELD]) await mkdir(join(this.#gitdir, path), { recursive: true });
+  /** The list of held commits goes first, so that a crash in between leaves none that promises a missing object. */
+  #discard(): void {
+    this.#discards++;
+    for (const name of CONTENTS.toReversed()) this.#remove(name);
+    mkdirSync(this.#gitdir, { recursive: true, mode: 0o700 });
+    writeFileSync(join(this.#gitdir, MARKER), this.#marker);
+    writeFileSync(join(this.#gitdir, 'HEAD'), 'ref: refs/heads/unused\n');
+    writeFileSync(join(this.#gitdir, 'config'), '[core]\n\trepositoryformatversion = 0\n\tbare = true\n');
+    for (const path of ['objects/pack', 'refs']) mkdirSync(join(this.#gitdir, path), { recursive: true });
+    this.objects.release();
   }
 
-  async #ensureFile(name: string, content: string): Promise<void> {
+  #read(name: string): string | undefined {
     const path = join(this.#gitdir, name);
-    if ((await readFile(path, 'utf8').catch(() => undefined)) !== content) await writeFile(path, content);
+    return existsSync(path) ? readFileSync(path, 'utf8') : undefined;
   }
 
-  /** Refs go first, so that a crash in between leaves none that promises a missing object. */
-  async #discard(): Promise<void> {
-    for (const name of ['refs', 'packed-refs']) await remove(join(this.#gitdir, name));
-    await this.#layOut();
-    await mkdir(join(this.#gitdir, RETIRED), { recursive: true });
-    const retired = await mkdtemp(join(this.#gitdir, RETIRED, 'clone-'));
-    await rename(join(this.#gitdir, 'objects'), join(retired, 'objects'));
-    this.#objects.relocate(retired);
-    this.#unused.register(this.#objects, retired);
-    this.#objects = new ObjectReader(this.#gitdir);
-    for (const name of ['shallow', 'shallow.lock']) await remove(join(this.#gitdir, name));
-    await this.#layOut();
+  #remove(name: string): void {
+    rmSync(join(this.#gitdir, name), { recursive: true, force: true });
   }
-}
-
-function remove(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true });
 }

@@ -12,3 +12,8 @@ export class NotOfferedError extends Error {
 export class PushRefusedError extends Error {
   override readonly name = 'PushRefusedError';
 }
+
+/** A download is past its limit. */
+export class TooLargeError extends Error {
+  override readonly name = 'TooLargeError';
+}

@@ -22,7 +22,6 @@ test.each([
   git(['fast-import', '--quiet'], `${script.join('\n')}\n`);
   const oids = git(['rev-parse', '--branches']);
   const { repository } = await open({ url });
-  await repository.fetch(oids[0].slice(0, 10));
 
   const commit = fc.constantFrom(...oids);
   await fc.assert(

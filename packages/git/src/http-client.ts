@@ -1,5 +1,6 @@
 import { UnreachableError, UsageError } from '@tenantry/model';
 import { describeNetworkError, isRedirect } from '@tenantry/net';
+import { TooLargeError } from './errors.ts';
 import type { RemoteUrl } from './remote-url.ts';
 import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
 import type { RepositoryOptions } from './types.ts';
@@ -8,6 +9,8 @@ export interface GitRequest {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: Buffer;
+  /** A longer answer is broken off, with a TooLargeError. */
+  readonly maxBytes?: number;
 }
 
 export interface GitResponse {
@@ -29,6 +32,8 @@ export function createHttpClient(
 ): HttpClient {
   const dispatcher = network.dispatcher();
   const home = new URL(remote.address);
+  /** Where the last listing of refs was redirected to. GitLab redirects nothing else, so the rest goes there, as with git. */
+  let base = remote.address;
   closing.addEventListener('abort', () => void dispatcher.destroy());
 
   async function authorization(): Promise<string | undefined> {
@@ -50,7 +55,7 @@ export function createHttpClient(
     return new UnreachableError(`cannot reach ${remote.address}: ${problem}`);
   }
 
-  async function exchange(url: URL, { headers, body }: GitRequest): Promise<GitResponse & Head> {
+  async function exchange(url: URL, { headers, body, maxBytes = Infinity }: GitRequest): Promise<GitResponse & Head> {
     try {
       const response = await dispatcher.request({
         origin: url.origin,
@@ -63,25 +68,36 @@ export function createHttpClient(
         bodyTimeout: stallTimeoutMs,
         signal: AbortSignal.timeout(REQUEST_DEADLINE_MS),
       });
+      const chunks: Buffer[] = [];
+      let bytes = 0;
+      for await (const chunk of response.body as AsyncIterable<Buffer>) {
+        chunks.push(chunk);
+        if ((bytes += chunk.length) > maxBytes) throw new TooLargeError();
+      }
       return {
         status: response.statusCode,
         location: response.headers.location?.toString(),
         contentType: String(response.headers['content-type']),
-        body: Buffer.from(await response.body.arrayBuffer()),
+        body: Buffer.concat(chunks),
       };
     } catch (error) {
       closing.throwIfAborted();
+      if (error instanceof TooLargeError) throw error;
       throw failure(describeNetworkError(error));
     }
   }
 
   return async (request) => {
     const login = await authorization();
-    let url = new URL(request.url);
+    const path = request.url.slice(remote.address.length);
+    let url = new URL(request.body ? base + path : request.url);
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const headers = { ...request.headers, ...(login && isHome(url) && { authorization: login }) };
       const { status, location, ...response } = await exchange(url, { ...request, headers });
-      if (status === 200 && response.contentType.startsWith('application/x-git-')) return response;
+      if (status === 200 && response.contentType.startsWith('application/x-git-')) {
+        if (!request.body && url.href.endsWith(path)) base = url.href.slice(0, -path.length);
+        return response;
+      }
       if (!isRedirect(status) || !location || !URL.canParse(location, url.href)) {
         const moved = `it redirects to ${url.origin}, which gets no credentials and answers HTTP ${status}`;
         const pushing = request.url.endsWith('git-receive-pack');

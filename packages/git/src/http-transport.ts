@@ -1,32 +1,59 @@
 import fs from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { digestOf, messageOf, UnreachableError, UsageError } from '@tenantry/model';
 import git, { type HttpClient as GitHttp } from 'isomorphic-git';
-import { DamagedCloneError, NotOfferedError, PushRefusedError } from './errors.ts';
+import { DamagedCloneError, NotOfferedError, PushRefusedError, TooLargeError } from './errors.ts';
 import { createHttpClient, type GitResponse, type HttpClient } from './http-client.ts';
+import type { ObjectReader } from './object-reader.ts';
+import { packEntry, savePack, scanPack } from './pack.ts';
 import type { RemoteUrl } from './remote-url.ts';
-import type { Transport, TransportSettings } from './transport.ts';
+import type { Download, Transport, TransportSettings } from './transport.ts';
 import type { RepositoryOptions } from './types.ts';
-import { endsWithFlush, offersVersion2, packIn, packRequest } from './upload-pack.ts';
+import { endsWithFlush, type Features, featuresIn, offersVersion2, packIn, packRequest } from './upload-pack.ts';
 
+const KNOWN_ERRORS = [UnreachableError, UsageError, NotOfferedError, TooLargeError, DamagedCloneError];
+const VERSION_2 = { 'git-protocol': 'version=2' };
 const NO_COMMIT = '0'.repeat(40);
 
 export function createHttpTransport(
   remote: RemoteUrl,
   options: RepositoryOptions,
   settings: TransportSettings,
+  objects: ObjectReader,
 ): Transport {
   const { address: url } = remote;
   const { gitdir } = settings;
   const send = createHttpClient(remote, options, settings);
   const http = asPlugin(send, url);
-  const httpForRefs = asPlugin(greetingOnce(send), url);
+  const sendForRefs = greetingOnce(send);
+  const httpForRefs = asPlugin(sendForRefs, url);
+  let features: Features | undefined;
+
+  async function download(request: Download): Promise<void> {
+    const { maxBytes, held } = request;
+    const greeting = { url: `${url}/info/refs?service=git-upload-pack`, headers: VERSION_2 };
+    const offered = (features ??= featuresIn((await sendForRefs(greeting)).body));
+    const { body } = await send({
+      url: `${url}/git-upload-pack`,
+      headers: {
+        'content-type': 'application/x-git-upload-pack-request',
+        accept: 'application/x-git-upload-pack-result',
+        ...(offered.version2 && VERSION_2),
+      },
+      body: packRequest(request, offered),
+      maxBytes,
+    });
+    const pack = packIn(body);
+    // With the bases of its deltas added, a pack needs no other.
+    const bases = held.length > 0 || maxBytes ? await scanPack(pack, maxBytes) : [];
+    const entries = [];
+    for (const oid of bases) if (objects.has(oid)) entries.push(packEntry(await objects.object(oid)));
+    await savePack(gitdir, entries, pack);
+  }
 
   function fail(cause: unknown): never {
-    if ([UnreachableError, UsageError, NotOfferedError].some((known) => cause instanceof known)) throw cause;
+    if (KNOWN_ERRORS.some((known) => cause instanceof known)) throw cause;
     throw new UnreachableError(`cannot fetch from ${url}: ${messageOf(cause)}`, { cause });
   }
 
@@ -36,18 +63,13 @@ export function createHttpTransport(
       return refs.map(({ ref, oid, target }) => ({ name: ref, oid, target }));
     },
 
-    async download(wanted, held) {
-      const oids = wanted.map(({ oid }) => oid);
-      await send({
-        url: `${url}/git-upload-pack`,
-        headers: {
-          'content-type': 'application/x-git-upload-pack-request',
-          accept: 'application/x-git-upload-pack-result',
-        },
-        body: packRequest(oids, held),
-      })
-        .then(({ body }) => savePack(gitdir, packIn(body)))
-        .catch(fail);
+    async download(request) {
+      try {
+        await download(request);
+      } catch (error) {
+        if (!(error instanceof NotOfferedError || error instanceof TooLargeError)) features = undefined;
+        fail(error);
+      }
     },
 
     async checkPush() {
@@ -116,16 +138,4 @@ function asPlugin(send: HttpClient, address: string): GitHttp {
       };
     },
   };
-}
-
-/** Readers find a pack by its index, so the index appears last. */
-async function savePack(gitdir: string, { pack, checksum }: ReturnType<typeof packIn>): Promise<void> {
-  const dir = join(gitdir, 'objects', 'incoming');
-  await rm(dir, { recursive: true, force: true });
-  await mkdir(dir);
-  await writeFile(join(dir, 'new.pack'), pack);
-  await git.indexPack({ fs, dir, gitdir, filepath: 'new.pack' });
-  for (const extension of ['pack', 'idx']) {
-    await rename(join(dir, `new.${extension}`), join(gitdir, 'objects/pack', `pack-${checksum}.${extension}`));
-  }
 }

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import git from 'isomorphic-git';
 import { gitDirectoriesOf, headOf } from './checkout.ts';
-import { descendsFrom } from './history.ts';
+import { descendsFrom, type History } from './history.ts';
 import { ObjectReader } from './object-reader.ts';
 import { isRemoteUrl } from './remote-url.ts';
 import type { Head, SourceIdentity } from './types.ts';
@@ -40,14 +40,19 @@ export async function identifyRemote(url: string): Promise<SourceIdentity> {
   return { repositories: [await addressOf(url, '.')], prefix: '' };
 }
 
-export async function headAt(objects: ObjectReader, oid: string): Promise<Head> {
+async function headAt(objects: ObjectReader, oid: string): Promise<Head> {
   const { time } = await objects.commit(oid);
-  return {
-    oid,
-    time,
-    // History that cannot be read proves nothing.
-    descendsFrom: (ancestor, committedBy) => descendsFrom(objects, oid, ancestor, committedBy).catch(() => false),
-  };
+  async function isBefore(ancestor: string, committedBy: number): Promise<boolean> {
+    const shallow = await objects.shallowCommits();
+    if (shallow.size === 0 && (await objects.typeOf(ancestor)) !== 'commit') return false;
+    const history: History = {
+      commit: (id) => objects.commit(id),
+      parentsOf: (commit) => Promise.resolve(shallow.has(commit.oid) ? [] : commit.parents),
+    };
+    return descendsFrom(history, oid, ancestor, committedBy);
+  }
+  // History that cannot be read proves nothing.
+  return { oid, time, descendsFrom: (ancestor, committedBy) => isBefore(ancestor, committedBy).catch(() => false) };
 }
 
 function workTreeAround(directory: string): string | undefined {

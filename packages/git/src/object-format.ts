@@ -8,6 +8,11 @@ export interface TreeEntry {
   readonly type: TreeFile['type'] | 'directory';
 }
 
+export interface StoredObject {
+  readonly type: string;
+  readonly content: Buffer;
+}
+
 export interface StoredCommit extends Commit {
   readonly tree: string;
   readonly author: string;

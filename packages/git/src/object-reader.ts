@@ -6,21 +6,17 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { DamagedCloneError } from './errors.ts';
 import { objectIdOf } from './object-id.ts';
-import { parseCommit, parseTree, type StoredCommit, type TreeEntry } from './object-format.ts';
+import { parseCommit, parseTree, type StoredCommit, type StoredObject, type TreeEntry } from './object-format.ts';
 import { ObjectSizes } from './object-sizes.ts';
 
 const CACHED_TREE_ENTRIES = 200_000;
 const SHARED_TREE_ENTRIES = 20_000;
-const CACHED_COMMIT_BYTES = 2 ** 20;
+const CACHED_COMMIT_BYTES = 8 * 2 ** 20;
 const COMMIT_OVERHEAD_BYTES = 1024;
 const PACK_CACHE_BYTES = 64 * 2 ** 20;
 const PACK_CACHE_IDLE_MS = 10_000;
+const CACHED_WHOLE_TREES = 20_000;
 const CACHED_SIZES = 100_000;
-
-interface StoredObject {
-  readonly type: string;
-  readonly content: Buffer;
-}
 
 /** Reads the objects of one git directory, and checks each against its id. */
 export class ObjectReader {
@@ -39,25 +35,54 @@ export class ObjectReader {
   readonly #limit = pLimit(16);
   /** isomorphic-git keeps whole packs and every unpacked delta here and evicts nothing, so it is dropped as a whole. */
   #packs: { readonly cache: object; readonly expiry: NodeJS.Timeout; bytesRead: number } | undefined;
-  #gitdir: string;
+  /** Trees of which all directories, or all files, are known to be here. */
+  readonly #whole = new LRUCache<string, 'directories' | 'files'>({ max: CACHED_WHOLE_TREES });
+  #generation = 0;
 
-  constructor(gitdir: string) {
-    this.#gitdir = gitdir;
+  constructor(readonly gitdir: string) {}
+
+  /** Changes whenever objects may have been deleted. */
+  get generation(): number {
+    return this.#generation;
   }
 
-  get gitdir(): string {
-    return this.#gitdir;
-  }
-
-  /** Follows the objects to where they were moved. */
-  relocate(gitdir: string): void {
-    this.#gitdir = gitdir;
-    this.release();
+  repacked(): void {
+    this.#generation++;
+    this.#dropPacks();
+    this.#whole.clear();
   }
 
   release(): void {
-    this.#dropPacks();
+    this.repacked();
     for (const cache of [this.#trees, this.#entries, this.#commits]) cache.clear();
+  }
+
+  /** Asks the indexes alone, and not those of alternates. */
+  has(oid: string): boolean {
+    return (this.#sizes ??= new ObjectSizes(this.gitdir)).has(oid);
+  }
+
+  hasDirectories(tree: string): Promise<boolean> {
+    return this.#hasAll(tree, 'directories');
+  }
+
+  hasFiles(tree: string): Promise<boolean> {
+    return this.#hasAll(tree, 'files');
+  }
+
+  async #hasAll(tree: string, level: 'directories' | 'files'): Promise<boolean> {
+    if ([level, 'files'].includes(this.#whole.get(tree) ?? '')) return true;
+    if (!this.has(tree)) return false;
+    for (const { type, oid } of await this.entries(tree)) {
+      if (
+        type === 'directory'
+          ? !(await this.#hasAll(oid, level))
+          : level === 'files' && type !== 'submodule' && !this.has(oid)
+      )
+        return false;
+    }
+    this.#whole.set(tree, level);
+    return true;
   }
 
   async typeOf(oid: string): Promise<string | undefined> {
@@ -70,7 +95,7 @@ export class ObjectReader {
 
   /** Undefined if it is missing or damaged, which reading it tells. */
   size(oid: string): number | undefined {
-    const size = this.#knownSizes.get(oid) ?? (this.#sizes ??= new ObjectSizes(this.#gitdir)).of(oid);
+    const size = this.#knownSizes.get(oid) ?? (this.#sizes ??= new ObjectSizes(this.gitdir)).of(oid);
     this.#knownSizes.set(oid, size);
     return size;
   }
@@ -83,7 +108,7 @@ export class ObjectReader {
 
   /** The commit that an id stands for, through any annotated tags. */
   async peel(oid: string): Promise<StoredCommit> {
-    const { type, content } = await this.#require(oid);
+    const { type, content } = await this.object(oid);
     if (type === 'commit') return parseCommit(oid, content);
     if (type === 'tag') return this.peel(content.toString('latin1', 'object '.length, 'object '.length + 40));
     throw new UsageError(`${oid} is a ${type}, not a commit`);
@@ -115,7 +140,7 @@ export class ObjectReader {
   /** The ids that start with these digits. */
   async expand(digits: string): Promise<string[]> {
     try {
-      return [await git.expandOid({ fs, gitdir: this.#gitdir, oid: digits })];
+      return [await git.expandOid({ fs, gitdir: this.gitdir, oid: digits })];
     } catch (cause) {
       if (cause instanceof git.Errors.NotFoundError) return [];
       if (cause instanceof git.Errors.AmbiguousError) return [...new Set(cause.data.matches)];
@@ -123,25 +148,33 @@ export class ObjectReader {
     }
   }
 
-  /** The commits at which history is cut off, when the remote is itself a shallow clone. */
+  /** The commits at which history is cut off, in a shallow checkout. */
   async shallowCommits(): Promise<Set<string>> {
-    const path = `${this.#gitdir}/shallow`;
+    const path = `${this.gitdir}/shallow`;
     return new Set(fs.existsSync(path) ? (await fs.promises.readFile(path, 'utf8')).split('\n') : []);
   }
 
   async #read(oid: string, expected: string): Promise<Buffer> {
-    const { type, content } = await this.#require(oid);
+    const { type, content } = await this.object(oid);
     if (type !== expected) throw new UsageError(`${oid} is a ${type}, not a ${expected}`);
     return content;
   }
 
-  async #require(oid: string): Promise<StoredObject> {
+  async object(oid: string): Promise<StoredObject> {
     const object = await this.#find(oid);
     if (!object) throw new DamagedCloneError(`object ${oid} is missing`);
     return object;
   }
 
-  #find(oid: string): Promise<StoredObject | undefined> {
+  /** A repack may move the object while it is being read. */
+  async #find(oid: string): Promise<StoredObject | undefined> {
+    const generation = this.#generation;
+    const finding = this.#findOnce(oid);
+    const found = await finding.catch(() => undefined);
+    return found ?? (generation === this.#generation ? finding : this.#find(oid));
+  }
+
+  #findOnce(oid: string): Promise<StoredObject | undefined> {
     return this.#limit(async () => {
       const packs = (this.#packs ??= {
         cache: {},
@@ -149,7 +182,7 @@ export class ObjectReader {
         expiry: setTimeout(() => this.#dropPacks(), PACK_CACHE_IDLE_MS).unref(),
       });
       packs.expiry.refresh();
-      const gitdirs = new Set([this.#gitdir]);
+      const gitdirs = new Set([this.gitdir]);
       for (const gitdir of gitdirs) {
         try {
           // eslint-disable-next-line @typescript-eslint/no-deprecated -- the typed readers hide the bytes that the id covers

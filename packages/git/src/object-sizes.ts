@@ -1,6 +1,8 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { constants, inflateSync } from 'node:zlib';
+import { messageOf } from '@tenantry/model';
+import { DamagedCloneError } from './errors.ts';
 
 /** Enough for any header, and it inflates to a megabyte at most. */
 const HEAD_BYTES = 1024;
@@ -26,8 +28,23 @@ export class ObjectSizes {
     }
   }
 
+  has(oid: string): boolean {
+    const id = Buffer.from(oid, 'hex');
+    const isPacked = (): boolean => [...this.#indexes.values()].some((index) => offsetIn(index, id) !== undefined);
+    try {
+      return isPacked() || (this.#findPacks() && isPacked()) || existsSync(this.#loosePath(oid));
+    } catch (cause) {
+      if (!existsSync(join(this.gitdir, 'objects', 'pack'))) return false;
+      throw new DamagedCloneError(`a pack index cannot be read: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  #loosePath(oid: string): string {
+    return join(this.gitdir, 'objects', oid.slice(0, 2), oid.slice(2));
+  }
+
   #loose(oid: string): number | undefined {
-    const head = inflateHead(readHead(join(this.gitdir, 'objects', oid.slice(0, 2), oid.slice(2)), 0));
+    const head = inflateHead(readHead(this.#loosePath(oid), 0));
     const digits = /^\w+ (\d+)\0/.exec(head.toString('latin1', 0, 32))?.[1];
     return digits === undefined ? undefined : Number(digits);
   }
@@ -36,7 +53,7 @@ export class ObjectSizes {
     const id = Buffer.from(oid, 'hex');
     for (const [pack, index] of this.#indexes) {
       const offset = offsetIn(index, id);
-      if (offset !== undefined) return sizeOfEntry(readHead(pack, offset));
+      if (offset !== undefined) return entryAt(readHead(pack, offset)).size;
     }
     return undefined;
   }
@@ -71,13 +88,16 @@ function offsetIn(index: Buffer, id: Buffer): number | undefined {
   return undefined;
 }
 
-function sizeOfEntry(head: Buffer): number {
-  const type = (head.readUInt8(0) >> 4) & 7;
-  const { value, end } = numberAt(head, 0, 4);
-  if (type !== OFFSET_DELTA && type !== REFERENCE_DELTA) return value;
+/** The start of a pack's entry. `size` is the object's, and `storedSize` that of the deflated bytes at `data`. */
+export function entryAt(bytes: Buffer): { size: number; storedSize: number; data: number; base?: string } {
+  const type = (bytes.readUInt8(0) >> 4) & 7;
+  const { value: storedSize, end } = numberAt(bytes, 0, 4);
+  if (type !== OFFSET_DELTA && type !== REFERENCE_DELTA) return { size: storedSize, storedSize, data: end };
+  const data = type === OFFSET_DELTA ? numberAt(bytes, end).end : end + ID_BYTES;
   // A delta opens with the size of its base, and then that of its result.
-  const delta = inflateHead(head.subarray(type === OFFSET_DELTA ? numberAt(head, end).end : end + ID_BYTES));
-  return numberAt(delta, numberAt(delta, 0).end).value;
+  const delta = inflateHead(bytes.subarray(data, HEAD_BYTES));
+  const base = type === REFERENCE_DELTA ? bytes.toString('hex', end, data) : undefined;
+  return { size: numberAt(delta, numberAt(delta, 0).end).value, storedSize, data, base };
 }
 
 /** Lowest bits first. The top bit of a byte says that another follows. */

@@ -34,9 +34,10 @@ async function publishOnce(
   const { branch, onlyAt } = publication;
   const tip = await remote.branch(branch);
   if (onlyAt !== undefined && tip?.oid !== onlyAt) return undefined;
-  const parent = tip && (await remote.fetchRef(tip));
+  const parent = tip && (await remote.fetch(tip.oid));
   const commit = await commitChanges(clone.objects, parent, publication);
   if (commit === undefined) return undefined;
+  clone.grew();
   await publication.confirm?.();
 
   try {
@@ -49,7 +50,7 @@ async function publishOnce(
     const advice = 'allow these credentials to push to that branch';
     throw new UnreachableError(`${remote.address} refused the push to ${branch}: ${cause.message}; ${advice}`);
   }
-  await clone.hold(commit, parent?.oid);
+  clone.hold(commit);
   return commit;
 }
 

@@ -4,16 +4,28 @@ import { DamagedCloneError, NotOfferedError } from './errors.ts';
 import { branchRef, checkRefName } from './names.ts';
 import type { StoredCommit } from './object-format.ts';
 import { isObjectId } from './object-id.ts';
-import type { RemoteRef, Transport } from './transport.ts';
+import { ALL_HISTORY, type Download, type RemoteRef, type Transport } from './transport.ts';
 
 const BRANCHES = 'refs/heads/';
 const TAGS = 'refs/tags/';
 
-/** Turns names into commits that the clone holds. `fetch` and `fetchRef` belong inside `Clone.change`. */
+/** Definitions are small. Whatever else an old commit holds is fetched only if it is read. */
+export const SMALL_FILES = 'blob:limit=65536';
+export const NO_FILES = 'tree:0';
+
+export interface Need extends Omit<Download, 'held'> {
+  /** Tips that lead to what is wanted, other than those of branches and tags. */
+  readonly via?: readonly string[];
+}
+
+/** Brings into the clone what is asked for, and no history beyond that. Calls do not wait for each other. */
 export class Remote {
   readonly address: string;
   readonly transport: Transport;
   readonly #clone: Clone;
+  readonly #underWay = new Map<string, Promise<void>>();
+  /** The tips whose whole history is here. */
+  #exhausted: string | undefined;
 
   constructor(address: string, transport: Transport, clone: Clone) {
     this.address = address;
@@ -32,40 +44,110 @@ export class Remote {
     return this.#findRef(branchRef(name));
   }
 
+  /** The commit, with all its files. */
   async fetch(text: string): Promise<StoredCommit> {
+    this.#clone.layOut();
+    const commit = await this.#obtain(await this.#resolve(text), undefined, (tree) =>
+      this.#clone.objects.hasFiles(tree),
+    );
+    this.#clone.hold(commit.oid);
+    return commit;
+  }
+
+  /** The commit, with its directories. */
+  async snapshot(text: string): Promise<StoredCommit> {
+    return this.#obtain(await this.#resolve(text), SMALL_FILES, (tree) => this.#clone.objects.hasDirectories(tree));
+  }
+
+  /** The commit alone. */
+  async commit(text: string): Promise<StoredCommit> {
+    const oid = await this.#resolve(text);
+    return this.#clone.objects.has(oid) ? this.#clone.objects.peel(oid) : this.snapshot(oid);
+  }
+
+  /** A file of one of these commits. */
+  async blob(oid: string, commits: readonly string[]): Promise<Uint8Array> {
+    const { objects } = this.#clone;
+    const isHere = (): boolean => objects.has(oid);
+    // Many files may be missing, and this brings all the small ones.
+    if (!isHere()) await this.downloadAny({ wanted: commits, depth: 1, filter: SMALL_FILES }, isHere);
+    if (!isHere()) await this.download({ wanted: [oid], filter: SMALL_FILES }).catch(unlessNotOffered);
+    if (!isHere()) await this.downloadAny({ wanted: commits, depth: 1 }, isHere);
+    return objects.blob(oid);
+  }
+
+  /** Throws a NotOfferedError unless the remote hands out these ids. */
+  download({ wanted, depth, filter, maxBytes }: Need): Promise<void> {
+    const key = JSON.stringify([wanted, depth, filter, maxBytes]);
+    const start = async (): Promise<void> => {
+      this.#clone.layOut();
+      const held = depth ? this.#clone.held().filter((oid) => this.#clone.objects.has(oid)) : [];
+      await this.transport.download({ wanted, held, depth, filter, maxBytes });
+      this.#clone.grew();
+    };
+    const download = this.#underWay.get(key) ?? start().finally(() => this.#underWay.delete(key));
+    this.#underWay.set(key, download);
+    return download;
+  }
+
+  /** Some servers hand out nothing but the tips of their refs. Those are deepened until `isHere`, or to the end. */
+  async downloadAny(need: Need, isHere: () => boolean | Promise<boolean>): Promise<void> {
+    try {
+      await this.download(need);
+      return;
+    } catch (error) {
+      unlessNotOffered(error);
+    }
+    const wanted = [...new Set([...(await this.#tips()), ...(need.via ?? [])])];
+    const search = [this.#clone.objects.generation, ...wanted].join();
+    const deepen = async (filter: string | undefined, isDone: typeof isHere): Promise<void> => {
+      for (const depth of [16, 256, 4096, ALL_HISTORY]) {
+        await this.download({ ...need, wanted, depth, filter });
+        if (await isDone()) return;
+      }
+      this.#exhausted = search;
+    };
+    if (wanted.length === 0) return;
+    // Commits alone come first, so that a wrong id does not bring every file there has ever been.
+    const areKnown = (): boolean => need.wanted.every((oid) => this.#clone.objects.has(oid));
+    if (!areKnown() && this.#exhausted !== search) await deepen(NO_FILES, areKnown);
+    if (areKnown() && !(await isHere())) await deepen(need.filter, isHere);
+  }
+
+  async #obtain(
+    oid: string,
+    filter: string | undefined,
+    suffices: (tree: string) => Promise<boolean>,
+  ): Promise<StoredCommit> {
+    const { objects } = this.#clone;
+    const isHere = async (): Promise<boolean> => objects.has(oid) && suffices((await objects.peel(oid)).tree);
+    this.#clone.keepFiles([oid]);
+    if (!(await isHere())) {
+      await this.downloadAny({ wanted: [oid], depth: 1, filter }, isHere);
+      if (!objects.has(oid)) throw new UsageError(`${this.address} has no commit ${oid}; push it, or check the id`);
+      if (!(await isHere())) throw new DamagedCloneError(`files of ${oid} did not arrive`);
+    }
+    return objects.peel(oid);
+  }
+
+  async #resolve(text: string): Promise<string> {
     const digits = checkRefName(text).toLowerCase();
-    if (isObjectId(digits)) return this.#fetchId(digits);
+    if (isObjectId(digits)) return digits;
 
     // Git prefers the tag, but tags are seldom protected, and one named "main" must not stand in for the branch.
     for (const name of text === 'HEAD' || text.startsWith('refs/') ? [text] : [BRANCHES + text, TAGS + text]) {
       const ref = await this.#findRef(name);
-      if (ref) return this.fetchRef(ref);
+      if (ref) return ref.oid;
     }
     const oid = /^[0-9a-f]{4,39}$/.test(digits) ? await this.#expand(digits) : undefined;
-    if (oid) return this.#verify(oid);
+    if (oid) return oid;
     const suggestion = didYouMean(text, await this.#branchNames());
     throw new UsageError(`${this.address} has no branch, tag or commit "${text}"${suggestion}`);
   }
 
-  async fetchRef(ref: RemoteRef): Promise<StoredCommit> {
-    if (!(await this.#holds(ref.oid))) await this.#download([ref]);
-    return this.#verify(ref.oid);
-  }
-
-  async #fetchId(oid: string): Promise<StoredCommit> {
-    try {
-      return await this.fetchRef({ name: oid, oid });
-    } catch (error) {
-      if (!(error instanceof NotOfferedError)) throw error;
-    }
-    // Some servers hand out nothing but the tips of their refs.
-    await this.#downloadEverything();
-    if (await this.#holds(oid)) return this.#verify(oid);
-    throw new UsageError(`${this.address} has no commit ${oid}; push it, or check the id`);
-  }
-
   async #expand(digits: string): Promise<string | undefined> {
-    await this.#downloadEverything();
+    const wanted = await this.#tips();
+    if (wanted.length > 0) await this.download({ wanted, depth: ALL_HISTORY, filter: NO_FILES });
     const commits = [];
     for (const oid of await this.#clone.objects.expand(digits)) {
       if ((await this.#clone.objects.typeOf(oid)) === 'commit') commits.push(oid);
@@ -74,32 +156,9 @@ export class Remote {
     return commits[0];
   }
 
-  async #downloadEverything(): Promise<void> {
+  async #tips(): Promise<string[]> {
     const refs = [...(await this.transport.listRefs(BRANCHES)), ...(await this.transport.listRefs(TAGS))];
-    // This may empty the clone, so it comes before asking what is missing.
-    await this.#clone.prepareDownload();
-    const missing = [];
-    for (const ref of refs) if (!(await this.#holds(ref.oid))) missing.push(ref);
-    if (missing.length > 0) await this.#download(missing);
-  }
-
-  async #download(wanted: readonly RemoteRef[]): Promise<void> {
-    await this.transport.download(wanted, await this.#clone.prepareDownload());
-    for (const { name, oid } of wanted) {
-      if (!(await this.#holds(oid))) throw new DamagedCloneError(`${name} did not arrive`);
-      await this.#clone.hold(oid);
-    }
-  }
-
-  /** Reads the commit and all its trees. A blob is checked when it is read. */
-  async #verify(oid: string): Promise<StoredCommit> {
-    const commit = await this.#clone.objects.peel(oid);
-    await this.#clone.objects.files(commit.tree);
-    return commit;
-  }
-
-  async #holds(oid: string): Promise<boolean> {
-    return (await this.#clone.objects.typeOf(oid)) !== undefined;
+    return [...new Set(refs.map(({ oid }) => oid))];
   }
 
   async #findRef(name: string): Promise<RemoteRef | undefined> {
@@ -113,4 +172,8 @@ export class Remote {
     if (branches.length === 0) throw new UsageError(`${this.address} is empty; push a first commit`);
     return branches.map(({ name }) => name.slice(BRANCHES.length));
   }
+}
+
+export function unlessNotOffered(error: unknown): void {
+  if (!(error instanceof NotOfferedError)) throw error;
 }

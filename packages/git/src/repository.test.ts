@@ -227,6 +227,19 @@ describe('over HTTP', () => {
     expect(elsewhere.exchanges.map(({ request }) => request.headers.authorization)).toEqual([undefined]);
   });
 
+  test('a URL that is redirected only for its refs, as by GitLab without .git, is fetched from and pushed to', async () => {
+    const { url, relay, first } = await relayed();
+    const short = '/moved/here';
+    relay.deliver = (exchange) => {
+      const { request, response } = exchange;
+      if (!request.url.startsWith(`${short}/info/refs`)) return faithfully(exchange);
+      response.writeHead(301, { location: request.url.replace(short, new URL(url).pathname) }).end();
+    };
+    const { repository } = await open({ url: relay.origin + short, token });
+    expect(await contentsOf(await repository.tree(first))).toEqual(FIRST);
+    expect(await repository.publish(status({ a: 'a' }, { branch: 'moved' }))).toBe(await repository.remoteTip('moved'));
+  });
+
   test('credentials come from the URL or a function, and reach neither an error nor the disk', async () => {
     const { url, first } = await sharedRemote();
     expect(await (await open({ url, token: async () => token })).repository.remoteTip('main')).toBe(first);

@@ -2,26 +2,24 @@ import { resolve } from 'node:path';
 import { type Tree, UnreachableError } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { Clone } from './clone.ts';
-import { DamagedCloneError, NotOfferedError } from './errors.ts';
+import { NotOfferedError } from './errors.ts';
+import { Heads } from './heads.ts';
 import { listFirstParents, listHistory } from './history.ts';
 import { createHttpTransport } from './http-transport.ts';
-import { headAt, identifyRemote } from './identity.ts';
+import { identifyRemote } from './identity.ts';
 import { mergeBase } from './merge/merge-base.ts';
 import { mergeTrees } from './merge/merge-trees.ts';
-import type { StoredCommit } from './object-format.ts';
+import { readerOf } from './merge/tree-reader.ts';
 import { isObjectId } from './object-id.ts';
-import type { ObjectReader } from './object-reader.ts';
 import { publish } from './publish.ts';
+import { RemoteHistory } from './remote-history.ts';
 import { parseRemoteUrl } from './remote-url.ts';
 import { Remote } from './remote.ts';
 import { pushRevert } from './revert.ts';
 import { createSystemTransport } from './system-transport.ts';
 import type { MergeResult, Repository, RepositoryOptions } from './types.ts';
 
-type HeldCommit = StoredCommit & { readonly objects: ObjectReader };
-type Find = (ref: string) => Promise<HeldCommit>;
-
-export async function createRepository(options: RepositoryOptions): Promise<Repository> {
+export function createRepository(options: RepositoryOptions): Repository {
   const url = parseRemoteUrl(options.url);
   const closing = new AbortController();
   const settings = {
@@ -29,42 +27,31 @@ export async function createRepository(options: RepositoryOptions): Promise<Repo
     stallTimeoutMs: options.stallTimeoutMs ?? 60_000,
     signal: closing.signal,
   };
-  const clone = await Clone.open(settings.gitdir, url.address);
+  const clone = new Clone(settings.gitdir, url.address);
+  const { objects } = clone;
   const transport =
     url.transport === 'http'
-      ? createHttpTransport(url, options, settings)
+      ? createHttpTransport(url, options, settings, objects)
       : createSystemTransport(url.address, options.env ?? process.env, settings);
   const remote = new Remote(url.address, transport, clone);
+  const heads = new Heads(remote, clone);
   // A publication that is retried must not land after a later one.
   const inOrder = pLimit(1);
+  const underWay = new Set<Promise<unknown>>();
 
-  /** What the clone holds is read at once, even while a fetch is under way. */
-  async function read<T>(work: (find: Find) => Promise<T>): Promise<T> {
-    try {
-      const { objects } = clone;
-      return await work(async (ref) => {
-        if (!isObjectId(ref)) throw new DamagedCloneError(`${ref} is a name, which only the remote knows`);
-        return { ...(await objects.peel(ref)), objects };
-      });
-    } catch (error) {
-      if (!(error instanceof DamagedCloneError)) throw error;
-    }
-    return clone.change(() => work(async (ref) => ({ ...(await remote.fetch(ref)), objects: clone.objects })));
+  function run<T>(work: (history: RemoteHistory) => Promise<T>): Promise<T> {
+    const running = clone.repairing(() => work(new RemoteHistory(remote, clone))).catch(explain);
+    underWay.add(running);
+    return running.finally(() => underWay.delete(running));
   }
 
   /** `sources` are the commits that hold the blobs, other than those in `merged`. */
   function treeOf(
-    objects: ObjectReader,
     { revision, files }: Pick<Tree, 'revision' | 'files'>,
     sources: readonly string[],
     merged?: ReadonlyMap<string, Uint8Array>,
   ): Tree {
-    async function readAnew(oid: string): Promise<Uint8Array> {
-      return read(async (find) => {
-        for (const source of sources) await find(source);
-        return clone.objects.blob(oid);
-      });
-    }
+    clone.keepFiles(sources, files);
     return {
       revision,
       files,
@@ -76,35 +63,26 @@ export async function createRepository(options: RepositoryOptions): Promise<Repo
         const file = files.get(path);
         if (!file) throw new Error(`${path} is not in commit ${revision}`);
         if (file.type === 'submodule') throw new Error(`${path} is a submodule, and submodules are not fetched`);
-        // The second try is for a read that met the objects while they were being moved aside.
-        return (
-          merged?.get(file.oid) ??
-          objects
-            .blob(file.oid)
-            .catch(() => clone.change(() => objects.blob(file.oid).catch(() => undefined)))
-            .then((content) => content ?? readAnew(file.oid))
-        );
+        return merged?.get(file.oid) ?? objects.blob(file.oid).catch(() => run(() => remote.blob(file.oid, sources)));
       },
     };
   }
 
-  async function commitTree({ objects, oid, tree }: HeldCommit): Promise<Tree> {
-    return treeOf(objects, { revision: oid, files: await objects.files(tree) }, [oid]);
-  }
-
-  async function merge(base: HeldCommit, head: HeldCommit): Promise<MergeResult> {
-    const { objects } = head;
-    const ancestor = await mergeBase(objects, base.oid, head.oid);
+  async function merge(history: RemoteHistory, baseName: string, headName: string): Promise<MergeResult> {
+    const refusal = heads.refusalOf(headName);
+    if (refusal) throw refusal;
+    const [base, head] = [await remote.snapshot(baseName), await remote.snapshot(headName)];
+    const ancestor = await remote.snapshot((await mergeBase(history, base.oid, head.oid)).oid);
+    const reader = readerOf(remote, objects, [ancestor.oid, base.oid, head.oid]);
     const trees = { ancestor: ancestor.tree, ours: base.tree, theirs: head.tree };
-    const { changes, blobs, conflicts, changedPaths } = await mergeTrees(objects, trees);
+    const { changes, blobs, conflicts, changedPaths } = await mergeTrees(reader, trees);
     if (conflicts.length > 0) return { tree: undefined, conflicts, changedPaths };
     const files = await objects.files(base.tree);
     for (const [path, file] of changes) {
       if (file) files.set(path, file);
       else files.delete(path);
     }
-    const tree = treeOf(objects, { revision: head.oid, files }, [base.oid, head.oid], blobs);
-    return { tree, conflicts: [], changedPaths };
+    return { tree: treeOf({ revision: head.oid, files }, [base.oid, head.oid], blobs), conflicts: [], changedPaths };
   }
 
   /** A ref that was listed and then cannot be had has moved meanwhile. */
@@ -116,28 +94,38 @@ export async function createRepository(options: RepositoryOptions): Promise<Repo
   return {
     defaultBranch: () => remote.defaultBranch(),
     remoteTip: async (branch) => (await remote.branch(branch))?.oid,
-    fetch: async (ref) => (await clone.change(() => remote.fetch(ref)).catch(explain)).oid,
-    tree: (commit) => read((find) => find(commit).then(commitTree)).catch(explain),
-    identify: async (commit) => ({
-      ...(await identifyRemote(url.address)),
-      head: await read((find) => find(commit).then(({ objects, oid }) => headAt(objects, oid))).catch(explain),
-    }),
+    fetch: (ref) => run(async () => (await remote.fetch(ref)).oid),
+    fetchHeads: (base, ids) => run(() => heads.fetch(base, ids)),
+    tree: (commit) =>
+      run(async () => {
+        const { oid, tree } = await remote.snapshot(commit);
+        return treeOf({ revision: oid, files: await objects.files(tree) }, [oid]);
+      }),
+    async identify(commit) {
+      const { oid, time } = await run(() => remote.commit(commit));
+      const descendsFrom = (ancestor: string, committedBy: number): Promise<boolean> =>
+        run(async (history) => history.descendsFrom((await remote.commit(oid)).oid, ancestor, committedBy));
+      return { ...(await identifyRemote(url.address)), head: { oid, time, descendsFrom } };
+    },
     async summaryOf(commit) {
-      const { objects } = clone;
-      if (!isObjectId(commit) || (await objects.typeOf(commit)) !== 'commit') return undefined;
+      if (!isObjectId(commit) || !(await run((history) => history.isOffered(commit)))) return undefined;
       const { message, author, time } = await objects.commit(commit);
       return { subject: message.split('\n', 1)[0] ?? '', author, committedAt: new Date(time * 1000) };
     },
-    history: (commit, range) =>
-      read((find) => find(commit).then(({ objects, oid }) => listHistory(objects, oid, range))).catch(explain),
+    history: (commit, { stopAt = [], limit }) =>
+      run(async (history) => {
+        const { oid } = await remote.commit(commit);
+        return listHistory(history, oid, { stopAt: await history.known(stopAt.filter(isObjectId)), limit });
+      }),
     firstParents: (commit, limit) =>
-      read((find) => find(commit).then(({ objects, oid }) => listFirstParents(objects, oid, limit))).catch(explain),
-    merge: (base, head) => read(async (find) => merge(await find(base), await find(head))).catch(explain),
+      run(async (history) => listFirstParents(history, (await remote.commit(commit)).oid, limit)),
+    merge: (base, head) => run((history) => merge(history, base, head)),
     pushRevert: (revert) => inOrder(() => clone.change(() => pushRevert(remote, clone, revert))).catch(explain),
     publish: (publication) => inOrder(() => publish(remote, clone, publication)).catch(explain),
     checkPush: () => transport.checkPush(),
     async close() {
       closing.abort(new UnreachableError(`the connection to ${url.address} was closed`));
+      await Promise.allSettled(underWay);
       await inOrder(() => clone.close());
     },
   };

@@ -2,6 +2,7 @@ import { UnreachableError } from '@tenantry/model';
 import type { Clone } from './clone.ts';
 import { PushRefusedError } from './errors.ts';
 import { mergeTrees } from './merge/merge-trees.ts';
+import { readerOf } from './merge/tree-reader.ts';
 import { branchRef } from './names.ts';
 import { writeBlob, writeCommit, writeTree } from './object-writer.ts';
 import type { Remote } from './remote.ts';
@@ -13,11 +14,12 @@ export async function pushRevert(remote: Remote, clone: Clone, revert: Revert): 
   const existing = await remote.branch(branch);
   if (existing) return { commit: existing.oid };
 
-  const tip = await remote.fetch(revert.tip);
+  const to = await remote.snapshot(revert.to);
   const from = await remote.fetch(revert.from);
-  const to = await remote.fetch(revert.to);
+  const tip = await remote.fetch(revert.tip);
   const { objects } = clone;
-  const merged = await mergeTrees(objects, { ancestor: to.tree, ours: tip.tree, theirs: from.tree });
+  const reader = readerOf(remote, objects, [to.oid]);
+  const merged = await mergeTrees(reader, { ancestor: to.tree, ours: tip.tree, theirs: from.tree });
   if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
   if (merged.changes.size === 0) return { empty: true };
 
@@ -33,6 +35,5 @@ export async function pushRevert(remote: Remote, clone: Clone, revert: Revert): 
     const advice = 'allow these credentials to create that branch';
     throw new UnreachableError(`${remote.address} refused the push to ${branch}: ${cause.message}; ${advice}`);
   }
-  await clone.hold(commit);
   return { commit };
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
-import { MAX_PACKS } from './clone.ts';
+import { REPACK_AFTER } from './clone.ts';
 import { contentsOf, open, packsIn } from './testing/fixtures.ts';
 import { startUploadPackServer } from './testing/upload-pack-server.ts';
 
@@ -43,7 +43,7 @@ test('over 500 polls that read commits from a large pack, memory levels off', as
   expect((retainedBytes() - before) / MIB).toBeLessThan(7);
 });
 
-test('200 rounds fetch small packs, and clone again when they pile up; an old Tree still reads', async () => {
+test('200 rounds fetch small packs, which are repacked and never fetched again; an old Tree still reads', async () => {
   const server = await startUploadPackServer();
   const first = { 'large.bin': noise(200_000), round: 'first' };
   const [root, ...rounds] = server.commits([first, ...Array.from({ length: 200 }, (_, n) => ({ round: `${n}` }))]);
@@ -53,11 +53,11 @@ test('200 rounds fetch small packs, and clone again when they pile up; an old Tr
   for (const oid of rounds) {
     server.move(oid);
     expect(await repository.fetch(oid)).toBe(oid);
-    expect(packsIn(directory).length).toBeLessThanOrEqual(MAX_PACKS);
+    expect(packsIn(directory).length).toBeLessThan(2 * REPACK_AFTER);
   }
   const downloads = server.exchanges.filter(({ isDownload }) => isDownload);
   const large = downloads.flatMap(({ bytes }, round) => (bytes > 5000 ? round : []));
-  expect([downloads.length, large]).toEqual([201, [0, 1, 2, 3, 4].map((clone) => clone * MAX_PACKS)]);
+  expect([downloads.length, large]).toEqual([201, [0]]);
   await rm(join(server.path, 'objects'), { recursive: true });
   expect(await contentsOf(early)).toEqual(first);
 });

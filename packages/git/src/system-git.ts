@@ -9,6 +9,8 @@ export interface GitOutput {
 }
 
 const CONFIG = [
+  // A larger file is streamed, and not held in memory.
+  'core.bigFileThreshold=32m',
   'core.hooksPath=/dev/null',
   'fetch.unpackLimit=1',
   'fetch.writeCommitGraph=false',

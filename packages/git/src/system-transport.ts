@@ -1,7 +1,17 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { type Environment, UnreachableError } from '@tenantry/model';
-import { DamagedCloneError, NotOfferedError, PushRefusedError } from './errors.ts';
+import { DamagedCloneError, NotOfferedError, PushRefusedError, TooLargeError } from './errors.ts';
+import { inScratch, movePack, scanPack } from './pack.ts';
+import { isRemoteUrl } from './remote-url.ts';
 import { runGit } from './system-git.ts';
-import type { RemoteRef, Transport, TransportSettings } from './transport.ts';
+import type { Download, RemoteRef, Transport, TransportSettings } from './transport.ts';
+
+const FETCH_FLAGS = ['--progress', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--update-shallow'];
+/** A repository on this machine filters as a forge does. */
+const LOCAL_UPLOAD_PACK = 'git -c uploadpack.allowFilter=true upload-pack';
+const SIZE_CHECK_MS = 25;
 
 const NOT_OFFERED = /not our ref|unadvertised object|couldn't find remote ref/;
 const DAMAGED =
@@ -27,6 +37,46 @@ export function createSystemTransport(address: string, env: Environment, setting
     return DAMAGED.test(stderr) ? new DamagedCloneError(gistOf(stderr)) : unreachable(stderr);
   }
 
+  /** Git fetches into a repository of its own, which borrows the clone's objects and has a ref for each held commit. */
+  async function download({ wanted, held, depth, filter, maxBytes }: Download, scratch: string): Promise<void> {
+    const packs = join(scratch, 'objects/pack');
+    for (const path of ['objects/pack', 'objects/info', 'refs']) await mkdir(join(scratch, path), { recursive: true });
+    const files = {
+      HEAD: 'ref: refs/heads/unused\n',
+      config: `[core]\nrepositoryformatversion = 1\nbare = true\n${filter ? '[extensions]\npartialClone = origin\n' : ''}`,
+      'objects/info/alternates': `${join(settings.gitdir, 'objects')}\n`,
+      'packed-refs': held.map((oid) => `${oid} refs/held/${oid}\n`).join(''),
+      ...(held.length > 0 && { shallow: held.map((oid) => `${oid}\n`).join('') }),
+    };
+    for (const [name, text] of Object.entries(files)) await writeFile(join(scratch, name), text);
+
+    const tooLarge = new AbortController();
+    function checkSize(): void {
+      const sizes = readdirSync(packs).map((name) => statSync(join(packs, name), { throwIfNoEntry: false })?.size ?? 0);
+      if (maxBytes && Math.max(...sizes) > maxBytes) tooLarge.abort(new TooLargeError());
+    }
+    const watch = maxBytes ? setInterval(() => existsSync(packs) && checkSize(), SIZE_CHECK_MS) : undefined;
+    const args = [
+      ...['-c', `remote.origin.url=${address}`, 'fetch', ...FETCH_FLAGS],
+      ...(depth ? [`--depth=${depth}`] : []),
+      ...(filter ? [`--filter=${filter}`] : []),
+      ...(isRemoteUrl(address) && !address.startsWith('file://') ? [] : [`--upload-pack=${LOCAL_UPLOAD_PACK}`]),
+      ...['--stdin', 'origin'],
+    ];
+    const signal = AbortSignal.any([settings.signal, tooLarge.signal]);
+    const input = wanted.map((oid) => `${oid}\n`).join('');
+    const { ok, stderr } = await runGit(args, input, env, { ...settings, gitdir: scratch, signal }).finally(() =>
+      clearInterval(watch),
+    );
+    if (!ok) throw NOT_OFFERED.test(stderr) ? new NotOfferedError(gistOf(stderr)) : transferFailure(stderr);
+    checkSize();
+    signal.throwIfAborted();
+    for (const file of readdirSync(packs).filter((name) => name.endsWith('.pack'))) {
+      if (maxBytes) await scanPack(await readFile(join(packs, file)), maxBytes);
+      await movePack(packs, basename(file, '.pack'), settings.gitdir);
+    }
+  }
+
   return {
     async listRefs(prefix) {
       // Git filters by pattern on our side; only these flags narrow what the server sends.
@@ -37,13 +87,7 @@ export function createSystemTransport(address: string, env: Environment, setting
       return parseRefs(stdout).filter(({ name }) => name.startsWith(prefix));
     },
 
-    // Git offers what is held by itself: those tips are refs of the clone.
-    async download(wanted) {
-      const flags = ['--progress', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--update-shallow'];
-      const names = wanted.map(({ name }) => `${name}\n`).join('');
-      const { ok, stderr } = await runGit(['fetch', ...flags, '--stdin', '--', address], names, env, settings);
-      if (!ok) throw NOT_OFFERED.test(stderr) ? new NotOfferedError(gistOf(stderr)) : transferFailure(stderr);
-    },
+    download: (request) => inScratch(settings.gitdir, (scratch) => download(request, scratch)),
 
     async checkPush() {
       // A deletion is the one push that needs no commit.
@@ -73,7 +117,8 @@ function parseRefs(listing: string): RemoteRef[] {
 
 /** Git's complaint, without its progress and hints. */
 function gistOf(stderr: string): string {
-  const noise = /^(remote: *)?($|hint:|Total |Delta compression|\w+ (objects|deltas):)|failed to push some refs/;
+  const noise =
+    /^(remote: *)?($|hint:|warning: filtering|Total |Delta compression|\w+ (objects|deltas):)|failed to push some refs/;
   return stderr
     .split(/[\r\n]+/)
     .map((line) => line.trim())

@@ -11,11 +11,26 @@ export interface RefUpdate {
   readonly to: string;
 }
 
+export interface Download {
+  readonly wanted: readonly string[];
+  /** Commits whose files need not be sent. Their parents may be missing. */
+  readonly held: readonly string[];
+  /** How many generations of commits. Without it, `wanted` are files. */
+  readonly depth?: number;
+  /** As for `git fetch --filter`. A server that has no filters sends everything. */
+  readonly filter?: string;
+  /** For the pack, and for each object in it. Past it, the download ends with a TooLargeError. */
+  readonly maxBytes?: number;
+}
+
+/** The depth that git takes for no limit. */
+export const ALL_HISTORY = 2 ** 31 - 1;
+
 /** Moves refs and objects between the remote and the clone, and does nothing else. */
 export interface Transport {
   listRefs(prefix: string): Promise<RemoteRef[]>;
-  /** Adds one pack to the clone, whole or not at all. `held` are tips whose history need not be sent. */
-  download(wanted: readonly RemoteRef[], held: readonly string[]): Promise<void>;
+  /** Adds one pack to the clone, whole or not at all. Calls may overlap. */
+  download(request: Download): Promise<void>;
   /** Never forces. */
   push(update: RefUpdate): Promise<void>;
   /** Opens a push, and sends nothing. */

@@ -48,7 +48,7 @@ export interface Head {
 }
 
 export interface HistoryOptions {
-  /** Ids that the clone does not hold are ignored. */
+  /** Ids that the remote does not have are ignored. */
   readonly stopAt?: readonly string[];
   readonly limit: number;
 }
@@ -88,17 +88,23 @@ export interface Revert {
 
 export type RevertResult = { commit: string } | { conflicts: string[] } | { empty: true };
 
-/** Calls may overlap. */
+/** Calls may overlap. History is fetched as far as each answer needs it. */
 export interface Repository {
   defaultBranch(): Promise<string>;
   /** Asks the remote for this one branch and downloads nothing. */
   remoteTip(branch: string): Promise<string | undefined>;
   /** Takes a branch, a tag, a full ref or a commit id, and gives the commit id. A branch wins over a tag. */
   fetch(ref: string): Promise<string>;
-  /** Fetches the commit if the clone lacks it. */
+  /**
+   * Fetches the heads of pull requests together, by commit id, with what merging them into the commit `base` takes. No
+   * other call waits for it, and heads that it has seen cost no request. It gives those that it could not take: with a
+   * UsageError if the head is at fault, as when it is too large, and otherwise with an error that may pass.
+   */
+  fetchHeads(base: string, heads: readonly string[]): Promise<ReadonlyMap<string, Error>>;
+  /** Fetches the commit if the clone lacks it, but its large files only once they are read. */
   tree(commit: string): Promise<Tree>;
   identify(commit: string): Promise<SourceIdentity>;
-  /** Never fetches: undefined if the clone lacks the commit. */
+  /** Undefined if the remote does not hand out the commit. */
   summaryOf(commit: string): Promise<CommitSummary | undefined>;
   /** As `git rev-list COMMIT --not STOP_AT`: newest first. */
   history(commit: string, options: HistoryOptions): Promise<Commit[]>;

@@ -1,38 +1,59 @@
-import { createHash } from 'node:crypto';
 import { NotOfferedError } from './errors.ts';
+import { isWhole } from './pack.ts';
+import type { Download } from './transport.ts';
 
-// isomorphic-git's own fetch lists every ref, offers a single tip as held, and moves refs before the pack is saved.
-// So this one exchange of gitprotocol-pack(5) is made here, in the version that every server speaks.
+// isomorphic-git's own fetch lists every ref, wants one commit, takes no filter, and moves refs before the pack is saved.
+// So this one exchange of gitprotocol-v2(5), or of gitprotocol-pack(5) for an older server, is made here.
 
-const CAPABILITIES = 'multi_ack_detailed side-band-64k ofs-delta no-progress';
+/** Without `thin-pack`, a server leaves nothing out of a shallow fetch but what the wanted commits' parents hold. */
+const OPTIONS = ['thin-pack', 'ofs-delta', 'no-progress'];
 const FLUSH = '0000';
+const DELIMITER = '0001';
 const PACK_BAND = 1;
 const ERROR_BAND = 3;
-const CHECKSUM_BYTES = 20;
 
-export function packRequest(wanted: readonly string[], held: readonly string[]): Buffer {
-  const wants = [...new Set(wanted)].map((oid, index) => line(`want ${oid}${index === 0 ? ` ${CAPABILITIES}` : ''}`));
-  const haves = held.map((oid) => line(`have ${oid}`));
-  return Buffer.from([...wants, FLUSH, ...haves, line('done')].join(''));
+export interface Features {
+  readonly version2: boolean;
+  readonly shallow: boolean;
+  readonly filter: boolean;
 }
 
-/** The pack in an answer, once its checksum has shown it to be whole. */
-export function packIn(answer: Buffer): { readonly pack: Buffer; readonly checksum: string } {
+export function featuresIn(greeting: Buffer): Features {
+  const version2 = offersVersion2(greeting);
+  const words = (version2 ? /fetch=(.*)/ : /\0(.*)/).exec(greeting.toString('latin1', 0, 4096))?.[1]?.split(' ') ?? [];
+  return { version2, shallow: words.includes('shallow'), filter: words.includes('filter') };
+}
+
+export function packRequest({ wanted, held, depth, filter }: Download, features: Features): Buffer {
+  const filters = features.filter && filter ? [`filter ${filter}`] : [];
+  const cuts = features.shallow && depth ? [...held.map((oid) => `shallow ${oid}`), `deepen ${depth}`] : [];
+  const [first, ...wants] = [...wanted.map((oid) => `want ${oid}`), ...cuts, ...filters];
+  const haves = lines([...held.map((oid) => `have ${oid}`), 'done']);
+  if (features.version2) {
+    return Buffer.from(
+      lines(['command=fetch']) + DELIMITER + lines([...OPTIONS, first ?? '', ...wants]) + haves + FLUSH,
+    );
+  }
+  const capabilities = ['multi_ack_detailed', 'side-band-64k', ...OPTIONS, ...filters.map(() => 'filter')];
+  return Buffer.from(lines([[first, ...capabilities].join(' '), ...wants]) + FLUSH + haves);
+}
+
+/** The pack in an answer, once its checksum has shown it to be whole. It overwrites the answer, to spare a copy. */
+export function packIn(answer: Buffer): Buffer {
   // A server that refuses a wanted id may also just hang up.
   if (answer.length === 0) throw new NotOfferedError('the server sent no pack');
-  const parts: Buffer[] = [];
+  let length = 0;
   for (const packet of packetsIn(answer)) {
-    if (packet[0] === PACK_BAND) parts.push(packet.subarray(1));
+    if (packet[0] === PACK_BAND) length += packet.copy(answer, length, 1);
     else if (packet[0] === ERROR_BAND) throw new Error(packet.toString('utf8', 1).trim());
     else if (packet.toString('latin1', 0, 4) === 'ERR ') {
       const reason = packet.toString('utf8', 4).trim();
       throw /not our ref|not valid/.test(reason) ? new NotOfferedError(reason) : new Error(reason);
     }
   }
-  const pack = Buffer.concat(parts);
-  const checksum = createHash('sha1').update(pack.subarray(0, -CHECKSUM_BYTES)).digest('hex');
-  if (checksum !== pack.subarray(-CHECKSUM_BYTES).toString('hex')) throw new Error('the pack arrived incomplete');
-  return { pack, checksum };
+  const pack = answer.subarray(0, length);
+  if (!isWhole(pack)) throw new Error('the pack arrived incomplete');
+  return pack;
 }
 
 export function endsWithFlush(answer: Buffer): boolean {
@@ -44,8 +65,8 @@ export function offersVersion2(greeting: Buffer): boolean {
   return /^(?:001e# service=git-upload-pack\n0000)?000[de]version 2/.test(greeting.toString('latin1', 0, 64));
 }
 
-function line(text: string): string {
-  return `${(text.length + 5).toString(16).padStart(4, '0')}${text}\n`;
+function lines(texts: readonly string[]): string {
+  return texts.map((text) => `${(text.length + 5).toString(16).padStart(4, '0')}${text}\n`).join('');
 }
 
 function* packetsIn(answer: Buffer): Generator<Buffer> {

@@ -3,6 +3,7 @@ const MIB = 2 ** 20;
 /** Every limit on input. docs/reference/limits.md states each, and a test holds the two equal. */
 export const LIMITS = {
   repositoryPaths: 1_000_000,
+  pullRequestBytes: 32 * MIB,
   symlinksInPath: 40,
   fileBytes: 16 * MIB,
   fileDocuments: 20_000,

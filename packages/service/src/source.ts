@@ -23,8 +23,8 @@ type Confirmations = Parameters<typeof snapshotOf>[0]['confirmations'];
 export async function openSource(repository: Repository, place: Place, confirmations: Confirmations): Promise<Source> {
   const branch = place.branch ?? (await repository.defaultBranch());
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
-  const at = (commit: string): Promise<Snapshot> =>
-    snapshotOf({ repository, reader, commit, path: place.path, confirmations });
+  const at = async (ref: string): Promise<Snapshot> =>
+    snapshotOf({ repository, reader, commit: await repository.fetch(ref), path: place.path, confirmations });
   return {
     branch,
     reader,
@@ -34,7 +34,7 @@ export async function openSource(repository: Repository, place: Place, confirmat
       if (tip === undefined) throw new UsageError(`the repository has no branch "${branch}"; check --branch`);
       return tip;
     },
-    fetchTip: async () => at(await repository.fetch(`refs/heads/${branch}`)),
+    fetchTip: () => at(`refs/heads/${branch}`),
   };
 }
 

@@ -1,19 +1,19 @@
 import { UsageError } from '@tenantry/model';
-import { listHistory } from '../history.ts';
+import { type History, listHistory } from '../history.ts';
 import type { StoredCommit } from '../object-format.ts';
-import type { ObjectReader } from '../object-reader.ts';
 
 const FROM_BASE = 1;
 const FROM_HEAD = 2;
 const BELOW_COMMON = 4;
 
 /** The one commit at which the two histories parted. */
-export async function mergeBase(objects: ObjectReader, base: string, head: string): Promise<StoredCommit> {
-  const candidates = await commonAncestors(objects, base, head);
+export async function mergeBase(history: History, base: string, head: string): Promise<StoredCommit> {
+  const candidates = await commonAncestors(history, base, head);
   const best: StoredCommit[] = [];
   for (const commit of candidates) {
     const stopAt = candidates.filter((other) => other !== commit).map(({ oid }) => oid);
-    if ((await listHistory(objects, commit.oid, { stopAt, limit: 1 })).length > 0) best.push(commit);
+    if (stopAt.length === 0 || (await listHistory(history, commit.oid, { stopAt, limit: 1 })).length > 0)
+      best.push(commit);
   }
   const [only] = best;
   const pair = `${base.slice(0, 12)} and ${head.slice(0, 12)}`;
@@ -25,8 +25,7 @@ export async function mergeBase(objects: ObjectReader, base: string, head: strin
 }
 
 /** Walks newest first until all that is left lies below a common ancestor. A wrong clock can only add candidates. */
-async function commonAncestors(objects: ObjectReader, base: string, head: string): Promise<StoredCommit[]> {
-  const shallow = await objects.shallowCommits();
+export async function commonAncestors(history: History, base: string, head: string): Promise<StoredCommit[]> {
   const marks = new Map<string, number>();
   const marksOf = (oid: string): number => marks.get(oid) ?? 0;
   const isOpen = ({ oid }: StoredCommit): boolean => (marksOf(oid) & BELOW_COMMON) === 0;
@@ -36,7 +35,7 @@ async function commonAncestors(objects: ObjectReader, base: string, head: string
   async function mark(oid: string, more: number): Promise<void> {
     if ((marksOf(oid) & more) === more) return;
     marks.set(oid, marksOf(oid) | more);
-    const commit = await objects.commit(oid);
+    const commit = await history.commit(oid);
     queue.splice(queue.findLastIndex((other) => other.time >= commit.time) + 1, 0, commit);
   }
 
@@ -48,7 +47,7 @@ async function commonAncestors(objects: ObjectReader, base: string, head: string
       found.set(commit.oid, commit);
       inherited |= BELOW_COMMON;
     }
-    if (!shallow.has(commit.oid)) for (const parent of commit.parents) await mark(parent, inherited);
+    for (const parent of await history.parentsOf(commit)) await mark(parent, inherited);
   }
   return [...found.values()].filter(isOpen);
 }

@@ -1,10 +1,10 @@
-import { LIMITS, type TreeFile } from '@tenantry/model';
+import type { TreeFile } from '@tenantry/model';
 import { diff3Merge } from 'node-diff3';
 import { objectIdOf } from '../object-id.ts';
-import type { ObjectReader } from '../object-reader.ts';
 import type { TreeChanges } from '../object-writer.ts';
 import { exactRenames, moveConflicts } from './renames.ts';
 import { diffTrees, isSameFile } from './tree-diff.ts';
+import type { TreeReader } from './tree-reader.ts';
 
 /** Git looks this far for a NUL. */
 const BINARY_PROBE_BYTES = 8000;
@@ -23,7 +23,7 @@ type Versions = Record<'ancestor' | 'ours' | 'theirs', TreeFile | undefined>;
 const CONFLICT = Symbol('conflict');
 
 /** Writes nothing. Where git might decide otherwise, it reports a conflict. */
-export async function mergeTrees(objects: ObjectReader, trees: Record<keyof Versions, string>): Promise<TreeMerge> {
+export async function mergeTrees(objects: TreeReader, trees: Record<keyof Versions, string>): Promise<TreeMerge> {
   const diffs = {
     ours: await diffTrees(objects, trees.ancestor, trees.ours),
     theirs: await diffTrees(objects, trees.ancestor, trees.theirs),
@@ -71,7 +71,7 @@ export async function mergeTrees(objects: ObjectReader, trees: Record<keyof Vers
 }
 
 async function mergeFile(
-  objects: ObjectReader,
+  objects: TreeReader,
   { ancestor, ours, theirs }: Versions,
   blobs: Map<string, Uint8Array>,
 ): Promise<TreeFile | undefined | typeof CONFLICT> {
@@ -82,7 +82,7 @@ async function mergeFile(
   const type = ours.type === ancestor.type ? theirs.type : ours.type;
   if (ours.oid === theirs.oid || theirs.oid === ancestor.oid) return { type, oid: ours.oid };
   if (ours.oid === ancestor.oid) return { type, oid: theirs.oid };
-  if ([ancestor, ours, theirs].some(({ oid }) => (objects.size(oid) ?? 0) > LIMITS.fileBytes)) return CONFLICT;
+  if (await objects.anyTooLarge([ancestor, ours, theirs])) return CONFLICT;
   const content = mergeText(
     await objects.blob(ancestor.oid),
     await objects.blob(ours.oid),

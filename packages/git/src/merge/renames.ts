@@ -1,7 +1,7 @@
-import { LIMITS, type TreeFile } from '@tenantry/model';
-import type { ObjectReader } from '../object-reader.ts';
+import type { TreeFile } from '@tenantry/model';
 import { objectIdOf } from '../object-id.ts';
 import type { TreeDiff } from './tree-diff.ts';
+import type { TreeReader } from './tree-reader.ts';
 
 /** Past this many pairs of files a move is assumed, which at worst reports a conflict. */
 const MAX_COMPARISONS = 250_000;
@@ -28,7 +28,7 @@ export function exactRenames({ files }: TreeDiff): Map<string, string> {
  * Conflicts that only a move explains: `other` deleted a file that `mover` moved, moved it elsewhere, or added a file
  * to a directory that `mover` moved.
  */
-export async function moveConflicts(objects: ObjectReader, mover: TreeDiff, other: TreeDiff): Promise<string[]> {
+export async function moveConflicts(objects: TreeReader, mover: TreeDiff, other: TreeDiff): Promise<string[]> {
   const deleted = [...mover.files].flatMap(([path, { before, after }]) => (before && !after ? [{ path, before }] : []));
   const added = [...mover.files].flatMap(([path, { before, after }]) => (after && !before ? [{ path, after }] : []));
   const resembles = createComparison(objects);
@@ -57,7 +57,7 @@ export async function moveConflicts(objects: ObjectReader, mover: TreeDiff, othe
 }
 
 /** As git estimates it: half of the larger file is made of lines that the other has too. */
-function createComparison(objects: ObjectReader): (a: TreeFile, b: TreeFile) => Promise<boolean> {
+function createComparison(objects: TreeReader): (a: TreeFile, b: TreeFile) => Promise<boolean> {
   const known = new Map<string, { size: number; bytes: Map<string, number> }>();
   let comparisons = 0;
   async function piecesOf(oid: string): Promise<{ size: number; bytes: Map<string, number> }> {
@@ -74,7 +74,7 @@ function createComparison(objects: ObjectReader): (a: TreeFile, b: TreeFile) => 
   return async (a, b) => {
     if (a.oid === b.oid || ++comparisons > MAX_COMPARISONS) return true;
     if (a.type === 'submodule' || b.type === 'submodule') return false;
-    if ([a, b].some(({ oid }) => (objects.size(oid) ?? 0) > LIMITS.fileBytes)) return true;
+    if (await objects.anyTooLarge([a, b])) return true;
     const [first, second] = [await piecesOf(a.oid), await piecesOf(b.oid)];
     let shared = 0;
     for (const [piece, bytes] of first.bytes) shared += Math.min(bytes, second.bytes.get(piece) ?? 0);

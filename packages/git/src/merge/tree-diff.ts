@@ -13,7 +13,11 @@ export function isSameFile(a: TreeFile | undefined, b: TreeFile | undefined): bo
 }
 
 /** Directories that are equal are not read. */
-export async function diffTrees(objects: ObjectReader, from: string, to: string): Promise<TreeDiff> {
+export async function diffTrees(
+  objects: Pick<ObjectReader, 'entries' | 'files'>,
+  from: string,
+  to: string,
+): Promise<TreeDiff> {
   const diff: TreeDiff = { files: new Map(), removedDirectories: [] };
 
   async function record(side: 'before' | 'after', path: string, { oid, type }: TreeEntry): Promise<void> {
