@@ -10,7 +10,8 @@ import {
 import { YamlParser } from '@tenantry/parser';
 import { CHART_FILE_PARSER, chartAccessOf, ChartReader } from './chart/reader.ts';
 import { Discovery } from './files/discover.ts';
-import { objectFileParser } from './files/parse-file.ts';
+import { OperatorDirectories, WATCHES_FORMAT } from './files/operators.ts';
+import { formatParser, objectFileParser, type ParsedFile } from './files/parse-file.ts';
 import { SETTINGS_PARSER, type SettingsDocument } from './settings/document.ts';
 import { noInstance, readSettings } from './settings/settings.ts';
 import { readTeamBounds } from './settings/team-bounds.ts';
@@ -44,6 +45,7 @@ const LINK_PARSER: FileParser<string> = { parse: (bytes) => new TextDecoder().de
 /** A reader remembers the files of its last few reads, and parses only those that are new to it. */
 export function createCatalogReader({ kinds, env = {} }: ReaderOptions): CatalogReader {
   const objectParser = objectFileParser(kinds);
+  const watchesParser = formatParser(kinds, WATCHES_FORMAT);
   const tools = { env, parser: new YamlParser() };
 
   async function read(tree: Tree, path: string, memory: Memory): Promise<Catalog> {
@@ -71,10 +73,12 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
     const layout = platformView(whole, bounds);
     const charts = chartsIn(layout);
     const settings = await readSettings(layout, root.path, loadSettings, charts, bounds);
+    const load = (file: string): Promise<ParsedFile> =>
+      memory.load(settings.watches.includes(file) ? watchesParser : objectParser, tree, file);
     const discovery = (view: Layout, exclude = settings.exclude): Discovery =>
-      new Discovery(view, root.path, { ...settings, exclude }, (file) => memory.load(objectParser, tree, file));
+      new Discovery(view, root.path, { ...settings, exclude }, load);
 
-    const walk = discovery(layout);
+    const walk = new Discovery(layout, root.path, settings, load, new OperatorDirectories(root.path, settings.watches));
     const found = await walk.run([root.path, ...settings.include]);
     const { directories, strays } = bounds.own
       ? listTeams(whole, { root: root.path, teams: bounds.own, isExcluded: (file) => walk.isExcluded(file) })

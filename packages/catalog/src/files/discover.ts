@@ -4,6 +4,7 @@ import picomatch from 'picomatch';
 import { SETTINGS_FILE } from '../settings/document.ts';
 import type { Settings } from '../settings/settings.ts';
 import { childOf, describePlace, type Layout, type Place, relativePath } from '../tree/layout.ts';
+import type { OperatorDirectories } from './operators.ts';
 import { type ParsedFile, unreadableFile } from './parse-file.ts';
 
 export const DATA_FILE = /\.(?:ya?ml|json)$/i;
@@ -32,6 +33,8 @@ export class Discovery {
   readonly #root: string;
   readonly #settings: Settings;
   readonly #load: (file: string) => Promise<ParsedFile>;
+  /** Only the platform's own files can hold watches. */
+  readonly #operators: OperatorDirectories | undefined;
   readonly #matchesExclude: (path: string) => boolean;
   readonly #matchesAnywhere: (path: string) => boolean;
   readonly #seen = new Set<string>();
@@ -40,17 +43,25 @@ export class Discovery {
   readonly #found: FoundFile[] = [];
   readonly #warnings: Diagnostic[] = [];
 
-  constructor(layout: Layout, root: string, settings: Settings, load: (file: string) => Promise<ParsedFile>) {
+  constructor(
+    layout: Layout,
+    root: string,
+    settings: Settings,
+    load: (file: string) => Promise<ParsedFile>,
+    operators?: OperatorDirectories,
+  ) {
     this.#layout = layout;
     this.#root = root;
     this.#settings = settings;
     this.#load = load;
+    this.#operators = operators;
     const anywhere = settings.exclude.filter((glob) => glob.startsWith('**/'));
     this.#matchesExclude = picomatch(settings.exclude, { dot: true });
     this.#matchesAnywhere = picomatch(anywhere, { dot: true });
   }
 
   async run(starts: readonly string[]): Promise<{ files: FoundFile[]; warnings: Diagnostic[] }> {
+    for (const real of this.#operators?.named ?? []) this.#addFile({ shown: real, real }, true);
     for (const real of starts) {
       if (real === this.#root || !this.isExcluded(real)) await this.#walk({ shown: real, real }, true);
     }
@@ -61,6 +72,10 @@ export class Discovery {
       const parsed = batch.map(async ({ shown, real }) => this.#place(await this.#load(real), { shown, real }));
       this.#found.push(...(await Promise.all(parsed)));
     }
+    for (const { path, definitions, formatted } of this.#found) {
+      const warning = definitions.length === 0 && !formatted && this.#operators?.warningFor(path);
+      if (warning) this.#warnings.push(warning);
+    }
     return { files: this.#found, warnings: this.#warnings };
   }
 
@@ -69,9 +84,16 @@ export class Discovery {
     if (!isNamed && (isHiddenOrAnsible(posix.basename(shown)) || (await this.#isRole(real)))) return;
     this.#seen.add(real);
     if (this.#hasOtherOwner(real, isNamed)) return;
-    for (const name of this.#layout.namesIn(real)) {
+    const names = this.#layout
+      .namesIn(real)
+      .filter((name) => name !== SETTINGS_FILE && !this.isExcluded(childOf(shown, name)));
+    const operator = this.#settings.include.includes(real) ? undefined : this.#operators?.read(real, names);
+    if (operator?.error) {
+      const { file } = operator.error;
+      this.#found.push(this.#place(unreadableFile(operator.error), { shown: file, real }));
+    }
+    for (const name of operator?.files ?? names) {
       const entry = { shown: childOf(shown, name), real: childOf(real, name) };
-      if (name === SETTINGS_FILE || this.isExcluded(entry.shown)) continue;
       const type = this.#layout.tree.files.get(entry.real)?.type;
       if (type === undefined) await this.#walk(entry);
       else if (type === 'symlink') this.#links.push(entry);
@@ -128,8 +150,8 @@ export class Discovery {
     }
   }
 
-  #addFile(entry: Entry): void {
-    if (!DATA_FILE.test(entry.shown) || this.#seen.has(entry.real)) return;
+  #addFile(entry: Entry, isNamed = false): void {
+    if (!(isNamed || DATA_FILE.test(entry.shown)) || this.#seen.has(entry.real)) return;
     this.#seen.add(entry.real);
     this.#files.push(entry);
   }

@@ -50,6 +50,19 @@ export function objectFileParser(kinds: readonly KindSyntax[]): FileParser<Parse
   return { parse: (bytes, file, tools) => parseFile(bytes, file, kinds, tools), tooLarge: fileWithoutText };
 }
 
+/** For files that are in the format of this name, whatever they are called. */
+export function formatParser(kinds: readonly KindSyntax[], name: string): FileParser<ParsedFile> {
+  const format = kinds.flatMap(({ files = [] }) => files).find((each) => each.name === name);
+  if (!format) return objectFileParser(kinds);
+  return {
+    parse(bytes, file, { env }) {
+      const text = textOf(bytes, file);
+      return typeof text === 'string' ? parseFormatted(format, text, file, env) : unreadableFile(text);
+    },
+    tooLarge: unreadableFile,
+  };
+}
+
 /** What a file holds, if it is in this format. */
 export function formattedContentOf<Content>(
   { formatted }: ParsedFile,

@@ -30,6 +30,10 @@ export const SettingsFile = strictMap({
   name: dnsLabel.describe('Keys the records in the cluster and the status branch, so keep it once you have applied.'),
   include: z.array(path).nullish().describe('Further directories to read, relative to this file.'),
   exclude: z.array(glob).nullish().describe('Globs of files and directories to leave out.'),
+  watches: z
+    .array(path)
+    .nullish()
+    .describe("Watches files of any name. Of an operator's repository that holds one, nothing else is applied."),
   tenants: strictMap({
     chart: chart.optional().describe('A chart to use in place of the built-in one: a directory, or a remote chart.'),
   })

@@ -17,6 +17,8 @@ export interface Settings {
   /** Real directories. */
   include: string[];
   exclude: string[];
+  /** Real files. */
+  watches: string[];
   chart: ChartReading;
   allowHosts: string[];
   diagnostics: Diagnostic[];
@@ -36,6 +38,7 @@ export async function readSettings(
     instance: undefined,
     include: [],
     exclude: [],
+    watches: [],
     chart,
     allowHosts: [],
     diagnostics: [...diagnostics, ...teams.errors],
@@ -44,7 +47,7 @@ export async function readSettings(
 
   const { value, diagnostics: invalid } = validate(SettingsFile, document, 'invalid-settings');
   settings.diagnostics.push(...invalid);
-  const { include, exclude, tenants } = SettingsFile.shape;
+  const { include, exclude, watches, tenants } = SettingsFile.shape;
   settings.exclude = exclude.safeParse(valueAt(document.value, 'exclude')).data ?? [];
   settings.allowHosts = SettingsFile.shape.charts.safeParse(valueAt(document.value, 'charts')).data?.allowHosts ?? [];
 
@@ -61,6 +64,15 @@ export async function readSettings(
     settings.diagnostics.push(
       errorAt(document.locate(['include', index]), 'invalid-path', `include "${path}" ${fault}`),
     );
+  }
+
+  for (const [index, path] of (watches.safeParse(valueAt(document.value, 'watches')).data ?? []).entries()) {
+    const place = await layout.resolve(root, path);
+    if (place.type === 'file') settings.watches.push(place.path);
+    else {
+      const message = `watches "${path}" ${describePlace(place)}`;
+      settings.diagnostics.push(errorAt(document.locate(['watches', index]), 'invalid-path', message));
+    }
   }
 
   const written = tenants.safeParse(valueAt(document.value, 'tenants')).data?.chart;
