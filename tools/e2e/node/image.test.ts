@@ -155,3 +155,12 @@ test("the image's programs start, and Python finds its bytecode", async () => {
   expect(output).toMatch(/^# code object from '.+\.pyc'$/m);
   expect(output.match(/^# code object from \/.+/gm)).toBeNull();
 });
+
+test('the image has an Ansible for watches, with its collections, libraries and bytecode', async () => {
+  const script = `cd /opt/ansible-sdk/bin; ./ansible-playbook --version | head -1
+    ./python -v -c 'import ansible.cli.playbook, jmespath, kubernetes' 2>&1 | grep '^# code object from'
+    ./ansible-galaxy collection list kubernetes.core; echo "$PATH"`;
+  const output = await execIn('run', 'sh', '-ec', script);
+  expect(output).toMatch(/^ansible-playbook \[core 2\.17\.[^]*^kubernetes\.core \d[^]*:\/opt\/ansible-sdk\/bin$/m);
+  expect(output.match(/^# code object from \/.+/gm)).toBeNull();
+});
