@@ -4,6 +4,7 @@ import type { YamlDocument } from './yaml/read.ts';
 
 export interface TemplateParameter {
   name: string;
+  description: string;
   /** Empty when it has none. */
   value: string;
   /** Empty, or the generator that gives it a value when it has none. */

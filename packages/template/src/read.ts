@@ -89,6 +89,7 @@ class TemplateReader {
     const { locate } = this.document;
     return {
       name,
+      description: textAt(this.#at(path), 'description') ?? '',
       value: this.#text([...path, 'value']),
       generate: this.#text([...path, 'generate']),
       from: this.#text([...path, 'from']),

@@ -28,3 +28,19 @@ test('prints no object when a parameter is wrong, and quotes no value', async ()
   expect(malformed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('NAME=value') });
   expect(unknown.stderr + malformed.stderr).not.toContain('hunter2');
 });
+
+test("takes oc's options", async () => {
+  const oc = (...flags) => tenantry(['process', '--local', '-f', inExample('template.yaml'), ...flags]);
+  const [listed, labelled, conflicting, malformed] = await Promise.all([
+    oc('--parameters'),
+    oc('NAME=shop', '-p', 'OTHER=1', '--ignore-unknown-parameters', '-l', 'a=${NAME},app.kubernetes.io/part-of='),
+    oc('--parameters', '-l', 'a=b'),
+    oc('NAME=shop', '-l', 'a=b=c'),
+  ]);
+  expect(listed.stdout).toMatch(/^NAME {16}DESCRIPTION {9,}GENERATOR {11}VALUE\n/);
+  expect(listed.stdout).toMatch(/^ADMIN_PASSWORD .* expression {10}\[.+\]\{24\}$/m);
+  const labels = { a: 'shop', 'app.kubernetes.io/part-of': '' };
+  expect(JSON.parse(labelled.stdout).items).toMatchObject(Array(3).fill({ metadata: { labels } }));
+  expect(conflicting).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot be used with') });
+  expect(malformed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('key=value') });
+});
