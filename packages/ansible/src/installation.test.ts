@@ -1,3 +1,5 @@
+import { dirname } from 'node:path';
+import { toolPath } from '@tenantry/toolchain';
 import { expect, test } from 'vitest';
 import { contentOf, playbookOf, requestOf, useAnsible } from './testing/content.ts';
 
@@ -21,3 +23,18 @@ test(
     expect(await ansible.version('current')).toBe(await ansible.version());
   },
 );
+
+const { ansible: current } = await useAnsible({ env: { PATH: dirname(toolPath('ansible-playbook')) } });
+
+test('content never runs on another release than it names', { timeout: 120_000 }, async () => {
+  const content = contentOf({ 'site.yml': playbookOf(' []') }, { release: 'sdk' });
+  await expect(current.run(requestOf(content))).rejects.toThrow('needs an ansible-core before 2.19');
+});
+
+test("ansible-lint checks the SDK's content with its own Ansible", { timeout: 120_000 }, async () => {
+  const content = contentOf({ 'site.yml': playbookOf('\n    - ping:\n') }, { release: 'sdk' });
+  const { problems } = await ansible.check(content, { lint: true });
+  expect(new Set(problems.map(({ severity, code }) => `${severity} ${code}`))).toEqual(
+    new Set(['warning ansible-lint']),
+  );
+});

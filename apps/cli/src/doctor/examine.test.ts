@@ -108,6 +108,19 @@ test('a missing tool is a failure only if the repository uses it', async () => {
   expect(await readdir(home.path)).toEqual([]);
 });
 
+test('an Ansible that is too new for watches is a failure only if there are any', async () => {
+  const PATH = await pathWith('git', 'ansible-playbook');
+  const { repo } = await repositoryWith({
+    'tenantry.yaml': 'name: operator\n',
+    'watches.yaml': '- {version: v1, kind: Secret, role: a.b.c}',
+  });
+  const [used, unknown] = await Promise.all([doctor({ repo }, { PATH }), doctor({ queues: 'run' }, { PATH })]);
+  expect(used).toMatchObject(
+    saying({ ansible: /^ok/, 'ansible-sdk': /^failed.*before 2\.19.*pip install 'ansible<12'/ }),
+  );
+  expect(unknown['ansible-sdk']).toMatch(/^warning/);
+});
+
 test('it goes on after wrong settings, and repeats none', async () => {
   const file = join(await pathWith(), 'file');
   await writeFile(file, '');
