@@ -17,12 +17,16 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, Optional
 
 import landlock
 
 PR_SET_CHILD_SUBREAPER = 36
 NOT_FOUND = 127
+
+Job = dict[str, Any]
+Confine = Optional[Callable[[], None]]
 
 
 def parents() -> Iterator[tuple[int, int]]:
@@ -68,7 +72,21 @@ def clear_up() -> None:
                 pass
 
 
-def main() -> int:
+def start_program(job: Job, confine: Confine) -> int:
+    child = subprocess.Popen(
+        job["command"],
+        cwd=job["cwd"],
+        env=job["env"],
+        stdin=subprocess.DEVNULL,
+        close_fds=False,
+        preexec_fn=confine,
+    )
+    # Otherwise `subprocess` would wait for it too.
+    child.returncode = 0
+    return child.pid
+
+
+def main(start: Callable[[Job, Confine], int] = start_program) -> int:
     job = json.loads(sys.stdin.buffer.readline())
     if sys.platform == "linux":
         # Orphans become our children, so that a daemon can be found too.
@@ -77,24 +95,17 @@ def main() -> int:
     sandbox = job.get("sandbox")
     confine = functools.partial(landlock.restrict_self, landlock.create_ruleset(**sandbox)) if sandbox else None
     try:
-        child = subprocess.Popen(
-            job["command"],
-            cwd=job["cwd"],
-            env=job["env"],
-            stdin=subprocess.DEVNULL,
-            close_fds=False,
-            preexec_fn=confine,
-        )
+        child = start(job, confine)
     except FileNotFoundError:
         return NOT_FOUND
     signal.signal(signal.SIGTERM, lambda *_: kill_descendants())
     threading.Thread(target=kill_when_input_closes, daemon=True).start()
     pid, status = os.wait()
-    while pid != child.pid:
+    while pid != child:
         pid, status = os.wait()
     clear_up()
-    child.returncode = os.waitstatus_to_exitcode(status)
-    return child.returncode if child.returncode >= 0 else 128 - child.returncode
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import { runPlaybook, TimeUp } from './run.ts';
 import { requireSandbox, sandboxOf } from './sandbox.ts';
 import { inTurn } from './turns.ts';
 import type { Ansible, AnsibleOptions, RunRequest } from './types.ts';
+import { WarmInterpreter } from './warm.ts';
 import { createWorkspace } from './workspace.ts';
 
 const CHECK_TIMEOUT_MS = 10 * 60_000;
@@ -27,6 +28,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
   const slots = pLimit(options.concurrency ?? availableParallelism());
   const requirements = createRequirementsCache(options.dataDir, tempRoot);
   const jobs = new Map<AbortController, Promise<unknown>>();
+  const interpreters = new Map<string, WarmInterpreter>();
   let closed: Error | undefined;
   const found = new Map<AnsibleRelease | undefined, Promise<Installation>>();
 
@@ -44,6 +46,12 @@ export function createAnsible(options: AnsibleOptions): Ansible {
     return installation;
   }
 
+  function warmInterpreterOf({ python }: Installation): WarmInterpreter {
+    const warm = interpreters.get(python) ?? new WarmInterpreter(python, inheritedVariables(options), tempRoot);
+    interpreters.set(python, warm);
+    return warm;
+  }
+
   async function perform<T>(request: JobRequest, stop: AbortController, work: (job: Job) => Promise<T>): Promise<T> {
     const { content, timeoutMs, env } = request;
     const installation = await installed(content.release);
@@ -58,6 +66,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
         content,
         installation,
         requirements,
+        warm: warmInterpreterOf(installation),
         workspace,
         launcher: allowing(launcher, { write: [workspace.root] }),
         inherited: { ...inheritedVariables(options), PATH: installation.path, ...env },
@@ -105,7 +114,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
       closed ??= new UnreachableError('Ansible was stopped, as Tenantry is shutting down.');
       for (const stop of jobs.keys()) stop.abort(closed);
       await Promise.allSettled([...jobs.values(), ...found.values()]);
-      await requirements.close();
+      await Promise.all([requirements, ...interpreters.values()].map((each) => each.close()));
     },
   };
 }

@@ -7,8 +7,13 @@ import supervise from '../python/supervise.py?raw';
 import channel from '../python/tenantry_channel.py?raw';
 import events from '../python/tenantry_events.py?raw';
 import playbook from '../python/tenantry_playbook.py?raw';
+import warm from '../python/warm.py?raw';
+import warmCompile from '../python/warm_compile.py?raw';
+import warmInterpreter from '../python/warm_interpreter.py?raw';
+import warmModules from '../python/warm_modules.py?raw';
 
 export const SUPERVISOR = 'supervise.py';
+export const WARM_INTERPRETER = 'warm.py';
 export const PLAYBOOK_LAUNCHER = 'launcher/tenantry_playbook.py';
 export const CALLBACKS = 'callbacks';
 export const CALLBACK_NAME = 'tenantry_events';
@@ -18,6 +23,13 @@ export const LANDLOCK = landlock;
 
 /** What runs outside the sandbox, and so lies outside the workspace. */
 export const SUPERVISOR_FILES = { [SUPERVISOR]: supervise, 'landlock.py': landlock };
+export const WARM_FILES = {
+  ...SUPERVISOR_FILES,
+  [WARM_INTERPRETER]: warm,
+  'warm_compile.py': warmCompile,
+  'warm_interpreter.py': warmInterpreter,
+  'warm_modules.py': warmModules,
+};
 
 /** Our own Python, by its path in a workspace. */
 export function assets(): Record<string, string> {

@@ -5,6 +5,7 @@ import type { Installation } from './installation.ts';
 import { allowing, type Launcher } from './process.ts';
 import type { RequirementsCache } from './requirements.ts';
 import type { PackedContent } from './types.ts';
+import type { WarmInterpreter } from './warm.ts';
 import type { Workspace } from './workspace.ts';
 
 /** What a run or a check has to work with. */
@@ -15,6 +16,7 @@ export interface Job {
   installation: Installation;
   inherited: Variables;
   requirements: RequirementsCache;
+  warm: WarmInterpreter;
 }
 
 const EMPTY_KUBECONFIG = '{"apiVersion":"v1","kind":"Config","clusters":[],"contexts":[],"users":[]}';

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { SUPERVISOR, SUPERVISOR_FILES } from './assets.ts';
 import type { Variables } from './environment.ts';
 import { notInstalled } from './installation.ts';
@@ -27,6 +28,17 @@ export interface Command {
   env: Variables;
   /** Gets each line that is written to file descriptor 3. */
   onEvent?: (line: string) => void;
+  /** A quicker way to a supervisor than starting one. It is given a directory that Ansible cannot reach. */
+  warm?: { fork(directory: string, signal: AbortSignal): Promise<Supervisor | undefined> };
+}
+
+/** A process that runs python/supervise.py, and waits for its job. */
+export interface Supervisor {
+  input: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  events: Readable;
+  exited: Promise<number>;
 }
 
 export interface Exit {
@@ -52,37 +64,45 @@ export function allowing(launcher: Launcher, { read = [], write = [] }: Partial<
 export async function runProgram({ python, directory, sandbox, signal }: Launcher, command: Command): Promise<Exit> {
   signal.throwIfAborted();
   const { program, args, cwd, env, onEvent } = command;
-  const supervisor = spawn(python, ['-B', '-S', join(directory, SUPERVISOR)], {
+  const supervisor = (await command.warm?.fork(directory, signal)) ?? startSupervisor(python, directory);
+  const { input, events } = supervisor;
+  const outputs = [supervisor.stdout, supervisor.stderr, events];
+  input.on('error', () => undefined);
+  const stdout = collect(supervisor.stdout);
+  const stderr = collect(supervisor.stderr);
+  createInterface({ input: events }).on('line', (line) => onEvent?.(line));
+
+  // The supervisor kills everything when its input closes, which also happens when we die.
+  const stop = (): void => void input.destroy();
+  signal.addEventListener('abort', stop);
+  if (signal.aborted) stop();
+  else input.write(`${JSON.stringify({ command: [program, ...args], cwd, env, sandbox })}\n`);
+  const code = await supervisor.exited.finally(() => {
+    signal.removeEventListener('abort', stop);
+    stop();
+  });
+  // A process that could not be killed may hold the pipes open.
+  const drain = setTimeout(() => outputs.forEach((stream) => stream.destroy()), DRAIN_MS);
+  await Promise.allSettled(outputs.map((stream) => finished(stream, { writable: false })));
+  clearTimeout(drain);
+
+  signal.throwIfAborted();
+  if (code === NOT_FOUND) throw notInstalled(program);
+  return { code, stdout: stdout(), stderr: stderr() };
+}
+
+function startSupervisor(python: string, directory: string): Supervisor {
+  const child = spawn(python, ['-B', '-S', join(directory, SUPERVISOR)], {
     cwd: directory,
     // A watch sets variables, and LD_PRELOAD would run its code before the sandbox closes.
     env: {},
     detached: true,
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
   });
-  supervisor.stdin.on('error', () => undefined);
-  supervisor.stdin.write(`${JSON.stringify({ command: [program, ...args], cwd, env, sandbox })}\n`);
-  const stdout = collect(supervisor.stdout);
-  const stderr = collect(supervisor.stderr);
-  createInterface({ input: supervisor.stdio[3] as Readable }).on('line', (line) => onEvent?.(line));
-
-  // The supervisor kills everything when its input closes, which also happens when we die.
-  const stop = (): void => void supervisor.stdin.destroy();
-  signal.addEventListener('abort', stop);
-  let drain: NodeJS.Timeout | undefined;
-  supervisor.on('exit', () => {
-    // A process that could not be killed may hold the pipes open.
-    drain = setTimeout(() => supervisor.stdio.forEach((stream) => stream?.destroy()), DRAIN_MS);
+  const exited = new Promise<number>((resolve, reject) => {
+    child.on('error', reject).on('exit', (status) => resolve(status ?? 1));
   });
-  const code = await new Promise<number>((resolve, reject) => {
-    supervisor.on('error', reject).on('close', (status) => resolve(status ?? 1));
-  }).finally(() => {
-    clearTimeout(drain);
-    signal.removeEventListener('abort', stop);
-  });
-
-  signal.throwIfAborted();
-  if (code === NOT_FOUND) throw notInstalled(program);
-  return { code, stdout: stdout(), stderr: stderr() };
+  return { input: child.stdin, stdout: child.stdout, stderr: child.stderr, events: child.stdio[3] as Readable, exited };
 }
 
 /** Of a long output it keeps the end, where errors are. */

@@ -58,6 +58,8 @@ async function launch(
   const command = await playbookCommand(job, args, vaults);
   const prepared = await prepare(job, kubeconfig);
   const env = {
+    // As in the Operator SDK's scaffold.
+    ...(request.isWatch && { ANSIBLE_GATHERING: 'explicit' }),
     ...prepared.env,
     ...(await sshVariables(job, request)),
     ...callbackVariables(job),
@@ -65,7 +67,7 @@ async function launch(
     // Otherwise an inventory that cannot be read counts as empty.
     ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'true',
   };
-  return runProgram(prepared.launcher, { ...command, env, onEvent });
+  return runProgram(prepared.launcher, { ...command, env, onEvent, warm: request.isWatch ? job.warm : undefined });
 }
 
 function secretsOf({ inherited }: Job, request: RunRequest): string[] {

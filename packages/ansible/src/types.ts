@@ -62,6 +62,8 @@ export interface RunRequest {
   env?: Readonly<Record<string, string>>;
   /** Paths among the content's files, each linked into HOME under its last name. */
   home?: readonly string[];
+  /** Facts are gathered only if asked for. More runs will follow, so it is forked from a warm interpreter. */
+  isWatch?: boolean;
 }
 
 export interface RunOptions {

@@ -97,6 +97,7 @@ export class ObjectRun {
         kubeconfig: access.kubeconfig,
         secrets: this.#secrets,
         timeoutMs: TIMEOUT_MS,
+        isWatch: true,
         verbosity: this.#overrides.verbosity ?? verbosity,
       };
       return await this.deps.ansible.run(request, { signal: this.options.signal, onLine: (line) => this.#log(line) });
