@@ -2,12 +2,11 @@ import { WatchHost } from '@tenantry/kinds';
 import type { Cluster } from '@tenantry/kube';
 import { messageOf } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
-import { type Calls, jobs, type ServiceContext } from '@tenantry/service';
+import type { Calls, ServiceContext } from '@tenantry/service';
 import { Controllers } from '@tenantry/watches';
 import { Counter } from 'prom-client';
+import { FairShares } from './fair-shares.ts';
 
-/** Behind the runs that an event has started. */
-const ROUTINE_PRIORITY = 30;
 const REMEMBER_MS = 60_000;
 
 interface WatchHostOptions {
@@ -27,12 +26,12 @@ export function createWatchHost({ env, log, metrics, onStop }: ServiceContext, o
     labelNames: ['unit', 'result'],
     registers: [metrics],
   });
+  const shares = new FairShares(caller);
   const controllers = new Controllers({
     cluster,
     env,
     onChange,
-    run: (task, { signal, urgent }) =>
-      caller.call(jobs.watch, { ...task, clusterId }, { signal, ...(!urgent && { priority: ROUTINE_PRIORITY }) }),
+    run: (task, { withdrawn, urgent }) => shares.run({ ...task, clusterId }, withdrawn, urgent),
     onRun({ unit, object, outcome: { result, message }, milliseconds }) {
       runs.inc({ unit, result });
       log[result === 'failed' ? 'warn' : 'info']({ unit, object, result, error: message, milliseconds }, 'watch ran');

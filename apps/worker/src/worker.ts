@@ -21,7 +21,7 @@ export interface WorkerOptions extends Access {
   helm?: string;
   /** How many units are applied at once. */
   concurrency: number;
-  /** For checks and plays together. Watches have as many again. */
+  /** For checks and plays together. Watches have as many again, and a reserve. */
   ansibleConcurrency: number;
   /** In milliseconds. */
   shutdownTimeout: number;
@@ -29,6 +29,8 @@ export interface WorkerOptions extends Access {
 
 /** Ansible is stopped after this share of the time to shut down, which leaves enough to record that. */
 const ANSIBLE_SHARE_OF_SHUTDOWN = 0.8;
+/** For each slot that watches share, how many are reserved for those that get none. */
+const RESERVED_PER_SLOT = 2;
 const JOB_OUTCOMES = ['done', 'failed', 'expired', 'refused'];
 
 type Work = Omit<QueueService, 'queue'>;
@@ -77,9 +79,11 @@ const OPENERS: Record<QueueName, Opener> = {
   async run(service, options, { plays, watches }) {
     const { ansibleConcurrency } = options;
     const clusters = await openClusters(service, options);
+    const handlers = [watchHandler(service, clusters, watches)];
     return [
       { concurrency: ansibleConcurrency, handlers: [playHandler(service, clusters, plays)] },
-      { lane: jobs.watch.lane, concurrency: ansibleConcurrency, handlers: [watchHandler(service, clusters, watches)] },
+      { lane: jobs.watch.lane, concurrency: ansibleConcurrency, handlers },
+      { lane: jobs.reservedWatch.lane, concurrency: ansibleConcurrency * RESERVED_PER_SLOT, handlers },
     ];
   },
 
@@ -113,7 +117,11 @@ export function workerRole(options: WorkerOptions): Role {
       dataDir,
       kubeconfig: options.kubeconfig,
     };
-    const ansibles = { plays: createAnsible(settings), watches: createAnsible(settings) };
+    const watchSlots = options.ansibleConcurrency * (1 + RESERVED_PER_SLOT);
+    const ansibles = {
+      plays: createAnsible(settings),
+      watches: createAnsible({ ...settings, concurrency: watchSlots }),
+    };
     async function closeAnsibles(): Promise<void> {
       await Promise.all([ansibles.plays.close(), ansibles.watches.close()]);
     }

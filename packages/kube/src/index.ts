@@ -17,6 +17,7 @@ export { contentOf } from './content.ts';
 export { asInventoryFile, asScriptOutput, readHostInventory } from './hosts/inventory.ts';
 export { acquireLease, type HeldLease, isHeld } from './lease.ts';
 export { logIn, logOut } from './login/login.ts';
+export { isWithin, listWithin, type Namespaces, scopesOf } from './namespaces.ts';
 export { pollFor } from './poll.ts';
 export { amountOf } from './quantity.ts';
 export { rulesAllow } from './rbac.ts';

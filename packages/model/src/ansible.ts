@@ -64,6 +64,12 @@ export interface WatchedKind {
 
 /** One entry of a `watches.yaml`, with its defaults filled in. */
 export interface WatchSpec extends WatchedKind {
+  /** Tells apart the entries of one kind. */
+  name?: string;
+  /** Sorted. All of them, if absent. */
+  namespaces?: readonly string[];
+  /** Further arguments of ansible-playbook. Paths start at the repository's root. */
+  ansibleArgs?: readonly string[];
   vars: JsonObject;
   reconcilePeriodMs: number;
   maxRunnerArtifacts: number;

@@ -6,6 +6,7 @@ const LINGER_MS = 10;
 export interface Call {
   input: unknown;
   answered?: true;
+  onStart?: () => void;
   resolve(output: unknown): void;
   reject(error: unknown): void;
 }

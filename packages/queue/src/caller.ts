@@ -28,6 +28,8 @@ export interface CallOptions {
   /** Withdraws the job while it waits. One that has started runs to its end. */
   signal?: AbortSignal | undefined;
   priority?: number;
+  /** A worker has its permit to start. Only for a type that needs one. */
+  onStart?: () => void;
 }
 
 /** Calls workers. Every call ends: with the answer, or with the reason why none will come. */
@@ -60,11 +62,11 @@ export class Caller {
   }
 
   async call<Input, Output>(type: JobType<Input, Output>, input: Input, options: CallOptions = {}): Promise<Output> {
-    const { signal, priority = type.priority } = options;
+    const { signal, priority = type.priority, onStart } = options;
     signal?.throwIfAborted();
     if (this.#closed) throw new UnreachableError('the service is stopping');
     return new Promise<Output>((resolve, reject) => {
-      this.#batcher.add({ type, priority, signal }, { input, resolve, reject });
+      this.#batcher.add({ type, priority, signal }, { input, onStart, resolve, reject });
     });
   }
 
@@ -113,6 +115,7 @@ export class Caller {
       const options = { jobId: id, priority, removeOnComplete: true, removeOnFail: true };
       await this.#lines.of(type).add(nameOfJob(type, inputs), data, options);
       job.state = 'queued';
+      if (pendingCall.signal?.aborted) pendingCall.withdraw();
     } catch (error) {
       // While Redis is away the job counts as lost, and is sent again when it is back.
       // The socket closes a moment before the client's status says so.
@@ -125,9 +128,13 @@ export class Caller {
   #receive(id: string, reply: Reply | PermitRequest): void {
     const pendingCall = this.#pendingCalls.get(id);
     if (reply.outcome === 'asking') {
-      const job = pendingCall?.job;
+      // It may have been withdrawn while it was on its way to Redis, or to this worker.
+      if (pendingCall?.signal?.aborted && !pendingCall.job?.permitted)
+        this.#fail(pendingCall, pendingCall.signal.reason);
+      const job = this.#pendingCalls.get(id)?.job;
       // Only the first worker to ask may start it. That one may then ask again whether it is still awaited.
       answerPermitRequest(this.#broker, reply, job !== undefined && (reply.running === true || !job.permitted));
+      if (job && !job.permitted) for (const call of pendingCall?.calls ?? []) call.onStart?.();
       if (job) job.permitted = true;
       return;
     }

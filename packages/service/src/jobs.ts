@@ -94,6 +94,8 @@ export const jobs = {
   // Those of a large preview.
   bulkRender: jobType({ ...usual.render, lane: 'bulk' }),
   bulkPlan: jobType({ ...usual.plan, lane: 'bulk' }),
+  // The one run of a watch that gets no slot, as others hold them all.
+  reservedWatch: jobType({ ...usual.watch, lane: 'watches-reserved' }),
 };
 
 function jobType<Input, Output>(type: JobType<Input, Output>): JobType<Input, Output> {

@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openSource, refuseIfSuspended } from '@tenantry/commands';
 import { isRemoteUrl } from '@tenantry/git';
@@ -15,7 +14,7 @@ import {
 } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { colorsFor, formatDiagnostics, oneLine } from '@tenantry/report';
-import { Controllers, runEachOnce, type Runner, type RunReport, runWatch } from '@tenantry/watches';
+import { Controllers, runEachOnce, type Runner, type RunReport, runWatch, tuningOf } from '@tenantry/watches';
 import { ExitCode } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
 import { type Scope, withScope } from '../scope.ts';
@@ -43,7 +42,9 @@ export function runWatchHere(id: string, source: string, options: RunWatchOption
     const cluster = await connectAsSource(scope, snapshot, options, network);
     await cluster.discovery.current();
     if (snapshot.catalog.instance) await refuseIfSuspended(cluster, snapshot.catalog.instance.name, id);
-    const ansible = openAnsible(scope, network, availableParallelism(), options.kubeconfig);
+    // No run may wait for a slot with a version that has since been edited.
+    const slots = unit.definition ? tuningOf(unit.definition.spec, env).concurrency : 1;
+    const ansible = openAnsible(scope, network, slots, options.kubeconfig);
     await ansible.version(unit.definition?.content.release);
     const run: Runner = (task, { signal }) => {
       const name = redact([task.object.namespace, task.object.name].filter(Boolean).join('/'), task.secrets);
@@ -68,7 +69,7 @@ export function runWatchHere(id: string, source: string, options: RunWatchOption
       },
       onError: (_, message) => say(`${id}: ${message}`),
     });
-    await scope.use(controllers).run(unit, snapshot.tree);
+    await scope.use(controllers).run(unit, snapshot.tree, unit.definition?.spec.namespaces);
     const canChange = !isRemoteUrl(source) && options.ref === undefined;
     await reloadUntilStopped(scope, id, snapshot, canChange ? () => openSource(origin) : undefined, controllers);
     return ExitCode.fine;
@@ -95,7 +96,7 @@ async function reloadUntilStopped(
       if (stateOf(found) === seen) continue;
       showDiagnostics(found.diagnostics);
       say(`${id}: ${found.unit ? 'reloaded' : 'it is broken or gone, so its last good version goes on'}`);
-      if (found.unit) await controllers.run(found.unit, snapshot.tree);
+      if (found.unit) await controllers.run(found.unit, snapshot.tree, found.unit.definition?.spec.namespaces);
       seen = stateOf(found);
     } catch (error) {
       // An editor may be half-way through saving.

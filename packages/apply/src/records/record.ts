@@ -75,6 +75,8 @@ const WatchMark = z.object({
       hidden: z.boolean().optional(),
     }),
   ),
+  /** Where objects may carry those, which may be more than the entry watches now. Anywhere, if absent. */
+  namespaces: z.array(z.string()).optional(),
   /** Suspended or removed. */
   paused: z.boolean().optional(),
   /** The pause is a suspension's, and ends with it. */

@@ -63,7 +63,7 @@ export class Contents {
     const unsure = [...analysis.mayUse].filter((path) => this.#found.has(path) && !this.#used.has(path));
     if (unsure.length > 0) {
       // A computed name most likely takes its values from the content or its vars. Other neighbours stay manifests.
-      const texts = await Promise.all([request.at.file, ...analysis.uses].map((file) => this.#textOf(file)));
+      const texts = await Promise.all([request.at.file, ...analysis.uses].map((file) => this.textOf(file)));
       for (const path of unsure) if (texts.some((text) => mentions(text, path))) this.#used.add(path);
     }
     return { ...analysis, diagnostics: [...analysis.diagnostics, ...damage] };
@@ -87,7 +87,7 @@ export class Contents {
   ): Promise<Omit<PlaybookSource, 'playbook'> & { at: SourceLocation }> {
     const at = locate(['spec', field]);
     const { locatorInScalar } = await import('@tenantry/playbook');
-    const locateInText = locatorInScalar(await this.#textOf(at.file), at);
+    const locateInText = locatorInScalar(await this.textOf(at.file), at);
     return { at, locate: (path) => locate(['spec', field, ...path]), locateInText };
   }
 
@@ -118,14 +118,14 @@ export class Contents {
     const foreign = found.filter(({ definitions, formatted }) => definitions.length === 0 && !formatted);
     const unexplored = [];
     for (const [file, cause] of causes) {
-      const text = await this.#textOf(file);
+      const text = await this.textOf(file);
       unexplored.push({ file, text, cause });
       for (const { path } of foreign) if (!causes.has(path) && mentions(text, path)) causes.set(path, cause);
     }
     return unexplored;
   }
 
-  async #textOf(file: string): Promise<string> {
+  async textOf(file: string): Promise<string> {
     const kept = this.#found.get(file)?.text;
     if (kept !== undefined) return kept;
     const { tree } = this.#layout;

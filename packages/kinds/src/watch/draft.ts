@@ -3,6 +3,8 @@ import { digestOf, errorAt, isError, type KubeObject, type WatchUnit } from '@te
 import type { Contents } from '../ansible/contents.ts';
 import { readContent, readHome } from './content.ts';
 import { conceal, unpassedWarnings } from './environment.ts';
+import { readInvocation } from './invocation.ts';
+import { withNamespaces } from './namespaces.ts';
 import type { WatchEntry } from './parse.ts';
 import { renamedWarnings, specKeysOf } from './renamed.ts';
 
@@ -11,13 +13,22 @@ export async function draftWatch(
   objects: readonly KubeObject[],
   contents: Contents,
 ): Promise<Draft<WatchUnit>> {
-  const { groupKind, spec, substituted } = entry;
+  const { groupKind, name, substituted } = entry;
   const { source, locate } = entry.document;
   const { home, errors: ofHome } = await readHome(entry, contents);
-  const main = await readContent(entry, [], contents, home);
-  const last = await readContent(entry, ['finalizer'], contents, home);
+  const { settings, uses, errors: ofInvocation } = await readInvocation(entry, contents);
+  const { spec, errors: ofNamespaces = [] } = entry.spec ? withNamespaces({ ...entry.spec, ...settings }, source) : {};
+  const main = await readContent(entry, [], contents, [...home, ...uses]);
+  const last = await readContent(entry, ['finalizer'], contents, [...home, ...uses]);
   if (!main?.variables) contents.skip(source);
-  const problems = [...entry.diagnostics, ...ofHome, ...(main?.diagnostics ?? []), ...(last?.diagnostics ?? [])];
+  const problems = [
+    ...entry.diagnostics,
+    ...ofHome,
+    ...ofInvocation,
+    ...ofNamespaces,
+    ...(main?.diagnostics ?? []),
+    ...(last?.diagnostics ?? []),
+  ];
   if (spec && !main)
     problems.push(errorAt(source, 'invalid-watch', 'there is nothing to run; give a playbook or a role'));
   if (spec?.finalizer && !last && Object.keys(spec.finalizer.vars).length === 0) {
@@ -44,7 +55,7 @@ export async function draftWatch(
       finalizerContent: spec.finalizer && (last?.content ?? content),
     };
   return {
-    id: `watch/${groupKind}`,
+    id: ['watch', groupKind, name].filter(Boolean).join('/'),
     body: { type: 'watch', source, definition, substituted },
     definitions: [],
     inputs: [digestOf(spec ?? entry.written), main?.content?.digest ?? '', last?.content?.digest ?? ''],

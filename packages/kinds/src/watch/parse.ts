@@ -17,11 +17,12 @@ import {
 } from '@tenantry/model';
 import { hasReference, maskReferences, Substitution, unmaskReferences, withOperatorVariables } from './environment.ts';
 import { normaliseKeys } from './keys.ts';
-import { Entry, Identity, specOf } from './schema.ts';
+import { Entry, Identity, Name, specOf } from './schema.ts';
 
 export interface WatchEntry {
   /** In the form of `groupKindOf`. */
   groupKind: string;
+  name?: string;
   /** After substitution, so no message may quote it. */
   document: YamlDocument;
   written: Json;
@@ -78,17 +79,17 @@ function readEntry(
   }
   const { entry: document, warnings } = normaliseKeys(raw, rawWritten);
   const written = normaliseKeys({ ...raw, value: rawWritten }, rawWritten).entry.value;
-  const varying = ['group', 'kind'].find(
+  const varying = ['group', 'kind', 'name'].find(
     (key) => valueAt(document.value, key) !== valueAt(written, key) || hasReference(textAt(written, key) ?? ''),
   );
-  const identity = validate(Identity, document, 'invalid-watch');
+  const identity = validate(Identity.extend(Name.shape), document, 'invalid-watch');
   if (varying !== undefined || !identity.value) {
     const message = `${varying ?? ''} must be written out, without variables, as it names the unit`;
     const errors = varying ? [errorAt(document.locate([varying]), 'invalid-watch', message)] : identity.diagnostics;
     unclear.push(...errors, ...warnings);
     return undefined;
   }
-  const { group, kind } = identity.value;
+  const { group, kind, name } = identity.value;
   const { value, diagnostics } = validate(Entry, document, 'invalid-watch');
   if (value?.markUnsafe === false) {
     const message = `with markUnsafe off, whoever can write a ${kind} can run commands in Tenantry through Jinja in its spec; remove this line`;
@@ -96,6 +97,7 @@ function readEntry(
   }
   return {
     groupKind: group ? `${kind}.${group}` : kind,
+    name,
     document,
     written,
     spec: value && specOf(value),

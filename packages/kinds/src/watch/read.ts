@@ -7,10 +7,12 @@ import {
   type ReadContext,
   type Reading,
 } from '@tenantry/catalog';
+import type { WatchUnit } from '@tenantry/model';
 import { ansibleContentsOf } from '../ansible/contents.ts';
 import { draftWatch } from './draft.ts';
 import { watchesSchema } from './json-schema.ts';
 import { parseWatches, type WatchEntry } from './parse.ts';
+import { checkSameKind } from './same-kind.ts';
 
 const NO_WATCHES =
   "a watch runs with Tenantry's own rights, so a team's directory cannot hold one; ask the platform's owners to add it";
@@ -29,8 +31,11 @@ export const WATCHES_FILE: FileFormat<WatchEntry[]> = {
 export async function readWatches(files: readonly FoundFile[], context: ReadContext): Promise<Reading> {
   const contents = ansibleContentsOf(files, context);
   const objects = files.flatMap((file) => file.definitions).map(({ manifest }) => manifest.object);
-  const drafts: Draft[] = [];
+  const drafts: Draft<WatchUnit>[] = [];
   for (const entry of files.flatMap((file) => formattedContentOf(file, WATCHES_FILE) ?? []))
     drafts.push(await draftWatch(entry, objects, contents));
-  return { drafts: distinct(drafts, 'duplicate-watch'), remaining: contents.others };
+  return {
+    drafts: distinct(checkSameKind(drafts), 'duplicate-watch', 'give one a name, or remove it'),
+    remaining: contents.others,
+  };
 }

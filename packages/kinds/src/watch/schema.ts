@@ -26,6 +26,13 @@ export const Identity = z.object({
     .describe('The kind, such as Website.'),
 });
 
+export const Name = z.object({
+  name: text
+    .refine(isDnsLabel, 'must be a name such as pull-secrets')
+    .optional()
+    .describe("Tells apart the entries of one kind, and ends the unit's id."),
+});
+
 export const Kind = Identity.extend({
   version: text
     .refine((name) => isDnsLabel(withStandIns(name)), 'must be a version such as v1 or v1alpha1')
@@ -41,6 +48,16 @@ export const Home = z.object({
   home: z.array(text).optional().describe('Paths from this file that a run finds in $HOME.'),
 });
 
+export const Invocation = z.object({
+  inventory: text
+    .optional()
+    .describe('An inventory file or directory, by its path from this file. Default: localhost.'),
+  ansibleArgs: z
+    .array(text)
+    .optional()
+    .describe("Further arguments of ansible-playbook, as with the SDK's --ansible-args. Paths start at this file."),
+});
+
 export const Finalizer = Content.extend({
   name: qualifiedName.describe("The finalizer's name, such as example.org/cleanup."),
   vars: dataMap.nullish().describe('Further variables for the run on deletion.'),
@@ -54,6 +71,7 @@ const serviceAccount = text
   .refine(({ namespace, name }) => isDnsLabel(namespace) && isDnsName(name), 'must be a name, or namespace/name');
 
 export const Entry = Kind.extend({
+  ...Name.shape,
   ...Content.shape,
   vars: dataMap.nullish().describe("Variables for every run. They beat the spec's."),
   reconcilePeriod: duration
@@ -74,6 +92,11 @@ export const Entry = Kind.extend({
   snakeCaseParameters: flag.describe('pageTitle arrives as page_title. Default: true.'),
   markUnsafe: flag.describe('Text from the object is never evaluated as Jinja. Default: true.'),
   selector: Selector.nullish().describe('Only objects with these labels.'),
+  namespaces: z
+    .array(text.refine((name) => isDnsLabel(withStandIns(name)), 'must be the name of a namespace'))
+    .min(1, 'must name a namespace; leave it out to watch all')
+    .optional()
+    .describe('Only objects in these namespaces. Default: those in WATCH_NAMESPACE, or all.'),
   blacklist: z.array(Kind).nullish().describe('Kinds that are not watched as dependents.'),
   finalizer: Finalizer.nullish().describe('What runs when an object is deleted.'),
   serviceAccountName: serviceAccount
@@ -86,6 +109,7 @@ export const Entry = Kind.extend({
     .optional()
     .describe('Environment variables of a run.'),
   ...Home.shape,
+  ...Invocation.shape,
   ansible: release
     .optional()
     .describe('sdk for an ansible-core before 2.19, as the Operator SDK has, current for a later one. Default: sdk.'),
@@ -102,6 +126,8 @@ export function specOf(entry: z.infer<typeof Entry>): WatchSpec {
     group: entry.group ?? '',
     version: entry.version,
     kind: entry.kind,
+    ...(entry.name && { name: entry.name }),
+    ...(entry.namespaces && { namespaces: entry.namespaces }),
     vars: entry.vars ?? {},
     reconcilePeriodMs: orDefault(reconcilePeriod, DEFAULT_PERIOD_MS),
     maxRunnerArtifacts: orDefault(maxRunnerArtifacts, DEFAULT_ARTIFACTS),

@@ -241,3 +241,56 @@ test('an entry can stand in for its image, with files in HOME and variables', as
   expect((await unitWith('two')).digest).not.toBe(digest);
   expect((await read(watches)).units.get(ID).errors).toMatchObject([{ line: 5, code: 'invalid-watch' }]);
 });
+
+test.each([
+  ['', {}, undefined],
+  ['', { WATCH_NAMESPACE: ' ' }, undefined],
+  ['', { WATCH_NAMESPACE: 'b, a,,b' }, ['a', 'b']],
+  ['env: {WATCH_NAMESPACE: c}', { WATCH_NAMESPACE: 'a' }, ['c']],
+  ['env: {WATCH_NAMESPACE: ""}', { WATCH_NAMESPACE: 'a' }, undefined],
+  ['namespaces: [d, c]', { WATCH_NAMESPACE: 'a' }, ['c', 'd']],
+])('with "%s" and %o the namespaces are %o', async (rest, env, namespaces) => {
+  const { spec } = (await read(entry(`role: shop\n${rest}`), { env })).units.get(ID).definition;
+  expect(spec.namespaces).toEqual(namespaces);
+  if (namespaces) expect(spec.env.WATCH_NAMESPACE).toBe(namespaces.join());
+});
+
+test('a WATCH_NAMESPACE that is no list of names blocks the watch', async () => {
+  const catalog = await read(entry('role: shop'), { env: { WATCH_NAMESPACE: 'a b' } });
+  expect(places(catalog)).toEqual(['op/watches.yaml:1 invalid-watch']);
+});
+
+test('a name tells two operators of one kind apart, which may share neither a finalizer nor conditions', async () => {
+  const finalizer = 'role: shop\nfinalizer: {name: a.example/end, role: end}';
+  const both = (first, second) => read(entry(`${finalizer}\n${first}`) + entry(`name: audit\n${second}`));
+  const catalog = await both('', 'role: shop\nmanageStatus: false');
+  expect([...catalog.units.keys()].sort()).toEqual([ID, `${ID}/audit`]);
+  expect(places(catalog)).toEqual([]);
+  expect(places(await both('', finalizer)).sort()).toEqual([
+    'op/watches.yaml:7 shared-finalizer',
+    'op/watches.yaml:7 shared-status',
+  ]);
+  expect(places(await both('namespaces: [a]', `${finalizer}\nnamespaces: [b]`))).toEqual([]);
+});
+
+test('paths in Ansible’s settings are found beside the file, also under the name that the image has for it', async () => {
+  const files = {
+    'op/ansible.cfg':
+      '[defaults]\nlibrary = /opt/ansible/library:/usr/share/x\nlookup_plugins = /usr/share/y\nforks = 1\n',
+    'op/library/greet.py': '',
+    'op/hosts': 'localhost',
+    'op/more.yml': 'size: 1',
+    'op/slow': '',
+  };
+  const rest = 'playbook: site.yml\ninventory: hosts\nansibleArgs: [-e, "@/opt/ansible/more.yml", --skip-tags, slow]';
+  const { spec, content } = (await read(entry(rest), { files })).units.get(ID).definition;
+  expect(spec.ansibleArgs).toEqual(['-e', '@op/more.yml', '--skip-tags', 'slow']);
+  expect(spec.env).toMatchObject({
+    ANSIBLE_CONFIG: 'op/ansible.cfg',
+    ANSIBLE_INVENTORY: 'op/hosts',
+    ANSIBLE_LIBRARY: 'op/library:/usr/share/x',
+  });
+  expect(spec.env).not.toHaveProperty('ANSIBLE_LOOKUP_PLUGINS');
+  expect([...content.files.keys()]).toEqual(expect.arrayContaining(['op/library/greet.py', 'op/hosts', 'op/more.yml']));
+  expect(places(await read(entry('role: shop\ninventory: nowhere')))).toEqual(['op/watches.yaml:5 invalid-watch']);
+});

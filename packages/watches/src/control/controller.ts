@@ -1,5 +1,5 @@
 import type { Status } from '@tenantry/apply';
-import { ApiError, type Cluster, type Resource } from '@tenantry/kube';
+import { ApiError, type Cluster, isWithin, type Namespaces, type Resource } from '@tenantry/kube';
 import { describeRef, type Environment, groupKindOf, messageOf, redact } from '@tenantry/model';
 import type { WatchOutcome } from '../run/task.ts';
 import { ControllerStatus } from './controller-status.ts';
@@ -52,6 +52,9 @@ export class Controller {
   readonly #stopping = new AbortController();
   #version = new AbortController();
   #session: Session | undefined;
+  /** Withdraws the runs that wait for a worker. */
+  #queued = new AbortController();
+  #finalizeIn: Namespaces;
   /** While paused, the UIDs of the objects whose finalizers still run. */
   #only: ReadonlySet<string> | undefined;
 
@@ -62,7 +65,6 @@ export class Controller {
     const { concurrency } = tuningOf(definition.spec, options.env);
     this.#queue = new RunQueue(concurrency, (key, cause) => this.#run(key, cause));
     this.#status = new ControllerStatus(() => options.onChange(definition.unit));
-    this.change(definition);
   }
 
   get unitStatus(): Status | undefined {
@@ -74,8 +76,9 @@ export class Controller {
   }
 
   /** Every object runs again. */
-  change(definition: Definition): void {
+  change(definition: Definition, finalizeIn: Namespaces): void {
     this.#endVersion();
+    this.#finalizeIn = finalizeIn;
     this.#version = new AbortController();
     const { cluster, idleMs } = this.options;
     const { unit, spec, secrets } = definition;
@@ -91,20 +94,23 @@ export class Controller {
   }
 
   pause(): void {
-    this.#only ??= new Set();
+    if (!this.#only) this.finalizeOnly([]);
   }
 
   /** Pauses, except for the finalizers of these objects. */
   finalizeOnly(uids: readonly string[]): void {
     const before = this.#only;
     this.#only = new Set(uids);
+    if (!before || [...before].some((uid) => !this.#only?.has(uid))) this.#withdrawQueued();
     for (const key of this.#session?.objects.keys() ?? []) {
       const uid = this.#session?.objects.get(key)?.object.uid ?? '';
       if (before?.has(uid) === false && this.#only.has(uid)) this.#queue.request(key, 'edit');
     }
   }
 
-  resume(): void {
+  /** `finalizeIn` may have become narrower since the last change. */
+  resume(finalizeIn: Namespaces): void {
+    this.#finalizeIn = finalizeIn;
     if (!this.#only) return;
     this.#only = undefined;
     for (const key of this.#session?.objects.keys() ?? []) this.#queue.request(key, 'routine');
@@ -121,7 +127,13 @@ export class Controller {
     this.#endSession();
   }
 
+  #withdrawQueued(): void {
+    this.#queued.abort();
+    this.#queued = new AbortController();
+  }
+
   #endSession(): void {
+    this.#withdrawQueued();
     this.#session = undefined;
     this.#queue.clear();
     this.#status.reset();
@@ -146,7 +158,7 @@ export class Controller {
       },
     });
     this.#session = { definition, objects, dependents };
-    void objects.follow(resource, {
+    objects.follow(resource, this.#finalizeIn, {
       ...following,
       onError: (error) => {
         following.onError(error);
@@ -165,13 +177,17 @@ export class Controller {
     if (!session || !sighting) return idle;
     const { object, deleting } = sighting;
     if (this.#only && !(deleting && this.#only.has(object.uid))) return idle;
+    if (deleting && !isWithin(this.#finalizeIn, object)) return idle;
 
     const { definition, objects, dependents } = session;
     const { unit, spec, secrets } = definition;
     const { signal } = this.#stopping;
     const startedAt = performance.now();
-    const outcome = await attempt(this.options.run, { ...definition, object }, { signal, urgent: cause !== 'routine' });
+    const options = { signal, withdrawn: this.#queued.signal, urgent: cause !== 'routine' };
+    const outcome = await attempt(this.options.run, { ...definition, object }, options);
     if (signal.aborted) return idle;
+    // Whether it is still due is decided anew, as for any other run.
+    if (!outcome) return { failed: false, againInMs: 0 };
     const name = redact(describeRef({ ...typeOf(spec), ...object }), secrets);
     this.options.onRun({ unit, object: name, outcome, milliseconds: Math.round(performance.now() - startedAt) });
     if (session !== this.#session || !objects.get(key)) return idle;

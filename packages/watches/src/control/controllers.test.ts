@@ -62,7 +62,7 @@ function objectsAt(path, type) {
 }
 
 /** One run at a time, so that runs come in the order of their events. */
-async function start(spec, { outcome = () => undefined, substituted = [], idleMs } = {}) {
+async function start(spec, { outcome = () => undefined, queue = () => undefined, substituted = [], idleMs } = {}) {
   const { kind, group = 'test.example' } = spec;
   const env = { [`WORKER_${kind}_${group}`.toUpperCase().replaceAll('.', '_')]: '1' };
   const [runs, verdicts, errors] = [[], [], []];
@@ -70,7 +70,8 @@ async function start(spec, { outcome = () => undefined, substituted = [], idleMs
     cluster,
     env,
     idleMs,
-    async run({ object }) {
+    async run({ object, spec }, { withdrawn }) {
+      await queue(spec, withdrawn);
       runs.push(object.name);
       return { result: 'succeeded', dependents: [], ...(await outcome(object.name)) };
     },
@@ -79,11 +80,11 @@ async function start(spec, { outcome = () => undefined, substituted = [], idleMs
     onError: (_, message) => errors.push(message),
   });
   onTestFinished(() => controllers.close());
-  function change(more) {
+  function change(more, finalizeIn = spec.namespaces) {
     const defaults = { group, version: 'v1', selector: '', blacklist: [], reconcilePeriodMs: 0 };
     const content = { entry: {}, files: new Map(), rolesPaths: [], digest: '' };
     const definition = { spec: { ...defaults, watchDependentResources: true, ...spec, ...more }, content };
-    return controllers.run({ id: 'watch', digest: JSON.stringify(more), definition, substituted }, TREE);
+    return controllers.run({ id: 'watch', digest: JSON.stringify(more), definition, substituted }, TREE, finalizeIn);
   }
   await change({});
   return {
@@ -271,4 +272,58 @@ test('a refusal to list is the verdict until it is lifted', async () => {
   );
   refusal.remove();
   await eventually(() => expect(watch.verdicts.at(-1).state).toBe('Ready'));
+});
+
+test('it lists and watches only its namespaces, and finalizes also in those that it had', async () => {
+  await defineKind('Stall');
+  const inside = (namespace) =>
+    objectsAt(`/apis/test.example/v1/namespaces/${namespace}/stalls`, { apiVersion: 'test.example/v1', kind: 'Stall' });
+  const made = {};
+  for (const name of ['north', 'south', 'foreign']) {
+    await call('POST', '/api/v1/namespaces', { metadata: { name } });
+    made[name] = await inside(name).create(name, { finalizers: [FINALIZER] });
+  }
+  const maps = objectsAt('/api/v1/namespaces/north/configmaps', CONFIG_MAP);
+  await maps.create('own', ownedBy(made.north));
+  const spec = { kind: 'Stall', namespaces: ['north', 'south'], finalizer: { name: FINALIZER } };
+  const watch = await start(spec, { outcome: (name) => name === 'north' && { dependents: [CONFIG_MAP] } });
+  await watch.ran('north', 'north', 'south');
+  await maps.remove('own');
+  await watch.ran('north');
+
+  await watch.change({ namespaces: ['north'], watchDependentResources: false }, spec.namespaces);
+  await watch.ran('north');
+  await inside('foreign').remove('foreign');
+  await inside('south').create('late');
+  await inside('south').remove('south');
+  await watch.ran('south');
+  expect(proxy.requests(/v1\/(stalls|configmaps)|foreign/)).toEqual([]);
+});
+
+test.each([
+  ['Booth', false],
+  ['Kiosk', true],
+])('a queued run gives way to a new version, and to a suspension (%s, deleting: %s)', async (kind, deleting) => {
+  const objects = await defineKind(kind);
+  await objects.create('a', { finalizers: [FINALIZER] });
+  if (deleting) await objects.remove('a');
+  const queued = [];
+  const queue = ({ vars }, withdrawn) =>
+    new Promise((start, refuse) => {
+      queued.push({ vars, start, withdrawn });
+      withdrawn.addEventListener('abort', () => refuse(withdrawn.reason));
+    });
+  const watch = await start({ kind, vars: 'old', finalizer: { name: FINALIZER } }, { queue });
+  const waiting = (vars) =>
+    eventually(() => expect(queued.filter(({ withdrawn }) => !withdrawn.aborted).map((run) => run.vars)).toEqual(vars));
+  await waiting(['old']);
+  await watch.change({ vars: 'new' });
+  await waiting(['new']);
+  watch.controllers.pause('watch');
+  await waiting([]);
+  await watch.change({ vars: 'new' });
+  await waiting(['new']);
+  for (const run of queued) run.start();
+  await watch.ran('a');
+  expect(watch.controllers.unitStatusOf('watch')).toEqual({ state: 'Ready', message: '' });
 });

@@ -1,4 +1,5 @@
 import type { Status } from '@tenantry/apply';
+import type { Namespaces } from '@tenantry/kube';
 import type { Tree, WatchUnit } from '@tenantry/model';
 import { Controller, type ControllerOptions } from './controller.ts';
 import { definitionOf } from './definition.ts';
@@ -14,16 +15,16 @@ export class Controllers {
     return [...this.#running.keys()];
   }
 
-  /** Starts the unit's controller, moves it to this version, or ends its pause. */
-  async run(unit: WatchUnit, tree: Tree): Promise<void> {
+  /** Starts the unit's controller, moves it to this version, or ends its pause. Its finalizer runs in `finalizeIn`. */
+  async run(unit: WatchUnit, tree: Tree, finalizeIn: Namespaces): Promise<void> {
     const { id, digest } = unit;
     if (this.#running.get(id)?.digest !== digest) {
       const definition = await definitionOf(unit, tree, this.options.env);
-      const controller = this.#of(id);
-      controller?.change(definition);
-      this.#running.set(id, { digest, controller: controller ?? new Controller(definition, this.options) });
+      const controller = this.#of(id) ?? new Controller(definition, this.options);
+      controller.change(definition, finalizeIn);
+      this.#running.set(id, { digest, controller });
     }
-    this.#of(id)?.resume();
+    this.#of(id)?.resume(finalizeIn);
   }
 
   pause(id: string): void {

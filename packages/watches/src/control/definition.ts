@@ -14,8 +14,17 @@ import { tuningOf } from './tuning.ts';
 /** What all runs of one version of an entry share. */
 export type Definition = Omit<WatchTask, 'object'>;
 
-/** Runs a task, on a worker or in place. An `urgent` one was started by an event. */
-export type Runner = (task: WatchTask, options: { signal: AbortSignal; urgent: boolean }) => Promise<WatchOutcome>;
+interface RunnerOptions {
+  /** The controller is stopping. */
+  signal: AbortSignal;
+  /** The run is no longer wanted: it must not start, though it may finish. Also aborts with `signal`. */
+  withdrawn: AbortSignal;
+  /** An event has started it. */
+  urgent: boolean;
+}
+
+/** Runs a task, on a worker or in place. */
+export type Runner = (task: WatchTask, options: RunnerOptions) => Promise<WatchOutcome>;
 
 export async function definitionOf(unit: WatchUnit, tree: Tree, env: Environment): Promise<Definition> {
   if (!unit.definition) throw new Error(`${unit.id} has errors, and cannot run`);
@@ -30,14 +39,12 @@ export async function definitionOf(unit: WatchUnit, tree: Tree, env: Environment
   };
 }
 
-/** A run that cannot start has failed like any other. */
-export async function attempt(run: Runner, ...[task, options]: Parameters<Runner>): Promise<WatchOutcome> {
-  const outcome = await run(task, options).catch((error: unknown): WatchOutcome => ({
-    result: 'failed',
-    message: messageOf(error),
-    dependents: [],
-  }));
-  return { ...outcome, message: outcome.message && redact(outcome.message, task.secrets) };
+/** A run that cannot start has failed like any other. One that was withdrawn has no outcome. */
+export async function attempt(run: Runner, task: WatchTask, options: RunnerOptions): Promise<WatchOutcome | undefined> {
+  const outcome = await run(task, options).catch((error: unknown): WatchOutcome | undefined =>
+    options.withdrawn.aborted ? undefined : { result: 'failed', message: messageOf(error), dependents: [] },
+  );
+  return outcome && { ...outcome, message: outcome.message && redact(outcome.message, task.secrets) };
 }
 
 export function typeOf({ group, version, kind }: WatchedKind): TypeRef {

@@ -1,4 +1,4 @@
-import { followResources, OwnerAnnotation, type Resource } from '@tenantry/kube';
+import { followResources, OwnerAnnotation, type Resource, scopesOf } from '@tenantry/kube';
 import { digestOf, groupKindOf, type KubeObject, listAt, textAt, type TypeRef, type WatchSpec } from '@tenantry/model';
 import { keyOf, typeOf } from './definition.ts';
 import type { Following } from './watched-objects.ts';
@@ -17,6 +17,7 @@ interface Dependent {
   fingerprint: string;
 }
 
+/** In one namespace, or in all. */
 interface Kind {
   /** By UID, and only those that the watched kind owns. */
   dependents: Map<string, Dependent>;
@@ -27,7 +28,7 @@ interface Kind {
 
 /** Watches the kinds of the objects that runs have made, and tells whose objects change or go. */
 export class Dependents {
-  readonly #kinds = new Map<string, Kind>();
+  readonly #kinds = new Map<string, Kind[]>();
 
   constructor(
     private readonly spec: WatchSpec,
@@ -39,18 +40,18 @@ export class Dependents {
   /** `startedAt` is the `performance.now()` at which the owner's run began. */
   async watch(types: readonly TypeRef[], owner: string, startedAt: number): Promise<void> {
     for (const type of this.spec.watchDependentResources ? types : []) {
-      const kind = await this.#kindOf(type);
-      if (!kind) continue;
-      kind.makers.add(owner);
-      if (kind.firstListedAt !== undefined && kind.firstListedAt > startedAt) this.listener.onDoubt(owner);
+      for (const kind of (await this.#kindOf(type)) ?? []) {
+        kind.makers.add(owner);
+        if (kind.firstListedAt !== undefined && kind.firstListedAt > startedAt) this.listener.onDoubt(owner);
+      }
     }
   }
 
   forget(owner: string): void {
-    for (const { makers } of this.#kinds.values()) makers.delete(owner);
+    for (const { makers } of [...this.#kinds.values()].flat()) makers.delete(owner);
   }
 
-  async #kindOf(type: TypeRef): Promise<Kind | undefined> {
+  async #kindOf(type: TypeRef): Promise<Kind[] | undefined> {
     const name = groupKindOf(type);
     if (this.#kinds.has(name)) return this.#kinds.get(name);
     if (this.spec.blacklist.some((listed) => groupKindOf(typeOf(listed)) === name)) return undefined;
@@ -63,15 +64,18 @@ export class Dependents {
     if (this.ownerResource.namespaced && !resource.namespaced && !this.spec.watchClusterScopedResources)
       return undefined;
     // Another run may have begun this watch meanwhile.
-    return this.#kinds.get(name) ?? this.#follow(resource);
+    const kinds =
+      this.#kinds.get(name) ?? scopesOf(resource, this.spec.namespaces).map((scope) => this.#follow(resource, scope));
+    this.#kinds.set(name, kinds);
+    return kinds;
   }
 
-  #follow(resource: Resource): Kind {
+  #follow(resource: Resource, namespace: string | undefined): Kind {
     const kind: Kind = { dependents: new Map(), makers: new Set() };
-    this.#kinds.set(groupKindOf(resource), kind);
     const { cluster, ...following } = this.following;
     void followResources(cluster.client, resource, {
       ...following,
+      namespace,
       metadataOnly: WITHOUT_STATUS.includes(groupKindOf(resource)),
       onList: (objects) => this.#replace(kind, objects),
       onEvent: (type, object) => this.#note(kind, uidOf(object), type === 'DELETED' ? undefined : object),

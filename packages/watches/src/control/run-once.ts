@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { listWithin } from '@tenantry/kube';
 import { describeRef, redact, type Tree, UnreachableError, type WatchUnit } from '@tenantry/model';
 import type { ControllerOptions, RunReport } from './controller.ts';
 import { attempt, definitionOf, typeOf } from './definition.ts';
@@ -21,9 +22,11 @@ export async function runEachOnce(unit: WatchUnit, tree: Tree, options: OnceOpti
   }
 
   const { resource } = lookup;
-  const selected = await cluster.client.list(resource, { labelSelector: spec.selector, metadataOnly: true, signal });
-  const all = spec.selector ? await cluster.client.list(resource, { metadataOnly: true, signal }) : selected;
-  const found = [...selected.items, ...all.items.filter(({ metadata }) => metadata.deletionTimestamp)];
+  const list = (labelSelector: string): ReturnType<typeof listWithin> =>
+    listWithin(cluster.client, resource, spec.namespaces, { labelSelector, metadataOnly: true, signal });
+  const selected = await list(spec.selector);
+  const all = spec.selector ? await list('') : selected;
+  const found = [...selected, ...all.filter(({ metadata }) => metadata.deletionTimestamp)];
   const objects = new Map(found.map((live) => [live.metadata.uid, sightingOf(live, spec)?.object])).values();
 
   const reports: RunReport[] = [];
@@ -32,10 +35,11 @@ export async function runEachOnce(unit: WatchUnit, tree: Tree, options: OnceOpti
       if (!object) continue;
       const startedAt = performance.now();
       const runOne = (): ReturnType<typeof attempt> =>
-        attempt(run, { ...definition, object }, { signal, urgent: true });
+        attempt(run, { ...definition, object }, { signal, withdrawn: signal, urgent: true });
       let outcome = await runOne();
-      while (outcome.result === 'busy') outcome = await sleep(BUSY_MS, undefined, { signal }).then(runOne);
+      while (outcome?.result === 'busy') outcome = await sleep(BUSY_MS, undefined, { signal }).then(runOne);
       signal.throwIfAborted();
+      if (!outcome) return;
       const name = redact(describeRef({ ...resource, ...object }), secrets);
       const report = { unit: unit.id, object: name, outcome, milliseconds: Math.round(performance.now() - startedAt) };
       reports.push(report);

@@ -86,6 +86,7 @@ test('the per-kind variables are named and read as upstream does', () => {
     (name) => `${name}_SHOP_MY-TEAM_EXAMPLE_ORG`,
   );
   expect(tuning({ [most]: '301', [worker]: '302', [verbosity]: '7' })).toEqual({ concurrency: 301, verbosity: 7 });
+  expect([{}, { ANSIBLE_VERBOSITY: '0' }].map((env) => tuning(env).verbosity)).toEqual([2, 0]);
   expect(tuning({ [worker]: '302' }).concurrency).toBe(302);
   for (const bad of ['0', '-1', 'x', ''])
     expect(tuning({ [most]: bad, [worker]: '302', [verbosity]: '8' })).toEqual(tuning({}));

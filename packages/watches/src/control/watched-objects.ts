@@ -1,4 +1,4 @@
-import { type Cluster, followResources, type Resource } from '@tenantry/kube';
+import { type Cluster, followResources, type Namespaces, type Resource, scopesOf } from '@tenantry/kube';
 import { digestOf, type KubeObject, type WatchSpec } from '@tenantry/model';
 import type { WatchTask } from '../run/task.ts';
 import { keyOf } from './definition.ts';
@@ -31,7 +31,7 @@ type Sightings = Map<string, Sighting>;
 /** The objects that a watch answers for, and the changes to them that start a run. */
 export class WatchedObjects {
   readonly #selected: Sightings = new Map();
-  /** Being deleted with our finalizer on them, whether or not they still match the selector. */
+  /** Being deleted with our finalizer on them, even outside the selector and the namespaces. */
   readonly #finalizing: Sightings = new Map();
 
   constructor(
@@ -47,34 +47,43 @@ export class WatchedObjects {
     return new Set([...this.#finalizing.keys(), ...this.#selected.keys()]);
   }
 
-  async follow(resource: Resource, { cluster: { client }, ...following }: Following): Promise<void> {
-    const { selector, finalizer } = this.spec;
-    let cause: Cause = 'routine';
-    const selected = followResources(client, resource, {
-      ...following,
-      labelSelector: selector,
-      onList: (objects) => {
-        this.#replace(this.#selected, objects, cause);
-        cause = 'edit';
-        this.listener.onListed();
-      },
-      onEvent: (type, object) => this.#observe(this.#selected, object, type !== 'DELETED', 'edit'),
-    });
-    if (!selector || !finalizer) return selected;
+  /** Objects in `finalizeIn` may carry our finalizer. */
+  follow(resource: Resource, finalizeIn: Namespaces, { cluster: { client }, ...following }: Following): void {
+    const { selector, finalizer, namespaces } = this.spec;
+    const watched = scopesOf(resource, namespaces);
+    const unlisted = new Set(watched);
+    for (const namespace of watched) {
+      void followResources(client, resource, {
+        ...following,
+        namespace,
+        labelSelector: selector,
+        onList: (objects) => {
+          this.#replace(this.#selected, namespace, objects, unlisted.delete(namespace) ? 'routine' : 'edit');
+          if (unlisted.size === 0) this.listener.onListed();
+        },
+        onEvent: (type, object) => this.#observe(this.#selected, object, type !== 'DELETED', 'edit'),
+      });
+    }
 
-    const finalizing = followResources(client, resource, {
-      ...following,
-      metadataOnly: true,
-      onList: (objects) => this.#replace(this.#finalizing, objects.filter(isDeleting), 'edit'),
-      onEvent: (type, object) =>
-        this.#observe(this.#finalizing, object, type !== 'DELETED' && isDeleting(object), 'edit'),
-    });
-    await Promise.all([selected, finalizing]);
+    for (const namespace of finalizer ? scopesOf(resource, finalizeIn) : []) {
+      if (!selector && (watched.includes(namespace) || watched.includes(undefined))) continue;
+      void followResources(client, resource, {
+        ...following,
+        namespace,
+        metadataOnly: true,
+        onList: (objects) => this.#replace(this.#finalizing, namespace, objects.filter(isDeleting), 'edit'),
+        onEvent: (type, object) =>
+          this.#observe(this.#finalizing, object, type !== 'DELETED' && isDeleting(object), 'edit'),
+      });
+    }
   }
 
-  #replace(sightings: Sightings, objects: readonly KubeObject[], cause: Cause): void {
+  #replace(sightings: Sightings, namespace: string | undefined, objects: readonly KubeObject[], cause: Cause): void {
     const present = new Set(objects.map(({ metadata }) => keyOf(metadata)));
-    for (const key of sightings.keys()) if (!present.has(key)) this.#note(sightings, key, undefined, cause);
+    for (const [key, { object }] of sightings) {
+      const isCovered = namespace === undefined || object.namespace === namespace;
+      if (isCovered && !present.has(key)) this.#note(sightings, key, undefined, cause);
+    }
     for (const object of objects) this.#observe(sightings, object, true, isDeleting(object) ? 'edit' : cause);
   }
 

@@ -3,7 +3,7 @@ import { acquireLease } from '@tenantry/kube';
 import { type KubeObject, messageOf, redact, type WatchSpec } from '@tenantry/model';
 import { ObjectRun, type RunDependencies } from './object-run.ts';
 import { Subject } from './subject.ts';
-import type { WatchOutcome, WatchTask } from './task.ts';
+import { leaseNameOf, type WatchOutcome, type WatchTask } from './task.ts';
 
 /** Runs a watch once for one object, as the object is now. It rejects only when the signal aborts. */
 export async function runWatch(
@@ -14,7 +14,7 @@ export async function runWatch(
   const { cluster } = deps;
   options.signal?.throwIfAborted();
   try {
-    const lease = await acquireLease(cluster, `watch-${task.object.uid}`);
+    const lease = await acquireLease(cluster, leaseNameOf(task));
     if (!lease) return { result: 'busy', dependents: [] };
     try {
       const subject = await Subject.of(cluster, task.spec, task.object);

@@ -25,3 +25,8 @@ export interface WatchOutcome {
   /** Kinds of the owned objects that the run touched. */
   dependents: TypeRef[];
 }
+
+/** Held during a run. Two operators of one kind do not wait for each other. */
+export function leaseNameOf({ spec, object }: Pick<WatchTask, 'spec' | 'object'>): string {
+  return ['watch', object.uid, spec.name].filter(Boolean).join('-');
+}

@@ -28,7 +28,7 @@ function recordingControllers() {
     running,
     unitStatus: { state: 'Ready', message: '' },
     ids: () => [...running.keys()],
-    run: (unit) => Promise.resolve(void running.set(unit.id, { digest: unit.digest })),
+    run: (unit, _tree, finalizeIn) => Promise.resolve(void running.set(unit.id, { digest: unit.digest, finalizeIn })),
     pause: (id) => running.has(id) && (running.get(id).only ??= []),
     finalizeOnly: (id, uids) => running.has(id) && (running.get(id).only = uids),
     isBusy: () => false,
@@ -150,4 +150,47 @@ test('a finalizer that the environment names is in no message', async () => {
   const messages = [...diagnostics, ...units].map(({ message }) => message).join('\n');
   expect(messages).toMatch(/left still carries[^]*waiting for the finalizer \*\*\*[^]*kubectl edit configmap left/);
   expect(messages).not.toContain('hush-hush');
+});
+
+test('a watch finalizes in a namespace that it left while objects there need it, and a renamed one strands nothing', async () => {
+  const watching = (more) => entry('d.example/f', `, ${more}`);
+  const repo = await bench.repository('narrowed', {
+    ...ROLE,
+    ...watching('namespaces: [default, kube-public, kube-system]'),
+  });
+  const foreign = carrier('foreign', ['d.example/f']);
+  foreign.metadata.namespace = 'kube-node-lease';
+  await bench.sandbox.request('POST', MAPS.replace('default', 'kube-node-lease'), foreign);
+  await bench.sandbox.request('POST', MAPS, carrier('outside', ['d.example/f']));
+  await bench.withCluster(async (cluster) => {
+    const { renderer } = bench;
+    const controllers = recordingControllers();
+    const reconciler = await Reconciler.open({
+      gates: GATES,
+      addons: ADDONS,
+      instance: 'narrowed',
+      cluster,
+      renderer,
+      stages: localStages(cluster, renderer, ADDONS),
+      hosts: [new WatchHost(controllers, () => Promise.resolve(undefined))],
+    });
+    async function sync(changes = {}) {
+      await repo.write(changes);
+      await reconciler.reload();
+      const { result } = await reconciler.sync(await repo.snapshot(), { verify: true });
+      return result.units.map(({ id, state }) => [id, state, controllers.running.get(id)?.finalizeIn]);
+    }
+
+    await sync();
+    expect(await sync(watching('namespaces: [kube-public]'))).toEqual([[ID, 'Ready', ['default', 'kube-public']]]);
+    await bench.sandbox.request('PATCH', `${MAPS}/outside`, { metadata: { finalizers: null } });
+    expect(await sync()).toEqual([[ID, 'Ready', ['kube-public']]]);
+
+    await sync(watching('namespaces: [default]'));
+    await bench.sandbox.request('PATCH', `${MAPS}/outside`, { metadata: { finalizers: ['d.example/f'] } });
+    await repo.write(watching('namespaces: [default], name: tidy'));
+    expect((await repo.diff()).diagnostics).toEqual([]);
+    await sync();
+    expect(await sync()).toEqual([[`${ID}/tidy`, 'Ready', ['default']]]);
+  });
 });

@@ -1,14 +1,17 @@
 import type { UnitRecord } from '@tenantry/apply';
-import { ApiError, type Cluster } from '@tenantry/kube';
+import { ApiError, type Cluster, isWithin, listWithin } from '@tenantry/kube';
 import {
+  type Catalog,
   describeRef,
   groupKindOf,
+  groupOf,
   type KubeObject,
   redact,
   refOf,
   stringifyJson,
   type WatchUnit,
 } from '@tenantry/model';
+import { isWatch } from './unit.ts';
 
 const MOST_NAMED = 5;
 
@@ -24,12 +27,14 @@ export interface Carrier {
 /** What a record must remember of an entry once it has left the repository. */
 export function markOf(unit: WatchUnit, revision: string, earlier?: WatchMark): WatchMark | undefined {
   if (!unit.definition) return earlier;
-  const { group, version, kind, finalizer } = unit.definition.spec;
+  const { group, version, kind, finalizer, namespaces: watched } = unit.definition.spec;
   const name = finalizer?.name;
   const own = name === undefined ? [] : [{ name, ...(redact(name, unit.substituted) !== name && { hidden: true }) }];
   const apiVersion = group ? `${group}/${version}` : version;
   const former = abandonedBy(unit, earlier).map((abandoned) => ({ ...abandoned, former: true }));
-  return { apiVersion, kind, revision, finalizers: [...own, ...former] };
+  const before = earlier?.finalizers.length ? earlier.namespaces : [];
+  const namespaces = watched && before && [...new Set([...watched, ...before])].sort();
+  return { apiVersion, kind, revision, finalizers: [...own, ...former], ...(namespaces && { namespaces }) };
 }
 
 /** With no unit, all of them. */
@@ -41,8 +46,10 @@ export function hiddenFinalizersOf(records: readonly UnitRecord[]): string[] {
   return records.flatMap(({ watch }) => watch?.finalizers ?? []).flatMap(({ name, hidden }) => (hidden ? name : []));
 }
 
+/** Those that a watch of the catalog runs the finalizer for are left out: an entry may have been renamed, or split. */
 export async function findCarriers(
   { client, discovery }: Cluster,
+  catalog: Catalog,
   mark: WatchMark,
   finalizers: readonly Finalizer[],
 ): Promise<Carrier[]> {
@@ -53,9 +60,17 @@ export async function findCarriers(
   if (lookup.status === 'unserved') return [];
   if (lookup.status === 'unknown') throw new ApiError(503, '', `the API ${mark.apiVersion} does not answer`);
 
-  const { items } = await client.list(lookup.resource, { metadataOnly: true });
-  return items.flatMap((object) => {
-    const finalizer = finalizers.find(({ name }) => object.metadata.finalizers?.includes(name));
+  const specs = [...catalog.units.values()]
+    .flatMap((unit) => (isWatch(unit) && unit.definition?.spec) || [])
+    .filter(({ group, kind }) => group === groupOf(mark.apiVersion) && kind === mark.kind);
+  const objects = await listWithin(client, lookup.resource, mark.namespaces, { metadataOnly: true });
+  return objects.flatMap((object) => {
+    const answered = specs
+      .filter(({ namespaces }) => isWithin(namespaces, object.metadata))
+      .map((spec) => spec.finalizer?.name);
+    const finalizer = finalizers.find(
+      ({ name }) => object.metadata.finalizers?.includes(name) && !answered.includes(name),
+    );
     return finalizer ? { object, finalizer } : [];
   });
 }

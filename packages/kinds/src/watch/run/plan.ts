@@ -27,7 +27,7 @@ export async function finalizerWarnings(
 
     const carriers =
       cluster &&
-      (await findCarriers(cluster, mark, abandoned).catch((error: unknown) => {
+      (await findCarriers(cluster, catalog, mark, abandoned).catch((error: unknown) => {
         if (!(error instanceof ApiError)) throw error;
         return undefined;
       }));

@@ -21,10 +21,12 @@ export async function reasonToKeepWatch(
   if (!watch) return undefined;
   // Asked before the list, as a run under way may yet add its finalizer.
   const wasBusy = watches?.controllers.isBusy(id);
-  const carriers = await findCarriers(cluster, watch, watch.finalizers).catch((error: unknown) => {
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  });
+  const carriers = await findCarriers(cluster, desiredState.snapshot.catalog, watch, watch.finalizers).catch(
+    (error: unknown) => {
+      if (hasStatus(error, 404)) return [];
+      throw error;
+    },
+  );
 
   const isDoomed = doomedAmong(view.records.values(), desiredState);
   const doomed = carriers.filter(({ object, finalizer }) => !finalizer.former && isDoomed(object));
