@@ -13,6 +13,15 @@ export type AnsibleEntry =
 /** Which of the installed Ansibles: one that templates as the Operator SDK's does, or one since ansible-core 2.19. */
 export type AnsibleRelease = 'sdk' | 'current';
 
+/** A collection or a Python package that content uses, and the repository does not hold. */
+export interface AnsibleNeed {
+  type: 'collection' | 'library';
+  name: string;
+  at: SourceLocation;
+  /** The versions that the requirements file asks for, if it lists the collection. */
+  required?: string;
+}
+
 /** Something to run, with the files of the repository that it can reach. */
 export interface AnsibleContent {
   entry: AnsibleEntry;
@@ -24,6 +33,8 @@ export interface AnsibleContent {
   requirements?: string;
   /** With none, the first on PATH. */
   release?: AnsibleRelease;
+  /** Known along with `release`. */
+  needs?: readonly AnsibleNeed[];
   /** Covers the entry and the files that it is known to use, and not their neighbours. */
   digest: string;
 }
@@ -50,6 +61,7 @@ export interface PlaySpec {
   knownHosts?: string;
   vaultPassword?: SecretRef;
   serviceAccount?: ServiceAccountRef;
+  ansible?: AnsibleRelease;
   /** A cron expression, in UTC. */
   schedule?: string;
   timeoutMs: number;
@@ -87,6 +99,8 @@ export interface WatchSpec extends WatchedKind {
   env?: Readonly<Record<string, string>>;
   /** Paths among the content's files, to be found in HOME under their last name. */
   home?: readonly string[];
+  /** As written. The content has the release that it runs on. */
+  ansible?: AnsibleRelease;
   /** True if absent. */
   injectOwnerRef?: boolean;
   serviceAccount?: ServiceAccountRef;

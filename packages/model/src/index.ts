@@ -1,6 +1,7 @@
 export type {
   AnsibleContent,
   AnsibleEntry,
+  AnsibleNeed,
   AnsibleRelease,
   PlaySpec,
   RunSummary,
@@ -9,7 +10,6 @@ export type {
   WatchedKind,
   WatchSpec,
 } from './ansible.ts';
-export type { AnsibleNeed } from './ansible-need.ts';
 export { isAutoscaler, SCALED_OBJECT, scales } from './autoscaler.ts';
 export type { Capabilities } from './capabilities.ts';
 export { type Catalog, errorsHiding, type HealthCheck, type Instance, type UnreadableFile } from './catalog.ts';

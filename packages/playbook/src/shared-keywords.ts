@@ -49,7 +49,8 @@ export function defineKeys(scope: Scope, node: Node | undefined): void {
   for (const key of keysOf(node)) scope.outline.variablesDefined.add(key);
 }
 
-/** An older Ansible accepts these, and someone's image may hold one. */
+/** An older Ansible accepts these, such as the Operator SDK's, or one in someone's image. */
 function reportIfRecent(scope: Scope, at: SourceLocation, message: string): void {
-  (scope.outline.external ? warn : report)(scope, at, 'invalid-keyword', message);
+  const { external, release } = scope.outline;
+  (external || release === 'sdk' ? warn : report)(scope, at, 'invalid-keyword', message);
 }

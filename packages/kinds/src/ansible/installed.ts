@@ -27,9 +27,7 @@ export async function installationWarnings(units: readonly ResolvedUnit[], env: 
     try {
       const facts = await inspectAnsible(env, undefined, release);
       const needs = new Map(
-        own
-          .flatMap((each) => (each as { needs?: AnsibleNeed[] }).needs ?? [])
-          .map((need) => [`${need.name} ${need.required ?? ''}`, need]),
+        own.flatMap((each) => each.needs ?? []).map((need) => [`${need.name} ${need.required ?? ''}`, need]),
       );
       return [...needs.values()].flatMap((need) => warningOf(need, facts) ?? []);
     } catch (error) {

@@ -78,7 +78,7 @@ function specOf(written: WrittenPlay, namespace: string): PlaySpec {
     knownHosts: written.knownHosts ?? undefined,
     vaultPassword: vaultPassword ? refTo(vaultPassword, 'password') : undefined,
     serviceAccount: serviceAccountName ? { namespace, name: serviceAccountName } : undefined,
-    ...(written.ansible && { ansible: written.ansible }),
+    ansible: written.ansible,
     schedule: written.schedule ?? undefined,
     timeoutMs: written.timeout ?? DEFAULT_TIMEOUT_MS,
     retries: written.retries ?? DEFAULT_RETRIES,

@@ -142,7 +142,7 @@ export function specOf(entry: z.infer<typeof Entry>): WatchSpec {
     finalizer: finalizer ? { name: finalizer.name, vars: finalizer.vars ?? {} } : undefined,
     serviceAccount: entry.serviceAccountName,
     env: entry.env,
-    ...(entry.ansible && { ansible: entry.ansible }),
+    ansible: entry.ansible,
     injectOwnerRef: entry.injectOwnerRef,
   };
 }
