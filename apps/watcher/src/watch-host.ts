@@ -6,6 +6,7 @@ import type { Calls, ServiceContext } from '@tenantry/service';
 import { Controllers } from '@tenantry/watches';
 import { Counter } from 'prom-client';
 import { FairShares } from './fair-shares.ts';
+import { OperatorMetrics } from './operator-metrics.ts';
 
 const REMEMBER_MS = 60_000;
 
@@ -26,14 +27,24 @@ export function createWatchHost({ env, log, metrics, onStop }: ServiceContext, o
     labelNames: ['unit', 'result'],
     registers: [metrics],
   });
+  const operatorMetrics = new OperatorMetrics(metrics);
   const shares = new FairShares(caller);
   const controllers = new Controllers({
     cluster,
     env,
     onChange,
+    checkpoints: true,
     run: (task, { withdrawn, urgent }) => shares.run({ ...task, clusterId }, withdrawn, urgent),
-    onRun({ unit, object, outcome: { result, message }, milliseconds }) {
+    onRun({ unit, object, outcome: { result, message, metrics: changes = [] }, milliseconds }) {
       runs.inc({ unit, result });
+      for (const change of changes) {
+        try {
+          operatorMetrics.change(change);
+        } catch (error) {
+          log.warn({ unit, object, error: messageOf(error) }, 'cannot serve a metric of a watch');
+        }
+      }
+      if (result === 'unchanged') return;
       log[result === 'failed' ? 'warn' : 'info']({ unit, object, result, error: message, milliseconds }, 'watch ran');
     },
     onError: (unit, error) => log.warn({ unit, error }, 'cannot follow the cluster'),

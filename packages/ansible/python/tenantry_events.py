@@ -11,6 +11,7 @@ from ansible.executor.stats import AggregateStats
 from ansible.plugins.callback import CallbackBase
 
 from tenantry_channel import send
+from tenantry_sdk import METRIC_ACTIONS, action_of, stand_in_for_image
 
 HIDDEN = "the output is hidden by no_log"
 VERBOSITY_FOR_RESULTS = 3
@@ -71,11 +72,15 @@ def public(result: Result) -> Result:
 
 
 def requeue_period(task: Any, result: Result) -> object:
-    action = task.resolved_action or task.action
-    if action not in ("requeue_after", "operator_sdk.util.requeue_after"):
+    if action_of(task) not in ("requeue_after", "operator_sdk.util.requeue_after"):
         return None
     periods = [each["period"] for each in [result, *items_of(result)] if "period" in each]
     return periods[-1] if periods else task.args.get("time")
+
+
+def metrics_of(task: Any, result: Result) -> list[object]:
+    results = [result, *items_of(result)] if action_of(task) in METRIC_ACTIONS else []
+    return [each["metric"] for each in results if "metric" in each]
 
 
 class CallbackModule(CallbackBase):
@@ -88,6 +93,7 @@ class CallbackModule(CallbackBase):
         self._stats = AggregateStats()
         self._counted_as: dict[str, str] = {}
         self._watch_counters()
+        stand_in_for_image()
 
     def _watch_counters(self) -> None:
         """Callbacks are not told whether a failure is rescued, but Ansible counts each result just before it calls."""
@@ -131,6 +137,7 @@ class CallbackModule(CallbackBase):
             failures=failures,
             isInclude=task.action.rpartition(".")[2] in ("include_tasks", "include_role"),
             requeueAfter=str(period or ""),
+            metrics=metrics_of(task, result),
         )
 
     def v2_playbook_on_play_start(self, play: Any) -> None:

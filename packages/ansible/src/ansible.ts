@@ -1,9 +1,9 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type AnsibleRelease, formatDuration, UnreachableError } from '@tenantry/model';
+import { type AnsibleRelease, digestOf, formatDuration, UnreachableError } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { checkContent } from './check.ts';
-import { inheritedVariables } from './environment.ts';
+import { inheritedVariables, withOwnVariables } from './environment.ts';
 import { findInstallation, type Installation } from './installation.ts';
 import type { Job } from './prepare.ts';
 import { createPrivateDirectory } from './private-directory.ts';
@@ -69,7 +69,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
         warm: warmInterpreterOf(installation),
         workspace,
         launcher: allowing(launcher, { write: [workspace.root] }),
-        inherited: { ...inheritedVariables(options), PATH: installation.path, ...env },
+        inherited: withOwnVariables({ ...inheritedVariables(options), PATH: installation.path }, env),
       });
     } finally {
       clearTimeout(timer);
@@ -97,6 +97,10 @@ export function createAnsible(options: AnsibleOptions): Ansible {
   return {
     async version(release) {
       return (await installed(release)).version;
+    },
+    async digestOf({ release }) {
+      const settings = Object.entries(options.env).filter(([name]) => name.startsWith('ANSIBLE_'));
+      return digestOf([(await installed(release)).version, Object.fromEntries(settings)]);
     },
     run(request, { signal, onLine } = {}) {
       const secrets = [...request.secrets, ...(options.secrets ?? [])];

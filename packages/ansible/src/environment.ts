@@ -32,6 +32,14 @@ export function reachesAnsible(name: string): boolean {
   return /^(HOME|TMPDIR|(K8S_AUTH_)?KUBECONFIG)$/.test(name) || ALLOWED.some((pattern) => pattern.test(name));
 }
 
+/** A run's own roles and collections come before the installed ones, and do not hide them. */
+export function withOwnVariables(inherited: Variables, own: Variables = {}): Variables {
+  const paths = ['ANSIBLE_COLLECTIONS_PATH', 'ANSIBLE_ROLES_PATH'].map(
+    (name) => [name, searchPath(own[name], inherited[name])] as const,
+  );
+  return { ...inherited, ...own, ...Object.fromEntries(paths) };
+}
+
 export function searchPath(...directories: (string | undefined)[]): string {
   return directories.filter(Boolean).join(delimiter);
 }

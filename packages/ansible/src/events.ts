@@ -1,6 +1,6 @@
 import { describeLocation, parseDuration, type RunSummary, type SourceLocation } from '@tenantry/model';
 import { describeFailures, type TaskFailure, tidy } from './messages.ts';
-import type { RunResult } from './types.ts';
+import type { MetricChange, RunResult } from './types.ts';
 import type { Masking, VaultEvent } from './vaults.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -26,6 +26,7 @@ interface ResultEvent {
   failures: TaskFailure[];
   isInclude: boolean;
   requeueAfter: string;
+  metrics: MetricChange[];
 }
 
 /** Turns the events of a run into its log and result. All text is redacted on its way in. */
@@ -35,6 +36,7 @@ export class RunRecord {
   readonly #workspace: Workspace;
   readonly #masking: Masking;
   readonly #onLine: ((line: string) => void) | undefined;
+  readonly #metrics: MetricChange[] = [];
   readonly #log: string[] = [];
   readonly #plays: { hosts: string; path: string; matched: boolean }[] = [];
   #failures: RunSummary['failures'] = [];
@@ -113,6 +115,7 @@ export class RunRecord {
       failures: this.#failures,
       ...(error && { error }),
       ...(this.#requeueAfterMs !== undefined && { requeueAfterMs: this.#requeueAfterMs }),
+      ...(this.#metrics.length > 0 && { metrics: this.#metrics }),
       log: this.#log,
     };
   }
@@ -125,6 +128,8 @@ export class RunRecord {
     const message = notice === undefined ? said : hasFailed ? notice : '';
     this.say(`${status}: [${host}] ${task}`, message);
     this.#requeueAfterMs = parseDuration(requeueAfter) ?? this.#requeueAfterMs;
+    for (const metric of event.metrics)
+      this.#metrics.push({ ...metric, name: redact(metric.name), help: this.#tidy(metric.help) });
     if (!hasFailed) return;
     this.#onlyIncludesFailed &&= isInclude;
     if (this.#failures.length === MOST_FAILURES) return;

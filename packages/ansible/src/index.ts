@@ -3,4 +3,4 @@ export { reachesAnsible } from './environment.ts';
 export { type AnsibleFacts, hasAnsible, inspectAnsible } from './inspect.ts';
 export { packContent } from './pack.ts';
 export { requireSandbox } from './sandbox.ts';
-export type { Ansible, PackedContent, Problem, RunOptions, RunResult } from './types.ts';
+export type { Ansible, MetricChange, PackedContent, Problem, RunOptions, RunResult } from './types.ts';

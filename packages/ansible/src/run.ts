@@ -51,6 +51,7 @@ async function launch(
   for (const path of request.home ?? [])
     await symlink(workspace.inProject(path), join(workspace.root, 'home', basename(path)));
   const args = [
+    ...(request.args ?? []),
     ...(await inventoryArguments(job, inventory)),
     ...['--extra-vars', `@${await workspace.write('vars.json', encodeVars(vars, unsafeVars))}`],
     ...(vaultPassword ? ['--vault-password-file', await workspace.write('vault-password', vaultPassword)] : []),

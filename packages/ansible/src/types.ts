@@ -57,6 +57,8 @@ export interface RunRequest {
   secrets: readonly string[];
   /** Counts from the end of the wait for a free slot. */
   timeoutMs: number;
+  /** Further arguments of ansible-playbook. */
+  args?: readonly string[];
   /** From 3 on, each task's result is in the log too. */
   verbosity?: number;
   env?: Readonly<Record<string, string>>;
@@ -73,9 +75,20 @@ export interface RunOptions {
   onLine?: (line: string) => void;
 }
 
+/** What one `osdk_metric` task asks for. With no value, it only creates the metric. */
+export interface MetricChange {
+  name: string;
+  help: string;
+  type: 'counter' | 'gauge' | 'histogram' | 'summary';
+  add?: number;
+  set?: number;
+  observe?: number;
+}
+
 export interface RunResult extends RunSummary {
   /** What the last `requeue_after` task asked for. */
   requeueAfterMs?: number;
+  metrics?: MetricChange[];
   /** The last lines of progress. */
   log: string[];
 }
@@ -94,6 +107,8 @@ export interface Problem {
 export interface Ansible {
   /** ansible-core's version. */
   version(release?: AnsibleRelease): Promise<string>;
+  /** Of what shapes a run beside its request: the version of Ansible, and our `ANSIBLE_*` variables. */
+  digestOf(content: PackedContent): Promise<string>;
   run(request: RunRequest, options?: RunOptions): Promise<RunResult>;
   /** `--syntax-check`, then ansible-lint. Both load plugins from the content, so it must be trusted. */
   check(content: PackedContent, options: { lint: boolean }): Promise<{ problems: Problem[] }>;

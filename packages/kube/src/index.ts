@@ -1,3 +1,4 @@
+export { Footprint, readVersions, versionOfObject } from './access/footprint.ts';
 export { OwnerAnnotation } from './access/marks.ts';
 export { openAccess } from './access/open-access.ts';
 export { readAbilities } from './api/abilities.ts';
@@ -7,7 +8,7 @@ export type { ConnectOptions } from './api/connect.ts';
 export type { ApiIndex, Lookup } from './api/discovery.ts';
 export { ApiError, hasStatus } from './api/errors.ts';
 export { readLog } from './api/logs.ts';
-export type { Resource } from './api/paths.ts';
+export { objectPath, type Resource } from './api/paths.ts';
 export type { Connection } from './api/transport.ts';
 export { followResources } from './api/watch.ts';
 export { whoAmI } from './api/whoami.ts';

@@ -18,8 +18,11 @@ export interface HeldLease {
   lost: AbortSignal;
   /** Throws once it is lost. After a pause of the process it knows so before any timer has fired. */
   confirm(): void;
-  /** Never fails: a lease that cannot be deleted expires. */
-  release(): Promise<void>;
+  /**
+   * Deletes the Lease, or with `kept` leaves it free, with that metadata until someone takes it again. Never fails: a
+   * lease that cannot be written expires.
+   */
+  release(kept?: Pick<KubeObject['metadata'], 'labels' | 'annotations'>): Promise<void>;
 }
 
 /** As JSON, in which times are text. */
@@ -81,20 +84,22 @@ export async function acquireLease(
   }
   const renewing = keepRenewed().catch(() => undefined);
 
-  async function remove(): Promise<void> {
+  async function release(kept?: JsonObject): Promise<void> {
     released.abort();
     await renewing;
     clearTimeout(deadline);
     const live = await client.get(target);
-    if (live && holderOf(live) === holder)
-      await client.delete(target, { resourceVersion: live.metadata.resourceVersion });
+    if (!live || holderOf(live) !== holder) return;
+    const { resourceVersion } = live.metadata;
+    if (kept) await client.replace(target, { ...live, metadata: { ...kept, name, resourceVersion }, spec: {} });
+    else await client.delete(target, { resourceVersion });
   }
   return {
     lost: lost.signal,
     confirm() {
       if (isLost()) throw lost.signal.reason;
     },
-    release: () => remove().catch(() => undefined),
+    release: (kept) => release(kept).catch(() => undefined),
   };
 }
 

@@ -141,6 +141,7 @@ function showRun({ object, outcome: { result, message }, milliseconds }: RunRepo
     failed: 'failed',
     finalized: 'was finalized',
     gone: 'has nothing to run',
+    unchanged: 'has not changed',
     busy: 'is being run by someone else; waiting',
   }[result];
   say(`${object} ${ending} (${(milliseconds / 1000).toFixed(1)}s)${message ? `: ${message}` : ''}`);

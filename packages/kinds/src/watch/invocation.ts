@@ -8,7 +8,7 @@ import { Invocation } from './schema.ts';
 const IMAGE_HOME = /^(?:\/opt\/ansible|~|\$HOME|\$\{HOME\})\//;
 /** The settings that hold paths, by their variable. In `ansible.cfg` each has that name in small letters. */
 const PATH_SETTING =
-  /^ANSIBLE_(CONFIG|INVENTORY|LIBRARY|MODULE_UTILS|\w+_PLUGINS|ROLES_PATH|COLLECTIONS_PATHS?|VAULT_PASSWORD_FILE)$/;
+  /^ANSIBLE_(CONFIG|INVENTORY|LIBRARY|MODULE_UTILS|\w+_PLUGINS|ROLES_PATH|COLLECTIONS_PATH|VAULT_PASSWORD_FILE)$/;
 const PATH_OPTION = /^(?:-i|-M|--inventory(?:-file)?|--module-path|--vault-id|--vault-pass(?:word)?-file)$/;
 /** The sandbox has no other place to write to. */
 const TEMPORARY = { ANSIBLE_LOCAL_TEMP: '~/.ansible/tmp', ANSIBLE_REMOTE_TMP: '~/.ansible/tmp' };
@@ -30,6 +30,8 @@ export async function readInvocation({ document, spec }: WatchEntry, contents: C
   const configured = config === undefined ? {} : defaultsIn(await contents.textOf(config));
 
   const found: Record<string, string> = config === undefined ? {} : { ...TEMPORARY, ANSIBLE_CONFIG: config };
+  const collections = await paths.find('collections/ansible_collections');
+  if (collections !== undefined) found.ANSIBLE_COLLECTIONS_PATH = posix.dirname(collections);
   for (const [name, value] of Object.entries({ ...configured, ...env })) {
     const from = Object.hasOwn(env, name) ? undefined : config;
     const moved = PATH_SETTING.test(name) ? await paths.inList(value, name, from) : value;

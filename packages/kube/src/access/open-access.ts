@@ -4,12 +4,11 @@ import { ApiError } from '../api/errors.ts';
 import type { Cluster } from '../cluster.ts';
 import { SERVICE_ACCOUNTS } from '../resources.ts';
 import { createCertificate } from './certificate.ts';
+import type { Footprint } from './footprint.ts';
 import type { Owner } from './marks.ts';
 import { type OnDependent, Ownership } from './ownership.ts';
 import { type Forward, startProxy } from './proxy.ts';
-import { routeOf } from './route.ts';
-
-const DISCOVERY = /^\/(?:version|openapi\/[\w./-]+|api(?:\/\w+)?|apis(?:\/[\w.-]+){0,2})(?:\?|$)/;
+import { DISCOVERY, routeOf } from './route.ts';
 
 export interface AccessOptions {
   /** Without one, the run has our own rights. */
@@ -17,6 +16,7 @@ export interface AccessOptions {
   /** Marked as the owner of what the run creates. */
   owner?: Owner;
   onDependent?: OnDependent;
+  footprint?: Footprint;
   /** Refuses everything but reading. */
   readOnly?: boolean;
 }
@@ -35,11 +35,12 @@ export interface ClusterAccess {
  * cache discovery by address: give the run a `TMPDIR` and a `HOME` that go with it.
  */
 export async function openAccess(cluster: Cluster, options: AccessOptions = {}): Promise<ClusterAccess> {
-  const { serviceAccount, owner, onDependent } = options;
+  const { serviceAccount, owner, onDependent, footprint } = options;
   const as = serviceAccount && (await userOf(cluster, serviceAccount));
   const send: Forward = (request) => cluster.client.transport.forward({ ...request, as });
   const ownership = owner && new Ownership(cluster.client, owner, onDependent);
-  const forward: Forward = ownership ? (request) => ownership.forward(request, send) : send;
+  const owning: Forward = ownership ? (request) => ownership.forward(request, send) : send;
+  const forward: Forward = footprint ? (request) => footprint.forward(request, owning) : owning;
 
   const token = randomBytes(32).toString('hex');
   // Go clients send a token only over TLS.

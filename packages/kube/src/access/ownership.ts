@@ -129,7 +129,7 @@ function objectIn(request: ForeignRequest): JsonObject | undefined {
 }
 
 /** A client that prefers a binary encoding names JSON as well, and reads whichever comes. */
-function askingForJson(request: ForeignRequest): ForeignRequest {
+export function askingForJson(request: ForeignRequest): ForeignRequest {
   const json = String(request.headers.accept ?? '')
     .split(',')
     .filter((type) => /json|\*\/\*/.test(type));

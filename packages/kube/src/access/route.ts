@@ -1,3 +1,5 @@
+export const DISCOVERY = /^\/(?:version|openapi\/[\w./-]+|api(?:\/\w+)?|apis(?:\/[\w.-]+){0,2})(?:\?|$)/;
+
 export interface Route {
   apiVersion: string;
   plural: string;

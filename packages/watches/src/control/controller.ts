@@ -1,7 +1,8 @@
 import type { Status } from '@tenantry/apply';
 import { ApiError, type Cluster, isWithin, type Namespaces, type Resource } from '@tenantry/kube';
 import { describeRef, type Environment, groupKindOf, messageOf, redact } from '@tenantry/model';
-import type { WatchOutcome } from '../run/task.ts';
+import { dropCheckpoint } from '../run/checkpoint.ts';
+import { periodOf, type WatchOutcome } from '../run/task.ts';
 import { ControllerStatus } from './controller-status.ts';
 import { attempt, type Definition, type Runner, typeOf } from './definition.ts';
 import { Dependents } from './dependents.ts';
@@ -10,7 +11,6 @@ import { followKind } from './served-kind.ts';
 import { tuningOf } from './tuning.ts';
 import { type Following, WatchedObjects } from './watched-objects.ts';
 
-const DEFAULT_PERIOD_MS = 10 * 3_600_000;
 const SHORTEST_PERIOD_MS = 1000;
 /** Objects that start together drift apart. */
 const JITTER = 0.1;
@@ -35,6 +35,8 @@ export interface ControllerOptions {
   onRun: (report: RunReport) => void;
   /** For the log only: the controller goes on. */
   onError: (unit: string, message: string) => void;
+  /** Whether runs leave checkpoints, by which routine ones are skipped when nothing has changed. */
+  checkpoints?: boolean;
   idleMs?: number;
 }
 
@@ -75,7 +77,7 @@ export class Controller {
     return this.#queue.isBusy;
   }
 
-  /** Every object runs again. */
+  /** Every object is due again. */
   change(definition: Definition, finalizeIn: Namespaces): void {
     this.#endVersion();
     this.#finalizeIn = finalizeIn;
@@ -151,7 +153,8 @@ export class Controller {
     const objects: WatchedObjects = new WatchedObjects(spec, {
       onListed: () => this.#status.setWatch({ state: 'Ready', message: '' }),
       onDue: request,
-      onGone: (key) => {
+      onGone: (key, object) => {
+        if (this.options.checkpoints) dropCheckpoint(following.cluster, { spec, object }).catch(following.onError);
         this.#queue.forget(key);
         this.#status.recovered(key);
         dependents.forget(key);
@@ -184,7 +187,12 @@ export class Controller {
     const { signal } = this.#stopping;
     const startedAt = performance.now();
     const options = { signal, withdrawn: this.#queued.signal, urgent: cause !== 'routine' };
-    const outcome = await attempt(this.options.run, { ...definition, object }, options);
+    const checkpoint = cause === 'routine' ? 'use' : 'leave';
+    const outcome = await attempt(
+      this.options.run,
+      { ...definition, object, ...(this.options.checkpoints && { checkpoint }) },
+      options,
+    );
     if (signal.aborted) return idle;
     // Whether it is still due is decided anew, as for any other run.
     if (!outcome) return { failed: false, againInMs: 0 };
@@ -202,11 +210,7 @@ export class Controller {
       this.options.onError(unit, redact(`cannot watch the dependents of ${name}: ${messageOf(error)}`, secrets));
       return { failed: true, againInMs: 0 };
     }
-    return { failed, againInMs: Math.max(SHORTEST_PERIOD_MS, outcome.requeueAfterMs ?? periodOf(outcome, definition)) };
+    const againInMs = outcome.requeueAfterMs ?? periodOf(outcome, spec) * (1 + JITTER * Math.random());
+    return { failed, againInMs: Math.max(SHORTEST_PERIOD_MS, againInMs) };
   }
-}
-
-function periodOf({ periodMs }: WatchOutcome, { spec }: Definition): number {
-  const period = [periodMs ?? 0, spec.reconcilePeriodMs].find((milliseconds) => milliseconds > 0) ?? DEFAULT_PERIOD_MS;
-  return period * (1 + JITTER * Math.random());
 }

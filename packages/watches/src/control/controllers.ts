@@ -1,15 +1,25 @@
 import type { Status } from '@tenantry/apply';
 import type { Namespaces } from '@tenantry/kube';
-import type { Tree, WatchUnit } from '@tenantry/model';
+import { messageOf, type Tree, type WatchUnit } from '@tenantry/model';
+import { dropExpiredCheckpoints } from '../run/checkpoint.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
 import { definitionOf } from './definition.ts';
+
+const SWEEP_MS = 3_600_000;
 
 /** The controllers of one process, by unit id. Asking for what is already so does nothing. */
 export class Controllers {
   readonly #running = new Map<string, { digest: string; controller: Controller }>();
   readonly #stopping = new Set<Promise<void>>();
 
-  constructor(private readonly options: ControllerOptions) {}
+  readonly #sweeps: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: ControllerOptions) {
+    const { cluster, checkpoints, onError } = options;
+    const sweep = (): void =>
+      void dropExpiredCheckpoints(cluster).catch((error: unknown) => onError('watch/', messageOf(error)));
+    if (checkpoints) this.#sweeps = setInterval(sweep, SWEEP_MS).unref();
+  }
 
   ids(): string[] {
     return [...this.#running.keys()];
@@ -53,6 +63,7 @@ export class Controllers {
 
   /** Stops them all, and waits for their runs to end. */
   async close(): Promise<void> {
+    clearInterval(this.#sweeps);
     for (const id of this.ids()) this.stop(id);
     await Promise.all(this.#stopping);
   }

@@ -23,7 +23,7 @@ export interface Following {
 interface Listener {
   onListed: () => void;
   onDue: (key: string, cause: Cause) => void;
-  onGone: (key: string) => void;
+  onGone: (key: string, object: Sighting['object']) => void;
 }
 
 type Sightings = Map<string, Sighting>;
@@ -98,7 +98,7 @@ export class WatchedObjects {
     const after = this.get(key);
     if (after?.fingerprint === before?.fingerprint) return;
     if (after) this.listener.onDue(key, cause);
-    else this.listener.onGone(key);
+    else if (before) this.listener.onGone(key, before.object);
   }
 }
 

@@ -1,25 +1,26 @@
-import type { Ansible, RunOptions, RunResult } from '@tenantry/ansible';
-import { type Cluster, hasStatus, openAccess } from '@tenantry/kube';
-import { groupKindOf, type KubeObject, messageOf, redact, secretValuesOf, type TypeRef } from '@tenantry/model';
+import type { MetricChange, RunOptions, RunResult } from '@tenantry/ansible';
+import { Footprint, hasStatus, openAccess, versionOfObject } from '@tenantry/kube';
+import {
+  digestOf,
+  groupKindOf,
+  type KubeObject,
+  messageOf,
+  redact,
+  secretValuesOf,
+  type TypeRef,
+} from '@tenantry/model';
 import { type Overrides, overridesOf } from './annotations.ts';
 import { type ConditionChange, couldNotRun, ended, failureOf, shortened, started } from './conditions.ts';
 import { extraVarsOf } from './extra-vars.ts';
 import { saveLog } from './run-log.ts';
 import type { Subject } from './subject.ts';
-import type { WatchOutcome, WatchTask } from './task.ts';
+import type { RunDependencies, WatchOutcome, WatchTask } from './task.ts';
 
 /** A `watches.yaml` has no such setting, and a run that hangs would hold its object for ever. */
 const TIMEOUT_MS = 3_600_000;
 const DELETION_REQUEUE_MS = 5000;
 /** Events repeat and expire by themselves, and each time that would start a run. */
 const NEVER_DEPENDENT = ['Event', 'Event.events.k8s.io'];
-
-export interface RunDependencies {
-  cluster: Cluster;
-  ansible: Pick<Ansible, 'run'>;
-  /** Where the logs of each object's last runs are kept. */
-  artifactsDir?: string;
-}
 
 type Ending = Pick<WatchOutcome, 'result' | 'message' | 'requeueAfterMs'>;
 
@@ -30,6 +31,8 @@ export class ObjectRun {
   readonly #secrets: string[];
   readonly #dependents = new Map<string, TypeRef>();
   readonly #lines: string[] = [];
+  #metrics: MetricChange[] | undefined;
+  readonly #footprint: Footprint | undefined;
 
   constructor(
     private readonly deps: RunDependencies,
@@ -41,6 +44,16 @@ export class ObjectRun {
     this.#overrides = overridesOf(object);
     this.#finalizing = object.metadata.deletionTimestamp !== undefined;
     this.#secrets = [...task.secrets, ...secretValuesOf(object)];
+    this.#footprint = task.checkpoint && new Footprint(subject.path);
+  }
+
+  /** Afterwards, what another run would have to find in order to be needless. Undefined if that cannot be told. */
+  async versions(): Promise<Map<string, string> | undefined> {
+    // Metrics do not outlast a restart, so only another run brings them back.
+    const versions = this.#metrics ? undefined : this.#footprint?.versions;
+    const live = versions && (await this.subject.read());
+    if (!live || digestBesidesStatus(live) !== digestBesidesStatus(this.object)) return undefined;
+    return new Map([[this.subject.path, versionOfObject(live) ?? ''], ...versions]);
   }
 
   async perform(): Promise<WatchOutcome> {
@@ -50,7 +63,7 @@ export class ObjectRun {
     });
     await this.#saveLog(ending);
     const dependents = [...this.#dependents].flatMap(([name, type]) => (NEVER_DEPENDENT.includes(name) ? [] : type));
-    return { ...ending, periodMs: this.#overrides.periodMs, dependents };
+    return { ...ending, periodMs: this.#overrides.periodMs, metrics: this.#metrics, dependents };
   }
 
   async #steps(): Promise<Ending> {
@@ -59,6 +72,7 @@ export class ObjectRun {
     if (this.#overrides.problem && !this.#finalizing) return this.#giveUp(this.#overrides.problem);
 
     const run = await this.#runAnsible();
+    this.#metrics = run.metrics;
     this.options.signal.throwIfAborted();
     const failure = failureOf(run);
     const message = failure && this.#presentable(failure);
@@ -84,6 +98,7 @@ export class ObjectRun {
           ? undefined
           : { object: this.object, namespaced: this.subject.resource.namespaced },
       onDependent: (type) => this.#dependents.set(groupKindOf(type), type),
+      footprint: this.#footprint,
     });
     try {
       this.#secrets.push(...access.secrets);
@@ -94,6 +109,7 @@ export class ObjectRun {
         unsafeVars,
         env: spec.env,
         home: spec.home,
+        args: spec.ansibleArgs,
         kubeconfig: access.kubeconfig,
         secrets: this.#secrets,
         timeoutMs: TIMEOUT_MS,
@@ -144,4 +160,9 @@ export class ObjectRun {
   #presentable(text: string): string {
     return shortened(redact(text, this.#secrets));
   }
+}
+
+function digestBesidesStatus({ status, metadata, ...content }: KubeObject): string {
+  const { resourceVersion, managedFields, ...rest } = metadata;
+  return digestOf([content, rest]);
 }

@@ -1,9 +1,10 @@
 import type { RunOptions } from '@tenantry/ansible';
 import { acquireLease } from '@tenantry/kube';
 import { type KubeObject, messageOf, redact, type WatchSpec } from '@tenantry/model';
-import { ObjectRun, type RunDependencies } from './object-run.ts';
+import { checkpointOf, inputsOf, outcomeIfUnchanged } from './checkpoint.ts';
+import { ObjectRun } from './object-run.ts';
 import { Subject } from './subject.ts';
-import { leaseNameOf, type WatchOutcome, type WatchTask } from './task.ts';
+import { leaseNameOf, type RunDependencies, type WatchOutcome, type WatchTask } from './task.ts';
 
 /** Runs a watch once for one object, as the object is now. It rejects only when the signal aborts. */
 export async function runWatch(
@@ -14,16 +15,26 @@ export async function runWatch(
   const { cluster } = deps;
   options.signal?.throwIfAborted();
   try {
+    // If this fails, the run does too, and tells the object why.
+    const inputs = task.checkpoint && (await inputsOf(deps, task).catch(() => undefined));
+    const unchanged = inputs && task.checkpoint === 'use' && (await outcomeIfUnchanged(cluster, task, inputs));
+    if (unchanged) return unchanged;
+
     const lease = await acquireLease(cluster, leaseNameOf(task));
     if (!lease) return { result: 'busy', dependents: [] };
+    let checkpoint: ReturnType<typeof checkpointOf>;
     try {
       const subject = await Subject.of(cluster, task.spec, task.object);
       const object = subject && (await readIfDue(subject, task.spec));
       if (!object) return { result: 'gone', dependents: [] };
       const signal = AbortSignal.any([lease.lost, ...(options.signal ? [options.signal] : [])]);
-      return await new ObjectRun(deps, task, subject, object, { signal, onLine: options.onLine }).perform();
+      const run = new ObjectRun(deps, task, subject, object, { signal, onLine: options.onLine });
+      const outcome = await run.perform();
+      const versions = outcome.result === 'succeeded' && (await run.versions());
+      if (inputs && versions) checkpoint = checkpointOf(cluster, task, { inputs, versions, outcome });
+      return outcome;
     } finally {
-      await lease.release();
+      await lease.release(checkpoint);
     }
   } catch (error) {
     options.signal?.throwIfAborted();

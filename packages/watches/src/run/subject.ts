@@ -1,4 +1,4 @@
-import { ApiError, type Cluster, readAbilities, type Resource } from '@tenantry/kube';
+import { ApiError, type Cluster, objectPath, readAbilities, type Resource } from '@tenantry/kube';
 import { type JsonObject, type KubeObject, listAt, type WatchSpec } from '@tenantry/model';
 import { type ConditionChange, withChange } from './conditions.ts';
 import type { WatchTask } from './task.ts';
@@ -19,6 +19,10 @@ export class Subject {
     const served = await readAbilities(client, [spec.group, spec.version].filter(Boolean).join('/'));
     const found = served.find(({ resource, stored }) => stored && resource.kind === spec.kind);
     return found && new Subject(client, found.resource, found.hasStatus, identity);
+  }
+
+  get path(): string {
+    return objectPath({ resource: this.resource, ...this.identity });
   }
 
   async read(): Promise<KubeObject | undefined> {

@@ -1,5 +1,15 @@
-import type { PackedContent } from '@tenantry/ansible';
+import type { Ansible, MetricChange, PackedContent } from '@tenantry/ansible';
+import type { Cluster } from '@tenantry/kube';
 import type { TypeRef, WatchSpec } from '@tenantry/model';
+
+const DEFAULT_PERIOD_MS = 10 * 3_600_000;
+
+export interface RunDependencies {
+  cluster: Cluster;
+  ansible: Pick<Ansible, 'run' | 'digestOf'>;
+  /** Where the logs of each object's last runs are kept. */
+  artifactsDir?: string;
+}
 
 /** One run of one watch for one object. It is JSON, so that it can travel through a queue. */
 export interface WatchTask {
@@ -12,16 +22,23 @@ export interface WatchTask {
   verbosity?: number;
   /** Values to keep out of messages and logs. */
   secrets: string[];
+  /** `leave` a checkpoint after a success. `use`: also skip the run if the last one still holds. */
+  checkpoint?: 'leave' | 'use';
 }
 
 export interface WatchOutcome {
-  /** `gone`: there is nothing to run for. `busy`: another run holds the object, so ask again shortly. */
-  result: 'succeeded' | 'failed' | 'gone' | 'finalized' | 'busy';
+  /**
+   * `gone`: there is nothing to run for. `busy`: another run holds the object, so ask again shortly. `unchanged`: its
+   * checkpoint holds, so nothing ran.
+   */
+  result: 'succeeded' | 'failed' | 'gone' | 'finalized' | 'busy' | 'unchanged';
   message?: string;
-  /** From the role's `requeue_after`, or because the object's deletion began during the run. */
+  /** From the role's `requeue_after` or the checkpoint, or because the object's deletion began during the run. */
   requeueAfterMs?: number;
   /** From the object's annotation. */
   periodMs?: number;
+  /** From the role's `osdk_metric` tasks, in order. */
+  metrics?: MetricChange[];
   /** Kinds of the owned objects that the run touched. */
   dependents: TypeRef[];
 }
@@ -29,4 +46,8 @@ export interface WatchOutcome {
 /** Held during a run. Two operators of one kind do not wait for each other. */
 export function leaseNameOf({ spec, object }: Pick<WatchTask, 'spec' | 'object'>): string {
   return ['watch', object.uid, spec.name].filter(Boolean).join('-');
+}
+
+export function periodOf({ periodMs }: WatchOutcome, { reconcilePeriodMs }: WatchSpec): number {
+  return [periodMs ?? 0, reconcilePeriodMs].find((milliseconds) => milliseconds > 0) ?? DEFAULT_PERIOD_MS;
 }
