@@ -35,7 +35,7 @@ test('the service runs an operator from git, and removing it leaves nothing unex
   const project = await createProject(sandbox);
   await copyOperator(project.clone.dir);
   await project.push('Add the operator');
-  const service = await project.start(['serve']);
+  const first = await project.start(['serve']);
   await eventually(async () => expect(await get(`${WEBSITES}/handbook`)).toBeDefined());
   await create('blog');
 
@@ -48,10 +48,15 @@ test('the service runs an operator from git, and removing it leaves nothing unex
   expect((await get(pagePath('blog'))).data['index.html']).toBe('<h1>{{ 6 * 7 }}</h1>');
   await project.status('automation', `${ID}.yaml`, 'state: Ready');
 
-  // Once the start-up runs and their one repeat are over, only the deletion can bring the page back.
-  await eventually(() =>
-    expect(service.logs().filter(({ object }) => object === 'Website websites/handbook').length).toBeGreaterThan(1),
-  );
+  // A restart runs nothing, so only the deletion can bring the page back.
+  const unchanged = `watch_runs_total{unit="${ID}",result="unchanged"}`;
+  for (const name of ['handbook', 'blog'])
+    await first.logged({ object: `Website websites/${name}`, result: 'succeeded' });
+  await first.stop('SIGTERM');
+  const service = await project.start(['serve']);
+  await service.ready();
+  await eventually(async () => expect(await service.metric(unchanged)).toBeGreaterThan(2));
+  expect(service.logs().filter(({ msg }) => msg === 'watch ran')).toEqual([]);
   const page = await get(pagePath('handbook'));
   expect(page.metadata.ownerReferences).toMatchObject([{ kind: 'Website', name: 'handbook' }]);
   await sandbox.cluster.request('DELETE', pagePath('handbook'));
