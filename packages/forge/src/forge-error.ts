@@ -8,9 +8,9 @@ export class ForgeError extends Error {
   override readonly name = 'ForgeError';
   readonly status: number;
 
-  constructor(status: number, cause: string) {
+  constructor(status: number, cause: string, fix = FIXES[status] ?? '') {
     const line = cause.replace(/\s+/g, ' ').trim().slice(0, 300).replace(/\.$/, '');
-    super(`The forge answered ${status}: ${line}. ${FIXES[status] ?? ''}`.trim());
+    super(`The forge answered ${status}: ${line}. ${fix}`.trim());
     this.status = status;
   }
 }

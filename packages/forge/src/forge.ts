@@ -21,7 +21,7 @@ export interface PullRequest {
   headRef: string;
   /** Once merged, the last commit that it put on the base branch: by merge, squash or rebase. */
   mergedAs?: string;
-  /** Opaque. It changes with a push, an edit or a new comment, though perhaps not twice in one second. */
+  /** Opaque. It changes with a push, an edit, a new comment or a review, though perhaps not twice in one second. */
   version: string;
 }
 
@@ -34,6 +34,13 @@ export interface Comment {
   edited: boolean;
   /** Written by the account that we act as. */
   own: boolean;
+  /** Set for one of the forge's own reviews, whose text is `body`. */
+  review?: {
+    /** A dismissed review stands for nothing, and takes the place of its author's earlier ones. */
+    verdict: 'approved' | 'changes-requested' | 'commented' | 'dismissed';
+    /** The commit that the forge has it for. After a rebase, GitHub may name one that the reviewer never saw. */
+    head?: string;
+  };
 }
 
 /** As far as the forge tells. It can be empty, or lack the latest push. */
@@ -57,6 +64,28 @@ export interface NewPullRequest {
   baseBranch: string;
 }
 
+/** What the forge would merge for a pull request: the base, those ahead of it in the queue, and its own change. */
+export interface QueuedCommit {
+  number: number;
+  commit: string;
+}
+
+export interface MergeQueue {
+  /** Those that wait for their statuses. */
+  list(baseBranch: string): Promise<QueuedCommit[]>;
+  /** Takes a pull request out, unless someone else put it in. */
+  remove(number: number): Promise<void>;
+}
+
+export interface MissingRight {
+  /** In the forge's own words. */
+  right: string;
+  /** What does not work without it. */
+  neededTo: string;
+  /** `auto-merge` if nothing else needs it; `optional` if there is another way. */
+  need: 'always' | 'auto-merge' | 'optional';
+}
+
 /** One repository on a forge. Lists are whole, however many pages they take. */
 export interface Forge {
   /** The most characters that a comment may hold. */
@@ -69,6 +98,8 @@ export interface Forge {
   canWrite(user: string): Promise<boolean>;
   /** Whether our account may only read. A forge that refuses such a push from its start need not tell. */
   isReadOnly?(): Promise<boolean>;
+  /** Tries each right that following this branch takes, and changes nothing. */
+  missingRights(branch: string): Promise<MissingRight[]>;
 
   /** All open ones, or the merged ones that have been active most recently. */
   listPulls(state: 'open' | 'merged', baseBranch: string): Promise<PullRequest[]>;
@@ -77,18 +108,25 @@ export interface Forge {
   /** The messages of its commits, oldest first. */
   listPullMessages(number: number): Promise<string[]>;
   createPull(pull: NewPullRequest): Promise<PullRequest>;
-  /** Merges only if `head` is still its head. Gives the forge's reason when it will not. */
-  mergePull(number: number, head: string, method: 'merge' | 'squash' | 'rebase'): Promise<{ refusal?: string }>;
+  /** Merges or queues it, only if `head` is still its head. Gives the forge's reason when it will not. */
+  mergePull(
+    number: number,
+    head: string,
+    method: 'merge' | 'squash' | 'rebase',
+  ): Promise<{ refusal?: string; queued?: boolean }>;
+  readonly mergeQueue?: MergeQueue;
 
-  /** What people and bots wrote in the conversation, oldest first. */
+  /** What people and bots wrote in the conversation, and their reviews, oldest first. */
   listComments(number: number): Promise<Comment[]>;
   /** By the forge's own record, as the names and dates in a commit are whatever its author likes. */
   listPushes(number: number): Promise<PushHistory>;
   /** Creates a comment, or with `id` edits one. */
   writeComment(number: number, body: string, id?: number): Promise<void>;
 
-  /** The latest of each context, with other CI's check runs and pipelines. */
+  /** The latest of each context. */
   listStatuses(commit: string): Promise<CommitStatus[]>;
+  /** The statuses of its head, with other CI's check runs and pipelines. */
+  listChecks(pull: Pick<PullRequest, 'number' | 'head'>): Promise<CommitStatus[]>;
   /** Cuts the description to the forge's limit. */
   setStatus(commit: string, status: CommitStatus): Promise<void>;
 }

@@ -5,7 +5,9 @@ export {
   type CommitStatus,
   type Forge,
   type ForgeName,
+  type MissingRight,
   type PullRequest,
   type PushHistory,
+  type QueuedCommit,
 } from './forge.ts';
 export { openForge } from './open.ts';

@@ -116,7 +116,11 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
       if (wait !== undefined) {
         limitedUntil = Math.max(limitedUntil, Date.now() + wait);
         if (attempt === RETRIES) throw limited();
-      } else if (answer.status >= 500 && attempt < RETRIES && REPEATABLE.includes(request.method)) {
+      } else if (
+        answer.status >= 500 &&
+        attempt < RETRIES &&
+        (REPEATABLE.includes(request.method) || isQuery(request))
+      ) {
         await pauseUntil(Date.now() + backoffMs(attempt, FIRST_BACKOFF_MS), request.signal);
       } else {
         return answer;
@@ -158,7 +162,7 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
       body: given.body && Buffer.from(await given.arrayBuffer()),
       signal: AbortSignal.any([init?.signal ?? given.signal, ...(options.signal ? [options.signal] : [])]),
     };
-    const { status, headers, body } = await (isRead(request) ? read(request) : write(request));
+    const { status, headers, body } = await (isRead(request) ? read : isQuery(request) ? persist : write)(request);
     if (status === 401) {
       throw new UnreachableError(`The forge at ${origin} refuses our credentials. Check that they have not expired.`);
     }
@@ -170,6 +174,11 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
 
 function isRead({ method }: Outgoing): boolean {
   return method === 'GET' || method === 'HEAD';
+}
+
+/** GraphQL reads with a POST. */
+function isQuery({ url, body }: Outgoing): boolean {
+  return url.pathname.endsWith('/graphql') && String(body).startsWith('{"query":"query');
 }
 
 async function pauseUntil(time: number, signal: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { CommitStatus, PullRequest } from '@tenantry/forge';
 import type { Snapshot } from '@tenantry/pipeline';
 import { parseDependsOn } from '@tenantry/review';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { type PullContext, statusContext } from './context.ts';
 import { quoted } from './footer.ts';
@@ -11,6 +12,7 @@ export const UNAFFECTED = 'No unit is affected';
 
 const LEAST_WAIT_FOR_INSTANCES_MS = 30_000;
 const MOST_DEPENDENCIES = 20;
+const IN_QUEUE = 'its turn in the merge queue (if the queue has dropped it, `/retest` adds it again)';
 
 export interface Candidate {
   pull: PullRequest;
@@ -19,11 +21,15 @@ export interface Candidate {
   affectsUs: boolean;
   /** When we first saw this head, in epoch milliseconds. */
   seenAt: number;
+  /** Changes with its head, and with each /retest. */
+  attempt: string;
 }
 
 /** Merges one pull request onto each base. */
 export class AutoMerger {
   readonly #oneAtATime = pLimit(1);
+  /** By pull request, the attempt that we put into the merge queue. One that the queue drops would fail again. */
+  readonly #queued = new LRUCache<number, string>({ max: 1000 });
   #spent: Snapshot | undefined;
 
   constructor(private readonly context: PullContext) {}
@@ -33,10 +39,11 @@ export class AutoMerger {
   }
 
   /** What a merge waits for, apart from the review and our own preview. None of it changes a pull request's version. */
-  async needs({ pull, base, affectsUs, seenAt }: Candidate): Promise<string[]> {
+  async needs({ pull, base, affectsUs, seenAt, attempt }: Candidate): Promise<string[]> {
+    if (this.#queued.get(pull.number) === attempt) return [IN_QUEUE];
     const { forge, pollMs } = this.context;
     const ours = statusContext(this.context, 'preview');
-    const others = (await forge.listStatuses(pull.head)).filter(({ context }) => context !== ours);
+    const others = (await forge.listChecks(pull)).filter(({ context }) => context !== ours);
     const needs = [
       ...(pull.draft ? ['an end to its draft state'] : []),
       ...(await this.#unmetDependencies(pull)),
@@ -70,14 +77,27 @@ export class AutoMerger {
       if ((await this.needs({ ...candidate, pull })).length > 0 || !(await isApproved(pull))) return undefined;
       if ((await repository.remoteTip(branch)) !== base.catalog.revision || stopping.aborted) return undefined;
 
-      const { refusal } = await forge.mergePull(number, head, method);
-      if (refusal === undefined) this.#spent = base;
+      const { refusal, queued } = await forge.mergePull(number, head, method);
+      if (queued) this.#queued.set(number, candidate.attempt);
+      else if (refusal === undefined) this.#spent = base;
       log.info(
         { pull: number, head, method, refusal },
-        refusal === undefined ? 'merged' : 'the forge refused to merge',
+        queued ? 'queued' : refusal === undefined ? 'merged' : 'the forge refused to merge',
       );
       return refusal;
     });
+  }
+
+  /** An earlier leader may have put it there. */
+  seenInQueue(number: number): void {
+    if (!this.#queued.has(number)) this.#queued.set(number, '');
+  }
+
+  /** For one that may no longer be merged: takes it out of the merge queue, if we put it there. */
+  async withdraw({ number }: PullRequest): Promise<void> {
+    if (!this.#queued.has(number)) return;
+    await this.context.forge.mergeQueue?.remove(number);
+    this.#queued.delete(number);
   }
 
   async #unmetDependencies({ description, url }: PullRequest): Promise<string[]> {

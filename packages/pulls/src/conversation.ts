@@ -18,6 +18,16 @@ export function changeOf(paths: readonly string[]): Change {
   return { paths, unchangedSince: () => Promise.resolve([]) };
 }
 
+/**
+ * The head at the time of a comment. A review may be of an earlier one, from a page that was open for a while. If the
+ * forge states a later one, it has moved the review there.
+ */
+function headSeen(pushes: PushHistory['pushes'], id: number, stated: string | undefined): string | undefined {
+  const atTheTime = pushes.findIndex((push) => push.comments.includes(id));
+  const asStated = stated === undefined ? atTheTime : pushes.findIndex(({ head }) => head === stated);
+  return pushes[Math.min(atTheTime, asStated)]?.head;
+}
+
 /** A pull request's comments at one moment, and our part in them. */
 export class Conversation {
   readonly #replied = new Map<Topic, Note>();
@@ -55,20 +65,25 @@ export class Conversation {
   /** Where the forge cannot tell what was said since the last push, the comments after `beforeHead` count. */
   async review(owners: Owners, change: Change, beforeHead: number): Promise<Review> {
     const { pull, comments } = this;
-    const hasCommands = comments.some(({ body }) => parseCommands(body).length > 0);
+    const hasCommands = comments.some(
+      ({ body, review }) => review?.verdict === 'approved' || parseCommands(body).length > 0,
+    );
     const { pushes, pushers } = hasCommands
       ? await (this.#pushes ??= this.context.forge.listPushes(pull.number))
       : { pushes: [], pushers: [] };
     const last = pushes.at(-1);
+    const statedHead = (id: number): string | undefined => comments.find((each) => each.id === id)?.review?.head;
     const review = await evaluateReview({
       pull,
       pushers,
       comments,
       owners,
       changedPaths: change.paths,
-      isSincePush: (id) => (last?.head === pull.head ? last.comments.includes(id) : id > beforeHead),
+      isSincePush: (id) =>
+        (statedHead(id) ?? pull.head) === pull.head &&
+        (last?.head === pull.head ? last.comments.includes(id) : id > beforeHead),
       async unchangedSince(id) {
-        const head = pushes.find((push) => push.comments.includes(id))?.head;
+        const head = headSeen(pushes, id, statedHead(id));
         return head ? change.unchangedSince(head) : [];
       },
       // One from before the merge has had its refusal, so it is answered already.

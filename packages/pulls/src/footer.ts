@@ -25,6 +25,8 @@ export function describeMissing(missing: Missing): string {
       return '`/lgtm` from a reviewer';
     case 'hold':
       return `\`/hold cancel\`, as ${markdownText(missing.author)} holds it${missing.reason ? ` (${quoted(missing.reason)})` : ''}`;
+    case 'changes':
+      return `an approving review from ${markdownText(missing.author)}, who requested changes`;
     case 'approval': {
       const { directory, anyWriter, approvers, error } = missing;
       const place = directory === '.' ? '' : ` for ${quoted(directory)}`;

@@ -31,6 +31,7 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
     listPushes: async () => ({ pushes: [], pushers: [] }),
     writeComment: vi.fn(async (_number, body, id) => (id ? (comments[id - 1].body = body) : say('bot', body, true))),
     listStatuses: async () => [...statuses.values()],
+    listChecks: async () => [...statuses.values()],
     setStatus: async (_commit, status) => statuses.set(status.context, status),
     mergePull: vi.fn(async () => ({})),
   };

@@ -164,11 +164,13 @@ export class OpenPull {
     this.signal.throwIfAborted();
     // Before the comment, which links to it.
     this.context.board.update(pull, { status: ok ? 'success' : 'failure', summary }, preview);
-    const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.#seenAt };
+    const attempt = digestOf([pull.head, review.actions.filter(({ command }) => command === 'retest').length]);
+    const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.#seenAt, attempt };
     const autoMerge = merger.isOn(candidate.base);
     const ofReview = review.missing.map(describeMissing);
     if (preview.unconfirmed.length > 0) ofReview.push('`/confirm-prune` from an approver');
     else if (autoMerge && !ok) ofReview.push('a preview that passes');
+    if (autoMerge && ofReview.length > 0) await merger.withdraw(pull);
     const needs = autoMerge ? await merger.needs(candidate) : [];
     const refused = this.#refusal ? [`the forge's consent (${quoted(this.#refusal.reason)})`] : [];
     const footer = footerOf([...ofReview, ...needs, ...refused], autoMerge);

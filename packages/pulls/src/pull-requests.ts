@@ -4,6 +4,7 @@ import { readOwners } from '@tenantry/review';
 import { LoggedBackoff, pause, type PriorityGate, Trigger } from '@tenantry/service';
 import { AutoMerger } from './auto-merge.ts';
 import type { PullContext } from './context.ts';
+import { QueuePreviews } from './merge-queue.ts';
 import { MergedCommits } from './merged-commits.ts';
 import { MergedPulls } from './merged-pulls.ts';
 import type { Base } from './open-pull.ts';
@@ -52,6 +53,7 @@ export class PullRequests {
   readonly #progress: Progress;
   readonly #mergedCommits: MergedCommits;
   readonly #open: OpenPulls;
+  readonly #queue: QueuePreviews;
   readonly #merged: MergedPulls;
   readonly #results: Results;
   readonly #priorityGate: PriorityGate;
@@ -76,6 +78,7 @@ export class PullRequests {
       merger: new AutoMerger(context),
     };
     this.#open = new OpenPulls(forOpenPulls, () => this.#triggers.open.fire());
+    this.#queue = new QueuePreviews(forOpenPulls);
     const reverter = new Reverter(context, pushClone, this.#progress);
     const reporting = {
       ...context,
@@ -124,7 +127,7 @@ export class PullRequests {
       this.#repeat('open', (tip) => this.#priorityGate.during(() => this.#pollOpen(tip))),
       this.#repeat('merged', (tip) => this.#pollMerged(tip)),
     ]);
-    await this.#open.abandon();
+    await Promise.all([this.#open.abandon(), this.#queue.ended()]);
   }
 
   /** `poll` gives a time, in case it wants its next turn before the interval is over. */
@@ -153,7 +156,9 @@ export class PullRequests {
     if (!tip.synced && Date.now() < waitUntil) return waitUntil;
     const { snapshot } = tip;
     const { tree, catalog } = snapshot;
-    return this.#open.poll((tip.base ??= { snapshot, owners: await readOwners(tree, catalog.teamRoots) }));
+    const base = (tip.base ??= { snapshot, owners: await readOwners(tree, catalog.teamRoots) });
+    await this.#queue.poll(base);
+    return this.#open.poll(base);
   }
 
   async #pollMerged(tip: Tip): Promise<number> {

@@ -7,6 +7,7 @@ const ALIASES = new Map([
   ['/unhold', '/hold cancel'],
   ['/remove-hold', '/hold cancel'],
   ['/remove-lgtm', '/lgtm cancel'],
+  ['/unapprove', '/approve cancel'],
   ['/remove-approve', '/approve cancel'],
 ]);
 /** Starts each comment that Tenantry writes. Those can quote other people's text. */
@@ -23,6 +24,11 @@ export interface Command {
 
 export function parseCommands(body: string): Command[] {
   return body.startsWith(MARKER) ? [] : proseLines(body).flatMap((line) => commandOf(line.trimEnd()) ?? []);
+}
+
+/** The text of a dismissed review stands for nothing either. */
+export function commandsIn({ body, review }: { body: string; review?: { verdict: string } }): Command[] {
+  return review?.verdict === 'dismissed' ? [] : parseCommands(body);
 }
 
 function commandOf(line: string): Command | undefined {

@@ -1,4 +1,4 @@
-import { parseCommands } from './commands.ts';
+import { commandsIn } from './commands.ts';
 import { loginOf } from './owners-file.ts';
 import type { Refusal, Review, ReviewInput } from './review.ts';
 import { Tally } from './tally.ts';
@@ -17,8 +17,9 @@ export async function evaluateReview(input: ReviewInput): Promise<Review> {
   const tally = new Tally(input);
   const refusals: Refusal[] = [];
   for (const comment of input.comments) {
-    const { id, author, body } = comment;
-    for (const command of parseCommands(body)) {
+    const { id, author, review } = comment;
+    if (review && review.verdict !== 'commented' && (await canWrite(author))) tally.countReview(comment);
+    for (const command of commandsIn(comment)) {
       const isWriter = await canWrite(author);
       const reason = tally.count(command, comment, isWriter);
       if (reason === undefined) continue;

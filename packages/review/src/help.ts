@@ -4,13 +4,15 @@ export const HELP: readonly { command: string; who: string; effect: string }[] =
   {
     command: '/lgtm [cancel]',
     who: `${WRITERS}, except the author`,
-    effect: 'Marks the change as reviewed, until the next push.',
+    effect: 'Marks the change as reviewed, until the next push. An approving review gives this and `/approve`.',
   },
   {
-    command: '/approve [cancel]',
+    command: '/approve',
     who: 'An approver in OWNERS',
     effect: 'Approves the paths that you own. It lapses for those that a push changes.',
   },
+  // GitLab takes "/approve cancel" for its own /approve.
+  { command: '/unapprove', who: WRITERS, effect: 'Withdraws your approval.' },
   { command: '/hold [reason | cancel]', who: `${WRITERS}, and the author`, effect: 'Keeps Tenantry from merging.' },
   {
     command: '/ok-to-test [cancel]',

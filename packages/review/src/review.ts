@@ -10,6 +10,8 @@ export interface ReviewComment {
   edited: boolean;
   /** Written with our token. That may be a person's own, so it does not keep the comment's commands from counting. */
   own: boolean;
+  /** Set for one of the forge's own reviews. */
+  review?: { verdict: 'approved' | 'changes-requested' | 'commented' | 'dismissed' };
 }
 
 export interface ReviewInput {
@@ -52,7 +54,11 @@ export interface Refusal {
 }
 
 export type Missing =
-  { type: 'ok-to-test' } | { type: 'lgtm' } | ({ type: 'approval' } & Ownership) | ({ type: 'hold' } & Hold);
+  | { type: 'ok-to-test' }
+  | { type: 'lgtm' }
+  | ({ type: 'approval' } & Ownership)
+  | ({ type: 'hold' } & Hold)
+  | { type: 'changes'; author: string };
 
 export interface Review {
   mayPreview: boolean;

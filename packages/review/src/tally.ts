@@ -27,8 +27,12 @@ export class Tally {
   readonly #approvers = new Map<string, CommentId>();
   readonly #holds = new Map<string, Hold>();
   readonly #confirmers = new Set<string>();
-  readonly #given = { lgtm: false, 'ok-to-test': false };
+  /** Those whose /lgtm stands. */
+  readonly #reviewers = new Set<string>();
+  /** By login. */
+  readonly #changesRequested = new Map<string, string>();
   readonly #actions: Action[] = [];
+  #okToTest = false;
   #confirmation: Action | undefined;
 
   constructor(input: ReviewInput) {
@@ -43,9 +47,20 @@ export class Tally {
     return reason;
   }
 
+  /** A writer's verdict takes the place of their last. An approval gives what they may give, and nothing is refused. */
+  countReview(comment: ReviewComment): void {
+    const login = loginOf(comment.author);
+    for (const given of [this.#reviewers, this.#approvers, this.#changesRequested]) given.delete(login);
+    if (comment.review?.verdict === 'changes-requested') this.#changesRequested.set(login, comment.author);
+    if (comment.review?.verdict !== 'approved') return;
+    // An edit changes only the text.
+    for (const name of ['lgtm', 'approve'] as const)
+      this.count({ name, cancel: false }, { ...comment, edited: false }, true);
+  }
+
   async review(trusted: boolean, refusals: Refusal[]): Promise<Review> {
-    const mayPreview = trusted || this.#given['ok-to-test'];
-    const { lgtm } = this.#given;
+    const mayPreview = trusted || this.#okToTest;
+    const lgtm = this.#reviewers.size > 0;
     const missing: Missing[] = [];
     if (!mayPreview) missing.push({ type: 'ok-to-test' });
     if (!lgtm) missing.push({ type: 'lgtm' });
@@ -53,6 +68,7 @@ export class Tally {
     for (const { approvedBy, ...ownership } of approvals)
       if (approvedBy.length === 0) missing.push({ type: 'approval', ...ownership });
     for (const hold of this.#holds.values()) missing.push({ type: 'hold', ...hold });
+    for (const author of this.#changesRequested.values()) missing.push({ type: 'changes', author });
     const actions = [...this.#actions];
     return {
       mayPreview,
@@ -111,8 +127,11 @@ export class Tally {
     const login = loginOf(author);
     switch (name) {
       case 'lgtm':
+        if (cancel) this.#reviewers.clear();
+        else if (this.#input.isSincePush(id)) this.#reviewers.add(login);
+        return;
       case 'ok-to-test':
-        this.#given[name] = !cancel && this.#input.isSincePush(id);
+        this.#okToTest = !cancel && this.#input.isSincePush(id);
         return;
       case 'approve':
         if (cancel) this.#approvers.delete(login);

@@ -10,9 +10,11 @@ import { describeForge } from '../testing/contract.ts';
 
 const PAGE_SIZE = 2;
 const REPO = '/repos/platform/fleet';
+/** Those that the manual asks for. */
+const SCOPES = ['write:repository', 'write:issue', 'read:user', 'read:organization'];
 const network = createNetwork({ env: {} });
 const tokens = new Map();
-let gitea;
+let gitea, password;
 let limitNext = false;
 let files = 0;
 
@@ -49,6 +51,15 @@ async function commit(repo, branch, message, user) {
   return (await call('POST', `${repo}/contents/file-${files++}`, change, user)).commit.sha;
 }
 
+async function tokenWith(scopes) {
+  const created = await fetch(`${gitea.url}/api/v1/users/bot/tokens`, {
+    method: 'POST',
+    headers: { authorization: `Basic ${btoa(`bot:${password}`)}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ name: scopes.join(), scopes }),
+  });
+  return (await created.json()).sha1;
+}
+
 const pulls = new Map();
 const digested = (number, head) =>
   until(async () => {
@@ -78,6 +89,19 @@ const driver = {
   comment: async (author, number, body) =>
     (await call('POST', `${REPO}/issues/${number}/comments`, { body }, author)).id,
   editComment: (_number, id, body) => call('PATCH', `${REPO}/issues/comments/${id}`, { body }),
+  review: (author, number, verdict, body) =>
+    call(
+      'POST',
+      `${REPO}/pulls/${number}/reviews`,
+      { event: verdict === 'approved' ? 'APPROVED' : 'REQUEST_CHANGES', body },
+      author,
+    ),
+  async dismiss(number, reviewer) {
+    const { id } = (await call('GET', `${REPO}/pulls/${number}/reviews`)).findLast(
+      ({ user }) => user.login === reviewer,
+    );
+    await call('POST', `${REPO}/pulls/${number}/reviews/${id}/dismissals`, { message: 'Settled' });
+  },
   setStatus: (sha, status) => call('POST', `${REPO}/statuses/${sha}`, status),
   merge: (number) =>
     until(() => call('POST', `${REPO}/pulls/${number}/merge`, { Do: 'merge', delete_branch_after_merge: true })),
@@ -89,16 +113,9 @@ beforeAll(async () => {
   [gitea] = await Promise.all([startGitea(), once(relay.listen(0, '127.0.0.1'), 'listening')]);
   await gitea.createRepository('fleet');
   await call('POST', `${REPO}/contents/README.md`, { content: btoa('Fleet') });
-  const { password } = await gitea.createUser('bot');
+  ({ password } = await gitea.createUser('bot'));
   await call('PUT', `${REPO}/collaborators/bot`, { permission: 'write' });
-  // The scopes that the manual asks for.
-  const scopes = ['write:repository', 'write:issue', 'read:user', 'read:organization'];
-  const created = await fetch(`${gitea.url}/api/v1/users/bot/tokens`, {
-    method: 'POST',
-    headers: { authorization: `Basic ${btoa(`bot:${password}`)}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ name: 'scoped', scopes }),
-  });
-  tokens.set('bot', (await created.json()).sha1);
+  tokens.set('bot', await tokenWith(SCOPES));
 }, 180_000);
 
 afterAll(async () => {
@@ -158,6 +175,23 @@ it('changes the version with each comment, and keeps the head that was merged', 
   await commit(REPO, 'quick', 'After the merge');
   expect((await forge.getPull(number)).head).toBe(head);
   expect((await forge.listPulls('merged', 'main')).find((pull) => pull.number === number).head).toBe(head);
+});
+
+it('names a missing scope, and a missing place on the merge allowlist', async () => {
+  const missing = async (token) =>
+    (await (await open('platform/fleet', token)).missingRights('main')).map(({ right }) => right);
+  expect(await missing()).toEqual([]);
+  expect(await missing(await tokenWith(['read:repository', 'read:issue']))).toEqual(
+    SCOPES.map((scope) => `the scope "${scope}"`),
+  );
+  const rule = {
+    rule_name: 'main',
+    enable_push: true,
+    enable_merge_whitelist: true,
+    merge_whitelist_usernames: ['platform'],
+  };
+  await call('POST', `${REPO}/branch_protections`, rule);
+  expect(await missing()).toEqual(['a place on the merge allowlist of main']);
 });
 
 it('reports a wrong token without repeating it', async () => {

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
 import { ForgeError } from '../forge-error.ts';
-import { type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
+import { type Comment, type CommitStatus, type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
 import { withComments } from '../pushes.ts';
 import { canWrite } from './access.ts';
 import { GiteaApi, parseBody, unless } from './api.ts';
+import { missingRights } from './rights.ts';
 import * as schema from './schema.ts';
 
 const DESCRIPTION_LIMIT = 255;
@@ -16,6 +18,18 @@ export function createGitea(connection: ForgeConnection): Forge {
   const api = new GiteaApi(connection);
   const repo = `/repos/${encodePath(connection.repository)}`;
   let ownId: number | undefined;
+
+  /** Unpaged, it comes whole. Its pages are filtered after they are cut, so even an empty one may not be the last. */
+  async function readTimeline(number: number): Promise<z.infer<typeof schema.eventSchema>[]> {
+    const events = await api.get(`${repo}/issues/${number}/timeline`, schema.eventSchema.array().nullable());
+    return (events ?? []).sort((a, b) => a.id - b.id);
+  }
+
+  async function listStatuses(commit: string): Promise<CommitStatus[]> {
+    const all = await api.list(`${repo}/commits/${commit}/statuses`, schema.statusSchema, { sort: 'highestindex' });
+    const latest = new Map(all.sort((a, b) => a.id - b.id).map((status) => [status.context, status]));
+    return [...latest.values()].map(schema.toCommitStatus);
+  }
 
   return {
     // Gitea states no limit, but old MySQL installations have this one.
@@ -28,6 +42,7 @@ export function createGitea(connection: ForgeConnection): Forge {
     canWrite: (user) => canWrite(api, repo, user),
     // Gitea lets any reader begin a push, as that is one way to open a pull request.
     isReadOnly: async () => !(await api.get(repo, schema.ownRightsSchema)).permissions.push,
+    missingRights: (branch) => missingRights(api, repo, branch),
 
     async listPulls(state, baseBranch) {
       const query = state === 'open' ? { state, sort: 'oldest' } : { state: 'closed', sort: 'recentupdate' };
@@ -82,27 +97,25 @@ export function createGitea(connection: ForgeConnection): Forge {
     },
 
     async listComments(number) {
-      const comments = await api.list(`${repo}/issues/${number}/comments`, schema.commentSchema);
+      const events = (await readTimeline(number)).filter(isComment);
+      const hasReviews = events.some(({ type }) => type === 'review');
+      const reviews = hasReviews ? await api.list(`${repo}/pulls/${number}/reviews`, schema.reviewSchema) : [];
       const self = (ownId ??= (await api.get('/user', schema.userSchema)).id);
-      return comments
-        .sort((a, b) => a.id - b.id)
-        .map(({ id, user, body, created_at: created, updated_at: updated }) => ({
-          id,
-          author: user?.login ?? '',
-          body,
-          edited: updated !== created,
-          own: user?.id === self,
-        }));
+      return events.flatMap(({ id, type, user, body, review_id: reviewId, created_at, updated_at }): Comment | [] => {
+        const said = { id, author: user?.login ?? '', body, edited: updated_at !== created_at };
+        if (type === 'comment') return { ...said, own: user?.id === self };
+        const review = reviews.find((each) => each.id === reviewId);
+        return review ? { ...said, own: false, review: schema.toReview(review) } : [];
+      });
     },
 
     async listPushes(number) {
-      // Unpaged, it comes whole. Its pages are filtered after they are cut, so even an empty one may not be the last.
-      const events = (await api.get(`${repo}/issues/${number}/timeline`, schema.timelineSchema)) ?? [];
-      const pushes = events.filter(({ type }) => type === 'pull_push').sort((a, b) => a.id - b.id);
+      const events = await readTimeline(number);
+      const pushes = events.filter(({ type }) => type === 'pull_push');
       return {
         pushes: withComments(
           pushes.map(({ id, body }) => ({ head: lastCommitOf(body) ?? '', at: id })),
-          events.filter(({ type }) => type === 'comment').map(({ id }) => ({ id, at: id })),
+          events.filter(isComment).map(({ id }) => ({ id, at: id })),
         ),
         pushers: pushes.flatMap(({ user }) => user?.login ?? []),
       };
@@ -113,17 +126,18 @@ export function createGitea(connection: ForgeConnection): Forge {
       else await api.send('PATCH', `${repo}/issues/comments/${id}`, { body });
     },
 
-    async listStatuses(commit) {
-      const all = await api.list(`${repo}/commits/${commit}/statuses`, schema.statusSchema, { sort: 'highestindex' });
-      const latest = new Map(all.sort((a, b) => a.id - b.id).map((status) => [status.context, status]));
-      return [...latest.values()].map(schema.toCommitStatus);
-    },
+    listStatuses,
+    listChecks: ({ head }) => listStatuses(head),
 
     async setStatus(commit, { context, state, description, url }) {
       const cut = Array.from(description).slice(0, DESCRIPTION_LIMIT).join('');
       await api.send('POST', `${repo}/statuses/${commit}`, { context, state, description: cut, target_url: url });
     },
   };
+}
+
+function isComment({ type }: { type: string }): boolean {
+  return type === 'comment' || type === 'review';
 }
 
 /** Gitea digests a push in the background, and until then refuses what depends on it. */

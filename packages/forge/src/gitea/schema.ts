@@ -1,6 +1,6 @@
 import { digestOf } from '@tenantry/model';
 import { z } from 'zod';
-import type { CommitStatus, PullRequest } from '../forge.ts';
+import type { Comment, CommitStatus, PullRequest } from '../forge.ts';
 
 export const userSchema = z.object({ id: z.number(), login: z.string() });
 
@@ -22,13 +22,31 @@ export const pullSchema = z.object({
   updated_at: z.string(),
 });
 
-export const commentSchema = z.object({
+/** A comment, a review, a push or anything else that happened. They share one series of ids. */
+export const eventSchema = z.object({
   id: z.number(),
-  user: userSchema.nullable(),
+  type: z.string(),
+  user: userSchema.nullish(),
   body: z.string(),
+  review_id: z.number(),
   created_at: z.string(),
   updated_at: z.string(),
 });
+
+export const reviewSchema = z.object({
+  id: z.number(),
+  state: z.string(),
+  commit_id: z.string(),
+  dismissed: z.boolean(),
+});
+
+export function toReview({ state, commit_id: head, dismissed }: z.infer<typeof reviewSchema>): Comment['review'] {
+  if (dismissed) return { verdict: 'dismissed', head };
+  return {
+    verdict: state === 'APPROVED' ? 'approved' : state === 'REQUEST_CHANGES' ? 'changes-requested' : 'commented',
+    head,
+  };
+}
 
 export const statusSchema = z.object({
   id: z.number(),
@@ -40,9 +58,6 @@ export const statusSchema = z.object({
 
 export const commitSchema = z.object({ commit: z.object({ message: z.string() }) });
 export const refsSchema = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
-export const timelineSchema = z
-  .array(z.object({ id: z.number(), type: z.string(), body: z.string(), user: userSchema.nullish() }))
-  .nullable();
 export const pushSchema = z.object({ commit_ids: z.array(z.string()).nullish() });
 
 export function toPullRequest(pull: z.infer<typeof pullSchema>): PullRequest {
@@ -77,3 +92,4 @@ export function toCommitStatus(status: z.infer<typeof statusSchema>): CommitStat
 }
 
 export const ownRightsSchema = z.object({ permissions: z.object({ push: z.boolean() }) });
+export const branchRightsSchema = z.object({ user_can_merge: z.boolean() });

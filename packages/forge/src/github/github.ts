@@ -1,13 +1,29 @@
 import type { Octokit } from '@octokit/rest';
-import { clip } from '@tenantry/model';
+import { clip, messageOf } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
 import { type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
 import { withComments } from '../pushes.ts';
-import { signIn, statusOf, explain, type GitHubClient } from './client.ts';
-import { Activity, CheckRun, Commit, IssueComment, Permission, Pull, Status, toPullRequest } from './schema.ts';
-import { combineStatuses } from './statuses.ts';
+import { explain, type GitHubClient, type Repo, signIn, statusOf, unless } from './client.ts';
+import { readConversation, withEdits } from './conversation.ts';
+import { dequeue, listQueued, mergeOrEnqueue } from './merging.ts';
+import { missingRights } from './rights.ts';
+import {
+  Activity,
+  CheckRun,
+  Commit,
+  Mergeability,
+  MergeCommits,
+  Permission,
+  Pull,
+  Status,
+  toPullRequest,
+} from './schema.ts';
+import { combineStatuses, fromMergeability } from './statuses.ts';
 
+const MERGE_COMMITS = 'query ($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { id mergeCommit { oid } } } }';
 const DESCRIPTION_LIMIT = 140;
 const REPOSITORY = /^[\w-]+\/(?!\.\.?$)[\w.-]+$/;
 
@@ -15,6 +31,8 @@ export function createGitHub(connection: ForgeConnection): Forge {
   const here = splitRepository(connection.repository);
   const paged = { ...here, per_page: 100 };
   let client: Promise<GitHubClient> | undefined;
+  let isFineGrained = false;
+  const mergeCommits = new LRUCache<string, string>({ max: 10 * MERGED_PULLS });
 
   async function call<T>(activity: string, work: (client: GitHubClient) => Promise<T>): Promise<T> {
     client ??= signIn(connection, here).catch((error: unknown) => {
@@ -26,8 +44,28 @@ export function createGitHub(connection: ForgeConnection): Forge {
     });
   }
 
-  async function readComments(api: Octokit, number: number): Promise<IssueComment[]> {
-    return IssueComment.array().parse(await api.paginate(api.issues.listComments, { ...paged, issue_number: number }));
+  /** Only GraphQL names a merge commit in every version of the API. It never changes, so each is asked for once. */
+  async function toPullRequests(api: Octokit, pulls: readonly Pull[]): Promise<PullRequest[]> {
+    const ids = pulls.flatMap(({ merged_at, node_id: id }) => (merged_at && !mergeCommits.has(id) ? id : []));
+    const nodes = ids.length > 0 ? MergeCommits.parse(await api.graphql(MERGE_COMMITS, { ids })).nodes : [];
+    for (const node of nodes) if (node?.mergeCommit) mergeCommits.set(node.id, node.mergeCommit.oid);
+    return pulls.map((pull) => toPullRequest(pull, mergeCommits.get(pull.node_id)));
+  }
+
+  async function readStatuses(api: Octokit, ref: string): Promise<z.infer<typeof Status>[]> {
+    return Status.array().parse(await api.paginate(api.repos.listCommitStatusesForRef, { ...paged, ref }));
+  }
+
+  /** Undefined if the token may not read them. */
+  async function readCheckRuns(api: Octokit, ref: string): Promise<z.infer<typeof CheckRun>[] | undefined> {
+    if (isFineGrained) return undefined;
+    try {
+      return CheckRun.array().parse(await api.paginate(api.checks.listForRef, { ...paged, ref }));
+    } catch (error) {
+      if (statusOf(error) !== 403) throw error;
+      isFineGrained = messageOf(error).includes('personal access token');
+      return undefined;
+    }
   }
 
   /** The latest page of what happened to the head branch since it was made, oldest first. */
@@ -61,28 +99,30 @@ export function createGitHub(connection: ForgeConnection): Forge {
         return !!response && ['admin', 'write'].includes(Permission.parse(response.data).permission);
       }),
 
+    missingRights: (branch) => call("trying the token's rights", (signedIn) => missingRights(signedIn, here, branch)),
+
     listPulls: (state, base) =>
       call('listing pull requests', async ({ api }) => {
         const filter =
           state === 'open' ? { state } : ({ state: 'closed', sort: 'updated', direction: 'desc' } as const);
-        const pulls: PullRequest[] = [];
+        const pulls: Pull[] = [];
+        const most = state === 'merged' ? MERGED_PULLS : Infinity;
         for await (const { data } of api.paginate.iterator(api.pulls.list, { ...paged, base, ...filter })) {
           pulls.push(
             ...Pull.array()
               .parse(data)
-              .map(toPullRequest)
-              .filter((pull) => pull.state === state),
+              .filter((pull) => toPullRequest(pull).state === state),
           );
-          if (state === 'merged' && pulls.length >= MERGED_PULLS) return pulls.slice(0, MERGED_PULLS);
+          if (pulls.length >= most) break;
         }
-        return pulls;
+        return toPullRequests(api, pulls.slice(0, most));
       }),
 
     getPull: (number, repository = connection.repository) =>
       call(`reading pull request ${number}`, async ({ api }) => {
         if (!REPOSITORY.test(repository)) return undefined;
         const response = await unless([404], api.pulls.get({ ...splitRepository(repository), pull_number: number }));
-        return response && toPullRequest(Pull.parse(response.data));
+        return response && (await toPullRequests(api, [Pull.parse(response.data)]))[0];
       }),
 
     listPullMessages: (number) =>
@@ -105,36 +145,28 @@ export function createGitHub(connection: ForgeConnection): Forge {
         return toPullRequest(Pull.parse(data));
       }),
 
-    mergePull: (number, sha, method) =>
-      call(`merging pull request ${number}`, async ({ api }) => {
-        try {
-          await api.pulls.merge({ ...here, pull_number: number, sha, merge_method: method });
-          return {};
-        } catch (error) {
-          if (![403, 405, 409, 422].includes(statusOf(error) ?? 0)) throw error;
-          return { refusal: (error as Error).message };
-        }
-      }),
+    mergePull: (number, head, method) =>
+      call(`merging pull request ${number}`, (signedIn) => mergeOrEnqueue(signedIn, here, number, head, method)),
+
+    mergeQueue: {
+      list: (branch) => call('reading the merge queue', (signedIn) => listQueued(signedIn, here, branch)),
+      remove: (number) =>
+        call(`taking pull request ${number} out of the merge queue`, (signedIn) => dequeue(signedIn, here, number)),
+    },
 
     listComments: (number) =>
-      call(`listing the comments of pull request ${number}`, async ({ api, login }) =>
-        (await readComments(api, number)).map(({ id, user, body, created_at, updated_at }) => ({
-          id,
-          author: user,
-          body,
-          edited: updated_at !== created_at,
-          own: user === login,
-        })),
+      call(`listing the comments of pull request ${number}`, async (signedIn) =>
+        withEdits(signedIn, await readConversation(signedIn, here, number)),
       ),
 
     listPushes: (number) =>
-      call(`listing the pushes to pull request ${number}`, async ({ api }) => {
-        const activities = await readActivities(api, number);
-        const comments = activities.length > 0 ? await readComments(api, number) : [];
+      call(`listing the pushes to pull request ${number}`, async (signedIn) => {
+        const activities = await readActivities(signedIn.api, number);
+        const entries = activities.length > 0 ? await readConversation(signedIn, here, number) : [];
         return {
           pushes: withComments(
             activities.map(({ after, timestamp }) => ({ head: after, at: timestamp })),
-            comments.map(({ id, created_at: at }) => ({ id, at })),
+            entries.map(({ comment: { id }, at }) => ({ id, at })),
           ),
           pushers: activities.map(({ actor }) => actor),
         };
@@ -147,10 +179,15 @@ export function createGitHub(connection: ForgeConnection): Forge {
       }),
 
     listStatuses: (ref) =>
-      call(`listing the statuses of ${ref}`, async ({ api }) => {
-        const statuses = await api.paginate(api.repos.listCommitStatusesForRef, { ...paged, ref });
-        const runs = await api.paginate(api.checks.listForRef, { ...paged, ref });
-        return combineStatuses(Status.array().parse(statuses), CheckRun.array().parse(runs));
+      call(`listing the statuses of ${ref}`, async ({ api }) => combineStatuses(await readStatuses(api, ref), [])),
+
+    listChecks: ({ number, head }) =>
+      call(`listing the checks of pull request ${number}`, async ({ api }) => {
+        const runs = await readCheckRuns(api, head);
+        const checks = combineStatuses(await readStatuses(api, head), runs ?? []);
+        if (runs) return checks;
+        const { data } = await api.pulls.get({ ...here, pull_number: number });
+        return [...checks, fromMergeability(Mergeability.parse(data))];
       }),
 
     setStatus: (sha, { context, state, description, url }) =>
@@ -163,16 +200,7 @@ export function createGitHub(connection: ForgeConnection): Forge {
   };
 }
 
-function splitRepository(repository: string): { owner: string; repo: string } {
+function splitRepository(repository: string): Repo {
   const [owner = '', repo = ''] = repository.split('/');
   return { owner, repo };
-}
-
-async function unless<T>(statuses: number[], response: Promise<T>): Promise<T | undefined> {
-  try {
-    return await response;
-  } catch (error) {
-    if (statuses.includes(statusOf(error) ?? 0)) return undefined;
-    throw error;
-  }
 }

@@ -17,7 +17,33 @@ export type Activity = z.infer<typeof Activity>;
 export const IssueComment = z.object({ id: z.number(), user: Author, body: Text, created_at: Time, updated_at: Time });
 export type IssueComment = z.infer<typeof IssueComment>;
 
+export const Review = z.object({
+  node_id: z.string(),
+  user: Author,
+  body: Text,
+  state: z.string(),
+  commit_id: Text,
+  /** A draft has none. */
+  submitted_at: Time.nullish(),
+});
+export const Edits = z.object({ nodes: z.array(z.object({ id: z.string(), lastEditedAt: Text }).nullable()) });
+export const MergeCommits = z.object({
+  nodes: z.array(z.object({ id: z.string(), mergeCommit: z.object({ oid: z.string() }).nullable() }).nullable()),
+});
+export const Mergeability = z.object({ mergeable_state: z.string() });
+export const Ref = z.object({ ref: z.string(), object: z.object({ sha: z.string() }) });
+export const QueueState = z.object({
+  repository: z.object({
+    pullRequest: z.object({
+      id: z.string(),
+      isMergeQueueEnabled: z.boolean(),
+      mergeQueueEntry: z.object({ enqueuer: Author }).nullable(),
+    }),
+  }),
+});
+
 export const Pull = z.object({
+  node_id: z.string(),
   number: z.number(),
   html_url: z.string(),
   title: z.string(),
@@ -26,13 +52,13 @@ export const Pull = z.object({
   state: z.enum(['open', 'closed']),
   draft: z.boolean().default(false),
   merged_at: z.string().nullable(),
-  merge_commit_sha: z.string().nullish(),
   updated_at: z.string(),
   head: Side,
   base: Side,
 });
+export type Pull = z.infer<typeof Pull>;
 
-export function toPullRequest(pull: z.infer<typeof Pull>): PullRequest {
+export function toPullRequest(pull: Pull, mergedAs?: string): PullRequest {
   return {
     number: pull.number,
     url: pull.html_url,
@@ -46,8 +72,7 @@ export function toPullRequest(pull: z.infer<typeof Pull>): PullRequest {
     headBranch: pull.head.ref,
     head: pull.head.sha,
     headRef: `refs/pull/${pull.number}/head`,
-    // Before the merge, this field holds a trial merge.
-    ...(pull.merged_at && pull.merge_commit_sha ? { mergedAs: pull.merge_commit_sha } : {}),
+    ...(mergedAs && { mergedAs }),
     version: `${pull.updated_at} ${pull.head.sha}`,
   };
 }

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { CommitStatus } from '../forge.ts';
-import type { CheckRun, Status } from './schema.ts';
+import type { CheckRun, Mergeability, Status } from './schema.ts';
 
 const PASSING = ['success', 'neutral', 'skipped'];
 const SEVERITY = { success: 0, pending: 1, failure: 2 };
@@ -13,6 +13,12 @@ export function combineStatuses(statuses: z.infer<typeof Status>[], runs: z.infe
   ];
   all.sort((a, b) => SEVERITY[a.state] - SEVERITY[b.state]);
   return [...new Map(all.map((status) => [status.context, status])).values()];
+}
+
+/** Stands in for check runs that the token cannot read. GitHub calls a pull request clean only if they all pass. */
+export function fromMergeability({ mergeable_state: state }: z.infer<typeof Mergeability>): CommitStatus {
+  const isClean = state === 'clean' || state === 'has_hooks';
+  return { context: 'merge box on GitHub', state: isClean ? 'success' : 'pending', description: state };
 }
 
 function latest<T extends { id: number }>(items: T[], keyOf: (item: T) => string): T[] {

@@ -1,4 +1,4 @@
-import { Commits, MergeRequestNotes, MergeRequests, Pipelines, ProjectMembers, Users } from '@gitbeaker/core';
+import { Commits, MergeRequestNotes, MergeRequests, ProjectMembers, Users } from '@gitbeaker/core';
 import {
   createRequesterFn,
   type FormattedResponse,
@@ -13,12 +13,20 @@ export interface GitLabClient {
   commits: Commits;
   members: ProjectMembers;
   notes: MergeRequestNotes;
-  pipelines: Pipelines;
   requests: MergeRequests;
   users: Users;
+  /** One page, from a path below the API's root. */
+  get(path: string, query?: string): Promise<unknown>;
+  graphql(query: string, variables: object): Promise<unknown>;
+  /** The forge's clock at its latest answer, in epoch milliseconds. */
+  lastAnswerAt(): number;
 }
 
 const Failure = z.object({ message: z.unknown().optional(), error: z.unknown().optional() });
+const GraphqlAnswer = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ message: z.string() })).optional(),
+});
 
 /** GitLab's own words, until `call` adds what we were doing. */
 class Refusal extends Error {
@@ -31,6 +39,8 @@ class Refusal extends Error {
 }
 
 export function createClient({ apiUrl, fetch }: ForgeConnection, token: string): GitLabClient {
+  let lastAnswerAt = 0;
+
   async function send(
     endpoint: string,
     { prefixUrl = '', searchParams, method, headers, body }: RequestOptions = {},
@@ -38,6 +48,7 @@ export function createClient({ apiUrl, fetch }: ForgeConnection, token: string):
     const url = new URL(endpoint, prefixUrl.replace(/\/*$/, '/'));
     url.search = searchParams ?? '';
     const response = await fetch(url.href, { method, headers, body });
+    lastAnswerAt = Date.parse(response.headers.get('date') ?? '') || Date.now();
     const answer: unknown = await response.json().catch(() => undefined);
     if (!response.ok) {
       const failure = Failure.safeParse(answer).data;
@@ -59,13 +70,21 @@ export function createClient({ apiUrl, fetch }: ForgeConnection, token: string):
     rateLimits: {},
     requesterFn: createRequesterFn((_, request) => Promise.resolve(request), send),
   };
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   return {
     commits: new Commits(options),
     members: new ProjectMembers(options),
     notes: new MergeRequestNotes(options),
-    pipelines: new Pipelines(options),
     requests: new MergeRequests(options),
     users: new Users(options),
+    get: async (path, searchParams) => (await send(path, { prefixUrl: apiUrl, searchParams, headers })).body,
+    async graphql(query, variables) {
+      const request = { prefixUrl: apiUrl, method: 'POST', headers, body: JSON.stringify({ query, variables }) };
+      const { data, errors } = GraphqlAnswer.parse((await send('../graphql', request)).body);
+      if (errors?.[0]) throw new Refusal(200, errors[0].message);
+      return data;
+    },
+    lastAnswerAt: () => lastAnswerAt,
   };
 }
 
@@ -73,11 +92,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Refus
   return error instanceof Refusal && statuses.includes(error.status);
 }
 
-export async function unlessMissing<T>(answer: Promise<T>): Promise<T | undefined> {
+export async function unless<T>(statuses: number[], answer: Promise<T>): Promise<T | undefined> {
   try {
     return await answer;
   } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
+    if (hasStatus(error, ...statuses)) return undefined;
     throw error;
   }
 }

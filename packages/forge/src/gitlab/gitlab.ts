@@ -3,20 +3,27 @@ import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
 import { type Forge, MERGED_PULLS } from '../forge.ts';
 import { withComments } from '../pushes.ts';
-import { call, createClient, hasStatus, unlessMissing } from './client.ts';
+import { call, createClient, hasStatus, unless } from './client.ts';
+import { isComment, Notes } from './notes.ts';
 import { defuseQuickActions } from './quick-actions.ts';
-import { Commit, Member, MergeRequest, MergeRights, Note, toPullRequest, User, Version } from './schema.ts';
-import { listStatuses, setStatus } from './statuses.ts';
+import { missingRights } from './rights.ts';
+import {
+  Commit,
+  DEVELOPER,
+  Member,
+  MergeRequest,
+  MergeRights,
+  Project,
+  toPullRequest,
+  User,
+  Version,
+} from './schema.ts';
+import { Statuses } from './statuses.ts';
 
-const DEVELOPER = 30;
 const PAGED = { perPage: 100 };
 const REPOSITORY = /^[\w.-]+(?:\/[\w.-]+)+$/;
-
-/** GitLab takes `/approve` as its own command, and leaves only a system note of it. */
-const APPROVALS = new Map([
-  ['approved this merge request', '/approve'],
-  ['unapproved this merge request', '/approve cancel'],
-]);
+/** A train merges onto a commit that has had no preview, and does not wait for one. */
+const NO_TRAINS = 'This project uses merge trains, which Tenantry does not join. Add it to the train yourself.';
 
 /** The system note that each push leaves, in the pusher's name. */
 const PUSH = /^added \d+ commits?\b/;
@@ -26,14 +33,9 @@ export function createGitLab(connection: ForgeConnection): Forge {
   if (!('token' in credentials))
     throw new UnreachableError('GitLab needs an access token, not the key of a GitHub App.');
   const api = createClient(connection, credentials.token);
+  const notes = new Notes(api, project);
+  const statuses = new Statuses(api, project);
   let ownId: number | undefined;
-
-  async function readNotes(number: number): Promise<Note[]> {
-    const notes = Note.array().parse(
-      await api.notes.all(project, number, { ...PAGED, sort: 'asc', orderBy: 'created_at' }),
-    );
-    return notes.sort((a, b) => a.id - b.id);
-  }
 
   return {
     commentLimit: 1_000_000,
@@ -47,11 +49,13 @@ export function createGitLab(connection: ForgeConnection): Forge {
       call(`reading the role of ${username}`, async () => {
         const users = User.array().parse(await api.users.all({ username, perPage: 1, maxPages: 1 }));
         const user = users.find((found) => found.username.toLowerCase() === username.toLowerCase());
-        const found = user && (await unlessMissing(api.members.show(project, user.id, { includeInherited: true })));
+        const found = user && (await unless([404], api.members.show(project, user.id, { includeInherited: true })));
         if (!found) return false;
         const member = Member.parse(found);
         return member.access_level >= DEVELOPER && member.state === 'active' && member.membership_state === 'active';
       }),
+
+    missingRights: (branch) => call("reading the token's rights", () => missingRights(api, project, branch)),
 
     listPulls: (state, targetBranch) =>
       call('listing merge requests', async () => {
@@ -59,17 +63,20 @@ export function createGitLab(connection: ForgeConnection): Forge {
           state === 'open'
             ? ({ ...PAGED, state: 'opened' } as const)
             : ({ state, orderBy: 'updated_at', sort: 'desc', perPage: MERGED_PULLS, maxPages: 1 } as const);
-        const requests = await api.requests.all({ projectId: project, targetBranch, ...filter });
-        return MergeRequest.array()
-          .parse(requests)
-          .filter((request) => request.sha)
-          .map(toPullRequest);
+        const requests = MergeRequest.array()
+          .parse(await api.requests.all({ projectId: project, targetBranch, ...filter }))
+          .filter((request) => request.sha);
+        if (state === 'merged') return requests.map(toPullRequest);
+        const listedAt = api.lastAnswerAt();
+        const pulls = [];
+        for (const request of requests) pulls.push(await notes.withVersion(request, listedAt));
+        return pulls;
       }),
 
     getPull: (number, repository = project) =>
       call(`reading merge request ${number}`, async () => {
         if (!REPOSITORY.test(repository)) return undefined;
-        const request = await unlessMissing(api.requests.show(repository, number));
+        const request = await unless([404], api.requests.show(repository, number));
         return request && toPullRequest(MergeRequest.parse(request));
       }),
 
@@ -92,6 +99,8 @@ export function createGitLab(connection: ForgeConnection): Forge {
         // GitLab would answer 401, as if the token had expired.
         const { user } = MergeRights.parse(await api.requests.show(project, number));
         if (!user.can_merge) return { refusal: "The token's account may not merge into this branch." };
+        if (Project.parse(await api.get(`projects/${encodeURIComponent(project)}`)).merge_trains_enabled)
+          return { refusal: NO_TRAINS };
         try {
           // Whether there is a merge commit or a fast-forward is the project's setting.
           await api.requests.merge(project, number, { sha, squash: method === 'squash' });
@@ -105,25 +114,19 @@ export function createGitLab(connection: ForgeConnection): Forge {
     listComments: (number) =>
       call(`listing the comments of merge request ${number}`, async () => {
         ownId ??= User.parse(await api.users.showCurrentUser()).id;
-        return commentsAmong(await readNotes(number)).map(({ id, author, body, system, created_at, updated_at }) => ({
-          id,
-          author: author.username,
-          body,
-          edited: !system && updated_at !== created_at,
-          own: author.id === ownId,
-        }));
+        return notes.comments(number, ownId);
       }),
 
     listPushes: (number) =>
       call(`listing the pushes to merge request ${number}`, async () => {
         const versions = Version.array().parse(await api.requests.allDiffVersions(project, number));
-        const notes = await readNotes(number);
+        const all = await notes.all(number);
         return {
           pushes: withComments(
             versions.sort((a, b) => a.id - b.id).map(({ head_commit_sha: head, created_at: at }) => ({ head, at })),
-            commentsAmong(notes).map(({ id, created_at: at }) => ({ id, at })),
+            all.filter(isComment).map(({ id, created_at: at }) => ({ id, at })),
           ),
-          pushers: notes.filter(({ system, body }) => system && PUSH.test(body)).map(({ author }) => author.username),
+          pushers: all.filter(({ system, body }) => system && PUSH.test(body)).map(({ author }) => author.username),
         };
       }),
 
@@ -131,17 +134,11 @@ export function createGitLab(connection: ForgeConnection): Forge {
       call(`commenting on merge request ${number}`, async () => {
         const body = defuseQuickActions(text);
         if (id === undefined) await api.notes.create(project, number, body);
-        else await api.notes.edit(project, number, id, { body });
+        else await api.notes.edit(project, number, id, { body }).then(() => notes.noteEdit(id));
       }),
 
-    listStatuses: (commit) => call(`listing the statuses of ${commit}`, () => listStatuses(api, project, commit)),
-    setStatus: (commit, status) => call(`setting a status on ${commit}`, () => setStatus(api, project, commit, status)),
+    listStatuses: (commit) => call(`listing the statuses of ${commit}`, () => statuses.list(commit)),
+    listChecks: (pull) => call(`listing the pipelines of merge request ${pull.number}`, () => statuses.checks(pull)),
+    setStatus: (commit, status) => call(`setting a status on ${commit}`, () => statuses.set(commit, status)),
   };
-}
-
-function commentsAmong(notes: readonly Note[]): Note[] {
-  return notes.flatMap((note) => {
-    const body = note.system ? APPROVALS.get(note.body) : note.body;
-    return body === undefined ? [] : [{ ...note, body }];
-  });
 }

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { Text, Time } from '../fields.ts';
 import type { PullRequest } from '../forge.ts';
 
+export const DEVELOPER = 30;
+
 export const User = z.object({ id: z.number(), username: z.string() });
 export const Member = z.object({
   access_level: z.number(),
@@ -20,7 +22,33 @@ export const Note = z.object({
   updated_at: Time,
 });
 export type Note = z.infer<typeof Note>;
-export const Pipeline = z.object({ id: z.number(), ref: Text, source: Text, status: z.string(), web_url: Text });
+export const Edits = z.object({
+  project: z.object({
+    mergeRequest: z.object({
+      notes: z.object({
+        nodes: z.array(z.object({ id: z.string(), lastEditedBy: z.object({}).nullable() })),
+        pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+      }),
+    }),
+  }),
+});
+export const Project = z.object({ merge_trains_enabled: z.boolean().nullish() });
+export const Token = z.object({ scopes: z.array(z.string()) });
+export const Branch = z.object({ protected: z.boolean(), can_push: z.boolean(), developers_can_merge: z.boolean() });
+export const Protection = z.object({
+  name: z.string(),
+  merge_access_levels: z.array(
+    z.object({ access_level: z.number().nullish(), user_id: z.number().nullish(), group_id: z.number().nullish() }),
+  ),
+});
+export const Pipeline = z.object({
+  id: z.number(),
+  sha: Text,
+  ref: Text,
+  source: Text,
+  status: z.string(),
+  web_url: Text,
+});
 
 /** A job of a pipeline, or a status that was posted from outside. */
 export const Status = z.object({
@@ -30,7 +58,9 @@ export const Status = z.object({
   allow_failure: z.boolean().nullish(),
   description: Text,
   target_url: Text,
+  pipeline_id: z.number().nullish(),
 });
+export type Status = z.infer<typeof Status>;
 
 export const MergeRequest = z.object({
   iid: z.number(),
@@ -50,8 +80,6 @@ export const MergeRequest = z.object({
   squash_commit_sha: Text,
   updated_at: z.string(),
   user_notes_count: z.number(),
-  /** Lists leave it out. */
-  head_pipeline: Pipeline.nullish(),
 });
 export type MergeRequest = z.infer<typeof MergeRequest>;
 
@@ -76,7 +104,6 @@ export function toPullRequest(request: z.infer<typeof MergeRequest>): PullReques
     ...(request.state === 'merged' && {
       mergedAs: request.merge_commit_sha || request.squash_commit_sha || request.sha,
     }),
-    // GitLab throttles the updates of the time that notes cause, so they are counted too.
     version: `${request.updated_at} ${request.sha} ${request.user_notes_count}`,
   };
 }

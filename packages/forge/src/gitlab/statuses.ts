@@ -1,73 +1,117 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '@tenantry/model';
-import type { CommitStatus } from '../forge.ts';
+import { LRUCache } from 'lru-cache';
+import { ForgeError } from '../forge-error.ts';
+import type { CommitStatus, PullRequest } from '../forge.ts';
 import { hasStatus, type GitLabClient } from './client.ts';
 import { MergeRequest, Pipeline, Status, toPullRequest } from './schema.ts';
 
 const DESCRIPTION_LIMIT = 255;
 const URL_LIMIT = 255;
 const ATTEMPTS = 5;
+const ROLE_FIX = 'On a protected branch that takes a role that is "Allowed to merge", which is Maintainer by default.';
 
-export async function listStatuses(api: GitLabClient, project: string, sha: string): Promise<CommitStatus[]> {
-  const latestOnly = { all: false, perPage: 100 };
-  const jobs = Status.array().parse(await api.commits.allStatuses(project, sha, latestOnly));
-  const pipelines = Pipeline.array().parse(await api.pipelines.all(project, { sha, perPage: 100 }));
-  // The pipeline of a fork runs in another project, and that of a merged result on another commit.
-  for (const { iid } of await findRequests(api, project, sha)) {
-    const { head_pipeline } = MergeRequest.parse(await api.requests.show(project, iid));
-    if (head_pipeline) pipelines.push(head_pipeline);
+/** On GitLab a status is a job in a pipeline, and a commit can have several pipelines. */
+export class Statuses {
+  /** By commit and context, the pipeline that has the latest status. */
+  readonly #pipelines = new LRUCache<string, Map<string, number | null | undefined>>({ max: 1000 });
+
+  constructor(
+    private readonly api: GitLabClient,
+    private readonly project: string,
+  ) {}
+
+  async list(sha: string): Promise<CommitStatus[]> {
+    return latest((await this.#jobs(sha)).map(toCommitStatus));
   }
 
-  const latest = new Map<string, CommitStatus>();
-  for (const { name, status, allow_failure, description, target_url: url } of jobs.sort(byId)) {
-    const excused = allow_failure && ['failed', 'canceled', 'manual'].includes(status);
-    latest.set(name, { context: name, state: excused ? 'success' : toState(status), description, ...(url && { url }) });
+  /** Jobs do not tell it all: a pipeline may have none yet, or run in a fork, or on the merged result. */
+  async checks({ number, head }: Pick<PullRequest, 'number' | 'head'>): Promise<CommitStatus[]> {
+    const jobs = await this.#jobs(head);
+    const path = `projects/${encodeURIComponent(this.project)}/merge_requests/${number}/pipelines`;
+    const pipelines = Pipeline.array()
+      .parse(await this.api.get(path, 'per_page=100'))
+      .filter(
+        ({ sha, ref, source }) =>
+          source !== 'external' && (sha === head || ref === `refs/merge-requests/${number}/merge`),
+      )
+      .sort(byId);
+    // A job that is not green speaks for itself. It may be a status of ours, which must not count again as its pipeline.
+    const explained = new Set(
+      jobs.filter((job) => toCommitStatus(job).state !== 'success').map((job) => job.pipeline_id),
+    );
+    return latest([
+      ...jobs.map(toCommitStatus),
+      ...pipelines.map(({ id, ref, status, web_url: url }) => ({
+        context: `pipeline (${ref})`,
+        state: explained.has(id) ? ('success' as const) : toState(status),
+        description: status,
+        url,
+      })),
+    ]);
   }
-  // Jobs do not tell it all: a pipeline may have none yet, or wait for one downstream. An external one is only its statuses.
-  for (const { ref, source, status, web_url: url } of pipelines.sort(byId)) {
-    const context = `pipeline (${ref})`;
-    if (source !== 'external') latest.set(context, { context, state: toState(status), description: status, url });
-  }
-  return [...latest.values()];
-}
 
-export async function setStatus(api: GitLabClient, project: string, sha: string, status: CommitStatus): Promise<void> {
-  const characters = Array.from(status.description);
-  const fields = {
-    name: status.context,
-    description:
-      characters.length > DESCRIPTION_LIMIT
-        ? `${characters.slice(0, DESCRIPTION_LIMIT - 1).join('')}…`
-        : status.description,
-    targetUrl: status.url && status.url.length <= URL_LIMIT ? status.url : undefined,
-  };
-  let ref: string | undefined;
-  for (let attempt = 1; ; attempt++) {
-    try {
-      await api.commits.editStatus(project, sha, status.state === 'failure' ? 'failed' : status.state, {
-        ...fields,
-        ref,
-      });
-      return;
-    } catch (error) {
-      if (hasStatus(error, 400) && status.state === 'pending' && error.message.includes('Cannot transition status'))
+  /** Left to itself GitLab takes the newest pipeline, so that an earlier status would stay pending in another. */
+  async set(sha: string, status: CommitStatus): Promise<void> {
+    if (!this.#pipelines.has(sha)) await this.#jobs(sha);
+    const characters = Array.from(status.description);
+    const fields = {
+      name: status.context,
+      description:
+        characters.length > DESCRIPTION_LIMIT
+          ? `${characters.slice(0, DESCRIPTION_LIMIT - 1).join('')}…`
+          : status.description,
+      targetUrl: status.url && status.url.length <= URL_LIMIT ? status.url : undefined,
+      pipelineId: this.#pipelines.get(sha)?.get(status.context) ?? undefined,
+    };
+    const state = status.state === 'failure' ? 'failed' : status.state;
+    let ref: string | undefined;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const made = Status.parse(await this.api.commits.editStatus(this.project, sha, state, { ...fields, ref }));
+        this.#pipelines.get(sha)?.set(made.name, made.pipeline_id);
         return;
-      if (attempt === ATTEMPTS || !hasStatus(error, 404, 409)) throw error;
-      if (hasStatus(error, 409)) {
-        await sleep(backoffMs(attempt, 100));
-        continue;
+      } catch (error) {
+        if (hasStatus(error, 400) && state === 'pending' && error.message.includes('Cannot transition status')) return;
+        if (hasStatus(error, 403)) throw new ForgeError(403, `setting a status on ${sha}: ${error.message}`, ROLE_FIX);
+        if (attempt === ATTEMPTS || !hasStatus(error, 404, 409)) throw error;
+        if (hasStatus(error, 409)) {
+          await sleep(backoffMs(attempt, 100));
+          continue;
+        }
+        // A new pipeline needs a ref, and a fork's commit is on no branch here.
+        ref = ref ? undefined : await this.#refOf(sha);
+        if (!ref) throw error;
       }
-      // A status needs a ref, and a fork's commit is on no branch here.
-      const [request] = ref ? [] : await findRequests(api, project, sha);
-      if (!request) throw error;
-      ref = toPullRequest(request).headRef;
     }
   }
+
+  /** Oldest first. */
+  async #jobs(sha: string): Promise<Status[]> {
+    const latestOnly = { all: false, perPage: 100 };
+    const jobs = Status.array()
+      .parse(await this.api.commits.allStatuses(this.project, sha, latestOnly))
+      .sort(byId);
+    this.#pipelines.set(sha, new Map(jobs.map((job) => [job.name, job.pipeline_id])));
+    return jobs;
+  }
+
+  async #refOf(head: string): Promise<string | undefined> {
+    const open = await this.api.requests.all({ projectId: this.project, state: 'opened', perPage: 100 });
+    return MergeRequest.array()
+      .parse(open)
+      .map(toPullRequest)
+      .find((pull) => pull.head === head)?.headRef;
+  }
 }
 
-async function findRequests(api: GitLabClient, projectId: string, head: string): Promise<MergeRequest[]> {
-  const open = MergeRequest.array().parse(await api.requests.all({ projectId, state: 'opened', perPage: 100 }));
-  return open.filter((request) => request.sha === head);
+function latest(statuses: readonly CommitStatus[]): CommitStatus[] {
+  return [...new Map(statuses.map((status) => [status.context, status])).values()];
+}
+
+function toCommitStatus({ name, status, allow_failure, description, target_url: url }: Status): CommitStatus {
+  const excused = allow_failure && ['failed', 'canceled', 'manual'].includes(status);
+  return { context: name, state: excused ? 'success' : toState(status), description, ...(url && { url }) };
 }
 
 function toState(status: string): CommitStatus['state'] {

@@ -16,6 +16,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       subject = await setUp();
       ({ forge, driver } = subject);
       await driver.createUser('writer', 'write');
+      await driver.createUser('author', 'write');
       await driver.createUser('reader', 'read');
     }, 180_000);
     afterAll(() => subject.stop(), 60_000);
@@ -33,6 +34,12 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
     it('knows who can write', async () => {
       const answers = await Promise.all(['writer', 'reader', 'nobody'].map((user) => forge.canWrite(user)));
       expect(answers).toEqual([true, false, false]);
+    });
+
+    it('lacks none of the rights that it needs, and changes nothing by asking', async () => {
+      const needed = (await forge.missingRights('main')).filter(({ need }) => need !== 'optional');
+      expect([needed, await forge.listPulls('open', 'main')]).toEqual([[], []]);
+      expect(await forge.listStatuses(await driver.resolve('refs/heads/main'))).toEqual([]);
     });
 
     it('links to a file and has a token for git', async () => {
@@ -149,6 +156,33 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
         expect(listed.filter(({ context }) => context === 'ours')).toMatchObject([{ state: 'success', url: ours.url }]);
       },
     );
+
+    it('lists reviews among the comments, with the push that each follows, and notices each one', async () => {
+      const { number, head } = await driver.openPull('author', 'reviewed', 'branch');
+      const versions = new Set<unknown>();
+      async function step(act: () => unknown): Promise<void> {
+        await driver.nextSecond();
+        await act();
+        versions.add((await forge.listPulls('open', 'main')).find((pull) => pull.number === number)?.version);
+      }
+      const verdicts = async () => (await forge.listComments(number)).flatMap(({ review }) => review?.verdict ?? []);
+      await step(() => driver.comment('reader', number, 'first'));
+      await step(() => driver.review('writer', number, 'changes-requested', '/hold'));
+      expect(await verdicts()).toEqual(['changes-requested']);
+      await driver.dismiss(number, 'writer');
+      expect(await verdicts()).toEqual(['dismissed']);
+      await step(() => driver.review('writer', number, 'approved'));
+      expect([await verdicts(), versions.size]).toEqual([['dismissed', 'approved'], 3]);
+
+      const comments = await forge.listComments(number);
+      const ids = comments.map(({ id }) => id);
+      expect(comments.flatMap(({ body, author, edited }) => (body ? [[author, body, edited]] : []))).toEqual([
+        ['reader', 'first', false],
+        ['writer', '/hold', false],
+      ]);
+      expect(ids).toEqual([...new Set(ids)].sort((a, b) => a - b));
+      expect((await forge.listPushes(number)).pushes).toEqual([{ head, comments: ids }]);
+    });
 
     it.each(['merge', 'squash', 'rebase'] as const)('merges by %s', async (method) => {
       const { number } = await driver.openPull('writer', `by-${method}`, 'branch');

@@ -1,0 +1,97 @@
+import { ensureStatus, type QueuedCommit } from '@tenantry/forge';
+import { previewStatusOf } from '@tenantry/report';
+import { UNAFFECTED } from './auto-merge.ts';
+import { Attempts, statusContext } from './context.ts';
+import { changeOf, Conversation } from './conversation.ts';
+import type { Base, OpenPullContext } from './open-pull.ts';
+import type { Previewed } from './previewer.ts';
+
+interface Tracked {
+  attempts: Attempts;
+  left: AbortController;
+  running?: Promise<void>;
+  done?: boolean;
+}
+
+/**
+ * Gives each commit in the forge's merge queue the preview's status, which the queue may require. Only someone with
+ * write access can queue a pull request, so none waits for /ok-to-test.
+ */
+export class QueuePreviews {
+  readonly #tracked = new Map<string, Tracked>();
+
+  constructor(private readonly context: OpenPullContext) {}
+
+  /** Starts what is due. */
+  async poll(base: Base): Promise<void> {
+    const { forge, branch, merger, stopping } = this.context;
+    const queue = (await forge.mergeQueue?.list(branch)) ?? [];
+    for (const [commit, { left }] of this.#tracked) {
+      if (queue.some((queued) => queued.commit === commit)) continue;
+      left.abort();
+      this.#tracked.delete(commit);
+    }
+    for (const queued of queue) {
+      merger.seenInQueue(queued.number);
+      const tracked = this.#tracked.get(queued.commit) ?? {
+        attempts: new Attempts(this.context, 'preview a commit of the merge queue', { pull: queued.number }),
+        left: new AbortController(),
+      };
+      this.#tracked.set(queued.commit, tracked);
+      if (tracked.done || tracked.running || Date.now() < (tracked.attempts.retryAt ?? 0)) continue;
+      const signal = AbortSignal.any([tracked.left.signal, stopping]);
+      // A fault sets no status: a red one would throw the pull request out of the queue.
+      tracked.running = tracked.attempts
+        .run(async () => {
+          await this.#report(queued, queue, base, signal);
+          tracked.done = true;
+        }, signal)
+        .finally(() => (tracked.running = undefined));
+    }
+  }
+
+  /** Once the service is stopping. */
+  async ended(): Promise<void> {
+    await Promise.all([...this.#tracked.values()].flatMap(({ running }) => running ?? []));
+  }
+
+  async #report(
+    { number, commit }: QueuedCommit,
+    queue: QueuedCommit[],
+    base: Base,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { forge, repository, previewer, log } = this.context;
+    const { revision } = base.snapshot.catalog;
+    await repository.fetch(commit);
+    const change = { base: base.snapshot, head: commit, trees: await repository.merge(revision, commit) };
+    const previewWith = (confirmed: string[]): Promise<Previewed> =>
+      previewer.preview({ ...change, confirmed }, { signal, onLarge: () => undefined });
+    let { preview, affectsUs } = await previewWith([]);
+    if (preview.unconfirmed.length > 0)
+      ({ preview, affectsUs } = await previewWith(await this.#confirmed(queue, base)));
+    log.info({ pull: number, head: commit, base: revision, units: preview.units.length }, 'previewed');
+    const { ok, summary } = affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
+    signal.throwIfAborted();
+    await ensureStatus(forge, commit, {
+      context: statusContext(this.context, 'preview'),
+      state: ok ? 'success' : 'failure',
+      description: summary,
+      url: (await forge.getPull(number))?.url,
+    });
+  }
+
+  /** A queued commit also makes the deletions of those ahead of it. */
+  async #confirmed(queue: readonly QueuedCommit[], { snapshot, owners }: Base): Promise<string[]> {
+    const units: string[] = [];
+    for (const { number } of queue) {
+      const pull = await this.context.forge.getPull(number);
+      if (!pull) continue;
+      const conversation = await Conversation.read(this.context, pull);
+      const change = changeOf((await this.context.previewer.merge(pull, snapshot)).changedPaths);
+      const review = await conversation.review(owners, change, conversation.notedBeforeHead ?? conversation.lastId);
+      units.push(...conversation.confirmedUnits(review));
+    }
+    return units;
+  }
+}
