@@ -64,8 +64,9 @@ test('doctor passes a good set-up without writing, and says how to fix a bad one
   expect(bad.stdout).toMatch(/^failed +crds +not installed: units\.tenantry\.dev.*\n +fix: have an administrator/m);
   expect(bad.stdout).toMatch(/^failed +rights +may not get, list, watch, create, update units.*\n +fix: bind/m);
   expect(bad.stdout).toMatch(/^failed +git-push .*may only read\n +fix: give that account write access/m);
+  expect(bad.stdout).toMatch(/^failed +forge .*cannot set statuses.*\n +fix: .*write access/m);
   expect(bad.stdout).toMatch(/^ok +git-fetch/m);
-  expect(bad.stdout).toMatch(/3 failures, 1 warning\n$/);
+  expect(bad.stdout).toMatch(/4 failures, 1 warning\n$/);
   expect(bad.code).toBe(2);
 
   const refused = await doctor(['--role', 'watcher', '-o', 'json'], { TENANTRY_FORGE_TOKEN: 'canary'.repeat(6) });

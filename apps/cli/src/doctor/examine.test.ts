@@ -10,6 +10,7 @@ import {
   run,
   startRedis,
 } from '@tenantry/sandbox';
+import { startGitHub, startGitLab } from '@tenantry/sandbox/forges';
 import { Caller, openBroker } from '@tenantry/queue';
 import { toolPath } from '@tenantry/toolchain';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -119,6 +120,27 @@ test('an Ansible that is too new for watches is a failure only if there are any'
     saying({ ansible: /^ok/, 'ansible-sdk': /^failed.*before 2\.19.*pip install 'ansible<12'/ }),
   );
   expect(unknown['ansible-sdk']).toMatch(/^warning/);
+});
+
+test.each([
+  ['GitHub', startGitHub, { permissions: { contents: 'write', pull_requests: 'write' } }, '"Commit statuses: write"'],
+  ['GitLab', startGitLab, { login: 'developer' }, 'Maintainer'],
+])('on %s it names the right that a token lacks, and changes nothing', async (_name, start, weak, right) => {
+  const forge = await start();
+  const clone = await createWorkingCopy({
+    remote: forge.cloneUrl,
+    token: forge.driver.createUser('developer', 'write'),
+  });
+  onTestFinished(() => Promise.all([forge.stop(), clone.remove()]));
+  const commit = await clone.commit('Start', { 'tenantry.yaml': 'name: doctor\n' });
+  await clone.push();
+  const refs = await clone.git('ls-remote', 'origin');
+  const ask = (token) =>
+    doctor({ role: 'watcher', repo: forge.cloneUrl }, { TENANTRY_FORGE_TOKEN: forge.createToken(token) });
+  const [good, bad] = await Promise.all([ask(), ask(weak)]);
+  expect(good).toMatchObject(saying({ forge: '^ok', 'git-push': '^ok', repository: '^ok' }));
+  expect(bad).toMatchObject(saying({ forge: `^failed: the token cannot set statuses.*; give it.*${right}` }));
+  expect([await clone.git('ls-remote', 'origin'), forge.driver.statuses(commit)]).toEqual([refs, []]);
 });
 
 test('it goes on after wrong settings, and repeats none', async () => {

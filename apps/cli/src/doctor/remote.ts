@@ -70,10 +70,10 @@ export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; cata
     return fetchTip(await openClone(visit, repo, tokenTo('fetchToken')), flags.branch);
   });
   const forge = login.found?.forge;
-  const [content, api] = await Promise.all([
-    check('repository', 'run "tenantry check" on it', () => readCatalog(visit, foundBy(tip).tree)),
-    forge ? check('forge', FORGE_FIX, () => askForge(forge, tip.found)) : login,
-  ]);
+  const content = await check('repository', 'run "tenantry check" on it', () => readCatalog(visit, foundBy(tip).tree));
+  const merges = content.found?.instance?.pullRequests.autoMerge ?? false;
+  const branch = tip.found?.branch ?? flags.branch ?? 'main';
+  const api = forge ? await check('forge', FORGE_FIX, () => askForge(forge, branch, tip.found?.tree, merges)) : login;
   return { checks: [tip, ...(await push), content, api], catalog: content.found };
 }
 
@@ -104,11 +104,24 @@ async function readCatalog({ flags, env }: Visit, tree: Tree): Promise<CheckResu
   return { ...failed(summarize(errors) || 'the branch has no tenantry.yaml', fix), found: instance && catalog };
 }
 
-/** Reads one of each thing that the watcher reads, as each takes a scope of its own. */
-async function askForge(forge: Forge, tip: Tip | undefined): Promise<CheckResult<never>> {
-  const branch = tip?.branch ?? 'main';
+/** Tries the rights, and then reads one of each thing that the watcher reads. */
+async function askForge(
+  forge: Forge,
+  branch: string,
+  tip: Tree | undefined,
+  merges: boolean,
+): Promise<CheckResult<never>> {
+  const missing = await forge.missingRights(branch);
+  const needed = missing.filter(({ need }) => need === 'always' || (need === 'auto-merge' && merges));
+  if (needed.length > 0) {
+    const rights = needed.map(({ right }) => right).join(' and ');
+    return failed(
+      `the token cannot ${needed.map(({ neededTo }) => neededTo).join(', nor ')}`,
+      `give it, or its account, ${rights}`,
+    );
+  }
   const pull = (await forge.listPulls('open', branch))[0] ?? (await forge.listPulls('merged', branch))[0];
-  if (!tip) return ok('the token reads pull requests');
-  await Promise.all([forge.listStatuses(tip.tree.revision), pull && forge.listComments(pull.number)]);
-  return ok(`the token reads pull requests${pull ? ', comments' : ''} and commit statuses`);
+  await Promise.all([tip && forge.listStatuses(tip.revision), pull && forge.listComments(pull.number)]);
+  const remarks = missing.map(({ right, neededTo }) => ` (to ${neededTo}, it would also need ${right})`);
+  return ok(`the token has the rights that are needed${remarks.join('')}`);
 }
