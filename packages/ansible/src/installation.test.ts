@@ -16,7 +16,9 @@ test(
       when: "[1] | length"
     - kubernetes.core.k8s_info: {kind: Pod}
       when: false`;
-    const result = await ansible.run(requestOf(contentOf({ 'site.yml': playbookOf(tasks) }, { release: 'sdk' })));
+    const content = contentOf({ 'site.yml': playbookOf(tasks) }, { release: 'sdk' });
+    const result = await ansible.run(requestOf(content, { isWatch: true }));
+    expect(result.log.join('\n')).not.toContain('warning');
     expect(result).toMatchObject({ succeeded: true });
     expect(result.log.join('\n')).toMatch(/(2\.17\.\d+) ansible-galaxy \[core \1\] 7/);
     expect(await ansible.version()).toMatch(/^2\.2\d\./);

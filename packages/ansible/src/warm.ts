@@ -62,7 +62,7 @@ async function startWarmProcess(python: string, inherited: Variables, tempRoot: 
   const home = await createPrivateDirectory(tempRoot);
   for (const [name, source] of Object.entries(WARM_FILES)) await writeFile(join(home.path, name), source);
   const env = Object.fromEntries(Object.entries(inherited).filter(([name]) => OF_PYTHON.test(name)));
-  const child: ChildProcessByStdio<Writable, Readable, null> = spawn(
+  const child: ChildProcessByStdio<Writable, Readable, Readable> = spawn(
     python,
     ['-B', join(home.path, WARM_INTERPRETER), JSON.stringify(env)],
     // Without HOME, Python would look for packages in our account's.
@@ -70,7 +70,8 @@ async function startWarmProcess(python: string, inherited: Variables, tempRoot: 
       cwd: home.path,
       env: { ...env, HOME: join(home.path, 'home') },
       detached: true,
-      stdio: ['pipe', 'pipe', 'ignore'],
+      // Python notes at its start that /dev/null can seek, and Ansible would then try that on a fork's pipe.
+      stdio: ['pipe', 'pipe', 'pipe'],
     },
   );
   const ended = new Promise<void>((resolve) => child.on('error', () => resolve()).on('exit', () => resolve()));
@@ -80,6 +81,7 @@ async function startWarmProcess(python: string, inherited: Variables, tempRoot: 
     isAlive = false;
     for (const answer of waiting.splice(0)) answer(false);
   });
+  child.stderr.resume();
   child.stdin.on('error', () => undefined);
   child.stdout.on('data', (answers: Buffer) => answers.forEach((byte) => waiting.shift()?.(byte === DONE)));
 

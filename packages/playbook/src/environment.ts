@@ -1,11 +1,11 @@
-import type { SourceLocation } from '@tenantry/model';
+import { LIMITS, type SourceLocation } from '@tenantry/model';
 
 const LOOKUP = /\b(?:lookup|query|q)\(\s*\\?["']{1,2}(?:ansible\.(?:builtin|legacy)\.)?env\\?["']{1,2}/g;
 /** A name that is computed, as in `'IMAGE_' + version`, is not known. */
 const TERM = /\s*,\s*\\?["']{1,2}(\w+)\\?["']{1,2}(?=\s*[,)])/y;
 const FACT =
   /\bansible_(?:env|facts\.env|facts\[["']env["']\])(?:(?:\.get\(|\[)\s*\\?["']{1,2}(\w+)\\?["']{1,2}\s*[\],)]|\.(\w+)\b(?!\())/g;
-const COMMENT = /^[ \t]*#.*|\{#[^]*?#\}/gm;
+const COMMENT = /^[ \t]*#.*|(?<!\$)\{#[^]*?(?:#\}|(?![^]))/gm;
 /** A role's own tests, and collections, which read their options from variables that few set. */
 const NOT_RUN = /(?:^|\/)(?:molecule|tests|ansible_collections)\//;
 
@@ -23,7 +23,7 @@ export function environmentReadIn(written: string, file: string): Map<string, So
   }
   const found = new Map<string, SourceLocation>();
   for (const { name, offset } of reads.sort((left, right) => left.offset - right.offset))
-    if (!found.has(name)) found.set(name, locateOffset(file, text, offset));
+    if (!found.has(name) && found.size < LIMITS.fileProblems) found.set(name, locateOffset(file, text, offset));
   return found;
 }
 

@@ -125,10 +125,11 @@ async function scanTemplateFile(scope: Scope, path: string): Promise<void> {
 async function scanTemplate(scope: Scope, text: string, locate: (offset: number) => SourceLocation): Promise<void> {
   const { variablesRead } = scope.outline;
   const bound = new Set<string>();
+  const plugins = new Map<string, number>();
   for (const { code, offset } of expressionsIn(text)) {
     for (const name of namesRead(code, bound))
       if (!variablesRead.has(name)) variablesRead.set(name, locate(offset - 2));
-    for (const plugin of pluginsIn(code)) usePlugin(scope.outline, plugin, locate(offset - 2));
+    for (const plugin of pluginsIn(code)) if (!plugins.has(plugin)) plugins.set(plugin, offset - 2);
     for (const { plugin, term } of lookupsIn(code)) await useLookup(scope, plugin, term);
     for (const [, variable = '', rest = '', more] of code.matchAll(JOINED_TO_KNOWN_DIRECTORY)) {
       await useFile(scope, `{{ ${variable} }}${rest}${more ? '{{ computed }}' : ''}`, 'files');
@@ -136,5 +137,6 @@ async function scanTemplate(scope: Scope, text: string, locate: (offset: number)
     const [, included] = /^[-+\s]*(?:include|import|from|extends)\s+["']([^"']+)["']/.exec(code) ?? [];
     if (included) await useFile(scope, included, 'templates');
   }
+  for (const [plugin, offset] of plugins) usePlugin(scope.outline, plugin, locate(offset));
   for (const [path] of text.matchAll(BELOW_KNOWN_DIRECTORY)) await useFile(scope, path, 'files');
 }

@@ -10,9 +10,13 @@ const LIBRARIES = ['kubernetes', 'jsonpatch'];
 
 export async function checkAnsible(visit: Visit, catalog: Catalog | undefined): Promise<Check[]> {
   const { flags, env, has, check } = visit;
-  const units = catalog && [...catalog.units.values()];
+  const ofUnits =
+    catalog &&
+    Array.from(catalog.units.values(), (unit) =>
+      KINDS.find(({ type }) => type === unit.type)?.ansibleContentsOf?.(unit),
+    );
   // A worker that is told to take Ansible's queues has no other use.
-  const used = flags.queues === undefined ? units?.some(({ type }) => type === 'play' || type === 'watch') : true;
+  const used = flags.queues === undefined ? ofUnits?.some(Boolean) : true;
   const ansible = await checkInstallation(visit, 'ansible');
   const { found } = ansible;
   if (!found) return [unlessUnused(ansible, used, 'plays and watches')];
@@ -22,9 +26,7 @@ export async function checkAnsible(visit: Visit, catalog: Catalog | undefined): 
     return landlockResult(found);
   });
   const checks: Check[] = [ansible, unlessUnused(landlock, used, 'plays and watches'), ...clientChecks(found, '')];
-  const contents = units?.flatMap(
-    (unit) => KINDS.find(({ type }) => type === unit.type)?.ansibleContentsOf?.(unit) ?? [],
-  );
+  const contents = ofUnits?.flatMap((each) => each ?? []);
   const isWanted = (release: AnsibleRelease): boolean | undefined => contents?.some((each) => each.release === release);
   // Without a repository to tell, a watch may come.
   const releases = (['sdk', 'current'] as const).filter((release) => isWanted(release) ?? release === 'sdk');
