@@ -16,6 +16,8 @@ spec:
               valueFrom: { secretKeyRef: { name: tenantry, key: TENANTRY_GITHUB_APP_ID, optional: true } }
             - name: TENANTRY_GITHUB_APP_KEY
               valueFrom: { secretKeyRef: { name: tenantry, key: TENANTRY_GITHUB_APP_KEY, optional: true } }
+            - name: TENANTRY_SIGNING_KEY
+              valueFrom: { secretKeyRef: { name: tenantry, key: TENANTRY_SIGNING_KEY, optional: true } }
             - name: GIT_SSH_COMMAND
               value: >-
                 ssh -i /etc/tenantry/ssh/identity -o UserKnownHostsFile=/etc/tenantry/ssh/known_hosts

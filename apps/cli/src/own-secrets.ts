@@ -10,6 +10,7 @@ const VARIABLES = [
   'TENANTRY_DASHBOARD_TOKEN',
   'TENANTRY_SEAL_KEY',
   'TENANTRY_AGE_KEY',
+  'TENANTRY_SIGNING_KEY',
 ];
 
 /** Every secret that this process was given, to be masked in all that it says. */

@@ -7,6 +7,8 @@ const SHORTEST_GAP_MS = 1000 / LIMITS.pollsPerSecond;
 export interface FollowOptions {
   /** The commit that is known already. */
   commit: string;
+  /** The same commit is taken again at each poll, as the verdict on it may change. */
+  retakes?: boolean;
   pollMs: number;
   hints: Trigger;
   backoff: LoggedBackoff;
@@ -28,7 +30,7 @@ export async function followBranch(options: FollowOptions): Promise<void> {
     askedAt = Date.now();
     try {
       const tip = await remoteTip();
-      if (tip !== commit) await takeTip(tip);
+      if (tip !== commit || options.retakes) await takeTip(tip);
       commit = tip;
       backoff.succeeded();
       delay = pollMs;

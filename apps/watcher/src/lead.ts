@@ -1,11 +1,11 @@
 import { unitStatusOf } from '@tenantry/apply';
+import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import type { Snapshot, Target } from '@tenantry/pipeline';
 import type { PullRequests } from '@tenantry/pulls';
 import type { QueueName } from '@tenantry/queue';
 import { Activity, LoggedBackoff, type Problems, reasonToHold, type Source, Trigger } from '@tenantry/service';
 import type { Dashboard } from './dashboard/dashboard.ts';
-import type { ForgePages } from './dashboard/links.ts';
 import { Overview } from './dashboard/overview.ts';
 import { startReconciler } from './engine.ts';
 import { followBranch } from './follow-branch.ts';
@@ -14,9 +14,11 @@ import type { Term } from './leader/term.ts';
 import type { Notifier } from './notify/notifier.ts';
 import { openPullRequests } from './open-pull-requests.ts';
 import type { WatcherOptions } from './options.ts';
+import { RefusalPublisher } from './refusal-publisher.ts';
 import { Reporter } from './reporter.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
 import { openTermContext } from './term-context.ts';
+import { type Tip, TrustedTips } from './trusted-tips.ts';
 
 /** Who hears of a webhook. */
 export interface Hints {
@@ -29,11 +31,13 @@ export interface LeaderContext {
   options: WatcherOptions;
   repository: Repository;
   source: Source;
-  /** For links alone. Without one, pull requests are off. */
-  forge: ForgePages | undefined;
+  /** Without one, pull requests are off. */
+  forge: Forge | undefined;
   dashboard: Dashboard;
   hints: Hints;
   notifier: Notifier;
+  /** What people are told of, though the service is ready. */
+  warnings: Set<Problems>;
 }
 
 /** Starts all that only the leader does. It ends with the term. */
@@ -46,11 +50,17 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
 
   leaderContext.notifier.takingTheLead(instance);
   // Never a tip from before the term: another leader may have applied a newer one.
-  const firstTip = await source.fetchTip();
+  const tips = new TrustedTips(leaderContext, cluster, instance);
+  const firstTip = await tips.at(await source.remoteTip());
   const tools = await openTermContext(term, cluster, options);
   const { caller, metrics, priorityGate } = tools;
   const reporter = new Reporter({ repository: repo, instance, caller, log, metrics });
   onStop(() => reporter.stop());
+  const refusals = new RefusalPublisher({ target, forge: leaderContext.forge, log, metrics });
+  onStop(() => refusals.stop());
+  const warnings = (): string[] => reporter.warnings();
+  leaderContext.warnings.add(warnings);
+  onStop(() => void leaderContext.warnings.delete(warnings));
 
   const trigger = new Trigger();
   const passes = new Activity('the sync', stuckAfterMs);
@@ -78,7 +88,7 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
       {
         tools,
         reconciler,
-        path: firstTip.path,
+        path: options.path ?? '.',
         trigger,
         stopping,
       },
@@ -112,9 +122,26 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
   };
 
   let queues: QueueName[] = [];
-  function take(snapshot: Snapshot): string {
+  let taken: Tip | undefined;
+  function take(tip: Tip): string {
+    const { commit, snapshot, refusal } = tip;
+    if (stopping.aborted) return commit;
+    const before = taken;
+    taken = tip;
+    if (!before || before.refusal !== refusal) {
+      reporter.tipRefused(refusal);
+      refusals.publish(tip);
+      if (!snapshot && refusal) {
+        loop.follow(undefined);
+        reporter.tipHeld(commit, refusal);
+      }
+    }
+    if (snapshot && snapshot !== before?.snapshot) follow(snapshot);
+    return commit;
+  }
+
+  function follow(snapshot: Snapshot): void {
     const { revision } = snapshot.catalog;
-    if (stopping.aborted) return revision;
     queues = queuesNeededBy(snapshot);
     log.info({ instance, branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
@@ -122,12 +149,12 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
     overview.tipChanged(snapshot, reason !== undefined);
     loop.follow(reason ? undefined : snapshot);
     if (reason) reporter.tipHeld(revision, reason);
-    return revision;
   }
 
   // Nothing waits for a poll in flight: it has nothing to finish.
   void followBranch({
     commit: take(firstTip),
+    retakes: options.verify !== undefined,
     pollMs,
     hints: hints.branch,
     backoff: gitBackoff,
@@ -135,9 +162,9 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
     remoteTip: () => polls.run(() => priorityGate.during(() => source.remoteTip())).finally(() => metrics.polled()),
     async takeTip(commit) {
       const seenAt = performance.now();
-      const snapshot = await polls.run(() => priorityGate.during(() => source.at(commit)));
-      metrics.tipSeen(commit, seenAt);
-      take(snapshot);
+      const tip = await polls.run(() => priorityGate.during(() => tips.at(commit)));
+      if (tip.snapshot !== taken?.snapshot) metrics.tipSeen(commit, seenAt);
+      take(tip);
     },
   });
   const working = Promise.all([

@@ -36,7 +36,7 @@ export async function openPullRequests(
 ): Promise<PullRequests> {
   const { broker, log } = service;
   const { repo, pollMs, publicUrl } = options;
-  const { forge, pushToken } = await connect(service, repo, options, stopping);
+  const { forge, pushToken, committer } = await connect(service, repo, options, stopping);
   if (!forge) throw new UnreachableError('the forge no longer shows which kind it is; name it with --forge');
   const countError = (): void => metrics.failed('forge');
   return new PullRequests({
@@ -53,7 +53,7 @@ export async function openPullRequests(
       stopping,
     },
     tools: { clusterId, caller, renderer, priorityGate, cache: renderCache(broker), live: { cluster, view, isIntact } },
-    pushClone: await openClone(service, { purpose: 'revert', url: repo, token: pushToken }),
+    pushClone: await openClone(service, { purpose: 'revert', url: repo, token: pushToken, committer }),
     path,
     onConfirmation: () => trigger.fire(),
   });

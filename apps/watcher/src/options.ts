@@ -6,6 +6,8 @@ export interface WatcherOptions extends Access, AccessOptions {
   branch?: string;
   path?: string;
   confirmTarget?: boolean;
+  /** Where the keys are that a tip must be signed with. */
+  verify?: string;
   kubeconfig?: string;
   context?: string;
   helm?: string;

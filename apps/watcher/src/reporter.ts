@@ -4,7 +4,7 @@ import { type Calls, jobs, LoggedBackoff, type StatusTask } from '@tenantry/serv
 import { ChangeLog } from './change-log.ts';
 import type { WatcherMetrics } from './metrics.ts';
 import { digestOfStatus, StatusBranch } from './status-branch.ts';
-import { StatusPublisher } from './status-publisher.ts';
+import { type Offer, StatusPublisher } from './status-publisher.ts';
 import type { FinishedPass } from './sync-loop.ts';
 
 const STATUS_GAP_MS = 10_000;
@@ -24,6 +24,8 @@ export class Reporter {
   readonly #publisher: StatusPublisher<StatusTask>;
   #latest: Result | undefined;
   #held: string | undefined;
+  #refused: string | undefined;
+  #offered: StatusTask | undefined;
 
   constructor(private readonly options: ReporterOptions) {
     const { caller, log, metrics } = options;
@@ -62,7 +64,7 @@ export class Reporter {
     const changed = result.units.filter((unit) => unit.changes.length > 0).length;
     const fields = { revision: result.revision, units: result.units.length, changed, milliseconds };
     log[first || changed > 0 ? 'info' : 'debug'](fields, 'synced');
-    this.#publisher.offer({ repository, instance, result }, { urgent, verify: verified });
+    this.#offer({ repository, instance, result }, { urgent, verify: verified });
   }
 
   tipHeld(revision: string, reason: string): void {
@@ -71,12 +73,30 @@ export class Reporter {
     metrics.tipHeld();
     log.error({ revision, reason }, 'nothing is applied or deleted');
     const result = { revision, units: this.#latest?.units ?? [], diagnostics: [] };
-    this.#publisher.offer({ repository, instance, result, held: reason }, { urgent: true, verify: false });
+    this.#offer({ repository, instance, result, held: reason }, { urgent: true, verify: false });
+  }
+
+  /** Undefined once the tip is trusted again. */
+  tipRefused(reason: string | undefined): void {
+    if (reason === this.#refused) return;
+    this.#refused = reason;
+    if (this.#offered) this.#offer(this.#offered, { urgent: true, verify: false });
   }
 
   problems(): string[] {
-    const unitSuspension = this.#held ?? (this.#latest ? undefined : FIRST_SYNC_UNFINISHED);
-    return [...(unitSuspension ? [unitSuspension] : []), ...this.#backoff.problems()];
+    const problem = this.#held ?? (this.#latest ? undefined : FIRST_SYNC_UNFINISHED);
+    return problem ? [problem] : [];
+  }
+
+  /** The cluster is kept in order despite these, so they leave the service ready. */
+  warnings(): string[] {
+    const isNews = this.#refused !== undefined && this.#held === undefined;
+    return [...(isNews ? [`the latest commit is not applied: ${this.#refused}`] : []), ...this.#backoff.problems()];
+  }
+
+  #offer(task: StatusTask, offer: Offer): void {
+    this.#offered = task;
+    this.#publisher.offer({ ...task, refused: task.held === this.#refused ? undefined : this.#refused }, offer);
   }
 
   stop(): Promise<void> {

@@ -3,8 +3,8 @@ import { statusDigestOf } from '@tenantry/report';
 import type { StatusTask } from '@tenantry/service';
 
 /** Equal for two statuses that would give the same files. */
-export function digestOfStatus({ result, held }: StatusTask): string {
-  return digestOf([held, result.units.map((unit) => statusDigestOf(unit)).join()]);
+export function digestOfStatus({ result, held, refused }: StatusTask): string {
+  return digestOf([held, refused, result.units.map((unit) => statusDigestOf(unit)).join()]);
 }
 
 /** Sends a worker only what has changed since our last commit, unless someone else has moved the branch. */

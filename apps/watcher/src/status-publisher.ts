@@ -9,7 +9,7 @@ export interface PublisherOptions<Status> {
   push: (status: Status) => Promise<void>;
 }
 
-interface Offer {
+export interface Offer {
   /** Goes out without waiting for the gap. */
   urgent: boolean;
   /** Goes out even if it equals the last, in case someone has changed the branch. */

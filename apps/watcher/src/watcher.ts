@@ -1,10 +1,12 @@
 import { Candidate, openCluster, Revocations } from '@tenantry/kube';
+import { UsageError } from '@tenantry/model';
 import { TargetGuard } from '@tenantry/pipeline';
 import { Caller } from '@tenantry/queue';
 import {
   connect,
   openClone,
   openSource,
+  type Problems,
   requireInstance,
   type Role,
   type ServiceContext,
@@ -18,6 +20,7 @@ import { Election } from './leader/election.ts';
 import { Notifier } from './notify/notifier.ts';
 import type { WatcherOptions } from './options.ts';
 import { openLeaderCluster } from './term-context.ts';
+import { instanceAppliedFrom } from './trusted-tips.ts';
 import { webhookRoute } from './webhook.ts';
 
 const SHORTEST_LEASE_TIMEOUT_MS = 5000;
@@ -49,12 +52,14 @@ export function createWatcher(options: WatcherOptions): Watcher {
       const presence = await Caller.open(service.broker);
       service.onStop(() => presence.close());
       const notifier = new Notifier(service, options);
-      const { opened, signedOut } = await openElection(service, { options, notifier, hints, dashboard });
+      const warnings = new Set<Problems>();
+      const { opened, signedOut } = await openElection(service, { options, notifier, hints, dashboard, warnings });
       await opened.start();
       election = opened;
       const problems = (): string[] => [...opened.problems(), ...presence.problems([])];
-      notifier.start({ problems, isStandby: () => opened.remark() !== undefined });
-      dashboard.start(service, { problems, remark: () => opened.remark(), signedOut });
+      const troubles = (): string[] => [...problems(), ...[...warnings].flatMap((each) => each())];
+      notifier.start({ problems: troubles, isStandby: () => opened.remark() !== undefined });
+      dashboard.start(service, { problems: troubles, remark: () => opened.remark(), signedOut });
       return problems;
     },
     remark: () => election?.remark(),
@@ -64,18 +69,24 @@ export function createWatcher(options: WatcherOptions): Watcher {
 /** Opens what a standby has too: a clone, to learn the instance's name and to take over quickly, the Lease and the sign-outs. */
 async function openElection(
   service: ServiceContext,
-  given: Pick<LeaderContext, 'options' | 'notifier' | 'hints' | 'dashboard'>,
+  given: Pick<LeaderContext, 'options' | 'notifier' | 'hints' | 'dashboard' | 'warnings'>,
 ): Promise<{ opened: Election; signedOut: Revocations }> {
   const { options, hints } = given;
   const { network, env, log, onStop } = service;
   const { repo, kubeconfig, context, confirmTarget, leaseMs } = options;
 
   const { forge, fetchToken } = await connect(service, repo, options);
-  const repository = await openClone(service, { purpose: 'source', url: repo, token: fetchToken });
+  const repository = await openClone(service, {
+    purpose: 'source',
+    url: repo,
+    token: fetchToken,
+    verify: options.verify,
+  });
   const source = await openSource(repository, options, async () => (await hints.pulls?.confirmations()) ?? new Map());
-  await source.remoteTip();
-  const tip = await source.fetchTip();
-  const instance = requireInstance(tip).name;
+  const commit = await source.remoteTip();
+  const refusal = await repository.whyUntrusted(commit);
+  const tip = refusal === undefined ? await source.at(commit) : undefined;
+  const named = tip && requireInstance(tip).name;
   if (!forge) {
     const reason = options.credentials
       ? 'the repository is on no known forge; see --forge and --forge-url'
@@ -91,11 +102,18 @@ async function openElection(
     env,
     network,
     timeoutMs,
-    onChosen: (choice) => log.info({ instance, ...choice }, 'using the cluster'),
+    onChosen: (choice) => log.info({ instance: named, ...choice }, 'using the cluster'),
   });
   onStop(() => cluster.close());
+  // A tip that is not trusted does not get to name the instance.
+  const instance = named ?? (await instanceAppliedFrom({ options, repository, source }, cluster, commit));
+  if (instance === undefined) {
+    throw new UsageError(
+      `${refusal ?? ''}, and this cluster has no earlier commit to keep; push a commit that is signed by a key in --verify`,
+    );
+  }
   // Before the Lease, so that a watcher at the wrong cluster does not keep the right one from leading.
-  await new TargetGuard(cluster, instance, { confirmTarget, follows: source }).check(tip);
+  if (tip) await new TargetGuard(cluster, instance, { confirmTarget, follows: source }).check(tip);
 
   const signedOut = new Revocations(cluster.client);
   if (options.dashboardToken !== undefined)

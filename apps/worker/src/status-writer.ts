@@ -3,7 +3,8 @@ import type { RunningJob } from '@tenantry/queue';
 import { isStatusFile, STATUS_README, statusCommitMessage, statusFiles, statusPathOf } from '@tenantry/report';
 import { type Access, connect, openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
 
-const AUTHOR = { name: 'Tenantry', email: 'tenantry@localhost' };
+/** GitHub, GitLab and Gitea all start no pipeline for such a commit. */
+const SKIP_CI = '[skip ci]';
 
 interface StatusWriterOptions extends Access {
   repo?: string;
@@ -23,11 +24,11 @@ export function createStatusWriter(
   });
 
   async function open(url: string): Promise<Repository> {
-    const { pushToken } = await connect(service, url, access);
-    return openClone(context, { purpose: 'status', url, token: pushToken });
+    const { pushToken, committer } = await connect(service, url, access);
+    return openClone(context, { purpose: 'status', url, token: pushToken, committer });
   }
 
-  return async ({ repository: url, instance, result, held, since }, { confirm }) => {
+  return async ({ repository: url, instance, result, held, refused, since }, { confirm }) => {
     if (repo !== undefined && url !== repo) {
       throw new Error("the report worker's --repo is not the watcher's; give each instance its own TENANTRY_SEAL_KEY");
     }
@@ -38,11 +39,11 @@ export function createStatusWriter(
     const owns = held !== undefined || since ? (path: string) => some.has(path) : isStatusFile;
     const commit = await repository.publish({
       branch: `tenantry/status/${instance}`,
-      files: statusFiles(instance, result, held, owns),
+      files: statusFiles(instance, result, held, owns, refused),
       owns,
       onlyAt: since?.commit,
-      message: (paths) => (held ? `Hold ${result.revision.slice(0, 7)}\n` : statusCommitMessage(result, paths)),
-      author: AUTHOR,
+      message: (paths) =>
+        `${held ? `Hold ${result.revision.slice(0, 7)}\n` : statusCommitMessage(result, paths)}\n${SKIP_CI}\n`,
       confirm,
     });
     return { commit };

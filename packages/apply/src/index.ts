@@ -109,6 +109,7 @@ export {
   withKeys,
 } from './records/record.ts';
 export { type FencingToken, listRecords, readRecord, saveRecord, SupersededError } from './records/store.ts';
+export { readRefusal, writeRefusal } from './records/refusal.ts';
 export { addSuspensions, liftSuspensions, readSuspensions } from './records/suspensions.ts';
 export type { Fence, TaskOutcome, TaskReport } from './records/task.ts';
 export { confine, ownClientOf } from './team/confine.ts';

@@ -1,6 +1,6 @@
-import { listRecords, readInstances, readSuspensions } from '@tenantry/apply';
+import { listRecords, readInstances, readRefusal, readSuspensions } from '@tenantry/apply';
 import type { Cluster } from '@tenantry/kube';
-import type { Result } from '@tenantry/model';
+import { errorAt, type Result, startOf } from '@tenantry/model';
 import { byId, resultOfRecord, selectionOf } from '@tenantry/pipeline';
 
 export async function listInstances({ client }: Cluster): Promise<string[]> {
@@ -9,12 +9,15 @@ export async function listInstances({ client }: Cluster): Promise<string[]> {
 
 /** The units as the cluster records them. */
 export async function readStatus({ client }: Cluster, instance: string, units?: readonly string[]): Promise<Result> {
-  const [instances, records, suspensions] = await Promise.all([
+  const [instances, records, suspensions, refusal] = await Promise.all([
     readInstances(client),
     listRecords(client, instance),
     readSuspensions(client, instance),
+    readRefusal(client, instance),
   ]);
   const isSelected = selectionOf(units, undefined, records);
   const selected = records.filter(({ id }) => isSelected(id)).map((record) => resultOfRecord(record, suspensions));
-  return { revision: instances.get(instance)?.revision ?? '', units: byId(selected), diagnostics: [] };
+  const message = `the latest commit is not applied: ${refusal ?? ''}`;
+  const diagnostics = refusal ? [errorAt(startOf('tenantry.yaml'), 'untrusted-commit', message)] : [];
+  return { revision: instances.get(instance)?.revision ?? '', units: byId(selected), diagnostics };
 }

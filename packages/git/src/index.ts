@@ -5,4 +5,4 @@ export { isRemoteUrl, parseRemoteUrl } from './remote-url.ts';
 export { identifyDirectory, openRepository } from './open.ts';
 export { readStaged } from './staged.ts';
 export { hasTrailer } from './trailer.ts';
-export type { Commit, MergeResult, Repository, RepositoryOptions, SourceIdentity } from './types.ts';
+export type { Author, Commit, Committer, MergeResult, Repository, RepositoryOptions, SourceIdentity } from './types.ts';

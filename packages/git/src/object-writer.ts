@@ -4,7 +4,11 @@ import git from 'isomorphic-git';
 import { isSafeFileName } from './names.ts';
 import { MODES, type TreeEntry } from './object-format.ts';
 import type { ObjectReader } from './object-reader.ts';
-import type { Author } from './types.ts';
+import { inScratch } from './pack.ts';
+import { signSsh } from './signatures/ssh.ts';
+import type { Committer } from './types.ts';
+
+const DEFAULT_AUTHOR = { name: 'Tenantry', email: 'tenantry@localhost' };
 
 /** By path. Undefined deletes the file. */
 export type TreeChanges = ReadonlyMap<string, TreeFile | undefined>;
@@ -25,14 +29,24 @@ export async function writeTree(
   return writeEntries(objects, await changedEntries(objects, base, changes, ''));
 }
 
-export function writeCommit(
+export async function writeCommit(
   { gitdir }: ObjectReader,
-  { author, ...commit }: { tree: string; parent: string[]; message: string; author: Author },
+  { tree, parents, message }: { tree: string; parents: string[]; message: string },
+  { author, signingKey }: Committer = {},
 ): Promise<string> {
-  const [name = '', email = ''] = [author.name, author.email].map((text) => text.replace(/[<>\p{Cc}]/gu, ''));
-  const signature = { name, email, timestamp: Math.floor(Date.now() / 1000), timezoneOffset: 0 };
-  const message = commit.message.replaceAll('\0', '');
-  return git.writeCommit({ fs, gitdir, commit: { ...commit, message, author: signature, committer: signature } });
+  const { name, email } = (await author?.()) ?? DEFAULT_AUTHOR;
+  const clean = (text: string): string => text.replace(/[<>\p{Cc}]/gu, '');
+  const person = `${clean(name)} <${clean(email)}> ${Math.floor(Date.now() / 1000)} +0000`;
+  const header = [`tree ${tree}`, ...parents.map((oid) => `parent ${oid}`), `author ${person}`, `committer ${person}`];
+  const text = (): string => `${header.join('\n')}\n\n${message.replace(/[\0\r]/g, '').trim()}\n`;
+  if (signingKey) {
+    const signature = signingKey.includes('BEGIN PGP')
+      ? await (await import('./signatures/openpgp.ts')).signOpenPgp(text(), signingKey)
+      : await inScratch(gitdir, (scratch) => signSsh(text(), signingKey, scratch));
+    header.push(`gpgsig ${signature.trim().replace(/\r?\n/g, '\n ')}`);
+  }
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- the typed writer rewrites the bytes that are signed
+  return git.writeObject({ fs, gitdir, type: 'commit', format: 'content', object: Buffer.from(text()) });
 }
 
 async function changedEntries(

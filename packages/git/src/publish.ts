@@ -9,15 +9,20 @@ import { objectIdOf } from './object-id.ts';
 import type { ObjectReader } from './object-reader.ts';
 import { writeBlob, writeCommit, writeTree } from './object-writer.ts';
 import type { Remote } from './remote.ts';
-import type { Publication } from './types.ts';
+import type { Committer, Publication } from './types.ts';
 
 const ATTEMPTS = 10;
 const OVERTAKEN = Symbol('someone else pushed first');
 
-export async function publish(remote: Remote, clone: Clone, publication: Publication): Promise<string | undefined> {
+export async function publish(
+  remote: Remote,
+  clone: Clone,
+  publication: Publication,
+  committer?: Committer,
+): Promise<string | undefined> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     if (attempt > 0) await sleep(backoffMs(attempt, 50, 2000, 1));
-    const outcome = await clone.change(() => publishOnce(remote, clone, publication));
+    const outcome = await clone.change(() => publishOnce(remote, clone, publication, committer));
     if (outcome !== OVERTAKEN) return outcome;
   }
   throw new UnreachableError(
@@ -30,12 +35,13 @@ async function publishOnce(
   remote: Remote,
   clone: Clone,
   publication: Publication,
+  committer: Committer | undefined,
 ): Promise<string | undefined | typeof OVERTAKEN> {
   const { branch, onlyAt } = publication;
   const tip = await remote.branch(branch);
   if (onlyAt !== undefined && tip?.oid !== onlyAt) return undefined;
   const parent = tip && (await remote.fetch(tip.oid));
-  const commit = await commitChanges(clone.objects, parent, publication);
+  const commit = await commitChanges(clone.objects, parent, publication, committer);
   if (commit === undefined) return undefined;
   clone.grew();
   await publication.confirm?.();
@@ -47,7 +53,8 @@ async function publishOnce(
     // Each server words a lost race in its own way, but the branch shows it, unless the winner still holds the lock.
     const moved = (await remote.branch(branch))?.oid !== parent?.oid;
     if (moved || /\.lock'|failed to (update|lock)|incorrect old value/.test(cause.message)) return OVERTAKEN;
-    const advice = 'allow these credentials to push to that branch';
+    const advice =
+      'let these credentials push to that branch, and meet its rules with --git-author and TENANTRY_SIGNING_KEY';
     throw new UnreachableError(`${remote.address} refused the push to ${branch}: ${cause.message}; ${advice}`);
   }
   clone.hold(commit);
@@ -57,7 +64,8 @@ async function publishOnce(
 async function commitChanges(
   objects: ObjectReader,
   parent: StoredCommit | undefined,
-  { files, owns = () => true, message, author }: Publication,
+  { files, owns = () => true, message }: Publication,
+  committer: Committer | undefined,
 ): Promise<string | undefined> {
   const existing = parent ? await objects.files(parent.tree) : new Map<string, TreeFile>();
   const changes = new Map<string, TreeFile | undefined>();
@@ -74,10 +82,13 @@ async function commitChanges(
   await Promise.all([...files].map(([path, text]) => limit(store, path, text)));
   if (changes.size === 0) return undefined;
 
-  return writeCommit(objects, {
-    tree: await writeTree(objects, parent?.tree, changes),
-    parent: parent ? [parent.oid] : [],
-    message: message([...changes.keys()].sort()),
-    author,
-  });
+  return writeCommit(
+    objects,
+    {
+      tree: await writeTree(objects, parent?.tree, changes),
+      parents: parent ? [parent.oid] : [],
+      message: message([...changes.keys()].sort()),
+    },
+    committer,
+  );
 }

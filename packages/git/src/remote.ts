@@ -62,6 +62,7 @@ export class Remote {
   /** The commit alone. */
   async commit(text: string): Promise<StoredCommit> {
     const oid = await this.#resolve(text);
+    this.#clone.keepCommit(oid);
     return this.#clone.objects.has(oid) ? this.#clone.objects.peel(oid) : this.snapshot(oid);
   }
 

@@ -16,6 +16,7 @@ import { RemoteHistory } from './remote-history.ts';
 import { parseRemoteUrl } from './remote-url.ts';
 import { Remote } from './remote.ts';
 import { pushRevert } from './revert.ts';
+import { TrustedKeys } from './signatures/trusted-keys.ts';
 import { createSystemTransport } from './system-transport.ts';
 import type { MergeResult, Repository, RepositoryOptions } from './types.ts';
 
@@ -35,6 +36,7 @@ export function createRepository(options: RepositoryOptions): Repository {
       : createSystemTransport(url.address, options.env ?? process.env, settings);
   const remote = new Remote(url.address, transport, clone);
   const heads = new Heads(remote, clone);
+  const keys = options.verify === undefined ? undefined : new TrustedKeys(options.verify, settings.gitdir);
   // A publication that is retried must not land after a later one.
   const inOrder = pLimit(1);
   const underWay = new Set<Promise<unknown>>();
@@ -101,6 +103,12 @@ export function createRepository(options: RepositoryOptions): Repository {
         const { oid, tree } = await remote.snapshot(commit);
         return treeOf({ revision: oid, files: await objects.files(tree) }, [oid]);
       }),
+    whyUntrusted: async (commit) =>
+      keys &&
+      run(async () => {
+        const { oid } = await remote.commit(commit);
+        return keys.check(oid, (await objects.object(oid)).content);
+      }),
     async identify(commit) {
       const { oid, time } = await run(() => remote.commit(commit));
       const descendsFrom = (ancestor: string, committedBy: number): Promise<boolean> =>
@@ -120,8 +128,9 @@ export function createRepository(options: RepositoryOptions): Repository {
     firstParents: (commit, limit) =>
       run(async (history) => listFirstParents(history, (await remote.commit(commit)).oid, limit)),
     merge: (base, head) => run((history) => merge(history, base, head)),
-    pushRevert: (revert) => inOrder(() => clone.change(() => pushRevert(remote, clone, revert))).catch(explain),
-    publish: (publication) => inOrder(() => publish(remote, clone, publication)).catch(explain),
+    pushRevert: (revert) =>
+      inOrder(() => clone.change(() => pushRevert(remote, clone, revert, options.committer))).catch(explain),
+    publish: (publication) => inOrder(() => publish(remote, clone, publication, options.committer)).catch(explain),
     checkPush: () => transport.checkPush(),
     async close() {
       closing.abort(new UnreachableError(`the connection to ${url.address} was closed`));

@@ -6,11 +6,16 @@ import { readerOf } from './merge/tree-reader.ts';
 import { branchRef } from './names.ts';
 import { writeBlob, writeCommit, writeTree } from './object-writer.ts';
 import type { Remote } from './remote.ts';
-import type { Revert, RevertResult } from './types.ts';
+import type { Committer, Revert, RevertResult } from './types.ts';
 
 /** Belongs inside `Clone.change`. */
-export async function pushRevert(remote: Remote, clone: Clone, revert: Revert): Promise<RevertResult> {
-  const { branch, message, author } = revert;
+export async function pushRevert(
+  remote: Remote,
+  clone: Clone,
+  revert: Revert,
+  committer?: Committer,
+): Promise<RevertResult> {
+  const { branch, message } = revert;
   const existing = await remote.branch(branch);
   if (existing) return { commit: existing.oid };
 
@@ -25,7 +30,7 @@ export async function pushRevert(remote: Remote, clone: Clone, revert: Revert): 
 
   for (const content of merged.blobs.values()) await writeBlob(objects, content);
   const tree = await writeTree(objects, tip.tree, merged.changes);
-  const commit = await writeCommit(objects, { tree, parent: [tip.oid], message, author });
+  const commit = await writeCommit(objects, { tree, parents: [tip.oid], message }, committer);
   try {
     await remote.transport.push({ ref: branchRef(branch), from: undefined, to: commit });
   } catch (cause) {

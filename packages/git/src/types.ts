@@ -9,6 +9,9 @@ export interface RepositoryOptions {
   /** For HTTP(S). A function is asked before each request, so it can renew a short-lived token. */
   readonly token?: string | (() => Promise<string>);
   readonly username?: string;
+  readonly committer?: Committer;
+  /** A file or directory of the public keys that commits must be signed with. */
+  readonly verify?: string;
   /** The environment of the system git. By default, this process's. */
   readonly env?: Environment;
   /** How long the remote may stay silent. By default, a minute. */
@@ -58,6 +61,13 @@ export interface Author {
   readonly email: string;
 }
 
+/** Who makes our own commits. */
+export interface Committer {
+  readonly author?: () => Promise<Author | undefined>;
+  /** A private SSH key, or an armored OpenPGP one, with no passphrase. */
+  readonly signingKey?: string;
+}
+
 export interface Publication {
   readonly branch: string;
   readonly files: ReadonlyMap<string, string>;
@@ -66,7 +76,6 @@ export interface Publication {
   /** If the branch is not at this commit, nothing is published. */
   readonly onlyAt?: string;
   readonly message: (changedPaths: string[]) => string;
-  readonly author: Author;
   /** Called before each push, once the tip that it builds on is fixed. It throws if newer files may be there by now. */
   readonly confirm?: () => Promise<void>;
 }
@@ -83,7 +92,6 @@ export interface Revert {
   readonly to: string;
   readonly branch: string;
   readonly message: string;
-  readonly author: Author;
 }
 
 export type RevertResult = { commit: string } | { conflicts: string[] } | { empty: true };
@@ -103,6 +111,8 @@ export interface Repository {
   fetchHeads(base: string, heads: readonly string[]): Promise<ReadonlyMap<string, Error>>;
   /** Fetches the commit if the clone lacks it, but its large files only once they are read. */
   tree(commit: string): Promise<Tree>;
+  /** Why the commit is not trusted, if `verify` is set and none of its keys signed it. */
+  whyUntrusted(commit: string): Promise<string | undefined>;
   identify(commit: string): Promise<SourceIdentity>;
   /** Undefined if the remote does not hand out the commit. */
   summaryOf(commit: string): Promise<CommitSummary | undefined>;

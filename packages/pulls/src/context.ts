@@ -19,7 +19,10 @@ export interface PullContext {
   stopping: AbortSignal;
 }
 
-export function statusContext({ instance }: PullContext, stage: 'preview' | 'apply'): CommitStatus['context'] {
+export function statusContext(
+  { instance }: Pick<PullContext, 'instance'>,
+  stage: 'preview' | 'apply',
+): CommitStatus['context'] {
   return `tenantry/${instance}/${stage}`;
 }
 

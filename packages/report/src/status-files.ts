@@ -24,9 +24,10 @@ export function statusFiles(
   result: Result,
   held?: string,
   isWanted: (path: string) => boolean = () => true,
+  refused?: string,
 ): Map<string, string> {
   const units = sortedBy(result.units, (unit) => unit.id);
-  const files = new Map([[STATUS_README, readme(instanceName, units, held)]]);
+  const files = new Map([[STATUS_README, readme(instanceName, units, held, refused)]]);
   for (const unit of units) {
     const path = statusPathOf(unit.id);
     if (isWanted(path)) files.set(path, writeYaml(unitFile(unit)));
@@ -49,7 +50,7 @@ export function statusCommitMessage(result: Result, changedPaths: Iterable<strin
   return lines.length > 0 ? `${subject}\n${lines.join('')}` : subject;
 }
 
-function readme(instanceName: string, units: readonly UnitResult[], held: string | undefined): string {
+function readme(instanceName: string, units: readonly UnitResult[], held?: string, refused?: string): string {
   const troubleFirst = units.toSorted(
     (left, right) => Number(left.state === 'Ready') - Number(right.state === 'Ready'),
   );
@@ -62,6 +63,7 @@ function readme(instanceName: string, units: readonly UnitResult[], held: string
   return [
     `# Status of ${markdownText(instanceName)}\n`,
     ...(held ? [`**Nothing is applied or deleted:** ${markdownText(held)}\n`] : []),
+    ...(refused ? [`**The latest commit is not applied:** ${markdownText(refused)}\n`] : []),
     `Tenantry writes this branch, and overwrites edits to its files. In the cluster: ${tallyStates(units)}.\n`,
     markdownTable(['Unit', 'State', 'Revision', 'Message'], rows),
   ].join('\n');

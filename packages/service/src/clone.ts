@@ -5,16 +5,16 @@ import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
 import { lock } from 'proper-lockfile';
 import type { ServiceContext } from './context.ts';
 
-export interface CloneOptions {
+export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify'> {
   purpose: 'source' | 'status' | 'revert';
   url: string;
   token: RepositoryOptions['token'];
 }
 
 /** A clone that no other process uses, even with the same data directory. The next start finds it again. */
-export async function openClone(context: ServiceContext, { purpose, url, token }: CloneOptions): Promise<Repository> {
-  const directory = await claimDirectory(context, `${purpose}-${digestOf(url).slice(0, 12)}`);
-  const repository = await openRepository({ url, directory, network: context.network, token });
+export async function openClone(context: ServiceContext, { purpose, ...options }: CloneOptions): Promise<Repository> {
+  const directory = await claimDirectory(context, `${purpose}-${digestOf(options.url).slice(0, 12)}`);
+  const repository = await openRepository({ ...options, directory, network: context.network });
   context.onStop(() => repository.close());
   return repository;
 }
@@ -29,7 +29,8 @@ async function claimDirectory({ dataDir, log, onStop }: ServiceContext, name: st
         stale: 60_000,
         onCompromised: () => log.warn({ directory }, 'lost the lock on a clone'),
       });
-      onStop(unlock);
+      // The lock is gone if the data directory was emptied.
+      onStop(() => unlock().catch(() => undefined));
       return directory;
     } catch (error) {
       if (valueAt(error, 'code') === 'ELOCKED') continue;

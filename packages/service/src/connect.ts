@@ -1,4 +1,5 @@
 import { type Forge, type ForgeCredentials, type ForgeName, openForge } from '@tenantry/forge';
+import type { Author, Committer } from '@tenantry/git';
 import { UsageError } from '@tenantry/model';
 import type { CloneOptions } from './clone.ts';
 import type { ServiceContext } from './context.ts';
@@ -9,6 +10,8 @@ export interface Access {
   forgeUrl?: string;
   credentials: ForgeCredentials | undefined;
   gitToken: string | undefined;
+  gitAuthor?: Author;
+  signingKey?: string;
 }
 
 export interface Remote {
@@ -16,6 +19,7 @@ export interface Remote {
   forge: Forge | undefined;
   fetchToken: CloneOptions['token'];
   pushToken: CloneOptions['token'];
+  committer: Committer;
 }
 
 export async function connect(
@@ -25,10 +29,15 @@ export async function connect(
   signal?: AbortSignal,
 ): Promise<Remote> {
   const { forge: name, forgeUrl, credentials, gitToken } = access;
-  if (!credentials) return { forge: undefined, fetchToken: gitToken, pushToken: gitToken };
+  if (!credentials)
+    return { forge: undefined, fetchToken: gitToken, pushToken: gitToken, committer: committerOf(access) };
   const forge = await openForge({ name, repoUrl, forgeUrl, credentials, network, signal });
   const pushToken = 'token' in credentials ? credentials.token : forge && (() => forge.gitToken());
   if (!pushToken)
     throw new UsageError('a GitHub App is set, but the repository is not on GitHub; see --forge and --forge-url');
-  return { forge, fetchToken: gitToken ?? pushToken, pushToken };
+  return { forge, fetchToken: gitToken ?? pushToken, pushToken, committer: committerOf(access) };
+}
+
+export function committerOf({ gitAuthor, signingKey }: Pick<Access, 'gitAuthor' | 'signingKey'>): Committer {
+  return { signingKey, author: () => Promise.resolve(gitAuthor) };
 }

@@ -12,6 +12,8 @@ export interface StatusTask {
   result: Result;
   /** Why the tip is not being applied. The units' files then stay as they are. */
   held?: string;
+  /** Why the tip is not trusted. `result` is then of the last commit that was. */
+  refused?: string;
   /** Only these units differ from this commit, and `result` has only their objects. A branch that has moved is left. */
   since?: { commit: string; units: string[] };
 }

@@ -9,7 +9,6 @@ export interface Source {
   readonly branch: string;
   readonly reader: Pick<CatalogReader, 'beside'>;
   remoteTip(): Promise<string>;
-  fetchTip(): Promise<Snapshot>;
   at(commit: string): Promise<Snapshot>;
 }
 
@@ -23,8 +22,8 @@ type Confirmations = Parameters<typeof snapshotOf>[0]['confirmations'];
 export async function openSource(repository: Repository, place: Place, confirmations: Confirmations): Promise<Source> {
   const branch = place.branch ?? (await repository.defaultBranch());
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
-  const at = async (ref: string): Promise<Snapshot> =>
-    snapshotOf({ repository, reader, commit: await repository.fetch(ref), path: place.path, confirmations });
+  const at = async (commit: string): Promise<Snapshot> =>
+    snapshotOf({ repository, reader, commit: await repository.fetch(commit), path: place.path, confirmations });
   return {
     branch,
     reader,
@@ -34,7 +33,6 @@ export async function openSource(repository: Repository, place: Place, confirmat
       if (tip === undefined) throw new UsageError(`the repository has no branch "${branch}"; check --branch`);
       return tip;
     },
-    fetchTip: () => at(`refs/heads/${branch}`),
   };
 }
 

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { access, cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
@@ -230,4 +231,74 @@ test('it refuses to start, with exit code 2, on what cannot work', async () => {
     expect([(await service.exited).code, service.output()]).toEqual([2, expect.stringContaining(message)]);
   }
   expect(await valueOf('never')).toBeUndefined();
+});
+
+test('under --verify only signed tips are applied, and the last good one is kept, across a restart too', async () => {
+  const project = await createProject(sandbox);
+  const { clone, repository, home } = project;
+  const [key, data] = [join(home, 'key'), join(home, 'data')];
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+  async function pushSigned(value) {
+    await clone.commit(`Set ${value}`, { 'resources/signed.yaml': configMap('signed', value) });
+    await clone.git('-c', 'gpg.format=ssh', 'commit', '--amend', '--no-edit', `--gpg-sign=${key}`);
+    await clone.push('--force');
+    return (await clone.git('rev-parse', 'HEAD')).trim();
+  }
+  const env = { TENANTRY_REDIS: undefined, TENANTRY_SIGNING_KEY_FILE: key, TENANTRY_VERIFY: `${key}.pub` };
+  const start = () => project.start(['serve', '--data-dir', data, '--poll', '200ms'], env);
+  const status = () => project.start(['status', '--instance', 'signed']);
+  await clone.write({ 'tenantry.yaml': 'name: signed\n' });
+  const first = await pushSigned('first');
+  const good = await pushSigned('good');
+  const service = await start();
+  await service.ready();
+
+  const files = { 'tenantry.yaml': 'name: other\n', 'resources/signed.yaml': configMap('signed', 'bad') };
+  const unsigned = await project.push('Unsigned', files);
+  const reason = `commit ${unsigned.slice(0, 7)} is not signed`;
+  await project.status('signed', 'README.md', reason, `${good.slice(0, 7)} stays in force`);
+  await eventually(async () => {
+    const path = `/repos/${repository.owner}/${repository.name}/commits/${unsigned}/statuses`;
+    expect((await sandbox.gitea.api('GET', path)).body).toMatchObject([
+      { context: 'tenantry/signed/apply', status: 'failure', description: expect.stringContaining(reason) },
+    ]);
+  });
+  const asked = await status();
+  await eventually(() => expect(asked.output()).toContain(reason));
+  await service.stop();
+
+  await rm(data, { recursive: true });
+  const restarted = await start();
+  await restarted.ready();
+  expect(await restarted.text('/api/v1/fleet')).toContain(reason);
+  await sandbox.cluster.kubectl(['delete', 'configmap', 'signed', '--namespace', 'default']);
+  await eventually(async () => expect(await valueOf('signed')).toBe('good'));
+
+  await clone.git('reset', '--hard', first);
+  await clone.push('--force');
+  await project.status('signed', 'README.md', 'is signed, but older than the last one applied');
+  expect(await valueOf('signed')).toBe('good');
+
+  await rm(data, { recursive: true });
+  await clone.git('reset', '--hard', good);
+  const next = await pushSigned('next');
+  await project.status('signed', 'README.md', next.slice(0, 7));
+  expect(await valueOf('signed')).toBe('next');
+  expect(await project.status('signed', 'README.md')).not.toContain('not applied');
+  expect(await (await status()).exited).toMatchObject({ code: 0 });
+  const commit = await project.statusGit('cat-file', 'commit', 'origin/tenantry/status/signed');
+  expect(commit).toMatch(/BEGIN SSH SIGNATURE.*\[skip ci\]/s);
+});
+
+test('a status push that is refused is reported and tried again, and the service stays ready', async () => {
+  const project = await createProject(sandbox);
+  await project.push('Start', { 'tenantry.yaml': 'name: refused\n' });
+  // Git cannot have this branch and one below it.
+  await project.clone.push('origin', 'HEAD:refs/heads/tenantry/status');
+  const service = await project.start(['serve']);
+  await service.logged({ msg: 'cannot push the status' });
+  expect(await service.text('/readyz')).toBe('ok\n');
+  expect(await service.text('/api/v1/fleet')).toContain('cannot push the status');
+  await project.clone.push('origin', ':refs/heads/tenantry/status');
+  await project.status('refused', 'README.md');
 });

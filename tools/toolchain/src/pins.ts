@@ -43,6 +43,7 @@ export const environments: readonly Environment[] = [
       { spec: 'openssh==10.5p1', programs: ['ssh', 'sshd', 'ssh-keygen'] },
     ],
   },
+  { name: 'gnupg', packages: [{ spec: 'gnupg==2.5.18', programs: ['gpg', 'gpgconf'] }] },
   { name: 'helm3', packages: [{ spec: 'kubernetes-helm==3.19.0', programs: ['helm'], suffix: '3' }] },
   {
     name: 'kustomize-sops',

@@ -7,8 +7,9 @@ import { openRepository, originOf, resolveInCheckout } from '@tenantry/git';
 import { UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { oneLine } from '@tenantry/report';
+import { committerOf } from '@tenantry/service';
 import { ExitCode } from '../exit-code.ts';
-import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
+import { forgeCredentials, type ForgeOptions, readSigningKey } from '../forge-options.ts';
 import { withScope } from '../scope.ts';
 
 export interface RevertOptions extends ForgeOptions {
@@ -40,7 +41,10 @@ export async function revert(name: string, options: RevertOptions): Promise<numb
     if (!forge) throw new UsageError('cannot tell which forge holds the repository; give --forge and --forge-url');
     const directory = await mkdtemp(join(tmpdir(), 'tenantry-clone-'));
     scope.use({ close: () => rm(directory, { recursive: true, force: true }) });
-    const repository = scope.use(await openRepository({ url, directory, network, token: () => forge.gitToken() }));
+    const committer = committerOf({ ...options, signingKey: readSigningKey(env) });
+    const repository = scope.use(
+      await openRepository({ url, directory, network, token: () => forge.gitToken(), committer }),
+    );
     const branch = options.branch ?? (await repository.defaultBranch());
     return openRevert({ repository, forge, branch, target: { commit }, again: true });
   });

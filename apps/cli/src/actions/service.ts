@@ -9,7 +9,7 @@ import { type Access, runService, type ServiceOptions } from '@tenantry/service'
 import { createWatcher } from '@tenantry/watcher';
 import { workerRole } from '@tenantry/worker';
 import { defaultDataDirectory } from '../data-directory.ts';
-import { forgeCredentials, type ForgeOptions } from '../forge-options.ts';
+import { forgeCredentials, type ForgeOptions, readSigningKey } from '../forge-options.ts';
 import { readNotifyUrl } from '../notify-url.ts';
 import type { ClusterOptions } from '../options.ts';
 import { ownSecrets } from '../own-secrets.ts';
@@ -36,6 +36,7 @@ export interface WatcherFlags extends CommonFlags {
   branch?: string;
   path?: string;
   confirmTarget?: boolean;
+  verify?: string;
   poll: number;
   resync: number;
   lease: number;
@@ -49,7 +50,7 @@ export interface WorkerFlags extends CommonFlags {
   queues?: string;
 }
 
-interface Secrets extends Pick<Access, 'credentials' | 'gitToken'> {
+interface Secrets extends Pick<Access, 'credentials' | 'gitToken' | 'signingKey'> {
   webhookSecret: string | undefined;
   notifyUrl: URL | undefined;
   dashboardToken: string | undefined;
@@ -88,6 +89,8 @@ function watcherOf(flags: WatcherFlags, secrets: Secrets): ReturnType<typeof cre
   }
   const { poll: pollMs, resync: resyncMs, lease, stuckAfter: stuckAfterMs } = flags;
   if (lease === 0 || lease % 1000 !== 0) throw new UsageError('--lease must be a whole number of seconds, 1s or more');
+  // A variable that was meant to name the keys must not turn the check off by being empty.
+  if (flags.verify === '') throw new UsageError('--verify is empty; name the file or directory of the trusted keys');
   if (stuckAfterMs < 1000) throw new UsageError('--stuck-after must be 1s or more');
   return createWatcher({ ...flags, ...secrets, pollMs, resyncMs, leaseMs: lease, stuckAfterMs });
 }
@@ -135,5 +138,14 @@ function readSecrets(fallbackSealKey?: string): Secrets {
   if (sealKey === undefined) throw new UsageError(SEAL_KEY_ADVICE);
   const webhookSecret = readSecret(process.env, 'TENANTRY_WEBHOOK_SECRET');
   const dashboardToken = readSecret(process.env, 'TENANTRY_DASHBOARD_TOKEN');
-  return { credentials, gitToken, webhookSecret, dashboardToken, sealKey, notifyUrl: readNotifyUrl(process.env) };
+  const signingKey = readSigningKey(process.env);
+  return {
+    credentials,
+    gitToken,
+    signingKey,
+    webhookSecret,
+    dashboardToken,
+    sealKey,
+    notifyUrl: readNotifyUrl(process.env),
+  };
 }

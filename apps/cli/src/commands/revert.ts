@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RevertOptions } from '../actions/revert.ts';
-import { forgeOptions } from '../forge-options.ts';
+import { forgeOptions, gitAuthorOption } from '../forge-options.ts';
 import { examples } from '../help.ts';
 import { caFileOption, flag } from '../options.ts';
 
@@ -10,7 +10,7 @@ export function addRevertCommand(program: Command): void {
     .argument('<commit>', 'a commit id or, in a checkout, any name that git knows')
     .addOption(flag('--repo <url>', "the repository; without it, this checkout's origin"))
     .addOption(flag('--branch <name>', "the branch that holds the commit; without it, the repository's default"));
-  for (const option of [...forgeOptions(), caFileOption()]) command.addOption(option);
+  for (const option of [...forgeOptions(), gitAuthorOption(), caFileOption()]) command.addOption(option);
   command
     .summary('open a pull request that undoes a commit')
     .description(

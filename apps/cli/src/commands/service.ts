@@ -1,7 +1,7 @@
 import { UsageError } from '@tenantry/model';
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import type { WatcherFlags, WorkerFlags } from '../actions/service.ts';
-import { forgeOptions } from '../forge-options.ts';
+import { forgeOptions, gitAuthorOption } from '../forge-options.ts';
 import { examples } from '../help.ts';
 import {
   ansibleConcurrencyOption,
@@ -23,6 +23,7 @@ Secrets come from these variables, or from the file that <variable>_FILE names:
   TENANTRY_FORGE_TOKEN     acts on pull requests, and pushes the status branch
   TENANTRY_GITHUB_APP_KEY  with TENANTRY_GITHUB_APP_ID, a GitHub App in that token's place
   TENANTRY_GIT_TOKEN       fetches, and pushes if there is no forge token
+  TENANTRY_SIGNING_KEY     a private SSH or OpenPGP key that signs status and revert commits
   TENANTRY_WEBHOOK_SECRET  authenticates POST /webhook
   TENANTRY_NOTIFY_URL      a Slack-compatible webhook that is told of failures and recoveries
   TENANTRY_DASHBOARD_TOKEN opens the dashboard and its API; needed unless they are on loopback or behind a proxy
@@ -78,6 +79,7 @@ export function watcherOptions(): Option[] {
     flag('--branch <name>', "the branch to follow; without it, the remote's default"),
     pathOption(),
     confirmTargetOption(),
+    flag('--verify <path>', 'apply only commits signed by an SSH or OpenPGP key in this file or directory'),
     durationFlag('--poll <duration>', 'how often to ask for the tip and for pull requests', '15s'),
     durationFlag('--resync <duration>', 'how often to look for drift', '5m'),
     durationFlag('--lease <duration>', 'how long a standby waits for a leader that has gone silent', '15s'),
@@ -98,6 +100,7 @@ function sharedRedisOption(): Option {
 export function commonOptions(): Option[] {
   return [
     ...forgeOptions(),
+    gitAuthorOption(),
     kubeconfigOption(),
     contextOption(),
     helmOption(),

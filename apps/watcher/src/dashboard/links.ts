@@ -2,12 +2,14 @@ import type * as api from '@tenantry/api';
 import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import { clip, type Diagnostic, type SourceLocation } from '@tenantry/model';
+import { outlasts } from '@tenantry/service';
 
 const LONGEST_SUBJECT = 200;
+const WAIT_FOR_COMMIT_MS = 1000;
 
 export type ForgePages = Pick<Forge, 'commitUrl' | 'fileUrl'>;
 
-/** Turns commits and places into what the API tells of them. It asks neither the remote nor the forge. */
+/** Turns commits and places into what the API tells of them. It does not ask the forge. */
 export class Links {
   constructor(
     private readonly repository: Pick<Repository, 'summaryOf'>,
@@ -15,8 +17,9 @@ export class Links {
   ) {}
 
   async revision(commit: string): Promise<api.Revision> {
-    // A clone that is being repaired costs the subject, and not the page.
-    const summary = await this.repository.summaryOf(commit).catch(() => undefined);
+    // An old commit may have to be fetched. A remote that is slow or down costs the subject, and not the page.
+    const reading = this.repository.summaryOf(commit).catch(() => undefined);
+    const summary = (await outlasts(reading, WAIT_FOR_COMMIT_MS)) ? undefined : await reading;
     if (!summary) return { commit };
     const [subject, author] = [clip(summary.subject, LONGEST_SUBJECT), clip(summary.author, LONGEST_SUBJECT)];
     // A commit can claim any time, even one that has no date.

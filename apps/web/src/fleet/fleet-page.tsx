@@ -35,7 +35,7 @@ export function FleetPage({ fleet, hash, onHash, lastUnit }: FleetPageProps): Re
         {(data) => (
           <>
             {data.problems.length > 0 && (
-              <Callout tone="bad" role="alert" title="Tenantry is not ready">
+              <Callout tone="bad" role="alert" title="Tenantry needs attention">
                 {data.problems.map((problem) => (
                   <p key={problem} className="message">
                     {problem}

@@ -24,8 +24,6 @@ export type RevertOutcome =
   | { status: 'conflict'; files: string[] }
   | { status: 'nothing' };
 
-const AUTHOR = { name: 'Tenantry', email: 'tenantry@localhost' };
-
 /** Opens the pull request that undoes the target, once. */
 export async function openRevert(request: RevertRequest): Promise<RevertOutcome> {
   const { repository, forge, branch, target, reason, again = false } = request;
@@ -51,7 +49,7 @@ export async function openRevert(request: RevertRequest): Promise<RevertOutcome>
 
   const { title, message, description } = wordRevert(range, reason);
   const change = { tip, from: range.from, to: range.to.oid };
-  const pushed = await repository.pushRevert({ ...change, branch: headBranch, message, author: AUTHOR });
+  const pushed = await repository.pushRevert({ ...change, branch: headBranch, message });
   if ('conflicts' in pushed) return { status: 'conflict', files: pushed.conflicts };
   if ('empty' in pushed) return merged ? { status: 'exists', pull: merged } : { status: 'nothing' };
   try {

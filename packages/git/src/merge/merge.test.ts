@@ -27,7 +27,8 @@ async function repositoryOf(commits) {
   const refs = git(['for-each-ref', '--format=%(refname:short) %(objectname)']).split('\n');
   const ids = Object.fromEntries(refs.map((line) => line.split(' ')));
   const { repository } = await open({ url });
-  await repository.fetch(ids[commits[0][0]].slice(0, 12));
+  // One request for all, where each merge would make its own.
+  await repository.fetchHeads(ids[commits[0][0]], Object.values(ids));
   return { url, git, ids, repository };
 }
 

@@ -53,7 +53,6 @@ export function status(files: Record<string, string>, more: Partial<Publication>
     branch: 'tenantry/status/test',
     files: new Map(Object.entries(files)),
     message: (paths) => `Update ${paths.join(', ')}`,
-    author: { name: 'Tenantry', email: 'tenantry@example.com' },
     ...more,
   };
 }

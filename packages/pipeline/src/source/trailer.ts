@@ -33,11 +33,12 @@ export function confirmedInHistory(
   return async function confirmed(units) {
     const history = await repository.history(tip.revision, { limit: COMMITS_SEARCHED });
     const parents = new Map(history.map((commit) => [commit.oid, commit.parents]));
-    const marked = new Set(
-      history
-        .filter(({ message }) => hasTrailer(message, PRUNE_TRAILER.key, PRUNE_TRAILER.value))
-        .map(({ oid }) => oid),
-    );
+    const marked = new Set<string>();
+    for (const { oid, message } of history) {
+      // Whoever signs the tip vouches for its files, and not for the messages below it.
+      if (hasTrailer(message, PRUNE_TRAILER.key, PRUNE_TRAILER.value) && !(await repository.whyUntrusted(oid)))
+        marked.add(oid);
+    }
     const scopes = new Map<string, Scope>();
     const hasTeams = tip.teamRoots.length > 0;
     /** A commit that changes only teams' directories confirms only their units. */
