@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { createTempDirectory, eventually } from '@tenantry/sandbox';
 import { Redis } from 'ioredis';
@@ -26,6 +26,17 @@ test('it is private, comes back after it dies, and leaves nothing', async () => 
   await server.stop();
   expect(() => process.kill(second, 0)).toThrow('ESRCH');
   expect(await readdir(temp.path)).toEqual([]);
+});
+
+test('it can be reached again after the data directory is deleted', async () => {
+  const directory = join(temp.path, 'data');
+  const server = await startPrivateRedis(directory);
+  await rm(directory, { recursive: true });
+  const client = new Redis(server.url, { password: server.password }).on('error', () => {});
+  await eventually(async () => expect(await client.ping()).toBe('PONG'));
+  expect((await stat(dirname(server.url))).mode & 0o777).toBe(0o700);
+  client.disconnect();
+  await server.stop();
 });
 
 test('a data directory too long for a socket still works', async () => {

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -10,6 +11,7 @@ import { UnreachableError } from '@tenantry/model';
 
 /** A socket's whole path has to fit in 104 bytes on some systems. */
 const LONGEST_PARENT = 75;
+const CHECK_MS = 500;
 
 /** Runs Redis until its own input closes, which happens however we end. Anyone could read a password in arguments. */
 const GUARD = `
@@ -44,9 +46,15 @@ export async function startPrivateRedis(dataDir: string, env: NodeJS.ProcessEnv 
 
   async function keepRunning(): Promise<void> {
     for (;;) {
-      await server.ended;
-      await sleep(500, undefined, { signal: stopping.signal });
+      await sleep(CHECK_MS, undefined, { signal: stopping.signal });
+      // Whoever empties the data directory takes the socket, and leaves a server that nobody can connect to.
+      if (server.isRunning() && existsSync(socket)) continue;
+      await server.stop();
+      // If the directory cannot be made, the server ends and is started again.
+      await mkdir(directory, { recursive: true, mode: 0o700 }).catch(() => undefined);
+      stopping.signal.throwIfAborted();
       server = launch(directory, socket, variables);
+      await whyNotListening(server, socket);
     }
   }
 
@@ -56,12 +64,9 @@ export async function startPrivateRedis(dataDir: string, env: NodeJS.ProcessEnv 
     await rm(directory, { recursive: true, force: true });
   }
 
-  const deadline = Date.now() + 60_000;
-  while (!(await isListening(socket))) {
-    const lastWords = await Promise.race([server.ended, sleep(20)]);
-    if (lastWords === undefined && Date.now() < deadline) continue;
+  const cause = await whyNotListening(server, socket);
+  if (cause !== undefined) {
     await stop();
-    const cause = lastWords?.includes('ENOENT') ? 'it is not on the PATH' : (lastWords ?? 'it does not answer');
     throw new UnreachableError(`cannot start redis-server: ${cause}; install Redis, or name one with --redis`);
   }
   // It ends by rejecting, once we stop.
@@ -72,6 +77,7 @@ export async function startPrivateRedis(dataDir: string, env: NodeJS.ProcessEnv 
 interface Server {
   /** With the last line that it printed. */
   ended: Promise<string>;
+  isRunning(): boolean;
   stop(): Promise<unknown>;
 }
 
@@ -98,11 +104,23 @@ function launch(directory: string, socket: string, env: NodeJS.ProcessEnv): Serv
   const ended = once(guard, 'close').then(() => output.trim().split('\n').at(-1) ?? '', String);
   return {
     ended,
+    isRunning: () => guard.exitCode === null && guard.signalCode === null,
     stop() {
       guard.stdin.end();
       return ended;
     },
   };
+}
+
+/** Undefined once it listens. */
+async function whyNotListening(server: Server, socket: string): Promise<string | undefined> {
+  const deadline = Date.now() + 60_000;
+  while (!(await isListening(socket))) {
+    const lastWords = await Promise.race([server.ended, sleep(20)]);
+    if (lastWords !== undefined) return lastWords.includes('ENOENT') ? 'it is not on the PATH' : lastWords;
+    if (Date.now() > deadline) return 'it does not answer';
+  }
+  return undefined;
 }
 
 async function isListening(path: string): Promise<boolean> {
