@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 
-/** In the order in which they run. The last starts the service again, with other settings. */
+/** In the order in which they run. `urgent-sweep` starts the service again, and those after it have their own. */
 const SCENARIOS = [
   'onboard',
   'change',
@@ -11,6 +11,8 @@ const SCENARIOS = [
   'urgent-preview',
   'commits',
   'urgent-sweep',
+  'history',
+  'large-file',
 ] as const;
 export type ScenarioName = (typeof SCENARIOS)[number];
 
@@ -23,6 +25,9 @@ export interface Options {
   commits: number;
   /** How many of them land at once. */
   burst: number;
+  historyMb: number;
+  historyCommits: number;
+  fileMb: number;
   peers: boolean;
   chart: string | undefined;
   values: string | undefined;
@@ -36,6 +41,9 @@ const FLAGS = {
   runs: { type: 'string' },
   commits: { type: 'string', default: '500' },
   burst: { type: 'string', default: '5' },
+  'history-mb': { type: 'string', default: '1000' },
+  'history-commits': { type: 'string', default: '50000' },
+  'file-mb': { type: 'string', default: '200' },
   'no-peers': { type: 'boolean', default: false },
   chart: { type: 'string' },
   values: { type: 'string' },
@@ -56,6 +64,9 @@ export function parseOptions(args: string[], cwd: string): Options {
     runs: values.runs === undefined ? undefined : count('runs', values.runs),
     commits: count('commits', values.commits),
     burst: count('burst', values.burst),
+    historyMb: count('history-mb', values['history-mb']),
+    historyCommits: count('history-commits', values['history-commits']),
+    fileMb: count('file-mb', values['file-mb']),
     peers: !values['no-peers'],
     chart: path(values.chart),
     values: path(values.values),

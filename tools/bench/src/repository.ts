@@ -6,11 +6,11 @@ import {
   createWorkingCopy,
   eventually,
   type GiteaRepository,
-  run,
   type SandboxGitea,
   type WorkingCopy,
 } from '@tenantry/sandbox';
 import type { Bench } from './bench.ts';
+import { type Change, importCommits } from './import-commits.ts';
 import { pidOf } from './machine/usage.ts';
 import { type Files, flavorFile } from './workload.ts';
 
@@ -53,18 +53,16 @@ export class Repository {
 
   /** Moves main on Gitea's disk, which takes none of the CPU that a push does. */
   async land(commit: string): Promise<void> {
-    const { owner, name } = this.remote;
-    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
-    const directory = join(home, 'data/gitea-repositories', owner, `${name}.git`);
+    const directory = await this.#directory();
     await writeFile(join(directory, 'landing'), `${commit}\n`);
     await rename(join(directory, 'landing'), join(directory, 'refs/heads/main'));
     this.tip = commit;
   }
 
-  /** Opens a pull request of one commit. */
-  async propose(files: Files): Promise<{ number: number; head: string }> {
+  /** Opens a pull request of these commits. */
+  async propose(...changes: Change[]): Promise<{ number: number; head: string }> {
     const branch = `change-${randomUUID()}`;
-    const [head = ''] = await this.#pushCommits(branch, [files]);
+    const head = (await this.#pushCommits(branch, changes)).at(-1) ?? '';
     const request = { title: 'Change', base: 'main', head: branch };
     const { number } = await eventually(() => this.#api<{ number: number }>('POST', '/pulls', request));
     return { number, head };
@@ -82,15 +80,18 @@ export class Repository {
     return this.clone.remove();
   }
 
-  async #pushCommits(branch: string, changes: Files[]): Promise<string[]> {
-    const data = (text: string): string => `data ${Buffer.byteLength(text)}\n${text}\n`;
-    const commits = changes.map((files, index) => [
-      `commit refs/heads/outgoing\ncommitter Platform team <platform@example.com> now\n${data('Change')}`,
-      index === 0 ? `from ${this.tip}\n` : '',
-      ...Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`),
-    ]);
-    const args = ['fast-import', '--quiet', '--force', '--date-format=now'];
-    await run('git', args, { cwd: this.clone.dir, env: { PATH: process.env.PATH }, input: commits.flat().join('') });
+  /** Adds commits to main on Gitea's disk, which is far quicker than a push. */
+  async grow(changes: Iterable<Change>): Promise<void> {
+    await importCommits(await this.#directory(), { branch: 'main', from: this.tip, changes });
+  }
+
+  async #directory(): Promise<string> {
+    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
+    return join(home, 'data/gitea-repositories', this.remote.owner, `${this.remote.name}.git`);
+  }
+
+  async #pushCommits(branch: string, changes: Change[]): Promise<string[]> {
+    await importCommits(this.clone.dir, { branch: 'outgoing', from: this.tip, changes });
     await this.clone.push('--force', 'origin', `outgoing:refs/heads/${branch}`);
     return (await this.clone.git('rev-list', '--reverse', `${this.tip}..outgoing`)).trim().split('\n');
   }

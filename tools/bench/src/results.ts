@@ -29,6 +29,16 @@ export const MEASURES = {
   'serve: peak': 'MiB',
   'serve: after each sync': 'MiB',
   commits: '',
+  'first sync with no history': 'ms',
+  'first sync with a large history': 'ms',
+  'first sync with a long history': 'ms',
+  'peak with no history': 'MiB',
+  'peak with a large history': 'MiB',
+  'peak with a long history': 'MiB',
+  'MB of history': '',
+  'commits of history': '',
+  'MB of the large file': '',
+  'peak with a large file': 'MiB',
 } as const;
 export type Measure = keyof typeof MEASURES;
 

@@ -2,6 +2,7 @@ import type { Bench } from './bench.ts';
 import type { ScenarioName } from './options.ts';
 import { commits } from './scenarios/commits.ts';
 import { flavor } from './scenarios/flavor.ts';
+import { history, largeFile } from './scenarios/git.ts';
 import { idle } from './scenarios/idle.ts';
 import { onboardAndThen, onboardWith } from './scenarios/onboard.ts';
 import { byHand, change, preview } from './scenarios/one-tenant.ts';
@@ -13,7 +14,13 @@ const RUNS_AT_PEER_SIZE = 3;
 /** They are slow, and one run is already the sum of many installs. */
 const PEER_RUNS = 1;
 
-const AFTER_ONBOARDING: Record<Exclude<ScenarioName, 'onboard'>, (stage: Stage) => Promise<void>> = {
+/** These need no onboarded tenants. */
+const ON_THEIR_OWN = { history, 'large-file': largeFile };
+
+const AFTER_ONBOARDING: Record<
+  Exclude<ScenarioName, 'onboard' | keyof typeof ON_THEIR_OWN>,
+  (stage: Stage) => Promise<void>
+> = {
   change,
   preview,
   idle,
@@ -42,6 +49,9 @@ export async function runScenarios(bench: Bench): Promise<void> {
       await results.attempt('onboard: Tenantry', size, () => onboardAndThen(bench, size, next));
     }
   }
+  for (const [name, play] of Object.entries(ON_THEIR_OWN)) {
+    if (only.some((chosen) => chosen === name)) await results.attempt(name, 0, () => play(bench));
+  }
 }
 
 async function playOn(stage: Stage): Promise<void> {
@@ -61,7 +71,7 @@ async function playOn(stage: Stage): Promise<void> {
 /** All run at the largest size, and those of one tenant also at the smallest. */
 function scenariosAt({ options: { only, sizes } }: Bench, size: number): (keyof typeof AFTER_ONBOARDING)[] {
   return only
-    .filter((name) => name !== 'onboard')
+    .filter((name): name is keyof typeof AFTER_ONBOARDING => name in AFTER_ONBOARDING)
     .filter((name) => size === sizes.at(-1) || (size === sizes[0] && isOfOneTenant(name)));
 }
 

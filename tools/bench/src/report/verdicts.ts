@@ -20,6 +20,7 @@ type Findings = (Finding | undefined)[];
 export function verdictsOf(results: Results): Verdict[] {
   const oneTenant =
     'at most 1.5 times as long as with the fewest tenants, and no longer than `helm upgrade` plus `git fetch`';
+  const likeNoHistory = 'a first sync within twice the time and memory of a repository with no history';
   const noWait = 'delayed by less than half of what the large job had left';
   const rows: [string, string, Findings][] = [
     [
@@ -47,6 +48,9 @@ export function verdictsOf(results: Results): Verdict[] {
       'time and memory grow no faster than the count',
       [growth(results, 'onboard: Tenantry', 'time'), growth(results, 'serve: peak after onboarding', 'memory')],
     ],
+    ['A large history behind a small tip', likeNoHistory, history(results, 'large', 'MB')],
+    ['A long history behind a small tip', likeNoHistory, history(results, 'long', 'commits')],
+    ['A large file in a pull request', 'refused alone, under 512 MiB, and the branch goes on', [largeFile(results)]],
   ];
   return rows.map(([work, target, findings]) => {
     const found = findings.filter((each) => each !== undefined);
@@ -136,6 +140,25 @@ function growth(results: Results, measure: Measure, what: string): Finding | und
   const [from = 0, to = 0] = results.sizesOf(measure).slice(-2);
   const grown = median(results.values(measure, to)) / median(results.values(measure, from));
   return finding([grown], `from ${from} to ${to}: ${times(grown)} the ${what}`, grown <= to / from);
+}
+
+function history(results: Results, kind: 'large' | 'long', unit: 'MB' | 'commits'): Findings {
+  const { value: amount } = atLargest(results, `${unit} of history`);
+  const compare = (what: 'first sync' | 'peak', words: (none: number) => string): Finding | undefined => {
+    const none = atLargest(results, `${what} with no history`).value;
+    const ratio = atLargest(results, `${what} with a ${kind} history`).value / none;
+    return finding([ratio], `with ${amount} ${unit}: ${times(ratio)} the ${words(none)} with none`, ratio <= 2);
+  };
+  return [compare('first sync', duration), compare('peak', (none) => `${none.toFixed(0)} MiB`)];
+}
+
+/** The scenario fails unless the refusals came, and the rest went on. */
+function largeFile(results: Results): Finding | undefined {
+  const [size, peak] = [
+    atLargest(results, 'MB of the large file').value,
+    atLargest(results, 'peak with a large file').value,
+  ];
+  return finding([peak], `with ${size} MB: a peak of ${peak.toFixed(0)} MiB, ${times(peak / 512)} the cap`, peak < 512);
 }
 
 function atLargest(results: Results, measure: Measure): { size: number; value: number } {
