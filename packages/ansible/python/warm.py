@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib.util
 import json
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 import supervise
 import warm_compile
 import warm_modules
-from warm_interpreter import Interpreter, fork, reap
+import warm_yaml
+from warm_interpreter import Interpreter, close_files, fork, reap
 
 # File descriptors 0 to 3 of a supervisor, and then its exit code.
 PIPES = ("input", "stdout", "stderr", "events", "code")
@@ -30,6 +33,7 @@ def start_playbook(interpreter: Interpreter, job: supervise.Job, confine: superv
 
     def prepare() -> None:
         warm_compile.keep_in(job["env"]["TMPDIR"])
+        warm_yaml.install()
         warm_modules.install(interpreter)
         warm_compile.shorten_import_search()
 
@@ -37,7 +41,7 @@ def start_playbook(interpreter: Interpreter, job: supervise.Job, confine: superv
         if confine:
             confine()
         os.dup2(os.open(os.devnull, os.O_RDWR), 0)
-        os.closerange(4, os.sysconf("SC_OPEN_MAX"))
+        close_files(keep=range(PIPES.index("code")))
         os.chdir(job["cwd"])
         interpreter.run(argv, job["env"], prepare)
 
@@ -50,7 +54,7 @@ def supervise_run(interpreter: Interpreter, pipes: list[int]) -> NoReturn:
     for number, pipe in enumerate(pipes):
         os.set_blocking(pipe, True)
         os.dup2(pipe, number)
-    os.closerange(len(pipes), os.sysconf("SC_OPEN_MAX"))
+    close_files(keep=range(len(PIPES)))
     code = PIPES.index("code")
     os.set_inheritable(code, False)
     os.write(code, b"%d" % supervise.main(functools.partial(start_playbook, interpreter)))
@@ -74,8 +78,15 @@ def obey(interpreter: Interpreter, order: str, directory: str) -> None:
             os.close(pipe)
 
 
+def read_ahead() -> None:
+    spec = importlib.util.find_spec("ansible")
+    if spec and spec.origin:
+        warm_compile.precompile(Path(spec.origin).parent)
+        warm_yaml.preparse(Path(spec.origin).parent)
+
+
 def main() -> None:
-    interpreter = Interpreter(json.loads(sys.argv[1]), warm_compile.precompile)
+    interpreter = Interpreter(json.loads(sys.argv[1]), read_ahead)
     signal.signal(signal.SIGCHLD, lambda *_: reap())
     # Not through sys.stdin and sys.stdout, whose buffers the forks inherit.
     with open(0, "rb", buffering=0, closefd=False) as orders, contextlib.suppress(BrokenPipeError):

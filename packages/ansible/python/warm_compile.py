@@ -7,11 +7,12 @@ again. The key is the whole text: a vendored or changed file is never taken for 
 from __future__ import annotations
 import __future__
 
+import _imp
 import ast
 import builtins
 import contextlib
 import hashlib
-import importlib.util
+import importlib
 import marshal
 import os
 import sys
@@ -31,11 +32,7 @@ installed_code: dict[bytes, CodeType] = {}
 installed_imports: dict[bytes, ast.Module] = {}
 
 
-def precompile() -> None:
-    spec = importlib.util.find_spec("ansible")
-    if not spec or not spec.origin:
-        return
-    ansible = Path(spec.origin).parent
+def precompile(ansible: Path) -> None:
     libraries = [*(ansible / "module_utils").rglob("*.py"), *(ansible.parent / COLLECTION).glob("module_utils/**/*.py")]
     plugins = (ansible.parent / COLLECTION).glob("[am]*/k8s*.py")
     for path in {*libraries, *plugins}:
@@ -103,7 +100,9 @@ def keep_in(temp: str) -> None:
         if not is_file or (mode, flags, optimize) != ("exec", 0, -1) or "AnsiballZ_" in filename:
             return make()
         code = installed_code.get(source) or kept(os.path.join(directory, hashlib.sha256(source).hexdigest()), make)
-        return named(code, filename)
+        # As Python does for bytecode that has moved, so that tracebacks name the file that was asked for.
+        vars(_imp)["_fix_co_filename"](code, filename)
+        return code
 
     vars(builtins)["compile"] = remembering
 
@@ -122,9 +121,3 @@ def kept(path: str, make: Callable[[], CodeType]) -> CodeType:
         draft.write_bytes(marshal.dumps(code))
         draft.rename(path)
     return code
-
-
-def named(code: CodeType, filename: str) -> CodeType:
-    """Tracebacks name the file that was asked for."""
-    constants = tuple(named(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts)
-    return code.replace(co_filename=filename, co_consts=constants)

@@ -18,16 +18,17 @@ import threading
 import time
 import traceback
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, NoReturn
 
 LIBRARIES = """
-    argparse concurrent.futures configparser ctypes.util curses decimal fcntl getpass glob grp importlib.metadata
-    importlib.resources logging.handlers multiprocessing.queues multiprocessing.synchronize multiprocessing.popen_fork
-    pkgutil platform pty pwd runpy secrets shlex syslog tarfile unittest.mock uuid xml.dom.minidom zipfile
+    argparse cmd concurrent.futures configparser ctypes.util curses decimal email.mime.application email.mime.multipart
+    email.policy encodings.cp437 fcntl getpass glob grp gzip importlib.metadata importlib.resources logging.handlers
+    multiprocessing.popen_fork multiprocessing.queues multiprocessing.synchronize netrc pkgutil platform pty pwd runpy
+    secrets shlex syslog tarfile tomllib unittest.mock uuid xml.dom.minidom xml.etree.ElementTree zipfile
     cryptography.hazmat.primitives.ciphers cryptography.hazmat.primitives.hmac cryptography.hazmat.primitives.kdf.pbkdf2
     cryptography.hazmat.primitives.padding jinja2 jinja2.nativetypes jinja2.sandbox jmespath jsonpatch kubernetes
-    kubernetes.dynamic packaging.version yaml
+    kubernetes.dynamic packaging.specifiers typing_extensions yaml
 """.split()  # noqa: SIM905
 
 # What Python, the loader and C libraries read once.
@@ -44,6 +45,13 @@ def fork(work: Callable[[], NoReturn]) -> int:
         traceback.print_exc()
     finally:
         os._exit(1)
+
+
+def close_files(keep: Container[int]) -> None:
+    for number in map(int, os.listdir("/proc/self/fd")):
+        if number not in keep:
+            with contextlib.suppress(OSError):
+                os.close(number)
 
 
 def reap() -> list[tuple[int, int]]:
@@ -126,7 +134,9 @@ class Interpreter:
         except SystemExit as error:
             code = error.code or 0
         except BaseException as error:
-            sys.excepthook(type(error), error, error.__traceback__ and error.__traceback__.tb_next)
+            # Without this function's frame.
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            sys.excepthook(type(error), error, error.__traceback__)
             code = 1
         if not isinstance(code, int):
             print(code, file=sys.stderr)

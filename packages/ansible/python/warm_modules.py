@@ -19,7 +19,7 @@ import socket
 import sys
 from typing import Any, NoReturn
 
-from warm_interpreter import Interpreter, fork, reap
+from warm_interpreter import Interpreter, close_files, fork, reap
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.ASCII | re.DOTALL)
 MODULE_FILE = re.compile(r"/.*/AnsiballZ_[\w.]+\.py")
@@ -112,8 +112,7 @@ def read_all(pipes: list[int]) -> list[bytes]:
 
 
 def serve(interpreter: Interpreter, workers: socket.socket) -> NoReturn:
-    os.closerange(3, workers.fileno())
-    os.closerange(workers.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
+    close_files(keep=(0, 1, 2, workers.fileno()))
     code_pipes: dict[int, int] = {}
 
     def report(*_: object) -> None:
@@ -139,7 +138,7 @@ def run_module(interpreter: Interpreter, workers: socket.socket, stdio: list[int
     workers.close()
     for number, pipe in enumerate(stdio):
         os.dup2(pipe, number)
-    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    close_files(keep=range(len(stdio)))
     # Unbuffered, as the script follows.
     with open(0, "rb", buffering=0, closefd=False) as stdin:
         request = json.loads(stdin.readline())

@@ -13,6 +13,7 @@ import warm from '../python/warm.py?raw';
 import warmCompile from '../python/warm_compile.py?raw';
 import warmInterpreter from '../python/warm_interpreter.py?raw';
 import warmModules from '../python/warm_modules.py?raw';
+import warmYaml from '../python/warm_yaml.py?raw';
 
 export const SUPERVISOR = 'supervise.py';
 export const WARM_INTERPRETER = 'warm.py';
@@ -31,6 +32,7 @@ export const WARM_FILES = {
   'warm_compile.py': warmCompile,
   'warm_interpreter.py': warmInterpreter,
   'warm_modules.py': warmModules,
+  'warm_yaml.py': warmYaml,
 };
 
 /** Our own Python, by its path in a workspace. */

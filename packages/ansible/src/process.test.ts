@@ -5,6 +5,7 @@ import { eventually } from '@tenantry/sandbox';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { contentOf, playbookOf, requestOf, useAnsible } from './testing/content.ts';
+import { warmProcessesIn } from './testing/processes.ts';
 
 const { ansible, dir, TMPDIR, leftovers } = await useAnsible({ concurrency: 1 });
 
@@ -50,11 +51,11 @@ test('runs wait for a slot; an abort ends one that waits, and close ends one tha
   expect(leftovers()).toEqual([]);
 });
 
-test('no process or file survives our own SIGKILL', async () => {
-  const run = hanging('orphan');
+test.each([false, true])('no process or file survives our own SIGKILL (a watch: %s)', async (isWatch) => {
+  const run = hanging(`orphan-${isWatch}`);
   const outfile = join(dir, '..', 'code', 'victim.cjs');
   const contents = `import { createAnsible } from './index.ts';
-    createAnsible({ env: process.env }).run(${JSON.stringify(run.request)});`;
+    createAnsible({ env: process.env }).run(${JSON.stringify({ ...run.request, isWatch })});`;
   const stdin = { contents, resolveDir: import.meta.dirname };
   await build({ stdin, outfile, bundle: true, platform: 'node', loader: { '.py': 'text' } });
   const env = { PATH: process.env.PATH, TMPDIR, TENANTRY_ANSIBLE_WRITE_PATHS: dir };
@@ -63,5 +64,5 @@ test('no process or file survives our own SIGKILL', async () => {
   await run.started();
   victim.kill('SIGKILL');
   await eventually(run.expectGone);
-  await eventually(() => expect(leftovers()).toEqual([]));
+  await eventually(() => expect([...leftovers(), ...warmProcessesIn(TMPDIR)]).toEqual([]));
 });

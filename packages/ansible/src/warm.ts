@@ -29,20 +29,26 @@ export class WarmInterpreter {
     private readonly tempRoot: string,
   ) {}
 
-  /** Its pipes lie below `directory`. Undefined if the process has died, which the next call replaces. */
+  /** Its pipes lie below `directory`. Undefined if no fork could be had. */
   async fork(directory: string, signal: AbortSignal): Promise<Supervisor | undefined> {
     // Elsewhere, system libraries do not survive a fork.
     if (process.platform !== 'linux') return undefined;
     clearTimeout(this.#idle);
     this.#users++;
-    const started = (this.#process ??= startWarmProcess(this.python, this.inherited, this.tempRoot));
+    const started = (this.#process ??= this.#start());
     const supervisor = await started.then((warm) => forkSupervisor(warm, directory, signal)).catch(() => undefined);
-    if (!supervisor && !signal.aborted && this.#process === started) void this.close();
     void Promise.resolve(supervisor?.exited).then(() => {
       if (--this.#users === 0) this.#idle = setTimeout(() => void this.close(), IDLE_MS).unref();
     });
     if (!supervisor) signal.throwIfAborted();
     return supervisor;
+  }
+
+  #start(): Promise<WarmProcess> {
+    const started = startWarmProcess(this.python, this.inherited, this.tempRoot);
+    const forget = (): unknown => this.#process === started && this.close();
+    void started.then(({ ended }) => ended).then(forget, forget);
+    return started;
   }
 
   async close(): Promise<void> {
@@ -53,6 +59,7 @@ export class WarmInterpreter {
 }
 
 interface WarmProcess {
+  ended: Promise<void>;
   /** Rejects if it fails, or the process ends first. */
   order(order: 'make-pipes' | 'fork', directory: string, signal: AbortSignal): Promise<void>;
   stop(): Promise<void>;
@@ -62,9 +69,11 @@ async function startWarmProcess(python: string, inherited: Variables, tempRoot: 
   const home = await createPrivateDirectory(tempRoot);
   for (const [name, source] of Object.entries(WARM_FILES)) await writeFile(join(home.path, name), source);
   const env = Object.fromEntries(Object.entries(inherited).filter(([name]) => OF_PYTHON.test(name)));
+  // Python would choose that mode where no locale is set, but a module inherits one from Ansible.
+  const utf8 = env.PYTHONUTF8 ? [] : ['-X', 'utf8=0'];
   const child: ChildProcessByStdio<Writable, Readable, Readable> = spawn(
     python,
-    ['-B', join(home.path, WARM_INTERPRETER), JSON.stringify(env)],
+    ['-B', ...utf8, join(home.path, WARM_INTERPRETER), JSON.stringify(env)],
     // Without HOME, Python would look for packages in our account's.
     {
       cwd: home.path,
@@ -86,6 +95,7 @@ async function startWarmProcess(python: string, inherited: Variables, tempRoot: 
   child.stdout.on('data', (answers: Buffer) => answers.forEach((byte) => waiting.shift()?.(byte === DONE)));
 
   return {
+    ended,
     async order(order, directory, signal) {
       const isDone = await new Promise<boolean>((resolve) => {
         if (!isAlive || signal.aborted) return resolve(false);
