@@ -62,8 +62,16 @@ describe('verdicts', () => {
     'serve: peak after onboarding@100': 100,
     'serve: peak after onboarding@1000': peak,
   });
+  const operator = (ours) => ({
+    'operator: Tenantry@30': ours,
+    'operator: ansible-playbook@30': 60_000,
+    'operator: Tenantry, peak@30': 400,
+    'operator: ansible-playbook, peak@30': 200,
+  });
 
   test.each([
+    ['An operator', 'met', operator(30_000)],
+    ['An operator', 'missed', operator(30_001)],
     ['Onboard', 'met', onboard([3, 3, 90], 1, 24, 30)],
     ['Onboard', 'missed', onboard(3, 1, 30, 23)],
     ['Onboard', 'met', onboard(9, 6, 30, 40)],

@@ -13,6 +13,7 @@ const SCENARIOS = [
   'urgent-sweep',
   'history',
   'large-file',
+  'operator',
 ] as const;
 export type ScenarioName = (typeof SCENARIOS)[number];
 
@@ -28,6 +29,8 @@ export interface Options {
   historyMb: number;
   historyCommits: number;
   fileMb: number;
+  /** How many the operator reconciles. */
+  objects: number;
   peers: boolean;
   chart: string | undefined;
   values: string | undefined;
@@ -44,6 +47,7 @@ const FLAGS = {
   'history-mb': { type: 'string', default: '1000' },
   'history-commits': { type: 'string', default: '50000' },
   'file-mb': { type: 'string', default: '200' },
+  objects: { type: 'string', default: '30' },
   'no-peers': { type: 'boolean', default: false },
   chart: { type: 'string' },
   values: { type: 'string' },
@@ -67,6 +71,7 @@ export function parseOptions(args: string[], cwd: string): Options {
     historyMb: count('history-mb', values['history-mb']),
     historyCommits: count('history-commits', values['history-commits']),
     fileMb: count('file-mb', values['file-mb']),
+    objects: count('objects', values.objects),
     peers: !values['no-peers'],
     chart: path(values.chart),
     values: path(values.values),

@@ -39,6 +39,10 @@ export const MEASURES = {
   'commits of history': '',
   'MB of the large file': '',
   'peak with a large file': 'MiB',
+  'operator: Tenantry': 'ms',
+  'operator: ansible-playbook': 'ms',
+  'operator: Tenantry, peak': 'MiB',
+  'operator: ansible-playbook, peak': 'MiB',
 } as const;
 export type Measure = keyof typeof MEASURES;
 

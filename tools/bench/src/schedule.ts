@@ -6,6 +6,7 @@ import { history, largeFile } from './scenarios/git.ts';
 import { idle } from './scenarios/idle.ts';
 import { onboardAndThen, onboardWith } from './scenarios/onboard.ts';
 import { byHand, change, preview } from './scenarios/one-tenant.ts';
+import { operator } from './scenarios/operator.ts';
 import type { Stage } from './scenarios/stage.ts';
 import { urgentPreview, urgentSweep } from './scenarios/urgent.ts';
 
@@ -15,7 +16,7 @@ const RUNS_AT_PEER_SIZE = 3;
 const PEER_RUNS = 1;
 
 /** These need no onboarded tenants. */
-const ON_THEIR_OWN = { history, 'large-file': largeFile };
+const ON_THEIR_OWN = { history, 'large-file': largeFile, operator };
 
 const AFTER_ONBOARDING: Record<
   Exclude<ScenarioName, 'onboard' | keyof typeof ON_THEIR_OWN>,

@@ -32,6 +32,11 @@ export function residentMiB(pid: number, field: 'VmRSS' | 'VmHWM' = 'VmRSS'): nu
   return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readIfThere(`/proc/${pid}/status`))?.[1] ?? 0) / 1024;
 }
 
+/** A page that several processes share is divided among them. */
+export function proportionalMiB(pid: number): number {
+  return Number(/^Pss:\s*(\d+)/m.exec(readIfThere(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0) / 1024;
+}
+
 function readIfThere(path: string): string {
   try {
     return readFileSync(path, 'utf8');

@@ -42,10 +42,10 @@ export function cpuSeconds(): CpuSeconds {
   return seconds;
 }
 
-export function contenderMiB(): { service: number; all: number } {
+export function contenderMiB(sizeOf: (pid: number) => number = residentMiB): { service: number; all: number } {
   const running = ourProcesses();
   const of = (...parts: Part[]): number =>
-    sum(running.filter(({ part }) => parts.includes(part)).map(({ pid }) => residentMiB(pid)));
+    sum(running.filter(({ part }) => parts.includes(part)).map(({ pid }) => sizeOf(pid)));
   const service = of('service');
   return { service, all: service + of('Helm', 'Redis', 'commands') };
 }

@@ -17,7 +17,7 @@ export function markdownOf(results: Results, verdicts: Verdict[], conditions: Re
       .join('\n'),
     'CPU seconds, peak memory and requests (medians)': table(phaseHead, phaseRows(results.phases)),
     Measurements: table(['Measure', 'Tenants', 'Median', 'Least', 'Most', 'Runs'], series.map(seriesRow)),
-    'Same objects as the floor': [...same].join(', '),
+    'Same objects as the floor, or as ansible-playbook': [...same].join(', '),
     Targets: table(
       ['Work', 'Target', 'Measured', 'Verdict'],
       verdicts

@@ -51,6 +51,7 @@ export function verdictsOf(results: Results): Verdict[] {
     ['A large history behind a small tip', likeNoHistory, history(results, 'large', 'MB')],
     ['A long history behind a small tip', likeNoHistory, history(results, 'long', 'commits')],
     ['A large file in a pull request', 'refused alone, under 512 MiB, and the branch goes on', [largeFile(results)]],
+    ['An operator reconciles new objects', 'twice as fast as `ansible-playbook` without facts', [operator(results)]],
   ];
   return rows.map(([work, target, findings]) => {
     const found = findings.filter((each) => each !== undefined);
@@ -159,6 +160,16 @@ function largeFile(results: Results): Finding | undefined {
     atLargest(results, 'peak with a large file').value,
   ];
   return finding([peak], `with ${size} MB: a peak of ${peak.toFixed(0)} MiB, ${times(peak / 512)} the cap`, peak < 512);
+}
+
+function operator(results: Results): Finding | undefined {
+  const { size, value: ours } = atLargest(results, 'operator: Tenantry');
+  const bare = atLargest(results, 'operator: ansible-playbook').value;
+  const peak = (name: 'Tenantry' | 'ansible-playbook'): number => atLargest(results, `operator: ${name}, peak`).value;
+  const [ourPeak, barePeak] = [peak('Tenantry'), peak('ansible-playbook')];
+  const memory = `a peak of ${ourPeak.toFixed(0)} MiB with the service, ${times(ourPeak / barePeak)} its ${barePeak.toFixed(0)} MiB`;
+  const text = `at ${size}: ${duration(ours)}, ${times(bare / ours)} as fast as ansible-playbook's ${duration(bare)}; ${memory}`;
+  return finding([ours, bare, ourPeak, barePeak], text, bare / ours >= 2);
 }
 
 function atLargest(results: Results, measure: Measure): { size: number; value: number } {
