@@ -89,6 +89,7 @@ const driver = {
   comment: async (author, number, body) =>
     (await call('POST', `${REPO}/issues/${number}/comments`, { body }, author)).id,
   editComment: (_number, id, body) => call('PATCH', `${REPO}/issues/comments/${id}`, { body }),
+  react: (_number, id) => call('POST', `${REPO}/issues/comments/${id}/reactions`, { content: '+1' }),
   review: (author, number, verdict, body) =>
     call(
       'POST',

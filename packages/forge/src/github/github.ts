@@ -7,7 +7,7 @@ import { encodePath } from '../encode-path.ts';
 import { type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
 import { withComments } from '../pushes.ts';
 import { explain, type GitHubClient, type Repo, signIn, statusOf, unless } from './client.ts';
-import { readConversation, withEdits } from './conversation.ts';
+import { EditRecord, readConversation } from './conversation.ts';
 import { dequeue, listQueued, mergeOrEnqueue } from './merging.ts';
 import { missingRights } from './rights.ts';
 import {
@@ -32,6 +32,7 @@ export function createGitHub(connection: ForgeConnection): Forge {
   const paged = { ...here, per_page: 100 };
   let client: Promise<GitHubClient> | undefined;
   let isFineGrained = false;
+  const edits = new EditRecord();
   const mergeCommits = new LRUCache<string, string>({ max: 10 * MERGED_PULLS });
 
   async function call<T>(activity: string, work: (client: GitHubClient) => Promise<T>): Promise<T> {
@@ -156,7 +157,7 @@ export function createGitHub(connection: ForgeConnection): Forge {
 
     listComments: (number) =>
       call(`listing the comments of pull request ${number}`, async (signedIn) =>
-        withEdits(signedIn, await readConversation(signedIn, here, number)),
+        edits.comments(signedIn, await readConversation(signedIn, here, number)),
       ),
 
     listPushes: (number) =>

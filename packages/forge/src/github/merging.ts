@@ -1,5 +1,5 @@
 import type { Forge, QueuedCommit } from '../forge.ts';
-import { type GitHubClient, graphqlRefusalOf, type Repo, statusOf } from './client.ts';
+import { type GitHubClient, graphqlRefusalOf, type Repo, statusOf, unless } from './client.ts';
 import { QueueState, Ref } from './schema.ts';
 
 const QUEUE_STATE = `query ($owner: String!, $repo: String!, $number: Int!) {
@@ -45,9 +45,10 @@ export async function dequeue({ api, login }: GitHubClient, here: Repo, number: 
 /** By the queue's branches, because asking for an unchanged list of refs is free. */
 export async function listQueued({ api }: GitHubClient, here: Repo, branch: string): Promise<QueuedCommit[]> {
   const prefix = `heads/gh-readonly-queue/${branch}/pr-`;
-  const { data } = await api.git.listMatchingRefs({ ...here, ref: prefix });
+  // A token that may not read the contents can still preview.
+  const response = await unless([403], api.git.listMatchingRefs({ ...here, ref: prefix }));
   return Ref.array()
-    .parse(data)
+    .parse(response?.data ?? [])
     .flatMap(({ ref, object }) => {
       const number = /^(\d+)-[0-9a-f]+$/.exec(ref.slice(`refs/${prefix}`.length))?.[1];
       return number ? { number: Number(number), commit: object.sha } : [];

@@ -14,7 +14,14 @@ export const Permission = z.object({ permission: z.string() });
 export const Commit = z.object({ commit: z.object({ message: z.string() }) });
 export const Activity = z.object({ after: z.string(), timestamp: Time, activity_type: z.string(), actor: Author });
 export type Activity = z.infer<typeof Activity>;
-export const IssueComment = z.object({ id: z.number(), user: Author, body: Text, created_at: Time, updated_at: Time });
+export const IssueComment = z.object({
+  id: z.number(),
+  node_id: z.string(),
+  user: Author,
+  body: Text,
+  created_at: Time,
+  updated_at: Time,
+});
 export type IssueComment = z.infer<typeof IssueComment>;
 
 export const Review = z.object({

@@ -41,7 +41,7 @@ it('shows reviews and their ends, hides other system notes, and posts no quick a
     driver.comment('writer', number, body);
   driver.push('notes', 'More');
   await forge.writeComment(number, 'Try\n/merge');
-  expect(await said()).toEqual(['approved', 'dismissed', 'approved this merge request', 'approved', 'Try\n /merge']);
+  expect(await said()).toEqual(['dismissed', 'approved this merge request', 'approved', 'Try\n /merge']);
   state.systemNote(store.pull(number), 'bot', 'reset approvals from @ann and @writer by pushing to the branch');
   expect(await said()).not.toContain('approved');
 });
@@ -50,7 +50,7 @@ it('takes an edit for an edit, and a reaction for none', async () => {
   const { number } = driver.openPull('writer', 'reactions', 'branch');
   const ids = ['a', 'b', 'c', '/lgtm'].map((body) => driver.comment('writer', number, body));
   const edited = async () => (await forge.listComments(number)).map((comment) => comment.edited).at(-1);
-  state.react(store.pull(number).comments.at(-1));
+  driver.react(number, ids.at(-1));
   expect([await edited(), await edited()]).toEqual([false, false]);
   expect(gitlab.requests.filter(({ kind }) => kind === 'query')).toHaveLength(2);
   driver.editComment(number, ids.at(-1), '/approve');

@@ -3,14 +3,14 @@ import type { Comment, PullRequest } from '../forge.ts';
 import type { GitLabClient } from './client.ts';
 import { Edits, type MergeRequest, Note, toPullRequest } from './schema.ts';
 
-/** A review leaves a system note in the reviewer's name. So do the quick actions `/approve` and `/unapprove`. */
+/** A review leaves a system note in the reviewer's name. So does the quick action `/approve`. */
 const VERDICTS = new Map<string, NonNullable<Comment['review']>['verdict']>([
   ['approved this merge request', 'approved'],
-  ['unapproved this merge request', 'dismissed'],
   ['requested changes', 'changes-requested'],
 ]);
-/** System notes that end other people's reviews, and the verdict that each one ends. */
+/** System notes that end reviews, and the verdict that each one ends. One that names nobody ends its author's. */
 const DISMISSALS = [
+  { pattern: /^unapproved this merge request$/, verdict: 'approved' },
   { pattern: /^reset approvals from (.+)/, verdict: 'approved' },
   { pattern: /^(?:requested review from .+ )?removed review request for (.+)/, verdict: 'changes-requested' },
 ];
@@ -53,7 +53,7 @@ export class Notes {
       const verdict = VERDICTS.get(body);
       if (!system) comments.push({ ...said, body, own: author.id === ownId });
       else if (verdict) comments.push({ ...said, body: '', own: false, review: { verdict } });
-      else dismiss(comments, body);
+      else dismiss(comments, body, author.username);
     }
     return comments;
   }
@@ -95,9 +95,11 @@ export class Notes {
   }
 }
 
-function dismiss(comments: readonly Comment[], systemNote: string): void {
+function dismiss(comments: readonly Comment[], systemNote: string, by: string): void {
   for (const { pattern, verdict } of DISMISSALS) {
-    const names: string[] = pattern.exec(systemNote)?.[1]?.match(/(?<=@)[\w.-]+/g) ?? [];
+    const match = pattern.exec(systemNote);
+    if (!match) continue;
+    const names: string[] = (match[1] ?? `@${by}`).match(/(?<=@)[\w.-]+/g) ?? [];
     for (const { author, review } of comments)
       if (review?.verdict === verdict && names.includes(author)) review.verdict = 'dismissed';
   }

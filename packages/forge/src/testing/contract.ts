@@ -85,7 +85,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
     });
 
     it.concurrent(
-      'lists more than a page of comments, and tells edited ones, the push that each follows, and who pushed',
+      'lists more than a page of comments, and tells edits from reactions, the push that each follows, and who pushed',
       async () => {
         const { number } = await driver.openPull('writer', 'talk', 'branch');
         const opened = await get(number);
@@ -98,6 +98,7 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
         await driver.nextSecond();
         const late = await driver.comment('writer', number, 'late');
         await driver.editComment(number, early[0] ?? 0, 'changed');
+        await driver.react(number, early[1] ?? 0);
 
         expect(await forge.listComments(number)).toEqual([
           ...early.map((id, i) => ({

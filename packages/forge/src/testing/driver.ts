@@ -12,6 +12,7 @@ export interface ForgeDriver {
   /** Gives the comment's id. */
   comment(author: string, number: number, body: string): Soon<number>;
   editComment(number: number, id: number, body: string): Soon<unknown>;
+  react(number: number, id: number): Soon<unknown>;
   review(
     author: string,
     number: number,

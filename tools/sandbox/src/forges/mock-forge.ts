@@ -40,6 +40,8 @@ export interface Driver {
   openPull(author: string, branch: string, from: 'branch' | 'fork', description?: string): StoredPull;
   comment(author: string, number: number, body: string): number;
   editComment(number: number, id: number, body: string): void;
+  /** It moves the comment's `updated_at`, as it does on GitLab. */
+  react(number: number, id: number): void;
   review(author: string, number: number, verdict: Verdict, body?: string): void;
   dismiss(number: number, reviewer: string): void;
   setStatus(commit: string, status: Status): void;
@@ -110,10 +112,13 @@ function createDriver(store: HostedRepository, pages: Pages, server: MockServer)
       const comment = found(pull(number).comments.find((each) => each.id === id));
       announced('comment', () => pages.edit(pull(number), comment, body));
     },
+    react(number, id) {
+      found(pull(number).comments.find((each) => each.id === id)).updatedAt = store.now() + 1;
+    },
     review: (author, number, verdict, body = '') =>
       announced('review', () => pages.review(pull(number), author, verdict, body)),
     dismiss: (number, reviewer) => announced('review', () => pages.dismiss(pull(number), reviewer)),
-    setStatus: (commit, status) => pages.setStatus(commit, status),
+    setStatus: (commit, status) => announced('status', () => pages.setStatus(commit, status)),
     statuses: (commit) => pages.statuses(commit),
     merge(number, method = 'merge') {
       const { branch, author, fork } = pull(number);

@@ -35,7 +35,7 @@ export interface Behaviour {
   webhookHeaders(secret: string, event: Event, body: string): Record<string, string>;
 }
 
-export type Event = 'push' | 'pull' | 'comment' | 'review';
+export type Event = 'push' | 'pull' | 'comment' | 'review' | 'status';
 
 export interface MockServer {
   readonly url: string;

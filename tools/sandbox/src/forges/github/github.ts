@@ -12,7 +12,13 @@ const [MINUTE_MS, HOUR_MS] = [60_000, 3_600_000];
 const API = '/api/v3';
 const APP_ID = '7';
 const REVIEW_STATES = { approved: 'APPROVED', 'changes-requested': 'CHANGES_REQUESTED', commented: 'COMMENTED' };
-const EVENTS = { push: 'push', pull: 'pull_request', comment: 'issue_comment', review: 'pull_request_review' };
+const EVENTS = {
+  push: 'push',
+  pull: 'pull_request',
+  comment: 'issue_comment',
+  review: 'pull_request_review',
+  status: 'status',
+};
 
 const isRest = ({ line }: { line: string }): boolean => line.includes(` ${API}/`);
 const POINTS = { read: 1, unchanged: 1, query: 0, write: 5, fetch: 0, push: 0 };

@@ -24,14 +24,10 @@ export async function answerGraphql(state: GitHubState, call: Call, login: strin
   function showNode(id: string): object | undefined {
     const pull = store.pull(id.replace('PR_', ''));
     if (pull) return showPull(pull);
-    const review = state.reviews.find((each) => `PRR_${each.id}` === id);
-    return (
-      review && {
-        __typename: 'PullRequestReview',
-        id,
-        lastEditedAt: review.edited ? new Date(store.now()).toISOString() : null,
-      }
-    );
+    const comment = store.pulls.flatMap(({ comments }) => comments).find((each) => `IC_${each.id}` === id);
+    const said = comment ?? state.reviews.find((each) => `PRR_${each.id}` === id);
+    const lastEditedAt = said?.edited ? new Date(store.now()).toISOString() : null;
+    return said && { __typename: comment ? 'IssueComment' : 'PullRequestReview', id, lastEditedAt };
   }
   function toChange(id: string): StoredPull {
     const pull = store.pull(id.replace('PR_', ''));

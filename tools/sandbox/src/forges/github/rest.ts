@@ -153,5 +153,12 @@ export function restRoutes(state: GitHubState, page: Pager, login: string): Rout
 }
 
 function showComment({ id, author, body, createdAt, updatedAt }: StoredComment): object {
-  return { id, user: { login: author }, body, created_at: timeOf(createdAt), updated_at: timeOf(updatedAt) };
+  return {
+    id,
+    node_id: `IC_${id}`,
+    user: { login: author },
+    body,
+    created_at: timeOf(createdAt),
+    updated_at: timeOf(updatedAt),
+  };
 }

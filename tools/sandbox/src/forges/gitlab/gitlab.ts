@@ -7,7 +7,13 @@ import { restRoutes } from './rest.ts';
 import { GitLabState } from './state.ts';
 
 const MINUTE_MS = 60_000;
-const EVENTS = { push: 'Push Hook', pull: 'Merge Request Hook', comment: 'Note Hook', review: 'Merge Request Hook' };
+const EVENTS = {
+  push: 'Push Hook',
+  pull: 'Merge Request Hook',
+  comment: 'Note Hook',
+  review: 'Merge Request Hook',
+  status: 'Pipeline Hook',
+};
 const STATES: Partial<Record<string, Status['state']>> = { success: 'success', failed: 'failure' };
 
 /** A 304 counts like any other answer. */

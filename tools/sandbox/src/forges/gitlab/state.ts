@@ -63,8 +63,4 @@ export class GitLabState {
     }
     return approvers;
   }
-
-  react(comment: StoredComment): void {
-    comment.updatedAt = this.store.now() + 1;
-  }
 }
