@@ -53,7 +53,9 @@ export class Repository {
 
   /** Moves main on Gitea's disk, which takes none of the CPU that a push does. */
   async land(commit: string): Promise<void> {
-    const directory = await this.#directory();
+    const { owner, name } = this.remote;
+    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
+    const directory = join(home, 'data/gitea-repositories', owner, `${name}.git`);
     await writeFile(join(directory, 'landing'), `${commit}\n`);
     await rename(join(directory, 'landing'), join(directory, 'refs/heads/main'));
     this.tip = commit;
@@ -80,17 +82,12 @@ export class Repository {
     return this.clone.remove();
   }
 
-  /** Adds commits to main on Gitea's disk, which is far quicker than a push. */
+  /** Any number of commits on main, in one push. */
   async grow(changes: Iterable<Change>): Promise<void> {
-    await importCommits(await this.#directory(), { branch: 'main', from: this.tip, changes });
+    this.tip = (await this.#pushCommits('main', changes)).at(-1) ?? this.tip;
   }
 
-  async #directory(): Promise<string> {
-    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
-    return join(home, 'data/gitea-repositories', this.remote.owner, `${this.remote.name}.git`);
-  }
-
-  async #pushCommits(branch: string, changes: Change[]): Promise<string[]> {
+  async #pushCommits(branch: string, changes: Iterable<Change>): Promise<string[]> {
     await importCommits(this.clone.dir, { branch: 'outgoing', from: this.tip, changes });
     await this.clone.push('--force', 'origin', `outgoing:refs/heads/${branch}`);
     return (await this.clone.git('rev-list', '--reverse', `${this.tip}..outgoing`)).trim().split('\n');

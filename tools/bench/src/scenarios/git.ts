@@ -19,14 +19,13 @@ export async function history(bench: Bench): Promise<void> {
   const { results, options } = bench;
   const { historyMb, historyCommits } = options;
   const pasts = {
-    no: [],
     'a large': rewrites(LARGE_COMMITS, () => randomBytes((historyMb * MB) / LARGE_COMMITS)),
     'a long': rewrites(historyCommits, String),
   } as const;
-  const repositories = new Map<keyof typeof pasts, Repository>();
+  const repositories = new Map<keyof typeof pasts | 'no', Repository>();
   for (const name of ['no', 'a large', 'a long'] as const) {
     const repository = await withTenants(bench);
-    await repository.grow(pasts[name]);
+    if (name !== 'no') await repository.grow(pasts[name]);
     repositories.set(name, repository);
   }
   results.add('MB of history', TENANTS, historyMb);
