@@ -95,6 +95,8 @@ export interface Forge {
   commitUrl(commit: string): string;
   /** A token that git can fetch and push with. */
   gitToken(): Promise<string>;
+  /** The account that we act as, as the author of a commit. */
+  account(): Promise<{ name: string; email: string }>;
   canWrite(user: string): Promise<boolean>;
   /** Whether our account may only read. A forge that refuses such a push from its start need not tell. */
   isReadOnly?(): Promise<boolean>;

@@ -1,4 +1,5 @@
 import type { PullRequest } from '@tenantry/forge';
+import type { Repository } from '@tenantry/git';
 import { sameJson } from '@tenantry/model';
 import { type Action, parseCommands, readOwners, type Refusal } from '@tenantry/review';
 import { Attempts } from './context.ts';
@@ -9,6 +10,7 @@ import type { Reporting } from './results.ts';
 
 /** The others no longer matter after the merge. */
 const STILL_ACTED_ON = ['revert', 'confirm-prune', 'retest', 'help'];
+const COMMITS_SEARCHED = 100;
 
 interface Tracked {
   freshness: Freshness;
@@ -93,7 +95,8 @@ export class MergedPulls {
     const conversation = await Conversation.read(this.context, pull);
     const mergedCommit = await mergedCommits.of(pull, mergedAs);
     const { confirmable, changedPaths, teamRoots } = await mergedCommits.effectOf(mergedCommit);
-    const owners = await readOwners(await repository.tree(mergedCommit.from ?? mergedAs), teamRoots);
+    const before = await lastTrusted(repository, mergedCommit.from ?? mergedAs);
+    const owners = await readOwners(await repository.tree(before), teamRoots);
     const review = await conversation.review(
       owners,
       changeOf(changedPaths),
@@ -131,4 +134,13 @@ export class MergedPulls {
     this.#confirmed.set(commit, units);
     this.onConfirmation();
   }
+}
+
+/** A commit that `--verify` refused names no owners. If none is signed, the history is from before that setting. */
+async function lastTrusted(repository: Repository, commit: string): Promise<string> {
+  if (!(await repository.whyUntrusted(commit))) return commit;
+  for (const { oid } of await repository.firstParents(commit, COMMITS_SEARCHED)) {
+    if (!(await repository.whyUntrusted(oid))) return oid;
+  }
+  return commit;
 }

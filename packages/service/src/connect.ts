@@ -35,9 +35,14 @@ export async function connect(
   const pushToken = 'token' in credentials ? credentials.token : forge && (() => forge.gitToken());
   if (!pushToken)
     throw new UsageError('a GitHub App is set, but the repository is not on GitHub; see --forge and --forge-url');
-  return { forge, fetchToken: gitToken ?? pushToken, pushToken, committer: committerOf(access) };
+  return { forge, fetchToken: gitToken ?? pushToken, pushToken, committer: committerOf(access, forge) };
 }
 
-export function committerOf({ gitAuthor, signingKey }: Pick<Access, 'gitAuthor' | 'signingKey'>): Committer {
-  return { signingKey, author: () => Promise.resolve(gitAuthor) };
+/** By default the forge's account that we act as, which push rules expect. An outage of its API holds up no push. */
+export function committerOf(
+  { gitAuthor, signingKey }: Pick<Access, 'gitAuthor' | 'signingKey'>,
+  forge?: Forge,
+): Committer {
+  let author = gitAuthor;
+  return { signingKey, author: async () => (author ??= await forge?.account().catch(() => undefined)) };
 }

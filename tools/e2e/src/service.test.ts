@@ -288,6 +288,7 @@ test('under --verify only signed tips are applied, and the last good one is kept
   expect(await (await status()).exited).toMatchObject({ code: 0 });
   const commit = await project.statusGit('cat-file', 'commit', 'origin/tenantry/status/signed');
   expect(commit).toMatch(/BEGIN SSH SIGNATURE.*\[skip ci\]/s);
+  expect(commit).toContain(`<${(await sandbox.gitea.api('GET', '/user')).body.email}>`);
 });
 
 test('a status push that is refused is reported and tried again, and the service stays ready', async () => {

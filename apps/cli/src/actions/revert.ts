@@ -41,7 +41,7 @@ export async function revert(name: string, options: RevertOptions): Promise<numb
     if (!forge) throw new UsageError('cannot tell which forge holds the repository; give --forge and --forge-url');
     const directory = await mkdtemp(join(tmpdir(), 'tenantry-clone-'));
     scope.use({ close: () => rm(directory, { recursive: true, force: true }) });
-    const committer = committerOf({ ...options, signingKey: readSigningKey(env) });
+    const committer = committerOf({ ...options, signingKey: readSigningKey(env) }, forge);
     const repository = scope.use(
       await openRepository({ url, directory, network, token: () => forge.gitToken(), committer }),
     );

@@ -39,6 +39,10 @@ export function createGitea(connection: ForgeConnection): Forge {
     fileUrl: (commit, path, line) =>
       `${connection.webUrl}/src/commit/${commit}/${encodePath(path)}?display=source#L${line}`,
     gitToken: () => Promise.resolve(api.token),
+    async account() {
+      const { login, full_name: name, email } = await api.get('/user', schema.ownAccountSchema);
+      return { name: name || login, email };
+    },
     canWrite: (user) => canWrite(api, repo, user),
     // Gitea lets any reader begin a push, as that is one way to open a pull request.
     isReadOnly: async () => !(await api.get(repo, schema.ownRightsSchema)).permissions.push,

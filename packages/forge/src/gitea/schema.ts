@@ -4,6 +4,8 @@ import type { Comment, CommitStatus, PullRequest } from '../forge.ts';
 
 export const userSchema = z.object({ id: z.number(), login: z.string() });
 
+export const ownAccountSchema = userSchema.extend({ full_name: z.string(), email: z.string() });
+
 const branchSchema = z.object({ label: z.string(), sha: z.string(), repo_id: z.number() });
 
 export const pullSchema = z.object({

@@ -17,6 +17,7 @@ import {
   Mergeability,
   MergeCommits,
   Permission,
+  Profile,
   Pull,
   Status,
   toPullRequest,
@@ -93,6 +94,13 @@ export function createGitHub(connection: ForgeConnection): Forge {
     fileUrl: (commit, path, line) => `${connection.webUrl}/blob/${commit}/${encodePath(path)}#L${line}`,
 
     gitToken: () => call('getting a token', (signedIn) => signedIn.token()),
+
+    // This address is the account's without being verified, and a bot has no other.
+    account: () =>
+      call('reading our own account', async ({ api, login }) => {
+        const { id } = Profile.parse((await api.users.getByUsername({ username: login })).data);
+        return { name: login, email: `${id}+${login}@users.noreply.${new URL(connection.webUrl).hostname}` };
+      }),
 
     canWrite: (username) =>
       call(`reading the permission of ${username}`, async ({ api }) => {

@@ -9,6 +9,7 @@ const Side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ full_
 
 export const App = z.object({ slug: z.string() });
 export const Installation = z.object({ id: z.number() });
+export const Profile = z.object({ id: z.number() });
 export const Viewer = z.object({ viewer: Account });
 export const Permission = z.object({ permission: z.string() });
 export const Commit = z.object({ commit: z.object({ message: z.string() }) });

@@ -13,6 +13,7 @@ import {
   Member,
   MergeRequest,
   MergeRights,
+  OwnAccount,
   Project,
   toPullRequest,
   User,
@@ -44,6 +45,12 @@ export function createGitLab(connection: ForgeConnection): Forge {
     fileUrl: (commit, path, line) => `${connection.webUrl}/-/blob/${commit}/${encodePath(path)}#L${line}`,
 
     gitToken: () => Promise.resolve(credentials.token),
+
+    account: () =>
+      call('reading our own account', async () => {
+        const { name, email, commit_email: forCommits } = OwnAccount.parse(await api.users.showCurrentUser());
+        return { name, email: forCommits ?? email };
+      }),
 
     canWrite: (username) =>
       call(`reading the role of ${username}`, async () => {

@@ -5,6 +5,7 @@ import type { PullRequest } from '../forge.ts';
 export const DEVELOPER = 30;
 
 export const User = z.object({ id: z.number(), username: z.string() });
+export const OwnAccount = z.object({ name: z.string(), email: z.string(), commit_email: z.string().nullish() });
 export const Member = z.object({
   access_level: z.number(),
   state: z.string(),

@@ -31,6 +31,11 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
       return pull;
     }
 
+    it('names its own account as the author of a commit', async () => {
+      const { name, email } = await forge.account();
+      expect(email).toContain(`${name}@`);
+    });
+
     it('knows who can write', async () => {
       const answers = await Promise.all(['writer', 'reader', 'nobody'].map((user) => forge.canWrite(user)));
       expect(answers).toEqual([true, false, false]);

@@ -36,6 +36,7 @@ export function restRoutes(state: GitHubState, page: Pager, login: string): Rout
   });
 
   return {
+    'GET /users/([^/]+)': (_, name = '') => ok({ id: 7, login: decodeURIComponent(name) }),
     [`GET ${repo}/collaborators/([^/]+)/permission`]: (_, user = '') =>
       store.roles.has(user) ? ok({ permission: store.canWrite(user) ? 'write' : 'read' }) : undefined,
     [`GET /repos/(${REPOSITORY}|${FORK})/activity`]: (call, name) => {

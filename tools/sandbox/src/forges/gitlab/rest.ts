@@ -47,7 +47,7 @@ export function restRoutes(state: GitLabState, page: Pager, login: string): Rout
   const request = `${project}/merge_requests/(\\d+)`;
 
   return {
-    'GET /user': () => ok(showUser(login)),
+    'GET /user': () => ok({ ...showUser(login), name: login, email: `${login}@example.org` }),
     'GET /users': (call) =>
       page(
         call,
