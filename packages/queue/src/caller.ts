@@ -7,7 +7,7 @@ import { type Heartbeat, startHeartbeat } from './heartbeat.ts';
 import { type Inbox, openInbox } from './inbox.ts';
 import { type JobType, nameOfJob, QUEUE_NAMES, type QueueName } from './job.ts';
 import { type Depth, Queues } from './queues.ts';
-import { type Answers, type PermitRequest, type Reply, sealRequest } from './messages.ts';
+import { type Answers, type Permit, type PermitRequest, type Reply, sealRequest } from './messages.ts';
 import { answerPermitRequest } from './permits.ts';
 import { announce } from './presence.ts';
 import { UnservedQueues } from './unserved.ts';
@@ -128,14 +128,7 @@ export class Caller {
   #receive(id: string, reply: Reply | PermitRequest): void {
     const pendingCall = this.#pendingCalls.get(id);
     if (reply.outcome === 'asking') {
-      // It may have been withdrawn while it was on its way to Redis, or to this worker.
-      if (pendingCall?.signal?.aborted && !pendingCall.job?.permitted)
-        this.#fail(pendingCall, pendingCall.signal.reason);
-      const job = this.#pendingCalls.get(id)?.job;
-      // Only the first worker to ask may start it. That one may then ask again whether it is still awaited.
-      answerPermitRequest(this.#broker, reply, job !== undefined && (reply.running === true || !job.permitted));
-      if (job && !job.permitted) for (const call of pendingCall?.calls ?? []) call.onStart?.();
-      if (job) job.permitted = true;
+      answerPermitRequest(this.#broker, reply, this.#permitFor(pendingCall, reply));
       return;
     }
     if (!pendingCall?.job) return;
@@ -150,6 +143,20 @@ export class Caller {
         `a ${pendingCall.type.queue} worker took a new job for an expired one; check its clock`,
       );
     }
+  }
+
+  /** Only the first worker to ask may start a job. That one may then ask again whether it is still awaited. */
+  #permitFor(pendingCall: PendingCall | undefined, { running }: PermitRequest): Permit {
+    if (!pendingCall?.job) return 'expired';
+    if (pendingCall.job.permitted) return running ? 'granted' : 'expired';
+    // A worker had taken it already, so it could not be removed.
+    if (pendingCall.signal?.aborted) {
+      this.#fail(pendingCall, pendingCall.signal.reason);
+      return 'withdrawn';
+    }
+    pendingCall.job.permitted = true;
+    for (const call of pendingCall.calls) call.onStart?.();
+    return 'granted';
   }
 
   #deliver(pendingCall: PendingCall, answers: Answers): void {

@@ -6,7 +6,7 @@ import { sendAsTheyCome } from './answers.ts';
 import type { Broker } from './broker.ts';
 import { sendToInbox } from './inbox.ts';
 import { type Handler, type Line, nameOfJob, type QueueName, type RunningJob } from './job.ts';
-import { type CallResult, openRequest, type Reply, type Request } from './messages.ts';
+import { type CallResult, openRequest, type Permit, type Reply, type Request } from './messages.ts';
 import { Permits } from './permits.ts';
 
 export interface QueueService extends Line {
@@ -44,7 +44,9 @@ export class JobRunner {
     const { queue } = service;
     const id = job.id ?? '';
     const request = openRequest(broker.seal, queue, id, job.data);
-    if (!request || !(await this.#admits(service, id, request))) {
+    const permit = request && (await this.#permitFor(service, id, request));
+    if (permit === 'withdrawn') return;
+    if (!request || permit !== 'granted') {
       const fault = request ? 'has run before, or that nobody waits for' : 'was not sealed for it';
       broker.warn(`refused a job on the ${queue} queue that ${fault}`);
       onJob({ queue, name: '', outcome: 'refused', milliseconds: 0 });
@@ -60,7 +62,7 @@ export class JobRunner {
 
     const running: RunningJob = {
       confirm: async () => {
-        const awaited = await this.#permits.ask(id, request.replyTo, { running: true });
+        const awaited = (await this.#permits.ask(id, request.replyTo, { running: true })) === 'granted';
         if (!awaited) throw new UnreachableError('the watcher no longer waits for this job, or cannot be asked');
       },
     };
@@ -95,11 +97,11 @@ export class JobRunner {
   }
 
   /** An expired job needs no permit: it does not run, and its caller is to hear why. */
-  async #admits({ handlers }: QueueService, id: string, request: Request): Promise<boolean> {
-    if (this.#seen.has(id)) return false;
+  async #permitFor({ handlers }: QueueService, id: string, request: Request): Promise<Permit> {
+    if (this.#seen.has(id)) return 'expired';
     this.#seen.set(id, request.expiresAt);
     const needsPermit = handlers.some(({ type }) => type.name === request.type && type.needsPermit);
-    return !needsPermit || Date.now() > request.expiresAt || this.#permits.ask(id, request.replyTo);
+    return !needsPermit || Date.now() > request.expiresAt ? 'granted' : this.#permits.ask(id, request.replyTo);
   }
 }
 

@@ -18,8 +18,11 @@ export type CallResult =
 /** Each with the place of its call in the job. */
 export type Answers = [index: number, answer: CallResult][];
 
-/** To a request: `answered` or `expired`. To a question: `granted`, or `expired` for a no. */
-export type Reply = { outcome: 'answered'; answers: Answers } | { outcome: 'expired' } | { outcome: 'granted' };
+/** To a request: `answered` or `expired`. To a question: a `Permit`. */
+export type Reply = { outcome: 'answered'; answers: Answers } | { outcome: Permit };
+
+/** `withdrawn` is a no that is nobody's fault: the caller has changed its mind. `expired` is any other. */
+export type Permit = 'granted' | 'withdrawn' | 'expired';
 
 /** Sent before the reply, by a worker that wants a permit to run the job. */
 export interface PermitRequest {

@@ -130,6 +130,21 @@ test('a job that needs a permit runs once, though a copy reaches another worker 
   expect(ran).toEqual(['once']);
 });
 
+test('a job that is withdrawn as a worker takes it gets no permit, and that is no refusal', async () => {
+  const side = await connect();
+  const type = { ...echo, needsPermit: true };
+  const [caller, stop, ran] = [await side.caller(), new AbortController(), []];
+  const call = caller.call(type, 'withdrawn', { signal: stop.signal });
+  const [job] = await side.waiting(1);
+  // BullMQ does not remove a job that is locked.
+  await side.broker.redis.set(`${side.raw.toKey(job.id)}:lock`, 'a worker');
+  stop.abort(new Error('no longer wanted'));
+  const worker = await side.work(async (input) => ran.push(input), type);
+  await expect(call).rejects.toThrow('no longer wanted');
+  await caller.call(type, 'next');
+  expect([ran, worker.outcomes, side.warnings]).toEqual([['next'], ['done'], []]);
+});
+
 test("one job's reply cannot answer another", async () => {
   const side = await connect();
   const { seal } = side.broker;
