@@ -9,6 +9,7 @@ import { pathWithTools } from '@tenantry/toolchain';
 import { runWatch } from '@tenantry/watches';
 import { Registry } from 'prom-client';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startKubelet } from './testing/kubelet.ts';
 import { CRDS, OPERATORS } from './testing/operators.ts';
 import { createWatchHost } from './watch-host.ts';
 
@@ -73,7 +74,17 @@ async function serve(id) {
 const create = (kind, metadata, spec) =>
   sandbox.request('POST', `${BAKE}/${kind.toLowerCase()}s`, { apiVersion: 'bake.example/v1', kind, metadata, spec });
 
-test('an operator has its inventory, plugins, ansible.cfg, arguments and selector, and its metrics are served', async () => {
+test('an operator has its inventory, plugins, ansible.cfg, arguments, selector, exec and logs, and its metrics are served', async () => {
+  const kubelet = await startKubelet('dough is rising');
+  onTestFinished(kubelet.stop);
+  const status = {
+    addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
+    daemonEndpoints: { kubeletEndpoint: { Port: kubelet.port } },
+  };
+  await sandbox.request('POST', '/api/v1/nodes', { metadata: { name: 'kitchen' }, status });
+  await eventually(() =>
+    sandbox.kubectl(['run', 'mixer', '--image=mixer', '--overrides={"spec":{"nodeName":"kitchen"}}']),
+  );
   const annotations = { 'ansible.sdk.operatorframework.io/verbosity': '1' };
   await create('Recipe', { name: 'draft' }, { bakingTime: 'short' });
   await create('Recipe', { name: 'rye', labels: { approved: 'yes' }, annotations }, { bakingTime: 'long' });
@@ -85,14 +96,12 @@ test('an operator has its inventory, plugins, ansible.cfg, arguments and selecto
     time: 'long',
     recipe: 'rye and caraway',
     verbosity: 'level 1',
+    pod: 'knead well, dough is rising',
   });
   const lines = (await service.metrics.metrics()).split('\n');
   const values = ['crumbs 0', 'loaves 4', 'heat 230', 'flour -4', 'weight_sum 6', 'rise_sum 8', '# TYPE rise summary'];
   expect(lines).toEqual(expect.arrayContaining([...values, expect.stringMatching(/^baked_at \d{10}/)]));
   expect(service.warnings).toEqual([expect.stringContaining("tenantry_units is Tenantry's own")]);
-  // No checkpoint may keep it from reporting them again after a restart.
-  expect(await sandbox.kubectl(['get', 'leases', '-n', 'tenantry-system', '-o', 'name'])).toBe('');
-  await sandbox.request('DELETE', `${BAKE}/recipes/rye`);
   expect(await sandbox.get(`${CORE}/default/configmaps/draft`)).toBeUndefined();
 });
 

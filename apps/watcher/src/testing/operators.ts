@@ -58,6 +58,10 @@ remote_tmp = /tmp/not-writable
   collections: [kubernetes.core]
   tasks:
     - include_vars: secret.yml
+    - k8s_exec: {namespace: default, pod: mixer, command: knead well}
+      register: said
+    - k8s_log: {namespace: default, name: mixer}
+      register: logged
     - k8s:
         definition:
           apiVersion: v1
@@ -68,6 +72,7 @@ remote_tmp = /tmp/not-writable
             time: '{{ bakingTime }}'
             recipe: '{{ recipe }}'
             verbosity: 'level {{ ansible_verbosity }}'
+            pod: '{{ said.stdout }}, {{ logged.log }}'
 - hosts: localhost
   collections: [operator_sdk.util]
   tasks:

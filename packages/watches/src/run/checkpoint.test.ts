@@ -111,6 +111,7 @@ test.each([
   ],
   ['reads a log', async ({ call }) => void (await call('GET', `${CORE}/pods/any/log`))],
   ['misses an edit of its object', async ({ subject }) => void (await label(subject, `${++made}`))],
+  ['reports a metric', () => ({ metrics: [{ name: 'sales', type: 'gauge', set: 1 }] })],
   ['asks for the next at once', () => ({ requeueAfterMs: 0 })],
 ])('a run that %s is not skipped next time', async (_, more) => {
   const { run } = await operate(more);
