@@ -49,9 +49,9 @@ export class Previewer {
   }
 
   /** Fetches its head. */
-  async merge({ head, headRef, fromFork }: PullRequest, base: Snapshot): Promise<MergeResult> {
-    // The tip of one of the repository's own branches can be had without listing refs first.
-    await this.repository.fetch(fromFork ? headRef : head);
+  async merge({ head }: PullRequest, base: Snapshot): Promise<MergeResult> {
+    const failure = (await this.repository.fetchHeads(base.catalog.revision, [head])).get(head);
+    if (failure) throw failure;
     return this.repository.merge(base.catalog.revision, head);
   }
 
