@@ -13,6 +13,7 @@ import { Discovery } from './files/discover.ts';
 import { OperatorDirectories, WATCHES_FORMAT } from './files/operators.ts';
 import { formatParser, objectFileParser, type ParsedFile } from './files/parse-file.ts';
 import { SETTINGS_PARSER, type SettingsDocument } from './settings/document.ts';
+import { findInstances, type FoundInstance } from './settings/instances.ts';
 import { noInstance, readSettings } from './settings/settings.ts';
 import { readTeamBounds } from './settings/team-bounds.ts';
 import { listTeams } from './team/directories.ts';
@@ -30,6 +31,8 @@ export interface CatalogReader {
    * shared with later ones, so they must not be changed.
    */
   read(tree: Tree, path?: string): Promise<Catalog>;
+  /** The instances at and below `path`, in the order of their directories. */
+  instances(tree: Tree, path?: string): Promise<FoundInstance[]>;
   /** A reader for other revisions, such as pull requests. It uses what this one remembers, and makes it forget nothing. */
   beside(): CatalogReader;
 }
@@ -120,7 +123,11 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
 
   function readerWith(memory: Memory): CatalogReader {
     return {
-      read: (tree, path = '.') => read(tree, path, memory).finally(() => memory.endRead()),
+      read: (tree, path = '.') => read(tree, path, memory).finally(() => memory.endRead(path)),
+      instances(tree, path = '.') {
+        const layout = new Layout(tree, (file) => memory.load(LINK_PARSER, tree, file));
+        return findInstances(layout, path, (file) => memory.load(SETTINGS_PARSER, tree, file));
+      },
       beside: () => readerWith(new Memory(tools, memory)),
     };
   }

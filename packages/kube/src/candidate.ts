@@ -9,30 +9,39 @@ const CLOCK_DIFFERENCE_MS = 60_000;
  * Lease's duration. Only one that expired more than `CLOCK_DIFFERENCE_MS` ago, by its own date, is taken at once.
  */
 export class Candidate {
-  readonly identity = newHolder();
-  #seen: { holder: string | undefined; version: string | undefined; at: number } | undefined;
+  #holder: string | undefined;
+  #seen: { version: string | undefined; at: number } | undefined;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly name: string,
     private readonly seconds: number,
+    readonly identity = newHolder(),
   ) {}
 
-  /** Who had the Lease at the last try. */
+  /** Who else had the Lease at the last try. */
   get holder(): string | undefined {
-    return this.#seen?.holder;
+    return this.#holder;
   }
 
-  acquire(): Promise<HeldLease | undefined> {
+  /** One that the caller does not want is left free. `isWanted` is asked once `holder` is up to date. */
+  acquire(isWanted = (): boolean => true): Promise<HeldLease | undefined> {
     const { cluster, name, seconds, identity: holder } = this;
-    return acquireLease(cluster, name, { seconds, holder, isTaken: (lease) => this.#isTaken(lease) });
+    return acquireLease(cluster, name, {
+      seconds,
+      holder,
+      isTaken: (lease) => {
+        this.#holder = lease && this.#isTaken(lease) ? holderOf(lease) : undefined;
+        return this.#holder !== undefined || !isWanted();
+      },
+    });
   }
 
   #isTaken(lease: KubeObject): boolean {
     const holder = holderOf(lease);
     if (holder === this.identity || !isHeld(lease, this.cluster.client.now() - CLOCK_DIFFERENCE_MS)) return false;
     const version = lease.metadata.resourceVersion;
-    if (!this.#seen || this.#seen.version !== version) this.#seen = { holder, version, at: performance.now() };
+    if (!this.#seen || this.#seen.version !== version) this.#seen = { version, at: performance.now() };
     return performance.now() - this.#seen.at < Number(valueAt(lease, 'spec', 'leaseDurationSeconds')) * 1000;
   }
 }

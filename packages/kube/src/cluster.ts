@@ -1,6 +1,7 @@
 import type { KubeClient } from './api/client.ts';
-import { connectCluster } from './api/connect.ts';
+import { connectCluster, type ConnectOptions } from './api/connect.ts';
 import { Discovery } from './api/discovery.ts';
+import type { Access } from './api/kubeconfig.ts';
 
 export interface Cluster {
   client: KubeClient;
@@ -10,7 +11,7 @@ export interface Cluster {
   close(): Promise<void>;
 }
 
-export async function openCluster(options: Parameters<typeof connectCluster>[0]): Promise<Cluster> {
-  const client = await connectCluster(options);
+export async function openCluster(options: ConnectOptions, access?: Access): Promise<Cluster> {
+  const client = await connectCluster(options, access);
   return { client, discovery: new Discovery(client), close: () => client.close() };
 }

@@ -31,8 +31,8 @@ type LeaseSpec = { [Field in keyof V1LeaseSpec]: string | number };
 interface LeaseOptions {
   seconds?: number;
   holder?: string;
-  /** Whether a Lease that exists has to be left alone. */
-  isTaken?: (lease: KubeObject) => boolean;
+  /** Whether the Lease has to be left alone. It may not exist. */
+  isTaken?: (lease: KubeObject | undefined) => boolean;
 }
 
 /**
@@ -41,7 +41,11 @@ interface LeaseOptions {
 export async function acquireLease(
   cluster: Cluster,
   name: string,
-  { seconds = 60, holder = newHolder(), isTaken = (lease) => isHeld(lease, cluster.client.now()) }: LeaseOptions = {},
+  {
+    seconds = 60,
+    holder = newHolder(),
+    isTaken = (lease) => !!lease && isHeld(lease, cluster.client.now()),
+  }: LeaseOptions = {},
 ): Promise<HeldLease | undefined> {
   const { client } = cluster;
   const target = { resource: LEASES, namespace: SYSTEM_NAMESPACE, name };
@@ -125,7 +129,7 @@ async function take(cluster: Cluster, target: Target, options: Required<LeaseOpt
   const { holder, seconds, isTaken } = options;
   const { client } = cluster;
   const live = await client.get(target);
-  if (live && isTaken(live)) return false;
+  if (isTaken(live)) return false;
   const now = microTime(client.now());
   const lease: JsonObject = {
     apiVersion: LEASES.apiVersion,

@@ -12,7 +12,7 @@ export interface FileParser<Value> {
   tooLarge(error: Diagnostic): Value;
 }
 
-/** Enough for a branch and a few pull requests to take turns. */
+/** For each instance. Enough for a branch and a few pull requests to take turns. */
 const READS_KEPT = 4;
 
 /** Keeps only what the last few reads used. It also finds what `lender` keeps, without making the lender keep it longer. */
@@ -37,10 +37,10 @@ class RecentReads<Value> {
     return value;
   }
 
-  endRead(): void {
+  endRead(kept: number): void {
     this.#reads++;
     for (const [key, { usedAt }] of this.#entries) {
-      if (usedAt < this.#reads - READS_KEPT) this.#entries.delete(key);
+      if (usedAt < this.#reads - kept) this.#entries.delete(key);
     }
   }
 }
@@ -49,6 +49,7 @@ class RecentReads<Value> {
 export class Memory {
   readonly #files = new Map<FileParser<unknown>, RecentReads<unknown>>();
   readonly #charts: RecentReads<ChartSource>;
+  readonly #paths = new Set<string>();
   readonly #shared: Map<() => unknown, unknown>;
 
   constructor(
@@ -81,8 +82,9 @@ export class Memory {
     return this.#charts.get(key) ?? this.#charts.set(key, source);
   }
 
-  endRead(): void {
-    for (const cache of [...this.#files.values(), this.#charts]) cache.endRead();
+  endRead(path: string): void {
+    const kept = READS_KEPT * this.#paths.add(path).size;
+    for (const cache of [...this.#files.values(), this.#charts]) cache.endRead(kept);
   }
 
   #cacheOf<Value>(parser: FileParser<Value>): RecentReads<Value> {

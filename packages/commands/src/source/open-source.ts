@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
-import { type CatalogReader, createCatalogReader, instancePathsIn } from '@tenantry/catalog';
+import { type CatalogReader, createCatalogReader } from '@tenantry/catalog';
 import { isRemoteUrl, openRepository, readDirectory, type Repository, resolveInCheckout } from '@tenantry/git';
 import type { Network } from '@tenantry/net';
 import { type Merge, mergeSnapshot, type Snapshot, snapshotOf, snapshotOfFiles } from '@tenantry/pipeline';
@@ -29,13 +29,12 @@ export async function openSource(options: SourceOptions): Promise<Open<Snapshot>
 
 /** The instances at and below the snapshot's path, less those in hidden directories. With none, it gives the snapshot. */
 export async function instancesWithin(snapshot: Snapshot): Promise<Snapshot[]> {
-  const { tree, catalog } = snapshot;
+  const { tree } = snapshot;
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
   const instances: Snapshot[] = [];
-  for (const path of instancePathsIn(tree, catalog)) {
-    const below = posix.relative(snapshot.path, path);
-    if (below === '') instances.push(snapshot);
-    else if (!/^\.|\/\./.test(below)) instances.push({ ...snapshot, path, catalog: await reader.read(tree, path) });
+  for (const { path } of await reader.instances(tree, snapshot.path)) {
+    const isOwn = posix.relative(snapshot.path, path) === '';
+    instances.push(isOwn ? snapshot : { ...snapshot, path, catalog: await reader.read(tree, path) });
   }
   return instances.length > 0 ? instances : [snapshot];
 }

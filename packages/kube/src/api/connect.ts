@@ -2,7 +2,7 @@ import type { JsonObject } from '@tenantry/model';
 import type { Network } from '@tenantry/net';
 import { KubeClient } from './client.ts';
 import { CredentialSource } from './credentials.ts';
-import { type ClusterChoice, findAccess } from './kubeconfig.ts';
+import { type Access, type ClusterChoice, findAccess } from './kubeconfig.ts';
 import { type ApiRequest, Transport } from './transport.ts';
 
 export interface ConnectOptions extends ClusterChoice {
@@ -16,9 +16,9 @@ export interface ConnectOptions extends ClusterChoice {
 }
 
 /** Finds the cluster and its credentials. The first request opens the connection. */
-export async function connectCluster(options: ConnectOptions): Promise<KubeClient> {
+export async function connectCluster(options: ConnectOptions, given?: Access): Promise<KubeClient> {
   const { network, timeoutMs = 70_000, env, onChosen, onWrite } = options;
-  const access = await findAccess(options);
+  const access = given ?? (await findAccess(options));
   onChosen?.({ context: access.context, server: access.server });
   const credentials = new CredentialSource(access, env, network);
   await credentials.current();

@@ -15,10 +15,11 @@ export interface Credentials {
 
 /** Reads files and asks plugins about once a minute, so that rotated tokens and certificates are picked up. */
 export class CredentialSource {
-  readonly #access: Access;
+  #access: Access;
   readonly #env: Environment;
   readonly #network: Network;
   #plugin?: AuthPlugin;
+  #loadedBefore = false;
   #cached?: { promise: Promise<Credentials>; value?: Credentials; expires: number };
 
   constructor(access: Access, env: Environment, network: Network) {
@@ -47,6 +48,8 @@ export class CredentialSource {
   }
 
   async #load(): Promise<Credentials> {
+    if (this.#loadedBefore && this.#access.renew) this.#access = await this.#access.renew();
+    this.#loadedBefore = true;
     const { cluster, user } = this.#access;
     const ca = await readPem(cluster['certificate-authority-data'], cluster['certificate-authority']);
     const cert = await readPem(user['client-certificate-data'], user['client-certificate']);

@@ -6,7 +6,7 @@ import { didYouMean, type Environment, textAt, UnreachableError, UsageError } fr
 import { parseDocument } from 'yaml';
 import { type Cluster, Kubeconfig, type User } from './kubeconfig-schema.ts';
 
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export interface ClusterChoice {
   kubeconfig?: string;
@@ -21,13 +21,13 @@ export interface Access {
   server: string;
   cluster: Cluster;
   user: User;
+  /** For credentials that their source rotates. The server stays the same. */
+  renew?: () => Promise<Access>;
 }
 
 /** Chooses as kubectl does, but never falls back to `localhost:8080`. */
 export async function findAccess(choice: ClusterChoice, serviceAccount = SERVICE_ACCOUNT): Promise<Access> {
-  const candidates = candidateFiles(choice);
-  const files = choice.kubeconfig ? candidates : candidates.filter((file) => existsSync(file));
-  const configs = await Promise.all(files.map(readKubeconfig));
+  const { files, configs } = await readKubeconfigs(choice);
   const context = [choice.context, ...configs.map((config) => config['current-context'])].find(Boolean);
   if (context) return accessOf(context, configs, files);
 
@@ -36,10 +36,16 @@ export async function findAccess(choice: ClusterChoice, serviceAccount = SERVICE
   if (files.length > 0) {
     throw new UnreachableError(`no cluster is chosen: ${files.join(', ')} sets no current-context; pass --context`);
   }
+  const candidates = candidateFiles(choice);
   const searched = candidates.length > 0 ? ` at ${candidates.join(', ')}` : '';
   throw new UnreachableError(
     `no cluster is configured: there is no kubeconfig${searched}; pass --kubeconfig or set KUBECONFIG`,
   );
+}
+
+export async function readKubeconfigs(choice: ClusterChoice): Promise<{ files: string[]; configs: Kubeconfig[] }> {
+  const files = candidateFiles(choice).filter((file) => choice.kubeconfig || existsSync(file));
+  return { files, configs: await Promise.all(files.map(readKubeconfig)) };
 }
 
 export function candidateFiles({ kubeconfig, env }: ClusterChoice): string[] {
@@ -49,7 +55,7 @@ export function candidateFiles({ kubeconfig, env }: ClusterChoice): string[] {
   return home ? [join(home, '.kube', 'config')] : [];
 }
 
-function accessOf(name: string, configs: Kubeconfig[], files: string[]): Access {
+export function accessOf(name: string, configs: Kubeconfig[], files: string[]): Access {
   const where = files.length > 0 ? files.join(', ') : 'any kubeconfig, as none was found';
   const contexts = configs.flatMap((config) => config.contexts ?? []);
   const context = named('context', name, contexts, where).context;
@@ -93,7 +99,6 @@ function inClusterAccess(env: Environment, directory: string): Access | undefine
   };
 }
 
-/** Errors give a place and never the text there, which may be a credential. */
 export async function readKubeconfig(file: string): Promise<Kubeconfig> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
     const code = textAt(error, 'code');
@@ -101,6 +106,13 @@ export async function readKubeconfig(file: string): Promise<Kubeconfig> {
       `kubeconfig ${file} ${code === 'ENOENT' ? 'does not exist' : `cannot be read (${code ?? 'unknown cause'})`}`,
     );
   });
+  const config = parseKubeconfig(text, file);
+  resolveFileNames(config, dirname(file));
+  return config;
+}
+
+/** Errors give a place and never the text there, which may be a credential. */
+export function parseKubeconfig(text: string, file: string): Kubeconfig {
   const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
   const [syntaxError] = document.errors;
   if (syntaxError) throw new UsageError(`kubeconfig ${file}:${syntaxError.linePos?.[0].line ?? 1} is not valid YAML`);
@@ -117,7 +129,6 @@ export async function readKubeconfig(file: string): Promise<Kubeconfig> {
     const cause = field ? `${field} is missing or has the wrong type` : 'it is not a map';
     throw new UsageError(`${file} is not a valid kubeconfig: ${cause}`);
   }
-  resolveFileNames(parsed.data, dirname(file));
   return parsed.data;
 }
 
