@@ -54,7 +54,7 @@ test('a rollout that crash-loops gets a revert, and the old pod serves throughou
   });
   await project.commitStatus(bad, 'apply', { status: 'failure', description: expect.stringContaining('Rollback') });
   const revert = project.pull(1);
-  expect((await revert.read()).head.ref).toBe(`tenantry/revert/${bad.slice(0, 12)}`);
+  expect((await project.api('GET', `/pulls/${revert.number}`)).head.ref).toBe(`tenantry/revert/${bad.slice(0, 12)}`);
   expect(await shop.page()).toBe('one');
 
   await project.commitStatus(await revert.merge('merge'), 'apply', { status: 'success' });

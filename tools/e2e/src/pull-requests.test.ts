@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { eventually, startSandbox } from '@tenantry/sandbox';
+import { describeGitHub, describeGitLab, startGitHub, startGitLab } from '@tenantry/sandbox/forges';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createPeople, createReviewedProject } from './testing/pulls.ts';
+import { onGitea, onMock } from './testing/forges.ts';
+import { createPeople, createReviewedProject, reviewedProjectOn } from './testing/pulls.ts';
 import { configMap, tenant } from './testing/service.ts';
 import { writesOf } from './testing/writes.ts';
 
-// No test here has a webhook. The demo tells the first story with one.
+// Only the merge queue's test has a webhook. The demo tells the first story with one.
 let sandbox, people;
 beforeAll(async () => {
   sandbox = await startSandbox();
@@ -22,53 +24,100 @@ const maps = (value, ...names) =>
   Object.fromEntries(names.map((name) => [`${name}/map.json`, value && configMap(name, value)]));
 const complaints = (service) => service.logs().filter(({ msg }) => msg.startsWith('cannot'));
 
-test('a pull request is previewed, held back, merged, reported and reverted', async () => {
-  const { approver, author } = people;
-  const project = await projectOf(
-    { name: 'story', pullRequests: { autoMerge: true } },
-    { 't.yaml': tenant('story', 1) },
+/** Every mock's repository has the same path, so their instances pass for siblings. */
+const SERVE = ['serve', '--confirm-target'];
+const FORGES = {
+  gitea: () => onGitea(sandbox, people),
+  github: async () => onMock(sandbox, await startGitHub({ description: await describeGitHub() })),
+  async gitlab() {
+    const gitlab = await startGitLab({ description: await describeGitLab() });
+    return onMock(sandbox, gitlab, gitlab.cloneUrl.replace(/\.git$/, ''));
+  },
+};
+
+test.for(Object.keys(FORGES))(
+  'on %s a pull request is previewed, held back, merged, reported and reverted, across a restart',
+  async (forge) => {
+    const { approver, author } = people;
+    const name = `story-${forge}`;
+    const settings = { name, pullRequests: { autoMerge: true } };
+    const project = await reviewedProjectOn(await FORGES[forge](), settings, { 't.yaml': tenant(name, 1) });
+    const service = await project.start(SERVE);
+    await project.commitStatus(project.first, 'apply', { status: 'success' });
+    await service.counts('polls_total', 2);
+    const writes = (await writesOf(sandbox.cluster)).length;
+
+    const notes = await project.propose('notes', [{ 'NOTES.md': 'Touches no unit.\n' }]);
+    const raise = await project.propose('raise', [{ 't.yaml': tenant(name, 2) }], {
+      body: `Depends-On: #${notes.number}`,
+    });
+    await raise.shows('preview', `tenant/${name}`, 'ResourceQuota', '`/lgtm`', '`/approve` from approver');
+    await raise.previewStatus({ status: 'success' });
+    await notes.previewStatus({ status: 'success', description: 'No unit is affected' });
+    expect((await writesOf(sandbox.cluster)).slice(writes)).toEqual([]);
+
+    // Each obstacle gets a turn at being the only one.
+    const ci = (state) => project.host.setStatus(raise.head, 'ci', state);
+    await raise.review(approver, 'approved');
+    await raise.shows('preview', 'to merge:** the merge of');
+    await ci('failure');
+    await notes.say(approver, '/lgtm\n/approve');
+    await raise.shows('preview', (await notes.merged()).slice(0, 7), 'to merge:** a green ci');
+    await raise.review(approver, 'changes-requested', '/hold until Monday');
+    await ci('success');
+    await raise.shows('preview', 'holds it (until Monday); an approving review from approver, who requested changes.');
+    await raise.review(approver, 'approved');
+    await raise.shows('preview', 'to merge:** `/hold cancel`, as approver holds it (until Monday).');
+    await service.counts('polls_total', 2);
+    expect((await raise.read()).mergedAs).toBeUndefined();
+
+    await raise.say(author, '/hold cancel');
+    await project.commitStatus(await raise.merged(), 'apply', { status: 'success' });
+    const result = await raise.shows('result', 'Applied and healthy', `tenant/${name}`);
+    expect(await quotaOf(name)).toBe('2');
+
+    await service.stop();
+    await raise.say(author, '/revert');
+    const restarted = await project.start(SERVE);
+    await raise.shows('reply', `/${raise.number + 1} to revert`);
+    const revert = project.pull(raise.number + 1);
+    await revert.review(approver, 'approved');
+    await revert.shows('result', 'Applied and healthy');
+    expect(await quotaOf(name)).toBe('1');
+    expect(await raise.shows('preview', '**Merged.**', `tenant/${name}`)).not.toMatch(/Approved|Still needed/);
+    expect([await raise.ours('result'), (await raise.ours('')).length]).toEqual([[result], 3]);
+    expect([...complaints(service), ...complaints(restarted)]).toEqual([]);
+  },
+);
+
+test("GitHub's merge queue gets a pull request, loses it to a hold, and is given the preview that it requires", async () => {
+  const { approver } = people;
+  const github = await startGitHub({ description: await describeGitHub() });
+  const settings = { name: 'queue', pullRequests: { autoMerge: true }, prune: { confirmAbove: 1 } };
+  const project = await reviewedProjectOn(
+    await onMock(sandbox, github),
+    settings,
+    maps('1', 'qa', 'qb', 'qc', 'qd', 'qe'),
   );
-  const service = await project.start(['serve']);
+  github.state.queueRequires = ['tenantry/queue/preview', 'ci'];
+  // Only webhooks can wake it in time.
+  const service = await project.start(SERVE, { TENANTRY_POLL: '1h', TENANTRY_WEBHOOK_SECRET: 'secret' });
   await project.commitStatus(project.first, 'apply', { status: 'success' });
-  await service.counts('polls_total', 2);
-  const writes = (await writesOf(sandbox.cluster)).length;
+  github.addWebhook(`${service.url}/webhook`, 'secret');
+  const queued = () => github.state.queue.map(({ branch }) => github.store.tip(branch));
 
-  const notes = await project.propose('notes', [{ 'NOTES.md': 'Touches no unit.\n' }]);
-  const raise = await project.propose('raise', [{ 't.yaml': tenant('story', 2) }], {
-    body: `Depends-On: #${notes.number}`,
-  });
-  await raise.shows('preview', 'tenant/story', 'ResourceQuota', '`/lgtm`', '`/approve` from approver');
-  await raise.previewStatus({ status: 'success' });
-  await notes.previewStatus({ status: 'success', description: 'No unit is affected' });
-  expect((await writesOf(sandbox.cluster)).slice(writes)).toEqual([]);
-
-  // Each obstacle gets a turn at being the only one.
-  const ci = (state) => project.api('POST', `/statuses/${raise.head}`, { context: 'ci', state });
-  await raise.say(approver, '/lgtm\n/approve');
-  await raise.shows('preview', 'to merge:** the merge of');
-  await ci('failure');
-  await notes.say(approver, '/lgtm\n/approve');
-  await raise.shows('preview', (await notes.merged()).slice(0, 7), 'to merge:** a green ci.');
-  await raise.say(author, '/hold until Monday');
-  await ci('success');
-  await raise.shows('preview', '`/hold cancel`, as author holds it (until Monday).');
-  await service.counts('polls_total', 3);
-  expect((await raise.read()).merged).toBe(false);
-
-  await raise.say(author, '/hold cancel');
-  await project.commitStatus(await raise.merged(), 'apply', { status: 'success' });
-  const result = await raise.shows('result', 'Applied and healthy', 'tenant/story');
-  expect(await quotaOf('story')).toBe('2');
-
-  await raise.say(author, '/revert');
-  await raise.shows('reply', `/pulls/${raise.number + 1}`);
-  const revert = project.pull(raise.number + 1);
-  await revert.say(approver, '/lgtm\n/approve');
-  await revert.shows('result', 'Applied and healthy');
-  expect(await quotaOf('story')).toBe('1');
-  expect(await raise.shows('preview', '**Merged.**', 'tenant/story')).not.toMatch(/Approved|Still needed/);
-  expect([await raise.ours('result'), (await raise.ours('')).length]).toEqual([[result], 3]);
-  expect(complaints(service)).toEqual([]);
+  const pull = await project.propose('queued', [maps(null, 'qa', 'qb')]);
+  await pull.review(approver, 'approved', '/confirm-prune');
+  await pull.shows('preview', 'its turn in the merge queue');
+  await pull.review(approver, 'changes-requested', 'Not yet');
+  await eventually(() => expect(queued()).toEqual([]));
+  await pull.review(approver, 'approved');
+  await eventually(() => expect(queued()).toHaveLength(1));
+  const [commit] = queued();
+  await project.commitStatus(commit, 'preview', { status: 'success' });
+  await project.host.setStatus(commit, 'ci', 'success');
+  await pull.shows('result', 'Applied and healthy');
+  expect([await pull.merged(), await valueOf('qa'), complaints(service)]).toEqual([commit, undefined, []]);
 });
 
 test('an approval lapses for what changes after it, and whoever has pushed cannot say /lgtm', async () => {
@@ -105,7 +154,7 @@ test('an approval lapses for what changes after it, and whoever has pushed canno
   await pull.say(approver, '/lgtm\n/approve');
   await pull.shows('reply', '`/lgtm` from approver is refused', 'they have pushed to');
   await pull.shows('preview', 'to merge:** `/lgtm` from a reviewer.');
-  expect((await pull.read()).merged).toBe(false);
+  expect((await pull.read()).mergedAs).toBeUndefined();
 });
 
 test('/ok-to-test holds for one head, a moved base can conflict, and a restart repeats nothing', async () => {
@@ -248,7 +297,7 @@ test('a huge preview is cut to one comment with deletions first, and no Secret v
   await project.commitStatus(commit, 'apply', { status: 'failure' });
   expect(await huge.ours('preview')).toHaveLength(1);
   const statuses = await Promise.all(
-    [commit, (await huge.read()).head.sha].map((sha) => project.api('GET', `/statuses/${sha}`)),
+    [commit, (await huge.read()).head].map((sha) => project.api('GET', `/statuses/${sha}`)),
   );
   const published = [body, failing, ...(await huge.ours('')), JSON.stringify(statuses), service.output()].join();
   for (const form of [canary, btoa(canary).slice(0, 40)]) expect(published).not.toContain(form);

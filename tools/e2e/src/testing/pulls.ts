@@ -1,9 +1,8 @@
 import { eventually, type GiteaUser, type Sandbox } from '@tenantry/sandbox';
 import { expect } from 'vitest';
-import { createProject } from './service.ts';
+import { type Host, onGitea, type People, type Verdict } from './forges.ts';
 
 type Files = Record<string, string | null>;
-export type People = Record<'author' | 'approver' | 'outsider', GiteaUser>;
 
 export async function createPeople({ gitea }: Sandbox): Promise<People> {
   return {
@@ -13,25 +12,23 @@ export async function createPeople({ gitea }: Sandbox): Promise<People> {
   };
 }
 
-/** A project with OWNERS and collaborators, whose pull requests are driven through Gitea's API. */
+/** A project on Gitea with OWNERS and collaborators. */
 export async function createReviewedProject(
   sandbox: Sandbox,
   people: People,
   settings: { name: string },
   files: Files,
 ) {
-  const project = await createProject(sandbox);
-  const { clone, repository } = project;
-  const repo = `/repos/${repository.owner}/${repository.name}`;
-  // eslint-disable-next-line @typescript-eslint/no-explicit-any
-  async function api(method: string, path: string, body?: unknown, user?: GiteaUser): Promise<any> {
-    const response = await sandbox.gitea.api(method, repo + path, body, user?.token);
-    expect(response.status, JSON.stringify(response.body)).toBeLessThan(300);
-    return response.body;
-  }
-  for (const { name } of Object.values(people)) {
-    await api('PUT', `/collaborators/${name}`, { permission: name === 'outsider' ? 'read' : 'write' });
-  }
+  return reviewedProjectOn(await onGitea(sandbox, people), settings, files);
+}
+
+export async function reviewedProjectOn<Project extends Host['project']>(
+  host: Host<Project>,
+  settings: { name: string },
+  files: Files,
+) {
+  const { project } = host;
+  const { clone } = project;
   const first = await project.push('Start', {
     'tenantry.yaml': JSON.stringify(settings),
     OWNERS: 'approvers: [approver]\n',
@@ -49,24 +46,20 @@ export async function createReviewedProject(
   /** Waits until the commit's status of this stage matches. */
   const commitStatus = (commit: string, stage: string, expected: object) =>
     eventually(async () => {
-      const { statuses } = await api('GET', `/commits/${commit}/status`);
       const context = `tenantry/${settings.name}/${stage}`;
-      expect(statuses).toContainEqual(expect.objectContaining({ context, ...expected }));
+      expect(await host.statuses(commit)).toContainEqual(expect.objectContaining({ context, ...expected }));
     });
 
   function pull(number: number) {
-    const read = () => api('GET', `/pulls/${number}`);
-    const ours = async (topic: string): Promise<string[]> => {
-      const comments: { body: string }[] = await api('GET', `/issues/${number}/comments`);
-      return comments
-        .map(({ body }) => body)
-        .filter((body) => body.startsWith(`<!-- tenantry:${settings.name}:${topic}`));
-    };
+    const read = async () => host.read(number);
+    const ours = async (topic: string): Promise<string[]> =>
+      (await host.comments(number)).filter((body) => body.startsWith(`<!-- tenantry:${settings.name}:${topic}`));
     return {
       number,
       read,
       ours,
-      say: (user: GiteaUser, body: string) => api('POST', `/issues/${number}/comments`, { body }, user),
+      say: async (user: GiteaUser, body: string) => host.say(user, number, body),
+      review: async (user: GiteaUser, verdict: Verdict, body = '') => host.review(user, number, verdict, body),
       /** Waits until exactly one of our comments on the topic holds all these texts. */
       shows: (topic: string, ...texts: string[]) =>
         eventually(async () => {
@@ -77,15 +70,15 @@ export async function createReviewedProject(
           );
           return matching[0];
         }),
-      previewStatus: async (expected: object) => commitStatus((await read()).head.sha, 'preview', expected),
+      previewStatus: async (expected: object) => commitStatus((await read()).head, 'preview', expected),
       merged: () =>
         eventually(async () => {
-          const { merged, merge_commit_sha: commit } = await read();
-          expect(merged).toBe(true);
-          return commit as string;
+          const { mergedAs } = await read();
+          expect(mergedAs).toBeDefined();
+          return mergedAs as string;
         }),
       async merge(method: string) {
-        await eventually(() => api('POST', `/pulls/${number}/merge`, { Do: method }, people.approver));
+        await host.merge(number, method);
         return this.merged();
       },
     };
@@ -94,7 +87,7 @@ export async function createReviewedProject(
   return {
     ...project,
     first,
-    api,
+    host,
     pull,
     commitStatus,
     async pushToMain(message: string, changes: Files) {
@@ -104,8 +97,7 @@ export async function createReviewedProject(
     /** Each set of files becomes a commit. */
     async propose(branch: string, commits: Files[], { body = '', fork = false } = {}) {
       await updateMain();
-      if (fork) await api('POST', '/forks', {}, people.outsider);
-      const remote = fork ? `${sandbox.gitea.url}/outsider/${repository.name}.git` : 'origin';
+      const remote = fork ? await host.fork() : 'origin';
       let head = 'main';
       async function push(...changes: Files[]) {
         head = await onBranch(head, async () => {
@@ -117,9 +109,7 @@ export async function createReviewedProject(
         return head;
       }
       await push(...commits);
-      const request = { title: `Change ${branch}`, body, base: 'main', head: fork ? `outsider:${branch}` : branch };
-      const { number } = await eventually(() => api('POST', '/pulls', request, fork ? people.outsider : people.author));
-      return { ...pull(number), push, head };
+      return { ...pull(await host.open(branch, body, fork)), push, head };
     },
   };
 }

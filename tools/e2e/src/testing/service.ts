@@ -31,9 +31,20 @@ export function configMap(name: string, value: string): string {
 }
 
 /** A repository on Gitea, and the means to run Tenantry on it. All of it ends with the test. */
-export async function createProject({ gitea, cluster, redis }: Sandbox, name: string = randomUUID()) {
-  const repository = await gitea.createRepository(name, { unguarded: true });
-  const clone = await createWorkingCopy({ remote: repository.url, token: gitea.token });
+export async function createProject(sandbox: Sandbox, name: string = randomUUID()) {
+  const { token } = sandbox.gitea;
+  return projectAt(sandbox, await sandbox.gitea.createRepository(name, { unguarded: true }), {
+    person: token,
+    service: token,
+  });
+}
+
+export async function projectAt<Repository extends { url: string }>(
+  { cluster, redis }: Sandbox,
+  repository: Repository,
+  tokens: Record<'person' | 'service', string>,
+) {
+  const clone = await createWorkingCopy({ remote: repository.url, token: tokens.person });
   const home = await createTempDirectory('home');
   const running: { stop(signal: NodeJS.Signals): Promise<unknown> }[] = [];
   onTestFinished(async () => {
@@ -48,7 +59,7 @@ export async function createProject({ gitea, cluster, redis }: Sandbox, name: st
         PATH: process.env.PATH,
         HOME: home.path,
         KUBECONFIG: cluster.productKubeconfig,
-        TENANTRY_FORGE_TOKEN: gitea.token,
+        TENANTRY_FORGE_TOKEN: tokens.service,
         TENANTRY_REPO: repository.url,
         TENANTRY_REDIS: redis.url,
         TENANTRY_POLL: '1s',
