@@ -26,9 +26,14 @@ export function parseCommands(body: string): Command[] {
   return body.startsWith(MARKER) ? [] : proseLines(body).flatMap((line) => commandOf(line.trimEnd()) ?? []);
 }
 
-/** The text of a dismissed review stands for nothing either. */
+/** Whether it can only keep something from happening. If such a command lapsed, nobody would have allowed the merge. */
+export function withholds({ name, cancel }: Command): boolean {
+  return name === 'hold' ? !cancel : cancel;
+}
+
+/** A dismissed review allows nothing. Gitea also dismisses one as soon as its author gives another. */
 export function commandsIn({ body, review }: { body: string; review?: { verdict: string } }): Command[] {
-  return review?.verdict === 'dismissed' ? [] : parseCommands(body);
+  return parseCommands(body).filter((command) => review?.verdict !== 'dismissed' || withholds(command));
 }
 
 function commandOf(line: string): Command | undefined {

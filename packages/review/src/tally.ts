@@ -1,4 +1,4 @@
-import type { Command } from './commands.ts';
+import { type Command, withholds } from './commands.ts';
 import { loginOf } from './owners-file.ts';
 import type { Owners, Ownership } from './owners.ts';
 import type {
@@ -99,11 +99,12 @@ export class Tally {
     }));
   }
 
-  #objection({ name, cancel }: Command, { id, author, edited }: ReviewComment, canWrite: boolean): string | undefined {
+  #objection(command: Command, { id, author, edited }: ReviewComment, canWrite: boolean): string | undefined {
+    const { name, cancel } = command;
     const login = loginOf(author);
     const isAuthor = login === loginOf(this.#input.pull.author);
     if (!canWrite && !(name === 'hold' && isAuthor)) return 'it needs write access';
-    if (edited && (name !== 'hold' || cancel)) return 'the comment was edited; say it in a new one';
+    if (edited && !withholds(command)) return 'the comment was edited; say it in a new one';
     if (cancel) {
       const othersOnly = name === 'hold' && this.#holds.size > 0 && !this.#holds.has(login);
       return othersOnly && !canWrite ? "cancelling someone else's hold needs write access" : undefined;
