@@ -1,10 +1,12 @@
-import { ensureStatus, type QueuedCommit } from '@tenantry/forge';
+import { ensureStatus, type PullRequest, type QueuedCommit } from '@tenantry/forge';
 import { previewStatusOf } from '@tenantry/report';
+import type { Review } from '@tenantry/review';
 import { UNAFFECTED } from './auto-merge.ts';
 import { Attempts, statusContext } from './context.ts';
-import { changeOf, Conversation } from './conversation.ts';
+import { Conversation } from './conversation.ts';
 import type { Base, OpenPullContext } from './open-pull.ts';
 import type { Previewed } from './previewer.ts';
+import { PullPreview } from './pull-preview.ts';
 
 interface Tracked {
   attempts: Attempts;
@@ -61,7 +63,7 @@ export class QueuePreviews {
     base: Base,
     signal: AbortSignal,
   ): Promise<void> {
-    const { forge, repository, previewer, log } = this.context;
+    const { forge, repository, previewer, merger, log } = this.context;
     const { revision } = base.snapshot.catalog;
     await repository.fetch(commit);
     const change = { base: base.snapshot, head: commit, trees: await repository.merge(revision, commit) };
@@ -69,29 +71,42 @@ export class QueuePreviews {
       previewer.preview({ ...change, confirmed }, { signal, onLarge: () => undefined });
     let { preview, affectsUs } = await previewWith([]);
     if (preview.unconfirmed.length > 0)
-      ({ preview, affectsUs } = await previewWith(await this.#confirmed(queue, base)));
+      ({ preview, affectsUs } = await previewWith(await this.#confirmed(queue, base, signal)));
     log.info({ pull: number, head: commit, base: revision, units: preview.units.length }, 'previewed');
     const { ok, summary } = affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
+    const pull = await forge.getPull(number);
+    // Our status may be the last thing that it waits for, and a hold may have come while nobody knew it was queued.
+    if (pull && merger.isOn(base.snapshot) && (await this.#read(pull, base, signal)).review.missing.length > 0)
+      await merger.withdraw(pull);
     signal.throwIfAborted();
     await ensureStatus(forge, commit, {
       context: statusContext(this.context, 'preview'),
       state: ok ? 'success' : 'failure',
       description: summary,
-      url: (await forge.getPull(number))?.url,
+      url: pull?.url,
     });
   }
 
   /** A queued commit also makes the deletions of those ahead of it. */
-  async #confirmed(queue: readonly QueuedCommit[], { snapshot, owners }: Base): Promise<string[]> {
+  async #confirmed(queue: readonly QueuedCommit[], base: Base, signal: AbortSignal): Promise<string[]> {
     const units: string[] = [];
     for (const { number } of queue) {
       const pull = await this.context.forge.getPull(number);
       if (!pull) continue;
-      const conversation = await Conversation.read(this.context, pull);
-      const change = changeOf((await this.context.previewer.merge(pull, snapshot)).changedPaths);
-      const review = await conversation.review(owners, change, conversation.notedBeforeHead ?? conversation.lastId);
+      const { conversation, review } = await this.#read(pull, base, signal);
       units.push(...conversation.confirmedUnits(review));
     }
     return units;
+  }
+
+  async #read(
+    pull: PullRequest,
+    { snapshot, owners }: Base,
+    signal: AbortSignal,
+  ): Promise<{ conversation: Conversation; review: Review }> {
+    const change = await new PullPreview(this.context, snapshot, { signal, onLarge: () => undefined }).change(pull);
+    const conversation = await Conversation.read(this.context, pull);
+    const review = await conversation.review(owners, change, conversation.notedBeforeHead ?? conversation.lastId);
+    return { conversation, review };
   }
 }

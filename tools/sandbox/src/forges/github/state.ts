@@ -31,6 +31,7 @@ export class GitHubState {
   /** Set to turn the merge queue on. It merges a commit once these contexts are green. */
   queueRequires: string[] | undefined;
   queue: QueueEntry[] = [];
+  #builds = Infinity;
 
   constructor(readonly store: HostedRepository) {}
 
@@ -54,6 +55,12 @@ export class GitHubState {
     this.#runQueue();
   }
 
+  /** The queue's build concurrency. Entries further back have no branch yet. */
+  limitBuilds(most: number): void {
+    this.#builds = most;
+    this.#runQueue();
+  }
+
   /** Those behind it are built again. */
   dequeue(pull: StoredPull): void {
     const index = this.queue.findIndex((entry) => entry.pull === pull);
@@ -71,7 +78,7 @@ export class GitHubState {
   #runQueue(): void {
     const { store } = this;
     let onto = store.tip('main') ?? '';
-    for (const entry of [...this.queue]) {
+    for (const entry of this.queue.slice(0, this.#builds)) {
       const sha = entry.branch ? store.tip(entry.branch) : store.mergeOnto(onto, entry.pull, 'merge');
       const states = (this.queueRequires ?? []).map(
         (name) => this.latestStatuses(sha ?? '').find(({ context }) => context === name)?.state,
