@@ -46,6 +46,13 @@ it('shows reviews and their ends, hides other system notes, and posts no quick a
   expect(await said()).not.toContain('approved');
 });
 
+it('keeps a request for changes when someone else removes the reviewer', async () => {
+  const { number } = driver.openPull('writer', 'swapped', 'branch');
+  driver.review('bot', number, 'changes-requested');
+  state.systemNote(store.pull(number), 'writer', 'requested review from @reader and removed review request for @bot');
+  expect(await forge.listComments(number)).toMatchObject([{ review: { verdict: 'changes-requested' } }]);
+});
+
 it('takes an edit for an edit, and a reaction for none', async () => {
   const { number } = driver.openPull('writer', 'reactions', 'branch');
   const ids = ['a', 'b', 'c', '/lgtm'].map((body) => driver.comment('writer', number, body));

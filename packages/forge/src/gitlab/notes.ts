@@ -8,11 +8,18 @@ const VERDICTS = new Map<string, NonNullable<Comment['review']>['verdict']>([
   ['approved this merge request', 'approved'],
   ['requested changes', 'changes-requested'],
 ]);
-/** System notes that end reviews, and the verdict that each one ends. One that names nobody ends its author's. */
+/**
+ * System notes that end reviews, and the verdict that each one ends. One that names nobody ends its author's. As in
+ * GitLab's own merge check, nobody gets past a request for changes by swapping the reviewer out.
+ */
 const DISMISSALS = [
   { pattern: /^unapproved this merge request$/, verdict: 'approved' },
   { pattern: /^reset approvals from (.+)/, verdict: 'approved' },
-  { pattern: /^(?:requested review from .+ )?removed review request for (.+)/, verdict: 'changes-requested' },
+  {
+    pattern: /^(?:requested review from .+ )?removed review request for (.+)/,
+    verdict: 'changes-requested',
+    onlyOwn: true,
+  },
 ];
 /** For a minute after `updated_at`, a note does not move it. The rest allows for a list's pages, and for clocks. */
 const THROTTLE_MS = 70_000;
@@ -96,12 +103,13 @@ export class Notes {
 }
 
 function dismiss(comments: readonly Comment[], systemNote: string, by: string): void {
-  for (const { pattern, verdict } of DISMISSALS) {
+  for (const { pattern, verdict, onlyOwn } of DISMISSALS) {
     const match = pattern.exec(systemNote);
     if (!match) continue;
     const names: string[] = (match[1] ?? `@${by}`).match(/(?<=@)[\w.-]+/g) ?? [];
     for (const { author, review } of comments)
-      if (review?.verdict === verdict && names.includes(author)) review.verdict = 'dismissed';
+      if (review?.verdict === verdict && names.includes(author) && (!onlyOwn || author === by))
+        review.verdict = 'dismissed';
   }
 }
 

@@ -123,7 +123,7 @@ function createGitLab(
     },
     dismiss(pull, reviewer) {
       if (state.approvers(pull).has(reviewer)) state.setApproval(pull, reviewer, false);
-      else state.systemNote(pull, pull.author, `removed review request for @${reviewer}`);
+      else state.systemNote(pull, reviewer, `removed review request for @${reviewer}`);
     },
     setStatus(commit, { context: name, state: wanted, description, url = null }) {
       state.pipelines.post(
