@@ -12,6 +12,7 @@ import {
   type Source,
   type Trigger,
 } from '@tenantry/service';
+import type { SharedRenders } from './shared-renders.ts';
 import type { SyncLoopOptions } from './sync-loop.ts';
 import type { TermContext } from './term-context.ts';
 import { createWatchHost } from './watch-host.ts';
@@ -22,6 +23,7 @@ interface EngineOptions {
   confirmTarget: boolean | undefined;
   tools: TermContext;
   source: Source;
+  renders: SharedRenders;
   /** Asks for another pass. */
   trigger: Trigger;
   passes: Activity;
@@ -35,13 +37,14 @@ export interface RunningReconciler {
 /** A reconciler that follows the cluster and has workers do its heavy steps. */
 export async function startReconciler(service: ServiceContext, options: EngineOptions): Promise<RunningReconciler> {
   const { broker, log, onStop } = service;
-  const { target, concurrency, confirmTarget, tools, source, trigger, passes } = options;
+  const { target, concurrency, confirmTarget, tools, source, renders, trigger, passes } = options;
   const { clusterId, renderer, caller, metrics } = tools;
   const onChange = (): void => trigger.fire();
 
   let running: RunningPass = { revision: '' };
   const following = new AbortController();
   onStop(() => following.abort());
+  const stages = remoteStages(caller, clusterId, () => running);
   const reconciler = await Reconciler.start({
     ...target,
     renderer,
@@ -50,7 +53,7 @@ export async function startReconciler(service: ServiceContext, options: EngineOp
     follows: source,
     gates: GATES,
     addons: ADDONS,
-    stages: remoteStages(caller, clusterId, () => running),
+    stages: { ...stages, render: renders.for(target.instance, stages.render) },
     hosts: [
       new Plays({ stages: remotePlayStages(caller, clusterId), onEnd: onChange }),
       createWatchHost(service, { ...tools, snapshotAt: (commit) => source.at(commit), onChange }),

@@ -1,33 +1,35 @@
 import { unitStatusOf } from '@tenantry/apply';
 import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import type { Snapshot, Target } from '@tenantry/pipeline';
+import type { Snapshot } from '@tenantry/pipeline';
 import type { PullRequests } from '@tenantry/pulls';
 import type { QueueName } from '@tenantry/queue';
 import { Activity, LoggedBackoff, type Problems, reasonToHold, type Source, Trigger } from '@tenantry/service';
 import type { Dashboard } from './dashboard/dashboard.ts';
 import { Overview } from './dashboard/overview.ts';
 import { startReconciler } from './engine.ts';
-import { followBranch } from './follow-branch.ts';
+import { followTips } from './follow-tips.ts';
 import { resignIfHung } from './leader/resign.ts';
 import type { Term } from './leader/term.ts';
 import type { Notifier } from './notify/notifier.ts';
 import { openPullRequests } from './open-pull-requests.ts';
 import type { WatcherOptions } from './options.ts';
+import type { Polls } from './polls.ts';
 import { RefusalPublisher } from './refusal-publisher.ts';
 import { Reporter } from './reporter.ts';
+import type { SharedRenders } from './shared-renders.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
-import { openTermContext } from './term-context.ts';
+import { type LedTarget, openTermContext } from './term-context.ts';
 import { type Tip, TrustedTips } from './trusted-tips.ts';
 
 /** Who hears of a webhook. */
 export interface Hints {
   branch: Trigger;
-  pulls?: PullRequests;
+  pulls: Set<PullRequests>;
 }
 
-/** What a watcher has whether it leads or stands by. */
-export interface LeaderContext {
+/** What a watcher has once for all its instances, whether it leads or stands by. */
+export interface Shared {
   options: WatcherOptions;
   repository: Repository;
   source: Source;
@@ -35,24 +37,33 @@ export interface LeaderContext {
   forge: Forge | undefined;
   dashboard: Dashboard;
   hints: Hints;
+  polls: Polls;
+  renders: SharedRenders;
+}
+
+/** The same for one instance: `options.path` and `source` are its own. */
+export interface LeaderContext extends Shared {
+  /** Aborts when the instance leaves the branch, or the service stops. */
+  left: AbortSignal;
+  pulls?: PullRequests;
   notifier: Notifier;
   /** What people are told of, though the service is ready. */
   warnings: Set<Problems>;
 }
 
-/** Starts all that only the leader does. It ends with the term. */
-export async function lead(term: Term, target: Target, leaderContext: LeaderContext): Promise<Problems> {
+/** Starts all that only the leader of an instance does. It ends with the term. */
+export async function lead(term: Term, target: LedTarget, leaderContext: LeaderContext): Promise<Problems> {
   const service = term.context;
   const { log, onStop } = service;
   const { instance, cluster } = target;
-  const { options, source, hints } = leaderContext;
-  const { repo, pollMs, resyncMs, concurrency, confirmTarget, stuckAfterMs } = options;
+  const { options, source, hints, polls, renders } = leaderContext;
+  const { repo, resyncMs, concurrency, confirmTarget, stuckAfterMs } = options;
 
   leaderContext.notifier.takingTheLead(instance);
   // Never a tip from before the term: another leader may have applied a newer one.
   const tips = new TrustedTips(leaderContext, cluster, instance);
   const firstTip = await tips.at(await source.remoteTip());
-  const tools = await openTermContext(term, cluster, options);
+  const tools = await openTermContext(term, target, options);
   const { caller, metrics, priorityGate } = tools;
   const reporter = new Reporter({ repository: repo, instance, caller, log, metrics });
   onStop(() => reporter.stop());
@@ -64,13 +75,13 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
 
   const trigger = new Trigger();
   const passes = new Activity('the sync', stuckAfterMs);
-  const polls = new Activity('reading the repository', stuckAfterMs);
   const { reconciler, sync } = await startReconciler(service, {
     target,
     concurrency,
     confirmTarget,
     tools,
     source,
+    renders,
     trigger,
     passes,
   });
@@ -79,7 +90,7 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
   );
 
   const ending = new AbortController();
-  const stopping = AbortSignal.any([ending.signal, term.revoked]);
+  const stopping = AbortSignal.any([ending.signal, term.revoked, leaderContext.left]);
   const pulls =
     leaderContext.forge &&
     (await openPullRequests(
@@ -93,13 +104,13 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
         stopping,
       },
     ));
-  hints.pulls = pulls;
+  leaderContext.pulls = pulls;
+  if (pulls) hints.pulls.add(pulls);
   const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls?.board });
   leaderContext.dashboard.show(overview, leaderContext, stopping);
 
   const syncBackoff = new LoggedBackoff('sync', log, () => metrics.failed('sync'));
   const resyncBackoff = new LoggedBackoff('resync the cluster', log, () => metrics.failed('sync'));
-  const gitBackoff = new LoggedBackoff('read the repository', log, () => metrics.failed('git'));
   const loop = new SyncLoop({
     sync,
     trigger,
@@ -123,9 +134,8 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
 
   let queues: QueueName[] = [];
   let taken: Tip | undefined;
-  function take(tip: Tip): string {
+  function take(tip: Tip): void {
     const { commit, snapshot, refusal } = tip;
-    if (stopping.aborted) return commit;
     const before = taken;
     taken = tip;
     if (!before || before.refusal !== refusal) {
@@ -137,13 +147,12 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
       }
     }
     if (snapshot && snapshot !== before?.snapshot) follow(snapshot);
-    return commit;
   }
 
   function follow(snapshot: Snapshot): void {
     const { revision } = snapshot.catalog;
     queues = queuesNeededBy(snapshot);
-    log.info({ instance, branch: source.branch, revision }, 'new tip');
+    log.info({ branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
     pulls?.tipChanged(snapshot, reason !== undefined);
     overview.tipChanged(snapshot, reason !== undefined);
@@ -151,22 +160,7 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
     if (reason) reporter.tipHeld(revision, reason);
   }
 
-  // Nothing waits for a poll in flight: it has nothing to finish.
-  void followBranch({
-    commit: take(firstTip),
-    retakes: options.verify !== undefined,
-    pollMs,
-    hints: hints.branch,
-    backoff: gitBackoff,
-    signal: stopping,
-    remoteTip: () => polls.run(() => priorityGate.during(() => source.remoteTip())).finally(() => metrics.polled()),
-    async takeTip(commit) {
-      const seenAt = performance.now();
-      const tip = await polls.run(() => priorityGate.during(() => tips.at(commit)));
-      if (tip.snapshot !== taken?.snapshot) metrics.tipSeen(commit, seenAt);
-      take(tip);
-    },
-  });
+  const gitProblems = followTips({ ...options, polls, tips, first: firstTip, tools, log, take }, stopping);
   const working = Promise.all([
     loop.run(stopping),
     keepResyncing(resyncs, stopping),
@@ -176,11 +170,11 @@ export async function lead(term: Term, target: Target, leaderContext: LeaderCont
   onStop(async () => {
     ending.abort();
     await working;
-    if (hints.pulls === pulls) hints.pulls = undefined;
+    if (pulls) hints.pulls.delete(pulls);
   });
 
-  const parts = [gitBackoff, polls, syncBackoff, resyncBackoff, passes, resyncing, reporter];
-  return () => parts.flatMap((part) => part.problems()).concat(caller.problems(queues));
+  const parts = [syncBackoff, resyncBackoff, passes, resyncing, reporter];
+  return () => [...gitProblems(), ...parts.flatMap((part) => part.problems()), ...caller.problems(queues)];
 }
 
 function queuesNeededBy({ catalog }: Snapshot): QueueName[] {

@@ -5,6 +5,8 @@ export interface WatcherOptions extends Access, AccessOptions {
   repo: string;
   branch?: string;
   path?: string;
+  /** Every instance at or below the path, each in the cluster of its name. */
+  all?: boolean;
   confirmTarget?: boolean;
   /** Where the keys are that a tip must be signed with. */
   verify?: string;

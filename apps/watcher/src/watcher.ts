@@ -1,45 +1,31 @@
-import { Candidate, openCluster, Revocations } from '@tenantry/kube';
-import { UsageError } from '@tenantry/model';
-import { TargetGuard } from '@tenantry/pipeline';
 import { Caller } from '@tenantry/queue';
-import {
-  connect,
-  openClone,
-  openSource,
-  type Problems,
-  requireInstance,
-  type Role,
-  type ServiceContext,
-  Trigger,
-} from '@tenantry/service';
+import { connect, openClone, openSource, type Role, type ServiceContext, Trigger } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
 import { Dashboard } from './dashboard/dashboard.ts';
 import { webFilesRoute } from './dashboard/web-files.ts';
-import { type Hints, lead, type LeaderContext } from './lead.ts';
-import { Election } from './leader/election.ts';
-import { Notifier } from './notify/notifier.ts';
+import { Members } from './instances/members.ts';
+import { readOnlyInstance, Rosters } from './instances/roster.ts';
+import type { Hints, Shared } from './lead.ts';
 import type { WatcherOptions } from './options.ts';
-import { openLeaderCluster } from './term-context.ts';
-import { instanceAppliedFrom } from './trusted-tips.ts';
+import { Polls } from './polls.ts';
+import { SharedRenders } from './shared-renders.ts';
 import { webhookRoute } from './webhook.ts';
-
-const SHORTEST_LEASE_TIMEOUT_MS = 5000;
 
 export interface Watcher {
   /** They may be served before the watcher starts or leads: a hint is kept until then. */
   routes: FastifyPluginCallback[];
   role: Role;
-  /** For `/readyz`, while another watcher leads. */
+  /** For `/readyz`, while it answers 200. */
   remark: () => string | undefined;
 }
 
 export function createWatcher(options: WatcherOptions): Watcher {
-  const hints: Hints = { branch: new Trigger() };
+  const hints: Hints = { branch: new Trigger(), pulls: new Set() };
   const dashboard = new Dashboard(options);
-  let election: Election | undefined;
+  let started: Members | undefined;
   function onHint(): void {
     hints.branch.fire();
-    hints.pulls?.hint();
+    for (const pulls of hints.pulls) pulls.hint();
   }
   return {
     routes: [
@@ -51,80 +37,59 @@ export function createWatcher(options: WatcherOptions): Watcher {
       // A standby too tells its workers that they have a watcher, and is not ready without Redis.
       const presence = await Caller.open(service.broker);
       service.onStop(() => presence.close());
-      const notifier = new Notifier(service, options);
-      const warnings = new Set<Problems>();
-      const { opened, signedOut } = await openElection(service, { options, notifier, hints, dashboard, warnings });
-      await opened.start();
-      election = opened;
-      const problems = (): string[] => [...opened.problems(), ...presence.problems([])];
-      const troubles = (): string[] => [...problems(), ...[...warnings].flatMap((each) => each())];
-      notifier.start({ problems: troubles, isStandby: () => opened.remark() !== undefined });
-      dashboard.start(service, { problems: troubles, remark: () => opened.remark(), signedOut });
-      return problems;
+      const shared = await openShared(service, { options, hints, dashboard });
+      const rosters = options.all ? new Rosters(shared) : undefined;
+      const roster = await (rosters ? rosters.at(await shared.source.remoteTip()) : readOnlyInstance(service, shared));
+      const members = new Members(service, shared, { roster, problems: () => presence.problems([]) });
+      await members.start();
+      started = members;
+      dashboard.start(service, members);
+      if (!rosters) return () => [...members.all.flatMap((member) => member.problems()), ...presence.problems([])];
+
+      // It follows before any instance does, so one that a commit removes never sees that commit.
+      const stopping = new AbortController();
+      service.onStop(() => stopping.abort());
+      async function polled(commit: string): Promise<void> {
+        const next = await rosters?.at(commit);
+        if (next && !stopping.signal.aborted) members.update(next);
+      }
+      shared.polls.follow({ polled }, stopping.signal);
+      // An unready pod gets no webhooks and serves no dashboard, so no one cluster may make it so.
+      return () => [
+        ...shared.polls.problems(),
+        ...presence.problems(members.peer ? [] : ['render', 'apply', 'report']),
+      ];
     },
-    remark: () => election?.remark(),
+    remark: () => started && remarkOf(started, options),
   };
 }
 
-/** Opens what a standby has too: a clone, to learn the instance's name and to take over quickly, the Lease and the sign-outs. */
-async function openElection(
+/** A standby has a clone too, to learn the instances' names and to take over quickly. */
+async function openShared(
   service: ServiceContext,
-  given: Pick<LeaderContext, 'options' | 'notifier' | 'hints' | 'dashboard' | 'warnings'>,
-): Promise<{ opened: Election; signedOut: Revocations }> {
+  given: Pick<Shared, 'options' | 'hints' | 'dashboard'>,
+): Promise<Shared> {
   const { options, hints } = given;
-  const { network, env, log, onStop } = service;
-  const { repo, kubeconfig, context, confirmTarget, leaseMs } = options;
-
+  const { repo, verify } = options;
+  const { log } = service;
   const { forge, fetchToken } = await connect(service, repo, options);
-  const repository = await openClone(service, {
-    purpose: 'source',
-    url: repo,
-    token: fetchToken,
-    verify: options.verify,
-  });
-  const source = await openSource(repository, options, async () => (await hints.pulls?.confirmations()) ?? new Map());
-  const commit = await source.remoteTip();
-  const refusal = await repository.whyUntrusted(commit);
-  const tip = refusal === undefined ? await source.at(commit) : undefined;
-  const named = tip && requireInstance(tip).name;
+  const repository = await openClone(service, { purpose: 'source', url: repo, token: fetchToken, verify });
+  const source = await openSource(repository, options);
   if (!forge) {
     const reason = options.credentials
       ? 'the repository is on no known forge; see --forge and --forge-url'
       : 'there is no forge token';
     log.info({ reason }, 'pull requests are off');
   }
+  const polls = new Polls(source, hints.branch, { ...options, log });
+  return { ...given, repository, source, forge, polls, renders: new SharedRenders() };
+}
 
-  // With a connection of its own, a renewal never waits behind a sync's requests.
-  const timeoutMs = Math.max(leaseMs / 3, SHORTEST_LEASE_TIMEOUT_MS);
-  const cluster = await openCluster({
-    kubeconfig,
-    context,
-    env,
-    network,
-    timeoutMs,
-    onChosen: (choice) => log.info({ instance: named, ...choice }, 'using the cluster'),
-  });
-  onStop(() => cluster.close());
-  // A tip that is not trusted does not get to name the instance.
-  const instance = named ?? (await instanceAppliedFrom({ options, repository, source }, cluster, commit));
-  if (instance === undefined) {
-    throw new UsageError(
-      `${refusal ?? ''}, and this cluster has no earlier commit to keep; push a commit that is signed by a key in --verify`,
-    );
-  }
-  // Before the Lease, so that a watcher at the wrong cluster does not keep the right one from leading.
-  if (tip) await new TargetGuard(cluster, instance, { confirmTarget, follows: source }).check(tip);
-
-  const signedOut = new Revocations(cluster.client);
-  if (options.dashboardToken !== undefined)
-    await signedOut.follow(({ message }) => log.warn({ error: message }, 'cannot follow sign-outs'));
-  const opened = new Election(service, {
-    candidate: new Candidate(cluster, `leader-${instance}`, leaseMs / 1000),
-    leaseMs,
-    async lead(term) {
-      const target = { instance, cluster: await openLeaderCluster(term, options) };
-      return lead(term, target, { ...given, repository, source, forge });
-    },
-  });
-  return { opened, signedOut };
+function remarkOf({ all: members, peer, faults }: Members, { all }: WatcherOptions): string | undefined {
+  if (!all) return members[0]?.remark();
+  if (peer) return `standby: ${peer} leads`;
+  const troubles = members.flatMap((member) =>
+    [...new Set(member.problems()), member.remark() ?? []].flat().map((text) => `${member.name}: ${text}`),
+  );
+  return ['ok', ...faults, ...troubles].join('\n');
 }

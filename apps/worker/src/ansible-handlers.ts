@@ -4,6 +4,7 @@ import { checkContent, type ContentCheck, type PlayTask, runPlay } from '@tenant
 import { createCache, handle, type Handler } from '@tenantry/queue';
 import { jobs, type ServiceContext } from '@tenantry/service';
 import { runWatch, type WatchTask } from '@tenantry/watches';
+import type { Ansibles } from './ansibles.ts';
 import type { ClusterPool } from './cluster-pool.ts';
 
 const CACHE_TTL_MS = 7 * 24 * 3_600_000;
@@ -13,14 +14,15 @@ export function checkHandler({ broker }: ServiceContext, ansible: Ansible): Hand
   return handle(jobs.check, (task) => checkContent(ansible, task, cache));
 }
 
-export function playHandler({ log }: ServiceContext, clusters: ClusterPool, ansible: Ansible): Handler {
+export function playHandler(service: ServiceContext, clusters: ClusterPool, ansibles: Ansibles): Handler {
   return handle(
     jobs.play,
-    clusters.fencedHandler(async (cluster, task: PlayTask) => {
+    clusters.fencedHandler(async (cluster, task: PlayTask, { instance }) => {
+      const log = service.log.child({ instance });
       const { unit: play, because, attempt } = task;
       const summary = await runPlay(task, {
         cluster,
-        ansible,
+        ansible: ansibles.of(instance).plays,
         onStart: () => log.info({ play, because, attempt }, 'play started'),
         onLine: (line) => log.info({ play, line }, 'play output'),
       });
@@ -29,13 +31,14 @@ export function playHandler({ log }: ServiceContext, clusters: ClusterPool, ansi
   );
 }
 
-export function watchHandler({ dataDir, log }: ServiceContext, clusters: ClusterPool, ansible: Ansible): Handler {
-  const artifactsDir = join(dataDir, 'watch-runs');
+export function watchHandler({ dataDir, log }: ServiceContext, clusters: ClusterPool, ansibles: Ansibles): Handler {
   return handle(
     jobs.watch,
-    clusters.handler((cluster, task: WatchTask) => {
-      const onLine = (line: string): void => log.debug({ unit: task.unit, uid: task.object.uid, line }, 'watch output');
-      return runWatch({ cluster, ansible, artifactsDir }, task, { onLine });
+    clusters.handler((cluster, task: WatchTask, { instance }) => {
+      const onLine = (line: string): void =>
+        log.debug({ instance, unit: task.unit, uid: task.object.uid, line }, 'watch output');
+      const artifactsDir = join(dataDir, 'watch-runs', instance ?? '');
+      return runWatch({ cluster, ansible: ansibles.of(instance).watches, artifactsDir }, task, { onLine });
     }),
   );
 }

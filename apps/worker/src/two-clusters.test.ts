@@ -74,13 +74,13 @@ test('two instances on two clusters share one process, renderer, cache and worke
   const cache = createCache(broker, { name: 'render', ttlMs: 60_000, keyOf: ({ digest }) => digest });
   const log = createLogger({ level: 'silent', format: 'json', secrets: [] });
   const limits = { concurrency: 4, ansibleConcurrency: 1, shutdownTimeout: 5000 };
-  const worker = workerRole({ queues: ['render', 'apply'], kubeconfig, contexts: NAMES, ...limits });
+  const worker = workerRole({ queues: ['render', 'apply'], kubeconfig, all: true, ...limits });
   const { env } = process;
   await worker({ broker, network, log, metrics: new Registry(), env, dataDir: scratch.path, secrets: [], onStop });
-  const caller = await kept(Caller.open(broker));
 
   async function open(instance) {
     const cluster = await kept(openCluster({ kubeconfig, context: instance, env: {}, network }));
+    const caller = await kept(Caller.open(broker, instance));
     const call = async (job, task) => caller.call(job, { ...task, clusterId: await readClusterId(cluster) });
     const stages = {
       render: (batch) => caller.call(jobs.render, { revision: '', batch }),

@@ -1,13 +1,12 @@
 import { availableParallelism } from 'node:os';
-import { type Ansible, createAnsible } from '@tenantry/ansible';
 import { type ApplyTask, applyUnit, type PlanTask, planTask, type PruneTask, pruneUnit } from '@tenantry/apply';
 import { ADDONS } from '@tenantry/commands';
-import { type Cluster, openCluster } from '@tenantry/kube';
 import { handle, type QueueName, type QueueService, startWorkers } from '@tenantry/queue';
 import { createRenderer } from '@tenantry/render';
 import { type Access, jobs, type Role, type ServiceContext } from '@tenantry/service';
 import { Counter } from 'prom-client';
 import { checkHandler, playHandler, watchHandler } from './ansible-handlers.ts';
+import { Ansibles, RESERVED_PER_SLOT } from './ansibles.ts';
 import { ClusterPool } from './cluster-pool.ts';
 import { createStatusWriter } from './status-writer.ts';
 
@@ -16,8 +15,9 @@ export interface WorkerOptions extends Access {
   /** If given, status is pushed to no other repository. */
   repo?: string;
   kubeconfig?: string;
-  /** One for each cluster that it works on. Undefined stands for the default. */
-  contexts: readonly (string | undefined)[];
+  context?: string;
+  /** It works on the cluster of whichever instance a job is for. */
+  all?: boolean;
   helm?: string;
   /** How many units are applied at once. */
   concurrency: number;
@@ -29,13 +29,15 @@ export interface WorkerOptions extends Access {
 
 /** Ansible is stopped after this share of the time to shut down, which leaves enough to record that. */
 const ANSIBLE_SHARE_OF_SHUTDOWN = 0.8;
-/** For each slot that watches share, how many are reserved for those that get none. */
-const RESERVED_PER_SLOT = 2;
 const JOB_OUTCOMES = ['done', 'failed', 'expired', 'refused'];
 
 type Work = Omit<QueueService, 'queue'>;
-type Ansibles = Record<'plays' | 'watches', Ansible>;
-type Opener = (service: ServiceContext, options: WorkerOptions, ansibles: Ansibles) => Work | Work[] | Promise<Work[]>;
+/** Neither touches anything before a job needs it. */
+interface Tools {
+  ansibles: Ansibles;
+  clusters: ClusterPool;
+}
+type Opener = (service: ServiceContext, options: WorkerOptions, tools: Tools) => Work | Work[] | Promise<Work[]>;
 
 /** Each opens only what its own jobs need, so a worker can run without the other queues' credentials. */
 const OPENERS: Record<QueueName, Opener> = {
@@ -50,14 +52,13 @@ const OPENERS: Record<QueueName, Opener> = {
     }));
   },
 
-  check: (service, { ansibleConcurrency }, { plays }) => ({
+  check: (service, { ansibleConcurrency }, { ansibles }) => ({
     concurrency: ansibleConcurrency,
-    handlers: [checkHandler(service, plays)],
+    handlers: [checkHandler(service, ansibles.of(undefined).plays)],
   }),
 
-  async apply(service, options) {
-    const { concurrency } = options;
-    const clusters = await openClusters(service, options);
+  async apply(_service, { concurrency }, { clusters }) {
+    await clusters.prepare();
     const plan = clusters.handler((cluster, task: PlanTask) => planTask(cluster, task, ADDONS));
     const handlers = [
       handle(
@@ -76,12 +77,11 @@ const OPENERS: Record<QueueName, Opener> = {
     ];
   },
 
-  async run(service, options, { plays, watches }) {
-    const { ansibleConcurrency } = options;
-    const clusters = await openClusters(service, options);
-    const handlers = [watchHandler(service, clusters, watches)];
+  async run(service, { ansibleConcurrency }, { clusters, ansibles }) {
+    await clusters.prepare();
+    const handlers = [watchHandler(service, clusters, ansibles)];
     return [
-      { concurrency: ansibleConcurrency, handlers: [playHandler(service, clusters, plays)] },
+      { concurrency: ansibleConcurrency, handlers: [playHandler(service, clusters, ansibles)] },
       { lane: jobs.watch.lane, concurrency: ansibleConcurrency, handlers },
       { lane: jobs.reservedWatch.lane, concurrency: ansibleConcurrency * RESERVED_PER_SLOT, handlers },
     ];
@@ -93,42 +93,17 @@ const OPENERS: Record<QueueName, Opener> = {
   }),
 };
 
-async function openClusters(
-  { env, network, onStop }: ServiceContext,
-  { kubeconfig, contexts }: WorkerOptions,
-): Promise<ClusterPool> {
-  const clusters: Cluster[] = [];
-  for (const context of contexts) {
-    const cluster = await openCluster({ kubeconfig, context, env, network });
-    onStop(() => cluster.close());
-    clusters.push(cluster);
-  }
-  return new ClusterPool(clusters);
-}
-
 export function workerRole(options: WorkerOptions): Role {
   return async (service) => {
-    const { broker, env, network, dataDir, log, metrics, secrets, onStop } = service;
-    const settings = {
-      env,
-      secrets,
-      childEnv: network.childEnv,
-      concurrency: options.ansibleConcurrency,
-      dataDir,
-      kubeconfig: options.kubeconfig,
-    };
-    const watchSlots = options.ansibleConcurrency * (1 + RESERVED_PER_SLOT);
-    const ansibles = {
-      plays: createAnsible(settings),
-      watches: createAnsible({ ...settings, concurrency: watchSlots }),
-    };
-    async function closeAnsibles(): Promise<void> {
-      await Promise.all([ansibles.plays.close(), ansibles.watches.close()]);
-    }
-    onStop(closeAnsibles);
+    const { broker, log, metrics, onStop } = service;
+    const clusters = new ClusterPool(service, options);
+    onStop(() => clusters.close());
+    const ansibles = new Ansibles(service, options);
+    onStop(() => ansibles.close());
     const services: QueueService[] = [];
     for (const queue of options.queues) {
-      for (const work of [await OPENERS[queue](service, options, ansibles)].flat()) services.push({ queue, ...work });
+      for (const work of [await OPENERS[queue](service, options, { ansibles, clusters })].flat())
+        services.push({ queue, ...work });
     }
 
     const handled = new Counter({
@@ -139,12 +114,17 @@ export function workerRole(options: WorkerOptions): Role {
     });
     // Prometheus takes a series' first value for its start, and would miss the first failure.
     for (const queue of options.queues) for (const outcome of JOB_OUTCOMES) handled.inc({ queue, outcome }, 0);
-    const workers = await startWorkers(broker, services, ({ name, ...job }) => {
-      handled.inc({ queue: job.queue, outcome: job.outcome });
-      log[job.error ? 'warn' : 'debug']({ job: name, ...job }, 'job ended');
-    });
+    const workers = await startWorkers(
+      broker,
+      services,
+      ({ name, ...job }) => {
+        handled.inc({ queue: job.queue, outcome: job.outcome });
+        log[job.error ? 'warn' : 'debug']({ job: name, ...job }, 'job ended');
+      },
+      (instance) => void Promise.allSettled([clusters.forget(instance), ansibles.forget(instance)]),
+    );
     onStop(async () => {
-      const patience = setTimeout(() => void closeAnsibles(), options.shutdownTimeout * ANSIBLE_SHARE_OF_SHUTDOWN);
+      const patience = setTimeout(() => void ansibles.close(), options.shutdownTimeout * ANSIBLE_SHARE_OF_SHUTDOWN);
       await workers.close();
       clearTimeout(patience);
     });

@@ -6,6 +6,8 @@
  * DELETE signs out, and GET gives a `Session`. Other programs send `Authorization: Bearer TOKEN`.
  */
 export const API_PATHS = {
+  /** `Instances`, with an ETag. Where there are several, the routes below need to be told which; see `ofInstance`. */
+  instances: 'api/v1/instances',
   /** A `Fleet`, with an ETag. Nothing is cached unasked: send `If-None-Match` yourself to get a 304. */
   fleet: 'api/v1/fleet',
   /** A `UnitDetail`; see `unitPath`. */
@@ -18,6 +20,7 @@ export const API_PATHS = {
    * Server-sent events, unnamed, each with a `ChangeHint` as its data. The first comes at once, so nothing is missed
    * over a reconnection. It is refused as the other routes are, and `EventSource` does not try again after that.
    * Health and quota use can change with no event: ask for an open unit again every 10 seconds or so.
+   * Without an instance, it tells of them all.
    */
   events: 'api/v1/events',
   session: 'api/v1/session',
@@ -26,6 +29,11 @@ export const API_PATHS = {
 /** The id is in the query, because proxies rewrite `%2F` and `/.` in a path. */
 export function unitPath(id: string): string {
   return `${API_PATHS.unit}?id=${encodeURIComponent(id)}`;
+}
+
+/** Any of the paths above, for one of a service's instances. */
+export function ofInstance(path: string, instance: string): string {
+  return `${path}${path.includes('?') ? '&' : '?'}instance=${encodeURIComponent(instance)}`;
 }
 
 export function pullPath(number: number): string {

@@ -10,7 +10,7 @@ const CLOCK_DIFFERENCE_MS = 60_000;
  */
 export class Candidate {
   #holder: string | undefined;
-  #seen: { version: string | undefined; at: number } | undefined;
+  #seen: { holder: string | undefined; version: string | undefined; at: number; renewed: boolean } | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -22,6 +22,11 @@ export class Candidate {
   /** Who else had the Lease at the last try. */
   get holder(): string | undefined {
     return this.#holder;
+  }
+
+  /** That holder has been seen to renew it. */
+  get isHolderAlive(): boolean {
+    return this.#holder !== undefined && this.#seen?.renewed === true;
   }
 
   /** One that the caller does not want is left free. `isWanted` is asked once `holder` is up to date. */
@@ -41,7 +46,8 @@ export class Candidate {
     const holder = holderOf(lease);
     if (holder === this.identity || !isHeld(lease, this.cluster.client.now() - CLOCK_DIFFERENCE_MS)) return false;
     const version = lease.metadata.resourceVersion;
-    if (!this.#seen || this.#seen.version !== version) this.#seen = { version, at: performance.now() };
+    if (!this.#seen || this.#seen.version !== version)
+      this.#seen = { holder, version, at: performance.now(), renewed: this.#seen?.holder === holder };
     return performance.now() - this.#seen.at < Number(valueAt(lease, 'spec', 'leaseDurationSeconds')) * 1000;
   }
 }

@@ -9,7 +9,7 @@ import { type JobType, nameOfJob, QUEUE_NAMES, type QueueName } from './job.ts';
 import { type Depth, Queues } from './queues.ts';
 import { type Answers, type Permit, type PermitRequest, type Reply, sealRequest } from './messages.ts';
 import { answerPermitRequest } from './permits.ts';
-import { announce } from './presence.ts';
+import { announce, announceInstance } from './presence.ts';
 import { UnservedQueues } from './unserved.ts';
 
 /** A job that keeps getting lost may be what kills its workers. */
@@ -35,6 +35,7 @@ export interface CallOptions {
 /** Calls workers. Every call ends: with the answer, or with the reason why none will come. */
 export class Caller {
   readonly #broker: Broker;
+  readonly #instance: string | undefined;
   readonly #lines: Queues;
   readonly #unserved: UnservedQueues;
   readonly #inbox: Inbox;
@@ -47,15 +48,17 @@ export class Caller {
   );
   #closed = false;
 
-  static async open(broker: Broker): Promise<Caller> {
-    const caller = new Caller(broker);
+  /** With an instance, its jobs are for that one's cluster, and wait in its own lines. */
+  static async open(broker: Broker, instance?: string): Promise<Caller> {
+    const caller = new Caller(broker, instance);
     await Promise.all(QUEUE_NAMES.map((queue) => caller.#lines.of({ queue }).waitUntilReady()));
     return caller;
   }
 
-  private constructor(broker: Broker) {
+  private constructor(broker: Broker, instance: string | undefined) {
+    this.#instance = instance;
     this.#broker = broker;
-    this.#lines = new Queues(broker);
+    this.#lines = new Queues(broker, instance);
     this.#unserved = new UnservedQueues(broker);
     this.#inbox = openInbox(broker, (id, reply) => this.#receive(id, reply));
     this.#heartbeat = startHeartbeat(broker, () => this.#checkOnCalls());
@@ -110,7 +113,7 @@ export class Caller {
     this.#pendingCalls.set(id, pendingCall);
     try {
       const inputs = calls.map(({ input }) => input);
-      const request = { type: type.name, expiresAt, replyTo: this.#inbox.key, inputs };
+      const request = { type: type.name, expiresAt, replyTo: this.#inbox.key, instance: this.#instance, inputs };
       const data = sealRequest(this.#broker.seal, type.queue, id, request);
       const options = { jobId: id, priority, removeOnComplete: true, removeOnFail: true };
       await this.#lines.of(type).add(nameOfJob(type, inputs), data, options);
@@ -181,6 +184,7 @@ export class Caller {
     const { patienceMs } = this.#broker.timing;
     try {
       await announce(this.#broker, ['watcher']);
+      if (this.#instance !== undefined) await announceInstance(this.#broker, this.#instance);
       await this.#checkOnWorkers();
       await Promise.all([...this.#pendingCalls.values()].map((pendingCall) => this.#checkOnJob(pendingCall)));
     } catch (error) {

@@ -18,6 +18,7 @@ export interface QueueService extends Line {
 /** Of one call, or of a job that did not run. */
 export interface JobReport {
   queue: QueueName;
+  instance?: string;
   name: string;
   outcome: CallResult['outcome'] | 'expired' | 'refused';
   milliseconds: number;
@@ -61,6 +62,7 @@ export class JobRunner {
     }
 
     const running: RunningJob = {
+      instance: request.instance,
       confirm: async () => {
         const awaited = (await this.#permits.ask(id, request.replyTo, { running: true })) === 'granted';
         if (!awaited) throw new UnreachableError('the watcher no longer waits for this job, or cannot be asked');
@@ -77,7 +79,14 @@ export class JobRunner {
         return handler.run(input, running);
       });
       const error = answer.outcome === 'failed' ? answer.message : undefined;
-      onJob({ queue, name, outcome: answer.outcome, milliseconds: Date.now() - started, error });
+      onJob({
+        queue,
+        instance: request.instance,
+        name,
+        outcome: answer.outcome,
+        milliseconds: Date.now() - started,
+        error,
+      });
       return answer;
     };
     // Batches bring more calls than there are slots, so priority counts here as well.

@@ -8,6 +8,7 @@ export interface Request {
   expiresAt: number;
   /** The list on which the caller waits. */
   replyTo: string;
+  instance?: string;
   /** One for each call. */
   inputs: unknown[];
 }
@@ -43,7 +44,7 @@ export function openRequest(seal: Seal, queue: QueueName, id: string, data: unkn
   const expiresAt = valueAt(data, 'expiresAt');
   if (type === undefined || typeof expiresAt !== 'number') return undefined;
   const content = seal.open(['job', queue, type, id, expiresAt], valueAt(data, 'sealed'));
-  return content ? { type, expiresAt, ...(content as Pick<Request, 'replyTo' | 'inputs'>) } : undefined;
+  return content ? { type, expiresAt, ...(content as Pick<Request, 'replyTo' | 'instance' | 'inputs'>) } : undefined;
 }
 
 export function sealReply(seal: Seal, id: string, reply: Reply | PermitRequest): string {

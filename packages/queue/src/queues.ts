@@ -8,10 +8,13 @@ export type Depth = Record<'waiting' | 'active', number>;
 export class Queues {
   readonly #open = new Map<string, { queue: QueueName; jobs: Queue }>();
 
-  constructor(private readonly broker: Broker) {}
+  constructor(
+    private readonly broker: Broker,
+    private readonly instance?: string,
+  ) {}
 
   of(line: Line): Queue {
-    const name = nameOfLine(line);
+    const name = nameOfLine({ queue: line.queue, lane: line.lane, instance: this.instance });
     const known = this.#open.get(name);
     if (known) return known.jobs;
     const { bullOptions, redis } = this.broker;

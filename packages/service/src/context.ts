@@ -1,14 +1,14 @@
 import type { Network } from '@tenantry/net';
 import type { Broker } from '@tenantry/queue';
 import type { Logger } from '@tenantry/report';
-import type { Registry } from 'prom-client';
+import type { Metrics } from './metrics.ts';
 
 /** What the roles of one process share. */
 export interface ServiceContext {
   broker: Broker;
   network: Network;
   log: Logger;
-  metrics: Registry;
+  metrics: Metrics;
   env: NodeJS.ProcessEnv;
   dataDir: string;
   /** The process's own, which are kept out of all that it says. */

@@ -7,8 +7,8 @@ export interface HttpOptions {
   port: number;
   metrics: Registry;
   problems: () => string[];
-  /** What `/readyz` says in place of "ok". */
-  remark?: () => string | undefined;
+  /** What `/readyz` says while there are none. */
+  remark: () => string;
   routes: readonly FastifyPluginCallback[];
 }
 
@@ -23,7 +23,7 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   server.get('/healthz', (_request, reply) => reply.send('ok\n'));
   server.get('/readyz', (_request, reply) => {
     const found = [...new Set(problems())];
-    return found.length > 0 ? reply.code(503).send(`${found.join('\n')}\n`) : reply.send(`${remark?.() ?? 'ok'}\n`);
+    return found.length > 0 ? reply.code(503).send(`${found.join('\n')}\n`) : reply.send(`${remark()}\n`);
   });
   server.get('/metrics', async (_request, reply) => reply.type(metrics.contentType).send(await metrics.metrics()));
   for (const plugin of routes) await server.register(plugin);

@@ -3,9 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration, messageOf, redact } from '@tenantry/model';
 import { awaitBroker, startPrivateRedis } from '@tenantry/queue';
 import type { FastifyPluginCallback } from 'fastify';
-import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { collectDefaultMetrics, Gauge } from 'prom-client';
 import type { Problems, Role, ServiceContext } from './context.ts';
-import { type HttpOptions, startHttpServer } from './http.ts';
+import { startHttpServer } from './http.ts';
+import { Metrics } from './metrics.ts';
 
 export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir' | 'secrets'> {
   version: string;
@@ -14,7 +15,8 @@ export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' |
   sealKey: string;
   listen: { host: string; port: number } | undefined;
   routes: readonly FastifyPluginCallback[];
-  remark?: HttpOptions['remark'];
+  /** What `/readyz` says in place of "ok". */
+  remark?: () => string | undefined;
   /** Started in this order, and stopped in reverse. */
   roles: readonly Role[];
   /** Asks the service to stop. */
@@ -66,7 +68,8 @@ async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
   }
 
   if (listen) {
-    const server = await startHttpServer({ ...listen, metrics, routes, problems, remark: options.remark });
+    const remark = (): string => redact(options.remark?.() ?? 'ok', secrets);
+    const server = await startHttpServer({ ...listen, metrics, routes, problems, remark });
     undo.push(() => server.close());
     log.info({ url: server.url }, 'listening');
   }
@@ -99,8 +102,8 @@ async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
 }
 
 /** What every process serves, whatever its roles. */
-function createProcessMetrics(version: string, problems: Problems): Registry {
-  const registry = new Registry();
+function createProcessMetrics(version: string, problems: Problems): Metrics {
+  const registry = new Metrics();
   const registers = [registry];
   collectDefaultMetrics({ register: registry });
   new Gauge({

@@ -1,8 +1,9 @@
-import { type CatalogReader, createCatalogReader } from '@tenantry/catalog';
+import { type CatalogReader, createCatalogReader, type FoundInstance } from '@tenantry/catalog';
 import { KINDS } from '@tenantry/commands';
 import type { Repository } from '@tenantry/git';
 import { type Instance, isError, summarize, UsageError } from '@tenantry/model';
 import { type Snapshot, snapshotOf } from '@tenantry/pipeline';
+import pLimit from 'p-limit';
 
 /** One directory of one branch. */
 export interface Source {
@@ -10,6 +11,10 @@ export interface Source {
   readonly reader: Pick<CatalogReader, 'beside'>;
   remoteTip(): Promise<string>;
   at(commit: string): Promise<Snapshot>;
+  /** Those at and below the directory. */
+  instancesAt(commit: string): Promise<FoundInstance[]>;
+  /** Another directory. It shares the clone and the parsed files. */
+  of(path: string, confirmations: Confirmations): Source;
 }
 
 interface Place {
@@ -19,21 +24,32 @@ interface Place {
 
 type Confirmations = Parameters<typeof snapshotOf>[0]['confirmations'];
 
-export async function openSource(repository: Repository, place: Place, confirmations: Confirmations): Promise<Source> {
+export async function openSource(repository: Repository, place: Place): Promise<Source> {
   const branch = place.branch ?? (await repository.defaultBranch());
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
-  const at = async (commit: string): Promise<Snapshot> =>
-    snapshotOf({ repository, reader, commit: await repository.fetch(commit), path: place.path, confirmations });
-  return {
-    branch,
-    reader,
-    at,
-    async remoteTip() {
-      const tip = await repository.remoteTip(branch);
-      if (tip === undefined) throw new UsageError(`the repository has no branch "${branch}"; check --branch`);
-      return tip;
-    },
-  };
+  // Instances that read side by side would each parse what they share.
+  const inTurn = pLimit(1);
+
+  async function remoteTip(): Promise<string> {
+    const tip = await repository.remoteTip(branch);
+    if (tip === undefined) throw new UsageError(`the repository has no branch "${branch}"; check --branch`);
+    return tip;
+  }
+
+  function of(path: string | undefined, confirmations?: Confirmations): Source {
+    return {
+      branch,
+      reader,
+      remoteTip,
+      of,
+      async at(wanted) {
+        const commit = await repository.fetch(wanted);
+        return inTurn(() => snapshotOf({ repository, reader, commit, path, confirmations }));
+      },
+      instancesAt: async (commit) => reader.instances(await repository.tree(await repository.fetch(commit)), path),
+    };
+  }
+  return of(place.path);
 }
 
 export function requireInstance(snapshot: Snapshot): Instance {

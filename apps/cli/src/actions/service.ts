@@ -19,6 +19,7 @@ import { version } from '../version.ts';
 
 interface CommonFlags extends ClusterOptions, ForgeOptions {
   repo?: string;
+  all?: boolean;
   redis?: string;
   listen?: { host: string; port: number };
   concurrency: number;
@@ -64,7 +65,7 @@ const HEAP_GROWTH = '--heap-growing-percent=30';
 export function serve(flags: WatcherFlags): Promise<never> {
   const secrets = readSecrets(randomBytes(32).toString('hex'));
   const { role, routes, remark } = watcherOf(flags, secrets);
-  const workers = workerRole({ ...flags, ...secrets, contexts: [flags.context], queues: QUEUE_NAMES });
+  const workers = workerRole({ ...flags, ...secrets, queues: QUEUE_NAMES });
   return run(flags, secrets, { roles: [workers, role], routes, remark });
 }
 
@@ -78,7 +79,7 @@ export function worker(flags: WorkerFlags): Promise<never> {
   const queues = parseQueues(flags.queues);
   const secrets = readSecrets();
   return run(flags, secrets, {
-    roles: [workerRole({ ...flags, ...secrets, contexts: [flags.context], queues })],
+    roles: [workerRole({ ...flags, ...secrets, queues })],
     routes: [],
   });
 }

@@ -33,15 +33,20 @@ Secrets come from these variables, or from the file that <variable>_FILE names:
 
 export function addServiceCommands(program: Command): void {
   addCommand(program, 'serve', 'keep the cluster equal to a branch: the watcher and all workers in one process', {
-    options: [...watcherOptions(), flag('--redis <url>', 'the Redis to use; without it, a private redis-server')],
+    options: [
+      ...watcherOptions(),
+      allOption(),
+      flag('--redis <url>', 'the Redis to use; without it, a private redis-server'),
+    ],
     uses: {
       'Apply every commit of the default branch': 'tenantry serve --repo https://git.example.org/ops/platform.git',
       'Follow one of several clusters': 'tenantry serve --repo git@example.org:ops/clusters.git --path clusters/prod',
+      'Follow them all': 'tenantry serve --repo git@example.org:ops/clusters.git --path clusters --all',
     },
   }).action(async (flags: WatcherFlags) => (await import('../actions/service.ts')).serve(flags));
 
   addCommand(program, 'watcher', 'follow a branch, and hand the work to workers', {
-    options: [...watcherOptions(), sharedRedisOption()],
+    options: [...watcherOptions(), allOption(), sharedRedisOption()],
     uses: {
       'With workers elsewhere':
         'tenantry watcher --repo https://git.example.org/ops/platform.git --redis redis://redis:6379',
@@ -52,6 +57,7 @@ export function addServiceCommands(program: Command): void {
     options: [
       flag('--queues <names>', 'some of render, check, apply, run and report, with commas; without it, all'),
       sharedRedisOption(),
+      flag('--all', "work on the cluster of each job's instance, for a watcher that has --all"),
       flag('--repo <url>', 'push status to this repository and no other'),
       flag('--listen <address>', 'serve the health and metrics routes here').argParser(toAddress),
     ],
@@ -91,6 +97,10 @@ export function watcherOptions(): Option[] {
     flag('--trusted-proxy <ranges>', 'the addresses of a proxy that signs people in, such as 10.0.0.0/24, with commas'),
     flag('--proxy-user-header <name>', 'the header in which that proxy names the user'),
   ];
+}
+
+function allOption(): Option {
+  return flag('--all', 'take every instance at or below --path, each in the context or Secret of its name');
 }
 
 function sharedRedisOption(): Option {

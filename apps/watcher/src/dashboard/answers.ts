@@ -21,18 +21,18 @@ interface Edition {
 
 /** The API's answers, for as long as this process holds the Lease. */
 export class Answers {
-  readonly events = new Events(() => this.#current());
+  readonly events = new Events(() => this.edition());
   #edition: Edition = { parts: [] };
 
   constructor(
-    private readonly sources: UnitSources,
+    readonly sources: UnitSources,
     private readonly problems: () => string[],
   ) {}
 
   /** Made once for each change, however many ask. */
   fleet(): Promise<Tagged<string>> {
     const { overview, links } = this.sources;
-    return (this.#current().fleet ??= fleetOf(overview, links, this.problems()).then((fleet) => {
+    return (this.edition().fleet ??= fleetOf(overview, links, this.problems()).then((fleet) => {
       const json = JSON.stringify(fleet);
       return { tag: digestOf(json), json };
     }));
@@ -62,7 +62,8 @@ export class Answers {
     return { tag: digestOf([entry.summary, entry.made?.id]), json: pullDetailOf(entry, links) };
   }
 
-  #current(): Edition {
+  /** The same object until something changes. */
+  edition(): Edition {
     const [known, parts] = [this.#edition.parts, [...this.problems(), ...this.sources.overview.parts()]];
     if (parts.length !== known.length || parts.some((part, index) => part !== known[index])) this.#edition = { parts };
     return this.#edition;

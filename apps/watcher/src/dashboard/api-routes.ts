@@ -1,8 +1,10 @@
 import { Readable } from 'node:stream';
-import { API_PATHS, type ApiError } from '@tenantry/api';
+import { API_PATHS, type ApiError, type Instances } from '@tenantry/api';
+import { digestOf } from '@tenantry/model';
 import type { FastifyError, FastifyPluginCallback, FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { Answers } from './answers.ts';
+import type { Events } from './events.ts';
 import type { Gate, SignedOut } from './gate.ts';
 import { Refusal } from './refusal.ts';
 import { SIGNED_OUT } from './token.ts';
@@ -17,6 +19,7 @@ const HEADERS = {
 const LARGEST_SIGN_IN_BYTES = 4096;
 
 const SignIn = z.object({ token: z.string() });
+const InstanceQuery = z.object({ instance: z.string().optional() });
 const UnitQuery = z.object({ id: z.string().min(1) });
 const PodsQuery = UnitQuery.extend({ kind: z.string(), namespace: z.string(), name: z.string() });
 const PullParams = z.object({ number: z.string().regex(/^[1-9]\d{0,14}$/) });
@@ -24,36 +27,44 @@ const PullParams = z.object({ number: z.string().regex(/^[1-9]\d{0,14}$/) });
 export interface ApiOptions {
   gate: Gate;
   signedOut: SignedOut;
-  /** Throws a Refusal unless this process leads. */
-  answers: () => Pick<Answers, 'fleet' | 'unit' | 'pods' | 'pull' | 'events'>;
+  instances: () => Instances;
+  /** Throws a Refusal unless this process leads the instance. */
+  answers: (instance: string | undefined) => Pick<Answers, 'fleet' | 'unit' | 'pods' | 'pull'>;
+  events: (instance: string | undefined) => Events;
   onError: (error: unknown) => void;
 }
 
-export function apiRoutes({ gate, signedOut, answers, onError }: ApiOptions): FastifyPluginCallback {
+export function apiRoutes({ gate, signedOut, instances, answers, events, onError }: ApiOptions): FastifyPluginCallback {
   const guarded: FastifyPluginCallback = (server, _options, done) => {
     server.addHook('onRequest', (request, _reply, next) => {
       gate.admit(request, signedOut);
       next();
     });
     server.get(`/${API_PATHS.session}`, (request) => gate.admit(request, signedOut));
+    server.get(`/${API_PATHS.instances}`, (request, reply) => {
+      const json = JSON.stringify(instances());
+      return sendUnlessKnown(request, reply, digestOf(json), () => json);
+    });
     server.get(`/${API_PATHS.fleet}`, async (request, reply) => {
-      const { tag, json } = await answers().fleet();
+      const { tag, json } = await answers(instanceIn(request.query)).fleet();
       return sendUnlessKnown(request, reply, tag, () => json);
     });
     server.get(`/${API_PATHS.unit}`, ({ query }) => {
       const { id } = parsed(UnitQuery, query, 'name one unit, as in ?id=tenant/payments');
-      return answers().unit(id);
+      return answers(instanceIn(query)).unit(id);
     });
     server.get(`/${API_PATHS.pods}`, ({ query }) =>
-      answers().pods(parsed(PodsQuery, query, "give the unit's id, and the workload's kind, namespace and name")),
+      answers(instanceIn(query)).pods(
+        parsed(PodsQuery, query, "give the unit's id, and the workload's kind, namespace and name"),
+      ),
     );
     server.get(`/${API_PATHS.pulls}/:number`, (request, reply) => {
       const { number } = parsed(PullParams, request.params, 'name a pull request by its number');
-      const { tag, json } = answers().pull(Number(number));
+      const { tag, json } = answers(instanceIn(request.query)).pull(Number(number));
       return sendUnlessKnown(request, reply, tag, () => Readable.from(json, { objectMode: false }));
     });
-    server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, (_request, reply) => {
-      const stream = answers().events.open();
+    server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, ({ query }, reply) => {
+      const stream = events(instanceIn(query)).open();
       // nginx would otherwise hold the events back.
       return reply.type('text/event-stream').header('x-accel-buffering', 'no').send(stream);
     });
@@ -86,6 +97,10 @@ export function apiRoutes({ gate, signedOut, answers, onError }: ApiOptions): Fa
     void server.register(guarded);
     done();
   };
+}
+
+function instanceIn(query: unknown): string | undefined {
+  return parsed(InstanceQuery, query, 'name one instance, as in ?instance=prod').instance;
 }
 
 function parsed<Value>(schema: z.ZodType<Value>, given: unknown, advice: string): Value {

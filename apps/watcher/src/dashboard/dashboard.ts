@@ -1,43 +1,62 @@
+import { API_PATHS, type Instances, type InstanceSummary } from '@tenantry/api';
 import type { Repository } from '@tenantry/git';
 import type { Revocations } from '@tenantry/kube';
 import { messageOf, redact } from '@tenantry/model';
-import type { Problems, ServiceContext } from '@tenantry/service';
+import type { ServiceContext } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
 import { Answers } from './answers.ts';
 import { apiRoutes } from './api-routes.ts';
+import { Events } from './events.ts';
+import { countsOf } from './fleet.ts';
 import { type AccessOptions, Gate } from './gate.ts';
 import { type ForgePages, Links } from './links.ts';
 import { LiveObjects } from './live-objects.ts';
 import type { Overview } from './overview.ts';
 import { Refusal } from './refusal.ts';
 
-interface ProcessState {
-  problems: Problems;
+/** One instance, as its process sees it whether it leads or not. */
+interface Standing {
+  name: string;
+  path: string | undefined;
+  reachable: boolean;
+  troubles(): string[];
   /** Set while another watcher leads. */
-  remark: () => string | undefined;
-  signedOut: Pick<Revocations, 'has' | 'revoke'>;
+  remark(): string | undefined;
+  /** Those that its cluster has, once it has been read. */
+  signedOut: Pick<Revocations, 'has' | 'revoke'> | undefined;
 }
 
-/** The API of one process. Its routes are served from the start, and have answers while the process leads. */
+interface ProcessState {
+  readonly all: readonly Standing[];
+  readonly faults: readonly string[];
+  /** The watcher that leads in this one's place. */
+  readonly peer: string | undefined;
+}
+
+/** The API of one process. Its routes are served from the start, and have answers for the instances that it leads. */
 export class Dashboard {
   readonly route: FastifyPluginCallback;
   readonly #gate: Gate;
-  #started: (ProcessState & Pick<ServiceContext, 'log'>) | undefined;
-  #answers: Answers | undefined;
+  readonly #answers = new Map<string, Answers>();
+  readonly #eventsOfAll = new Events(() => this.#editionOfAll());
+  #started: ({ state: ProcessState } & Pick<ServiceContext, 'log' | 'secrets'>) | undefined;
+  #edition: unknown[] = [];
 
   constructor(options: AccessOptions) {
     this.#gate = new Gate(options);
     this.route = apiRoutes({
       gate: this.#gate,
-      signedOut: () => this.#running().signedOut,
-      answers: () => this.#leading(),
+      signedOut: () => this.#signedOut(),
+      instances: () => this.#instances(),
+      answers: (instance) => this.#leading(instance),
+      events: (instance) =>
+        instance === undefined && this.#state().all.length !== 1 ? this.#allEvents() : this.#leading(instance).events,
       onError: (error) => this.#started?.log.error({ error: messageOf(error) }, 'cannot answer the dashboard'),
     });
   }
 
-  start({ log, secrets }: Pick<ServiceContext, 'log' | 'secrets'>, { problems, ...state }: ProcessState): void {
-    const safeProblems = (): string[] => [...new Set(problems())].map((problem) => redact(problem, secrets));
-    this.#started = { ...state, log, problems: safeProblems };
+  start({ log, secrets }: Pick<ServiceContext, 'log' | 'secrets'>, state: ProcessState): void {
+    this.#started = { state, log, secrets };
     if (this.#gate.closed) log.warn({ reason: this.#gate.closed }, 'the dashboard lets nobody in');
   }
 
@@ -48,25 +67,87 @@ export class Dashboard {
     signal: AbortSignal,
   ): void {
     if (signal.aborted) return;
-    const live = new LiveObjects(overview.view.cluster, overview.options.reconciler.isIntact);
+    const { instance, reconciler } = overview.options;
+    const live = new LiveObjects(overview.view.cluster, reconciler.isIntact);
     const sources = { overview, repository, live, links: new Links(repository, forge) };
-    const answers = (this.#answers = new Answers(sources, () => this.#started?.problems() ?? []));
+    const answers = new Answers(sources, () =>
+      this.#problemsOf(this.#started?.state.all.find(({ name }) => name === instance)),
+    );
+    this.#answers.set(instance, answers);
     signal.addEventListener('abort', () => {
-      this.#answers = undefined;
+      if (this.#answers.get(instance) === answers) this.#answers.delete(instance);
       answers.events.endAll();
+      if (this.#answers.size === 0) this.#eventsOfAll.endAll();
     });
   }
 
-  #running(): ProcessState {
+  #state(): ProcessState {
     if (!this.#started) throw new Refusal('unavailable', 'Tenantry is starting');
-    return this.#started;
+    return this.#started.state;
   }
 
-  #leading(): Answers {
-    const { remark, problems } = this.#running();
-    if (this.#answers) return this.#answers;
-    const standby = remark();
+  #problemsOf(standing: Standing | undefined): string[] {
+    return [...new Set(standing?.troubles())].map((problem) => redact(problem, this.#started?.secrets ?? []));
+  }
+
+  #leading(instance: string | undefined): Answers {
+    const { all } = this.#state();
+    if (instance === undefined && all.length > 1)
+      throw new Refusal('bad-request', `this service has several instances; name one, as in ?instance=${all[0]?.name}`);
+    const standing = all.find(({ name }) => name === (instance ?? name));
+    if (!standing) throw new Refusal('not-found', `there is no such instance; ${API_PATHS.instances} lists them`);
+    const answers = this.#answers.get(standing.name);
+    if (answers) return answers;
+    const standby = standing.remark();
     if (standby) throw new Refusal('standby', `${standby}, and only the leader has the dashboard`);
-    throw new Refusal('unavailable', ['this watcher does not lead now', ...problems()].join('; '));
+    throw new Refusal('unavailable', ['this watcher does not lead now', ...this.#problemsOf(standing)].join('; '));
+  }
+
+  #refuseOnStandby(): void {
+    const { peer } = this.#state();
+    if (peer) throw new Refusal('standby', `standby: ${peer} leads, and only the leader has the dashboard`);
+  }
+
+  #instances(): Instances {
+    this.#refuseOnStandby();
+    return { instances: this.#summaries(), problems: [...this.#state().faults] };
+  }
+
+  /** From memory alone. */
+  #summaries(): InstanceSummary[] {
+    return this.#state().all.map((standing) => {
+      const { name, path, reachable } = standing;
+      const { synced: revision, tip, results } = this.#answers.get(name)?.sources.overview ?? {};
+      const pending = tip?.catalog.revision === revision ? undefined : tip?.catalog.revision;
+      const problems = [this.#problemsOf(standing), standing.remark() ?? []].flat();
+      return { name, path, reachable, revision, pending, counts: results && countsOf(results), problems };
+    });
+  }
+
+  #allEvents(): Events {
+    this.#refuseOnStandby();
+    return this.#eventsOfAll;
+  }
+
+  #editionOfAll(): unknown {
+    const editions = Array.from(this.#answers.values(), (answers) => answers.edition());
+    const parts = [JSON.stringify([this.#summaries(), this.#state().faults]), ...editions];
+    if (parts.length !== this.#edition.length || parts.some((part, index) => part !== this.#edition[index]))
+      this.#edition = parts;
+    return this.#edition;
+  }
+
+  /** A sign-out is kept in every cluster that answers, so that it outlasts any one of them. */
+  #signedOut(): Pick<Revocations, 'has' | 'revoke'> {
+    const lists = this.#state().all.flatMap(({ signedOut }) => signedOut ?? []);
+    if (lists.length === 0)
+      throw new Refusal('unavailable', 'no cluster has been reached yet, so no session can be checked');
+    return {
+      has: (id) => lists.some((list) => list.has(id)),
+      revoke: (id, seconds) =>
+        Promise.any(lists.map((list) => list.revoke(id, seconds))).catch(({ errors }: AggregateError) => {
+          throw errors[0];
+        }),
+    };
   }
 }

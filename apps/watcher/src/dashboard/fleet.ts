@@ -17,11 +17,7 @@ export async function fleetOf(overview: Overview, links: Links, problems: string
   const tip = overview.tip?.catalog.revision;
   const { suspensions } = overview.view;
   const units = overview.units().map((unit) => summaryOf(unit, suspensions));
-  const counts = { Ready: 0, Progressing: 0, Blocked: 0, Failed: 0, Retiring: 0 };
-  for (const unit of units) {
-    counts[unit.state]++;
-    unit.message = clip(unit.message, LONGEST_MESSAGE);
-  }
+  for (const unit of units) unit.message = clip(unit.message, LONGEST_MESSAGE);
   const diagnostics = diagnosticsOf(overview, links);
   const pulls = board?.open.map(({ summary }) => summary) ?? [];
   return {
@@ -32,10 +28,16 @@ export async function fleetOf(overview: Overview, links: Links, problems: string
     pending: tip === undefined || tip === synced ? undefined : await links.revision(tip),
     problems,
     diagnostics,
-    counts,
+    counts: countsOf(units),
     units,
     pulls,
   };
+}
+
+export function countsOf(units: readonly Pick<UnitSummary, 'state'>[]): Fleet['counts'] {
+  const counts = { Ready: 0, Progressing: 0, Blocked: 0, Failed: 0, Retiring: 0 };
+  for (const { state } of units) counts[state]++;
+  return counts;
 }
 
 export function summaryOf({ id, definition, record }: KnownUnit, suspensions: readonly Suspension[]): UnitSummary {

@@ -1,5 +1,5 @@
 import type { ClusterView, UnitRecord } from '@tenantry/apply';
-import type { Unit } from '@tenantry/model';
+import type { Result, Unit } from '@tenantry/model';
 import type { Reconciler, Snapshot } from '@tenantry/pipeline';
 import type { PullBoard } from '@tenantry/pulls';
 import type { FinishedPass } from '../sync-loop.ts';
@@ -27,6 +27,8 @@ export class Overview {
   followed: Snapshot | undefined;
   /** The commit of the last pass that ran to its end. */
   synced: string | undefined;
+  /** The units after that pass. */
+  results: Result['units'] | undefined;
 
   constructor(readonly options: OverviewOptions) {}
 
@@ -40,7 +42,7 @@ export class Overview {
   }
 
   passEnded({ result, superseded }: FinishedPass): void {
-    if (!superseded) this.synced = result.revision;
+    if (!superseded) [this.synced, this.results] = [result.revision, result.units];
   }
 
   /** None of these is ever changed in place, so nothing has changed while they stay the same objects. */

@@ -14,7 +14,8 @@ afterEach(() => vi.useRealTimers());
 
 function serviceWith(network = {}) {
   const log = createLogger({ level: 'silent', format: 'json', secrets: [], destination: { write() {} } });
-  return { log, network, metrics: new Registry(), onStop() {} };
+  const metrics = Object.assign(new Registry(), { child: () => ({ show() {} }) });
+  return { log, network, metrics, onStop() {} };
 }
 
 /** One Lease whose version moves with each write. Conflicts and renewals are tested with the real server. */

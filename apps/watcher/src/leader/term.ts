@@ -1,7 +1,6 @@
 import type { HeldLease } from '@tenantry/kube';
 import { messageOf } from '@tenantry/model';
 import { pause, type ServiceContext, whenAborted } from '@tenantry/service';
-import { Registry } from 'prom-client';
 
 /** How long a revoked term waits for its work. What is still running then can no longer act, so it is left behind. */
 const WIND_DOWN_MS = 5000;
@@ -30,7 +29,7 @@ export class Term {
       ...service,
       log,
       network: guarded(service.network, () => this.confirm()),
-      metrics: new Registry(),
+      metrics: service.metrics.child(),
       onStop: (step) => this.#steps.unshift(step),
     };
   }
@@ -52,12 +51,7 @@ export class Term {
 
   /** Serves the context's metrics until the term ends, so that a standby shows no stale ones. */
   showMetrics(): void {
-    const { metrics, onStop } = this.context;
-    for (const { name } of metrics.getMetricsAsArray()) {
-      const metric = metrics.getSingleMetric(name);
-      if (metric) this.service.metrics.registerMetric(metric);
-      onStop(() => this.service.metrics.removeSingleMetric(name));
-    }
+    this.context.onStop(this.context.metrics.show());
   }
 
   /** Lets work in flight finish while the Lease lasts, and then releases that. Never rejects. */

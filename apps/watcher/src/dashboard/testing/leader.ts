@@ -47,7 +47,10 @@ export async function startDashboard(access: AccessOptions = {}, revoked = new S
   const signedOut = { has: (id: string) => revoked.has(id), revoke: async (id: string) => void revoked.add(id) };
   dashboard.start(
     { log, secrets: ['seal-key'] },
-    { problems: () => standing.problems, remark: () => standing.remark, signedOut },
+    {
+      all: [{ name: 'prod', troubles: () => standing.problems, remark: () => standing.remark, signedOut }],
+      faults: [],
+    },
   );
   dashboard.show(overview, { repository, forge }, term.signal);
   const server = fastify({ forceCloseConnections: true });

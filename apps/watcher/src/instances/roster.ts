@@ -1,0 +1,76 @@
+import type { Repository } from '@tenantry/git';
+import { openCluster } from '@tenantry/kube';
+import { UsageError } from '@tenantry/model';
+import { requireInstance, type ServiceContext, type Source } from '@tenantry/service';
+import type { WatcherOptions } from '../options.ts';
+import { instanceAppliedFrom } from '../trusted-tips.ts';
+
+/** How far back from a tip that is not signed we look for one that is. */
+const COMMITS_SEARCHED = 250;
+
+/** The instances that a service is to run. */
+export interface Roster {
+  instances: Awaited<ReturnType<Source['instancesAt']>>;
+  /** The commit that they were read from, unless the tip is not trusted. */
+  tip: string | undefined;
+}
+
+interface Followed {
+  options: WatcherOptions;
+  repository: Repository;
+  source: Source;
+}
+
+/** Without `--all`: the one at `--path`, under the name that it has now. */
+export async function readOnlyInstance({ env, network }: ServiceContext, followed: Followed): Promise<Roster> {
+  const { options, repository, source } = followed;
+  const { path = '.', kubeconfig, context } = options;
+  const tip = await source.remoteTip();
+  const refusal = await repository.whyUntrusted(tip);
+  if (refusal === undefined) return { instances: [{ path, name: requireInstance(await source.at(tip)).name }], tip };
+
+  // A tip that is not trusted does not get to name the instance.
+  const cluster = await openCluster({ kubeconfig, context, env, network });
+  const name = await instanceAppliedFrom(followed, cluster, tip).finally(() => cluster.close());
+  if (name !== undefined) return { instances: [{ path, name }], tip: undefined };
+  throw new UsageError(
+    `${refusal}, and this cluster has no earlier commit to keep; push a commit that is signed by a key in --verify`,
+  );
+}
+
+/** With `--all`. Under `--verify`, only a signed commit that is no older than the last adds or removes an instance. */
+export class Rosters {
+  #last: { commit: string; instances: Roster['instances'] } | undefined;
+
+  constructor(private readonly followed: Followed) {}
+
+  async at(tip: string): Promise<Roster> {
+    const commit = (await this.#mayTake(tip)) ? tip : (this.#last?.commit ?? (await this.#lastSigned(tip)));
+    if (this.#last?.commit !== commit)
+      this.#last = { commit, instances: await this.followed.source.instancesAt(commit) };
+    return { instances: this.#last.instances, tip: commit === tip ? tip : undefined };
+  }
+
+  async #mayTake(commit: string): Promise<boolean> {
+    const { options, repository } = this.followed;
+    if (options.verify === undefined) return true;
+    if (await repository.whyUntrusted(commit)) return false;
+    if (!this.#last || this.#last.commit === commit) return true;
+    const [{ head }, { head: last }] = [
+      await repository.identify(commit),
+      await repository.identify(this.#last.commit),
+    ];
+    if (!head || !last || (await head.descendsFrom(last.oid, last.time))) return true;
+    return head.time >= last.time && !(await last.descendsFrom(commit, head.time));
+  }
+
+  async #lastSigned(tip: string): Promise<string> {
+    const { repository } = this.followed;
+    for (const { oid } of await repository.firstParents(tip, COMMITS_SEARCHED)) {
+      if (!(await repository.whyUntrusted(oid))) return oid;
+    }
+    throw new UsageError(
+      'no recent commit is trusted, so no instance is known; push one that is signed by a key in --verify',
+    );
+  }
+}
