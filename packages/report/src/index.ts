@@ -1,7 +1,13 @@
 export { chatMessage, type ChatOptions } from './chat-message.ts';
-export { previewComment } from './comment/preview-comment.ts';
+export { type FleetPreview, fleetPreviewComment, previewComment } from './comment/preview-comment.ts';
 export { headlineOf as previewHeadline, previewStatusOf } from './comment/preview-status.ts';
-export { type MergeResult, resultComment, resultStatusOf } from './comment/result-comment.ts';
+export {
+  type ClusterResult,
+  fleetResultComment,
+  type MergeResult,
+  resultComment,
+  resultStatusOf,
+} from './comment/result-comment.ts';
 export { formatJson, formatList, formatObjects, jsonText } from './documents.ts';
 export { fullDiff } from './full-diff.ts';
 export { createLogger, type Logger } from './logger.ts';

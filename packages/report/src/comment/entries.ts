@@ -11,7 +11,7 @@ import {
   valueAt,
 } from '@tenantry/model';
 import { changedFields, type FieldChange } from './fields.ts';
-import type { Named } from './fold.ts';
+import { type Named, namedOf } from './fold.ts';
 
 const MARKS = [
   ['labels', INSTANCE_LABEL],
@@ -28,13 +28,13 @@ export interface Entry {
 }
 
 export function entriesOf(units: readonly UnitResult[]): Entry[] {
-  return units.flatMap(({ id, tenant, state, changes }) =>
-    changes.map((change) => {
+  return units.flatMap((unit) =>
+    unit.changes.map((change) => {
       const before = change.before && shown(change.before, change.after, change, '(old value)');
       const after = change.after && shown(change.after, change.before, change, '(new value)');
       return {
-        unit: { id, tenant },
-        state,
+        unit: namedOf(unit),
+        state: unit.state,
         change: { ...change, before, after },
         fields: before && after ? changedFields(before, after) : [],
       };

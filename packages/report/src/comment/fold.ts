@@ -4,7 +4,14 @@ import { compareText, groupBy, isDnsLabel, type UnitResult } from '@tenantry/mod
 const HOLE = '\0';
 const GROUPS_RETRIED = 20;
 
-export type Named = Pick<UnitResult, 'id' | 'tenant'>;
+export interface Named extends Pick<UnitResult, 'id' | 'tenant'> {
+  /** Set in a comment on several. */
+  instance?: string;
+}
+
+export function namedOf({ id, tenant, instance }: Named): Named {
+  return { id, tenant, instance };
+}
 
 export interface OfUnit {
   unit: Named;
@@ -50,6 +57,6 @@ export function unitsOf(group: readonly OfUnit[]): Named[] {
 /** The same for two groups of the same units. */
 export function sortedUnitsOf(group: readonly OfUnit[]): Named[] {
   return unitsOf(group)
-    .map(({ id, tenant }) => ({ id, tenant }))
+    .map(namedOf)
     .sort((left, right) => compareText(left.id, right.id));
 }

@@ -15,9 +15,13 @@ export function prose(text: string): string {
   return markdownText(clip(text, 600));
 }
 
-/** `400 tenants`, or `3 units` if not all are tenants. */
-export function countUnits(units: readonly Named[]): string {
-  return count(units.length, units.every(({ tenant }) => tenant !== undefined) ? 'tenant' : 'unit');
+/** `400 tenants`, or `3 units` if not all are tenants. Of several instances, `3 clusters, 412 tenants`. */
+export function countUnits(units: readonly Named[], { unitsFirst = false } = {}): string {
+  const counted = count(units.length, units.every(({ tenant }) => tenant !== undefined) ? 'tenant' : 'unit');
+  const [only, ...others] = new Set(units.flatMap(({ instance }) => instance ?? []));
+  if (only === undefined) return counted;
+  if (others.length === 0) return `${counted} in ${only}`;
+  return unitsFirst ? `${counted} in ${others.length + 1} clusters` : `${others.length + 1} clusters, ${counted}`;
 }
 
 export function areNamed(units: readonly Named[]): boolean {
@@ -31,7 +35,9 @@ export function subjectOf(units: readonly Named[]): string {
 
 export function sampleOf(units: readonly Named[], most: number): string {
   return someOf(
-    units.map(({ id, tenant }) => name(tenant ?? id)),
+    units.map(({ id, tenant, instance }) =>
+      name(tenant === undefined ? id : instance ? `${instance}:${tenant}` : tenant),
+    ),
     most,
   );
 }

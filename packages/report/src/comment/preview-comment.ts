@@ -3,12 +3,13 @@ import { markdownUrlLink } from '../markdown.ts';
 import { describeAction } from '../runs.ts';
 import { shortRevision } from '../wording.ts';
 import { foldChanges } from './changes.ts';
+import { type ClusterLine, clusterNames, clusterTable, combined } from './clusters.ts';
 import { deletionBlocks } from './deletions.ts';
 import { diffBlock } from './diffs.ts';
 import { entriesOf } from './entries.ts';
-import { layOut, section } from './layout.ts';
+import { type Block, layOut, section } from './layout.ts';
 import { name, prose } from './names.ts';
-import { effectsOf, headlineOf } from './preview-status.ts';
+import { effectsOf, headlineOf, previewStatusOf } from './preview-status.ts';
 import { failureLines, type FileUrl, warningLines } from './problems.ts';
 import { type UnitRow, unitTable } from './unit-table.ts';
 
@@ -24,7 +25,51 @@ export interface PreviewCommentOptions {
 
 const COLUMNS = ['After the merge', 'Create', 'Update', 'Delete', 'Drift'];
 
-export function previewComment(preview: Preview, { limit, fileUrl, url, footer }: PreviewCommentOptions): string {
+/** What a change does to a service's instances. Those that it does not affect are left out. */
+export interface FleetPreview {
+  previews: readonly Preview[];
+  /** Those that it affects, whose cluster could not be asked. */
+  unasked: readonly ClusterLine[];
+  /** Those that it adds or removes. */
+  remarks: readonly ClusterLine[];
+}
+
+export function previewComment(preview: Preview, options: PreviewCommentOptions): string {
+  return commentOn(preview, options, { subject: preview.instance && name(preview.instance), clusters: [] });
+}
+
+/** One comment for all, in which equal changes are folded across clusters. */
+export function fleetPreviewComment(
+  { previews, unasked, remarks }: FleetPreview,
+  options: PreviewCommentOptions,
+): string {
+  const [first, ...others] = previews;
+  if (first && others.length + unasked.length + remarks.length === 0) return previewComment(first, options);
+  const clusters = clusterTable('Preview', [
+    ...unasked.map(({ instance, summary }) => ({ instance, summary: `Could not be asked: ${summary}` })),
+    ...remarks,
+    ...previews.map((preview) => ({ instance: preview.instance, summary: previewStatusOf(preview).summary })),
+  ]);
+  const headline =
+    unasked.length > 0 ? `Not previewed in full: ${clusterNames(unasked)} could not be asked` : undefined;
+  if (first)
+    return commentOn(combined([first, ...others]), options, { subject: clusterNames(previews), clusters, headline });
+  const head = `### ${headline ?? 'Merging changes which clusters are managed'}\n`;
+  const comment = {
+    head,
+    blocks: clusters,
+    byImportance: clusters,
+    command: name('tenantry diff'),
+    footer: options.footer,
+  };
+  return layOut(comment, options.limit);
+}
+
+function commentOn(
+  preview: Preview,
+  { limit, fileUrl, url, footer }: PreviewCommentOptions,
+  { subject, clusters, headline = headlineOf(preview) }: { subject: string; clusters: Block[]; headline?: string },
+): string {
   const entries = entriesOf(preview.units);
   const own = foldChanges(entries.filter(({ change }) => !change.drift));
   const drifted = foldChanges(entries.filter(({ change }) => change.drift));
@@ -44,13 +89,14 @@ export function previewComment(preview: Preview, { limit, fileUrl, url, footer }
     string,
     string,
   ];
-  const instance = preview.instance && ` for ${name(preview.instance)}`;
+  const instance = subject && ` for ${subject}`;
   const method = preview.offline ? ' Two renders were compared, and no cluster was asked.' : '';
   const link = url && markdownUrlLink('The full diff', url);
   return layOut(
     {
-      head: `### ${headlineOf(preview)}\n\n${effectsOf(preview).join('. ')}. Preview of ${name(revision)} on ${name(base)}${instance}.${method}${link ? ` ${link} is on the dashboard.` : ''}\n`,
+      head: `### ${headline}\n\n${effectsOf(preview).join('. ')}. Preview of ${name(revision)} on ${name(base)}${instance}.${method}${link ? ` ${link} is on the dashboard.` : ''}\n`,
       blocks: [
+        ...clusters,
         units.shown,
         units.rest,
         units.names,
@@ -70,6 +116,7 @@ export function previewComment(preview: Preview, { limit, fileUrl, url, footer }
       ],
       byImportance: [
         ...deletions,
+        ...clusters,
         failures,
         runs,
         warnings,

@@ -1,7 +1,9 @@
 import { clip, isTroubled, type UnitResult, type UnitState } from '@tenantry/model';
 import { tallyChanges } from '../verbs.ts';
 import { shortRevision, tallyStates } from '../wording.ts';
-import { layOut } from './layout.ts';
+import { type ClusterLine, clusterNames, clusterTable, unitIn } from './clusters.ts';
+import { namedOf } from './fold.ts';
+import { type Block, layOut } from './layout.ts';
 import { name } from './names.ts';
 import { LONGEST_STATUS } from './preview-status.ts';
 import { unitTable } from './unit-table.ts';
@@ -27,18 +29,46 @@ export function resultStatusOf(result: MergeResult): { state: 'pending' | 'succe
 
 export function resultComment(result: MergeResult, { limit }: { limit: number }): string {
   const { instance, commit, units } = result;
-  const rows = units.map(({ id, tenant, state, changes, message }) => ({
-    unit: { id, tenant },
-    cells: [state, tallyChanges(changes, 'done'), message],
-    urgency: TROUBLES_FIRST.indexOf(state),
-  }));
-  const { shown, rest, names } = unitTable(['Health', 'Changes', 'Message'], rows, 20);
   const head = [
     `### ${headlineOf(result)}\n`,
     `Commit ${name(shortRevision(commit))} on ${name(instance)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`,
   ].join('\n');
-  const blocks = [shown, rest, names];
+  const blocks = unitBlocks(units);
   return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
+}
+
+export interface ClusterResult extends ClusterLine {
+  state: ReturnType<typeof resultStatusOf>['state'];
+  /** Empty where only the summary is known. */
+  units: readonly UnitResult[];
+}
+
+/** One comment for all the instances that a merged commit affects. */
+export function fleetResultComment(
+  commit: string,
+  clusters: readonly ClusterResult[],
+  { limit }: { limit: number },
+): string {
+  const [failed, pending] = ['failure', 'pending'].map((wanted) => clusters.filter(({ state }) => state === wanted));
+  const units = clusters.flatMap(({ instance, units: own }) => own.map((unit) => unitIn(instance, unit)));
+  const headline = failed?.length
+    ? `Attention is needed in ${clusterNames(failed)}`
+    : pending?.length
+      ? `Waiting for ${clusterNames(pending)}`
+      : 'Applied and healthy';
+  const head = `### ${headline}\n\nCommit ${name(shortRevision(commit))} on ${clusterNames(clusters)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`;
+  const blocks = [...clusterTable('Result', clusters), ...unitBlocks(units)];
+  return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
+}
+
+function unitBlocks(units: readonly UnitResult[]): Block[] {
+  const rows = units.map((unit) => ({
+    unit: namedOf(unit),
+    cells: [unit.state, tallyChanges(unit.changes, 'done'), unit.message],
+    urgency: TROUBLES_FIRST.indexOf(unit.state),
+  }));
+  const { shown, rest, names } = unitTable(['Health', 'Changes', 'Message'], rows, 20);
+  return [shown, rest, names];
 }
 
 function headlineOf({ units }: MergeResult): string {

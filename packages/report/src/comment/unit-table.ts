@@ -28,7 +28,7 @@ export function unitTable(
   }));
 
   const lines = table.map(({ units, cells }) =>
-    markdownRow([areNamed(units) ? subjectOf(units) : `Each of ${countUnits(units)}`, ...cells]),
+    markdownRow([areNamed(units) ? subjectOf(units) : `Each of ${countUnits(units, { unitsFirst: true })}`, ...cells]),
   );
   const [shown, rest] = section('', 'unit row', lines, {
     open,
