@@ -10,6 +10,7 @@ RUN mamba create --yes --no-pyc --override-channels --channel conda-forge --pref
       ansible-lint==26.3.0 \
       git==2.56.0 \
       go-sops==3.13.1 \
+      jmespath==1.1.0 \
       jsonpatch==1.33 \
       kubernetes-helm==3.19.0 \
       kustomize==5.8.1 \

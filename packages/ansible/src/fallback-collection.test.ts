@@ -41,7 +41,7 @@ const site = `- hosts: localhost
         - { status: { list: [b] }, replace_lists: true, conditions: [{ type: Other, status: 'False', reason: Closed }] }
         - { conditions: [{ type: Ready, status: 'True', reason: Http404 }] }
         - { name: absent, status: { a: 1 } }
-    - debug: { msg: "{{ writes.results | map(attribute='changed') }}" }
+    - debug: { msg: "{{ writes.results | json_query('[].changed') }}" }
     - operator_sdk.util.k8s_event:
         name: opened
         namespace: default

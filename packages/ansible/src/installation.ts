@@ -15,7 +15,7 @@ const RELEASES = {
     needs: 'an ansible-core before 2.19, as the Operator SDK has',
     packages: "'ansible<12' kubernetes jsonpatch jmespath",
   },
-  current: { needs: 'ansible-core 2.19 or later', packages: "'ansible>=12' kubernetes jsonpatch" },
+  current: { needs: 'ansible-core 2.19 or later', packages: "'ansible>=12' kubernetes jsonpatch jmespath" },
 } satisfies Record<AnsibleRelease, unknown>;
 
 export interface Installation {
@@ -32,7 +32,7 @@ export interface Installation {
 }
 
 export function notInstalled(program: string): UnreachableError {
-  const packages = program === 'ansible-lint' ? program : 'ansible kubernetes jsonpatch';
+  const packages = program === 'ansible-lint' ? program : 'ansible kubernetes jsonpatch jmespath';
   return new UnreachableError(`${program} is not on PATH. Install it, for example with "pip install ${packages}".`);
 }
 

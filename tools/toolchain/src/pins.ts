@@ -23,6 +23,8 @@ const ansible: Environment = {
     { spec: 'ansible==13.4.0', programs: [] },
     { spec: 'python-kubernetes==35.0.0', programs: [] },
     { spec: 'jsonpatch==1.33', programs: [] },
+    // For the filter json_query.
+    { spec: 'jmespath==1.1.0', programs: [] },
     { spec: 'ansible-lint==26.3.0', programs: ['ansible-lint'] },
     { spec: 'ruff==0.16.9', programs: ['ruff'] },
     { spec: 'mypy==1.20.0', programs: ['mypy'] },
