@@ -1,4 +1,4 @@
-"""Runs ansible-playbook, with two changes for which a plugin would be loaded too late."""
+"""Runs ansible-playbook, with changes for which a plugin would be loaded too late."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 import yaml
@@ -15,6 +16,7 @@ from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib
 from ansible.plugins.action import ActionBase
+from ansible.utils import display
 
 from tenantry_channel import send
 
@@ -75,9 +77,15 @@ def use_private_home() -> None:
     ActionBase._remote_expand_user = expand_locally
 
 
+def keep_lines_whole() -> None:
+    """Older releases break warnings at 79 columns, and half a secret would get past the masking."""
+    vars(display)["textwrap"] = SimpleNamespace(wrap=lambda text, *_, **__: [text.strip()])
+
+
 if __name__ == "__main__":
     with open(sys.argv[1], encoding="utf-8") as vaults:
         report_vaults(json.load(vaults))
     use_private_home()
+    keep_lines_whole()
     sys.argv[:2] = ["ansible-playbook"]
     main()

@@ -16,7 +16,7 @@ IMAGE_INTERPRETERS = (None, "/usr/bin/python3", "/usr/local/bin/python3")
 
 
 def action_of(task: Any) -> str:
-    return task.resolved_action or task.action
+    return str(task.resolved_action or task.action)
 
 
 def stand_in_for_image() -> None:

@@ -26,6 +26,16 @@ test(
   },
 );
 
+test("a long warning of the SDK's Ansible is whole, and so is masked", { timeout: 120_000 }, async () => {
+  const secret = 'correct-horse-battery-staple-'.repeat(3);
+  const files = { 'site.yml': `- {hosts: ${secret}, tasks: []}` };
+  const request = requestOf(contentOf(files, { release: 'sdk' }), { isWatch: true, secrets: [secret] });
+  const { log } = await ansible.run(request);
+  expect(log.filter((line) => line.startsWith('warning'))).toEqual([
+    'warning: Could not match supplied host pattern, ignoring: ***',
+  ]);
+});
+
 const { ansible: current } = await useAnsible({ env: { PATH: dirname(toolPath('ansible-playbook')) } });
 
 test('content never runs on another release than it names', { timeout: 120_000 }, async () => {
