@@ -1,8 +1,9 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type AnsibleRelease, digestOf, formatDuration, UnreachableError } from '@tenantry/model';
+import { type AnsibleRelease, digestOf, formatDuration, memoized, UnreachableError } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { checkContent } from './check.ts';
+import { digestOfInstalled } from './collections.ts';
 import { inheritedVariables, withOwnVariables } from './environment.ts';
 import { findInstallation, type Installation } from './installation.ts';
 import type { Job } from './prepare.ts';
@@ -45,6 +46,8 @@ export function createAnsible(options: AnsibleOptions): Ansible {
     requireSandbox(installation, options.env);
     return installation;
   }
+
+  const installedDigestOf = memoized((each: Installation) => digestOfInstalled(inheritedVariables(options), each));
 
   function warmInterpreterOf({ python }: Installation): WarmInterpreter {
     const warm = interpreters.get(python) ?? new WarmInterpreter(python, inheritedVariables(options), tempRoot);
@@ -100,7 +103,8 @@ export function createAnsible(options: AnsibleOptions): Ansible {
     },
     async digestOf({ release }) {
       const settings = Object.entries(options.env).filter(([name]) => name.startsWith('ANSIBLE_'));
-      return digestOf([(await installed(release)).version, Object.fromEntries(settings)]);
+      const installation = await installed(release);
+      return digestOf([installation.version, installedDigestOf(installation), Object.fromEntries(settings)]);
     },
     run(request, { signal, onLine } = {}) {
       const secrets = [...request.secrets, ...(options.secrets ?? [])];

@@ -1,4 +1,5 @@
 export { createAnsible } from './ansible.ts';
+export { needsNoDownload } from './collections.ts';
 export { reachesAnsible } from './environment.ts';
 export { type AnsibleFacts, hasAnsible, inspectAnsible } from './inspect.ts';
 export { packContent } from './pack.ts';

@@ -1,10 +1,9 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { type AnsibleRelease, type Environment, parseJson, textAt } from '@tenantry/model';
-import { inheritedVariables, searchPath } from './environment.ts';
+import type { AnsibleRelease, Environment } from '@tenantry/model';
+import { collectionRoots, collectionVersion } from './collections.ts';
+import { inheritedVariables } from './environment.ts';
 import { directoriesWith, findInstallation } from './installation.ts';
 
 const PRINT_LIBRARIES = `
@@ -36,7 +35,7 @@ export async function inspectAnsible(
 ): Promise<AnsibleFacts> {
   const variables = inheritedVariables({ env });
   const found = await findInstallation(variables, env.TMPDIR || tmpdir(), { release, signal });
-  const { version, python, sitePackages, landlock } = found;
+  const { version, python, landlock } = found;
   const options = { env: variables, cwd: '/', signal };
   const { stdout } = await promisify(execFile)(python, ['-B', '-c', PRINT_LIBRARIES], options);
   // Python imports the first of two.
@@ -45,20 +44,8 @@ export async function inspectAnsible(
     version,
     python,
     landlock,
-    collectionVersion: (name) => collectionVersion(searchPath(variables.ANSIBLE_COLLECTIONS_PATH, sitePackages), name),
+    collectionVersion: (name) => collectionVersion(collectionRoots(variables, found), name),
     libraries: new Map(libraries.map(([, name = '', installed = '']) => [name, installed])),
     hasLint: directoriesWith('ansible-lint', variables.PATH).length > 0,
   };
-}
-
-function collectionVersion(path: string, name: string): string | undefined {
-  const directory = path
-    .split(delimiter)
-    .map((root) => join(root.replace(/\/ansible_collections\/?$/, ''), 'ansible_collections', ...name.split('.')))
-    .find((candidate) => existsSync(candidate));
-  if (!directory) return undefined;
-  // One that was cloned rather than installed has no manifest.
-  const file = join(directory, 'MANIFEST.json');
-  const manifest = existsSync(file) ? parseJson(readFileSync(file, 'utf8')) : undefined;
-  return textAt(manifest, 'collection_info', 'version') ?? 'of an unknown version';
 }

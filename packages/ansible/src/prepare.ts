@@ -42,7 +42,7 @@ export async function prepare(job: Job, kubeconfigText = EMPTY_KUBECONFIG): Prom
     ANSIBLE_FORCE_COLOR: 'false',
     ANSIBLE_NOCOLOR: 'true',
   };
-  const installed = await requirements.install(content, { workspace, launcher, env, version: installation.version });
+  const installed = await requirements.install(content, { workspace, launcher, env, installation });
   const { entry, rolesPaths } = content;
   const ownRole = entry.type === 'role' && 'path' in entry.role ? [dirname(workspace.inProject(entry.role.path))] : [];
   const paths = {

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, realpath, rename } from 'node:fs/promises';
-import { dirname, join, posix, resolve } from 'node:path';
-import { digestOf } from '@tenantry/model';
+import { dirname, join, posix, relative, resolve } from 'node:path';
+import { digestOf, isJsonObject, type Json, listAt, readYaml, textAt, valueAt, writeYaml } from '@tenantry/model';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { collectionRoots, collectionVersion, needsNoDownload } from './collections.ts';
 import { searchPath, type Variables } from './environment.ts';
+import type { Installation } from './installation.ts';
 import { ContentError, errorOf, warningsOf } from './messages.ts';
 import { createPrivateDirectory, type PrivateDirectory } from './private-directory.ts';
 import { allowing, type Launcher, runProgram } from './process.ts';
@@ -11,11 +13,13 @@ import { inTurn } from './turns.ts';
 import type { PackedContent } from './types.ts';
 import type { Workspace } from './workspace.ts';
 
+const SHORTER_FILE = 'tenantry-requirements.yml';
+
 interface Installer {
   workspace: Workspace;
   launcher: Launcher;
   env: Variables;
-  version: string;
+  installation: Installation;
 }
 
 export interface RequirementsCache {
@@ -38,14 +42,15 @@ export function createRequirementsCache(dataDir: string | undefined, tempRoot: s
     async install(content, installer) {
       const file = content.requirements;
       if (file === undefined) return undefined;
+      const shorter = withoutNeedless(content, file, installer);
       // What is installed already is not fetched again, so the result depends on the installation too.
-      const { version, env } = installer;
-      const key = digestOf([version, env.ANSIBLE_COLLECTIONS_PATH, sourcesOf(content, file)]);
+      const { installation, env } = installer;
+      const key = digestOf([installation.version, env.ANSIBLE_COLLECTIONS_PATH, sourcesOf(content, file), shorter]);
       const target = join(await directory(), key);
       const lock = locks.get(key) ?? pLimit(1);
       locks.set(key, lock);
       await inTurn(lock, installer.launcher.signal, async () => {
-        if (!existsSync(target)) await installInto(target, file, installer);
+        if (!existsSync(target)) await installInto(target, { file, shorter }, installer);
       });
       return realpath(target);
     },
@@ -55,20 +60,55 @@ export function createRequirementsCache(dataDir: string | undefined, tempRoot: s
   };
 }
 
+function textOf({ files }: PackedContent, file: string): string {
+  return Buffer.from(files.find(({ path }) => path === file)?.base64 ?? '', 'base64').toString();
+}
+
+/** The file's text without the collections that need no download. Undefined if it lists none of those. */
+function withoutNeedless(content: PackedContent, file: string, { env, installation }: Installer): string | undefined {
+  const listed = readYaml(textOf(content, file), { file, duplicateKeys: 'error' }).documents[0]?.value;
+  function isNeedless(entry: Json): boolean {
+    const name = typeof entry === 'string' ? entry : (textAt(entry, 'name') ?? '');
+    const isFromGalaxy = !isJsonObject(entry) || Object.keys(entry).every((key) => key === 'name' || key === 'version');
+    const version = valueAt(entry, 'version') ?? '*';
+    if (!isFromGalaxy || typeof version !== 'string' || !needsNoDownload(name, version)) return false;
+    // Our modules come last on the path, so they cannot stand in for another version.
+    if (collectionVersion(collectionRoots(env, installation), name) !== undefined) return false;
+    // Nor do they have the Python libraries that the content's own plugins may import.
+    const library = `ansible_collections.${name}.`;
+    return !content.files.some(({ path, base64 }) => path.endsWith('.py') && atob(base64).includes(library));
+  }
+  const collections = listAt(listed, 'collections');
+  const needed = collections.filter((entry) => !isNeedless(entry));
+  // The version 1.0 would be written back as 1.
+  const hasNumber = [...needed, ...listAt(listed, 'roles')].some(
+    (each) => typeof valueAt(each, 'version') === 'number',
+  );
+  if (!isJsonObject(listed) || needed.length === collections.length || hasNumber) return undefined;
+  return writeYaml({ ...listed, collections: needed });
+}
+
 /** The file's text, and the archives and directories of the repository that it names. */
-function sourcesOf({ files }: PackedContent, file: string): unknown {
-  const text = Buffer.from(files.find(({ path }) => path === file)?.base64 ?? '', 'base64').toString();
+function sourcesOf(content: PackedContent, file: string): unknown {
+  const text = textOf(content, file);
   const named = (text.match(/[^\s'",{}[\]]+/g) ?? []).map((word) => posix.join(posix.dirname(file), word, '/'));
-  return [text, files.filter(({ path }) => named.some((prefix) => `${path}/`.startsWith(prefix)))];
+  return [text, content.files.filter(({ path }) => named.some((prefix) => `${path}/`.startsWith(prefix)))];
 }
 
 /** The directory appears whole or not at all, so other processes can share the cache. */
-async function installInto(target: string, file: string, { workspace, launcher, env }: Installer): Promise<void> {
+async function installInto(
+  target: string,
+  { file, shorter }: { file: string; shorter?: string },
+  { workspace, launcher, env }: Installer,
+): Promise<void> {
   const staging = await createPrivateDirectory(dirname(target));
   try {
     const draft = join(staging.path, 'draft');
     await mkdir(draft);
-    const path = workspace.inProject(file);
+    const written = workspace.inProject(file);
+    // Beside the file, where its relative paths start.
+    const beside = relative(workspace.root, join(dirname(written), SHORTER_FILE));
+    const path = shorter === undefined ? written : await workspace.write(beside, shorter);
     const exit = await runProgram(allowing(launcher, { write: [draft] }), {
       program: 'ansible-galaxy',
       args: ['install', '--role-file', path],

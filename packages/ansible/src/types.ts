@@ -107,7 +107,7 @@ export interface Problem {
 export interface Ansible {
   /** ansible-core's version. */
   version(release?: AnsibleRelease): Promise<string>;
-  /** Of what shapes a run beside its request: the version of Ansible, and our `ANSIBLE_*` variables. */
+  /** Of what shapes a run beside its request: Ansible, its collections and roles, and our `ANSIBLE_*` variables. */
   digestOf(content: PackedContent): Promise<string>;
   run(request: RunRequest, options?: RunOptions): Promise<RunResult>;
   /** `--syntax-check`, then ansible-lint. Both load plugins from the content, so it must be trusted. */

@@ -1,4 +1,4 @@
-import { type AnsibleFacts, hasAnsible, inspectAnsible } from '@tenantry/ansible';
+import { type AnsibleFacts, hasAnsible, inspectAnsible, needsNoDownload } from '@tenantry/ansible';
 import {
   type AnsibleNeed,
   type AnsibleRelease,
@@ -9,9 +9,6 @@ import {
 } from '@tenantry/model';
 import type { ResolvedUnit } from '@tenantry/pipeline';
 import { contentsOf, noAnsible } from './check.ts';
-
-/** Tenantry has its modules too. */
-const BUNDLED = 'operator_sdk.util';
 
 /**
  * For `tenantry check`: what this machine's Ansible lacks for the content that needs a certain release, as every watch
@@ -26,9 +23,9 @@ export async function installationWarnings(units: readonly ResolvedUnit[], env: 
     const own = users.filter((each) => each.release === release);
     try {
       const facts = await inspectAnsible(env, undefined, release);
-      const needs = new Map(
-        own.flatMap((each) => each.needs ?? []).map((need) => [`${need.name} ${need.required ?? ''}`, need]),
-      );
+      // Each requirements file needs its own edit.
+      const keyOf = ({ name, required, at }: AnsibleNeed): string => (required ? `${name} ${at.file}` : name);
+      const needs = new Map(own.flatMap((each) => each.needs ?? []).map((need) => [keyOf(need), need]));
       return [...needs.values()].flatMap((need) => warningOf(need, facts) ?? []);
     } catch (error) {
       if (!(error instanceof UnreachableError)) throw error;
@@ -45,13 +42,14 @@ function warningOf({ type, name, at, required }: AnsibleNeed, facts: AnsibleFact
     return warningAt(at, 'missing-library', message);
   }
   const installed = facts.collectionVersion(name);
+  if (installed === undefined && needsNoDownload(name, required)) return undefined;
   if (required === undefined) {
-    if (installed !== undefined || name === BUNDLED) return undefined;
+    if (installed !== undefined) return undefined;
     return warningAt(at, 'missing-collection', `the collection ${name} is not installed; add it to requirements.yml`);
   }
   const [, pinned] = /^(?:==)?(\d[\w.+-]*)$/.exec(required) ?? [];
   if (installed !== undefined && installed === (pinned ?? installed)) return undefined;
-  const standIn = installed ?? (name === BUNDLED ? "Tenantry's own" : undefined);
+  const standIn = installed ?? (needsNoDownload(name) ? "Tenantry's own" : undefined);
   const advice = `install it beside Ansible${standIn ? `, or remove this entry to use ${standIn}` : ''}`;
   const message = `${name}${pinned ? ` ${pinned}` : ''} is not installed, so the first run downloads it; where Galaxy is out of reach, ${advice}`;
   return warningAt(at, 'missing-collection', message);

@@ -6,9 +6,11 @@ import { hasStatus, parseObject } from '../api/errors.ts';
 import type { ForeignAnswer, ForeignRequest } from '../api/relay.ts';
 import { askingForJson } from './ownership.ts';
 import type { Forward } from './proxy.ts';
-import { DISCOVERY, type Route, routeOf } from './route.ts';
+import { DISCOVERY, routeOf } from './route.ts';
 
 const ABSENT = '';
+/** The kinds of one API version. A role that misses a kind there goes on without it. */
+const KINDS = /^\/(?:api|apis\/[\w.-]+)\/\w+$/;
 const SELECTORS = ['labelSelector', 'fieldSelector'];
 
 /** By the path of an object or a list, what tells its versions apart. It holds nothing of their content. */
@@ -31,10 +33,10 @@ export class Footprint {
   async forward(request: ForeignRequest, send: Forward): Promise<ForeignAnswer> {
     const { method, path } = request;
     const { pathname, searchParams } = new URL(`https://cluster${path}`);
-    const isIgnored = DISCOVERY.test(path) || [this.ignored, `${this.ignored}/status`].includes(pathname);
-    const route = routeOf(path);
-    if (!isIgnored && (!route || route.dryRun || request.upgrade)) this.#versions = undefined;
-    if (isIgnored || !route || !this.#versions) return send(request);
+    const isKinds = KINDS.test(pathname);
+    const isIgnored = (DISCOVERY.test(path) && !isKinds) || [this.ignored, `${this.ignored}/status`].includes(pathname);
+    if (!isIgnored && !isKinds && (routeOf(path)?.dryRun !== false || request.upgrade)) this.#versions = undefined;
+    if (isIgnored || !this.#versions) return send(request);
 
     try {
       const answer = await send(askingForJson(request));
@@ -44,7 +46,7 @@ export class Footprint {
       if (answer.status === 404 && method !== 'POST') this.#note(pathname, ABSENT);
       else if (answer.status >= 300 || method === 'DELETE') this.#versions = undefined;
       else if (method === 'POST') this.#noteCreation(pathname, content);
-      else this.#note(query ? `${pathname}?${query}` : pathname, versionOf(route, content));
+      else this.#note(query ? `${pathname}?${query}` : pathname, versionOf(pathname, content));
       return { ...answer, body: Readable.from(bytes) };
     } catch (error) {
       this.#versions = undefined;
@@ -74,16 +76,11 @@ export async function readVersions(
   return Promise.all(
     paths.map(async (path) => {
       const route = routeOf(path);
-      if (!route) return undefined;
+      if (!route && !KINDS.test(path)) return undefined;
+      const accept =
+        route && acceptFor(route.name === undefined ? 'PartialObjectMetadataList' : 'PartialObjectMetadata', true);
       try {
-        return versionOf(
-          route,
-          await transport.request({
-            method: 'GET',
-            path,
-            accept: acceptFor(route.name === undefined ? 'PartialObjectMetadataList' : 'PartialObjectMetadata', true),
-          }),
-        );
+        return versionOf(path, await transport.request({ method: 'GET', path, accept }));
       } catch (error) {
         if (hasStatus(error, 404)) return ABSENT;
         throw error;
@@ -92,8 +89,14 @@ export async function readVersions(
   );
 }
 
-function versionOf({ name }: Route, content: Json | undefined): string | undefined {
-  if (name !== undefined) return versionOfObject(content);
+function versionOf(path: string, content: Json | undefined): string | undefined {
+  if (KINDS.test(path))
+    return digestOf(
+      listAt(content, 'resources')
+        .map((kind) => textAt(kind, 'name'))
+        .sort(),
+    );
+  if (routeOf(path)?.name !== undefined) return versionOfObject(content);
   // Neither a table nor one page of several.
   if (valueAt(content, 'items') === undefined || textAt(content, 'metadata', 'continue')) return undefined;
   const versions = listAt(content, 'items').map(versionOfObject);

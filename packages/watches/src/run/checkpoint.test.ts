@@ -119,6 +119,28 @@ test.each([
   expect((await run()).result).not.toBe('unchanged');
 });
 
+test('it runs once more when a kind that it looked for joins a group that was there', async () => {
+  const API = '/apis/parts.example/v1';
+  async function define(kind) {
+    const plural = `${kind.toLowerCase()}s`;
+    const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
+    await sandbox.request('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
+      metadata: { name: `${plural}.parts.example` },
+      spec: { group: 'parts.example', scope: 'Cluster', names: { kind, plural }, versions },
+    });
+    await eventually(async () => {
+      expect(JSON.stringify(await sandbox.get('/apis'))).toContain('parts.example');
+      expect(JSON.stringify(await sandbox.get(API))).toContain(plural);
+    });
+  }
+  await define('Nut');
+  const { run } = await operate(async ({ call }) => void (await call('GET', API)));
+  await run();
+  expect((await run()).result).toBe('unchanged');
+  await define('Bolt');
+  expect([(await run()).result, (await run()).result]).toEqual(['succeeded', 'unchanged']);
+});
+
 test('a checkpoint goes with its object, or once it has expired', async () => {
   const [kept, gone, brief] = [await operate(), await operate(), await operate(() => ({ requeueAfterMs: 1 }))];
   for (const { run } of [kept, gone, brief]) await run();

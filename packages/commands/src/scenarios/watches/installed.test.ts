@@ -18,7 +18,9 @@ const OPERATOR = {
   'requirements.yml': `collections:
 - acme.listed
 - {name: ansible.posix, version: 0.1.0}
-- {name: kubernetes.core, version: ">=2"}`,
+- {name: kubernetes.core, version: ">=2"}
+- {name: operator_sdk.util, version: "0.5.0"}
+- {name: cloud.common, version: "3.0.0"}`,
   'collections/ansible_collections/acme/vendored/README.md': '',
   'roles/shop/tasks/main.yml': `- kubernetes.core.k8s_info: {kind: Pod}
 - acme.absent.thing:
