@@ -1,4 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createAnsible } from '@tenantry/ansible';
 import { openSource } from '@tenantry/commands';
@@ -16,7 +17,8 @@ import { createWatchHost } from './watch-host.ts';
 const BAKE = '/apis/bake.example/v1/namespaces/default';
 const CORE = '/api/v1/namespaces';
 const network = createNetwork({ env: {} });
-const ansible = createAnsible({ env: { PATH: pathWithTools() } });
+// Nothing may need a download.
+const ansible = createAnsible({ env: { PATH: pathWithTools(), ANSIBLE_GALAXY_SERVER: 'no-server' } });
 let sandbox, cluster, directory, snapshot;
 
 beforeAll(async () => {
@@ -96,10 +98,12 @@ test('an operator has its inventory, plugins, ansible.cfg, arguments, selector, 
     time: 'long',
     recipe: 'rye and caraway',
     verbosity: 'level 1',
+    worker: hostname(),
     pod: 'knead well, dough is rising',
   });
   const lines = (await service.metrics.metrics()).split('\n');
-  const values = ['crumbs 0', 'loaves 4', 'heat 230', 'flour -4', 'weight_sum 6', 'rise_sum 8', '# TYPE rise summary'];
+  const unused = ['crumbs 0', 'steam 0', '# TYPE crust histogram', '# TYPE proof summary'];
+  const values = [...unused, 'loaves 4', 'heat 230', 'flour -4', 'weight_sum 6', 'rise_sum 8', '# TYPE rise summary'];
   expect(lines).toEqual(expect.arrayContaining([...values, expect.stringMatching(/^baked_at \d{10}/)]));
   expect(service.warnings).toEqual([expect.stringContaining("tenantry_units is Tenantry's own")]);
   expect(await sandbox.get(`${CORE}/default/configmaps/draft`)).toBeUndefined();

@@ -72,6 +72,7 @@ remote_tmp = /tmp/not-writable
             time: '{{ bakingTime }}'
             recipe: '{{ recipe }}'
             verbosity: 'level {{ ansible_verbosity }}'
+            worker: "{{ lookup('env', 'POD_NAME') }}"
             pod: '{{ said.stdout }}, {{ logged.log }}'
 - hosts: localhost
   collections: [operator_sdk.util]
@@ -86,6 +87,9 @@ remote_tmp = /tmp/not-writable
         summary: '{{ item.summary | default(omit) }}'
       loop:
         - {name: crumbs, counter: {}}
+        - {name: steam, gauge: {}}
+        - {name: crust, histogram: {}}
+        - {name: proof, summary: {}}
         - {name: loaves, counter: {add: 3}}
         - {name: heat, gauge: {set: 200}}
         - {name: heat, gauge: {add: 30}}
@@ -107,6 +111,12 @@ const OVENS = {
   watchClusterScopedResources: true
   blacklist: [{group: '', version: v1, kind: ConfigMap}]
   finalizer: {name: bake.example/cool, role: cool}
+`,
+  'ovens/requirements.yml': `
+collections:
+  - {name: operator_sdk.util, version: '0.5.0'}
+  - {name: cloud.common, version: '3.0.0'}
+  - {name: kubernetes.core, version: '>=2.3.2'}
 `,
   'ovens/roles/oven/defaults/main.yml': 'shelves: 1\n',
   'ovens/roles/oven/tasks/main.yml': `

@@ -72,11 +72,16 @@ export function conceal(diagnostic: Diagnostic, values: readonly string[]): Diag
   return values.length === 0 ? diagnostic : { ...diagnostic, message: redact(diagnostic.message, values) };
 }
 
+/** Each run gets its worker's. */
+const OF_RUN = 'POD_NAME';
+
 /** They become part of the entry, so that a new image is a change of the watch, and every worker has the same. */
 export function withOperatorVariables(spec: WatchSpec, env: Environment): WatchSpec {
   const given = Object.entries(env).flatMap(([name, value]) =>
     value !== undefined && OF_OPERATOR.test(name) ? [[name, value] as const] : [],
   );
+  // An operator's pod is where its account is. Our own namespace is no default, as our credentials are there.
+  if (spec.serviceAccount) given.push(['POD_NAMESPACE', spec.serviceAccount.namespace]);
   return given.length > 0 ? { ...spec, env: { ...Object.fromEntries(given), ...spec.env } } : spec;
 }
 
@@ -86,7 +91,7 @@ export function unpassedWarnings(
   { kind, env = {} }: WatchSpec,
 ): Diagnostic[] {
   return [...read].flatMap(([name, at]) => {
-    if (Object.hasOwn(env, name) || OF_OPERATOR.test(name) || reachesAnsible(name)) return [];
+    if (Object.hasOwn(env, name) || name === OF_RUN || OF_OPERATOR.test(name) || reachesAnsible(name)) return [];
     const message = `the environment variable ${name} is empty here; give it a value, or "", under env in the entry for ${kind}`;
     return warningAt(at, 'unpassed-variable', message);
   });

@@ -11,7 +11,9 @@ const PATH_SETTING =
   /^ANSIBLE_(CONFIG|INVENTORY|LIBRARY|MODULE_UTILS|\w+_PLUGINS|ROLES_PATH|COLLECTIONS_PATH|VAULT_PASSWORD_FILE)$/;
 const PATH_OPTION = /^(?:-i|-M|--inventory(?:-file)?|--module-path|--vault-id|--vault-pass(?:word)?-file)$/;
 /** The sandbox has no other place to write to. */
-const TEMPORARY = { ANSIBLE_LOCAL_TEMP: '~/.ansible/tmp', ANSIBLE_REMOTE_TMP: '~/.ansible/tmp' };
+const TEMP = '~/.ansible/tmp';
+const TEMPORARY = { ANSIBLE_LOCAL_TEMP: TEMP, ANSIBLE_REMOTE_TMP: TEMP };
+const TEMP_SETTING = /^ANSIBLE_(LOCAL_TEMP|REMOTE_TE?MP)$/;
 
 export interface AnsibleInvocation {
   /** For the entry. Its paths start at the repository's root, where Ansible is started. */
@@ -35,7 +37,7 @@ export async function readInvocation({ document, spec }: WatchEntry, contents: C
   for (const [name, value] of Object.entries({ ...configured, ...env })) {
     const from = Object.hasOwn(env, name) ? undefined : config;
     const moved = PATH_SETTING.test(name) ? await paths.inList(value, name, from) : value;
-    if (moved !== value || from === undefined) found[name] = moved;
+    if (moved !== value || from === undefined) found[name] = TEMP_SETTING.test(name) ? TEMP : moved;
   }
 
   const args: string[] = [];

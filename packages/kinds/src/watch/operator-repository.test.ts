@@ -90,6 +90,17 @@ test('the environment variables that a role reads in vain are named, with their 
   ]);
 });
 
+test("an operator's pod is in its account's namespace, and its temporary files in the sandbox", async () => {
+  const role = { 'op/roles/shop/tasks/main.yml': `- debug: {msg: "{{ lookup('env', 'POD_NAME', 'POD_NAMESPACE') }}"}` };
+  const bare = await read('', { ...role, 'op/watches.yaml': entry() });
+  expect(bare.diagnostics).toMatchObject([{ message: expect.stringContaining('POD_NAMESPACE is empty') }]);
+
+  const settings = 'serviceAccountName: shops/operator, env: {ANSIBLE_LOCAL_TEMP: /tmp/ansible}';
+  const { diagnostics, units } = await read('', { ...role, 'op/watches.yaml': entry(settings) });
+  expect(diagnostics).toEqual([]);
+  expect(units.get(ID).definition.spec.env).toEqual({ POD_NAMESPACE: 'shops', ANSIBLE_LOCAL_TEMP: '~/.ansible/tmp' });
+});
+
 test("related images reach a role, the entry's own win, and nothing else does", async () => {
   const env = {
     RELATED_IMAGE_A: 'a:1',

@@ -72,8 +72,14 @@ export function withChange(current: readonly Json[], change: ConditionChange, ob
 
 export function failureOf({ succeeded, failures, error }: RunSummary): string | undefined {
   if (succeeded) return undefined;
-  const lines = [...failures.map(({ task, message }) => message || `the task "${task}" failed`), error];
+  const lines = [...failures.map(({ task, message }) => causeOf(task, message)), error];
   return lines.filter(Boolean).join('\n') || 'Ansible failed and gave no reason';
+}
+
+/** The task's own words, as in the Operator SDK. Where it has none to show, its name is all that one can go by. */
+function causeOf(task: string, message: string): string {
+  if (message && !message.endsWith('hidden by no_log')) return message;
+  return [`the task "${task}" failed`, message].filter(Boolean).join('; ');
 }
 
 /** Cut only after redacting, or half of a secret could remain. */

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import type { MetricChange, RunOptions, RunResult } from '@tenantry/ansible';
 import { Footprint, hasStatus, openAccess, versionOfObject } from '@tenantry/kube';
 import {
@@ -107,7 +108,7 @@ export class ObjectRun {
         content: this.#finalizing ? finalizerContent : content,
         vars,
         unsafeVars,
-        env: spec.env,
+        env: { POD_NAME: hostname(), ...spec.env },
         home: spec.home,
         args: spec.ansibleArgs,
         kubeconfig: access.kubeconfig,

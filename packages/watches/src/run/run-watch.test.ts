@@ -144,6 +144,9 @@ test('a failure after requeue_after and a syntax error are failures, redacted, a
   const blamed = expect.stringContaining('no_such_module');
   expect(await conditionsOf(shop)).toMatchObject({ Running: { status: 'False' }, Failure: { message: blamed } });
   expect(await logsOf(shop)).toEqual([blamed]);
+
+  const quiet = await run(shop, '\n- {name: Log in, fail: {msg: swordfish}, no_log: true}');
+  expect(quiet.message).toBe('the task "Log in" failed; the output is hidden by no_log');
 });
 
 test('only a finalizer that has finished well loses its name, even outside the selector', async () => {
