@@ -1,5 +1,5 @@
 import { LIMITS } from '@tenantry/model';
-import { type LoggedBackoff, pause, type Trigger } from '@tenantry/service';
+import { type LoggedBackoff, pause, Polled, type Trigger } from '@tenantry/service';
 
 /** However many webhooks come, git is not asked more often than this. */
 const SHORTEST_GAP_MS = 1000 / LIMITS.pollsPerSecond;
@@ -22,14 +22,15 @@ export async function followBranch(options: FollowOptions): Promise<void> {
   const { pollMs, hints, backoff, signal, remoteTip, takeTip } = options;
   let { commit } = options;
   let [delay, askedAt] = [pollMs, Date.now()];
+  const tips = new Polled<string>(pollMs, String);
   for (;;) {
     const due = Date.now() + delay;
     await pause(Math.min(delay, SHORTEST_GAP_MS, askedAt + SHORTEST_GAP_MS - Date.now()), signal);
-    await hints.sleepUntil(due, signal);
+    if (await hints.sleepUntil(due, signal)) tips.announced();
     if (signal.aborted) return;
     askedAt = Date.now();
     try {
-      const tip = await remoteTip();
+      const tip = await tips.read(remoteTip);
       if (tip !== commit || options.retakes) await takeTip(tip);
       commit = tip;
       backoff.succeeded();

@@ -18,4 +18,9 @@ export class Freshness {
     this.#againAt = changed ? Date.now() + SECOND_LOOK_MS : Infinity;
     return true;
   }
+
+  /** For a reader that has had to wait. If that was long enough, it needs no second look. */
+  reading(): void {
+    if (Date.now() >= this.#againAt) this.#againAt = Infinity;
+  }
 }

@@ -1,6 +1,8 @@
 import { readOwners } from '@tenantry/review';
 import { PriorityGate } from '@tenantry/service';
 import { expect, test, vi } from 'vitest';
+import { Access } from './access.ts';
+import { Backlog } from './backlog.ts';
 import { AutoMerger, UNAFFECTED } from './auto-merge.ts';
 import { OpenPull } from './open-pull.ts';
 import { OpenPulls } from './open-pulls.ts';
@@ -17,6 +19,7 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
     baseBranch: 'main',
     headBranch: 'change',
     head: 'one',
+    version: '1',
     fromFork,
   };
   const comments = [];
@@ -46,7 +49,7 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
   };
   const previewer = {
     merge: vi.fn(async () => ({ changedPaths: ['file'] })),
-    preview: vi.fn(async () => ({ preview, affectsUs })),
+    preview: vi.fn(async () => ({ preview, affectsUs, isCurrent: () => true })),
   };
   const { signal } = new AbortController();
   const shared = {
@@ -56,7 +59,7 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
     pollMs: 1000,
     log: { info() {}, child: () => ({ info() {}, error() {} }) },
     stopping: signal,
-    repository: { remoteTip: async () => 'base' },
+    repository: { remoteTip: async () => 'base', fetchHeads: vi.fn() },
   };
   const tree = { files: new Map(files.map((file) => [file, {}])) };
   const instance = { name: 'a', pullRequests: { autoMerge: true, mergeMethod: 'merge' } };
@@ -64,12 +67,13 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
   const context = {
     ...shared,
     previewer,
+    access: new Access(forge),
     board: new PullBoard(),
     priorityGate: new PriorityGate(),
     merger: new AutoMerger(shared),
   };
   // Each look is a new process's first.
-  const look = () => new OpenPull(context, base, signal).look({ ...pull });
+  const look = () => new OpenPull({ ...context, access: new Access(forge) }, base).look({ ...pull });
   return { context, base, pull, forge, previewer, statuses, say, look };
 }
 
@@ -120,7 +124,7 @@ test("a writer's branch is previewed while its head is checked, each thing is as
 });
 
 test('a slow preview is announced, and ends although its base never stops moving', async () => {
-  const { context, base, pull, forge, previewer, statuses } = await contextOf();
+  const { context, base, pull, previewer, statuses } = await contextOf();
   const previewed = await previewer.preview();
   const runs = [];
   previewer.preview.mockImplementation(
@@ -130,12 +134,14 @@ test('a slow preview is announced, and ends although its base never stops moving
         signal.addEventListener('abort', () => reject(signal.reason));
       }),
   );
-  forge.listPulls = async () => [pull];
-  const open = new OpenPulls(context, () => {});
+  const open = new OpenPulls(context, new Backlog(context.priorityGate), () => {});
   for (let commit = 1; commit <= 6; commit++) {
     open.rebase();
     const moved = { ...base };
-    await vi.waitFor(() => open.poll(moved).then(() => expect(runs).toHaveLength(Math.min(commit, 3))), 30_000);
+    await vi.waitFor(() => {
+      open.poll(moved, [pull]);
+      expect(runs).toHaveLength(Math.min(commit, 3));
+    }, 30_000);
   }
   expect(runs.map(({ signal }) => signal.aborted)).toEqual([true, true, false]);
   await vi.waitFor(() => expect(statuses.get('tenantry/a/preview')?.description).toBe('Previewing'), 30_000);

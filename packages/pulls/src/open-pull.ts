@@ -1,6 +1,6 @@
 import { pageUrl, type PullSummary } from '@tenantry/api';
 import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
-import { backoffMs, digestOf, messageOf, sameJson } from '@tenantry/model';
+import { backoffMs, digestOf, messageOf, type Preview, sameJson } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { oneLine, previewComment, previewStatusOf } from '@tenantry/report';
 import type { Owners, Review } from '@tenantry/review';
@@ -20,6 +20,8 @@ import { answerAtOnce, confirmPrune } from './replies.ts';
 const ANNOUNCE_AFTER_MS = 500;
 const FIRST_MERGE_RETRY_MS = 2000;
 const LONGEST_MERGE_RETRY_MS = 5 * 60_000;
+/** What a merge waits for is asked again after this share of the wait so far, and at least once in so many polls. */
+const CHECK_AFTER = { share: 0.1, mostPolls: 20 };
 
 export interface Base {
   snapshot: Snapshot;
@@ -31,57 +33,158 @@ export interface OpenPullContext extends PullContext {
   merger: AutoMerger;
   board: PullBoard;
   priorityGate: PriorityGate;
+  /** Shared by all looks, so its answers may be a little old. A merge asks anew. */
+  access: Access;
+}
+
+/** What is known of a head, whatever the base. */
+interface Memory {
+  seenAt: number;
+  beforeHead?: number;
+  announced?: string;
+  /** The last look that ended well: what it read, and a digest of what it made of that. */
+  shown?: { conversation: Conversation; digest: string };
+  waiting?: { candidate: Candidate; needs: string[]; since: number };
+  checkAt: number;
+  refusal?: { reason: string; count: number; retryAt: number };
 }
 
 /** One head of an open pull request against one base. It keeps only what would be slow to work out again. */
 export class OpenPull {
-  #beforeHead: number | undefined;
   #change = changeOf([]);
-  #announced: string | undefined;
   #letOthersOn: (() => void) | undefined;
-  #waiting: { candidate: Candidate; needs: string[] } | undefined;
-  #refusal: { reason: string; count: number; retryAt: number } | undefined;
   #headInDoubt = false;
-  readonly #seenAt = Date.now();
+  #isTried = false;
+  /** Once the forge is known to show what holds on this base: whether it still does for the cluster. */
+  #isCurrent: (() => boolean) | undefined;
+  readonly #superseded = new AbortController();
+  readonly signal: AbortSignal = this.#superseded.signal;
   readonly #work: PullPreview;
 
   constructor(
     private readonly context: OpenPullContext,
-    private readonly base: Base,
-    private readonly signal: AbortSignal,
+    readonly base: Base,
+    private readonly memory: Memory = { seenAt: Date.now(), checkAt: 0 },
   ) {
-    this.#work = new PullPreview(context, base.snapshot, { signal, onLarge: () => this.#letOthersOn?.() });
+    this.#work = new PullPreview(context, base.snapshot, { signal: this.signal, onLarge: () => this.#letOthersOn?.() });
+  }
+
+  /** Its successor, which previews again. */
+  on(base: Base): OpenPull {
+    this.abort();
+    return new OpenPull(this.context, base, this.memory);
+  }
+
+  abort(): void {
+    this.#superseded.abort();
+  }
+
+  get isAborted(): boolean {
+    return this.signal.aborted;
+  }
+
+  holdsFor(base: Base): boolean {
+    return this.base === base && !this.isAborted && this.#isCurrent?.() !== false;
+  }
+
+  get isUntried(): boolean {
+    return !this.#isTried;
+  }
+
+  /** Since when only its merge has been left to do, or 0. */
+  get waitsSince(): number {
+    return this.memory.waiting?.since ?? 0;
+  }
+
+  get checkAt(): number {
+    return this.memory.checkAt;
   }
 
   /** What it waits for can change without a new version. */
-  get isWaiting(): boolean {
-    return this.#waiting !== undefined || this.#headInDoubt;
+  get isCheckDue(): boolean {
+    const { waiting, checkAt } = this.memory;
+    if (this.#headInDoubt) return true;
+    return waiting?.candidate.base === this.base.snapshot && (Date.now() >= checkAt || this.#isReady(waiting.needs));
+  }
+
+  checkSoon(): void {
+    this.memory.checkAt = 0;
+  }
+
+  /** Whether its head may be fetched, as far as that is known without reading its comments. */
+  async isTrusted(pull: PullRequest): Promise<boolean> {
+    const { shown } = this.memory;
+    if (shown) return (await this.#review(shown.conversation, changeOf([]))).mayPreview;
+    return !pull.fromFork && this.context.access.canWrite(pull.author);
+  }
+
+  /** Asks the forge only if it must, or if the pull request would no longer get the comment and status that it has. */
+  async attend(
+    pull: PullRequest,
+    { mustRead, letOthersOn }: { mustRead: boolean; letOthersOn: () => void },
+  ): Promise<void> {
+    this.#isTried = true;
+    this.#letOthersOn = letOthersOn;
+    // A look meets the same fault, and reports it.
+    const isShown = !mustRead && (this.#isCurrent !== undefined || (await this.#isShown().catch(() => false)));
+    this.signal.throwIfAborted();
+    if (!isShown || (this.isCheckDue && (await this.#isWorthALook()))) await this.look(pull);
+  }
+
+  /** Previews on this base, with the comments as they were last read. */
+  async #isShown(): Promise<boolean> {
+    const { shown, waiting } = this.memory;
+    if (!shown) return false;
+    const { conversation } = shown;
+    if (!(await this.isTrusted(conversation.pull))) return true;
+    this.#change = await this.#work.change(conversation.pull);
+    const review = await this.#review(conversation);
+    const previewed = await this.#work.start(conversation, review).made;
+    if (this.#digestOf(conversation.pull, review, previewed) !== shown.digest) return false;
+    this.signal.throwIfAborted();
+    this.#showOnBoard(conversation.pull, previewed);
+    if (waiting) waiting.candidate = { ...waiting.candidate, base: this.base.snapshot };
+    this.#isCurrent = previewed.isCurrent;
+    return true;
   }
 
   /** Cheaper than a look. */
-  async isWorthALook(): Promise<boolean> {
-    if (!this.#waiting) return true;
-    const needs = await this.context.merger.needs(this.#waiting.candidate);
-    return !sameJson(needs, this.#waiting.needs) || (needs.length === 0 && this.#mayTryMerging());
+  async #isWorthALook(): Promise<boolean> {
+    const { waiting } = this.memory;
+    if (!waiting || this.#isReady(waiting.needs)) return true;
+    this.#putOffCheck(waiting.since);
+    return !sameJson(await this.context.merger.needs(waiting.candidate), waiting.needs);
+  }
+
+  /** Before the forge is asked, so that a webhook which comes meanwhile is not lost. */
+  #putOffCheck(since: number): void {
+    const longest = CHECK_AFTER.mostPolls * this.context.pollMs;
+    this.memory.checkAt = Date.now() + Math.min((Date.now() - since) * CHECK_AFTER.share, longest);
   }
 
   /** Answers commands, brings the comment and the status up to date, and merges if it may. */
   async look(pull: PullRequest): Promise<void> {
-    this.#waiting = undefined;
-    this.#letOthersOn = this.context.priorityGate.claim();
+    const { shown, waiting } = this.memory;
+    this.memory.shown = this.memory.waiting = this.#isCurrent = undefined;
     try {
-      const access = new Access(this.context.forge);
-      const reading = Conversation.read(this.context, pull, access);
+      const access = new Access(this.context.access);
+      const reading = Conversation.read(this.context, pull, access).then((conversation) => {
+        // A new command is judged by the rights that its author has now.
+        for (const { id, author } of conversation.comments) {
+          if (id > (shown?.conversation.lastId ?? Infinity))
+            for (const each of [this.context.access, access]) each.forget(author);
+        }
+        return conversation;
+      });
       // The look takes up this work, and meets its faults itself.
       this.#startEarly(pull, access, reading).catch(() => undefined);
-      await this.#look(await reading);
+      await this.#look(await reading, waiting?.since ?? Date.now());
     } catch (error) {
+      this.memory.shown = this.memory.waiting = undefined;
       const description = `Tenantry will try again: ${oneLine(messageOf(error))}`;
       // The first error is the one to log.
       await this.#setStatus(pull, { state: 'failure', description }).catch(() => undefined);
       throw error;
-    } finally {
-      this.#letOthersOn();
     }
   }
 
@@ -93,7 +196,7 @@ export class OpenPull {
     this.#work.start(conversation, await this.#review(conversation));
   }
 
-  async #look(conversation: Conversation): Promise<void> {
+  async #look(conversation: Conversation, waitsSince: number): Promise<void> {
     const { pull } = conversation;
     const trust = await this.#review(conversation);
     // The comments may be about a head that was pushed since this one was listed.
@@ -107,12 +210,12 @@ export class OpenPull {
       await this.#keepComment(conversation, undefined, () => text);
       throw error;
     });
-    await this.#publish(conversation, review, previewed);
+    await this.#publish(conversation, review, previewed, waitsSince);
   }
 
-  #review(conversation: Conversation): Promise<Review> {
-    this.#beforeHead ??= conversation.notedBeforeHead ?? conversation.lastId;
-    return conversation.review(this.base.owners, this.#change, this.#beforeHead);
+  #review(conversation: Conversation, change = this.#change): Promise<Review> {
+    this.memory.beforeHead ??= conversation.notedBeforeHead ?? conversation.lastId;
+    return conversation.review(this.base.owners, change, this.memory.beforeHead);
   }
 
   async #awaitTrust(conversation: Conversation, { actions, refusals }: Review): Promise<void> {
@@ -127,6 +230,7 @@ export class OpenPull {
     const text = `**The preview of ${this.#subject(pull)} waits for \`/ok-to-test\`** from someone with write access, because this change ${origin}. That holds until the next push.`;
     await this.#keepComment(conversation, undefined, () => text);
     await this.#setStatus(pull, { state: 'pending', description: 'Waiting for /ok-to-test' }, 'untrusted');
+    this.memory.shown = { conversation, digest: '' };
   }
 
   async #prepare(conversation: Conversation): Promise<{ review: Review; previewed: Previewed & { digest: string } }> {
@@ -145,59 +249,84 @@ export class OpenPull {
 
   async #preview(conversation: Conversation, review: Review): Promise<Previewed & { digest: string }> {
     const { digest, made } = this.#work.start(conversation, review);
-    // After a restart, or on a retry, the status stands while the same preview is made again.
-    const isNew = digest !== this.#announced && digest !== noteIn(conversation.ours('preview')).digest;
+    // After a restart, on a retry or on a new base, the status stands while the preview is made again.
+    const isNew = digest !== this.memory.announced && digest !== noteIn(conversation.ours('preview')).digest;
     if (isNew && (await outlasts(made, ANNOUNCE_AFTER_MS)))
       await this.#setStatus(conversation.pull, { state: 'pending', description: 'Previewing' });
-    this.#announced = digest;
+    this.memory.announced = digest;
     return { ...(await made), digest };
   }
 
   async #publish(
     conversation: Conversation,
     review: Review,
-    { preview, affectsUs, digest }: Previewed & { digest: string },
+    previewed: Previewed & { digest: string },
+    waitsSince: number,
   ): Promise<void> {
-    const { forge, merger, instance } = this.context;
+    const { merger, instance } = this.context;
     const { pull } = conversation;
-    const { ok, summary } = affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
+    const { preview, affectsUs, digest } = previewed;
+    const { ok, summary } = verdictOf(previewed);
     this.signal.throwIfAborted();
     // Before the comment, which links to it.
-    this.context.board.update(pull, { status: ok ? 'success' : 'failure', summary }, preview);
+    this.#showOnBoard(pull, previewed);
     const attempt = digestOf([pull.head, review.actions.filter(({ command }) => command === 'retest').length]);
-    const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.#seenAt, attempt };
+    const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.memory.seenAt, attempt };
     const autoMerge = merger.isOn(candidate.base);
     const ofReview = review.missing.map(describeMissing);
     if (preview.unconfirmed.length > 0) ofReview.push('`/confirm-prune` from an approver');
     else if (autoMerge && !ok) ofReview.push('a preview that passes');
     if (autoMerge && ofReview.length > 0) await merger.withdraw(pull);
+    this.#putOffCheck(waitsSince);
     const needs = autoMerge ? await merger.needs(candidate) : [];
-    const refused = this.#refusal ? [`the forge's consent (${quoted(this.#refusal.reason)})`] : [];
+    const { refusal } = this.memory;
+    const refused = refusal ? [`the forge's consent (${quoted(refusal.reason)})`] : [];
     const footer = footerOf([...ofReview, ...needs, ...refused], autoMerge);
 
-    const fileUrl = (path: string, line: number): string => forge.fileUrl(pull.head, path, line);
     await this.#keepComment(conversation, digest, (limit) =>
       affectsUs
-        ? previewComment(preview, { limit, fileUrl, footer, url: this.#pageOf(pull) })
+        ? this.#commentOn(pull, preview, limit, footer)
         : `No unit of \`${instance}\` is affected.${autoMerge ? ` ${footer}` : ''}`,
     );
     await this.#setStatus(pull, { state: ok ? 'success' : 'failure', description: summary });
+    this.memory.shown = { conversation, digest: this.#digestOf(pull, review, previewed) };
+    this.#isCurrent = previewed.isCurrent;
 
     if (!autoMerge || ofReview.length > 0) return;
-    this.#waiting = { candidate, needs };
-    if (needs.length > 0 || !this.#mayTryMerging()) return;
+    this.memory.waiting = { candidate, needs, since: waitsSince };
+    if (!this.#isReady(needs)) return;
     const reason = await merger.merge(candidate, async (latest) => {
       const again = await this.#review(await Conversation.read(this.context, latest));
       return again.missing.length === 0 && digestOf(again.actions) === digestOf(review.actions) && !this.signal.aborted;
     });
     if (reason === undefined) return;
-    const earlier = this.#refusal?.count ?? 0;
+    const earlier = refusal?.count ?? 0;
     const retryAt = Date.now() + backoffMs(earlier, FIRST_MERGE_RETRY_MS, LONGEST_MERGE_RETRY_MS);
-    this.#refusal = { reason, count: earlier + 1, retryAt };
+    this.memory.refusal = { reason, count: earlier + 1, retryAt };
   }
 
-  #mayTryMerging(): boolean {
-    return Date.now() >= (this.#refusal?.retryAt ?? 0);
+  #isReady(needs: readonly string[]): boolean {
+    return needs.length === 0 && Date.now() >= (this.memory.refusal?.retryAt ?? 0);
+  }
+
+  /** It names the base by its branch, so that it stays true for as long as the same would be said. */
+  #commentOn(pull: PullRequest, preview: Preview, limit: number, footer?: string): string {
+    const { forge, branch } = this.context;
+    const fileUrl = (path: string, line: number): string => forge.fileUrl(pull.head, path, line);
+    return previewComment({ ...preview, base: branch }, { limit, fileUrl, footer, url: this.#pageOf(pull) });
+  }
+
+  /** Of all that the base and the cluster contribute to a look. */
+  #digestOf(pull: PullRequest, review: Review, previewed: Previewed): string {
+    const { forge, merger } = this.context;
+    const { preview, affectsUs } = previewed;
+    const comment = affectsUs && this.#commentOn(pull, preview, forge.commentLimit);
+    return digestOf([review, comment, verdictOf(previewed), preview.unconfirmed, merger.isOn(this.base.snapshot)]);
+  }
+
+  #showOnBoard(pull: PullRequest, previewed: Previewed): void {
+    const { ok, summary } = verdictOf(previewed);
+    this.context.board.update(pull, { status: ok ? 'success' : 'failure', summary }, previewed.preview);
   }
 
   #pageOf({ number }: PullRequest): string | undefined {
@@ -215,7 +344,7 @@ export class OpenPull {
     text: (limit: number) => string,
   ): Promise<void> {
     this.signal.throwIfAborted();
-    await conversation.keep('preview', { head: conversation.pull.head, after: this.#beforeHead, digest }, text);
+    await conversation.keep('preview', { head: conversation.pull.head, after: this.memory.beforeHead, digest }, text);
   }
 
   async #setStatus(
@@ -232,4 +361,8 @@ export class OpenPull {
       url: this.#pageOf(pull) ?? pull.url,
     });
   }
+}
+
+function verdictOf({ preview, affectsUs }: Previewed): { ok: boolean; summary: string } {
+  return affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
 }

@@ -4,8 +4,8 @@ import type { CatalogReader } from '@tenantry/catalog';
 import { ADDONS, GATES } from '@tenantry/commands';
 import type { PullRequest } from '@tenantry/forge';
 import type { MergeResult, Repository } from '@tenantry/git';
-import { type Preview, sameJson, type Suspension, UsageError } from '@tenantry/model';
-import { affectedUnits, type Merge, mergeSnapshot, previewChange, type Snapshot } from '@tenantry/pipeline';
+import { digestOf, type Preview, sameJson, UsageError } from '@tenantry/model';
+import { affectedUnits, mergeSnapshot, previewChange, type Snapshot } from '@tenantry/pipeline';
 import { bulkStages, type Calls, previewStages, type PriorityGate } from '@tenantry/service';
 import pLimit from 'p-limit';
 
@@ -30,6 +30,8 @@ interface Change {
 export interface Previewed {
   preview: Preview;
   affectsUs: boolean;
+  /** False once the cluster is known to have changed in a way that may show in it. */
+  isCurrent: () => boolean;
 }
 
 /** Fetches, merges and plans pull requests. Large ones take turns, and give way to all else. */
@@ -42,11 +44,6 @@ export class Previewer {
     private readonly reader: CatalogReader,
     private readonly tools: PreviewTools,
   ) {}
-
-  /** A preview tells of them, and so is out of date when they change. */
-  get suspensions(): readonly Suspension[] {
-    return this.tools.live.view.suspensions;
-  }
 
   /** Fetches its head. */
   async merge({ head }: PullRequest, base: Snapshot): Promise<MergeResult> {
@@ -74,13 +71,15 @@ export class Previewer {
       signal.throwIfAborted();
       return mergeSnapshot({ ...change, repository: this.repository, reader: this.reader });
     });
-    const large = isLarge(base, merge);
+    const affected = merge.snapshot ? affectedUnits(base.catalog, merge.snapshot.catalog) : [];
+    const large = affected.length > MOST_UNITS_OF_SMALL;
     if (large) onLarge();
     return (large ? this.#large : this.#small)(async () => {
       signal.throwIfAborted();
       const giveWay = large ? (): Promise<void> => nextTurn().then(priorityGate.giveWay) : undefined;
       const running = { revision: head, signal, clusterId };
       const stages = large ? bulkStages(caller, running, priorityGate) : previewStages(caller, running);
+      const state = this.#stateOf(affected);
       const preview = await previewChange({
         ...tools,
         gates: GATES,
@@ -92,11 +91,25 @@ export class Previewer {
         giveWay,
       });
       const found = preview.units.length + preview.diagnostics.length + preview.conflicts.length;
-      return { preview, affectsUs: found > 0 || merge.changedPaths.includes(posix.join(base.path, 'tenantry.yaml')) };
+      const affectsUs = found > 0 || merge.changedPaths.includes(posix.join(base.path, 'tenantry.yaml'));
+      return { preview, affectsUs, isCurrent: this.#watch(affected, state) };
     });
   }
-}
 
-function isLarge(base: Snapshot, { snapshot }: Merge): boolean {
-  return snapshot !== undefined && affectedUnits(base.catalog, snapshot.catalog).length > MOST_UNITS_OF_SMALL;
+  /** Apart from `preview`, so that it does not keep the merged tree in memory. */
+  #watch(units: readonly string[], state: string): () => boolean {
+    return () => this.#stateOf(units) === state;
+  }
+
+  /** What is known of these units in the cluster, without asking it. */
+  #stateOf(units: readonly string[]): string {
+    const { view, isIntact } = this.tools.live;
+    const records = units.map((id) => {
+      const record = view.records.get(id);
+      return record
+        ? [record.digest, record.applied, record.inventory.filter((entry) => isIntact?.(entry)).length]
+        : [];
+    });
+    return digestOf([view.suspensions, records]);
+  }
 }

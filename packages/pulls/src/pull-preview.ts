@@ -8,7 +8,7 @@ import type { Change, Conversation } from './conversation.ts';
 import type { Previewed, Previewer } from './previewer.ts';
 
 export interface Started {
-  /** Of all that it is made from. */
+  /** Of all that the pull request itself contributes to it. */
   digest: string;
   made: Promise<Previewed>;
 }
@@ -50,13 +50,7 @@ export class PullPreview {
     const { pull } = conversation;
     const confirmed = conversation.confirmedUnits(review);
     const retest = review.actions.findLast(({ command }) => command === 'retest')?.commentId ?? 0;
-    const digest = digestOf([
-      pull.head,
-      this.base.catalog.revision,
-      retest,
-      confirmed,
-      this.context.previewer.suspensions,
-    ]);
+    const digest = digestOf([pull.head, retest, confirmed]);
     if (this.#started?.digest === digest) return this.#started;
 
     const started = { digest, made: this.#make(pull, confirmed) };

@@ -1,8 +1,11 @@
+import type { PullRequest } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import type { Snapshot, SyncOutcome } from '@tenantry/pipeline';
 import { readOwners } from '@tenantry/review';
-import { LoggedBackoff, pause, type PriorityGate, Trigger } from '@tenantry/service';
+import { LoggedBackoff, pause, Polled, type PriorityGate, Trigger } from '@tenantry/service';
+import { Access } from './access.ts';
 import { AutoMerger } from './auto-merge.ts';
+import { Backlog } from './backlog.ts';
 import type { PullContext } from './context.ts';
 import { QueuePreviews } from './merge-queue.ts';
 import { MergedCommits } from './merged-commits.ts';
@@ -19,7 +22,10 @@ import { Reverter } from './rollback.ts';
 const MEAN_GAP_MS = 250;
 /** One push to a pull request brings several webhooks. */
 const BURST = 4;
-/** Until a new base is applied, a preview would show its changes as drift. */
+/** Listing more open pull requests than this would hold up a commit that the same webhook brings. */
+const MOST_LISTED_AT_ONCE = 50;
+const PERMISSION_KEPT_MS = 60_000;
+/** Until a new base is applied, a preview would show its changes as drift. The backlog also waits for its result. */
 const WAIT_FOR_SYNC_MS = 20_000;
 /** The longest that a sync waits to learn of a /confirm-prune, once for each tip. */
 const WAIT_FOR_FORGE_MS = 3000;
@@ -37,6 +43,8 @@ interface Tip {
   snapshot: Snapshot;
   held: boolean;
   synced: boolean;
+  /** Its result has been posted. */
+  reported: boolean;
   /** Since when the cluster has been behind the branch. */
   behindSince: number;
   /** Fires when the merged pull requests have been read since. */
@@ -50,6 +58,8 @@ export class PullRequests {
   readonly #context: PullContext;
   readonly #triggers = { open: new Trigger(), merged: new Trigger() };
   readonly #backoffs: Record<'open' | 'merged', LoggedBackoff>;
+  readonly #lists: Record<'open' | 'merged', Polled<PullRequest[]>>;
+  readonly #backlog: Backlog;
   readonly #progress: Progress;
   readonly #mergedCommits: MergedCommits;
   readonly #open: OpenPulls;
@@ -68,16 +78,21 @@ export class PullRequests {
       open: new LoggedBackoff('list open pull requests', log, countError),
       merged: new LoggedBackoff('follow merged pull requests', log, countError),
     };
+    const versionOf = (pulls: PullRequest[]): string =>
+      pulls.map(({ number, version }) => `${number} ${version}`).join();
+    this.#lists = { open: new Polled(context.pollMs, versionOf), merged: new Polled(context.pollMs, versionOf) };
+    this.#backlog = new Backlog(priorityGate);
     this.#progress = new Progress(tools.live.view);
     this.#mergedCommits = new MergedCommits(context, path);
     const forOpenPulls = {
       ...context,
       priorityGate,
       board: this.board,
+      access: new Access(context.forge, PERMISSION_KEPT_MS),
       previewer: new Previewer(repository, context.reader, tools),
       merger: new AutoMerger(context),
     };
-    this.#open = new OpenPulls(forOpenPulls, () => this.#triggers.open.fire());
+    this.#open = new OpenPulls(forOpenPulls, this.#backlog, () => this.#triggers.open.fire());
     this.#queue = new QueuePreviews(forOpenPulls);
     const reverter = new Reverter(context, pushClone, this.#progress);
     const reporting = {
@@ -91,17 +106,27 @@ export class PullRequests {
     this.#results = new Results(reporting);
   }
 
+  /** A webhook has come. */
   hint(): void {
-    this.#triggers.open.fire();
-    this.#triggers.merged.fire();
+    for (const list of Object.values(this.#lists)) list.announced();
+    this.#wake();
+  }
+
+  #wake(): void {
+    this.#open.hint();
+    for (const name of ['open', 'merged'] as const) {
+      this.#lists[name].stirred();
+      this.#triggers[name].fire();
+    }
   }
 
   tipChanged(snapshot: Snapshot, held: boolean): void {
     const behindSince = this.#tip?.synced === false ? this.#tip.behindSince : Date.now();
-    this.#tip = { snapshot, held, synced: held, behindSince, scanned: new Trigger() };
+    this.#tip = { snapshot, held, synced: held, reported: false, behindSince, scanned: new Trigger() };
     this.#progress.tipChanged(snapshot.catalog);
+    this.#backlog.hold(true);
     this.#open.rebase();
-    this.hint();
+    this.#wake();
   }
 
   passEnded(pass: SyncOutcome): void {
@@ -110,7 +135,8 @@ export class PullRequests {
     if (!tip || tip.synced || pass.superseded || pass.result.revision !== tip.snapshot.catalog.revision) return;
     // Previews that did not wait for this pass are made again.
     [tip.synced, tip.base] = [true, undefined];
-    this.hint();
+    this.#open.rebase();
+    this.#wake();
   }
 
   /** The units that merged pull requests confirm, by commit. One that is learnt of later triggers a sync. */
@@ -139,11 +165,14 @@ export class PullRequests {
     while (!isStopping()) {
       try {
         // The same webhook may bring a commit to apply or a change to preview.
-        if (name === 'merged') await this.#priorityGate.giveWay();
-        paidUpAt = Math.max(paidUpAt, Date.now()) + gap;
+        if (name === 'merged' || this.board.open.length > MOST_LISTED_AT_ONCE) await this.#priorityGate.giveWay();
+        const startedAt = Date.now();
         const due = Math.min(this.#tip ? await poll(this.#tip) : Infinity, Date.now() + pollMs);
         this.#backoffs[name].succeeded();
-        await pause(paidUpAt - (BURST - 1) * gap - Date.now(), stopping);
+        // A long list is asked for less often. Only the list is waited for in a poll of the open ones.
+        const cost = name === 'open' ? Math.min(2 * (Date.now() - startedAt), pollMs) : 0;
+        paidUpAt = Math.max(paidUpAt, startedAt) + Math.max(gap, cost);
+        await pause(paidUpAt - (BURST - 1) * Math.max(gap, cost) - Date.now(), stopping);
         await this.#triggers[name].sleepUntil(due, stopping);
       } catch (error) {
         if (!isStopping()) await pause(this.#backoffs[name].failed(error), stopping);
@@ -158,13 +187,23 @@ export class PullRequests {
     const { tree, catalog } = snapshot;
     const base = (tip.base ??= { snapshot, owners: await readOwners(tree, catalog.teamRoots) });
     await this.#queue.poll(base);
-    return this.#open.poll(base);
+    const pulls = await this.#list('open');
+    // A newer tip, or the end of the sync, has asked for another poll.
+    if (this.#tip?.base !== base) return Infinity;
+    const due = this.#open.poll(base, pulls);
+    const isHeld = !tip.reported && Date.now() < waitUntil;
+    this.#backlog.hold(isHeld);
+    return isHeld ? Math.min(due, waitUntil) : due;
+  }
+
+  #list(state: 'open' | 'merged'): Promise<PullRequest[]> {
+    const { forge, branch } = this.#context;
+    return this.#lists[state].read(() => forge.listPulls(state, branch));
   }
 
   async #pollMerged(tip: Tip): Promise<number> {
-    const { forge, branch } = this.#context;
     const { revision, instance } = tip.snapshot.catalog;
-    const merged = await forge.listPulls('merged', branch);
+    const merged = await this.#list('merged');
     const mergedCommits = await this.#mergedCommits.upTo(revision, merged);
     await this.#results.desiredState(mergedCommits);
     const due = await this.#merged.scan({
@@ -182,7 +221,10 @@ export class PullRequests {
 
     // With a newer tip seen, or a slow sync, the results are of the last commit that had a pass.
     const synced = tip.held ? 0 : mergedCommits.findIndex(({ commit }) => commit === this.#progress.result?.revision);
+    const isFinal = tip.synced;
     if (synced !== -1) await this.#results.report(mergedCommits.slice(synced), instance?.rollback);
+    tip.reported ||= isFinal;
+    if (tip.reported && tip === this.#tip) this.#backlog.hold(false);
     return due;
   }
 }

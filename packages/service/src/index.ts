@@ -5,6 +5,7 @@ export { type Access, committerOf, connect } from './connect.ts';
 export type { Problems, Role, ServiceContext } from './context.ts';
 export { type ForCluster, jobs, type StatusTask } from './jobs.ts';
 export { LoggedBackoff } from './logged-backoff.ts';
+export { Polled } from './polled.ts';
 export { PriorityGate } from './priority-gate.ts';
 export {
   bulkStages,

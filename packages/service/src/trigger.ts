@@ -10,8 +10,8 @@ export class Trigger {
     this.#wake?.();
   }
 
-  /** Until `time` (epoch milliseconds), `fire` or the abort, whichever is first. */
-  async sleepUntil(time: number, signal: AbortSignal): Promise<void> {
+  /** Until `time` (epoch milliseconds), `fire` or the abort, whichever is first. Tells whether it was fired. */
+  async sleepUntil(time: number, signal: AbortSignal): Promise<boolean> {
     if (!this.#fired && !signal.aborted) {
       await new Promise<void>((resolve) => {
         const wake = (): void => {
@@ -24,7 +24,9 @@ export class Trigger {
         this.#wake = wake;
       });
     }
+    const fired = this.#fired;
     this.#fired = false;
+    return fired;
   }
 }
 
@@ -32,8 +34,8 @@ export class Trigger {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A sleep that only the abort cuts short. */
-export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
-  return new Trigger().sleepUntil(Date.now() + milliseconds, signal);
+export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  await new Trigger().sleepUntil(Date.now() + milliseconds, signal);
 }
 
 /** Resolves when the work settles or the time is up, and tells whether the time was first. */
