@@ -69,7 +69,33 @@ describe('verdicts', () => {
     'operator: ansible-playbook, peak@30': 200,
   });
 
+  const merge = (applied, status) => ({
+    'merge: applied@0': 200,
+    'merge: applied@300': applied,
+    'merge: its status@0': 2000,
+    'merge: its status@300': status,
+  });
+  const requests = (writes, share) => ({
+    'merge: requests@300': 90,
+    'merge: writes to other pull requests@300': writes,
+    "merges: share of GitHub's nearest limit@300": share,
+  });
+  const hour = (hooked, polled) => ({
+    'idle hour with webhooks@300': hooked,
+    'idle hour without webhooks@300': polled,
+  });
+
   test.each([
+    ['A merge', 'met', merge(300, 3000)],
+    ['A merge', 'missed', merge(301, 3000)],
+    ['A merge', 'missed', merge(300, 3001)],
+    ['A merge', 'not measured', merge([], [])],
+    ['Forge requests', 'met', requests(0, 50)],
+    ['Forge requests', 'missed', requests([0, 0, 1], 50)],
+    ['Forge requests', 'missed', requests(0, [40, 40, 51])],
+    ['An idle hour', 'met', hour(500, 5000)],
+    ['An idle hour', 'missed', hour(501, 5000)],
+    ['An idle hour', 'missed', hour(500, 5001)],
     ['An operator', 'met', operator(30_000)],
     ['An operator', 'missed', operator(30_001)],
     ['Onboard', 'met', onboard([3, 3, 90], 1, 24, 30)],

@@ -11,6 +11,7 @@ const SCENARIOS = [
   'urgent-preview',
   'commits',
   'urgent-sweep',
+  'pulls',
   'history',
   'large-file',
   'operator',
@@ -26,6 +27,8 @@ export interface Options {
   commits: number;
   /** How many of them land at once. */
   burst: number;
+  /** How many pull requests are open. */
+  pulls: number;
   historyMb: number;
   historyCommits: number;
   fileMb: number;
@@ -44,6 +47,7 @@ const FLAGS = {
   runs: { type: 'string' },
   commits: { type: 'string', default: '500' },
   burst: { type: 'string', default: '5' },
+  pulls: { type: 'string', default: '300' },
   'history-mb': { type: 'string', default: '1000' },
   'history-commits': { type: 'string', default: '50000' },
   'file-mb': { type: 'string', default: '200' },
@@ -68,6 +72,7 @@ export function parseOptions(args: string[], cwd: string): Options {
     runs: values.runs === undefined ? undefined : count('runs', values.runs),
     commits: count('commits', values.commits),
     burst: count('burst', values.burst),
+    pulls: count('pulls', values.pulls),
     historyMb: count('history-mb', values['history-mb']),
     historyCommits: count('history-commits', values['history-commits']),
     fileMb: count('file-mb', values['file-mb']),

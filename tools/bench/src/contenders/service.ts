@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import { createHmac, randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { createTempDirectory, freePort, type SandboxProcess, startProcess } from '@tenantry/sandbox';
+import type { MockForge } from '@tenantry/sandbox/forges';
 import type { Bench } from '../bench.ts';
 import { residentMiB } from '../machine/processes.ts';
 import { SERVICE_NAME } from '../machine/usage.ts';
@@ -13,6 +14,8 @@ type LogLine = Record<string, unknown>;
 
 export interface ServiceSettings {
   repository: string;
+  /** By default the benchmark's Gitea. */
+  forge?: { name: string; token: string };
   kubeconfig: string;
   flags?: string[];
   profileDir?: string;
@@ -36,19 +39,19 @@ export class Service {
 
   private constructor(
     { bundle, gitea }: Bench,
-    { repository, kubeconfig, flags = [], profileDir }: ServiceSettings,
+    { repository, forge = { name: 'gitea', token: gitea.token }, kubeconfig, flags = [], profileDir }: ServiceSettings,
     private readonly address: string,
     private readonly home: { path: string; remove(): Promise<void> },
   ) {
     const node = [`--title=${SERVICE_NAME}`, ...(profileDir ? ['--cpu-prof', `--cpu-prof-dir=${profileDir}`] : [])];
-    const serve = ['serve', '--repo', repository, '--forge', 'gitea', '--listen', address, '--data-dir', home.path];
+    const serve = ['serve', '--repo', repository, '--forge', forge.name, '--listen', address, '--data-dir', home.path];
     let unfinished = '';
     this.#process = startProcess(process.execPath, [...node, bundle, ...serve, ...flags], {
       env: {
         PATH: process.env.PATH,
         HOME: home.path,
         KUBECONFIG: kubeconfig,
-        TENANTRY_FORGE_TOKEN: gitea.token,
+        TENANTRY_FORGE_TOKEN: forge.token,
         TENANTRY_WEBHOOK_SECRET: this.#secret,
       },
       onOutput: (text) => {
@@ -78,9 +81,13 @@ export class Service {
     return this.#process.output().slice(-2000);
   }
 
-  hasLogged(fields: LogLine): boolean {
+  timesLogged(fields: LogLine): number {
     const wanted = Object.entries(fields);
-    return this.#lines.some((line) => wanted.every(([name, value]) => line[name] === value));
+    return this.#lines.filter((line) => wanted.every(([name, value]) => line[name] === value)).length;
+  }
+
+  hasLogged(fields: LogLine): boolean {
+    return this.timesLogged(fields) > 0;
   }
 
   async logged(fields: LogLine): Promise<void> {
@@ -90,6 +97,10 @@ export class Service {
       assert(!gaveUp, `the service never logged ${JSON.stringify(fields)}:\n${this.#lastOutput}`);
       await once(this.#events, 'output', { signal }).catch(() => undefined);
     }
+  }
+
+  subscribeTo(forge: MockForge): void {
+    forge.addWebhook(`http://${this.address}/webhook`, this.#secret);
   }
 
   /** As Gitea would send it. */

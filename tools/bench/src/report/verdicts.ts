@@ -48,6 +48,21 @@ export function verdictsOf(results: Results): Verdict[] {
       'time and memory grow no faster than the count',
       [growth(results, 'onboard: Tenantry', 'time'), growth(results, 'serve: peak after onboarding', 'memory')],
     ],
+    [
+      'A merge, with many open pull requests',
+      'applied, and given its status, within 1.5 times the time with none',
+      [busyMerge(results, 'applied'), busyMerge(results, 'its status')],
+    ],
+    [
+      'Forge requests for that merge',
+      "no write to another pull request; 30 merges an hour fit in half of GitHub's limits",
+      mergeRequests(results),
+    ],
+    [
+      'An idle hour',
+      "a tenth of GitLab's proposed free limit with webhooks, and the limit without",
+      [idleHour(results, 'with', 500), idleHour(results, 'without', 5000)],
+    ],
     ['A large history behind a small tip', likeNoHistory, history(results, 'large', 'MB')],
     ['A long history behind a small tip', likeNoHistory, history(results, 'long', 'commits')],
     ['A large file in a pull request', 'refused alone, under 512 MiB, and the branch goes on', [largeFile(results)]],
@@ -141,6 +156,29 @@ function growth(results: Results, measure: Measure, what: string): Finding | und
   const [from = 0, to = 0] = results.sizesOf(measure).slice(-2);
   const grown = median(results.values(measure, to)) / median(results.values(measure, from));
   return finding([grown], `from ${from} to ${to}: ${times(grown)} the ${what}`, grown <= to / from);
+}
+
+function busyMerge(results: Results, what: 'applied' | 'its status'): Finding | undefined {
+  const { size, value } = atLargest(results, `merge: ${what}`);
+  const [busy, none] = [size > 0 ? value : NaN, median(results.values(`merge: ${what}`, 0))];
+  const text = `with ${size}: ${what} in ${duration(busy)}, ${times(busy / none)} the ${duration(none)} with none`;
+  return finding([busy, none], text, busy <= 1.5 * none);
+}
+
+function mergeRequests(results: Results): Findings {
+  const { size, value } = atLargest(results, 'merge: requests');
+  const requests = size > 0 ? value : NaN;
+  const writes = sum(results.values('merge: writes to other pull requests', size));
+  const share = Math.max(...results.values("merges: share of GitHub's nearest limit", size));
+  return [
+    finding([requests], `with ${size}: ${requests} requests, and ${writes} writes to the others`, writes === 0),
+    finding([requests], `${share.toFixed(0)}% of the nearest limit`, share <= 50),
+  ];
+}
+
+function idleHour(results: Results, webhooks: 'with' | 'without', most: number): Finding | undefined {
+  const { size, value } = atLargest(results, `idle hour ${webhooks} webhooks`);
+  return finding([value], `${value} requests of ${most} ${webhooks} webhooks, at ${size} open`, value <= most);
 }
 
 function history(results: Results, kind: 'large' | 'long', unit: 'MB' | 'commits'): Findings {
