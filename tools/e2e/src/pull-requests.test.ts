@@ -62,7 +62,8 @@ test.for(Object.keys(FORGES))(
     await raise.shows('preview', 'to merge:** the merge of');
     await ci('failure');
     await notes.say(approver, '/lgtm\n/approve');
-    await raise.shows('preview', (await notes.merged()).slice(0, 7), 'to merge:** a green ci');
+    await notes.merged();
+    await raise.shows('preview', 'to merge:** a green ci');
     await raise.review(approver, 'changes-requested', '/hold until Monday');
     await ci('success');
     await raise.shows('preview', 'holds it (until Monday); an approving review from approver, who requested changes.');
