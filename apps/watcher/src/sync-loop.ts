@@ -14,7 +14,10 @@ export interface FinishedPass extends SyncOutcome {
 }
 
 export interface SyncLoopOptions {
-  sync: (snapshot: Snapshot, options: { signal: AbortSignal; resynced: boolean }) => Promise<SyncOutcome>;
+  sync: (
+    snapshot: Snapshot,
+    options: { signal: AbortSignal; overtaken: AbortSignal; resynced: boolean },
+  ) => Promise<SyncOutcome>;
   /** Asks for another pass. */
   trigger: Trigger;
   backoff: LoggedBackoff;
@@ -26,8 +29,9 @@ export interface SyncLoopOptions {
 export class SyncLoop {
   #tip: Snapshot | undefined;
   #finished: Snapshot | undefined;
-  /** Aborts when the tip changes. */
+  /** Both abort when the tip changes, and the first also when the service stops. */
   #current = new AbortController();
+  #overtaken = new AbortController();
   readonly #resyncs = { read: 0, actedOn: 0, putOff: 0 };
 
   constructor(private readonly options: SyncLoopOptions) {}
@@ -36,7 +40,8 @@ export class SyncLoop {
   follow(snapshot: Snapshot | undefined): void {
     this.#tip = snapshot;
     this.#current.abort();
-    this.#current = new AbortController();
+    this.#overtaken.abort();
+    [this.#current, this.#overtaken] = [new AbortController(), new AbortController()];
     this.options.trigger.fire();
   }
 
@@ -72,7 +77,7 @@ export class SyncLoop {
     const resyncs = this.#resyncs;
     const { read } = resyncs;
     const resynced = resyncs.actedOn < read && (!first || resyncs.putOff++ >= TIMES_PUT_OFF);
-    const syncing = (): Promise<SyncOutcome> => sync(tip, { signal, resynced });
+    const syncing = (): Promise<SyncOutcome> => sync(tip, { signal, overtaken: this.#overtaken.signal, resynced });
     const outcome = await (first ? priorityGate.during(syncing) : syncing());
     const superseded = outcome.superseded || signal.aborted;
     onPass({

@@ -17,11 +17,17 @@ import { noteDrift } from './drift.ts';
 import type { SyncKind } from './kind.ts';
 import type { Pass } from './pass.ts';
 import { LONGEST_POLL_MS } from './schedule.ts';
+import type { RunApply } from './slow-applies.ts';
 
 type Outcome = UnitRecord['outcome'];
 
 /** Applies the due units, each after those that it depends on and those that make its namespaces and kinds. */
-export async function applyUnits(pass: Pass, desiredState: DesiredState, decide: Decide): Promise<void> {
+export async function applyUnits(
+  pass: Pass,
+  desiredState: DesiredState,
+  decide: Decide,
+  runApply: RunApply = (_, apply) => apply(),
+): Promise<void> {
   const { instance, isSelected, onProgress } = pass.options;
   const pending = [...desiredState.units.values()].filter(
     ({ unit, kind, due, blockingReason }) => isSelected(unit.id) && (due || blockingReason || kind.runner?.everyPass),
@@ -58,7 +64,10 @@ export async function applyUnits(pass: Pass, desiredState: DesiredState, decide:
         if (pass.signal.aborted) return false;
         if (!runner?.everyPass && !(await passesGates(pass, resolved, decide))) return true;
         if (runner) await runner.reconcile?.(pass, desiredState, resolved, decide);
-        else await applyOne(pass, desiredState, resolved, { ...desired, upcoming: upcomingFor(resolved) }, recorded);
+        else
+          await runApply(resolved, () =>
+            applyOne(pass, desiredState, resolved, { ...desired, upcoming: upcomingFor(resolved) }, recorded),
+          );
         return true;
       });
       if (!wasStarted) return;

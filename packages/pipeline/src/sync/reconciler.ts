@@ -38,6 +38,7 @@ import type { SyncKind } from './kind.ts';
 import { Pass, type ReconcilerContext } from './pass.ts';
 import { pruneUnits, recordUnconfirmed } from './prune-units.ts';
 import { LONGEST_POLL_MS, Schedule } from './schedule.ts';
+import { SlowApplies } from './slow-applies.ts';
 import { notesAfter, type UnitNotes } from './unit-notes.ts';
 import { type Wait, waitsAmong } from './waits.ts';
 
@@ -61,6 +62,8 @@ export interface SyncOptions extends Watchful {
   verify?: boolean;
   /** Do that for a share of the units that `resync` has found. */
   resynced?: boolean;
+  /** Aborts, with `signal`, when there is a newer commit. A service then does not wait for a unit that hangs. */
+  overtaken?: AbortSignal;
 }
 
 export interface SyncOutcome {
@@ -92,6 +95,7 @@ export class Reconciler {
   /** Of the latest pass, with what is known of its history. */
   #traced?: { catalog: Catalog; changedAt: ReadonlyMap<string, string> };
   #stale = true;
+  #slowApplies?: SlowApplies;
   /** The units that follow what the last pass wrote. */
   #moved: ReadonlySet<string> = new Set();
   /** Those of the last snapshot. Before the first, nothing runs. */
@@ -129,6 +133,7 @@ export class Reconciler {
   ): Promise<Reconciler> {
     const reconciler = await Reconciler.open(options);
     reconciler.#engine.driftInformer = new DriftInformer(options);
+    reconciler.#slowApplies = new SlowApplies(options.onChange);
     function onChange(): void {
       for (const { runner } of reconciler.#kinds) runner?.onClusterChange?.(reconciler.#engine);
       options.onChange();
@@ -182,7 +187,7 @@ export class Reconciler {
     const earlier = view.records.values();
     await this.#admit(pass, snapshot);
     pass.changedAt = await this.#trace(snapshot);
-    const desiredState = await this.#run(pass, snapshot);
+    const desiredState = await this.#run(pass, snapshot, options);
     this.#moved = new Set([...(pass.signal.aborted ? this.#moved : []), ...(await movedBy(pass))]);
     await endDrift(pass);
     if (pass.options.share) this.#resync.settle(pass.options.share, pass.signal.aborted);
@@ -255,7 +260,7 @@ export class Reconciler {
     return changedAt;
   }
 
-  async #run(pass: Pass, snapshot: Snapshot): Promise<DesiredState> {
+  async #run(pass: Pass, snapshot: Snapshot, { overtaken }: SyncOptions): Promise<DesiredState> {
     const { cluster, view, retries, gates } = this.#engine;
     const { instance, verify, onProgress } = pass.options;
     if (verify) cluster.discovery.invalidate();
@@ -292,6 +297,7 @@ export class Reconciler {
     // A desired state that was cut short does not know all that the commit wants.
     if (pass.signal.aborted) return desiredState;
     try {
+      const runApply = overtaken && (await this.#slowApplies?.begin(pass, desiredState, overtaken));
       await cancelDeletions(pass, desiredState);
       const records = view.records.values();
       const candidates = pruneCandidatesOf(desiredState, instance, records);
@@ -300,7 +306,7 @@ export class Reconciler {
       await checkUnitsHealth(pass, desiredState);
       await recordUnconfirmed(pass, desiredState, candidates, decide);
       for (const kind of kinds) desiredState = (await kind.beforeApply?.(pass, desiredState)) ?? desiredState;
-      await applyUnits(pass, desiredState, decide);
+      await applyUnits(pass, desiredState, decide, runApply);
       await pruneUnits(pass, desiredState, decide);
       for (const { runner } of kinds) await runner?.settle?.(pass);
       for (const kind of kinds) await kind.afterPass?.(pass, desiredState);
