@@ -41,7 +41,6 @@ export interface OpenPullContext extends PullContext {
 interface Memory {
   seenAt: number;
   beforeHead?: number;
-  announced?: string;
   /** The last look that ended well: what it read, and a digest of what it made of that. */
   shown?: { conversation: Conversation; digest: string };
   waiting?: { candidate: Candidate; needs: string[]; since: number };
@@ -53,6 +52,7 @@ interface Memory {
 export class OpenPull {
   #change = changeOf([]);
   #letOthersOn: (() => void) | undefined;
+  #announced: string | undefined;
   #headInDoubt = false;
   #isTried = false;
   /** Once the forge is known to show what holds on this base: whether it still does for the cluster. */
@@ -250,10 +250,10 @@ export class OpenPull {
   async #preview(conversation: Conversation, review: Review): Promise<Previewed & { digest: string }> {
     const { digest, made } = this.#work.start(conversation, review);
     // After a restart, on a retry or on a new base, the status stands while the preview is made again.
-    const isNew = digest !== this.memory.announced && digest !== noteIn(conversation.ours('preview')).digest;
+    const isNew = digest !== this.#announced && digest !== noteIn(conversation.ours('preview')).digest;
     if (isNew && (await outlasts(made, ANNOUNCE_AFTER_MS)))
       await this.#setStatus(conversation.pull, { state: 'pending', description: 'Previewing' });
-    this.memory.announced = digest;
+    this.#announced = digest;
     return { ...(await made), digest };
   }
 
