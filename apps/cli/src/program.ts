@@ -6,6 +6,7 @@ import { addImportCommand } from './commands/import.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addOpenShiftCommands } from './commands/openshift.ts';
 import { addProcessCommand } from './commands/process.ts';
+import { addPromoteCommand } from './commands/promote.ts';
 import { addPruneCommand } from './commands/prune.ts';
 import { addRevertCommand } from './commands/revert.ts';
 import { addRunCommand } from './commands/run.ts';
@@ -47,6 +48,7 @@ export function createProgram(): Command {
   addStatusCommand(program);
   addExplainCommand(program);
   addSuspendCommands(program);
+  addPromoteCommand(program);
   addPruneCommand(program);
   addRunCommand(program);
   addRevertCommand(program);

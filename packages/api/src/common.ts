@@ -1,7 +1,7 @@
 // These types are a promise to other programs, so they repeat the model's where they could have shared them.
 // Times are in ISO 8601. Texts and links' labels come from users: show them as text, never as markup.
 
-export type UnitState = 'Ready' | 'Progressing' | 'Blocked' | 'Failed' | 'Retiring';
+export type UnitState = 'Ready' | 'Progressing' | 'Waiting' | 'Blocked' | 'Failed' | 'Retiring';
 
 /** What an id starts with. */
 export type UnitType = 'tenant' | 'release' | 'manifests' | 'play' | 'watch';

@@ -104,12 +104,14 @@ export {
   refOfEntry,
   sourceAt,
   type Status,
+  statusOfVersion,
   type UnitRecord,
   unitStatusOf,
   withKeys,
 } from './records/record.ts';
 export { type FencingToken, listRecords, readRecord, saveRecord, SupersededError } from './records/store.ts';
 export { readRefusal, writeRefusal } from './records/refusal.ts';
+export { amendRollouts, readRollouts, type RolloutMember, type RolloutRecord } from './records/rollouts.ts';
 export { addSuspensions, liftSuspensions, readSuspensions } from './records/suspensions.ts';
 export type { Fence, TaskOutcome, TaskReport } from './records/task.ts';
 export { confine, ownClientOf } from './team/confine.ts';

@@ -23,3 +23,4 @@ export { childOf, describePlace, isWithin, Layout, type Place } from './tree/lay
 export type { FileParser, ParseTools } from './tree/memory.ts';
 export { distinct, type Draft } from './units/draft.ts';
 export { definitionsIn, type KindReader, type ReadContext, type Reading } from './units/kind-reader.ts';
+export { SCHEDULE_FORM, SCHEDULE_RULE, scheduleFault } from './schema/schedule.ts';

@@ -102,8 +102,10 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
 
     const units = [...platform, ...teams.flatMap((team) => team.units)];
     units.sort((left, right) => compareText(left.id, right.id));
+    const byId = new Map(units.map((unit) => [unit.id, unit]));
     const diagnostics = withoutRepeats([
       ...settings.diagnostics,
+      ...settings.checkAgainst(byId),
       ...settings.chart.errors,
       ...part.diagnostics,
       ...units.flatMap((unit) => unit.errors),
@@ -113,7 +115,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       revision: tree.revision,
       kinds,
       instance: settings.instance,
-      units: new Map(units.map((unit) => [unit.id, unit])),
+      units: byId,
       diagnostics: diagnostics.sort(byPlace),
       unreadable: [part, ...teams].flatMap(({ unreadable }) => unreadable),
       chartAccess,

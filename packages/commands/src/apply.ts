@@ -10,6 +10,7 @@ import {
   type UnitResult,
   UnreachableError,
 } from '@tenantry/model';
+import type { Network } from '@tenantry/net';
 import {
   byId,
   instanceOf,
@@ -22,9 +23,9 @@ import {
   type Wait,
   withAllConfirmed,
 } from '@tenantry/pipeline';
+import { dryRunPods, RolloutHost } from '@tenantry/rollouts';
 import { ADDONS } from './addons.ts';
-import type { DiffOptions } from './diff.ts';
-import { GATES } from './gates.ts';
+import { type DiffOptions, gatesOf } from './diff.ts';
 
 const TIMES_GIVING_WAY = 3;
 /** A pass can unblock the next: a new CRD, a saved address, two units that need each other's namespaces. */
@@ -36,6 +37,7 @@ export interface ApplyOptions extends DiffOptions {
   /** Counts from the end of the last play, as each has a time-out of its own. */
   timeoutMs: number;
   ansible: Ansible;
+  network: Network;
   /** How many plays run at once. The default is one. */
   ansibleConcurrency?: number;
   /** A pass has given way to another's, so the result may lack some of what it wrote. */
@@ -69,9 +71,9 @@ async function converge(snapshot: Snapshot, options: ApplyOptions, runner: Plays
     cluster,
     renderer,
     stages: localStages(cluster, renderer, ADDONS),
-    gates: options.gates ?? GATES,
+    gates: gatesOf(options),
     addons: ADDONS,
-    hosts: [runner.plays],
+    hosts: [runner.plays, new RolloutHost(options.network, (pods) => dryRunPods(cluster, pods))],
   });
   const source = options.confirmPrune ? withAllConfirmed(snapshot) : snapshot;
   const before = (await readInstances(cluster.client)).get(name);
@@ -166,5 +168,6 @@ function merged(passes: readonly SyncOutcome[], late: readonly Wait[], cause: st
     revision: last?.revision ?? '',
     units: byId([...units.values()]),
     diagnostics: tidy([...(last?.diagnostics ?? []), ...earlier]),
+    ...(last?.rollouts && { rollouts: last.rollouts }),
   };
 }

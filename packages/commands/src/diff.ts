@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { ClusterView, findDrifted, planTask, type UnitRecord } from '@tenantry/apply';
 import type { Cluster } from '@tenantry/kube';
-import { type Diagnostic, type Preview, type Result, startOf, warningAt } from '@tenantry/model';
+import { type Diagnostic, isTroubled, type Preview, type Result, startOf, warningAt } from '@tenantry/model';
 import {
   amendPlan,
   buildDesiredState,
@@ -23,6 +23,7 @@ import {
   withAllConfirmed,
   withCredentialsMasked,
 } from '@tenantry/pipeline';
+import { holdsIfApplied, rolloutGate } from '@tenantry/rollouts';
 import { ADDONS } from './addons.ts';
 import type { CheckOptions } from './check.ts';
 import { GATES } from './gates.ts';
@@ -33,12 +34,19 @@ export interface DiffOptions extends CheckOptions {
   gates?: readonly Gate[];
   confirmPrune?: boolean;
   confirmTarget?: boolean;
+  /** All goes at once, through any wave or freeze. */
+  skipRollout?: boolean;
+}
+
+export function gatesOf({ gates = GATES, skipRollout }: Pick<DiffOptions, 'gates' | 'skipRollout'>): readonly Gate[] {
+  return gates.filter((gate) => !skipRollout || gate !== rolloutGate);
 }
 
 /** What `apply` would change. Writes nothing, not even Tenantry's CRDs. */
 export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Promise<Result> {
   const { catalog } = snapshot;
-  const { cluster, renderer, signal, gates = GATES } = options;
+  const { cluster, renderer, signal } = options;
+  const gates = gatesOf(options);
   const instance = instanceOf(catalog);
   if (!instance) return { revision: catalog.revision, units: [], diagnostics: [...catalog.diagnostics] };
 
@@ -66,9 +74,15 @@ export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Pr
   signal?.throwIfAborted();
 
   const ids = [...new Set([...catalog.units.keys(), ...records.map(({ id }) => id)])].filter(isSelected);
-  const planner = await SyncPlanner.of(gates, { desiredState, instance, records, now: () => cluster.client.now() });
+  const now = (): number => cluster.client.now();
+  const planner = await SyncPlanner.of(gates, { desiredState, instance, records, rollouts: view.rollouts, now });
   const byUnit = await planner.planned(ids, (task) => planTask(cluster, task, ADDONS), options);
   await amendPlan(byUnit, { desiredState, records, cluster, isSelected });
+  const holds = gates.includes(rolloutGate) ? await holdsIfApplied(snapshot, view) : new Map<string, string>();
+  for (const { result } of byUnit.values()) {
+    const hold = holds.get(result.id);
+    if (hold !== undefined && !isTroubled(result)) Object.assign(result, { state: 'Waiting', message: hold });
+  }
   const plannedUnits = [...byUnit.values()];
   return {
     revision: catalog.revision,
@@ -98,12 +112,19 @@ async function targetWarnings(snapshot: Snapshot, instance: string, options: Dif
 /** What a pull request's preview would say. Without a cluster, the two renders are compared. */
 export async function diffAgainstBase(
   { base, merge }: { base: Snapshot; merge: Merge },
-  { cluster, confirmPrune, gates = GATES, ...options }: Omit<DiffOptions, 'cluster'> & { cluster?: Cluster },
+  { cluster, confirmPrune, ...options }: Omit<DiffOptions, 'cluster'> & { cluster?: Cluster },
 ): Promise<Preview> {
   const { snapshot } = merge;
   const instance = base.catalog.instance ?? (snapshot && instanceOf(snapshot.catalog));
   const live = cluster && { cluster, view: new ClusterView(cluster, instance?.name ?? '') };
   await live?.view.load();
   const confirmed = snapshot && confirmPrune ? withAllConfirmed(snapshot) : snapshot;
-  return previewChange({ ...options, addons: ADDONS, gates, base, merge: { ...merge, snapshot: confirmed }, live });
+  return previewChange({
+    ...options,
+    addons: ADDONS,
+    gates: gatesOf(options),
+    base,
+    merge: { ...merge, snapshot: confirmed },
+    live,
+  });
 }

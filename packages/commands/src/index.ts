@@ -6,6 +6,7 @@ export { explainUnit } from './explain.ts';
 export { GATES } from './gates.ts';
 export { importCluster, type Imported } from './import/import-cluster.ts';
 export { KINDS } from './kinds.ts';
+export { promoteByHand } from './promote.ts';
 export { listWaiting, pruneNow } from './prune.ts';
 export { isRevert } from './revert/is-revert.ts';
 export { openRevert, type RevertOutcome, type RevertRequest } from './revert/open-revert.ts';

@@ -1,6 +1,7 @@
 import type { ChartAccess } from './chart.ts';
 import { type Diagnostic, isError } from './diagnostic.ts';
 import type { Kind } from './kind.ts';
+import type { Freeze, RolloutSettings } from './rollout.ts';
 import type { Unit } from './unit.ts';
 
 export interface PruneSettings {
@@ -28,6 +29,9 @@ export interface Instance {
   pullRequests: { autoMerge: boolean; mergeMethod: 'merge' | 'squash' | 'rebase' };
   plays: { lint: boolean };
   rollback: { onFailure: 'none' | 'pull-request'; afterMs: number };
+  /** Also set where another instance waits for this one. */
+  rollout?: RolloutSettings;
+  freezes?: readonly Freeze[];
 }
 
 /** A file that may define something, though we cannot tell what. */

@@ -133,6 +133,19 @@ export {
   withoutContent,
 } from './result.ts';
 export { backoffMs, retryAfterMs } from './retry.ts';
+export {
+  commitOfRollout,
+  type Freeze,
+  type Rollout,
+  ROLLOUT_STATES,
+  type RolloutCheck,
+  type RolloutPlan,
+  ROLLOUTS_FILE,
+  type RolloutSettings,
+  type Sibling,
+  statusBranchOf,
+  type Wave,
+} from './rollout.ts';
 export { isRoute, routePortOf, routeProblems } from './route.ts';
 export { isBuiltinClusterScoped, suggestBuiltinKind } from './scope.ts';
 export {

@@ -1,4 +1,5 @@
 import type { Result } from './result.ts';
+import type { RolloutPlan } from './rollout.ts';
 
 /** What merging a change would do. It holds only the units that the change affects, and only its own diagnostics. */
 export interface Preview extends Result {
@@ -11,4 +12,6 @@ export interface Preview extends Result {
   conflicts: string[];
   /** The units that are Blocked only because their removal has not been confirmed. */
   unconfirmed: string[];
+  /** Absent if all of it would go at once. */
+  rollout?: RolloutPlan;
 }

@@ -3,9 +3,10 @@ import type { Diagnostic } from './diagnostic.ts';
 import type { Drift } from './drift.ts';
 import type { JsonObject } from './json.ts';
 import type { ObjectRef } from './object.ts';
+import type { Rollout } from './rollout.ts';
 import type { Suspension } from './suspension.ts';
 
-export const UNIT_STATES = ['Ready', 'Progressing', 'Blocked', 'Failed', 'Retiring'] as const;
+export const UNIT_STATES = ['Ready', 'Progressing', 'Waiting', 'Blocked', 'Failed', 'Retiring'] as const;
 export type UnitState = (typeof UNIT_STATES)[number];
 
 export function isTroubled({ state }: { state: UnitState | 'Unknown' }): boolean {
@@ -67,4 +68,8 @@ export interface Result {
   revision: string;
   units: UnitResult[];
   diagnostics: Diagnostic[];
+  /** Those under way, oldest first. */
+  rollouts?: Rollout[];
+  /** After a sync: the instances that wait for this one. */
+  followers?: string[];
 }

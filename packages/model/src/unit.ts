@@ -17,6 +17,8 @@ export interface Unit {
   suspended: boolean;
   /** Those of its definition. They hold for each of its objects. */
   annotations: Readonly<Record<string, string>>;
+  /** Those of all its definitions. */
+  labels: Readonly<Record<string, string>>;
   /** The files and labels of its definitions, to find it by. */
   keywords: readonly string[];
   /** For a unit from a team's directory: the tenant, and so the namespace, that it is confined to. */

@@ -7,7 +7,7 @@ export type { DesiredStateOptions } from './desired/resolve-units.ts';
 export { isAnyStillThere, lostValuesError } from './desired/unstable/lost-values.ts';
 export type { ConflictRules } from './drift/manager-conflicts.ts';
 export { dependencyGate } from './gates/dependencies.ts';
-export type { Decide, Gate, Hold } from './gates/gate.ts';
+export type { Decide, Gate, GateContext, GateRequest, Hold } from './gates/gate.ts';
 export { invalidInputGate, pendingInputGate, uncertainRemovalGate } from './gates/inputs.ts';
 export { massRemovalGate } from './gates/mass-removal.ts';
 export { suspensionGate } from './gates/suspension.ts';
@@ -30,9 +30,10 @@ export {
 } from './resolved/inputs.ts';
 export { type DesiredKind, fetchedDigestOf, installOf, traitsOf } from './resolved/kind.ts';
 export { blockedBy, type ResolvedUnit, withDiagnostics, withFindings } from './resolved/resolved-unit.ts';
-export { byId, diagnosticsOf, resultOfRecord, tidy } from './results.ts';
+export { byId, diagnosticsOf, resultOfRecord, rolloutOfRecord, tidy } from './results.ts';
 export { instanceOf, selectionOf } from './source/selection.ts';
 export {
+  type History,
   singleSource,
   type Snapshot,
   snapshotOf,
@@ -43,6 +44,7 @@ export {
 export { type Target, TargetError, TargetGuard, type TargetOptions } from './source/target.ts';
 export { scopeOf, speaksFor } from './source/team-scope.ts';
 export { localStages, type RenderCache, type Stages } from './stages.ts';
+export type { SyncGate, Withheld } from './sync/gate.ts';
 export { hiddenValuesIn } from './sync/kind.ts';
 export { Pass, type ReconcilerContext } from './sync/pass.ts';
 export { finalizationsOf, operatorHoldOn } from './sync/prune-units.ts';

@@ -1,12 +1,14 @@
-import { refOfEntry, type Status, type UnitRecord, unitStatusOf } from '@tenantry/apply';
+import { refOfEntry, type RolloutRecord, type Status, type UnitRecord, unitStatusOf } from '@tenantry/apply';
 import {
   type Change,
   compareText,
   describeSuspension,
   type Diagnostic,
   memoized,
+  type Rollout,
   type Suspension,
   suspensionAmong,
+  timestampOf,
   type UnitResult,
 } from '@tenantry/model';
 import type { DesiredState } from './desired/desired-state.ts';
@@ -45,6 +47,22 @@ function statusUnder(suspension: Suspension | undefined, record: UnitRecord): St
   const { state, message } = unitStatusOf(record);
   return { state, message: [message, describeSuspension(suspension)].filter(Boolean).join('; ') };
 }
+
+export const rolloutOfRecord = memoized((record: RolloutRecord): Rollout => {
+  const { commits, untraced, state, message, members, begunAt, healthySince, soakUntil } = record;
+  const waves: string[][] = begunAt.map(() => []);
+  for (const { id, wave } of members) (waves[wave] ??= []).push(id);
+  return {
+    commits,
+    ...(untraced && { untraced }),
+    state,
+    message,
+    waves: Array.from(waves, (units: string[] | undefined) => units ?? []),
+    begun: begunAt.length,
+    passed: state === 'Waiting' && healthySince !== undefined ? begunAt.length : Math.max(begunAt.length - 1, 0),
+    ...(soakUntil !== undefined && { soakUntil: timestampOf(soakUntil) }),
+  };
+});
 
 export function byId(units: readonly UnitResult[]): UnitResult[] {
   return units.toSorted((left, right) => compareText(left.id, right.id));

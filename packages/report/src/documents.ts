@@ -15,6 +15,8 @@ export function formatJson({
   base,
   conflicts,
   unconfirmed,
+  rollout,
+  rollouts,
   units,
   diagnostics,
 }: Result & Partial<Preview>): string {
@@ -23,6 +25,8 @@ export function formatJson({
     base,
     conflicts,
     unconfirmed,
+    rollout,
+    rollouts,
     units: units.map(({ id, state, message, suspension, changes, runsBecause, controller, hooks, drift, run }) => {
       return {
         id,

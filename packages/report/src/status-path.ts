@@ -1,4 +1,4 @@
-import { digestOf } from '@tenantry/model';
+import { digestOf, ROLLOUTS_FILE } from '@tenantry/model';
 
 export const STATUS_README = 'README.md';
 
@@ -15,7 +15,7 @@ const LONGEST_NAME_BYTES = 250;
 
 /** Whether Tenantry writes this path of the status branch. Other files there are left alone. */
 export function isStatusFile(path: string): boolean {
-  return path === STATUS_README || UNIT_FILE.test(path);
+  return path === STATUS_README || path === ROLLOUTS_FILE || UNIT_FILE.test(path);
 }
 
 /** `<unit id>.yaml`, with percent escapes wherever that would be unsafe or could meet another unit's path. */

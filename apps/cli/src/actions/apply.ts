@@ -11,13 +11,14 @@ import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 export interface ApplyOptions extends SourceOptions, ClusterOptions, OutputOptions {
   confirmPrune?: boolean;
   confirmTarget?: boolean;
+  skipRollout?: boolean;
   wait?: boolean;
   timeout: number;
   ansibleConcurrency: number;
 }
 
 export async function apply(source: string, options: ApplyOptions): Promise<number> {
-  const { confirmPrune, confirmTarget, ansibleConcurrency, wait = false, timeout: timeoutMs } = options;
+  const { confirmPrune, confirmTarget, skipRollout, ansibleConcurrency, wait = false, timeout: timeoutMs } = options;
   const result = await withScope(async (scope) => {
     const writes = scope.use(new WriteLog(process.stderr));
     const { origin, settings } = openWorkspace(scope, source, options);
@@ -27,11 +28,11 @@ export async function apply(source: string, options: ApplyOptions): Promise<numb
       ansible: openAnsible(scope, origin.network, ansibleConcurrency, options.kubeconfig),
       ansibleConcurrency,
     };
-    const limits = { confirmPrune, confirmTarget, wait, timeoutMs, signal: scope.signal };
+    const limits = { confirmPrune, confirmTarget, skipRollout, wait, timeoutMs, signal: scope.signal };
     const passes = { wereWhole: true };
     const onSuperseded = (): void => void (passes.wereWhole = false);
     const applied = await scope.letStop(
-      applySnapshot(snapshot, { ...settings, ...plays, ...limits, cluster, onSuperseded }),
+      applySnapshot(snapshot, { ...settings, ...plays, ...limits, cluster, network: origin.network, onSuperseded }),
     );
     if (passes.wereWhole) writes.clear();
     return applied;

@@ -15,6 +15,7 @@ export interface DiffOptions extends SourceOptions, ClusterOptions {
   output: 'text' | 'json' | 'markdown';
   confirmPrune?: boolean;
   confirmTarget?: boolean;
+  skipRollout?: boolean;
   base?: string;
   offline?: boolean;
 }
@@ -40,13 +41,14 @@ async function diffCluster(scope: Scope, source: string, options: DiffOptions): 
   const { origin, settings } = openWorkspace(scope, source, options);
   const snapshot = scope.use(await openSource(origin));
   const cluster = await connect(scope, options, origin.network);
-  const { confirmPrune, confirmTarget } = options;
-  return diffSnapshot(snapshot, { ...settings, cluster, confirmPrune, confirmTarget });
+  const { confirmPrune, confirmTarget, skipRollout } = options;
+  return diffSnapshot(snapshot, { ...settings, cluster, confirmPrune, confirmTarget, skipRollout });
 }
 
 async function diffBase(scope: Scope, source: string, base: string, options: DiffOptions): Promise<Preview> {
   const { origin, settings } = openWorkspace(scope, source, options);
   const change = scope.use(await openChange({ ...origin, base }));
   const cluster = options.offline ? undefined : await connect(scope, options, origin.network);
-  return diffAgainstBase(change, { ...settings, cluster, confirmPrune: options.confirmPrune });
+  const { confirmPrune, skipRollout } = options;
+  return diffAgainstBase(change, { ...settings, cluster, confirmPrune, skipRollout });
 }

@@ -115,5 +115,6 @@ function sourceCommand(program: Command, name: string, own: readonly Option[]): 
 
 function clusterOptions(): Option[] {
   const confirmPrune = flag('--confirm-prune', 'allow a mass removal, or a takeover that drops objects');
-  return [confirmPrune, confirmTargetOption(), kubeconfigOption(), contextOption()];
+  const skipRollout = flag('--skip-rollout', 'wait for no wave, earlier instance or freeze');
+  return [confirmPrune, skipRollout, confirmTargetOption(), kubeconfigOption(), contextOption()];
 }

@@ -11,12 +11,13 @@ export interface Look {
 }
 
 /** Trouble first. */
-export const STATES: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Retiring', 'Ready'];
+export const STATES: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Waiting', 'Retiring', 'Ready'];
 
 export const STATE_LOOKS: Record<UnitState, Look> = {
   Failed: { label: 'Failed', tone: 'bad', icon: 'cross' },
   Blocked: { label: 'Blocked', tone: 'warning', icon: 'stop' },
   Progressing: { label: 'Progressing', tone: 'busy', icon: 'turning' },
+  Waiting: { label: 'Waiting', tone: 'neutral', icon: 'hourglass' },
   Retiring: { label: 'Retiring', tone: 'leaving', icon: 'hourglass' },
   Ready: { label: 'Ready', tone: 'good', icon: 'check' },
 };

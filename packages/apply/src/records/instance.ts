@@ -1,5 +1,5 @@
 import { INSTANCES, type KubeClient, type Target } from '@tenantry/kube';
-import { type KubeObject, listAt, sameJson, SYSTEM_NAMESPACE, textAt } from '@tenantry/model';
+import { type KubeObject, listAt, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
 import { type FencingToken, listIfServed, SupersededError, unlessOvertaken } from './store.ts';
 import * as z from 'zod';
 
@@ -65,7 +65,7 @@ export async function beginSync(client: KubeClient, request: SyncRequest): Promi
       apiVersion: INSTANCES.apiVersion,
       kind: INSTANCES.kind,
       metadata: before?.metadata ?? { name: instance, namespace: SYSTEM_NAMESPACE },
-      status: { sync, revision, source },
+      status: { sync, revision, source, rollouts: valueAt(before, 'status', 'rollouts') },
     };
     try {
       return fencingTokenOf(

@@ -120,6 +120,8 @@ const UnitStatus = z.object({
     /** A takeover that would drop objects waits for a confirmation. */
     unconfirmed: z.boolean().optional(),
   }),
+  /** What a newer version waits for. The unit keeps the one of `revision` meanwhile. */
+  waiting: z.string().optional(),
   /** How deleting goes, while there is something to delete. */
   removal: Status.extend({
     /** Something has been told to go, and has not gone yet. */
@@ -173,8 +175,9 @@ export function sourceAt(
   record: UnitRecord | undefined,
   sourceDigest: string,
   revision: string,
-): Pick<UnitRecord, 'sourceDigest' | 'revision'> {
-  return { sourceDigest, revision: record?.sourceDigest === sourceDigest ? record.revision : revision };
+): Pick<UnitRecord, 'sourceDigest' | 'revision' | 'waiting'> {
+  if (record?.sourceDigest === sourceDigest) return { sourceDigest, revision: record.revision };
+  return { sourceDigest, revision, waiting: undefined };
 }
 
 /** For a unit that is gone at `revision`. If it comes back it is applied again, whatever its digest. */
@@ -189,6 +192,18 @@ export function needsConfirmation(record: UnitRecord | undefined): boolean {
 
 /** The one state that users see. */
 export function unitStatusOf(record: UnitRecord): Status {
+  const own = statusOfVersion(record);
+  if (record.waiting === undefined) return own;
+  // A fault of the version that it keeps must show all the same.
+  const state = isTroubled(own) ? own.state : 'Waiting';
+  const parts = isTroubled(own)
+    ? [own.message, `its next version is ${record.waiting}`]
+    : [record.waiting, own.message];
+  return { state, message: parts.filter(Boolean).join('; ') };
+}
+
+/** How the version that the unit has is doing, whatever waits to follow it. */
+export function statusOfVersion(record: UnitRecord): Status {
   const { state, message } = prevailingIn(record);
   const drift = record.removed ? '' : driftMessageOf(record.drift);
   const heldBack = record.removed ? '' : record.heldBack;

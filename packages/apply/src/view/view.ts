@@ -9,9 +9,12 @@ import {
 } from '@tenantry/model';
 import { decodeRecord, type UnitRecord } from '../records/record.ts';
 import { recordsOf } from '../records/store.ts';
+import { type RolloutRecord, rolloutsIn } from '../records/rollouts.ts';
 import { suspensionsIn } from '../records/suspensions.ts';
 import { Collection } from './collection.ts';
 import { TenantRole } from './tenant-role.ts';
+
+const AT_REST = { suspensions: [], rollouts: [] };
 
 interface FollowOptions {
   signal: AbortSignal;
@@ -22,8 +25,8 @@ interface FollowOptions {
 /** What one instance needs to know of the cluster before it decides anything. */
 export class ClusterView {
   readonly records: Collection<UnitRecord>;
-  /** Of the Instance, only its suspensions are kept. */
-  readonly instance: Collection<Suspension[]>;
+  /** Of the Instance, only its suspensions and rollouts are kept. */
+  readonly instance: Collection<{ suspensions: Suspension[]; rollouts: RolloutRecord[] }>;
   /** Those with a finalizer are flagged: Tenantry sets none, so it may be the tenant operator's. */
   readonly mirrors = new Collection<KubeObject>(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror], {
     isFlagged: ({ metadata }) => Boolean(metadata.finalizers?.length),
@@ -42,13 +45,17 @@ export class ClusterView {
     this.instance = new Collection(
       INSTANCES,
       { namespace: SYSTEM_NAMESPACE, fieldSelector: `metadata.name=${instance}` },
-      (object) => [instance, suspensionsIn(object)],
-      { isSame: (before = [], after = []) => sameJson(before, after) },
+      (object) => [instance, { suspensions: suspensionsIn(object), rollouts: rolloutsIn(object) }],
+      { isSame: (before = AT_REST, after = AT_REST) => sameJson(before, after) },
     );
   }
 
   get suspensions(): Suspension[] {
-    return this.instance.values().flat();
+    return (this.instance.values()[0] ?? AT_REST).suspensions;
+  }
+
+  get rollouts(): RolloutRecord[] {
+    return (this.instance.values()[0] ?? AT_REST).rollouts;
   }
 
   async load(): Promise<void> {

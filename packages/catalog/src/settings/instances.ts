@@ -34,7 +34,7 @@ export async function findInstances(
 }
 
 /** The directory of each `tenantry.yaml` in the tree. One in a team's directory is no instance. */
-function instancePathsIn(tree: Tree, { teamRoots }: Bounds): string[] {
+export function instancePathsIn(tree: Tree, { teamRoots }: Bounds): string[] {
   return [...tree.files.keys()]
     .filter((file) => posix.basename(file) === SETTINGS_FILE && !teamRoots.some((root) => file.startsWith(`${root}/`)))
     .map((file) => posix.dirname(file))

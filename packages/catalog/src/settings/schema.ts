@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { allowedHost, chart } from '../chart/reference.ts';
 import { dnsLabel, duration } from '../schema/fields.ts';
 import { form, strictMap } from '../schema/validate.ts';
+import { freeze, rollout } from './rollout-schema.ts';
 
 const path = z.string().min(1, 'cannot be empty');
 
@@ -76,10 +77,12 @@ export const SettingsFile = strictMap({
       .enum(['none', 'pull-request'], 'must be none or pull-request')
       .optional()
       .describe('With pull-request, the commit gets a revert pull request. Default: none.'),
-    after: duration.optional().describe('How long to wait before opening it. Default: 10m.'),
+    after: duration.optional().describe('How long to wait before opening it, or before a wave halts. Default: 10m.'),
   })
     .nullish()
     .describe('What follows a commit whose units fail or stay unhealthy.'),
+  rollout: rollout.nullish().describe('How a change that reaches several units or instances goes out.'),
+  freeze: z.array(freeze).nullish().describe('Times at which changes, deletions and plays wait.'),
   health: z.array(healthCheck).nullish().describe('Your own rules for when objects of a kind are healthy.'),
   drift: z
     .enum(['heal', 'report'], 'must be heal or report')

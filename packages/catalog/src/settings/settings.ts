@@ -1,10 +1,20 @@
 import { posix } from 'node:path';
-import { type Diagnostic, errorAt, type Instance, isError, startOf, valueAt, warningAt } from '@tenantry/model';
+import {
+  type Diagnostic,
+  errorAt,
+  type Instance,
+  isError,
+  startOf,
+  type Unit,
+  valueAt,
+  warningAt,
+} from '@tenantry/model';
 import type { ChartReader, ChartReading } from '../chart/reader.ts';
 import { validate } from '../schema/validate.ts';
 import { childOf, describePlace, isWithin, type Layout } from '../tree/layout.ts';
 import { SETTINGS_FILE, type SettingsDocument } from './document.ts';
 import { healthCheckErrors } from './health-checks.ts';
+import { freezeErrors, readSiblings, referenceDiagnostics, rolloutSettingsOf } from './rollout.ts';
 import { SettingsFile } from './schema.ts';
 import type { TeamBounds } from './team-bounds.ts';
 
@@ -22,6 +32,8 @@ export interface Settings {
   chart: ChartReading;
   allowHosts: string[];
   diagnostics: Diagnostic[];
+  /** What can be told only once the units are known. */
+  checkAgainst(units: ReadonlyMap<string, Unit>): Diagnostic[];
 }
 
 /** What is valid still counts beside what is not, so that one mistake does not set off errors in other files. */
@@ -42,6 +54,7 @@ export async function readSettings(
     chart,
     allowHosts: [],
     diagnostics: [...diagnostics, ...teams.errors],
+    checkAgainst: () => [],
   };
   if (!document) return settings;
 
@@ -83,12 +96,14 @@ export async function readSettings(
   }
 
   const health = SettingsFile.shape.health.safeParse(valueAt(document.value, 'health')).data ?? [];
-  settings.diagnostics.push(...(await healthCheckErrors(health, document)));
+  settings.diagnostics.push(...(await healthCheckErrors(health, document)), ...(await freezeErrors(document)));
 
   if (value && !settings.diagnostics.some(isError)) {
     const { grace = DEFAULT_GRACE_MS, confirmAbove = DEFAULT_CONFIRM_ABOVE } = value.prune ?? {};
     const { autoMerge = false, mergeMethod = 'merge' } = value.pullRequests ?? {};
     const { onFailure = 'none', after = DEFAULT_ROLLBACK_AFTER_MS } = value.rollback ?? {};
+    const siblings = await readSiblings(layout, { root, teamRoots: teams.all }, load);
+    settings.checkAgainst = (units) => referenceDiagnostics(document, value, siblings, units);
     settings.instance = {
       name: value.name,
       ...(teams.own && { teams: teams.own }),
@@ -98,6 +113,7 @@ export async function readSettings(
       plays: { lint: value.plays?.lint ?? false },
       drift: value.drift ?? 'heal',
       rollback: { onFailure, afterMs: after },
+      ...rolloutSettingsOf(value, siblings),
     };
   }
   return settings;

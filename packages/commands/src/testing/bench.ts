@@ -97,7 +97,7 @@ export function useBench() {
       status: () => withCluster((cluster) => readStatus(cluster, name)),
       async apply(changes: Files = {}, options: Partial<ApplyOptions> = {}) {
         await write(changes);
-        const defaults = { renderer, ansible, ansibleConcurrency: 2, wait: false, timeoutMs: 90_000 };
+        const defaults = { renderer, ansible, network, ansibleConcurrency: 2, wait: false, timeoutMs: 90_000 };
         return withCluster(async (cluster) => applySnapshot(await snapshot(), { cluster, ...defaults, ...options }));
       },
     };

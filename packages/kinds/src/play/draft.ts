@@ -1,4 +1,4 @@
-import { type Definition, type Draft, validate } from '@tenantry/catalog';
+import { type Definition, type Draft, scheduleFault, validate } from '@tenantry/catalog';
 import {
   digestOf,
   errorAt,
@@ -11,7 +11,6 @@ import {
 } from '@tenantry/model';
 import type { Contents } from '../ansible/contents.ts';
 import { readInventory } from './inventory.ts';
-import { scheduleFault } from './schedule.ts';
 import { Play, type WrittenPlay } from './schema.ts';
 import type { PlayUnit } from './unit.ts';
 

@@ -1,7 +1,16 @@
-import { dataMap, duration, form, head, objectName, refusedKey, strictMap } from '@tenantry/catalog';
+import {
+  dataMap,
+  duration,
+  form,
+  head,
+  objectName,
+  refusedKey,
+  SCHEDULE_FORM,
+  SCHEDULE_RULE,
+  strictMap,
+} from '@tenantry/catalog';
 import { DNS_LABEL, isJsonObject, type Json, type JsonObject } from '@tenantry/model';
 import { release } from '../ansible/release.ts';
-import { SCHEDULE_FORM, SCHEDULE_RULE } from './schedule.ts';
 import * as z from 'zod';
 
 const MAX_RETRIES = 10;

@@ -23,6 +23,7 @@ import { separateHooks } from './hooks.ts';
 import { settleNamespaces } from './namespaces.ts';
 import { type Providers, providersAmong } from './needs.ts';
 import { blockNestedDefinitions } from './nested-definitions.ts';
+import { awaitPinnedOwners } from './pinned-owners.ts';
 import { reviewPlatformObjects } from './platform-objects.ts';
 import { blockOversized } from './record-size.ts';
 import { renderUnits } from './render-units.ts';
@@ -73,7 +74,8 @@ export async function buildDesiredState(commit: Snapshot, options: DesiredStateO
 
   const records = live?.view.records.values() ?? [];
   const { claims, units: entitled } = refuseCrossTeamClaims(wanted, claimsOf(wanted), records);
-  const unconflicted = blockOwnershipConflicts(entitled, claims);
+  const settled = awaitPinnedOwners(entitled, claims, snapshot);
+  const unconflicted = blockOwnershipConflicts(settled.units, settled.claims);
   const units = holdNewOwners(unconflicted, claims, records, suspensionFor).map(redactMessages);
   return {
     snapshot,

@@ -27,6 +27,9 @@ function firstAwaitedOf(
       dependency?.unit.suspended === true || (current?.applied === true && current.digest === dependency?.digest);
     const state = current?.outcome.state;
     if (isCurrent && (state === 'Ready' || until === 'applied')) continue;
+    // Its version at this commit is withheld, which is no fault of either.
+    if (state === 'Waiting' || (!isCurrent && current?.waiting !== undefined))
+      return { state: 'Waiting', message: `waiting for ${id}, which is Waiting` };
     if (state === 'Blocked') return { state, message: `waiting for ${id}, which is Blocked` };
     const message = `waiting for ${id}${state === 'Failed' ? ', which has Failed' : ''}`;
     return { state: 'Progressing', message, dependency: id };

@@ -1,8 +1,9 @@
-import type { ClusterView, UnitRecord } from '@tenantry/apply';
-import type { Instance, UnitResult } from '@tenantry/model';
+import type { ClusterView, RolloutRecord, UnitRecord } from '@tenantry/apply';
+import type { Instance, Preview, UnitResult } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
 import type { PruneCandidate } from '../desired/removals.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
+import type { Snapshot } from '../source/snapshot.ts';
 
 /** One rule for whether a unit may go ahead. Syncs and previews ask the same gates, in the same order. */
 export interface Gate {
@@ -12,6 +13,8 @@ export interface Gate {
   skippedInPreview?: boolean;
   /** Whether a unit whose inputs have not changed is due all the same, so that its record learns of a new hold. */
   makesDue?(id: string, record: UnitRecord | undefined, view: ClusterView): boolean;
+  /** What a pull request's preview says of the change as a whole. There is no view offline. */
+  amendPreview?(before: Snapshot, merged: Snapshot, view: ClusterView | undefined): Promise<Partial<Preview>>;
 }
 
 export type Check = (request: GateRequest) => Hold | undefined;
@@ -22,6 +25,7 @@ export interface GateContext {
   /** The records and what would leave them, before anything is applied. */
   records: readonly UnitRecord[];
   candidates: readonly PruneCandidate[];
+  rollouts: readonly RolloutRecord[];
   /** The record as it is now, with what this sync has written. */
   recordOf: (id: string) => UnitRecord | undefined;
   /** On the API server's clock. */

@@ -8,6 +8,8 @@ import type { Gate, GateContext } from './gate.ts';
 const OBJECTS_PER_UNIT = 10;
 const FEWEST_OF_A_MAJORITY = 3;
 
+type Leaving = Pick<PruneCandidate, 'record' | 'fresh'> & { removal: { removed: boolean } };
+
 /** Holds removals that are too many, or look like an accident, until someone confirms them. */
 export const massRemovalGate: Gate = {
   async prepare(context) {
@@ -23,7 +25,11 @@ export const massRemovalGate: Gate = {
 /** The units that must wait for a confirmation, each with its message. */
 async function unconfirmedRemovals(context: GateContext): Promise<Map<string, string>> {
   const { desiredState, instance, records } = context;
-  const candidates = context.candidates.filter(({ fresh }) => fresh.length > 0);
+  // What leaves in a later wave counts already, or a mass removal would get through in slices.
+  const later = records
+    .filter(({ id }) => desiredState.snapshot.pinned.has(id) && !desiredState.snapshot.pinned.get(id))
+    .map((record): Leaving => ({ record, removal: { removed: true }, fresh: record.inventory }));
+  const candidates = [...context.candidates, ...later].filter(({ fresh }) => fresh.length > 0);
   const liveUnits = records.filter(({ inventory }) => inventory.some(({ retiredAt }) => !retiredAt)).length;
   const suspects = await massesByTeam(candidates, desiredState, instance, liveUnits);
   if (suspects.size === 0) return suspects;
@@ -36,7 +42,7 @@ async function unconfirmedRemovals(context: GateContext): Promise<Map<string, st
 
 /** A team whose own removals are a mass waits alone. All others are counted together. */
 async function massesByTeam(
-  candidates: readonly PruneCandidate[],
+  candidates: readonly Leaving[],
   desiredState: DesiredState,
   instance: Instance,
   liveUnits: number,
@@ -52,7 +58,7 @@ async function massesByTeam(
 }
 
 async function massesAmong(
-  candidates: readonly PruneCandidate[],
+  candidates: readonly Leaving[],
   desiredState: DesiredState,
   { prune }: Instance,
   liveUnits: number,
@@ -60,7 +66,7 @@ async function massesAmong(
   const units = candidates.filter(({ removal }) => removal.removed).length;
   const objects = candidates.reduce((sum, { removal, fresh }) => sum + (removal.removed ? 0 : fresh.length), 0);
 
-  async function reasonFor({ record, removal, fresh }: PruneCandidate): Promise<string | undefined> {
+  async function reasonFor({ record, removal, fresh }: Leaving): Promise<string | undefined> {
     if (removal.removed && units >= 2 && units === liveUnits) return `all ${units} units would be removed`;
     if (removal.removed && units > prune.confirmAbove)
       return `${count(units, 'unit')} would be removed, and prune.confirmAbove is ${prune.confirmAbove}`;

@@ -100,8 +100,11 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
   const scope = waiting.length > 0 ? scopeOf(base.tree, merged.tree, base.catalog) : undefined;
   const teamOf = (id: string): string | undefined =>
     (after.units.get(id)?.unit ?? records.find((record) => record.id === id))?.team;
+  const amendments: Partial<Preview> = {};
+  for (const gate of options.gates) Object.assign(amendments, await gate.amendPreview?.(before, merged, live?.view));
   return {
     ...nothing,
+    ...amendments,
     units: byId(
       all.map(({ result, heldBy }) => withTenant(merged.catalog, heldBy === 'suspend' ? putOff(result) : result)),
     ),
@@ -178,7 +181,13 @@ async function planOffline(
 ): Promise<Findings> {
   const [earlier, after] = [await desiredStateOf(before, affected), await desiredStateOf(merged, affected)];
   const records = imaginedRecords(instance.name, earlier);
-  const planner = await SyncPlanner.of(options.gates, { desiredState: after, instance, records, now: Date.now });
+  const planner = await SyncPlanner.of(options.gates, {
+    desiredState: after,
+    instance,
+    records,
+    rollouts: [],
+    now: Date.now,
+  });
   const plannedUnits = await planner.planned(affected, offlinePlanner(earlier, options.addons), options);
   withoutWithheld(plannedUnits, earlier, after);
   withoutCredentials(plannedUnits, before.catalog, merged.catalog);
@@ -197,6 +206,7 @@ async function planLive(
     desiredState: after,
     instance,
     records: view.records.values(),
+    rollouts: view.rollouts,
     now: () => view.cluster.client.now(),
   });
   const plannedUnits = await planner.planned(affected, plan, options);

@@ -1,6 +1,6 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import { identifyDirectory, type Repository, type SourceIdentity } from '@tenantry/git';
-import type { Catalog, Tree, Unit } from '@tenantry/model';
+import { type Catalog, decodeText, type Tree, type Unit } from '@tenantry/model';
 import { type ChangedAt, changedInHistory } from './changed-at.ts';
 import { type Confirmations, confirmedInHistory } from './trailer.ts';
 
@@ -20,12 +20,28 @@ export interface Snapshot {
   sources: ReadonlyMap<string, Source>;
   sourceNameOf: (unit: Unit) => string;
   catalog: Catalog;
+  /** The units that `catalog` has at an earlier version, each as the commit has it. Undefined if that removes it. */
+  pinned: ReadonlyMap<string, Unit | undefined>;
   /** The directory that holds `tenantry.yaml`. */
   path: string;
   identify(): Promise<SourceIdentity>;
   changedAt: ChangedAt;
   /** Of these units, the ones whose part in a mass removal someone has confirmed. */
   confirmed(units: readonly string[]): Promise<readonly string[]>;
+  /** What the same files want of the instance in another directory. */
+  catalogIn(path: string): Promise<Catalog>;
+  /** Undefined for files that were not read from a commit. */
+  history: History | undefined;
+}
+
+/** The rest of a snapshot's repository. */
+export interface History {
+  /** The snapshot's commit and those before it on the branch, newest first. */
+  commits(limit: number): Promise<string[]>;
+  /** The same instance at another commit. */
+  at(commit: string): Promise<Snapshot>;
+  /** A file at the tip that a branch has now. */
+  readFile(branch: string, path: string): Promise<string | undefined>;
 }
 
 /** The tree in which the unit's paths lie. */
@@ -36,9 +52,9 @@ export function treeOf({ sources, sourceNameOf }: Snapshot, unit: Unit): Tree {
 }
 
 /** For a snapshot whose units all come from one tree. */
-export function singleSource(tree: Tree): Pick<Snapshot, 'tree' | 'sources' | 'sourceNameOf'> {
+export function singleSource(tree: Tree): Pick<Snapshot, 'tree' | 'sources' | 'sourceNameOf' | 'pinned'> {
   const sources = new Map([[PLATFORM_SOURCE, { tree, revision: tree.revision }]]);
-  return { tree, sources, sourceNameOf: () => PLATFORM_SOURCE };
+  return { tree, sources, sourceNameOf: () => PLATFORM_SOURCE, pinned: new Map() };
 }
 
 export interface CommitSource {
@@ -59,8 +75,8 @@ export async function snapshotOfTree(tree: Tree, source: Omit<CommitSource, 'com
   const { repository, reader, path = '.', confirmations } = source;
   const catalog = await reader.read(tree, path);
   let ofHistory: CatalogReader | undefined;
-  const catalogAt = async (oid: string): Promise<Catalog> =>
-    (ofHistory ??= reader.beside()).read(await repository.tree(oid), path);
+  const aside = (): CatalogReader => (ofHistory ??= reader.beside());
+  const catalogAt = async (oid: string): Promise<Catalog> => aside().read(await repository.tree(oid), path);
   const identify = (): Promise<SourceIdentity> => repository.identify(tree.revision);
   return {
     ...singleSource(tree),
@@ -69,6 +85,16 @@ export async function snapshotOfTree(tree: Tree, source: Omit<CommitSource, 'com
     identify,
     changedAt: changedInHistory(repository, catalog, catalogAt),
     confirmed: confirmedInHistory(repository, catalog, catalogAt, confirmations),
+    catalogIn: (other) => aside().read(tree, other),
+    history: {
+      commits: async (limit) => (await repository.firstParents(tree.revision, limit)).map(({ oid }) => oid),
+      at: (commit) => snapshotOf({ ...source, reader: aside(), commit }),
+      async readFile(branch, file) {
+        const tip = await repository.remoteTip(branch);
+        const there = tip === undefined ? undefined : await repository.tree(tip);
+        return there?.files.has(file) ? decodeText(await there.read(file)) : undefined;
+      },
+    },
   };
 }
 
@@ -89,6 +115,8 @@ export async function snapshotOfFiles(
     identify: () => (identity ??= identifyDirectory(directory)),
     changedAt: () => Promise.resolve(new Map()),
     confirmed: () => Promise.resolve([]),
+    catalogIn: (other) => reader.beside().read(tree, other),
+    history: undefined,
   };
 }
 

@@ -99,6 +99,7 @@ export class Pass {
     const decide = await prepareGates(gates, {
       ...state,
       instance: this.options.instance,
+      rollouts: view.rollouts,
       recordOf: (id) => view.records.get(id),
       now: () => cluster.client.now(),
     });

@@ -22,9 +22,9 @@ import { pruneCandidatesOf } from '../desired/removals.ts';
 import { confirmedTakeovers } from '../desired/takeovers.ts';
 import { DriftInformer, type DriftInformerOptions } from '../drift/informer.ts';
 import { Resync, type ResyncOptions } from '../drift/resync.ts';
-import type { Gate } from '../gates/gate.ts';
 import type { Watchful } from '../progress.ts';
-import { byId, diagnosticsOf, resultOfRecord, tidy } from '../results.ts';
+import { byId, diagnosticsOf, resultOfRecord, rolloutOfRecord, tidy } from '../results.ts';
+import { withPins } from '../source/pinned.ts';
 import { selectionOf } from '../source/selection.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import { type Target, TargetGuard, type TargetOptions } from '../source/target.ts';
@@ -34,6 +34,7 @@ import { applyUnits } from './apply-units.ts';
 import { cancelDeletions } from './cancel-deletions.ts';
 import { checkUnitsHealth } from './check-health.ts';
 import { beginDrift, endDrift, movedBy } from './drift.ts';
+import type { SyncGate } from './gate.ts';
 import type { SyncKind } from './kind.ts';
 import { Pass, type ReconcilerContext } from './pass.ts';
 import { pruneUnits, recordUnconfirmed } from './prune-units.ts';
@@ -47,7 +48,7 @@ const LONGEST_RETRY_MS = 5 * 60_000;
 export interface ReconcilerOptions extends Target, TargetOptions {
   renderer: Renderer;
   stages: Stages;
-  gates: readonly Gate[];
+  gates: readonly SyncGate[];
   addons: Addons;
   cache?: RenderCache;
   /** How many units are applied at once. */
@@ -89,11 +90,11 @@ export class Reconciler {
   readonly #charts: ChartRenders;
   readonly #resync = new Resync();
   #guard: TargetGuard;
-  /** The snapshot that the guard has let through, since the cluster was last read. */
   #healthChecks?: readonly HealthCheck[];
+  /** The snapshot that the guard has let through, since the cluster was last read. */
   #admitted?: Snapshot;
   /** Of the latest pass, with what is known of its history. */
-  #traced?: { catalog: Catalog; changedAt: ReadonlyMap<string, string> };
+  #traced?: { catalog: Catalog; tip: Catalog; changedAt: ReadonlyMap<string, string> };
   #stale = true;
   #slowApplies?: SlowApplies;
   /** The units that follow what the last pass wrote. */
@@ -173,12 +174,13 @@ export class Reconciler {
     this.#healthChecks = instance.health;
     const startedAt = Date.now();
     const isSelected = selectionOf(options.units, snapshot.catalog, view.records.values());
+    const skipped = new Set<string>();
     const pass = new Pass(this.#engine, {
       ...options,
       instance,
       revision,
       bind: async (status) => (await this.#guard.bind(snapshot, status)).source,
-      isSelected,
+      isSelected: (id) => isSelected(id) && !skipped.has(id),
       verify: options.verify ?? false,
       share: options.resynced ? this.#resync.nextShare() : undefined,
     });
@@ -186,8 +188,9 @@ export class Reconciler {
     this.#stale = true;
     const earlier = view.records.values();
     await this.#admit(pass, snapshot);
-    pass.changedAt = await this.#trace(snapshot);
-    const desiredState = await this.#run(pass, snapshot, options);
+    const inForce = await this.#withhold(pass, snapshot, skipped);
+    pass.changedAt = await this.#trace(inForce, snapshot.catalog);
+    const desiredState = await this.#run(pass, inForce, skipped, options);
     this.#moved = new Set([...(pass.signal.aborted ? this.#moved : []), ...(await movedBy(pass))]);
     await endDrift(pass);
     if (pass.options.share) this.#resync.settle(pass.options.share, pass.signal.aborted);
@@ -199,6 +202,8 @@ export class Reconciler {
       revision,
       units: byId(recorded.map((record) => resultOfRecord(record, view.suspensions, pass.changes.get(record.id)))),
       diagnostics: tidy([...diagnosticsOf(desiredState, isSelected), ...[...pass.diagnostics.values()].flat()]),
+      ...(view.rollouts.length > 0 && { rollouts: view.rollouts.map(rolloutOfRecord) }),
+      ...(instance.rollout?.followers[0] && { followers: instance.rollout.followers.map(({ name }) => name) }),
     };
     const departed = [...pass.changes]
       .filter(([id]) => !view.records.get(id))
@@ -246,8 +251,24 @@ export class Reconciler {
     }
   }
 
+  /** Gives the snapshot to work with, and adds the units that are to be left alone to `skipped`. */
+  async #withhold(pass: Pass, tip: Snapshot, skipped: Set<string>): Promise<Snapshot> {
+    let snapshot = tip;
+    try {
+      for (const gate of pass.signal.aborted ? [] : this.options.gates) {
+        const withheld = await gate.withhold?.(pass, tip);
+        if (withheld) snapshot = withPins(snapshot, withheld.pins);
+        for (const id of withheld?.skipped ?? []) skipped.add(id);
+      }
+    } catch (error) {
+      if (!(error instanceof SupersededError)) throw error;
+      pass.supersede();
+    }
+    return snapshot;
+  }
+
   /** Several commits may arrive together. A first sync credits its own commit, as it has no change to trace. */
-  async #trace({ catalog, changedAt: search }: Snapshot): Promise<ReadonlyMap<string, string>> {
+  async #trace({ catalog, changedAt: search }: Snapshot, tip: Catalog): Promise<ReadonlyMap<string, string>> {
     if (this.#traced?.catalog === catalog) return this.#traced.changedAt;
     const { records } = this.#engine.view;
     const recorded = records.values();
@@ -255,13 +276,14 @@ export class Reconciler {
       ...[...catalog.units.values()].filter(({ id, digest }) => records.get(id)?.sourceDigest !== digest),
       ...recorded.filter(({ id, removed }) => !removed && !catalog.units.has(id)),
     ];
-    const changedAt = await search(recorded.length > 0 ? changed.map(({ id }) => id) : [], this.#traced?.catalog);
-    this.#traced = { catalog, changedAt };
+    const changedAt = await search(recorded.length > 0 ? changed.map(({ id }) => id) : [], this.#traced?.tip);
+    this.#traced = { catalog, tip, changedAt };
     return changedAt;
   }
 
-  async #run(pass: Pass, snapshot: Snapshot, { overtaken }: SyncOptions): Promise<DesiredState> {
-    const { cluster, view, retries, gates } = this.#engine;
+  async #run(pass: Pass, snapshot: Snapshot, skipped: ReadonlySet<string>, { overtaken }: SyncOptions): Promise<DesiredState> {
+    const { cluster, view, retries } = this.#engine;
+    const { gates } = this.options;
     const { instance, verify, onProgress } = pass.options;
     if (verify) cluster.discovery.invalidate();
     const kinds = this.#kinds;
@@ -270,6 +292,7 @@ export class Reconciler {
     const confirmed = await confirmedTakeovers(snapshot, view.records.values());
 
     function isDue(id: string, digest: string, record: UnitRecord | undefined): boolean {
+      if (skipped.has(id)) return false;
       if (gates.some((gate) => gate.makesDue?.(id, record, view))) return true;
       if (!pass.verifies(id) && !retries.isDue(id, digest)) return false;
       if (record?.digest !== digest) return true;
@@ -309,6 +332,7 @@ export class Reconciler {
       await applyUnits(pass, desiredState, decide, runApply);
       await pruneUnits(pass, desiredState, decide);
       for (const { runner } of kinds) await runner?.settle?.(pass);
+      for (const gate of gates) await gate.settle?.(pass);
       for (const kind of kinds) await kind.afterPass?.(pass, desiredState);
     } catch (error) {
       if (!(error instanceof SupersededError)) throw error;

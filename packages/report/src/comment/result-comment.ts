@@ -15,11 +15,11 @@ export interface MergeResult {
   units: readonly UnitResult[];
 }
 
-const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Retiring', 'Ready'];
+const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Waiting', 'Retiring', 'Ready'];
 
 export function resultStatusOf(result: MergeResult): { state: 'pending' | 'success' | 'failure'; summary: string } {
   const { units } = result;
-  const waits = units.some(({ state, suspension }) => state === 'Progressing' || suspension);
+  const waits = units.some(({ state, suspension }) => state === 'Progressing' || state === 'Waiting' || suspension);
   const detail = units.length > 0 && tallyStates(units);
   return {
     state: units.some(isTroubled) ? 'failure' : waits ? 'pending' : 'success',
@@ -74,6 +74,6 @@ function unitBlocks(units: readonly UnitResult[]): Block[] {
 function headlineOf({ units }: MergeResult): string {
   if (units.some(isTroubled)) return 'Some units need attention';
   if (units.some(({ suspension }) => suspension)) return 'Waiting for suspended units to be resumed';
-  if (units.some(({ state }) => state === 'Progressing')) return 'Rolling out';
+  if (units.some(({ state }) => state === 'Progressing' || state === 'Waiting')) return 'Rolling out';
   return units.length > 0 ? 'Applied and healthy' : 'Nothing to apply';
 }

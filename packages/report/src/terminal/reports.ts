@@ -19,6 +19,7 @@ import { yamlDiff } from '../yaml-diff.ts';
 import type { Colors } from './colors.ts';
 import { formatDiagnostics } from './diagnostics.ts';
 import { formatDrift } from './drift.ts';
+import { formatPlan, formatRollouts } from './rollouts.ts';
 import { type Column, unitTable } from './table.ts';
 
 /** Units that are not Ready are always listed. */
@@ -61,6 +62,7 @@ export function formatPreview(preview: Preview, colors: Colors): string {
   return paragraphs(
     ...own.map((unit) => unitDiff(unit, colors)),
     ...drifted.map((unit) => unitDiff({ ...unit, id: `${unit.id} (drift)` }, colors)),
+    formatPlan(preview.rollout, colors),
     changeReport({ ...preview, units: own }, 'planned', colors) + (notes.some(Boolean) ? summary(notes, colors) : ''),
   );
 }
@@ -69,7 +71,8 @@ export function formatApply(result: Result, colors: Colors): string {
   return changeReport(result, 'done', colors);
 }
 
-export function formatStatus(instanceName: string | undefined, { units, diagnostics }: Result, colors: Colors): string {
+export function formatStatus(instanceName: string | undefined, result: Result, colors: Colors): string {
+  const { units, diagnostics, rollouts } = result;
   const columns: Column[] = [
     { heading: 'REVISION', text: (unit) => shortRevision(unit.revision ?? '') },
     { heading: 'OBJECTS', text: (unit) => String(unit.objects?.length ?? '') },
@@ -79,12 +82,13 @@ export function formatStatus(instanceName: string | undefined, { units, diagnost
   return paragraphs(
     unitTable([...units.filter(isReady), ...units.filter((unit) => !isReady(unit))], columns, colors),
     formatDrift(units, colors),
+    formatRollouts(rollouts, colors),
     formatDiagnostics(diagnostics, colors),
     summary([closing], colors),
   );
 }
 
-function changeReport({ units, diagnostics }: Result, tense: Tense, colors: Colors): string {
+function changeReport({ units, diagnostics, rollouts }: Result, tense: Tense, colors: Colors): string {
   const changes = units.flatMap((unit) => unit.changes);
   const listed = units.filter((unit) => hasChanges(unit) || !isReady(unit) || unit.message !== '');
   const changesColumn: Column = { heading: 'CHANGES', text: (unit) => tallyChanges(unit.changes, tense) };
@@ -104,6 +108,7 @@ function changeReport({ units, diagnostics }: Result, tense: Tense, colors: Colo
   return paragraphs(
     briefTable(listed, [changesColumn, messageColumn(diagnostics)], colors),
     [...notices, ...actions].join(''),
+    formatRollouts(rollouts, colors),
     formatDiagnostics(diagnostics, colors),
     summary(sentences, colors),
   );

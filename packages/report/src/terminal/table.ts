@@ -10,6 +10,7 @@ export interface Column {
 export const STATE_COLORS = {
   Ready: 'green',
   Progressing: 'cyan',
+  Waiting: 'cyan',
   Blocked: 'red',
   Failed: 'red',
   Retiring: 'yellow',

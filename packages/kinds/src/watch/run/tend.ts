@@ -24,7 +24,7 @@ export async function applyWatch(pass: Pass, { snapshot }: DesiredState, { unit 
   const watches = watchHostOf(pass.engine);
   const record = view.records.get(unit.id);
   const source = sourceAt(record, unit.digest, pass.revisionOf(unit.id));
-  const watch = markOf(unit, pass.options.revision, record?.watch);
+  const watch = markOf(unit, treeOf(snapshot, unit).revision, record?.watch);
   const outcome = (await strandedBy(pass, unit, snapshot, watch)) ?? (watches ? STARTING : NOT_RUN_HERE);
   // The finalizer is recorded before any object can be given it.
   await pass.note(unit.id, { ...source, watch, outcome, digest: unit.digest, applied: true });

@@ -1,0 +1,99 @@
+import { createCatalogReader } from '@tenantry/catalog';
+import { openRepository } from '@tenantry/git';
+import { localPlayStages, Plays } from '@tenantry/kinds';
+import { openCluster } from '@tenantry/kube';
+import { localStages, Reconciler, snapshotOf, type SyncOutcome } from '@tenantry/pipeline';
+import { statusFiles } from '@tenantry/report';
+import { dryRunPods, promote, RolloutHost } from '@tenantry/rollouts';
+import { createTempDirectory, createWorkingCopy } from '@tenantry/sandbox';
+import { onTestFinished } from 'vitest';
+import { ADDONS } from '../addons.ts';
+import { GATES } from '../gates.ts';
+import { KINDS } from '../kinds.ts';
+import { type Files, textOf, type useBench } from './bench.ts';
+
+type Bench = ReturnType<typeof useBench>;
+
+/** A git repository whose instances sync to the bench's cluster when told to, by a clock that the test moves. */
+export async function rolloutRepository(bench: Bench, files: Files) {
+  const [copy, clone] = await Promise.all([createWorkingCopy(), createTempDirectory('rollouts')]);
+  const { network, renderer, ansible } = bench;
+  const repository = await openRepository({ url: copy.dir, directory: clone.path, network });
+  const reader = createCatalogReader({ kinds: KINDS });
+  const cluster = await openCluster({ kubeconfig: bench.proxy.kubeconfig, env: {}, network });
+  const now = cluster.client.now.bind(cluster.client);
+  let skippedMs = 0;
+  cluster.client.now = () => now() + skippedMs;
+  const plays = new Plays({
+    stages: { ...localPlayStages({ cluster, ansible }, 1), check: () => Promise.resolve([]) },
+    onEnd: () => undefined,
+  });
+  onTestFinished(async () => {
+    await Promise.all([plays.close(), repository.close()]);
+    await Promise.all([cluster.close(), copy.remove(), clone.remove()]);
+  });
+
+  let tip = '';
+  async function commit(changes: Files, message = 'Change') {
+    const texts = Object.entries(changes).map(([path, content]) => [path, content === null ? null : textOf(content)]);
+    return (tip = await copy.commit(message, Object.fromEntries(texts)));
+  }
+  async function git(...args: string[]) {
+    await copy.git(...args);
+    return (tip = (await copy.git('rev-parse', 'HEAD')).trim());
+  }
+  await commit(files);
+
+  function instance(name: string, path = '.') {
+    let reconciler: Reconciler | undefined;
+    let outcome: SyncOutcome | undefined;
+    const snapshot = async (at = tip) => snapshotOf({ repository, reader, commit: await repository.fetch(at), path });
+
+    /** Two passes: one to act, and one to see what came of it. */
+    async function sync({ verify = false } = {}) {
+      reconciler ??= await Reconciler.open({
+        instance: name,
+        cluster,
+        renderer,
+        confirmTarget: true,
+        follows: { branch: 'main', remoteTip: () => Promise.resolve(tip) },
+        gates: GATES,
+        addons: ADDONS,
+        stages: localStages(cluster, renderer, ADDONS),
+        hosts: [plays, new RolloutHost(network, (pods) => dryRunPods(cluster, pods))],
+      });
+      await reconciler.reload();
+      const current = await snapshot();
+      await reconciler.sync(current, { verify });
+      outcome = await reconciler.sync(current);
+      return outcome.result;
+    }
+
+    return {
+      snapshot,
+      sync,
+      restart: () => void (reconciler = undefined),
+      get view() {
+        return reconciler?.view;
+      },
+      get rollouts() {
+        return outcome?.result.rollouts ?? [];
+      },
+      unit: (id: string) => outcome?.result.units.find((unit) => unit.id === id),
+      promote: (commit?: string) => promote(cluster.client, name, { commit, by: 'a test' }),
+      /** Lets time go by, and syncs. */
+      async after(milliseconds: number) {
+        skippedMs += milliseconds;
+        return sync();
+      },
+      /** Writes the status branch, as the service does. */
+      async report() {
+        if (!outcome) return;
+        const branch = `tenantry/status/${name}`;
+        await repository.publish({ branch, files: statusFiles(name, outcome.result), message: () => 'Status' });
+      },
+    };
+  }
+
+  return { commit, git, instance, cluster, directory: copy.dir, now: () => cluster.client.now() };
+}

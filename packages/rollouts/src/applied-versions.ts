@@ -1,0 +1,52 @@
+import type { RolloutRecord, UnitRecord } from '@tenantry/apply';
+import type { Snapshot, Withheld } from '@tenantry/pipeline';
+import { ABSENT, recordedVersionOf, versionOf } from './changes/versions.ts';
+
+/** Each costs a read of the repository. What is left is looked for in the next pass. */
+const MOST_READ_IN_A_PASS = 8;
+const RETRY_MS = 60_000;
+
+/** Finds the commits that have the versions which waiting units keep. */
+export class AppliedVersions {
+  #pins: ReadonlyMap<string, Snapshot> = new Map();
+  /** By commit, when it was last read in vain. */
+  #tried = new Map<string, number>();
+
+  async of(
+    ids: Iterable<string>,
+    { history }: Snapshot,
+    rollouts: readonly RolloutRecord[],
+    recordOf: (id: string) => UnitRecord | undefined,
+  ): Promise<Withheld> {
+    const pins = new Map<string, Snapshot>();
+    const skipped = new Set(ids);
+    function pinTo(earlier: Snapshot | undefined, id: string): boolean {
+      const version = recordedVersionOf(recordOf(id));
+      if (!earlier || version === ABSENT || versionOf(earlier.catalog.units.get(id)) !== version) return false;
+      pins.set(id, earlier);
+      return skipped.delete(id);
+    }
+    const lacking = (): string[] => [...skipped].filter((id) => recordedVersionOf(recordOf(id)) !== ABSENT);
+
+    for (const id of [...skipped]) pinTo(this.#pins.get(id), id);
+    for (const earlier of new Set(this.#pins.values())) for (const id of lacking()) pinTo(earlier, id);
+    // One commit from just before the change has them all, where each record may name another.
+    const commits = [
+      ...rollouts.flatMap(({ bases }) => bases),
+      ...lacking().flatMap((id) => recordOf(id)?.revision ?? []),
+    ];
+    this.#tried = new Map([...this.#tried].filter(([, at]) => at > Date.now() - RETRY_MS));
+    const untried = [...new Set(commits)].filter((commit) => !this.#tried.has(commit));
+    for (const commit of untried.slice(0, MOST_READ_IN_A_PASS)) {
+      const missing = lacking();
+      if (!history || missing.length === 0) break;
+      // A force-push may have taken it away.
+      const earlier = await history.at(commit).catch(() => undefined);
+      if (missing.filter((id) => pinTo(earlier, id)).length === 0) this.#tried.set(commit, Date.now());
+    }
+
+    const isSame = pins.size === this.#pins.size && [...pins].every(([id, earlier]) => this.#pins.get(id) === earlier);
+    if (!isSame) this.#pins = pins;
+    return { pins: this.#pins, skipped };
+  }
+}

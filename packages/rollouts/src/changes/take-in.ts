@@ -1,0 +1,165 @@
+import type { RolloutMember, RolloutRecord } from '@tenantry/apply';
+import type { Catalog, Instance, Unit } from '@tenantry/model';
+import type { Snapshot } from '@tenantry/pipeline';
+import type { FrozenUntil } from '../freeze.ts';
+import { isAwaited, predecessorsSharing } from './sharing.ts';
+import type { Change } from './trace.ts';
+import { ABSENT, versionOf } from './versions.ts';
+import { wavesOf } from './waves.ts';
+
+export interface Intake {
+  instance: Instance;
+  tip: Snapshot;
+  /** By unit, the version that its record has. */
+  recorded: ReadonlyMap<string, string>;
+  /** Splits the way from these versions to the tip into changes, oldest first. */
+  trace: (known: ReadonlyMap<string, string>) => Promise<Change[]>;
+  frozenUntil: FrozenUntil;
+  now: number;
+}
+
+/** What a unit's new version is to the rollouts that it is part of. */
+type Purpose = 'fix' | 'revert';
+
+/** Notes which units have got their change. The records alone say so, and a later commit can replace them. */
+export function withReached(rollouts: readonly RolloutRecord[], recorded: Intake['recorded']): RolloutRecord[] {
+  const isNews = ({ id, to, reached }: RolloutMember): boolean => !reached && (recorded.get(id) ?? ABSENT) === to;
+  return rollouts.map((rollout) =>
+    rollout.members.some(isNews)
+      ? { ...rollout, members: rollout.members.map((each) => (isNews(each) ? { ...each, reached: true } : each)) }
+      : rollout,
+  );
+}
+
+/** Brings the rollouts in line with the tip: ends what it takes back, and begins one for each new change that needs it. */
+export async function takeIn(open: readonly RolloutRecord[], intake: Intake): Promise<readonly RolloutRecord[]> {
+  const { tip, recorded } = intake;
+  const wanted = (id: string): string => versionOf(tip.catalog.units.get(id));
+  const known = new Map(recorded);
+  for (const { id, to } of open.flatMap(({ members }) => members)) known.set(id, to);
+  const changed = [...new Set([...known.keys(), ...tip.catalog.units.keys()])].filter(
+    (id) => wanted(id) !== (known.get(id) ?? ABSENT),
+  );
+  if (changed.length === 0) return open;
+
+  const { rollouts: updated, purposes } = updateMembers(open, new Set(changed), tip.catalog);
+  const due = changed.filter((id) => wanted(id) !== (recorded.get(id) ?? ABSENT));
+  const changes = due.length > 0 ? await intake.trace(new Map(due.map((id) => [id, known.get(id) ?? ABSENT]))) : [];
+  let rollouts = updated;
+  for (const change of changes) {
+    const ids = new Set(change.ids);
+    const overlapping = open.filter(({ members }) => members.some(({ id }) => ids.has(id)));
+    const rollout = await rolloutOf(change, purposes, intake);
+    if (!rollout) continue;
+    const replaced = rollouts.filter(({ members }) => members.every(({ id }) => ids.has(id)));
+    const unhealthy = [...new Set(overlapping.flatMap((each) => each.unhealthy))];
+    rollouts = [
+      ...rollouts.filter((each) => !replaced.includes(each)),
+      takingOver({ ...rollout, unhealthy }, replaced),
+    ];
+  }
+  return rollouts;
+}
+
+/** Drops each unit from the rollouts whose change it no longer has, and gives the others their new version. */
+function updateMembers(
+  open: readonly RolloutRecord[],
+  changed: ReadonlySet<string>,
+  tip: Catalog,
+): { rollouts: RolloutRecord[]; purposes: Map<string, Purpose> } {
+  const purposes = new Map<string, Purpose>();
+  // A unit that goes back to before one change is back to before all later ones too.
+  const undone = new Set<string>();
+  const rollouts = open.map((rollout) => {
+    const isHalted = rollout.state === 'Halted';
+    // What it has passed or failed was for the version before the fix.
+    const isFixed = isHalted && rollout.members.some(({ id, reached }) => reached && changed.has(id));
+    const members = rollout.members.flatMap((member): RolloutMember[] => {
+      const { id, from, reached, wave } = member;
+      if (!changed.has(id)) return [member];
+      const to = versionOf(tip.units.get(id));
+      if (from.includes(to)) undone.add(id);
+      if (reached && isHalted && undone.has(id)) purposes.set(id, 'revert');
+      else if (reached && (isHalted || undone.has(id)) && !purposes.has(id)) purposes.set(id, 'fix');
+      if (undone.has(id) || to === ABSENT) return [];
+      if (!reached) return [{ ...member, to }];
+      const wasHealthy = !isHalted && (rollout.healthySince !== undefined || wave < rollout.begunAt.length - 1);
+      return [{ ...member, to, edited: wasHealthy || undefined }];
+    });
+    if (!isFixed) return { ...rollout, members };
+    const next = withCanary(members, rollout.begunAt.length, tip);
+    return { ...rollout, members: next, checkedAfter: undefined, healthySince: undefined };
+  });
+  return { rollouts: rollouts.filter(({ members }) => members.length > 0), purposes };
+}
+
+/** A fix that only the halted units get says little of the change itself, so one more unit tries it before the rest. */
+function withCanary(members: RolloutMember[], next: number, { units }: Catalog): RolloutMember[] {
+  const wave = members.filter((member) => member.wave === next);
+  const canary = wave.find(({ id }) => !wave.some((other) => units.get(id)?.dependsOn.includes(other.id)));
+  if (wave.length < 2 || !canary) return members;
+  return members.map((each) => (each.wave < next || each === canary ? each : { ...each, wave: each.wave + 1 }));
+}
+
+/** Undefined for a change that goes at once, and that nobody waits for. */
+async function rolloutOf(
+  change: Change,
+  purposes: ReadonlyMap<string, Purpose>,
+  { instance: { rollout: settings }, tip, recorded, frozenUntil, now }: Intake,
+): Promise<RolloutRecord | undefined> {
+  const { snapshot, base, ids } = change;
+  const isNew = (id: string): boolean => (recorded.get(id) ?? ABSENT) === ABSENT && !purposes.has(id);
+  const urgent = ids.filter((id) => purposes.has(id));
+  const ordinary = ids.filter((id) => !purposes.has(id) && !isNew(id));
+  const after = ordinary.length > 0 ? await predecessorsSharing(change, settings?.after ?? []) : [];
+  const isNeeded =
+    (settings !== undefined && ordinary.length + urgent.length > 1) ||
+    after.length > 0 ||
+    ids.some((id) => frozenUntil(id) !== undefined) ||
+    (await isAwaited(change, settings?.followers ?? []));
+  if (!isNeeded) return undefined;
+
+  const unitOf = (id: string): Pick<Unit, 'id' | 'labels' | 'dependsOn'> =>
+    tip.catalog.units.get(id) ?? { id, labels: base?.catalog.units.get(id)?.labels ?? {}, dependsOn: [] };
+  const later = wavesOf(ordinary.map(unitOf), settings?.waves ?? [], ids.filter(isNew).map(unitOf));
+  const waiting = new Set(ordinary);
+  const needsWaiting = (id: string): boolean => unitOf(id).dependsOn.some((other) => waiting.has(other));
+  const members = (urgent.length > 0 ? [urgent, ...later] : later).flatMap((wave, index) =>
+    wave.map((id): RolloutMember => {
+      const atOnce = purposes.get(id) ?? (isNew(id) && !needsWaiting(id) ? 'new' : undefined);
+      return { id, wave: index, from: [recorded.get(id) ?? ABSENT], to: versionOf(tip.catalog.units.get(id)), atOnce };
+    }),
+  );
+  return {
+    commits: [snapshot.catalog.revision],
+    bases: base ? [base.catalog.revision] : [],
+    untraced: base ? undefined : true,
+    after,
+    members,
+    begunAt: [],
+    state: 'Waiting',
+    message: '',
+    since: now,
+    ignored: [],
+    unhealthy: [],
+    admitted: [],
+  };
+}
+
+/** Its units get those changes along with its own, so it inherits what they were waiting for. */
+function takingOver(rollout: RolloutRecord, replaced: readonly RolloutRecord[]): RolloutRecord {
+  const all = [...replaced, rollout];
+  const unionOf = (pick: (each: RolloutRecord) => readonly string[]): string[] => [...new Set(all.flatMap(pick))];
+  const earlier = new Map(replaced.flatMap(({ members }) => members.map(({ id, from }) => [id, from] as const)));
+  return {
+    ...rollout,
+    commits: unionOf(({ commits }) => commits),
+    bases: unionOf(({ bases }) => bases),
+    untraced: all.some(({ untraced }) => untraced) || undefined,
+    after: unionOf(({ after }) => after),
+    members: rollout.members.map((each) => ({
+      ...each,
+      from: [...new Set([...(earlier.get(each.id) ?? []), ...each.from])],
+    })),
+  };
+}

@@ -1,0 +1,48 @@
+import type { Catalog } from '@tenantry/model';
+import type { Snapshot } from '@tenantry/pipeline';
+import { versionOf } from './versions.ts';
+
+const COMMITS_SEARCHED = 32;
+
+/** What one commit does to an instance. */
+export interface Change {
+  /** The files with the change. */
+  snapshot: Snapshot;
+  /** The files before it. Undefined if the history does not tell, as after a force-push. */
+  base: Snapshot | undefined;
+  ids: string[];
+}
+
+/** Splits the way from the versions in `known` to those of the tip into commits, oldest first. */
+export async function traceChanges(tip: Snapshot, known: ReadonlyMap<string, string>): Promise<Change[]> {
+  const open = new Map(known);
+  const changes: Change[] = [];
+  let snapshot = tip;
+  for await (const base of ancestorsOf(tip)) {
+    const ids = [...open.keys()].filter((id) => differs(id, base.catalog, snapshot.catalog));
+    changes.unshift({ snapshot, base, ids });
+    for (const id of ids) if (versionOf(base.catalog.units.get(id)) === open.get(id)) open.delete(id);
+    if (open.size === 0) break;
+    snapshot = base;
+  }
+  const traced = changes.map((change) => ({ ...change, ids: change.ids.filter((id) => !open.has(id)) }));
+  return [...traced, { snapshot: tip, base: undefined, ids: [...open.keys()] }].filter(({ ids }) => ids.length > 0);
+}
+
+/** The units that differ between two revisions, new and removed ones included. */
+export function changedBetween(before: Catalog, after: Catalog): string[] {
+  return [...new Set([...before.units.keys(), ...after.units.keys()])].filter((id) => differs(id, before, after));
+}
+
+function differs(id: string, before: Catalog, after: Catalog): boolean {
+  return before.units.get(id)?.digest !== after.units.get(id)?.digest;
+}
+
+async function* ancestorsOf({ history }: Snapshot): AsyncGenerator<Snapshot> {
+  if (!history) return;
+  // The parent is nearly always enough, and a shallow clone fetches what it is asked for.
+  const [, parent] = await history.commits(2);
+  if (parent === undefined) return;
+  yield await history.at(parent);
+  for (const commit of (await history.commits(COMMITS_SEARCHED + 1)).slice(2)) yield await history.at(commit);
+}

@@ -1,0 +1,65 @@
+import type { InventoryEntry } from '@tenantry/apply';
+import { describeRef, isNamespace, kindOf, memoized, objectKey, type Unit } from '@tenantry/model';
+import type { DesiredKind, GateContext, GateRequest, Hold, ReconcilerContext, SyncGate } from '@tenantry/pipeline';
+import { Driver } from './driver.ts';
+import { describeFreeze, freezesAt } from './freeze.ts';
+import { passesFreeze } from './holds.ts';
+import { planRollout } from './plan.ts';
+
+const driverOf = memoized((_: ReconcilerContext) => new Driver());
+
+/** Lets a change go wave by wave and instance by instance, and holds changes, deletions and plays in a freeze. */
+export const rolloutGate: SyncGate = {
+  // A preview shows all that the change will do, and the plan beside it.
+  skippedInPreview: true,
+  amendPreview: async (before, merged, view) => ({ rollout: await planRollout(before, merged, view) }),
+  withhold: (pass, tip) => driverOf(pass.engine).withhold(pass, tip),
+  settle: (pass) => driverOf(pass.engine).settle(pass),
+  async prepare(context) {
+    const { instance, rollouts, now } = context;
+    const frozenUntil = await freezesAt(instance.freezes, now());
+    const released = new Set(
+      rollouts.flatMap((rollout) => [
+        ...rollout.members.filter((member) => passesFreeze(member, rollout)).map(({ id }) => id),
+        ...Object.keys(rollout.checkedAfter ?? {}),
+      ]),
+    );
+    return (request) => {
+      const { action, id, record } = request;
+      // A unit that waited to be made, and never was, has nothing to lose.
+      if (action === 'apply' || (action === 'prune' && record?.revision === '')) return undefined;
+      const until = released.has(id) ? undefined : frozenUntil(id);
+      if (until === undefined) return holdOnMoved(request, context);
+      const state = action === 'prune' ? 'Retiring' : 'Waiting';
+      return { effect: 'wait', status: { state, message: describeFreeze(until) }, recheckAt: until };
+    };
+  },
+};
+
+/** An object that the change moves to a unit of a later wave must not be deleted in between. */
+function holdOnMoved({ id, candidate }: GateRequest, { rollouts, desiredState }: GateContext): Hold | undefined {
+  if (!candidate || candidate.removal.drop.length === 0) return undefined;
+  const { pinned, catalog } = desiredState.snapshot;
+  const drop = new Set(candidate.removal.drop);
+  const dropped = candidate.record.inventory.filter((entry) => drop.has(objectKey(entry)));
+  const fellows = rollouts.flatMap(({ members }) => (members.some((member) => member.id === id) ? members : []));
+  for (const fellow of fellows) {
+    const unit = pinned.get(fellow.id);
+    const entry = unit && unit.id !== id && dropped.find((each) => mayWant(kindOf(catalog, unit), unit, each));
+    if (!entry) continue;
+    const message = `${describeRef(entry)} stays until ${fellow.id} has had its wave, as that may take it over`;
+    return { effect: 'wait', status: { state: 'Retiring', message } };
+  }
+  return undefined;
+}
+
+/** Only a render could tell what a chart wants, so it may want anything in its namespaces or outside all. */
+function mayWant(kind: DesiredKind, unit: Unit, entry: InventoryEntry): boolean {
+  const written = kind.objectsOf?.(unit);
+  if (written) return written.some(({ object }) => object.kind === entry.kind && object.metadata.name === entry.name);
+  const namespaces = kind.namespacesOf?.(unit);
+  const namespace = isNamespace(entry) ? entry.name : entry.namespace;
+  if (!namespaces) return false;
+  if (namespace === undefined) return kind.chartOf?.(unit)?.chart.type !== 'builtin';
+  return [namespaces.default, ...namespaces.made].includes(namespace);
+}

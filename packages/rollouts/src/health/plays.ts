@@ -1,0 +1,28 @@
+import { statusOfVersion, type UnitRecord } from '@tenantry/apply';
+import type { Finding } from './finding.ts';
+
+/** Tells a later run from those that had begun by now. */
+export function latestStartOf(record: UnitRecord | undefined): string {
+  return (record?.play?.running ?? record?.play?.last)?.startedAt ?? '';
+}
+
+export function lacksRun(record: UnitRecord | undefined, after: string): boolean {
+  return latestStartOf(record) <= after;
+}
+
+/** Only a run that began after `after` counts. */
+export function findingOfCheck(id: string, record: UnitRecord | undefined, after: string): Finding | undefined {
+  const finding = (severity: Finding['severity'], text: string): Finding => {
+    return { subject: id, severity, message: `the check ${id} ${text}` };
+  };
+  if (!record?.play || record.removed) return finding('failed', 'is no Play of this instance');
+  const { last, running } = record.play;
+  const { state, message } = statusOfVersion(record);
+  if (last && last.startedAt > after) {
+    if (last.summary.succeeded) return undefined;
+    if (!record.outcome.retrying && !running && state !== 'Progressing')
+      return finding('failed', `has failed: ${message}`);
+  }
+  if (state === 'Blocked') return finding('failed', `cannot run: ${message}`);
+  return finding('awaited', record.outcome.suspended ? 'is suspended' : 'has yet to succeed');
+}
