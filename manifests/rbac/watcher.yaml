@@ -46,6 +46,10 @@ rules:
   - apiGroups: [tenantry.dev]
     resources: [instances, units]
     verbs: [create, update]
+  # To note why a commit is refused.
+  - apiGroups: [tenantry.dev]
+    resources: [instances]
+    verbs: [patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create, update, patch, delete]

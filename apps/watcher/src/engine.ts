@@ -2,8 +2,10 @@ import { ADDONS, GATES } from '@tenantry/commands';
 import { Plays } from '@tenantry/kinds';
 import { messageOf } from '@tenantry/model';
 import { Reconciler, type Target } from '@tenantry/pipeline';
+import { RolloutHost } from '@tenantry/rollouts';
 import {
   type Activity,
+  jobs,
   remotePlayStages,
   remoteStages,
   renderCache,
@@ -56,6 +58,7 @@ export async function startReconciler(service: ServiceContext, options: EngineOp
     stages: { ...stages, render: renders.for(target.instance, stages.render) },
     hosts: [
       new Plays({ stages: remotePlayStages(caller, clusterId), onEnd: onChange }),
+      new RolloutHost(service.network, (pods) => caller.call(jobs.dryRunPods, { pods, clusterId }, running)),
       createWatchHost(service, { ...tools, snapshotAt: (commit) => source.at(commit), onChange }),
     ],
     cache: renderCache(broker),

@@ -87,6 +87,7 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   });
   leaderContext.notifier.inherit(
     reconciler.view.records.values().map((record) => ({ id: record.id, ...unitStatusOf(record) })),
+    reconciler.view.rollouts,
   );
 
   const ending = new AbortController();

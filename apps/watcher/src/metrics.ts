@@ -1,4 +1,4 @@
-import { type Drift, DRIFT_OUTCOMES, isError, UNIT_STATES } from '@tenantry/model';
+import { type Drift, DRIFT_OUTCOMES, isError, ROLLOUT_STATES, UNIT_STATES } from '@tenantry/model';
 import { type Caller, QUEUE_NAMES } from '@tenantry/queue';
 import { outlasts } from '@tenantry/service';
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
@@ -41,6 +41,7 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
   }
 
   const units = new Gauge(about('units', 'Units, by state.', 'state'));
+  const rollouts = new Gauge(about('rollouts', 'Rollouts under way, by state.', 'state'));
   const diagnostics = new Gauge(about('diagnostics', 'Errors and warnings that the last pass found.', 'severity'));
   const polls = new Counter(about('polls_total', 'Times that git was asked for the tip.'));
   const syncs = new Counter(about('syncs_total', 'Passes over the units.', 'outcome'));
@@ -88,6 +89,8 @@ export function createMetrics(registry: Registry, caller: Caller): WatcherMetric
       diagnostics.set({ severity: 'warning' }, result.diagnostics.length - faults);
       duration.observe(milliseconds / 1000);
       lastSync.setToCurrentTime();
+      for (const state of ROLLOUT_STATES)
+        rollouts.set({ state }, result.rollouts?.filter((rollout) => rollout.state === state).length ?? 0);
       for (const state of UNIT_STATES) units.set({ state }, result.units.filter((unit) => unit.state === state).length);
     },
   };

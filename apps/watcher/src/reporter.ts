@@ -1,4 +1,4 @@
-import { describeDrift, type Result } from '@tenantry/model';
+import { commitOfRollout, describeDrift, type Result } from '@tenantry/model';
 import type { Logger } from '@tenantry/report';
 import { type Calls, jobs, LoggedBackoff, type StatusTask } from '@tenantry/service';
 import { ChangeLog } from './change-log.ts';
@@ -58,7 +58,12 @@ export class Reporter {
     }
 
     // Good news does not wait: the branch would go on showing a fault that is over.
-    const urgent = first || (isAllReady(result) && !isAllReady(this.#latest));
+    const hasRecovered = isAllReady(result) && !isAllReady(this.#latest);
+    // Nor does a rollout's next step, which another instance may be waiting for.
+    const steps = changedSteps(this.#latest, result);
+    for (const { commit, state, message } of steps)
+      log[state === 'Halted' ? 'warn' : 'info']({ commit, state, message }, 'rollout');
+    const urgent = first || hasRecovered || steps.length > 0;
     [this.#latest, this.#held] = [result, undefined];
     this.#changes.finished(result);
     const changed = result.units.filter((unit) => unit.changes.length > 0).length;
@@ -106,4 +111,16 @@ export class Reporter {
 
 function isAllReady(result: Result | undefined): boolean {
   return result?.units.every(({ state }) => state === 'Ready') ?? false;
+}
+
+/** The rollouts that have begun, ended, or come to another wave or state. */
+function changedSteps(before: Result | undefined, after: Result): { commit: string; state: string; message: string }[] {
+  const [earlier, later] = [before, after].map(
+    (result) => new Map(result?.rollouts?.map((rollout) => [commitOfRollout(rollout), rollout])),
+  );
+  return [...new Set([...(earlier?.keys() ?? []), ...(later?.keys() ?? [])])].flatMap((commit) => {
+    const [old, next] = [earlier?.get(commit), later?.get(commit)];
+    if (old?.state === next?.state && old?.begun === next?.begun) return [];
+    return { commit, state: next?.state ?? 'Ended', message: next?.message ?? '' };
+  });
 }

@@ -1,10 +1,10 @@
-import { digestOf } from '@tenantry/model';
-import { statusDigestOf } from '@tenantry/report';
+import { digestOf, ROLLOUTS_FILE } from '@tenantry/model';
+import { rolloutsFileOf, statusDigestOf } from '@tenantry/report';
 import type { StatusTask } from '@tenantry/service';
 
 /** Equal for two statuses that would give the same files. */
 export function digestOfStatus({ result, held, refused }: StatusTask): string {
-  return digestOf([held, refused, result.units.map((unit) => statusDigestOf(unit)).join()]);
+  return digestOf([held, refused, rolloutsFileOf(result), result.units.map((unit) => statusDigestOf(unit)).join()]);
 }
 
 /** Sends a worker only what has changed since our last commit, unless someone else has moved the branch. */
@@ -16,6 +16,7 @@ export class StatusBranch {
 
   async push(task: StatusTask): Promise<string | undefined> {
     const digests = new Map(task.result.units.map((unit) => [unit.id, statusDigestOf(unit)]));
+    digests.set(ROLLOUTS_FILE, digestOf([rolloutsFileOf(task.result)]));
     const partial = task.held === undefined ? this.#partOf(task, digests) : undefined;
     const commit = (partial && (await this.write(partial))) ?? (await this.write(task));
     if (commit) this.#last = task.held === undefined ? { commit, digests } : undefined;
@@ -31,6 +32,10 @@ export class StatusBranch {
       const { id, state, message, revision } = unit;
       return changed.has(id) ? unit : { id, state, message, revision, changes: [] };
     });
-    return { ...task, result: { ...task.result, units }, since: { commit, units: [...changed] } };
+    return {
+      ...task,
+      result: { ...task.result, units },
+      since: { commit, units: [...changed].filter((id) => id !== ROLLOUTS_FILE) },
+    };
   }
 }

@@ -1,4 +1,5 @@
 import type { Repository } from '@tenantry/git';
+import { ROLLOUTS_FILE, statusBranchOf } from '@tenantry/model';
 import type { RunningJob } from '@tenantry/queue';
 import { isStatusFile, STATUS_README, statusCommitMessage, statusFiles, statusPathOf } from '@tenantry/report';
 import { type Access, connect, openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
@@ -35,10 +36,10 @@ export function createStatusWriter(
     const repository = clones.get(url) ?? (await open(url));
     clones.set(url, repository);
 
-    const some = new Set([STATUS_README, ...(since?.units ?? []).map(statusPathOf)]);
+    const some = new Set([STATUS_README, ...(since ? [ROLLOUTS_FILE, ...since.units.map(statusPathOf)] : [])]);
     const owns = held !== undefined || since ? (path: string) => some.has(path) : isStatusFile;
     const commit = await repository.publish({
-      branch: `tenantry/status/${instance}`,
+      branch: statusBranchOf(instance),
       files: statusFiles(instance, result, held, owns, refused),
       owns,
       onlyAt: since?.commit,

@@ -1,8 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { type ApplyTask, applyUnit, type PlanTask, planTask, type PruneTask, pruneUnit } from '@tenantry/apply';
 import { ADDONS } from '@tenantry/commands';
+import type { KubeObject } from '@tenantry/model';
 import { handle, type QueueName, type QueueService, startWorkers } from '@tenantry/queue';
 import { createRenderer } from '@tenantry/render';
+import { dryRunPods } from '@tenantry/rollouts';
 import { type Access, jobs, type Role, type ServiceContext } from '@tenantry/service';
 import { Counter } from 'prom-client';
 import { checkHandler, playHandler, watchHandler } from './ansible-handlers.ts';
@@ -70,6 +72,10 @@ const OPENERS: Record<QueueName, Opener> = {
         clusters.fencedHandler((cluster, task: PruneTask) => pruneUnit(cluster, task, ADDONS)),
       ),
       handle(jobs.plan, plan),
+      handle(
+        jobs.dryRunPods,
+        clusters.handler((cluster, { pods }: { pods: KubeObject[] }) => dryRunPods(cluster, pods)),
+      ),
     ];
     return [
       { concurrency, handlers },

@@ -44,6 +44,13 @@ spec:
           annotations:
             summary: 'Units that wait for a correction or a confirmation: {{ $value }}.'
             description: Find them with "tenantry status". They are not retried until their input changes.
+        - alert: TenantryRolloutHalted
+          expr: max by (job) (tenantry_rollouts{state="Halted"}) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: 'Rollouts that have halted: {{ $value }}.'
+            description: '"tenantry status" says why. Revert or fix the commit, or promote it.'
         - alert: TenantryErrors
           expr: sum by (job, source) (increase(tenantry_errors_total[10m])) > 0
           for: 20m

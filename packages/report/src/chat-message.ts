@@ -16,6 +16,9 @@ export interface ChatNews {
   revision: string | undefined;
   /** Why the sync as a whole has begun to fail, or that it has stopped failing. */
   sync: readonly string[] | 'recovered' | undefined;
+  /** Rollouts, by their commits. */
+  halted?: readonly { commit: string; message: string }[];
+  noLongerHalted?: readonly string[];
   failed: readonly Pick<UnitResult, 'id' | 'state' | 'message'>[];
   recovered: readonly string[];
   /** The units that are Blocked or Failed now, those of earlier messages included. */
@@ -30,7 +33,7 @@ export interface ChatOptions {
 
 /** In the part of Slack's markup that Mattermost reads too. Its size does not grow with the number of units. */
 export function chatMessage(news: ChatNews, { hide, pageOf }: ChatOptions): string {
-  const { instance, revision, sync, failed, recovered, failing } = news;
+  const { instance, revision, sync, halted = [], noLongerHalted = [], failed, recovered, failing } = news;
   // Secrets go first: cutting or escaping one would leave it unrecognised.
   const quote = (text: string): string => asCode(hide(text), LONGEST_TEXT);
   const share = Math.floor(ROOM_FOR_MESSAGES / Math.min(failed.length, MOST_SHOWN));
@@ -41,6 +44,12 @@ export function chatMessage(news: ChatNews, { hide, pageOf }: ChatOptions): stri
   ];
   if (sync === 'recovered') lines.push(':white_check_mark: The sync works again.');
   else if (sync) lines.push(':x: The sync is failing:', ...bullets(sync, quote));
+  for (const { commit, message } of halted.slice(0, MOST_SHOWN))
+    lines.push(
+      `:octagonal_sign: The rollout of ${quote(shortRevision(commit))} has halted: ${asCode(hide(message), 2 * LONGEST_TEXT)}`,
+    );
+  for (const commit of noLongerHalted.slice(0, MOST_SHOWN))
+    lines.push(`:white_check_mark: The rollout of ${quote(shortRevision(commit))} is no longer halted.`);
   if (failed.length > 0) {
     lines.push(
       `:x: ${count(failed.length, 'unit')} failed:`,

@@ -1,7 +1,7 @@
 import type { Problem } from '@tenantry/ansible';
 import type { ApplyTask, PlanTask, PruneTask, TaskOutcome, UnitPreview } from '@tenantry/apply';
 import type { CheckTask, PlayTask } from '@tenantry/kinds';
-import type { Result } from '@tenantry/model';
+import { count, type KubeObject, type Result } from '@tenantry/model';
 import type { JobType } from '@tenantry/queue';
 import type { RenderJob, RenderReply } from '@tenantry/render';
 import type { WatchOutcome, WatchTask } from '@tenantry/watches';
@@ -54,6 +54,13 @@ const usual = {
     priority: 50,
     timeoutMs: 15 * MINUTE,
     describe: ({ unit }) => unit,
+  }),
+  dryRunPods: jobType<ForCluster<{ pods: KubeObject[] }>, (string | null)[]>({
+    name: 'dry-run-pods',
+    queue: 'apply',
+    priority: 10,
+    timeoutMs: MINUTE,
+    describe: ({ pods }) => count(pods.length, 'pod'),
   }),
   check: jobType<CheckTask, Problem[]>({
     name: 'check',

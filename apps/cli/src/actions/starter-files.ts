@@ -55,6 +55,11 @@ export function starterFiles(name: string): Map<string, string> {
 ${writeYaml({ name })}prune:
   # How long a removed namespace or volume stays, so that a revert can bring it back.
   grace: 24h
+# A change that reaches several units, such as a flavor's, can go wave by wave, and halt where it does harm.
+# rollout:
+#   waves: [{ selector: { canary: 'yes' } }, 10%, 100%] # by a definition's labels, a count or a share
+#   soak: 10m # how long each wave must stay healthy
+#   after: [staging] # instances of this repository that get a shared change first
 `;
   const readme = `# ${name}
 

@@ -47,6 +47,7 @@ const NEEDS: readonly Need[] = [
   { ...RUN, ...OURS, resource: 'units.tenantry.dev', verbs: ['get', 'update'] },
   { ...RUN, resource: 'secrets', verbs: ['get'], only: "plays' Secrets" },
   { ...RUN, resource: 'serviceaccounts', verbs: ['impersonate'], only: 'plays with a service account' },
+  { parts: ['apply'], resource: 'pods', verbs: ['create'], only: 'the dry-runs of rollouts' },
   { ...HEALTH, resource: 'pods', verbs: ['list'], only: 'the causes of failures' },
   { ...HEALTH, resource: 'replicasets.apps', verbs: ['list'], only: 'the causes of failures' },
   { ...HEALTH, resource: 'events', verbs: ['list'], only: 'the causes of failures' },

@@ -35,7 +35,7 @@ export async function fleetOf(overview: Overview, links: Links, problems: string
 }
 
 export function countsOf(units: readonly Pick<UnitSummary, 'state'>[]): Fleet['counts'] {
-  const counts = { Ready: 0, Progressing: 0, Blocked: 0, Failed: 0, Retiring: 0 };
+  const counts = { Ready: 0, Progressing: 0, Waiting: 0, Blocked: 0, Failed: 0, Retiring: 0 };
   for (const { state } of units) counts[state]++;
   return counts;
 }

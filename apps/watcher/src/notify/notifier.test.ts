@@ -39,6 +39,7 @@ async function setUp({ timing = {}, address = (url) => url, env = () => ({}), le
     stop,
     log: () => lines.join(''),
     pass: (...units) => notifier.synced({ revision: 'a'.repeat(40), units, diagnostics: [] }),
+    rollouts: (...rollouts) => notifier.synced({ revision: 'a'.repeat(40), units: [], diagnostics: [], rollouts }),
     received: (amount) => until(() => expect(receiver.messages).toHaveLength(amount)),
     counted: (outcome, amount) =>
       until(async () => expect(await metrics.metrics()).toContain(`{outcome="${outcome}"} ${amount}\n`)),
@@ -65,6 +66,21 @@ test('1,000 failing units are one short message, their retries none, and their r
   pass(units[0]);
   await received(2);
   expect(messages[1]).toMatch(/999 units stopped failing.*In all, 1 unit is failing/s);
+});
+
+test('a halted rollout is told once, and so is its end', async () => {
+  const { rollouts, received, messages, looksAgain } = await setUp();
+  const halted = { commits: ['b'.repeat(40)], state: 'Halted', message: 'wave 1 has failed: own-t0ken @all' };
+  rollouts({ ...halted, state: 'Soaking' });
+  await looksAgain();
+  rollouts(halted);
+  await received(1);
+  expect(messages[0]).toContain('The rollout of `bbbbbbb` has halted: `wave 1 has failed: *** @\u200ball`');
+  rollouts({ ...halted, message: 'another cause' });
+  await looksAgain();
+  rollouts();
+  await received(2);
+  expect(messages[1]).toContain('The rollout of `bbbbbbb` is no longer halted.');
 });
 
 test('what happens within the gap waits, and goes out when the watcher stops', async () => {

@@ -1,11 +1,13 @@
 import { pageUrl } from '@tenantry/api';
 import {
   backoffMs,
+  commitOfRollout,
   formatDuration,
   isTroubled,
   messageOf,
   redactor,
   type Result,
+  type Rollout,
   type UnitResult,
 } from '@tenantry/model';
 import { chatMessage, type ChatOptions } from '@tenantry/report';
@@ -33,6 +35,8 @@ const SYNC = 'sync';
 
 type UnitTrouble = Pick<UnitResult, 'id' | 'state' | 'message'>;
 
+type Halt = Pick<Rollout, 'commits' | 'state' | 'message'>;
+
 export interface NotifierOptions {
   /** Without it, nothing is sent. */
   notifyUrl?: URL | undefined;
@@ -51,6 +55,8 @@ export interface Readiness {
  */
 export class Notifier {
   readonly #units: Ledger<UnitTrouble>;
+  /** By commit, why its rollout has halted. */
+  readonly #halts: Ledger<string>;
   readonly #sync: Ledger<string[]>;
   readonly #chat: ChatOptions;
   readonly #outcomes: Counter;
@@ -72,6 +78,7 @@ export class Notifier {
   ) {
     const { publicUrl } = options;
     this.#units = new Ledger({ settleMs: timing.unitSettleMs, flapMs: timing.flapMs });
+    this.#halts = new Ledger({ settleMs: 0, flapMs: timing.flapMs });
     this.#sync = new Ledger({ settleMs: timing.syncSettleMs, flapMs: timing.flapMs });
     this.#chat = {
       hide: redactor(service.secrets),
@@ -99,14 +106,17 @@ export class Notifier {
   }
 
   /** The cluster's records before a term's first pass. What fails there already is no news. */
-  inherit(units: readonly UnitTrouble[]): void {
-    if (this.options.notifyUrl) this.#units.inherit(conditionsOf(units));
+  inherit(units: readonly UnitTrouble[], rollouts: readonly Halt[] = []): void {
+    if (!this.options.notifyUrl) return;
+    this.#units.inherit(conditionsOf(units));
+    this.#halts.inherit(haltsAmong(rollouts));
   }
 
-  synced({ revision, units }: Result): void {
+  synced({ revision, units, rollouts = [] }: Result): void {
     if (!this.options.notifyUrl) return;
     this.#revision = revision;
     this.#units.observe(conditionsOf(units), performance.now());
+    this.#halts.observe(haltsAmong(rollouts), performance.now());
   }
 
   async #run(url: URL, readiness: Readiness): Promise<void> {
@@ -140,7 +150,8 @@ export class Notifier {
   async #tell(url: URL, { last }: { last: boolean }): Promise<void> {
     const units = this.#units.news(last ? Infinity : performance.now());
     const sync = this.#sync.news(performance.now());
-    if (!units.due && !sync.due) {
+    const halts = this.#halts.news(performance.now());
+    if (!units.due && !sync.due && !halts.due) {
       this.#tries = 0;
       return;
     }
@@ -148,12 +159,15 @@ export class Notifier {
       instance: this.#instance,
       revision: this.#revision,
       sync: sync.due ? (sync.failed.get(SYNC) ?? ('recovered' as const)) : undefined,
+      halted: [...halts.failed].map(([commit, message]) => ({ commit, message })),
+      noLongerHalted: halts.recovered,
       failed: [...units.failed.values()],
       recovered: units.recovered,
       failing: this.#units.failing,
     };
     if (!(await this.#deliver(url, chatMessage(news, this.#chat), last))) return;
     this.#units.told(units, performance.now());
+    this.#halts.told(halts, performance.now());
     if (sync.due) this.#sync.told(sync, performance.now());
   }
 
@@ -186,4 +200,9 @@ function conditionsOf(units: readonly UnitTrouble[]): Map<string, Condition<Unit
     if (isTroubled({ state })) conditions.set(id, { trouble: { id, state, message } });
   }
   return conditions;
+}
+
+function haltsAmong(rollouts: readonly Halt[]): Map<string, Condition<string>> {
+  const halted = rollouts.filter(({ state }) => state === 'Halted');
+  return new Map(halted.map((rollout) => [commitOfRollout(rollout), { trouble: rollout.message }]));
 }

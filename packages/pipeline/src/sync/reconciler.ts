@@ -281,7 +281,12 @@ export class Reconciler {
     return changedAt;
   }
 
-  async #run(pass: Pass, snapshot: Snapshot, skipped: ReadonlySet<string>, { overtaken }: SyncOptions): Promise<DesiredState> {
+  async #run(
+    pass: Pass,
+    snapshot: Snapshot,
+    skipped: ReadonlySet<string>,
+    { overtaken }: SyncOptions,
+  ): Promise<DesiredState> {
     const { cluster, view, retries } = this.#engine;
     const { gates } = this.options;
     const { instance, verify, onProgress } = pass.options;
