@@ -35,61 +35,71 @@ const FORGES = {
   },
 };
 
-test.for(Object.keys(FORGES))(
-  'on %s a pull request is previewed, held back, merged, reported and reverted, across a restart',
-  async (forge) => {
-    const { approver, author } = people;
-    const name = `story-${forge}`;
-    const settings = { name, pullRequests: { autoMerge: true } };
-    const project = await reviewedProjectOn(await FORGES[forge](), settings, { 't.yaml': tenant(name, 1) });
-    const service = await project.start(SERVE);
-    await project.commitStatus(project.first, 'apply', { status: 'success' });
-    await service.counts('polls_total', 2);
-    const writes = (await writesOf(sandbox.cluster)).length;
+async function serveOn(forge) {
+  const name = `story-${forge}`;
+  const settings = { name, pullRequests: { autoMerge: true } };
+  const project = await reviewedProjectOn(await FORGES[forge](), settings, { 't.yaml': tenant(name, 1) });
+  const service = await project.start(SERVE);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  await service.counts('polls_total', 2);
+  return { name, project, service };
+}
 
-    const notes = await project.propose('notes', [{ 'NOTES.md': 'Touches no unit.\n' }]);
-    const raise = await project.propose('raise', [{ 't.yaml': tenant(name, 2) }], {
-      body: `Depends-On: #${notes.number}`,
-    });
-    await raise.shows('preview', `tenant/${name}`, 'ResourceQuota', '`/lgtm`', '`/approve` from approver');
-    await raise.previewStatus({ status: 'success' });
-    await notes.previewStatus({ status: 'success', description: 'No unit is affected' });
-    expect((await writesOf(sandbox.cluster)).slice(writes)).toEqual([]);
+async function preview({ name, project, service }) {
+  const notes = await project.propose('notes', [{ 'NOTES.md': 'Touches no unit.\n' }]);
+  const raise = await project.propose('raise', [{ 't.yaml': tenant(name, 2) }], {
+    body: `Depends-On: #${notes.number}`,
+  });
+  await raise.shows('preview', `tenant/${name}`, 'ResourceQuota', '`/lgtm`', '`/approve` from approver');
+  await raise.previewStatus({ status: 'success' });
+  await notes.previewStatus({ status: 'success', description: 'No unit is affected' });
+  return { name, project, service, notes, raise };
+}
 
-    // Each obstacle gets a turn at being the only one.
-    const ci = (state) => project.host.setStatus(raise.head, 'ci', state);
-    await raise.review(approver, 'approved');
-    await raise.shows('preview', 'to merge:** the merge of');
-    await ci('failure');
-    await notes.say(approver, '/lgtm\n/approve');
-    await notes.merged();
-    await raise.shows('preview', 'to merge:** a green ci');
-    await raise.review(approver, 'changes-requested', '/hold until Monday');
-    await ci('success');
-    await raise.shows('preview', 'holds it (until Monday); an approving review from approver, who requested changes.');
-    await raise.review(approver, 'approved');
-    await raise.shows('preview', 'to merge:** `/hold cancel`, as approver holds it (until Monday).');
-    await service.counts('polls_total', 2);
-    expect((await raise.read()).mergedAs).toBeUndefined();
+async function mergeAndRevert({ name, project, service, notes, raise }) {
+  const { approver, author } = people;
+  // Each obstacle gets a turn at being the only one.
+  const ci = (state) => project.host.setStatus(raise.head, 'ci', state);
+  await raise.review(approver, 'approved');
+  await raise.shows('preview', 'to merge:** the merge of');
+  await ci('failure');
+  await notes.say(approver, '/lgtm\n/approve');
+  await notes.merged();
+  await raise.shows('preview', 'to merge:** a green ci');
+  await raise.review(approver, 'changes-requested', '/hold until Monday');
+  await ci('success');
+  await raise.shows('preview', 'holds it (until Monday); an approving review from approver, who requested changes.');
+  await raise.review(approver, 'approved');
+  await raise.shows('preview', 'to merge:** `/hold cancel`, as approver holds it (until Monday).');
+  await service.counts('polls_total', 2);
+  expect((await raise.read()).mergedAs).toBeUndefined();
 
-    await raise.say(author, '/hold cancel');
-    await project.commitStatus(await raise.merged(), 'apply', { status: 'success' });
-    const result = await raise.shows('result', 'Applied and healthy', `tenant/${name}`);
-    expect(await quotaOf(name)).toBe('2');
+  await raise.say(author, '/hold cancel');
+  await project.commitStatus(await raise.merged(), 'apply', { status: 'success' });
+  const result = await raise.shows('result', 'Applied and healthy', `tenant/${name}`);
+  expect(await quotaOf(name)).toBe('2');
 
-    await service.stop();
-    await raise.say(author, '/revert');
-    const restarted = await project.start(SERVE);
-    await raise.shows('reply', `/${raise.number + 1} to revert`);
-    const revert = project.pull(raise.number + 1);
-    await revert.review(approver, 'approved');
-    await revert.shows('result', 'Applied and healthy');
-    expect(await quotaOf(name)).toBe('1');
-    expect(await raise.shows('preview', '**Merged.**', `tenant/${name}`)).not.toMatch(/Approved|Still needed/);
-    expect([await raise.ours('result'), (await raise.ours('')).length]).toEqual([[result], 3]);
-    expect([...complaints(service), ...complaints(restarted)]).toEqual([]);
-  },
-);
+  await service.stop();
+  await raise.say(author, '/revert');
+  const restarted = await project.start(SERVE);
+  await raise.shows('reply', `/${raise.number + 1} to revert`);
+  const revert = project.pull(raise.number + 1);
+  await revert.review(approver, 'approved');
+  await revert.shows('result', 'Applied and healthy');
+  expect(await quotaOf(name)).toBe('1');
+  expect(await raise.shows('preview', '**Merged.**', `tenant/${name}`)).not.toMatch(/Approved|Still needed/);
+  expect([await raise.ours('result'), (await raise.ours('')).length]).toEqual([[result], 3]);
+  expect([...complaints(service), ...complaints(restarted)]).toEqual([]);
+}
+
+// Side by side, as most of the time goes in waiting for polls and between writes.
+test('on each forge a pull request is previewed, held back, merged, reported and reverted, across a restart', async () => {
+  const served = await Promise.all(Object.keys(FORGES).map(serveOn));
+  const writes = (await writesOf(sandbox.cluster)).length;
+  const previewed = await Promise.all(served.map(preview));
+  expect((await writesOf(sandbox.cluster)).slice(writes)).toEqual([]);
+  await Promise.all(previewed.map(mergeAndRevert));
+});
 
 test("GitHub's merge queue gets a pull request, loses it to a hold, and is given the preview that it requires", async () => {
   const { approver } = people;
