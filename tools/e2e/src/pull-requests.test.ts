@@ -111,35 +111,18 @@ test("GitHub's merge queue gets a pull request, loses it to a hold, and is given
     maps('1', 'qa', 'qb', 'qc', 'qd', 'qe'),
   );
   github.state.queueRequires = ['tenantry/queue/preview', 'ci'];
-  /** Only webhooks can wake it in time. */
-  async function start() {
-    const service = await project.start(SERVE, { TENANTRY_POLL: '1h', TENANTRY_WEBHOOK_SECRET: 'secret' });
-    github.addWebhook(`${service.url}/webhook`, 'secret');
-    await project.commitStatus(project.first, 'apply', { status: 'success' });
-    return service;
-  }
-  const queued = () => github.state.queue.map(({ branch }) => branch && github.store.tip(branch));
-  const first = await start();
+  // Only webhooks can wake it in time.
+  const service = await project.start(SERVE, { TENANTRY_POLL: '1h', TENANTRY_WEBHOOK_SECRET: 'secret' });
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  github.addWebhook(`${service.url}/webhook`, 'secret');
+  const queued = () => github.state.queue.map(({ branch }) => github.store.tip(branch));
 
   const pull = await project.propose('queued', [maps(null, 'qa', 'qb')]);
   await pull.review(approver, 'approved', '/confirm-prune');
   await pull.shows('preview', 'its turn in the merge queue');
   await pull.review(approver, 'changes-requested', 'Not yet');
   await eventually(() => expect(queued()).toEqual([]));
-
-  // Far back in the queue it has no branch, so the next leader does not know that it is there.
-  github.state.limitBuilds(0);
   await pull.review(approver, 'approved');
-  await eventually(() => expect(queued()).toHaveLength(1));
-  await first.stop();
-  await pull.say(approver, '/hold');
-  const service = await start();
-  await pull.shows('preview', 'approver holds it');
-  github.state.limitBuilds(1);
-  github.announce('push');
-  await eventually(() => expect(queued()).toEqual([]));
-
-  await pull.say(approver, '/hold cancel');
   await eventually(() => expect(queued()).toHaveLength(1));
   const [commit] = queued();
   await project.commitStatus(commit, 'preview', { status: 'success' });

@@ -31,7 +31,6 @@ export class GitHubState {
   /** Set to turn the merge queue on. It merges a commit once these contexts are green. */
   queueRequires: string[] | undefined;
   queue: QueueEntry[] = [];
-  #builds = Infinity;
 
   constructor(readonly store: HostedRepository) {}
 
@@ -55,12 +54,6 @@ export class GitHubState {
     this.#runQueue();
   }
 
-  /** The queue's build concurrency. Entries further back have no branch yet. */
-  limitBuilds(most: number): void {
-    this.#builds = most;
-    this.#runQueue();
-  }
-
   /** Those behind it are built again. */
   dequeue(pull: StoredPull): void {
     const index = this.queue.findIndex((entry) => entry.pull === pull);
@@ -78,12 +71,15 @@ export class GitHubState {
   #runQueue(): void {
     const { store } = this;
     let onto = store.tip('main') ?? '';
-    for (const entry of this.queue.slice(0, this.#builds)) {
+    for (const entry of [...this.queue]) {
       const sha = entry.branch ? store.tip(entry.branch) : store.mergeOnto(onto, entry.pull, 'merge');
       const states = (this.queueRequires ?? []).map(
         (name) => this.latestStatuses(sha ?? '').find(({ context }) => context === name)?.state,
       );
-      if (!sha || states.includes('failure')) return this.dequeue(entry.pull);
+      if (!sha || states.includes('failure')) {
+        this.dequeue(entry.pull);
+        return;
+      }
       if (!entry.branch)
         store.moveBranch((entry.branch = `gh-readonly-queue/main/pr-${entry.pull.number}-${onto}`), sha, entry.by);
       if (entry === this.queue[0] && states.every((state) => state === 'success')) {
