@@ -14,6 +14,7 @@ export { encryptedValuesErrors, hiddenIdentityError } from './files/encrypted.ts
 export { formattedContentOf } from './files/parse-file.ts';
 export { convert } from './json-schema/convert.ts';
 export { jsonSchemaOf } from './json-schema/schemas.ts';
+export { layerIn } from './overrides/layer.ts';
 export { type CatalogReader, createCatalogReader } from './reader.ts';
 export { DNS_NAME, dnsLabel, duration, head, isDnsName, objectName } from './schema/fields.ts';
 export { dataMap, form, type JsonSchema, refusedKey, strictMap, validate } from './schema/validate.ts';

@@ -12,6 +12,7 @@ import { CHART_FILE_PARSER, chartAccessOf, ChartReader } from './chart/reader.ts
 import { Discovery } from './files/discover.ts';
 import { OperatorDirectories, WATCHES_FORMAT } from './files/operators.ts';
 import { formatParser, objectFileParser, type ParsedFile } from './files/parse-file.ts';
+import { unknownOverrides, withOverrides } from './overrides/apply.ts';
 import { SETTINGS_PARSER, type SettingsDocument } from './settings/document.ts';
 import { findInstances, type FoundInstance } from './settings/instances.ts';
 import { noInstance, readSettings } from './settings/settings.ts';
@@ -95,7 +96,8 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       // A definition can name a directory that is excluded as a whole.
       discover: (directory) => discovery(view, walk.isExcluded(directory) ? [] : undefined).run([directory]),
     });
-    const part = await draftPart(kinds, { ...found, files: [...found.files, ...strays] }, contextOf(layout));
+    const files = [...withOverrides(found.files, settings.document), ...strays];
+    const part = await draftPart(kinds, { ...found, files }, contextOf(layout));
     const platform = linkUnits(part.drafts, { kinds, hasTeams: bounds.own !== undefined });
     const chartAccess = chartAccessOf([settings.chart.source, ...part.charts], settings.allowHosts);
     const teams = await readTeams(directories, { kinds, whole, bounds, platform, discovery, contextOf });
@@ -106,6 +108,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
     const diagnostics = withoutRepeats([
       ...settings.diagnostics,
       ...settings.checkAgainst(byId),
+      ...unknownOverrides(found.files, settings.document, byId),
       ...settings.chart.errors,
       ...part.diagnostics,
       ...units.flatMap((unit) => unit.errors),

@@ -1,6 +1,7 @@
 import { ClusterView } from '@tenantry/apply';
 import { ApiError, type Cluster } from '@tenantry/kube';
 import {
+  describeLocation,
   type Diagnostic,
   type Explanation,
   isError,
@@ -19,6 +20,7 @@ import {
   diagnosticsOf,
   installOf,
   instanceOf,
+  type Layer,
   selectionOf,
   type Snapshot,
   tidy,
@@ -55,10 +57,14 @@ export async function explainUnit(snapshot: Snapshot, id: string, options: Expla
   const resolved = desiredState.units.get(id);
   const written = snapshot.catalog.units.get(id);
   const kind: Pick<UnitKind, 'type' | 'layersOf'> | undefined = resolved?.kind;
-  const found = (resolved && (await kind?.layersOf?.(resolved.unit, { snapshot, renderer, view }))) ?? {
+  const merged = (resolved && (await kind?.layersOf?.(resolved.unit, { snapshot, renderer, view }))) ?? {
     layers: [],
     notes: [],
   };
+  const found = { ...merged, layers: merged.layers.flatMap((layer): readonly Layer[] => layer.parts ?? [layer]) };
+  const overridden = written?.overriddenAt
+    ? [`its spec is overridden at ${describeLocation(written.overriddenAt)}`]
+    : [];
   const secrets = [...(resolved?.secrets ?? []), ...(found.secrets ?? [])];
   const inSecrets = (resolved?.manifests ?? []).flatMap(({ object }) => secretValuesOf(object));
   const values = explainValues(found, [...secrets, ...inSecrets]);
@@ -78,7 +84,7 @@ export async function explainUnit(snapshot: Snapshot, id: string, options: Expla
     diagnostics: problemsOf(id, desiredState),
     layers: [...new Set([found.defaults ?? [], found.layers].flat().map(({ name }) => name))],
     values,
-    notes: [...report.notes, ...found.notes, ...(isUntold ? [blockingReason.message] : [])],
+    notes: [...report.notes, ...overridden, ...found.notes, ...(isUntold ? [blockingReason.message] : [])],
   };
   return { ...facts, next: adviceOn(facts, view?.records.get(id)) };
 }
@@ -119,7 +125,9 @@ function problemsOf(id: string, desiredState: DesiredState): Diagnostic[] {
     ? [
         unit.source,
         ...writtenObjectsOf(catalog, unit).map(({ source }) => source),
-        ...(installOf({ kind: kindOf(catalog, unit), unit })?.layers ?? []).map((layer) => layer.locate([])),
+        ...(installOf({ kind: kindOf(catalog, unit), unit })?.layers ?? [])
+          .flatMap((layer) => layer.parts ?? layer)
+          .map((layer) => layer.locate([])),
       ]
     : [];
   const files = new Set(sources.map(({ file }) => file));

@@ -7,6 +7,7 @@ import {
   suspensionGate,
   type SyncGate,
   uncertainRemovalGate,
+  unknownOverrideGate,
 } from '@tenantry/pipeline';
 import { rolloutGate } from '@tenantry/rollouts';
 
@@ -18,6 +19,7 @@ export const GATES: readonly SyncGate[] = [
   uncertainRemovalGate,
   suspensionGate,
   invalidInputGate,
+  unknownOverrideGate,
   rolloutGate,
   // Before pending inputs, which may be the work of a unit that it depends on.
   dependencyGate,

@@ -12,6 +12,8 @@ export interface Unit {
   /** Covers what the repository says of the unit: its content, not its file names, lines or comments. */
   digest: string;
   source: SourceLocation;
+  /** The entry of `overrides` that changes its definition. */
+  overriddenAt?: SourceLocation;
   /** Units that must be Ready first. The order that namespaces and CRDs imply is found after rendering. */
   dependsOn: readonly string[];
   suspended: boolean;
@@ -33,6 +35,8 @@ export interface ValueLayer {
   values: JsonObject;
   /** Where the key at `path` is written, or else its nearest parent. */
   locate(path: ValuePath): SourceLocation;
+  /** Where an override has a part in it: the layers that it is made of, for `explain`. */
+  parts?: readonly ValueLayer[];
 }
 
 export interface TenantUnit extends Unit {

@@ -11,6 +11,7 @@ export type { Decide, Gate, GateContext, GateRequest, Hold } from './gates/gate.
 export { invalidInputGate, pendingInputGate, uncertainRemovalGate } from './gates/inputs.ts';
 export { massRemovalGate } from './gates/mass-removal.ts';
 export { suspensionGate } from './gates/suspension.ts';
+export { unknownOverrideGate } from './gates/unknown-override.ts';
 export { affectedUnits } from './preview/affected.ts';
 export { chartVersionWarnings } from './preview/chart-versions.ts';
 export { amendPlan, planWarnings, type PreviewContext, type WarningContext } from './preview/kind.ts';

@@ -4,6 +4,7 @@ import {
   type Environment,
   groupBy,
   groupOf,
+  type JsonObject,
   type Kind,
   type Manifest,
   memoized,
@@ -20,6 +21,10 @@ const RECORDS = ['Unit', 'Instance'];
 export interface DefinitionType extends TypeRef {
   /** For messages, and for `tenantry schema <name>`. */
   name: string;
+  /** The key of `overrides` that names one. For a definition that makes a unit, it is the unit's id. */
+  idOf?(metadata: { name: string; namespace?: string }): string;
+  /** Where in `spec` Helm's values begin. */
+  valuesAt?: readonly string[];
   /** The endings of other kinds in its API group. Any further kind in that group is taken for a typing error. */
   otherKinds?: readonly string[];
   /** The fields of `spec` that are written for Ansible to read. */
@@ -60,6 +65,8 @@ export interface Definition {
   locate: YamlDocument['locate'];
   digest: string;
   errors: readonly Diagnostic[];
+  /** Set if the instance overrides it. All else is then of the merged definition. */
+  override?: { shared: Definition; spec: JsonObject; locate: YamlDocument['locate'] };
 }
 
 /** The part of a kind that says which objects and files are its own. */

@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 import * as z from 'zod';
 import { allowedHost, chart } from '../chart/reference.ts';
 import { dnsLabel, duration } from '../schema/fields.ts';
-import { form, strictMap } from '../schema/validate.ts';
+import { dataMap, form, strictMap } from '../schema/validate.ts';
 import { freeze, rollout } from './rollout-schema.ts';
 
 const path = z.string().min(1, 'cannot be empty');
@@ -35,6 +35,10 @@ export const SettingsFile = strictMap({
     .array(path)
     .nullish()
     .describe("Watches files of any name. Of an operator's repository that holds one, nothing else is applied."),
+  overrides: z
+    .record(z.string(), dataMap.nullable())
+    .nullish()
+    .describe("By a unit's id or flavor/NAME, what is merged over that definition's spec in this instance."),
   tenants: strictMap({
     chart: chart.optional().describe('A chart to use in place of the built-in one: a directory, or a remote chart.'),
   })

@@ -8,6 +8,7 @@ import {
   type Unit,
   valueAt,
   warningAt,
+  type YamlDocument,
 } from '@tenantry/model';
 import type { ChartReader, ChartReading } from '../chart/reader.ts';
 import { validate } from '../schema/validate.ts';
@@ -24,6 +25,8 @@ const DEFAULT_ROLLBACK_AFTER_MS = 10 * 60_000;
 
 export interface Settings {
   instance: Instance | undefined;
+  /** As it is written. It stays the same object while the file does not change. */
+  document: YamlDocument | undefined;
   /** Real directories. */
   include: string[];
   exclude: string[];
@@ -48,6 +51,7 @@ export async function readSettings(
   const chart: ChartReading = { source: { type: 'builtin' }, errors: [] };
   const settings: Settings = {
     instance: undefined,
+    document,
     include: [],
     exclude: [],
     watches: [],

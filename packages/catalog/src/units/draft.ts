@@ -11,7 +11,8 @@ import {
 } from '@tenantry/model';
 import type { Definition } from '../files/definitions.ts';
 
-type Derived = 'id' | 'digest' | 'dependsOn' | 'suspended' | 'annotations' | 'labels' | 'keywords' | 'errors';
+type Derived =
+  'id' | 'digest' | 'dependsOn' | 'suspended' | 'annotations' | 'labels' | 'keywords' | 'overriddenAt' | 'errors';
 
 /** A unit before it is known how it stands to the others. */
 export interface Draft<U extends Unit = Unit> {
@@ -48,10 +49,11 @@ function buildUnit({ id, body, definitions, inputs, errors }: Draft, dependsOn: 
     definitions.flatMap(({ manifest }) => Object.entries(manifest.object.metadata.labels ?? {})),
   );
   const keywords = keywordsOf(body, definitions);
+  const overriddenAt = definitions[0]?.override?.locate([]);
   // An error can come and go with a change elsewhere, and the unit must then be looked at again.
   const digest = digestOf([inputs, errors.map(({ code }) => code).sort()]);
   // With the spread first, V8 gives each object a shape of its own, and every loop over the units is slow.
-  return { id, ...body, digest, dependsOn, suspended, annotations, labels, keywords, errors };
+  return { id, ...body, digest, dependsOn, suspended, annotations, labels, keywords, overriddenAt, errors };
 }
 
 function keywordsOf({ source }: Draft['body'], definitions: readonly Definition[]): string[] {

@@ -1,4 +1,4 @@
-import { type Definition, type Draft, scheduleFault, validate } from '@tenantry/catalog';
+import { type Definition, type Draft, layerIn, scheduleFault, validate } from '@tenantry/catalog';
 import {
   digestOf,
   errorAt,
@@ -17,11 +17,15 @@ import type { PlayUnit } from './unit.ts';
 const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 const DEFAULT_RETRIES = 2;
 
+export function playIdOf({ name, namespace }: { name: string; namespace?: string }): string {
+  return namespace ? `play/${namespace}/${name}` : `play/${name}`;
+}
+
 /** The playbook is analysed whatever else is wrong, so that its files are still known to be Ansible's. */
 export async function draftPlay(definition: Definition, contents: Contents): Promise<Draft<PlayUnit>> {
   const { manifest, locate } = definition;
   const { object, source } = manifest;
-  const { name, namespace } = object.metadata;
+  const { namespace } = object.metadata;
   const home = namespace ?? SYSTEM_NAMESPACE;
   const { value, diagnostics } = validate(Play, { value: object, source, locate }, 'invalid-play');
 
@@ -30,7 +34,7 @@ export async function draftPlay(definition: Definition, contents: Contents): Pro
   if (fault) diagnostics.push(errorAt(locate(['spec', 'schedule']), 'invalid-play', `spec.schedule ${fault}`));
 
   const written = textAt(object, 'spec', 'requirements');
-  const requirements = written ? await contents.find(source, written) : undefined;
+  const requirements = written ? await contents.find(locate(['spec', 'requirements']), written) : undefined;
   if (written && requirements?.kind !== 'file') {
     const message = `requirements "${written}" is not a file of the repository`;
     diagnostics.push(errorAt(locate(['spec', 'requirements']), 'invalid-path', message));
@@ -53,9 +57,17 @@ export async function draftPlay(definition: Definition, contents: Contents): Pro
 
   const content = problems.some(isError) ? undefined : analysis?.content;
   const play = value && content && { spec: { ...specOf(value.spec, home), inventory }, content };
+  const id = playIdOf(object.metadata);
+  const vars = { name: id.replace('/', ' '), values: play?.spec.vars ?? {} };
   return {
-    id: namespace ? `play/${namespace}/${name}` : `play/${name}`,
-    body: { type: 'play', source, locate, definition: play },
+    id,
+    body: {
+      type: 'play',
+      source,
+      locate,
+      vars: layerIn(definition, vars, { field: ['vars'], flat: true }),
+      definition: play,
+    },
     definitions: [definition],
     inputs: play ? [digestOf(play.spec), play.content.digest] : [definition.digest],
     errors: problems.filter(isError),

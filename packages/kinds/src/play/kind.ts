@@ -44,7 +44,7 @@ function objectsReadBy({ definition }: PlayUnit): Omit<ObjectRef, 'apiVersion'>[
   ];
 }
 
-async function playLayersOf({ id, definition, locate }: PlayUnit, { view }: ExplainContext): Promise<Layers> {
+async function playLayersOf({ definition, locate, vars: own }: PlayUnit, { view }: ExplainContext): Promise<Layers> {
   const cluster = view?.cluster;
   const found: Layers = { layers: [], flat: true, notes: [] };
   if (!definition) return found;
@@ -60,10 +60,6 @@ async function playLayersOf({ id, definition, locate }: PlayUnit, { view }: Expl
       found.notes.push(`the variables of ${name} are left out: ${error.message}`);
     }
   }
-  found.layers.push({
-    name: id.replace('/', ' '),
-    values: spec.vars,
-    locate: (path) => locate(['spec', 'vars', ...path]),
-  });
+  found.layers.push(own);
   return { ...found, secrets: found.layers.flatMap(({ secret, values }) => (secret ? leavesOf(values) : [])) };
 }

@@ -12,7 +12,7 @@ import {
 import { ansibleContentsOf } from '../ansible/contents.ts';
 import { draftAnsibleEE } from './ansibleee/draft.ts';
 import { AnsibleEE } from './ansibleee/schema.ts';
-import { draftPlay } from './draft.ts';
+import { draftPlay, playIdOf } from './draft.ts';
 import { inventory, inventoryForms, Play } from './schema.ts';
 
 const NO_PLAY =
@@ -22,6 +22,7 @@ export const PLAY: DefinitionType = {
   apiVersion: OWN_VERSION,
   kind: 'Play',
   name: 'play',
+  idOf: playIdOf,
   ansibleFields: ['playbook', 'vars', 'inventory'],
   teamRefusal: { message: NO_PLAY },
   jsonSchema: () => ({
@@ -36,6 +37,7 @@ export const ANSIBLEEE: DefinitionType = {
   apiVersion: 'ansibleee.openstack.org/v1beta1',
   kind: 'OpenStackAnsibleEE',
   name: 'ansibleee',
+  idOf: playIdOf,
   ansibleFields: ['playbookContents', 'play'],
   jsonSchema: () => ({ body: convert(AnsibleEE) }),
 };
@@ -44,7 +46,10 @@ export async function readPlays(files: readonly FoundFile[], context: ReadContex
   const contents = ansibleContentsOf(files, context);
   const drafts: Draft[] = [];
   for (const definition of definitionsIn(files, PLAY, ANSIBLEEE)) {
-    drafts.push(await (definition.type === PLAY ? draftPlay : draftAnsibleEE)(definition, contents));
+    const draft = definition.type === PLAY ? draftPlay : draftAnsibleEE;
+    drafts.push(await draft(definition, contents));
+    // The files that an override has put others in place of must not become plain manifests.
+    if (definition.override) await draft(definition.override.shared, contents);
   }
   return { drafts: distinct(drafts, 'duplicate-play'), remaining: contents.others };
 }

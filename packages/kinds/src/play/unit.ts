@@ -5,6 +5,7 @@ export interface PlayUnit extends Unit {
   type: 'play';
   /** Where a field of the Play is written. */
   locate: ValueLayer['locate'];
+  vars: ValueLayer;
   definition?: { spec: PlaySpec; content: AnsibleContent };
 }
 

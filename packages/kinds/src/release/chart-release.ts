@@ -1,5 +1,5 @@
-import { chart, dataMap, duration, form, objectName, strictMap } from '@tenantry/catalog';
-import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, memoized, valueAt, type ValueLayer } from '@tenantry/model';
+import { chart, dataMap, duration, form, layerIn, objectName, strictMap } from '@tenantry/catalog';
+import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, memoized, valueAt } from '@tenantry/model';
 import * as z from 'zod';
 import { directoryOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 import type { ValuesReference } from './unit.ts';
@@ -70,13 +70,13 @@ export async function readChartRelease(request: SourceRequest): Promise<SourceRe
   const inputs = files.layers.map(({ values }) => digestOfValues(values));
   if (!spec) return { inputs, diagnostics };
 
-  const { source, errors } = await charts.read(spec.chart, directoryOf(definition), locate(['spec', 'chart']));
+  const { source, errors } = await charts.read(
+    spec.chart,
+    directoryOf(definition, ['chart']),
+    locate(['spec', 'chart']),
+  );
   if (errors.length > 0) return { inputs, diagnostics: [...diagnostics, ...errors] };
-  const own: ValueLayer = {
-    name: `release ${name}`,
-    values: spec.values ?? {},
-    locate: (path) => locate(['spec', 'values', ...path]),
-  };
+  const own = layerIn(definition, { name: `release ${name}`, values: spec.values ?? {} }, { field: ['values'] });
   const valuesFrom = (spec.valuesFrom ?? []).map((written, index): ValuesReference => ({
     ...written,
     source: locate(['spec', 'valuesFrom', index]),

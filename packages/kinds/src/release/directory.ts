@@ -29,7 +29,7 @@ export async function readDirectoryRelease(request: SourceRequest): Promise<Sour
 
   const refusal = (fault: string): Diagnostic =>
     errorAt(definition.locate(['spec', 'directory']), 'invalid-path', `"${written}" ${fault}`);
-  const place = await placeOf(request, written);
+  const place = await placeOf(request, 'directory');
   const fault = place.type === 'directory' ? otherSourceIn(layout, place.path) : describePlace(place);
   if (place.type !== 'directory' || fault) return { inputs: [], diagnostics: [...diagnostics, refusal(fault ?? '')] };
 

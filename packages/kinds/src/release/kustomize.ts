@@ -18,7 +18,7 @@ export async function readKustomizeRelease(request: SourceRequest): Promise<Sour
   if (!spec) return { inputs: [], diagnostics };
 
   const at = definition.locate(['spec', 'kustomize']);
-  const place = await placeOf(request, spec.kustomize);
+  const place = await placeOf(request, 'kustomize');
   if (place.type !== 'directory') {
     return { inputs: [], diagnostics: [errorAt(at, 'invalid-path', `"${spec.kustomize}" ${describePlace(place)}`)] };
   }

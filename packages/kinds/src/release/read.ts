@@ -52,6 +52,8 @@ export const RELEASE: DefinitionType = {
   apiVersion: OWN_VERSION,
   kind: 'Release',
   name: 'release',
+  idOf: releaseIdOf,
+  valuesAt: ['values'],
   jsonSchema() {
     const sources = [ChartSpec, TemplateSpec, KustomizeSpec, DirectorySpec].map(withCommonSpec);
     const spec = z.union(sources).describe('One of chart, template, kustomize and directory.');
@@ -59,15 +61,26 @@ export const RELEASE: DefinitionType = {
   },
 };
 
+function releaseIdOf({ name, namespace = '' }: { name: string; namespace?: string }): string {
+  return `release/${namespace}/${name}`;
+}
+
 export async function readReleases(files: readonly FoundFile[], context: ReadContext): Promise<Reading> {
   const used = new Set<string>();
   const all: Draft<ReleaseUnit>[] = [];
   const unclear = await directoriesInUnreadable(files, context.layout);
+  const replaced: Draft<ReleaseUnit>[] = [];
+  const draftOf = (definition: Definition): Promise<Draft<ReleaseUnit>> =>
+    draftRelease({ definition, ...context, use: (file) => used.add(file) }, unclear);
   for (const definition of definitionsIn(files, RELEASE)) {
-    all.push(await draftRelease({ definition, ...context, use: (file) => used.add(file) }, unclear));
+    all.push(await draftOf(definition));
+    // The files that an override has put others in place of must not become plain manifests.
+    if (definition.override) replaced.push(await draftOf(definition.override.shared));
   }
   const drafts = distinct(all, 'duplicate-release');
-  const taken = new Set(all.flatMap(({ body: { from } }) => (from?.type === 'directory' ? from.files : [])));
+  const taken = new Set(
+    [...all, ...replaced].flatMap(({ body: { from } }) => (from?.type === 'directory' ? from.files : [])),
+  );
   return {
     drafts,
     used,
@@ -89,7 +102,7 @@ async function draftRelease(request: SourceRequest, unclear: NamedDirectory[]): 
   const { patches, createNamespace, diagnostics: ofPatches } = readCommonSpec(definition);
   const problems = [...definition.errors, ...nameErrors(definition), ...diagnostics, ...ofPatches];
   return {
-    id: `release/${namespace}/${name}`,
+    id: releaseIdOf(object.metadata),
     body: { type: 'release', source, name, namespace, from, patches, createNamespace },
     definitions: [definition, ...members],
     inputs: [definition.digest, ...inputs],
@@ -109,7 +122,7 @@ async function readSource(request: SourceRequest, unclear: NamedDirectory[]): Pr
   // Under a misspelt key may lie a file that must not be applied as it stands.
   for (const key of keys) {
     const written = textAt(manifest.object, 'spec', key);
-    const place = written ? await placeOf(request, written) : undefined;
+    const place = written ? await placeOf(request, key) : undefined;
     if (place?.type === 'file') request.use(place.path);
     if (place?.type === 'directory') unclear.push({ path: place.path, namedIn: manifest.source.file });
   }

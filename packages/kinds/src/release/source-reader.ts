@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type Definition, head, type Place, type ReadContext, strictMap, validate } from '@tenantry/catalog';
-import { type Diagnostic, memoized } from '@tenantry/model';
+import { type Diagnostic, memoized, textAt, type ValuePath } from '@tenantry/model';
 import type * as z from 'zod';
 import { CommonSpec } from './common-spec.ts';
 import type { ReleaseSource } from './unit.ts';
@@ -44,11 +44,12 @@ const validated = memoized((schema: z.ZodObject, { manifest, locate }: Definitio
   validate(releaseWith(schema), { value: manifest.object, source: manifest.source, locate }, 'invalid-release'),
 );
 
-/** What paths in the definition are relative to. */
-export function directoryOf({ manifest }: Definition): string {
-  return posix.dirname(manifest.source.file);
+/** What the path at a field of the spec is relative to: the file that it is written in. */
+export function directoryOf({ manifest, override, locate }: Definition, field: ValuePath): string {
+  return posix.dirname((override ? locate(['spec', ...field]) : manifest.source).file);
 }
 
-export function placeOf({ definition, layout }: SourceRequest, written: string): Promise<Place> {
-  return layout.resolve(directoryOf(definition), written);
+/** Where the path at a field of the spec leads. */
+export function placeOf({ definition, layout }: SourceRequest, ...field: ValuePath): Promise<Place> {
+  return layout.resolve(directoryOf(definition, field), textAt(definition.manifest.object, 'spec', ...field) ?? '');
 }

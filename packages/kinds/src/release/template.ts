@@ -71,7 +71,7 @@ async function readNamedFile<Reading>(
   const { manifest, locate } = request.definition;
   const written = textAt(manifest.object, 'spec', ...field);
   if (!written) return { ...nothing, diagnostics: [] };
-  const place = await placeOf(request, written);
+  const place = await placeOf(request, ...field);
   if (place.type !== 'file') {
     const message = `"${written}" ${describePlace(place)}`;
     return { ...nothing, diagnostics: [errorAt(locate(['spec', ...field]), 'invalid-path', message)] };
@@ -86,15 +86,17 @@ async function inlineParameters({ definition, layout }: SourceRequest): Promise<
   const { manifest, locate } = definition;
   const parameters = valueAt(manifest.object, 'spec', 'parameters');
   if (!isJsonObject(parameters)) return [];
-  const { file } = manifest.source;
-  const isAllText = Object.values(parameters).every((value) => typeof value === 'string');
-  const text = isAllText ? '' : await readText(layout.tree, file);
-  const lines = typeof text === 'string' ? text.split(/\r\n?|\n/) : [];
+  const lines = new Map<string, string[]>();
+  for (const name of Object.keys(parameters).filter((each) => typeof parameters[each] !== 'string')) {
+    const { file } = locate(['spec', 'parameters', name]);
+    const text = lines.has(file) ? undefined : await readText(layout.tree, file);
+    if (typeof text === 'string') lines.set(file, text.split(/\r\n?|\n/));
+  }
 
   return Object.entries(parameters).map(([name, value = null]) => {
     const source = locate(['spec', 'parameters', name]);
     if (value === null || typeof value === 'string') return { name, value: value ?? '', source };
-    const written = PLAIN_WORD.exec(lines[source.line - 1]?.slice(source.column - 1) ?? '')?.[0];
+    const written = PLAIN_WORD.exec(lines.get(source.file)?.[source.line - 1]?.slice(source.column - 1) ?? '')?.[0];
     if (typeof value !== 'object' && written === String(value)) return { name, value: written, source };
     const advice = typeof value === 'object' ? 'write it as JSON, in quotes' : 'quote it';
     return errorAt(source, 'invalid-release', `spec.parameters.${name} must be text; ${advice}`);

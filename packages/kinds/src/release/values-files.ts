@@ -28,7 +28,7 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
   const all: Layers = { layers: [], diagnostics: [] };
   for (const [index, written] of listAt(manifest.object, 'spec', 'valuesFiles').entries()) {
     if (typeof written !== 'string' || written === '') continue;
-    const place = await placeOf(request, written);
+    const place = await placeOf(request, 'valuesFiles', index);
     if (place.type !== 'file') {
       const message = `values file "${written}" ${describePlace(place)}`;
       all.diagnostics.push(errorAt(locate(['spec', 'valuesFiles', index]), 'invalid-path', message));

@@ -32,10 +32,14 @@ export function unknownFlavor(at: SourceLocation, name: string, known: Iterable<
 
 /** The chart does not get `extends`. */
 export const flavorLayerOf = memoized((definition: Definition): { layer: ValueLayer; digest: string } => {
-  const written = layerOf(FLAVOR, definition);
-  const { extends: parent, ...values } = written.values;
-  return { layer: { ...written, values }, digest: digestOf(values) };
+  const layer = withoutExtends(layerOf(FLAVOR, definition));
+  return { layer, digest: digestOf(layer.values) };
 });
+
+function withoutExtends(layer: ValueLayer): ValueLayer {
+  const { extends: parent, ...values } = layer.values;
+  return { ...layer, values, ...(layer.parts && { parts: layer.parts.map(withoutExtends) }) };
+}
 
 function withParents(flavor: Named, all: ReadonlyMap<string, Named>): Flavor {
   const chain = new Set([flavor]);

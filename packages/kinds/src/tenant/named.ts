@@ -1,4 +1,4 @@
-import { type Definition, definitionsIn, type DefinitionType, type FoundFile } from '@tenantry/catalog';
+import { type Definition, definitionsIn, type DefinitionType, type FoundFile, layerIn } from '@tenantry/catalog';
 import { describeLocation, type Diagnostic, errorAt, groupBy, isJsonObject, type ValueLayer } from '@tenantry/model';
 import { FLAVOR } from './schema.ts';
 
@@ -27,11 +27,7 @@ export function byName(files: readonly FoundFile[], type: DefinitionType): Map<s
 
 export function layerOf(type: DefinitionType, definition: Definition): ValueLayer {
   const { spec } = definition.manifest.object;
-  return {
-    name: `${type.name} ${nameOf(definition)}`,
-    values: isJsonObject(spec) ? spec : {},
-    locate: (path) => definition.locate(['spec', ...path]),
-  };
+  return layerIn(definition, { name: `${type.name} ${nameOf(definition)}`, values: isJsonObject(spec) ? spec : {} });
 }
 
 export function nameOf({ manifest }: Definition): string {

@@ -17,6 +17,7 @@ import {
   isSystemNamespace,
   TENANT_GROUP,
   TENANT_TYPE,
+  tenantIdOf,
   textAt,
   valueAt,
   type YamlDocument,
@@ -67,6 +68,8 @@ const Tenant = strictMap({
 export const TENANT: DefinitionType = {
   ...TENANT_TYPE,
   name: 'tenant',
+  idOf: ({ name }) => tenantIdOf(name),
+  valuesAt: [],
   // The GitLab runner operator shares this group.
   otherKinds: ['GitlabRunner'],
   teamRefusal: { cause: 'defines a tenant' },
@@ -78,6 +81,8 @@ export const FLAVOR: DefinitionType = {
   ...TENANT_TYPE,
   kind: FLAVOR_KIND,
   name: 'flavor',
+  idOf: ({ name }) => `flavor/${name}`,
+  valuesAt: [],
   teamRefusal: { cause: 'defines a flavor' },
   check: (document) => validate(Flavor, document, 'invalid-flavor').diagnostics,
   jsonSchema: (values) => ({ ...withChartValues(convert(Flavor), values), name: { type: 'string' } }),
