@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { eventually, startSandbox } from '@tenantry/sandbox';
+import { eventually, startCluster, startRedis } from '@tenantry/sandbox';
 import { startGitLab } from '@tenantry/sandbox/forges';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { onMock } from './testing/forges.ts';
@@ -8,8 +8,11 @@ import { reviewedProjectOn } from './testing/pulls.ts';
 import { configMap } from './testing/service.ts';
 
 let sandbox;
-beforeAll(async () => void (sandbox = await startSandbox()));
-afterAll(() => sandbox.stop());
+beforeAll(async () => {
+  const [cluster, redis] = await Promise.all([startCluster({ controllers: false }), startRedis()]);
+  sandbox = { cluster, redis };
+});
+afterAll(() => Promise.all([sandbox.cluster.stop(), sandbox.redis.stop()]));
 
 /** Every mock's repository has the same path, so their instances pass for siblings. */
 const SERVE = ['serve', '--confirm-target'];
