@@ -247,8 +247,8 @@ test('under --verify only signed tips are applied, and the last good one is kept
   const env = { TENANTRY_REDIS: undefined, TENANTRY_SIGNING_KEY_FILE: key, TENANTRY_VERIFY: `${key}.pub` };
   const start = () => project.start(['serve', '--data-dir', data, '--poll', '200ms'], env);
   const status = () => project.start(['status', '--instance', 'signed']);
-  await clone.write({ 'tenantry.yaml': 'name: signed\n' });
   const first = await pushSigned('first');
+  await clone.write({ 'tenantry.yaml': 'name: signed\n' });
   const good = await pushSigned('good');
   const service = await start();
   await service.ready();
@@ -278,6 +278,9 @@ test('under --verify only signed tips are applied, and the last good one is kept
   await clone.push('--force');
   await project.status('signed', 'README.md', 'is signed, but older than the last one applied');
   expect(await valueOf('signed')).toBe('good');
+  // That commit has no tenantry.yaml.
+  await restarted.stop();
+  await (await start()).ready();
 
   await rm(data, { recursive: true });
   await clone.git('reset', '--hard', good);

@@ -3,7 +3,7 @@ import { openCluster } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
 import { requireInstance, type ServiceContext, type Source } from '@tenantry/service';
 import type { WatcherOptions } from '../options.ts';
-import { instanceAppliedFrom } from '../trusted-tips.ts';
+import { instanceAppliedFrom, TrustedTips } from '../trusted-tips.ts';
 
 /** How far back from a tip that is not signed we look for one that is. */
 const COMMITS_SEARCHED = 250;
@@ -22,20 +22,34 @@ interface Followed {
 }
 
 /** Without `--all`: the one at `--path`, under the name that it has now. */
-export async function readOnlyInstance({ env, network }: ServiceContext, followed: Followed): Promise<Roster> {
+export async function readOnlyInstance(service: ServiceContext, followed: Followed): Promise<Roster> {
   const { options, repository, source } = followed;
-  const { path = '.', kubeconfig, context } = options;
+  const { path = '.' } = options;
   const tip = await source.remoteTip();
   const refusal = await repository.whyUntrusted(tip);
-  if (refusal === undefined) return { instances: [{ path, name: requireInstance(await source.at(tip)).name }], tip };
-
-  // A tip that is not trusted does not get to name the instance.
-  const cluster = await openCluster({ kubeconfig, context, env, network });
-  const name = await instanceAppliedFrom(followed, cluster, tip).finally(() => cluster.close());
+  // A tip that is refused does not get to name the instance.
+  const name = options.verify === undefined ? undefined : await instanceRefusing(service, followed, tip);
   if (name !== undefined) return { instances: [{ path, name }], tip: undefined };
+  if (refusal === undefined) return { instances: [{ path, name: requireInstance(await source.at(tip)).name }], tip };
   throw new UsageError(
     `${refusal}, and this cluster has no earlier commit to keep; push a commit that is signed by a key in --verify`,
   );
+}
+
+/** The instance that the cluster has, if the tip is not signed, or is older than its last good commit. */
+async function instanceRefusing(
+  { env, network }: ServiceContext,
+  followed: Followed,
+  tip: string,
+): Promise<string | undefined> {
+  const { kubeconfig, context } = followed.options;
+  const cluster = await openCluster({ kubeconfig, context, env, network });
+  try {
+    const name = await instanceAppliedFrom(followed, cluster, tip);
+    return name && (await new TrustedTips(followed, cluster, name).at(tip)).refusal ? name : undefined;
+  } finally {
+    await cluster.close();
+  }
 }
 
 /** With `--all`. Under `--verify`, only a signed commit that is no older than the last adds or removes an instance. */
