@@ -1,4 +1,4 @@
-import { checkObjects, checkPulls, checkStatusBranch, FAULTS, SHORT_RUN, Soak, tally } from '@tenantry/soak';
+import { checkObjects, checkPulls, checkSoak, checkStatusBranch, FAULTS, SHORT_RUN, Soak, tally } from '@tenantry/soak';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
@@ -32,6 +32,11 @@ describe('with the service stopped, the checks find', () => {
     await cluster.request('POST', MAPS, { metadata: { name: 'bait-api' }, data: { value: 'other' } });
     await expect(checkObjects(soak.world)).rejects.toThrow('bait-api is other');
     await expect(soak.survivors.check()).rejects.toThrow('wanted objects were deleted: ConfigMap/default/bait-api');
+  });
+
+  test('a canary that was written after the second wave', async () => {
+    await soak.world.cluster.kubectl(['annotate', 'configmap', 'wave-first', 'written=later']);
+    await expect(checkSoak(soak.world)).rejects.toThrow('s after the canary');
   });
 
   test('a doubled comment, and a status that is out of date', async () => {

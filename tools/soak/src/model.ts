@@ -14,12 +14,18 @@ export type Objects = Record<string, string>;
 export const INSTANCE = 'soak';
 export const TENANT_PREFIX = 'team-';
 export const BAIT_PREFIX = 'bait-';
+/** A bait of two units, which each round sends through a canary and a soak. */
+export const ROLLOUT = { bait: 'rollout', canary: 'wave-first', other: 'wave-second', soakSeconds: 2 };
 
 const TENANT_API = 'miscscripts.pnnl.gov/v1beta1';
 
 export function filesOf(platform: Platform): Record<string, string> {
   const files: Record<string, object> = {
-    'tenantry.yaml': { name: INSTANCE, prune: { grace: '0s', confirmAbove: 1000 } },
+    'tenantry.yaml': {
+      name: INSTANCE,
+      prune: { grace: '0s', confirmAbove: 1000 },
+      rollout: { waves: [{ selector: { canary: 'yes' } }], soak: `${ROLLOUT.soakSeconds}s` },
+    },
   };
   for (const [name, pods] of Object.entries(platform.flavors)) {
     const spec = { quota: { pods } };
@@ -30,7 +36,7 @@ export function filesOf(platform: Platform): Record<string, string> {
     files[`tenants/${name}.json`] = { apiVersion: TENANT_API, kind: 'TenantNamespace', metadata: { name }, spec };
   }
   for (const [name, { directory, value }] of mapsOf(platform)) {
-    const metadata = { name, namespace: 'default' };
+    const metadata = { name, namespace: 'default', ...(name === ROLLOUT.canary && { labels: { canary: 'yes' } }) };
     files[`${directory}/${name}.json`] = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { value } };
   }
   return Object.fromEntries(Object.entries(files).map(([path, content]) => [path, JSON.stringify(content)]));
@@ -62,9 +68,11 @@ export function objectsOf(platform: Platform): Objects {
 
 /** A new value of a bait updates one object, creates a second and removes a third. */
 function mapsOf({ maps, baits }: Platform): [string, Platform['maps'][string]][] {
-  const ofBaits = Object.entries(baits).flatMap(([bait, value]) => {
+  const ofBaits = Object.entries(baits).flatMap(([bait, value]): [string, Platform['maps'][string]][] => {
+    if (bait === ROLLOUT.bait)
+      return [ROLLOUT.canary, ROLLOUT.other].map((name) => [name, { directory: name, value: String(value) }]);
     const map = { directory: `baits/${bait}`, value: String(value) };
-    return [BAIT_PREFIX + bait, `${BAIT_PREFIX}${bait}-${value}`].map((name): [string, typeof map] => [name, map]);
+    return [BAIT_PREFIX + bait, `${BAIT_PREFIX}${bait}-${value}`].map((name) => [name, map]);
   });
   return [...Object.entries(maps), ...ofBaits];
 }

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkObjects, Survivors } from './checks/cluster.ts';
 import { checkPulls, checkReadiness, checkStatusBranch } from './checks/reports.ts';
+import { beginRollout, checkSoak } from './checks/rollout.ts';
 import { FAULTS } from './faults/all.ts';
 import type { Fault } from './faults/fault.ts';
+import { ROLLOUT } from './model.ts';
 import { patiently } from './patience.ts';
 import { Random } from './random.ts';
 import { Stream } from './stream.ts';
@@ -24,7 +26,7 @@ export class Soak {
   #round = 0;
 
   static async start(options: SoakOptions): Promise<Soak> {
-    const soak = new Soak(await createWorld(FAULTS.map(({ needs }) => needs[0])), options);
+    const soak = new Soak(await createWorld([ROLLOUT.bait, ...FAULTS.map(({ needs }) => needs[0])]), options);
     await soak.#explained('the first sync', () => soak.#recovered());
     return soak;
   }
@@ -41,9 +43,11 @@ export class Soak {
   playRound(faults: readonly Fault[]): Promise<number> {
     this.#round++;
     return this.#explained(faults.map(({ name }) => name).join(' + '), async () => {
+      await beginRollout(this.world);
       await Promise.all([this.#stream.playRound(), ...faults.map((fault) => this.#strike(fault))]);
       const over = Date.now();
       await this.#recovered();
+      await checkSoak(this.world);
       return Date.now() - over;
     });
   }
