@@ -1,10 +1,18 @@
 import { unitStatusOf } from '@tenantry/apply';
 import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import type { Snapshot } from '@tenantry/pipeline';
-import type { PullRequests } from '@tenantry/pulls';
+import type { Snapshot, Stages } from '@tenantry/pipeline';
+import type { InstancePulls } from '@tenantry/pulls';
 import type { QueueName } from '@tenantry/queue';
-import { Activity, LoggedBackoff, type Problems, reasonToHold, type Source, Trigger } from '@tenantry/service';
+import {
+  Activity,
+  LoggedBackoff,
+  type Problems,
+  reasonToHold,
+  renderCache,
+  type Source,
+  Trigger,
+} from '@tenantry/service';
 import type { Dashboard } from './dashboard/dashboard.ts';
 import { Overview } from './dashboard/overview.ts';
 import { startReconciler } from './engine.ts';
@@ -12,21 +20,15 @@ import { followTips } from './follow-tips.ts';
 import { resignIfHung } from './leader/resign.ts';
 import type { Term } from './leader/term.ts';
 import type { Notifier } from './notify/notifier.ts';
-import { openPullRequests } from './open-pull-requests.ts';
 import type { WatcherOptions } from './options.ts';
 import type { Polls } from './polls.ts';
 import { RefusalPublisher } from './refusal-publisher.ts';
 import { Reporter } from './reporter.ts';
+import type { SharedPulls } from './shared-pulls.ts';
 import type { SharedRenders } from './shared-renders.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
 import { type LedTarget, openTermContext } from './term-context.ts';
 import { type Tip, TrustedTips } from './trusted-tips.ts';
-
-/** Who hears of a webhook. */
-export interface Hints {
-  branch: Trigger;
-  pulls: Set<PullRequests>;
-}
 
 /** What a watcher has once for all its instances, whether it leads or stands by. */
 export interface Shared {
@@ -36,7 +38,7 @@ export interface Shared {
   /** Without one, pull requests are off. */
   forge: Forge | undefined;
   dashboard: Dashboard;
-  hints: Hints;
+  pullRequests: SharedPulls | undefined;
   polls: Polls;
   renders: SharedRenders;
 }
@@ -45,7 +47,7 @@ export interface Shared {
 export interface LeaderContext extends Shared {
   /** Aborts when the instance leaves the branch, or the service stops. */
   left: AbortSignal;
-  pulls?: PullRequests;
+  pulls?: InstancePulls;
   notifier: Notifier;
   /** What people are told of, though the service is ready. */
   warnings: Set<Problems>;
@@ -56,7 +58,7 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   const service = term.context;
   const { log, onStop } = service;
   const { instance, cluster } = target;
-  const { options, source, hints, polls, renders } = leaderContext;
+  const { options, source, polls, renders } = leaderContext;
   const { repo, resyncMs, concurrency, confirmTarget, stuckAfterMs } = options;
 
   leaderContext.notifier.takingTheLead(instance);
@@ -92,21 +94,22 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
 
   const ending = new AbortController();
   const stopping = AbortSignal.any([ending.signal, term.revoked, leaderContext.left]);
-  const pulls =
-    leaderContext.forge &&
-    (await openPullRequests(
-      service,
-      { ...leaderContext, instance },
-      {
-        tools,
-        reconciler,
-        path: options.path ?? '.',
-        trigger,
-        stopping,
-      },
-    ));
+  const { view, isIntact } = reconciler;
+  const previewTools = {
+    clusterId: target.clusterId,
+    renderer: tools.renderer,
+    caller,
+    priorityGate,
+    cache: renderCache(service.broker),
+    live: { cluster, view, isIntact },
+    shared: (render: Stages['render']) => renders.for(instance, render),
+  };
+  const pulls = await leaderContext.pullRequests?.join(term, instance, previewTools, {
+    stopping,
+    onConfirmation: () => trigger.fire(),
+    countError: () => metrics.failed('forge'),
+  });
   leaderContext.pulls = pulls;
-  if (pulls) hints.pulls.add(pulls);
   const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls?.board });
   leaderContext.dashboard.show(overview, leaderContext, stopping);
 
@@ -165,13 +168,11 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   const working = Promise.all([
     loop.run(stopping),
     keepResyncing(resyncs, stopping),
-    pulls?.run(),
     resignIfHung(term, passes, stopping),
   ]);
   onStop(async () => {
     ending.abort();
     await working;
-    if (pulls) hints.pulls.delete(pulls);
   });
 
   const parts = [syncBackoff, resyncBackoff, passes, resyncing, reporter];

@@ -5,9 +5,10 @@ import { Dashboard } from './dashboard/dashboard.ts';
 import { webFilesRoute } from './dashboard/web-files.ts';
 import { Members } from './instances/members.ts';
 import { readOnlyInstance, Rosters } from './instances/roster.ts';
-import type { Hints, Shared } from './lead.ts';
+import type { Shared } from './lead.ts';
 import type { WatcherOptions } from './options.ts';
 import { Polls } from './polls.ts';
+import { SharedPulls } from './shared-pulls.ts';
 import { SharedRenders } from './shared-renders.ts';
 import { webhookRoute } from './webhook.ts';
 
@@ -20,12 +21,13 @@ export interface Watcher {
 }
 
 export function createWatcher(options: WatcherOptions): Watcher {
-  const hints: Hints = { branch: new Trigger(), pulls: new Set() };
+  const hints = new Trigger();
   const dashboard = new Dashboard(options);
   let started: Members | undefined;
+  let pullRequests: SharedPulls | undefined;
   function onHint(): void {
-    hints.branch.fire();
-    for (const pulls of hints.pulls) pulls.hint();
+    hints.fire();
+    pullRequests?.hint();
   }
   return {
     routes: [
@@ -37,10 +39,12 @@ export function createWatcher(options: WatcherOptions): Watcher {
       // A standby too tells its workers that they have a watcher, and is not ready without Redis.
       const presence = await Caller.open(service.broker);
       service.onStop(() => presence.close());
-      const shared = await openShared(service, { options, hints, dashboard });
+      const opened = await openShared(service, { options, dashboard }, hints);
+      pullRequests = opened.forge && new SharedPulls(service, opened, () => members.ours());
+      const shared = { ...opened, pullRequests };
       const rosters = options.all ? new Rosters(shared) : undefined;
       const roster = await (rosters ? rosters.at(await shared.source.remoteTip()) : readOnlyInstance(service, shared));
-      const members = new Members(service, shared, { roster, problems: () => presence.problems([]) });
+      const members: Members = new Members(service, shared, { roster, problems: () => presence.problems([]) });
       await members.start();
       started = members;
       dashboard.start(service, members);
@@ -67,9 +71,10 @@ export function createWatcher(options: WatcherOptions): Watcher {
 /** A standby has a clone too, to learn the instances' names and to take over quickly. */
 async function openShared(
   service: ServiceContext,
-  given: Pick<Shared, 'options' | 'hints' | 'dashboard'>,
-): Promise<Shared> {
-  const { options, hints } = given;
+  given: Pick<Shared, 'options' | 'dashboard'>,
+  hints: Trigger,
+): Promise<Omit<Shared, 'pullRequests'>> {
+  const { options } = given;
   const { repo, verify } = options;
   const { log } = service;
   const { forge, fetchToken } = await connect(service, repo, options);
@@ -81,7 +86,7 @@ async function openShared(
       : 'there is no forge token';
     log.info({ reason }, 'pull requests are off');
   }
-  const polls = new Polls(source, hints.branch, { ...options, log });
+  const polls = new Polls(source, hints, { ...options, log });
   return { ...given, repository, source, forge, polls, renders: new SharedRenders() };
 }
 

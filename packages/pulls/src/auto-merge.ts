@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { CommitStatus, PullRequest } from '@tenantry/forge';
+import type { Instance } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { parseDependsOn } from '@tenantry/review';
 import { LRUCache } from 'lru-cache';
@@ -18,7 +19,10 @@ export interface Candidate {
   pull: PullRequest;
   /** What it was previewed against. */
   base: Snapshot;
+  /** The instances that this process has previewed it for. */
+  ours: readonly string[];
   affectsUs: boolean;
+  method: Instance['pullRequests']['mergeMethod'];
   /** When we first saw this head, in epoch milliseconds. */
   seenAt: number;
   /** Changes with its head, and with each /retest. */
@@ -34,16 +38,12 @@ export class AutoMerger {
 
   constructor(private readonly context: PullContext) {}
 
-  isOn({ catalog: { instance } }: Snapshot): boolean {
-    return instance?.name === this.context.instance && instance.pullRequests.autoMerge;
-  }
-
   /** What a merge waits for, apart from the review and our own preview. None of it changes a pull request's version. */
-  async needs({ pull, base, affectsUs, seenAt, attempt }: Candidate): Promise<string[]> {
+  async needs({ pull, base, ours, affectsUs, seenAt, attempt }: Candidate): Promise<string[]> {
     if (this.#queued.get(pull.number) === attempt) return [IN_QUEUE];
     const { forge, pollMs } = this.context;
-    const ours = statusContext(this.context, 'preview');
-    const others = (await forge.listChecks(pull)).filter(({ context }) => context !== ours);
+    const contexts = new Set<string>(ours.map((instance) => statusContext({ instance }, 'preview')));
+    const others = (await forge.listChecks(pull)).filter(({ context }) => !contexts.has(context));
     const needs = [
       ...(pull.draft ? ['an end to its draft state'] : []),
       ...(await this.#unmetDependencies(pull)),
@@ -55,7 +55,7 @@ export class AutoMerger {
     const previews = others.filter(isPreview);
     const instances = [...base.tree.files.keys()].filter((path) => /^tenantry\.ya?ml$/.test(posix.basename(path)));
     const patience = Math.max(LEAST_WAIT_FOR_INSTANCES_MS, 3 * pollMs);
-    if (previews.length < instances.length - 1 && Date.now() < seenAt + patience)
+    if (previews.length < instances.length - ours.length && Date.now() < seenAt + patience)
       needs.push("the other instances' previews");
     if (!affectsUs && previews.some(({ description }) => description !== UNAFFECTED))
       needs.push('an instance that it affects, or a person, to merge it');
@@ -67,11 +67,11 @@ export class AutoMerger {
     const { forge, repository, branch, log, stopping } = this.context;
     const {
       base,
+      method,
       pull: { number, head },
     } = candidate;
     return this.#oneAtATime(async () => {
-      const method = base.catalog.instance?.pullRequests.mergeMethod;
-      if (!method || this.#spent === base) return undefined;
+      if (this.#spent === base) return undefined;
       const pull = await forge.getPull(number);
       if (pull?.state !== 'open' || pull.head !== head || pull.baseBranch !== branch) return undefined;
       if ((await this.needs({ ...candidate, pull })).length > 0 || !(await isApproved(pull))) return undefined;

@@ -13,7 +13,7 @@ export class Backlog {
   #busy = 0;
   #isHeld = false;
 
-  constructor(private readonly priorityGate: PriorityGate) {}
+  constructor(private readonly priorityGate: Pick<PriorityGate, 'giveWay'>) {}
 
   /** One that is waiting already keeps its place. */
   add(number: number, job: Job, queue: 'first' | 'rest'): void {

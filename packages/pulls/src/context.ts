@@ -1,15 +1,21 @@
 import type { CatalogReader } from '@tenantry/catalog';
-import type { CommitStatus, Forge } from '@tenantry/forge';
+import { type CommitStatus, ensureStatus, type Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import type { Logger } from '@tenantry/report';
 import { LoggedBackoff } from '@tenantry/service';
+import type { Instances } from './instances.ts';
 
-/** What all work on one instance's pull requests shares. */
+/** Starts the description of a status that is set for want of a cluster. */
+export const NOT_ASKED = 'Could not be asked: ';
+
+/** What all work on a service's pull requests shares. */
 export interface PullContext {
   forge: Forge;
   repository: Repository;
   reader: CatalogReader;
-  instance: string;
+  instances: Instances;
+  /** With `--all`, the directory below which commits add and remove instances. */
+  allBelow: string | undefined;
   branch: string;
   pollMs: number;
   publicUrl: string | undefined;
@@ -19,11 +25,14 @@ export interface PullContext {
   stopping: AbortSignal;
 }
 
-export function statusContext(
-  { instance }: Pick<PullContext, 'instance'>,
-  stage: 'preview' | 'apply',
-): CommitStatus['context'] {
+export function statusContext({ instance }: { instance: string }, stage: 'preview' | 'apply'): CommitStatus['context'] {
   return `tenantry/${instance}/${stage}`;
+}
+
+/** For an instance that this process does not lead. What its own leader has said, here or elsewhere, stands. */
+export async function setUnlessKnown(forge: Forge, commit: string, status: CommitStatus): Promise<void> {
+  const known = (await forge.listStatuses(commit)).find(({ context }) => context === status.context);
+  if (!known || known.description.startsWith(NOT_ASKED)) await ensureStatus(forge, commit, status);
 }
 
 /** Keeps one item's failures from the others, and spaces out its retries. */

@@ -25,7 +25,7 @@ async function missingAfter(said, same = []) {
     listPushes: async () => ({ pushes, pushers: ['me'] }),
   };
   const conversation = await Conversation.read(
-    { forge },
+    { forge, instances: { ledNames: ['a'] } },
     { author: 'me', head: 'two', state: 'open', headBranch: 'b' },
   );
   const change = { paths: ['file'], unchangedSince: async (head) => (['two', ...same].includes(head) ? ['file'] : []) };

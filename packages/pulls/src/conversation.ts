@@ -3,7 +3,18 @@ import { type Action, evaluateReview, type Owners, parseCommands, type Refusal, 
 import { Access } from './access.ts';
 import type { PullContext } from './context.ts';
 import { asEnded } from './footer.ts';
-import { findOurs, headerOf, markerOf, type Note, noteIn, replyTopic, textIn, type Topic } from './notes.ts';
+import {
+  type Confirmed,
+  confirmedIn,
+  findOurs,
+  headerOf,
+  MARKER_START,
+  type Note,
+  noteIn,
+  replyTopic,
+  textIn,
+  type Topic,
+} from './notes.ts';
 import { isOurRevert } from './reverts.ts';
 
 /** What a pull request changes. */
@@ -31,6 +42,8 @@ function headSeen(pushes: PushHistory['pushes'], id: number, stated: string | un
 /** A pull request's comments at one moment, and our part in them. */
 export class Conversation {
   readonly #replied = new Map<Topic, Note>();
+  /** Those that it speaks for. */
+  readonly instances: readonly string[];
   #pushes: Promise<PushHistory> | undefined;
 
   private constructor(
@@ -38,7 +51,9 @@ export class Conversation {
     readonly pull: PullRequest,
     readonly comments: readonly Comment[],
     private readonly access: Access,
-  ) {}
+  ) {
+    this.instances = context.instances.ledNames;
+  }
 
   static async read(
     context: PullContext,
@@ -53,7 +68,7 @@ export class Conversation {
   }
 
   ours(topic?: Topic): Comment | undefined {
-    return findOurs(this.comments, this.context.instance, topic);
+    return findOurs(this.comments, this.instances, topic)[0];
   }
 
   /** The last comment from before this head, as our preview has it noted. */
@@ -99,16 +114,16 @@ export class Conversation {
   }
 
   /** What our reply to the valid /confirm-prune recorded. We never edit a reply, so an edited one is void. */
-  confirmedUnits({ pruneConfirmation: commentId }: Review): string[] {
-    if (commentId === undefined) return [];
+  confirmedUnits({ pruneConfirmation: commentId }: Review): Confirmed {
+    if (commentId === undefined) return new Map();
     const topic = replyTopic({ commentId, command: 'confirm-prune' });
-    const reply = this.ours(topic);
-    return (this.#replied.get(topic) ?? noteIn(reply?.edited ? undefined : reply)).units ?? [];
+    const replies = findOurs(this.comments, this.instances, topic).filter(({ edited }) => !edited);
+    return new Map(this.#replied.get(topic)?.confirmed ?? replies.flatMap((reply) => [...confirmedIn(reply)]));
   }
 
   async reply(to: Action | Refusal, text: string, note?: Note): Promise<void> {
-    const { forge, instance, log } = this.context;
-    await forge.writeComment(this.pull.number, headerOf(instance, replyTopic(to), note) + text);
+    const { forge, log } = this.context;
+    await forge.writeComment(this.pull.number, this.#headerOf(replyTopic(to), note) + text);
     this.#replied.set(replyTopic(to), note ?? {});
     const fields = { pull: this.pull.number, command: to.command, author: to.author };
     log.info(fields, 'reason' in to ? 'command refused' : 'command answered');
@@ -123,9 +138,23 @@ export class Conversation {
 
   /** Writes or edits our one comment on a topic. `text` is told how many characters it may take. */
   async keep(topic: 'preview' | 'result', note: Note, text: (limit: number) => string): Promise<void> {
-    const { forge, instance } = this.context;
-    const header = headerOf(instance, topic, note);
+    const { forge } = this.context;
+    const header = this.#headerOf(topic, note);
     const body = header + text(forge.commentLimit - header.length);
-    await ensureComment(forge, this.pull.number, this.comments, markerOf(instance, topic), body);
+    const ours = findOurs(this.comments, this.instances, topic);
+    await ensureComment(forge, this.pull.number, ours.slice(0, 1), MARKER_START, body);
+    // From when the instances had a service each.
+    for (const { id } of ours.slice(1))
+      await forge.writeComment(
+        this.pull.number,
+        `${this.#headerOf('superseded')}An earlier comment now has this ${topic}.`,
+        id,
+      );
+  }
+
+  #headerOf(topic: Topic, note?: Note): string {
+    // Nobody would find such a comment again.
+    if (this.instances.length === 0) throw new Error('this process leads no instance');
+    return headerOf(this.instances, topic, note);
   }
 }

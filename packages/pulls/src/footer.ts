@@ -4,6 +4,7 @@ import type { Missing } from '@tenantry/review';
 
 const MOST_NEEDS_SHOWN = 10;
 const MOST_APPROVERS_SHOWN = 5;
+const MOST_INSTANCES_SHOWN = 10;
 const LONGEST_QUOTE = 200;
 
 /** Someone else's words, cut short and made harmless. */
@@ -14,6 +15,13 @@ export function quoted(text: string): string {
 export function nameList(names: readonly string[], most: number): string {
   const shown = names.slice(0, most).map(markdownText).join(', ');
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
+
+/** A few by name, and more by number. */
+export function instanceList(names: readonly string[]): string {
+  return names.length > MOST_INSTANCES_SHOWN
+    ? `${names.length} instances`
+    : names.map((name) => `\`${name}\``).join(', ');
 }
 
 /** An item of the footer's list. */

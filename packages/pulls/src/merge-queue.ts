@@ -1,11 +1,10 @@
-import { ensureStatus, type PullRequest, type QueuedCommit } from '@tenantry/forge';
-import { previewStatusOf } from '@tenantry/report';
+import type { PullRequest, QueuedCommit } from '@tenantry/forge';
 import type { Review } from '@tenantry/review';
-import { UNAFFECTED } from './auto-merge.ts';
-import { Attempts, statusContext } from './context.ts';
+import { Attempts } from './context.ts';
 import { Conversation } from './conversation.ts';
-import type { Base, OpenPullContext } from './open-pull.ts';
-import type { Previewed } from './previewer.ts';
+import { type Base, type Previewed, setVerdicts } from './fleet-previewer.ts';
+import type { Confirmed } from './notes.ts';
+import type { OpenPullContext } from './open-pull.ts';
 import { PullPreview } from './pull-preview.ts';
 
 interface Tracked {
@@ -66,47 +65,44 @@ export class QueuePreviews {
     const { forge, repository, previewer, merger, log } = this.context;
     const { revision } = base.snapshot.catalog;
     await repository.fetch(commit);
-    const change = { base: base.snapshot, head: commit, trees: await repository.merge(revision, commit) };
-    const previewWith = (confirmed: string[]): Promise<Previewed> =>
+    const change = { base, head: commit, trees: await repository.merge(revision, commit) };
+    const previewWith = (confirmed: Confirmed): Promise<Previewed> =>
       previewer.preview({ ...change, confirmed }, { signal, onLarge: () => undefined });
-    let { preview, affectsUs } = await previewWith([]);
-    if (preview.unconfirmed.length > 0)
-      ({ preview, affectsUs } = await previewWith(await this.#confirmed(queue, base, signal)));
-    log.info({ pull: number, head: commit, base: revision, units: preview.units.length }, 'previewed');
-    const { ok, summary } = affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
+    const first = await previewWith(new Map());
+    const { verdicts, shown, mergeMethod } =
+      first.unconfirmed.size > 0 ? await previewWith(await this.#confirmed(queue, base, signal)) : first;
+    const units = shown.previews.flatMap((preview) => preview.units).length;
+    log.info({ pull: number, head: commit, base: revision, units }, 'previewed');
     const pull = await forge.getPull(number);
     // Our status may be the last thing that it waits for, and a hold may have come while nobody knew it was queued.
-    if (pull && merger.isOn(base.snapshot) && (await this.#read(pull, base, signal)).review.missing.length > 0)
+    if (pull && mergeMethod && (await this.#read(pull, base, signal)).review.missing.length > 0)
       await merger.withdraw(pull);
-    signal.throwIfAborted();
-    await ensureStatus(forge, commit, {
-      context: statusContext(this.context, 'preview'),
-      state: ok ? 'success' : 'failure',
-      description: summary,
-      url: pull?.url,
-    });
+    await setVerdicts(forge, commit, verdicts, { url: pull?.url, signal });
+    const [unasked] = shown.unasked;
+    if (unasked) throw new Error(`${unasked.instance} could not be asked: ${unasked.summary}`);
   }
 
   /** A queued commit also makes the deletions of those ahead of it. */
-  async #confirmed(queue: readonly QueuedCommit[], base: Base, signal: AbortSignal): Promise<string[]> {
-    const units: string[] = [];
+  async #confirmed(queue: readonly QueuedCommit[], base: Base, signal: AbortSignal): Promise<Confirmed> {
+    const units = new Map<string, string[]>();
     for (const { number } of queue) {
       const pull = await this.context.forge.getPull(number);
       if (!pull) continue;
       const { conversation, review } = await this.#read(pull, base, signal);
-      units.push(...conversation.confirmedUnits(review));
+      for (const [instance, own] of conversation.confirmedUnits(review))
+        units.set(instance, [...(units.get(instance) ?? []), ...own]);
     }
     return units;
   }
 
   async #read(
     pull: PullRequest,
-    { snapshot, owners }: Base,
+    base: Base,
     signal: AbortSignal,
   ): Promise<{ conversation: Conversation; review: Review }> {
-    const change = await new PullPreview(this.context, snapshot, { signal, onLarge: () => undefined }).change(pull);
+    const change = await new PullPreview(this.context, base, { signal, onLarge: () => undefined }).change(pull);
     const conversation = await Conversation.read(this.context, pull);
-    const review = await conversation.review(owners, change, conversation.notedBeforeHead ?? conversation.lastId);
+    const review = await conversation.review(base.owners, change, conversation.notedBeforeHead ?? conversation.lastId);
     return { conversation, review };
   }
 }

@@ -5,6 +5,7 @@ import { type Catalog, UsageError } from '@tenantry/model';
 import { affectedUnits, scopeOf, type Snapshot, snapshotOf, speaksFor } from '@tenantry/pipeline';
 import { reasonToHold } from '@tenantry/service';
 import type { PullContext } from './context.ts';
+import type { ListedInstance } from './instances.ts';
 
 /** One step of the branch: a merged pull request, or a commit that was pushed. */
 export interface MergedCommit {
@@ -35,12 +36,10 @@ const COMMITS_SEARCHED = 100;
 /** Reads the branch's history as merged commits, and what each one changes. */
 export class MergedCommits {
   readonly #starts = new Map<string, string | undefined>();
-  readonly #effects = new Map<string, Effect>();
+  /** By merged commit, and then by instance. */
+  readonly #effects = new Map<string, Map<string, Effect>>();
 
-  constructor(
-    private readonly context: PullContext,
-    private readonly path: string,
-  ) {}
+  constructor(private readonly context: PullContext) {}
 
   /** Newest first. */
   async upTo(tip: string, merged: readonly PullRequest[]): Promise<MergedCommit[]> {
@@ -66,9 +65,11 @@ export class MergedCommits {
     return this.#mergedCommitAt(commit, pull);
   }
 
-  async effectOf(mergedCommit: MergedCommit): Promise<Effect> {
-    const effect = this.#effects.get(keyOf(mergedCommit)) ?? (await this.#compare(mergedCommit));
-    this.#effects.set(keyOf(mergedCommit), effect);
+  async effectOf(mergedCommit: MergedCommit, instance: ListedInstance): Promise<Effect> {
+    const effects = this.#effects.get(keyOf(mergedCommit)) ?? new Map<string, Effect>();
+    const key = `${instance.name} ${instance.path}`;
+    const effect = effects.get(key) ?? (await this.#compare(mergedCommit, instance));
+    this.#effects.set(keyOf(mergedCommit), effects.set(key, effect));
     return effect;
   }
 
@@ -87,9 +88,9 @@ export class MergedCommits {
     return { commit, pull, from: this.#starts.get(key) ?? parent };
   }
 
-  async #compare({ commit, from }: MergedCommit): Promise<Effect> {
-    const { repository, reader, instance } = this.context;
-    const read = (at: string): Promise<Snapshot> => snapshotOf({ repository, reader, commit: at, path: this.path });
+  async #compare({ commit, from }: MergedCommit, { name: instance, path }: ListedInstance): Promise<Effect> {
+    const { repository, reader } = this.context;
+    const read = (at: string): Promise<Snapshot> => snapshotOf({ repository, reader, commit: at, path });
     const before = from === undefined ? undefined : await read(from);
     const after = await read(commit);
     const revertible = before !== undefined && reasonToHold(before, instance) === undefined;
@@ -104,7 +105,7 @@ export class MergedCommits {
       confirmable: affected.filter((id) => speaksFor(scope, teamOf(id), after.catalog)),
       teamRoots: (before ?? after).catalog.teamRoots,
       removed: new Set(affected.filter((id) => !after.catalog.units.has(id))),
-      changedPaths: [...paths].filter((path) => old?.get(path)?.oid !== now.get(path)?.oid),
+      changedPaths: [...paths].filter((file) => old?.get(file)?.oid !== now.get(file)?.oid),
       held: reasonToHold(after, instance),
       revertible,
     };

@@ -5,6 +5,7 @@ import { type Action, parseCommands, readOwners, type Refusal } from '@tenantry/
 import { Attempts } from './context.ts';
 import { changeOf, Conversation } from './conversation.ts';
 import { Freshness } from './freshness.ts';
+import type { Confirmed } from './notes.ts';
 import { answerAtOnce, confirmPrune } from './replies.ts';
 import type { Reporting } from './results.ts';
 
@@ -25,23 +26,20 @@ export interface Scan {
   merged: readonly PullRequest[];
   /** It was merged without our noticing, and still needs its result. */
   isNew(pull: PullRequest): boolean;
-  /** No pass has finished for its commit yet. */
+  /** In some instance that is led, no pass has finished for its commit yet. */
   isUnsynced(pull: PullRequest): boolean;
 }
 
 /** Answers commands on merged pull requests, and knows which removals they confirm. */
 export class MergedPulls {
-  readonly #confirmed = new Map<string, readonly string[]>();
+  readonly #confirmed = new Map<string, Confirmed>();
   #tracked: Map<number, Tracked> | undefined;
 
-  constructor(
-    private readonly context: Reporting,
-    private readonly onConfirmation: () => void,
-  ) {}
+  constructor(private readonly context: Reporting) {}
 
   /** By the commit that a pull request was merged as. */
-  get confirmed(): ReadonlyMap<string, readonly string[]> {
-    return this.#confirmed;
+  confirmedIn(instance: string): ReadonlyMap<string, readonly string[]> {
+    return new Map(Array.from(this.#confirmed, ([commit, units]) => [commit, units.get(instance) ?? []]));
   }
 
   /** Gives the time at which it wants to be called again. */
@@ -68,7 +66,7 @@ export class MergedPulls {
   }
 
   async #look(listed: PullRequest, tracked: Tracked, scan: Scan, isFresh: boolean): Promise<void> {
-    const { forge, repository, mergedCommits, progress, reverter, instance } = this.context;
+    const { forge, repository, mergedCommits, reverter, instances } = this.context;
     const { mergedAs } = listed;
     if (mergedAs === undefined) return;
     tracked.waiting = false;
@@ -86,7 +84,7 @@ export class MergedPulls {
         (id > ignoredUpTo && (STILL_ACTED_ON.includes(name) || id > Math.min(resultId, firstSight))),
     );
     if (!matters) {
-      this.#confirm(mergedAs, []);
+      this.#confirm(mergedAs, new Map());
       return;
     }
 
@@ -94,7 +92,12 @@ export class MergedPulls {
     const pull = (await forge.getPull(listed.number)) ?? listed;
     const conversation = await Conversation.read(this.context, pull);
     const mergedCommit = await mergedCommits.of(pull, mergedAs);
-    const { confirmable, changedPaths, teamRoots } = await mergedCommits.effectOf(mergedCommit);
+    const effects = [];
+    for (const instance of instances.all)
+      effects.push({ instance, ...(await mergedCommits.effectOf(mergedCommit, instance)) });
+    const changedPaths = effects[0]?.changedPaths;
+    if (!changedPaths) return;
+    const teamRoots = [...new Set(effects.flatMap((effect) => effect.teamRoots))];
     const before = await lastTrusted(repository, mergedCommit.from ?? mergedAs);
     const owners = await readOwners(await repository.tree(before), teamRoots);
     const review = await conversation.review(
@@ -118,21 +121,20 @@ export class MergedPulls {
       }
       if (action.command !== 'confirm-prune') continue;
       tracked.waiting = scan.isUnsynced(pull);
-      if (!tracked.waiting)
-        await confirmPrune(
-          conversation,
-          action,
-          instance,
-          confirmable.filter((id) => progress.awaitsConfirmation(id)),
-        );
+      if (tracked.waiting) continue;
+      const waiting = effects.map(({ instance: { name, leader }, confirmable }): [string, string[]] => [
+        name,
+        confirmable.filter((id) => leader?.progress.awaitsConfirmation(id)),
+      ]);
+      await confirmPrune(conversation, action, new Map(waiting.filter(([, units]) => units.length > 0)));
     }
     this.#confirm(mergedAs, conversation.confirmedUnits(review));
   }
 
-  #confirm(commit: string, units: readonly string[]): void {
-    if (sameJson(this.#confirmed.get(commit) ?? [], units)) return;
+  #confirm(commit: string, units: Confirmed): void {
+    if (sameJson([...(this.#confirmed.get(commit) ?? [])], [...units])) return;
     this.#confirmed.set(commit, units);
-    this.onConfirmation();
+    for (const { onConfirmation } of this.context.instances.leaders) onConfirmation();
   }
 }
 

@@ -14,25 +14,29 @@ const Note = z.object({
   digest: z.string().optional(),
   /** What came of a result's rollback, as Markdown. */
   rollback: z.string().optional(),
-  /** The units whose removal a reply confirms. */
+  /** The units whose removal a reply confirms, by instance. */
+  confirmed: z.array(z.tuple([z.string(), z.array(z.string()).readonly()])).optional(),
+  /** The same, as replies for one instance have stored it. */
   units: z.array(z.string()).optional(),
 });
 export type Note = z.infer<typeof Note>;
 
-export type Topic = 'preview' | 'result' | `reply:${number}:${CommandName}`;
+/** Units by instance. */
+export type Confirmed = ReadonlyMap<string, readonly string[]>;
+
+export const MARKER_START = '<!-- tenantry:';
+const MARKER = /^<!-- tenantry:([^:\s]+):(\S+) -->/;
+
+export type Topic = 'preview' | 'result' | 'superseded' | `reply:${number}:${CommandName}`;
 
 export function replyTopic({ commentId, command }: { commentId: number; command: CommandName }): Topic {
   return `reply:${commentId}:${command}`;
 }
 
-export function markerOf(instance: string, topic: Topic): string {
-  return `${prefixOf(instance)}${topic} -->`;
-}
-
-/** The hidden start of a comment. */
-export function headerOf(instance: string, topic: Topic, note?: Note): string {
+/** The hidden start of a comment. It names the instances that the comment speaks for. */
+export function headerOf(instances: readonly string[], topic: Topic, note?: Note): string {
   const hidden = note ? `<!-- note:${deflateRawSync(JSON.stringify(note)).toString('base64')} -->\n` : '';
-  return `${markerOf(instance, topic)}\n${hidden}\n`;
+  return `${MARKER_START}${instances.join()}:${topic} -->\n${hidden}\n`;
 }
 
 /** What a comment of ours shows. */
@@ -40,10 +44,24 @@ export function textIn({ body }: Comment): string {
   return body.replace(/^(?:<!--.*-->\r?\n){1,2}\s*/, '');
 }
 
-/** Without a topic, the first that this instance wrote. Anyone can paste a marker, so the account counts too. */
-export function findOurs(comments: readonly Comment[], instance: string, topic?: Topic): Comment | undefined {
-  const start = topic ? markerOf(instance, topic) : prefixOf(instance);
-  return comments.find(({ own, body }) => own && body.startsWith(start));
+/**
+ * Those that speak for any of the instances, so that one can move between a service of its own and a shared one.
+ * Anyone can paste a marker, so the account counts too.
+ */
+export function findOurs(comments: readonly Comment[], instances: readonly string[], topic?: Topic): Comment[] {
+  return comments.filter((comment) => {
+    const isOnTopic = comment.own && (topic === undefined || MARKER.exec(comment.body)?.[2] === topic);
+    return isOnTopic && instancesIn(comment).some((name) => instances.includes(name));
+  });
+}
+
+function instancesIn({ body }: Comment): string[] {
+  return MARKER.exec(body)?.[1]?.split(',') ?? [];
+}
+
+export function confirmedIn(reply: Comment): Confirmed {
+  const { confirmed, units = [] } = noteIn(reply);
+  return new Map(confirmed ?? instancesIn(reply).map((name) => [name, units]));
 }
 
 export function noteIn(comment: Comment | undefined): Note {
@@ -56,8 +74,4 @@ export function noteIn(comment: Comment | undefined): Note {
     // Someone has edited it.
     return {};
   }
-}
-
-function prefixOf(instance: string): string {
-  return `<!-- tenantry:${instance}:`;
 }

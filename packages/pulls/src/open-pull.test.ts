@@ -4,9 +4,10 @@ import { expect, test, vi } from 'vitest';
 import { Access } from './access.ts';
 import { Backlog } from './backlog.ts';
 import { AutoMerger, UNAFFECTED } from './auto-merge.ts';
+import { FleetPreviewer } from './fleet-previewer.ts';
+import { Instances } from './instances.ts';
 import { OpenPull } from './open-pull.ts';
 import { OpenPulls } from './open-pulls.ts';
-import { PullBoard } from './pull-board.ts';
 
 /** A forge that cannot tell which comments follow a push. It shows what Gitea cannot be made to do. */
 async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsUs = true } = {}) {
@@ -52,9 +53,11 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
     preview: vi.fn(async () => ({ preview, affectsUs, isCurrent: () => true })),
   };
   const { signal } = new AbortController();
+  const instances = new Instances(() => [{ name: 'a', path: '.' }]);
+  instances.lead('a', { previewer, priorityGate: new PriorityGate() });
   const shared = {
     forge,
-    instance: 'a',
+    instances,
     branch: 'main',
     pollMs: 1000,
     log: { info() {}, child: () => ({ info() {}, error() {} }) },
@@ -63,13 +66,16 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
   };
   const tree = { files: new Map(files.map((file) => [file, {}])) };
   const instance = { name: 'a', pullRequests: { autoMerge: true, mergeMethod: 'merge' } };
-  const base = { snapshot: { tree, catalog: { revision: 'base', instance } }, owners: await readOwners(tree) };
+  const snapshot = { tree, catalog: { revision: 'base', instance } };
+  const base = {
+    snapshot,
+    owners: await readOwners(tree),
+    instances: instances.all.map((each) => ({ ...each, snapshot })),
+  };
   const context = {
     ...shared,
-    previewer,
+    previewer: Object.assign(new FleetPreviewer(shared), { merge: previewer.merge }),
     access: new Access(forge),
-    board: new PullBoard(),
-    priorityGate: new PriorityGate(),
     merger: new AutoMerger(shared),
   };
   // Each look is a new process's first.
@@ -134,7 +140,7 @@ test('a slow preview is announced, and ends although its base never stops moving
         signal.addEventListener('abort', () => reject(signal.reason));
       }),
   );
-  const open = new OpenPulls(context, new Backlog(context.priorityGate), () => {});
+  const open = new OpenPulls(context, new Backlog(context.instances.priorityGate), () => {});
   for (let commit = 1; commit <= 6; commit++) {
     open.rebase();
     const moved = { ...base };

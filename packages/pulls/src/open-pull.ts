@@ -1,18 +1,16 @@
 import { pageUrl, type PullSummary } from '@tenantry/api';
-import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
-import { backoffMs, digestOf, messageOf, type Preview, sameJson } from '@tenantry/model';
-import type { Snapshot } from '@tenantry/pipeline';
-import { oneLine, previewComment, previewStatusOf } from '@tenantry/report';
-import type { Owners, Review } from '@tenantry/review';
-import { outlasts, type PriorityGate } from '@tenantry/service';
+import type { CommitStatus, PullRequest } from '@tenantry/forge';
+import { backoffMs, digestOf, messageOf, sameJson } from '@tenantry/model';
+import { fleetPreviewComment, oneLine } from '@tenantry/report';
+import type { Review } from '@tenantry/review';
+import { outlasts } from '@tenantry/service';
 import { Access } from './access.ts';
-import { type AutoMerger, type Candidate, UNAFFECTED } from './auto-merge.ts';
-import { type PullContext, statusContext } from './context.ts';
+import type { AutoMerger, Candidate } from './auto-merge.ts';
+import type { PullContext } from './context.ts';
 import { changeOf, Conversation } from './conversation.ts';
-import { describeMissing, footerOf, quoted } from './footer.ts';
+import { type Base, type FleetPreviewer, type Previewed, setVerdicts } from './fleet-previewer.ts';
+import { describeMissing, footerOf, instanceList, quoted } from './footer.ts';
 import { noteIn } from './notes.ts';
-import type { Previewed, Previewer } from './previewer.ts';
-import type { PullBoard } from './pull-board.ts';
 import { PullPreview } from './pull-preview.ts';
 import { answerAtOnce, confirmPrune } from './replies.ts';
 
@@ -23,16 +21,9 @@ const LONGEST_MERGE_RETRY_MS = 5 * 60_000;
 /** What a merge waits for is asked again after this share of the wait so far, and at least once in so many polls. */
 const CHECK_AFTER = { share: 0.1, mostPolls: 20 };
 
-export interface Base {
-  snapshot: Snapshot;
-  owners: Owners;
-}
-
 export interface OpenPullContext extends PullContext {
-  previewer: Previewer;
+  previewer: FleetPreviewer;
   merger: AutoMerger;
-  board: PullBoard;
-  priorityGate: PriorityGate;
   /** Shared by all looks, so its answers may be a little old. A merge asks anew. */
   access: Access;
 }
@@ -66,7 +57,7 @@ export class OpenPull {
     readonly base: Base,
     private readonly memory: Memory = { seenAt: Date.now(), checkAt: 0 },
   ) {
-    this.#work = new PullPreview(context, base.snapshot, { signal: this.signal, onLarge: () => this.#letOthersOn?.() });
+    this.#work = new PullPreview(context, base, { signal: this.signal, onLarge: () => this.#letOthersOn?.() });
   }
 
   /** Its successor, which previews again. */
@@ -241,8 +232,7 @@ export class OpenPull {
       if (action.command === 'retest')
         await conversation.reply(action, `Previewing ${this.#subject(conversation.pull)} again.`);
       if (action.command !== 'confirm-prune') continue;
-      const { preview } = await this.#preview(conversation, review);
-      await confirmPrune(conversation, action, this.context.instance, preview.unconfirmed);
+      await confirmPrune(conversation, action, (await this.#preview(conversation, review)).unconfirmed);
     }
     return { review, previewed: await this.#preview(conversation, review) };
   }
@@ -263,36 +253,52 @@ export class OpenPull {
     previewed: Previewed & { digest: string },
     waitsSince: number,
   ): Promise<void> {
-    const { merger, instance } = this.context;
+    const { merger } = this.context;
     const { pull } = conversation;
-    const { preview, affectsUs, digest } = previewed;
-    const { ok, summary } = verdictOf(previewed);
+    const { verdicts, shown, mergeMethod, unconfirmed, digest } = previewed;
     this.signal.throwIfAborted();
     // Before the comment, which links to it.
     this.#showOnBoard(pull, previewed);
     const attempt = digestOf([pull.head, review.actions.filter(({ command }) => command === 'retest').length]);
-    const candidate = { pull, base: this.base.snapshot, affectsUs, seenAt: this.memory.seenAt, attempt };
-    const autoMerge = merger.isOn(candidate.base);
+    const ours = verdicts.filter(({ isLed }) => isLed);
+    const candidate = mergeMethod && {
+      pull,
+      base: this.base.snapshot,
+      ours: ours.map(({ instance }) => instance),
+      affectsUs: ours.some(({ isAffected }) => isAffected),
+      method: mergeMethod,
+      seenAt: this.memory.seenAt,
+      attempt,
+    };
+    const autoMerge = candidate !== undefined;
     const ofReview = review.missing.map(describeMissing);
-    if (preview.unconfirmed.length > 0) ofReview.push('`/confirm-prune` from an approver');
-    else if (autoMerge && !ok) ofReview.push('a preview that passes');
+    if (unconfirmed.size > 0) ofReview.push('`/confirm-prune` from an approver');
+    else if (autoMerge && verdicts.some(({ state }) => state === 'failure')) ofReview.push('a preview that passes');
+    if (autoMerge && shown.unasked.length > 0)
+      ofReview.push(`a preview for ${instanceList(shown.unasked.map(({ instance }) => instance))}`);
+    if (autoMerge && shown.remarks.length > 0) ofReview.push('a person to merge it, as it adds or removes an instance');
     if (autoMerge && ofReview.length > 0) await merger.withdraw(pull);
     this.#putOffCheck(waitsSince);
-    const needs = autoMerge ? await merger.needs(candidate) : [];
+    const needs = candidate ? await merger.needs(candidate) : [];
     const { refusal } = this.memory;
     const refused = refusal ? [`the forge's consent (${quoted(refusal.reason)})`] : [];
     const footer = footerOf([...ofReview, ...needs, ...refused], autoMerge);
 
-    await this.#keepComment(conversation, digest, (limit) =>
-      affectsUs
-        ? this.#commentOn(pull, preview, limit, footer)
-        : `No unit of \`${instance}\` is affected.${autoMerge ? ` ${footer}` : ''}`,
+    await this.#keepComment(
+      conversation,
+      digest,
+      (limit) =>
+        this.#commentOn(pull, previewed, limit, footer) ??
+        `No unit of ${instanceList(conversation.instances)} is affected.${autoMerge ? ` ${footer}` : ''}`,
     );
-    await this.#setStatus(pull, { state: ok ? 'success' : 'failure', description: summary });
+    await setVerdicts(this.context.forge, pull.head, verdicts, {
+      url: this.#pageOf(pull) ?? pull.url,
+      signal: this.signal,
+    });
     this.memory.shown = { conversation, digest: this.#digestOf(pull, review, previewed) };
     this.#isCurrent = previewed.isCurrent;
 
-    if (!autoMerge || ofReview.length > 0) return;
+    if (!candidate || ofReview.length > 0) return;
     this.memory.waiting = { candidate, needs, since: waitsSince };
     if (!this.#isReady(needs)) return;
     const reason = await merger.merge(candidate, async (latest) => {
@@ -310,23 +316,25 @@ export class OpenPull {
   }
 
   /** It names the base by its branch, so that it stays true for as long as the same would be said. */
-  #commentOn(pull: PullRequest, preview: Preview, limit: number, footer?: string): string {
+  #commentOn(pull: PullRequest, { shown }: Previewed, limit: number, footer?: string): string | undefined {
     const { forge, branch } = this.context;
+    if (shown.previews.length + shown.unasked.length + shown.remarks.length === 0) return undefined;
     const fileUrl = (path: string, line: number): string => forge.fileUrl(pull.head, path, line);
-    return previewComment({ ...preview, base: branch }, { limit, fileUrl, footer, url: this.#pageOf(pull) });
+    const previews = shown.previews.map((preview) => ({ ...preview, base: branch }));
+    return fleetPreviewComment({ ...shown, previews }, { limit, fileUrl, footer, url: this.#pageOf(pull) });
   }
 
-  /** Of all that the base and the cluster contribute to a look. */
+  /** Of all that the base and the clusters contribute to a look. */
   #digestOf(pull: PullRequest, review: Review, previewed: Previewed): string {
-    const { forge, merger } = this.context;
-    const { preview, affectsUs } = previewed;
-    const comment = affectsUs && this.#commentOn(pull, preview, forge.commentLimit);
-    return digestOf([review, comment, verdictOf(previewed), preview.unconfirmed, merger.isOn(this.base.snapshot)]);
+    const { verdicts, unconfirmed, mergeMethod = '' } = previewed;
+    const comment = this.#commentOn(pull, previewed, this.context.forge.commentLimit) ?? '';
+    const statuses = verdicts.map(({ instance, isLed, state, description }) => [instance, isLed, state, description]);
+    return digestOf([review, comment, statuses, [...unconfirmed], mergeMethod]);
   }
 
-  #showOnBoard(pull: PullRequest, previewed: Previewed): void {
-    const { ok, summary } = verdictOf(previewed);
-    this.context.board.update(pull, { status: ok ? 'success' : 'failure', summary }, previewed.preview);
+  #showOnBoard(pull: PullRequest, { verdicts }: Previewed): void {
+    for (const { instance, state, description, preview } of verdicts)
+      this.context.instances.boardOf(instance).update(pull, { status: state, summary: description }, preview);
   }
 
   #pageOf({ number }: PullRequest): string | undefined {
@@ -335,7 +343,7 @@ export class OpenPull {
   }
 
   #subject({ head }: PullRequest): string {
-    return `${head.slice(0, 7)} for \`${this.context.instance}\``;
+    return `${head.slice(0, 7)} for ${instanceList(this.context.instances.ledNames)}`;
   }
 
   async #keepComment(
@@ -352,17 +360,10 @@ export class OpenPull {
     { state, description }: Pick<CommitStatus, 'state' | 'description'>,
     shownAs: PullSummary['status'] = state,
   ): Promise<void> {
+    const { forge, instances } = this.context;
     this.signal.throwIfAborted();
-    this.context.board.update(pull, { status: shownAs, summary: description });
-    await ensureStatus(this.context.forge, pull.head, {
-      context: statusContext(this.context, 'preview'),
-      state,
-      description,
-      url: this.#pageOf(pull) ?? pull.url,
-    });
+    for (const board of instances.boards) board.update(pull, { status: shownAs, summary: description });
+    const verdicts = instances.ledNames.map((instance) => ({ instance, isLed: true, state, description }));
+    await setVerdicts(forge, pull.head, verdicts, { url: this.#pageOf(pull) ?? pull.url, signal: this.signal });
   }
-}
-
-function verdictOf({ preview, affectsUs }: Previewed): { ok: boolean; summary: string } {
-  return affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
 }

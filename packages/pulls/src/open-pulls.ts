@@ -3,7 +3,8 @@ import type { Backlog } from './backlog.ts';
 import { Attempts } from './context.ts';
 import { Conversation } from './conversation.ts';
 import { Freshness } from './freshness.ts';
-import { type Base, type OpenPullContext, OpenPull } from './open-pull.ts';
+import type { Base } from './fleet-previewer.ts';
+import { type OpenPullContext, OpenPull } from './open-pull.ts';
 
 /** A look that a moving base has cut short so often is then let finish on the base that it has. */
 const MOST_RESTARTS = 2;
@@ -67,7 +68,7 @@ export class OpenPulls {
     const waiting = idle.filter(({ work, attempts }) => !work.isUntried && !attempts.retryAt && work.isCheckDue);
     waiting.sort((left, right) => left.work.checkAt - right.work.checkAt);
     for (const tracked of waiting.slice(0, MOST_CHECKED)) urgent.add(tracked);
-    for (const tracked of urgent) this.#attend(tracked, this.context.priorityGate.claim());
+    for (const tracked of urgent) this.#attend(tracked, this.context.instances.priorityGate.claim());
     const needsWork = ({ isUnread, work, attempts: { retryAt } }: Tracked): boolean =>
       isUnread || work.isUntried || Date.now() >= (retryAt ?? Infinity);
     this.#putOff(
@@ -101,7 +102,7 @@ export class OpenPulls {
   }
 
   #endUnlisted(pulls: readonly PullRequest[]): void {
-    for (const number of this.context.board.listed(pulls))
+    for (const number of this.context.instances.boards.flatMap((board) => board.listed(pulls)))
       this.#ending.set(number, new Attempts(this.context, 'attend to a pull request', { pull: number }));
     const heads = new Map(pulls.map(({ number, head }) => [number, head]));
     this.#drop(({ number, head }) => head !== heads.get(number));
@@ -177,7 +178,7 @@ export class OpenPulls {
 
   async #end(number: number): Promise<void> {
     const pull = await this.context.forge.getPull(number);
-    if (pull?.state === 'merged') this.context.board.merged(number);
+    if (pull?.state === 'merged') for (const board of this.context.instances.boards) board.merged(number);
     if (pull) await (await Conversation.read(this.context, pull)).endPreview();
     this.#ending.delete(number);
   }

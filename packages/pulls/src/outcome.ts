@@ -1,34 +1,70 @@
 import type { CommitStatus } from '@tenantry/forge';
-import { count, describeLocation, type Diagnostic, digestOf } from '@tenantry/model';
-import { type MergeResult, oneLine, resultComment, resultStatusOf } from '@tenantry/report';
+import { count, describeLocation, type Diagnostic, digestOf, type UnitResult } from '@tenantry/model';
+import { fleetResultComment, type MergeResult, oneLine, resultComment, resultStatusOf } from '@tenantry/report';
+import { NOT_ASKED } from './context.ts';
 import { quoted } from './footer.ts';
 
 const MOST_ERRORS_SHOWN = 10;
 
-/** A merged commit's result, in words. */
+/** A merged commit's result in one instance, in words. */
 export interface Outcome {
+  instance: string;
+  units: readonly UnitResult[];
   unitStatus: Pick<CommitStatus, 'state' | 'description'>;
   /** Leaves out the changes, which a restart forgets. */
   digest: string;
-  /** Undefined if the pull request needs no comment. */
+  /** The comment, if this is the only outcome. Undefined if it needs none of its own. */
   text: ((limit: number) => string) | undefined;
 }
 
 export function heldOutcome(instance: string, commit: string, held: string): Outcome {
   const text = (): string => `### Not applied\n\nNothing is applied or deleted in \`${instance}\`: ${quoted(held)}`;
   return {
+    instance,
+    units: [],
     unitStatus: { state: 'failure', description: `Nothing is applied or deleted: ${oneLine(held)}` },
     digest: commit,
     text,
   };
 }
 
+/** No pass has come to the commit yet. `failure` is why none will, for now. */
+export function awaitedOutcome(instance: string, failure: string | undefined): Outcome {
+  const description = failure === undefined ? 'Not applied yet' : NOT_ASKED + oneLine(failure);
+  return recalledOutcome(instance, { state: 'pending', description });
+}
+
+/** All that a restart leaves of an outcome is its status. */
+export function recalledOutcome(instance: string, { state, description }: Outcome['unitStatus']): Outcome {
+  return { instance, units: [], unitStatus: { state, description }, digest: description, text: undefined };
+}
+
+/** The one comment for all the instances that a commit concerns. */
+export function jointText(commit: string, outcomes: readonly Outcome[]): Pick<Outcome, 'digest' | 'text'> {
+  const [first, second] = outcomes;
+  if (!first) return { digest: '', text: undefined };
+  if (!second && first.text) return first;
+  const clusters = outcomes.map(({ instance, units, unitStatus: { state, description } }) => ({
+    instance,
+    units,
+    state,
+    summary: description,
+  }));
+  return {
+    digest: digestOf(outcomes.map(({ instance, digest }) => [instance, digest])),
+    text: (limit) => fleetResultComment(commit, clusters, { limit }),
+  };
+}
+
 /** `errors` are in its own files, and `overtaken` counts the units that a later commit has changed again. */
 export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[], overtaken: number): Outcome {
   const digest = digestOf([result.units.map(({ id, state, message }) => [id, state, message]), errors]);
+  const { instance, units } = result;
   const remark = `A later commit has changed ${overtaken} of its units again; see that commit's result`;
   if (result.units.length + errors.length === 0 && overtaken > 0) {
     return {
+      instance,
+      units,
       unitStatus: { state: 'success', description: remark },
       digest,
       text: () => `**Overtaken in \`${result.instance}\`.** ${remark}.`,
@@ -44,11 +80,19 @@ export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[
       .map((error) => `- ${quoted(describeLocation(error))}: ${quoted(error.message)}\n`);
     const description = `Not all is applied: ${count(errors.length, 'error')} in its files`;
     return {
+      instance,
+      units,
       unitStatus: { state: 'failure', description },
       digest,
       text: () => `### ${description}\n\nIn \`${result.instance}\`:\n\n${lines.join('')}${tail}`,
     };
   }
   const text = (limit: number): string => resultComment(result, { limit: limit - tail.length }) + tail;
-  return { unitStatus: { state, description: summary }, digest, text: result.units.length > 0 ? text : undefined };
+  return {
+    instance,
+    units,
+    unitStatus: { state, description: summary },
+    digest,
+    text: result.units.length > 0 ? text : undefined,
+  };
 }

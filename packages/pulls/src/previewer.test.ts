@@ -31,7 +31,13 @@ test('a small preview ends while more large ones wait than there are slots, and 
   const cluster = { discovery: { current: async () => ({ lookup, lookupAnyVersion: lookup }) } };
   const view = { cluster, suspensions: [], records: { get: () => undefined, values: () => [] } };
   const reader = createCatalogReader({ kinds: KINDS });
-  const tools = { caller: { call }, priorityGate: new PriorityGate(), renderer: {}, live: { cluster, view } };
+  const tools = {
+    caller: { call },
+    priorityGate: new PriorityGate(),
+    shared: (render) => render,
+    renderer: {},
+    live: { cluster, view },
+  };
   const previewer = new Previewer({}, reader, tools);
   const base = { tree: treeOf(0), catalog: await reader.read(treeOf(0), '.'), path: '.' };
   async function unitsPreviewed(units) {

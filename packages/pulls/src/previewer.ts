@@ -2,10 +2,9 @@ import { posix } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CatalogReader } from '@tenantry/catalog';
 import { ADDONS, GATES } from '@tenantry/commands';
-import type { PullRequest } from '@tenantry/forge';
 import type { MergeResult, Repository } from '@tenantry/git';
-import { digestOf, type Preview, sameJson, UsageError } from '@tenantry/model';
-import { affectedUnits, mergeSnapshot, previewChange, type Snapshot } from '@tenantry/pipeline';
+import { digestOf, type Preview } from '@tenantry/model';
+import { affectedUnits, mergeSnapshot, previewChange, type Snapshot, type Stages } from '@tenantry/pipeline';
 import { bulkStages, type Calls, previewStages, type PriorityGate } from '@tenantry/service';
 import pLimit from 'p-limit';
 
@@ -18,6 +17,8 @@ export interface PreviewTools extends Pick<Parameters<typeof previewChange>[0], 
   clusterId: string;
   caller: Calls;
   priorityGate: PriorityGate;
+  /** Lets it wait for a render that another instance has begun. */
+  shared: (render: Stages['render']) => Stages['render'];
 }
 
 interface Change {
@@ -27,14 +28,19 @@ interface Change {
   confirmed: readonly string[];
 }
 
-export interface Previewed {
+export interface PreviewOptions {
+  signal: AbortSignal;
+  onLarge: () => void;
+}
+
+interface Previewed {
   preview: Preview;
   affectsUs: boolean;
   /** False once the cluster is known to have changed in a way that may show in it. */
   isCurrent: () => boolean;
 }
 
-/** Fetches, merges and plans pull requests. Large ones take turns, and give way to all else. */
+/** Plans pull requests in one instance. Large ones take turns, and give way to all else. */
 export class Previewer {
   readonly #small = pLimit(SMALL_AT_ONCE);
   readonly #large = pLimit(1);
@@ -45,27 +51,8 @@ export class Previewer {
     private readonly tools: PreviewTools,
   ) {}
 
-  /** Fetches its head. */
-  async merge({ head }: PullRequest, base: Snapshot): Promise<MergeResult> {
-    const failure = (await this.repository.fetchHeads(base.catalog.revision, [head])).get(head);
-    if (failure) throw failure;
-    return this.repository.merge(base.catalog.revision, head);
-  }
-
-  /** Those of `paths` that both heads change, to the same content. None, if the earlier head can no longer be had. */
-  async sameChanges(paths: readonly string[], [earlier, head]: [string, string], base: Snapshot): Promise<string[]> {
-    try {
-      const changedThen = new Set((await this.repository.merge(base.catalog.revision, earlier)).changedPaths);
-      const [then, now] = [await this.repository.tree(earlier), await this.repository.tree(head)];
-      return paths.filter((path) => changedThen.has(path) && sameJson(then.files.get(path), now.files.get(path)));
-    } catch (error) {
-      if (error instanceof UsageError) return [];
-      throw error;
-    }
-  }
-
-  async preview(change: Change, { signal, onLarge }: { signal: AbortSignal; onLarge: () => void }): Promise<Previewed> {
-    const { caller, clusterId, priorityGate, ...tools } = this.tools;
+  async preview(change: Change, { signal, onLarge }: PreviewOptions): Promise<Previewed> {
+    const { caller, clusterId, priorityGate, shared, ...tools } = this.tools;
     const { base, head } = change;
     const merge = await this.#small(() => {
       signal.throwIfAborted();
@@ -86,7 +73,7 @@ export class Previewer {
         addons: ADDONS,
         base,
         merge,
-        stages,
+        stages: { ...stages, render: shared(stages.render) },
         signal,
         giveWay,
       });

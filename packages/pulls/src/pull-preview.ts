@@ -1,11 +1,11 @@
 import type { PullRequest } from '@tenantry/forge';
 import type { MergeResult } from '@tenantry/git';
 import { digestOf } from '@tenantry/model';
-import type { Snapshot } from '@tenantry/pipeline';
 import type { Logger } from '@tenantry/report';
 import type { Review } from '@tenantry/review';
 import type { Change, Conversation } from './conversation.ts';
-import type { Previewed, Previewer } from './previewer.ts';
+import type { Base, FleetPreviewer, Previewed } from './fleet-previewer.ts';
+import type { Confirmed } from './notes.ts';
 
 export interface Started {
   /** Of all that the pull request itself contributes to it. */
@@ -21,8 +21,8 @@ export class PullPreview {
   #started: Started | undefined;
 
   constructor(
-    private readonly context: { previewer: Previewer; log: Logger },
-    private readonly base: Snapshot,
+    private readonly context: { previewer: FleetPreviewer; log: Logger },
+    private readonly base: Base,
     private readonly options: { signal: AbortSignal; onLarge: () => void },
   ) {}
 
@@ -32,7 +32,7 @@ export class PullPreview {
     const unchangedSince = async (earlier: string): Promise<readonly string[]> => {
       const unchanged =
         this.#unchanged.get(earlier) ??
-        (await this.context.previewer.sameChanges(paths, [earlier, pull.head], this.base));
+        (await this.context.previewer.sameChanges(paths, [earlier, pull.head], this.base.snapshot));
       this.#unchanged.set(earlier, unchanged);
       return unchanged;
     };
@@ -40,7 +40,7 @@ export class PullPreview {
   }
 
   #merge(pull: PullRequest): Promise<MergeResult> {
-    return (this.#trees ??= this.context.previewer.merge(pull, this.base).catch((error: unknown) => {
+    return (this.#trees ??= this.context.previewer.merge(pull, this.base.snapshot).catch((error: unknown) => {
       this.#trees = undefined;
       throw error;
     }));
@@ -50,7 +50,7 @@ export class PullPreview {
     const { pull } = conversation;
     const confirmed = conversation.confirmedUnits(review);
     const retest = review.actions.findLast(({ command }) => command === 'retest')?.commentId ?? 0;
-    const digest = digestOf([pull.head, retest, confirmed]);
+    const digest = digestOf([pull.head, retest, [...confirmed]]);
     if (this.#started?.digest === digest) return this.#started;
 
     const started = { digest, made: this.#make(pull, confirmed) };
@@ -60,12 +60,17 @@ export class PullPreview {
     return (this.#started = started);
   }
 
-  async #make(pull: PullRequest, confirmed: readonly string[]): Promise<Previewed> {
+  async #make(pull: PullRequest, confirmed: Confirmed): Promise<Previewed> {
     const { number, head } = pull;
     const change = { base: this.base, head, trees: await this.#merge(pull), confirmed };
     const previewed = await this.context.previewer.preview(change, this.options);
-    const { base, units } = previewed.preview;
-    this.context.log.info({ pull: number, head, base, units: units.length }, 'previewed');
+    for (const { instance, preview } of previewed.verdicts) {
+      if (preview)
+        this.context.log.info(
+          { instance, pull: number, head, base: preview.base, units: preview.units.length },
+          'previewed',
+        );
+    }
     return previewed;
   }
 }

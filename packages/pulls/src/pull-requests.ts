@@ -1,20 +1,21 @@
 import type { PullRequest } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import type { Snapshot, SyncOutcome } from '@tenantry/pipeline';
+import { type Snapshot, snapshotOf, type SyncOutcome } from '@tenantry/pipeline';
 import { readOwners } from '@tenantry/review';
-import { LoggedBackoff, pause, Polled, type PriorityGate, Trigger } from '@tenantry/service';
+import { LoggedBackoff, pause, Polled, Trigger } from '@tenantry/service';
 import { Access } from './access.ts';
 import { AutoMerger } from './auto-merge.ts';
 import { Backlog } from './backlog.ts';
 import type { PullContext } from './context.ts';
+import { type Base, FleetPreviewer } from './fleet-previewer.ts';
+import { Instances, type Leader, type ListedInstance } from './instances.ts';
 import { QueuePreviews } from './merge-queue.ts';
 import { MergedCommits } from './merged-commits.ts';
 import { MergedPulls } from './merged-pulls.ts';
-import type { Base } from './open-pull.ts';
 import { OpenPulls } from './open-pulls.ts';
 import { Previewer, type PreviewTools } from './previewer.ts';
 import { Progress } from './progress.ts';
-import { PullBoard } from './pull-board.ts';
+import type { PullBoard } from './pull-board.ts';
 import { Results } from './results.ts';
 import { Reverter } from './rollback.ts';
 
@@ -24,6 +25,7 @@ const MEAN_GAP_MS = 250;
 const BURST = 4;
 /** Listing more open pull requests than this would hold up a commit that the same webhook brings. */
 const MOST_LISTED_AT_ONCE = 50;
+const LOOK_AGAIN_MS = 1000;
 const PERMISSION_KEPT_MS = 60_000;
 /** Until a new base is applied, a preview would show its changes as drift. The backlog also waits for its result. */
 const WAIT_FOR_SYNC_MS = 20_000;
@@ -31,49 +33,56 @@ const WAIT_FOR_SYNC_MS = 20_000;
 const WAIT_FOR_FORGE_MS = 3000;
 
 export interface PullRequestsOptions {
-  context: PullContext;
-  tools: PreviewTools;
+  context: Omit<PullContext, 'instances'>;
+  listed: () => readonly ListedInstance[];
   /** A clone whose token may push. */
   pushClone: Repository;
-  path: string;
-  onConfirmation: () => void;
+}
+
+/** What the leader of one instance tells the pull requests, and learns from them. */
+export interface InstancePulls {
+  readonly board: PullBoard;
+  tipChanged(snapshot: Snapshot, held: boolean): void;
+  passEnded(pass: SyncOutcome): void;
+  /** The units that merged pull requests confirm, by commit. One that is learnt of later triggers a sync. */
+  confirmations(): Promise<ReadonlyMap<string, readonly string[]>>;
+  leave(): void;
 }
 
 interface Tip {
+  /** Of the instance that came to it first. */
   snapshot: Snapshot;
-  held: boolean;
-  synced: boolean;
   /** Its result has been posted. */
   reported: boolean;
-  /** Since when the cluster has been behind the branch. */
-  behindSince: number;
-  /** Fires when the merged pull requests have been read since. */
-  scanned: Trigger | undefined;
-  base?: Base;
+  /** Aborts when the merged pull requests have been read since. */
+  scanned: AbortController;
+  /** With what it was made for. */
+  base?: { made: Base; standing: string };
 }
 
-/** Two loops beside the sync's: one for open pull requests, and one for what has been merged or pushed. */
+/** Two loops beside the syncs': one for open pull requests, and one for what has been merged or pushed. */
 export class PullRequests {
-  readonly board = new PullBoard();
   readonly #context: PullContext;
   readonly #triggers = { open: new Trigger(), merged: new Trigger() };
   readonly #backoffs: Record<'open' | 'merged', LoggedBackoff>;
   readonly #lists: Record<'open' | 'merged', Polled<PullRequest[]>>;
   readonly #backlog: Backlog;
-  readonly #progress: Progress;
   readonly #mergedCommits: MergedCommits;
   readonly #open: OpenPulls;
   readonly #queue: QueuePreviews;
   readonly #merged: MergedPulls;
   readonly #results: Results;
-  readonly #priorityGate: PriorityGate;
   #tip: Tip | undefined;
+  /** Since when some cluster has been behind the branch. */
+  #behindSince = Date.now();
+  /** Every instance has had its pass at the tip, or is known not to be about to. */
+  #isSynced = true;
+  #listedOpen = 0;
+  #changes = 0;
 
-  constructor({ context, tools, pushClone, path, onConfirmation }: PullRequestsOptions) {
-    const { log, countError, repository } = context;
-    const { priorityGate } = tools;
-    this.#context = context;
-    this.#priorityGate = priorityGate;
+  constructor({ context: given, listed, pushClone }: PullRequestsOptions) {
+    const context = (this.#context = { ...given, instances: new Instances(listed) });
+    const { log, countError } = context;
     this.#backoffs = {
       open: new LoggedBackoff('list open pull requests', log, countError),
       merged: new LoggedBackoff('follow merged pull requests', log, countError),
@@ -81,29 +90,60 @@ export class PullRequests {
     const versionOf = (pulls: PullRequest[]): string =>
       pulls.map(({ number, version }) => `${number} ${version}`).join();
     this.#lists = { open: new Polled(context.pollMs, versionOf), merged: new Polled(context.pollMs, versionOf) };
-    this.#backlog = new Backlog(priorityGate);
-    this.#progress = new Progress(tools.live.view);
-    this.#mergedCommits = new MergedCommits(context, path);
+    this.#backlog = new Backlog(context.instances.priorityGate);
+    this.#mergedCommits = new MergedCommits(context);
     const forOpenPulls = {
       ...context,
-      priorityGate,
-      board: this.board,
       access: new Access(context.forge, PERMISSION_KEPT_MS),
-      previewer: new Previewer(repository, context.reader, tools),
+      previewer: new FleetPreviewer(context),
       merger: new AutoMerger(context),
     };
     this.#open = new OpenPulls(forOpenPulls, this.#backlog, () => this.#triggers.open.fire());
     this.#queue = new QueuePreviews(forOpenPulls);
-    const reverter = new Reverter(context, pushClone, this.#progress);
-    const reporting = {
-      ...context,
-      mergedCommits: this.#mergedCommits,
-      progress: this.#progress,
-      reverter,
-      board: this.board,
-    };
-    this.#merged = new MergedPulls(reporting, onConfirmation);
+    const reporting = { ...context, mergedCommits: this.#mergedCommits, reverter: new Reverter(context, pushClone) };
+    this.#merged = new MergedPulls(reporting);
     this.#results = new Results(reporting);
+  }
+
+  /** This process has begun to lead the instance. `onConfirmation` asks it for another pass. */
+  join(name: string, tools: PreviewTools, onConfirmation: () => void): InstancePulls {
+    const { repository, reader, instances, stopping } = this.#context;
+    const progress = new Progress(tools.live.view);
+    const previewer = new Previewer(repository, reader, tools);
+    const leader: Leader = { previewer, progress, priorityGate: tools.priorityGate, onConfirmation };
+    const resign = instances.lead(name, leader);
+    return {
+      board: instances.boardOf(name),
+      tipChanged: (snapshot, held) => {
+        const wasAtTip = this.#isAtTip(leader);
+        leader.tip = { snapshot, held, synced: held };
+        progress.tipChanged(snapshot.catalog);
+        // One that lags must not take the tip back.
+        const moves = !this.#isAtTip(leader) && (wasAtTip || !instances.leaders.some((each) => this.#isAtTip(each)));
+        this.#changed(moves ? snapshot : undefined);
+      },
+      passEnded: (pass) => {
+        if (progress.passEnded(pass)) this.#triggers.merged.fire();
+        const { tip } = leader;
+        if (!tip || tip.synced || pass.superseded || pass.result.revision !== tip.snapshot.catalog.revision) return;
+        // Previews that did not wait for this pass are made again.
+        tip.synced = true;
+        this.#changed();
+      },
+      confirmations: async () => {
+        const scanned = this.#tip?.scanned;
+        if (scanned) await pause(WAIT_FOR_FORGE_MS, AbortSignal.any([scanned.signal, stopping]));
+        scanned?.abort();
+        return this.#merged.confirmedIn(name);
+      },
+      leave: () => {
+        resign();
+        const { leaders } = instances;
+        this.#changed(
+          leaders.some((each) => this.#isAtTip(each)) ? undefined : leaders.find(({ tip }) => tip)?.tip?.snapshot,
+        );
+      },
+    };
   }
 
   /** A webhook has come. */
@@ -120,37 +160,38 @@ export class PullRequests {
     }
   }
 
-  tipChanged(snapshot: Snapshot, held: boolean): void {
-    const behindSince = this.#tip?.synced === false ? this.#tip.behindSince : Date.now();
-    this.#tip = { snapshot, held, synced: held, reported: false, behindSince, scanned: new Trigger() };
-    this.#progress.tipChanged(snapshot.catalog);
-    this.#backlog.hold(true);
+  /** With a snapshot, the branch has moved to it. */
+  #changed(snapshot?: Snapshot): void {
+    this.#changes++;
+    if (snapshot) {
+      this.#tip = { snapshot, reported: false, scanned: new AbortController() };
+      this.#backlog.hold(true);
+      if (this.#isSynced) this.#behindSince = Date.now();
+    } else if (this.#tip) this.#tip.base = undefined;
+    this.#noteLag();
     this.#open.rebase();
     this.#wake();
   }
 
-  passEnded(pass: SyncOutcome): void {
-    if (this.#progress.passEnded(pass)) this.#triggers.merged.fire();
-    const tip = this.#tip;
-    if (!tip || tip.synced || pass.superseded || pass.result.revision !== tip.snapshot.catalog.revision) return;
-    // Previews that did not wait for this pass are made again.
-    [tip.synced, tip.base] = [true, undefined];
-    this.#open.rebase();
-    this.#wake();
+  #noteLag(): void {
+    const isSynced = this.#context.instances.all.every(({ leader, failure }) =>
+      leader ? this.#isAtTip(leader) && leader.tip?.synced : failure !== undefined,
+    );
+    if (this.#isSynced && !isSynced) this.#behindSince = Date.now();
+    this.#isSynced = isSynced;
   }
 
-  /** The units that merged pull requests confirm, by commit. One that is learnt of later triggers a sync. */
-  async confirmations(): Promise<ReadonlyMap<string, readonly string[]>> {
-    const tip = this.#tip;
-    await tip?.scanned?.sleepUntil(Date.now() + WAIT_FOR_FORGE_MS, this.#context.stopping);
-    if (tip) tip.scanned = undefined;
-    return this.#merged.confirmed;
+  #isAtTip({ tip }: Leader): boolean {
+    return tip !== undefined && tip.snapshot.catalog.revision === this.#tip?.snapshot.catalog.revision;
   }
 
   /** Until the service stops. It never rejects. */
   async run(): Promise<void> {
     await Promise.all([
-      this.#repeat('open', (tip) => this.#priorityGate.during(() => this.#pollOpen(tip))),
+      this.#repeat('open', (tip) => {
+        const release = this.#context.instances.priorityGate.claim();
+        return this.#pollOpen(tip).finally(release);
+      }),
       this.#repeat('merged', (tip) => this.#pollMerged(tip)),
     ]);
     await Promise.all([this.#open.abandon(), this.#queue.ended()]);
@@ -158,14 +199,14 @@ export class PullRequests {
 
   /** `poll` gives a time, in case it wants its next turn before the interval is over. */
   async #repeat(name: 'open' | 'merged', poll: (tip: Tip) => Promise<number>): Promise<void> {
-    const { pollMs, stopping } = this.#context;
+    const { pollMs, stopping, instances } = this.#context;
     const isStopping = (): boolean => stopping.aborted;
     const gap = Math.min(pollMs, MEAN_GAP_MS);
     let paidUpAt = 0;
     while (!isStopping()) {
       try {
         // The same webhook may bring a commit to apply or a change to preview.
-        if (name === 'merged' || this.board.open.length > MOST_LISTED_AT_ONCE) await this.#priorityGate.giveWay();
+        if (name === 'merged' || this.#listedOpen > MOST_LISTED_AT_ONCE) await instances.priorityGate.giveWay();
         const startedAt = Date.now();
         const due = Math.min(this.#tip ? await poll(this.#tip) : Infinity, Date.now() + pollMs);
         this.#backoffs[name].succeeded();
@@ -181,19 +222,42 @@ export class PullRequests {
   }
 
   async #pollOpen(tip: Tip): Promise<number> {
-    const waitUntil = tip.behindSince + WAIT_FOR_SYNC_MS;
-    if (!tip.synced && Date.now() < waitUntil) return waitUntil;
-    const { snapshot } = tip;
-    const { tree, catalog } = snapshot;
-    const base = (tip.base ??= { snapshot, owners: await readOwners(tree, catalog.teamRoots) });
+    this.#noteLag();
+    const waitUntil = this.#behindSince + WAIT_FOR_SYNC_MS;
+    // Nothing tells of an instance that fails to start.
+    if (!this.#isSynced && Date.now() < waitUntil) return Math.min(waitUntil, Date.now() + LOOK_AGAIN_MS);
+    const base = await this.#baseAt(tip);
     await this.#queue.poll(base);
     const pulls = await this.#list('open');
+    this.#listedOpen = pulls.length;
     // A newer tip, or the end of the sync, has asked for another poll.
-    if (this.#tip?.base !== base) return Infinity;
+    if (this.#tip?.base?.made !== base) return Infinity;
     const due = this.#open.poll(base, pulls);
     const isHeld = !tip.reported && Date.now() < waitUntil;
     this.#backlog.hold(isHeld);
     return isHeld ? Math.min(due, waitUntil) : due;
+  }
+
+  async #baseAt(tip: Tip): Promise<Base> {
+    const { all } = this.#context.instances;
+    const standing = JSON.stringify(
+      all.map(({ name, path, leader, failure }) => [name, path, !leader, !leader && !failure]),
+    );
+    if (tip.base?.standing === standing) return tip.base.made;
+    const changes = this.#changes;
+    const { tree, catalog } = tip.snapshot;
+    const instances = [];
+    for (const instance of all) {
+      const { path, leader } = instance;
+      const own = leader && this.#isAtTip(leader) ? leader.tip?.snapshot : undefined;
+      instances.push({
+        ...instance,
+        snapshot: own ?? (await snapshotOf({ ...this.#context, commit: catalog.revision, path })),
+      });
+    }
+    const made = { snapshot: tip.snapshot, owners: await readOwners(tree, catalog.teamRoots), instances };
+    if (changes === this.#changes) tip.base = { made, standing };
+    return made;
   }
 
   #list(state: 'open' | 'merged'): Promise<PullRequest[]> {
@@ -202,7 +266,7 @@ export class PullRequests {
   }
 
   async #pollMerged(tip: Tip): Promise<number> {
-    const { revision, instance } = tip.snapshot.catalog;
+    const { revision } = tip.snapshot.catalog;
     const merged = await this.#list('merged');
     const mergedCommits = await this.#mergedCommits.upTo(revision, merged);
     await this.#results.desiredState(mergedCommits);
@@ -212,17 +276,16 @@ export class PullRequests {
         mergedCommits.some(
           (mergedCommit) => mergedCommit.pull?.number === number && this.#results.isUnreported(mergedCommit),
         ),
-      isUnsynced: ({ mergedAs }) => {
-        const synced = mergedCommits.findIndex(({ commit }) => commit === this.#progress.result?.revision);
-        return synced === -1 || !mergedCommits.slice(synced).some(({ commit }) => commit === mergedAs);
-      },
+      isUnsynced: ({ mergedAs }) =>
+        this.#context.instances.leaders.some(({ progress }) => {
+          const synced = mergedCommits.findIndex(({ commit }) => commit === progress.result?.revision);
+          return synced === -1 || !mergedCommits.slice(synced).some(({ commit }) => commit === mergedAs);
+        }),
     });
-    tip.scanned?.fire();
+    tip.scanned.abort();
 
-    // With a newer tip seen, or a slow sync, the results are of the last commit that had a pass.
-    const synced = tip.held ? 0 : mergedCommits.findIndex(({ commit }) => commit === this.#progress.result?.revision);
-    const isFinal = tip.synced;
-    if (synced !== -1) await this.#results.report(mergedCommits.slice(synced), instance?.rollback);
+    const isFinal = this.#isSynced;
+    await this.#results.report(mergedCommits);
     tip.reported ||= isFinal;
     if (tip.reported && tip === this.#tip) this.#backlog.hold(false);
     return due;

@@ -1,7 +1,8 @@
 import { markdownTable, markdownText } from '@tenantry/report';
 import { type Action, HELP, type Review } from '@tenantry/review';
 import type { Conversation } from './conversation.ts';
-import { nameList } from './footer.ts';
+import { instanceList, nameList } from './footer.ts';
+import type { Confirmed } from './notes.ts';
 
 const MOST_NAMES_SHOWN = 20;
 
@@ -24,15 +25,14 @@ export async function answerAtOnce(
   }
 }
 
-export function confirmPrune(
-  conversation: Conversation,
-  action: Action,
-  instance: string,
-  units: string[],
-): Promise<void> {
+export function confirmPrune(conversation: Conversation, action: Action, confirmed: Confirmed): Promise<void> {
+  const places = Array.from(
+    confirmed,
+    ([instance, units]) => `${nameList(units, MOST_NAMES_SHOWN)} of \`${instance}\``,
+  );
   const text =
-    units.length > 0
-      ? `${markdownText(action.author)} confirmed the deletions in ${nameList(units, MOST_NAMES_SHOWN)} of \`${instance}\`, and no others.`
-      : `Nothing is confirmed: no deletion that this change makes in \`${instance}\` waits for it.`;
-  return conversation.reply(action, text, { units });
+    places.length > 0
+      ? `${markdownText(action.author)} confirmed the deletions in ${places.join(', in ')}, and no others.`
+      : `Nothing is confirmed: no deletion that this change makes in ${instanceList(conversation.instances)} waits for it.`;
+  return conversation.reply(action, text, { confirmed: [...confirmed] });
 }

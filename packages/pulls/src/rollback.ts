@@ -1,10 +1,10 @@
 import { isRevert, openRevert, type RevertRequest } from '@tenantry/commands';
 import type { Repository } from '@tenantry/git';
-import { type Instance, messageOf, type UnitResult, UsageError } from '@tenantry/model';
+import { messageOf, type UnitResult, UsageError } from '@tenantry/model';
 import { markdownText } from '@tenantry/report';
 import type { PullContext } from './context.ts';
+import type { Leader } from './instances.ts';
 import type { MergedCommit } from './merged-commits.ts';
-import type { Progress } from './progress.ts';
 import { describeRevert, isOurRevert } from './reverts.ts';
 
 const COMMITS_SEARCHED = 250;
@@ -16,7 +16,6 @@ export class Reverter {
     private readonly context: PullContext,
     /** A clone whose token may push. */
     private readonly repository: Repository,
-    private readonly progress: Progress,
   ) {}
 
   /** Gives what came of it, as Markdown. */
@@ -36,10 +35,11 @@ export class Reverter {
   async rollBack(
     { commit, from, pull }: MergedCommit,
     units: readonly UnitResult[],
-    policy: Instance['rollback'] | undefined,
+    { name, leader: { progress, tip } }: { name: string; leader: Leader },
   ): Promise<string | undefined> {
+    const policy = tip?.snapshot.catalog.instance?.rollback;
     if (policy?.onFailure !== 'pull-request' || from === undefined) return undefined;
-    const failed = units.filter((unit) => this.progress.hasFailed(unit, policy.afterMs));
+    const failed = units.filter((unit) => progress.hasFailed(unit, policy.afterMs));
     if (failed.length === 0 || (pull && isOurRevert(pull))) return undefined;
     if (isRevert(await this.context.repository.history(commit, { stopAt: [from], limit: COMMITS_SEARCHED })))
       return undefined;
@@ -50,7 +50,7 @@ export class Reverter {
     if (failed.length > named.length) named.push(`and ${failed.length - named.length} more`);
     return this.revert({
       target: pull ? { pull } : { commit },
-      reason: `in ${this.context.instance}, ${named.join('; ')}`,
+      reason: `in ${name}, ${named.join('; ')}`,
     });
   }
 }

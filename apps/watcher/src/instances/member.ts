@@ -77,6 +77,11 @@ export class Member {
     return this.#leading?.term.revoked.aborted ? undefined : this.#leading;
   }
 
+  /** Why its last try to lead has failed. */
+  get failure(): string | undefined {
+    return this.#election ? this.#election.failures()[0] : this.#backoff.problems()[0];
+  }
+
   /** Rejects if the first try fails. */
   async start(): Promise<void> {
     const attempt = this.#attempt();

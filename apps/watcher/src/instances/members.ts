@@ -1,5 +1,6 @@
 import { newHolder } from '@tenantry/kube';
 import { compareText, digestOf, groupBy } from '@tenantry/model';
+import type { ListedInstance } from '@tenantry/pulls';
 import type { Problems, ServiceContext } from '@tenantry/service';
 import type { Shared } from '../lead.ts';
 import { Member, type Siblings } from './member.ts';
@@ -50,6 +51,15 @@ export class Members {
   /** What is wrong with the instances' directories. */
   get faults(): readonly string[] {
     return this.#faults;
+  }
+
+  /** Those that pull requests are told of. One that another service leads has comments of its own. */
+  ours(): ListedInstance[] {
+    return this.all.flatMap((member) => {
+      const { name, holder, failure } = member;
+      const path = member.path ?? this.#roster.instances.find((found) => found.name === name)?.path;
+      return path === undefined || (holder && !this.isLedByPeer(member)) ? [] : { name, path, failure };
+    });
   }
 
   isLedByPeer({ holder }: Member): boolean {

@@ -63,7 +63,11 @@ export class Election {
   problems(): string[] {
     const state = this.#state;
     const own = state.as === 'leader' ? state.problems() : state.as === 'neither' ? [state.why] : [];
-    return [...own, ...Object.values(this.#backoffs).flatMap((backoff) => backoff.problems())];
+    return [...own, ...this.failures()];
+  }
+
+  failures(): string[] {
+    return Object.values(this.#backoffs).flatMap((backoff) => backoff.problems());
   }
 
   remark(): string | undefined {
