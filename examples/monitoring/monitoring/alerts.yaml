@@ -1,4 +1,4 @@
-# The rules take one scrape job to be one instance. Without the Prometheus Operator, `spec` alone is a rule file.
+# The rules take one scrape job to be one service. Without the Prometheus Operator, `spec` alone is a rule file.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -22,6 +22,14 @@ spec:
           annotations:
             summary: Tenantry at {{ $labels.instance }} is not ready.
             description: Its /readyz gives the reason, and "tenantry doctor" the fix.
+        - alert: TenantryInstanceNotReady
+          # A service of several instances stays ready while one cluster is down.
+          expr: tenantry_instance_ready == 0
+          for: 15m
+          labels: { severity: critical }
+          annotations:
+            summary: The instance {{ $labels.instance_name }} is not being synced.
+            description: The watcher's /readyz gives the reason.
         - alert: TenantrySyncStale
           # An idle leader makes a pass at every --resync. The time is 0 until its first has finished.
           expr: time() - max by (job) (tenantry_last_sync_timestamp_seconds > 0) > 1800

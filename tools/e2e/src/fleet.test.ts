@@ -120,40 +120,31 @@ test('one service runs the clusters of a repository, and none waits for another'
   await raise.shows('reply', 'to revert this');
   expect((await host.comments(raise.number)).filter((body) => body.startsWith('<!--'))).toHaveLength(4);
 
-  // A copied directory, a second instance for a cluster, and one with no cluster.
+  // A second instance for a cluster, and one with no cluster.
   await project.pushToMain('Add', {
-    'clusters/copy/tenantry.yaml': 'name: west',
     'clusters/twin/tenantry.yaml': 'name: twin',
     ...instanceFile('lost', MERGING),
   });
   await service.waitUntil(async () => {
     const text = await service.text('/readyz');
-    expect(text).toContain('clusters/copy and clusters/west are both named "west"');
     expect(text).toMatch(/twin: .*this cluster has the instance "west"/);
     expect(text).toMatch(/lost: .*no Secret tenantry-system\/lost-kubeconfig/);
   });
   expect(await leaseOf(west, 'twin')).toBeUndefined();
 
   // A cluster that cannot be asked holds up the changes that reach it, and no others.
-  const ofAll = { name: 'east,lost,twin,west' };
   const shared = await project.propose('shared', [{ 'common/shared/map.json': configMap('shared', 'four') }]);
   await shared.say(people.approver, '/lgtm\n/approve');
   const own = await project.propose('own', [{ 'clusters/east/own/map.json': configMap('own', 'changed') }]);
   await own.say(people.approver, '/lgtm\n/approve');
   await applied(east, 'own', 'changed');
   await statusOf(shared.head, 'lost/preview', { status: 'pending' });
-  await eventually(async () =>
-    expect(await host.comments(shared.number)).toContainEqual(
-      expect.stringMatching(
-        new RegExp(`^<!-- tenantry:${ofAll.name}:preview.*\`lost\` could not be asked.*to merge:\\*\\* a preview`, 's'),
-      ),
-    ),
-  );
+  await shared.shows('preview', '`lost` could not be asked', 'to merge:** a preview for `lost`.');
   expect((await shared.read()).mergedAs).toBeUndefined();
 
   // A directory that goes leaves its cluster as it is.
   const writes = (await west.writes()).length;
-  const gone = ['copy', 'twin', 'lost', 'west'].map((name) => [`clusters/${name}/tenantry.yaml`, null]);
+  const gone = ['twin', 'lost', 'west'].map((name) => [`clusters/${name}/tenantry.yaml`, null]);
   await project.pushToMain('Remove', Object.fromEntries(gone));
   await applied(east, 'shared', 'four');
   await eventually(async () => expect(await leaseOf(west, 'west')).toBeUndefined());
@@ -162,10 +153,21 @@ test('one service runs the clusters of a repository, and none waits for another'
   expect((await api('instances')).instances.map(({ name }) => name)).toEqual(['east']);
   expect(standby.logs().filter(({ msg }) => msg === 'leading')).toEqual([]);
 
+  // A copy of a directory gets nothing, not from a watcher that starts later either.
+  await project.pushToMain('Copy', {
+    'clusters/a-copy/tenantry.yaml': 'name: east',
+    'clusters/a-copy/own/map.json': configMap('own', 'copy'),
+  });
+  await service.logged({ reason: 'clusters/a-copy and clusters/east are both named "east"; give each its own name' });
+
   // The standby takes over, and an instance can move to a service of its own.
   await service.stop('SIGTERM');
   await standby.logged({ msg: 'synced', instance: 'east' });
   await standby.stop('SIGTERM');
+  const later = await project.start(ALL, env);
+  await later.logged({ msg: 'synced', instance: 'east', units: 5 });
+  await later.stop('SIGTERM');
+  expect(await valueAt(east, 'own')).toBe('changed');
   await project.pushToMain('Five', { 'common/shared/map.json': configMap('shared', 'five') });
   await project.start(['serve', '--path', 'clusters/east']);
   await applied(east, 'shared', 'five');
