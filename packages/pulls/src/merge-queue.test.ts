@@ -1,6 +1,7 @@
 import { readOwners } from '@tenantry/review';
 import { expect, test } from 'vitest';
 import { AutoMerger } from './auto-merge.ts';
+import { FleetPreviewer } from './fleet-previewer.ts';
 import { QueuePreviews } from './merge-queue.ts';
 
 /** What a new leader does on the forge when it finds a commit in the queue, before any look at its pull request. */
@@ -20,17 +21,17 @@ async function actionsAfter(said, autoMerge) {
   const context = {
     forge,
     log,
-    instance: 'a',
+    instances: { ledNames: ['a'] },
     stopping: new AbortController().signal,
     repository: { fetch: async () => undefined, merge: async () => ({}) },
-    previewer: {
-      merge: async () => ({ changedPaths: ['file'] }),
-      preview: async () => ({ preview: { units: [], unconfirmed: [] }, affectsUs: false }),
-    },
   };
-  const queue = new QueuePreviews({ ...context, merger: new AutoMerger(context) });
-  const snapshot = { catalog: { revision: 'base', instance: { name: 'a', pullRequests: { autoMerge } } } };
-  await queue.poll({ snapshot, owners: await readOwners({ files: new Map() }) });
+  const previewer = Object.assign(new FleetPreviewer(context), { merge: async () => ({ changedPaths: ['file'] }) });
+  const queue = new QueuePreviews({ ...context, previewer, merger: new AutoMerger(context) });
+  const pullRequests = { autoMerge, mergeMethod: 'merge' };
+  const snapshot = { catalog: { revision: 'base', instance: { name: 'a', pullRequests } } };
+  const preview = async () => ({ preview: { units: [], unconfirmed: [] }, affectsUs: false });
+  const instances = [{ name: 'a', path: '.', snapshot, leader: { previewer: { preview } } }];
+  await queue.poll({ snapshot, instances, owners: await readOwners({ files: new Map() }) });
   await queue.ended();
   return actions;
 }

@@ -139,7 +139,7 @@ test('one service runs the clusters of a repository, and none waits for another'
   await own.say(people.approver, '/lgtm\n/approve');
   await applied(east, 'own', 'changed');
   await statusOf(shared.head, 'lost/preview', { status: 'pending' });
-  await shared.shows('preview', '`lost` could not be asked', 'to merge:** a preview for `lost`.');
+  await shared.shows('preview', '`lost` could not be asked', 'to merge:** a preview for `lost`');
   expect((await shared.read()).mergedAs).toBeUndefined();
 
   // A directory that goes leaves its cluster as it is.
