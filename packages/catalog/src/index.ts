@@ -19,6 +19,7 @@ export { type CatalogReader, createCatalogReader } from './reader.ts';
 export { DNS_NAME, dnsLabel, duration, head, isDnsName, objectName } from './schema/fields.ts';
 export { dataMap, form, type JsonSchema, refusedKey, strictMap, validate } from './schema/validate.ts';
 export { type FoundInstance, instanceNamesIn } from './settings/instances.ts';
+export type { Vars } from './settings/vars.ts';
 export { reservedBy, teamFault } from './team/policy.ts';
 export { childOf, describePlace, isWithin, Layout, type Place } from './tree/layout.ts';
 export type { FileParser, ParseTools } from './tree/memory.ts';

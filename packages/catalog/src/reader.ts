@@ -17,6 +17,7 @@ import { SETTINGS_PARSER, type SettingsDocument } from './settings/document.ts';
 import { findInstances, type FoundInstance } from './settings/instances.ts';
 import { noInstance, readSettings } from './settings/settings.ts';
 import { readTeamBounds } from './settings/team-bounds.ts';
+import { varsIn } from './settings/vars.ts';
 import { listTeams } from './team/directories.ts';
 import { readTeams } from './team/read.ts';
 import { platformView } from './team/views.ts';
@@ -92,6 +93,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       layout: view,
       charts: view === layout ? charts : chartsIn(view),
       tenantChart,
+      vars: varsIn(settings.document),
       memory,
       // A definition can name a directory that is excluded as a whole.
       discover: (directory) => discovery(view, walk.isExcluded(directory) ? [] : undefined).run([directory]),

@@ -89,6 +89,8 @@ function annotationFault(name: string, value: string, object: JsonObject): strin
       return undefined;
     case Annotation.prune:
       return value === 'disabled' ? undefined : 'can only be "disabled"; remove it to allow pruning';
+    case Annotation.substitute:
+      return value === 'disabled' ? undefined : 'can only be "disabled"; a Release turns it on, with substitute: true';
     case Annotation.ignoreFields:
       return parseFieldPaths(value)?.length ? undefined : 'must list paths such as spec.replicas or data["a.b"]';
     case Annotation.restartOn:

@@ -20,6 +20,8 @@ export const Annotation = {
   shareHosts: 'tenantry.dev/share-hosts',
   /** On a workload: `Secret/NAME` or `ConfigMap/NAME`, separated by commas. */
   restartOn: 'tenantry.dev/restart-on',
+  /** `disabled`, on an object of a Release that has `substitute: true` */
+  substitute: 'tenantry.dev/substitute',
 } as const;
 
 /** Tenantry puts these two on every object that it applies. */

@@ -18,6 +18,7 @@ const ANNOTATIONS: Record<keyof typeof Annotation, JsonSchema> = {
   runOnce: { ...SWITCH, description: 'A Job is not interrupted while active, nor repeated once finished.' },
   generated: { ...SWITCH, description: 'The deletion of a Secret waits for the grace period.' },
   shareHosts: { ...SWITCH, description: 'Teams may use the hosts of this Ingress or route too.' },
+  substitute: { const: 'disabled', description: 'No var is substituted in this object.' },
   restartOn: {
     type: 'string',
     description: 'A workload restarts when the data of these Secrets or ConfigMaps changes.',

@@ -53,7 +53,8 @@ function faultOf(key: string, ids: ReadonlySet<string>, unit: Unit | undefined):
 
 function keysIn({ value }: YamlDocument): string[] {
   const overrides = valueAt(value, 'overrides');
-  return isJsonObject(overrides) ? Object.keys(overrides) : [];
+  // What is neither a map nor empty has an error of its own.
+  return isJsonObject(overrides) ? Object.keys(overrides).filter((key) => typeof overrides[key] === 'object') : [];
 }
 
 function idOf({ type, manifest }: Definition): string | undefined {

@@ -1,5 +1,6 @@
 import { type Diagnostic, errorAt, isError, readYaml, startOf, textOf, type YamlDocument } from '@tenantry/model';
 import type { FileParser } from '../tree/memory.ts';
+import { changedVarErrors } from './vars.ts';
 
 export const SETTINGS_FILE = 'tenantry.yaml';
 
@@ -19,6 +20,7 @@ export function parseSettings(bytes: Uint8Array, file: string): SettingsDocument
   const { documents, diagnostics } = readYaml(text, { file, duplicateKeys: 'error' });
   const [document, second] = documents;
   if (second) diagnostics.push(errorAt(second.source, 'invalid-settings', `${SETTINGS_FILE} must be one document`));
+  if (document) diagnostics.push(...changedVarErrors(document, text));
   if (!document && !diagnostics.some(isError)) {
     diagnostics.push(
       errorAt(startOf(file), 'invalid-settings', 'name is missing; add a line such as "name: platform"'),

@@ -1,4 +1,4 @@
-import type { Wave } from '@tenantry/model';
+import { didYouMean, type Wave } from '@tenantry/model';
 import * as z from 'zod';
 import { dnsLabel, duration } from '../schema/fields.ts';
 import { SCHEDULE_FORM, SCHEDULE_RULE } from '../schema/schedule.ts';
@@ -10,7 +10,14 @@ const CHECK_RULE = 'must have either play or prometheus';
 
 const selector = strictMap({
   selector: z
-    .record(z.string(), z.string('must be text; put it in quotes'))
+    // A wrong type would make the union of waves tell only of its forms.
+    .record(
+      z.string(),
+      z
+        .unknown()
+        .refine((value) => typeof value === 'string', 'must be text; quote it')
+        .meta({ type: 'string' }) as z.ZodType<string>,
+    )
     .refine((labels) => Object.keys(labels).length > 0, 'must name a label')
     .describe("Labels that a unit's definition must all have."),
 });
@@ -51,10 +58,10 @@ export const rollout = strictMap({
 
 export const freeze = strictMap({
   schedule: z.string().trim().meta(form(SCHEDULE_FORM, SCHEDULE_RULE)).describe('When it begins, in cron.'),
-  duration: duration.describe('How long it lasts.'),
+  duration: duration.refine((ms) => ms > 0, 'must be longer than 0s').describe('How long it lasts.'),
   timeZone: z
     .string()
-    .refine(isTimeZone, 'must be a time zone such as Europe/Berlin')
+    .refine(isTimeZone, { error: ({ input }) => `must be a time zone${adviceOnZone(String(input))}` })
     .optional()
     .describe('Of the schedule. Default: UTC.'),
   except: z.array(z.string()).nullish().describe('The ids of units that it does not hold.'),
@@ -63,6 +70,12 @@ export const freeze = strictMap({
 function isPlainUrl(text: string): boolean {
   const url = URL.parse(text);
   return url !== null && /^https?:$/.test(url.protocol) && url.username + url.password === '';
+}
+
+function adviceOnZone(written: string): string {
+  const zones = Intl.supportedValuesOf('timeZone');
+  const ofCity = zones.find((zone) => zone.toLowerCase().endsWith(`/${written.toLowerCase().replaceAll(' ', '_')}`));
+  return ofCity ? `; did you mean "${ofCity}"?` : didYouMean(written, zones) || ' such as Europe/Berlin';
 }
 
 function isTimeZone(timeZone: string): boolean {

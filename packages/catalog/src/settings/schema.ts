@@ -4,6 +4,7 @@ import { allowedHost, chart } from '../chart/reference.ts';
 import { dnsLabel, duration } from '../schema/fields.ts';
 import { dataMap, form, strictMap } from '../schema/validate.ts';
 import { freeze, rollout } from './rollout-schema.ts';
+import { vars } from './vars.ts';
 
 const path = z.string().min(1, 'cannot be empty');
 
@@ -35,6 +36,7 @@ export const SettingsFile = strictMap({
     .array(path)
     .nullish()
     .describe("Watches files of any name. Of an operator's repository that holds one, nothing else is applied."),
+  vars: vars.nullish().describe('What ${name} stands for, in a Release that has substitute: true.'),
   overrides: z
     .record(z.string(), dataMap.nullable())
     .nullish()

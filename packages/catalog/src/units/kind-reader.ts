@@ -2,6 +2,7 @@ import type { ChartSource, Diagnostic, Kind, Unit } from '@tenantry/model';
 import { ChartReader, type ChartReading } from '../chart/reader.ts';
 import type { Definition, DefinitionType, KindSyntax } from '../files/definitions.ts';
 import type { FoundFile } from '../files/discover.ts';
+import type { Vars } from '../settings/vars.ts';
 import { Layout } from '../tree/layout.ts';
 import { Memory } from '../tree/memory.ts';
 import type { Draft } from './draft.ts';
@@ -13,6 +14,8 @@ export interface ReadContext {
   charts: ChartReader;
   /** What `tenants.chart` in the settings names. */
   tenantChart: ChartReading;
+  /** Those of the settings. */
+  vars: Vars;
   memory: Memory;
   /** The files in and below a directory of `layout`, found as the instance's own are. Nothing confines them to a team. */
   discover: (directory: string) => Promise<{ files: FoundFile[]; warnings: Diagnostic[] }>;

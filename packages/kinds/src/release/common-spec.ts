@@ -32,6 +32,7 @@ const patch = strictMap({
 /** The fields that a Release has, whatever it is made from. */
 export const CommonSpec = z.object({
   patches: z.array(patch).nullish().describe("Changes to the release's objects, as in a kustomization. In order."),
+  substitute: z.boolean().default(false).describe("Replaces ${name} with the instance's var of that name."),
   createNamespace: z.boolean().default(false).describe('Creates the namespace if it is missing. It is never deleted.'),
 });
 

@@ -3,6 +3,7 @@ import { describePlace, type FoundFile, isWithin, KUSTOMIZATIONS, type Layout, s
 import { decodeText, type Diagnostic, describeLocation, errorAt, sizeError, textAt } from '@tenantry/model';
 import * as z from 'zod';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
+import { memberWithVars, substitutes } from './substitute/documents.ts';
 
 export const DirectorySpec = strictMap({
   directory: z
@@ -37,7 +38,8 @@ export async function readDirectoryRelease(request: SourceRequest): Promise<Sour
   const own = describeLocation(definition.manifest.source);
   const members = files
     .flatMap((file) => file.definitions)
-    .filter(({ type, manifest }) => !type || describeLocation(manifest.source) !== own);
+    .filter(({ type, manifest }) => !type || describeLocation(manifest.source) !== own)
+    .map((member) => (substitutes(definition) && !member.type ? memberWithVars(request.vars, member) : member));
   const errors = [...new Set([...files, ...members].flatMap((each) => each.errors))];
   if (members.length === 0 && errors.length === 0) errors.push(refusal('holds no manifests'));
   return {

@@ -3,6 +3,8 @@ import { digestOf, errorAt, inMebibytes, lfsErrors, LIMITS, startOf, totalSize }
 import { readEncryptedFiles } from './kustomize-encrypted.ts';
 import { KustomizeGraph } from './kustomize-graph.ts';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
+import { substitutes } from './substitute/documents.ts';
+import { readBuildVars } from './substitute/kustomization.ts';
 import * as z from 'zod';
 
 export const KustomizeSpec = strictMap({
@@ -36,9 +38,10 @@ export async function readKustomizeRelease(request: SourceRequest): Promise<Sour
   const contents = Array.from(files, ([path, real]) => [path, layout.tree.files.get(real)?.oid]);
   const digest = digestOf([place.path, contents, [...links]]);
   if (entry === undefined || errors.length > 0) return { inputs: [digest], diagnostics: errors };
+  const vars = substitutes(definition) ? await readBuildVars(files.values(), request) : undefined;
   return {
-    from: { type: 'kustomize', source: startOf(entry), digest, files, links, checked, encrypted },
-    inputs: [digest, ...encrypted.keys()],
+    from: { type: 'kustomize', source: startOf(entry), digest, files, links, checked, encrypted, vars },
+    inputs: [digest, ...encrypted.keys(), ...(vars ? [vars.digest] : [])],
     diagnostics,
   };
 }

@@ -37,6 +37,7 @@ import {
 } from './directory.ts';
 import { KustomizeSpec, readKustomizeRelease } from './kustomize.ts';
 import { placeOf, type SourceReader, type SourceReading, type SourceRequest, withCommonSpec } from './source-reader.ts';
+import { releaseWithVars, substitutes } from './substitute/documents.ts';
 import { readTemplateRelease, TemplateSpec } from './template.ts';
 import type { ReleaseUnit } from './unit.ts';
 
@@ -70,8 +71,10 @@ export async function readReleases(files: readonly FoundFile[], context: ReadCon
   const all: Draft<ReleaseUnit>[] = [];
   const unclear = await directoriesInUnreadable(files, context.layout);
   const replaced: Draft<ReleaseUnit>[] = [];
-  const draftOf = (definition: Definition): Promise<Draft<ReleaseUnit>> =>
-    draftRelease({ definition, ...context, use: (file) => used.add(file) }, unclear);
+  const draftOf = (written: Definition): Promise<Draft<ReleaseUnit>> => {
+    const definition = substitutes(written) ? releaseWithVars(context.vars, written) : written;
+    return draftRelease({ definition, ...context, use: (file) => used.add(file) }, unclear);
+  };
   for (const definition of definitionsIn(files, RELEASE)) {
     all.push(await draftOf(definition));
     // The files that an override has put others in place of must not become plain manifests.

@@ -8,6 +8,7 @@ import type {
   ValueLayer,
 } from '@tenantry/model';
 import type { SourcedPatch } from '@tenantry/render';
+import type { BuildVars } from './substitute/kustomization.ts';
 
 /** One key of a Secret or ConfigMap in the release's namespace. */
 export interface ValuesReference {
@@ -37,6 +38,8 @@ export interface ChartRelease {
 export interface KustomizationRelease extends KustomizeRelease {
   /** By path in the tree, the files that SOPS has encrypted, each without its metadata. */
   encrypted: ReadonlyMap<string, string>;
+  /** With `substitute: true`. */
+  vars: BuildVars | undefined;
 }
 
 export interface DirectoryRelease {

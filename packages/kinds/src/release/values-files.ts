@@ -11,6 +11,7 @@ import {
   type ValueLayer,
 } from '@tenantry/model';
 import { placeOf, type SourceRequest } from './source-reader.ts';
+import { layerWithVars, substitutes } from './substitute/documents.ts';
 
 interface Layers {
   layers: ValueLayer[];
@@ -36,8 +37,12 @@ export async function readValuesFiles(request: SourceRequest): Promise<Layers> {
     }
     request.use(place.path);
     const { layers, diagnostics } = await request.memory.load(VALUES_PARSER, request.layout.tree, place.path);
-    all.layers.push(...layers);
     all.diagnostics.push(...diagnostics);
+    for (const layer of layers) {
+      const read = substitutes(request.definition) ? layerWithVars(request.vars, layer) : { layer, errors: [] };
+      all.layers.push(read.layer);
+      all.diagnostics.push(...read.errors);
+    }
   }
   return all;
 }

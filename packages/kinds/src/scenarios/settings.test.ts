@@ -26,7 +26,7 @@ test('reads the settings for pull requests and rollback', async () => {
 test.each([
   ['exlude: []', 'unknown key "exlude"; did you mean "exclude"?'],
   ['prune: {grase: 1h}', 'unknown key "grase" in prune; did you mean "grace"?'],
-  ['colour: red', 'the keys are name, include, exclude, tenants, charts, prune'],
+  ['colour: red', 'the keys are name, include, exclude, '],
   ['prune: {grace: 24}', 'prune.grace must be a duration'],
   ['prune: {grace: true}', 'prune.grace must be a duration'],
   ['prune: {confirmAbove: -1}', 'cannot be negative'],
@@ -45,6 +45,13 @@ test.each([
   ['exclude: ["a[b"]', 'not a valid glob'],
   ['teams: ./teams', 'teams "./teams" does not exist'],
   ['tenants: {chart: ../up}', 'leads out of the repository'],
+  ['overrides: [tenant/a]', 'overrides must be a map'],
+  ['overrides: {tenant/a: big}', 'overrides["tenant/a"] must be a map'],
+  ['vars: {my-region: eu}', 'vars["my-region"] must be a name of letters'],
+  ['vars: {zones: [a]}', 'vars.zones must be text, a number'],
+  ['vars: {zone: }', 'write "" for none'],
+  ['vars: {version: 1.10}', 'vars.version is read as 1.1; write that, or quote it'],
+  ['vars: {country: no}', 'vars.country is read as false'],
   ['name: again', 'already set on line 1'],
 ])('%s leaves no instance: %s', async (settings, message) => {
   const { instance, diagnostics } = await instanceOf({ 'other/tenantry.yaml': 'name: other' }, settings);

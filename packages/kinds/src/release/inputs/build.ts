@@ -3,6 +3,7 @@ import type { InputContext } from '@tenantry/pipeline';
 import type { BuildResult } from '@tenantry/render';
 import type { PlainFiles } from '../../sops/files.ts';
 import { withPlainText } from '../../sops/secrets.ts';
+import { buildWithVars } from '../substitute/kustomization.ts';
 import type { DirectoryRelease, KustomizationRelease, ReleaseUnit } from '../unit.ts';
 
 /** A release whose objects stand in files of the repository. */
@@ -24,7 +25,7 @@ export async function buildObjects(
 ): Promise<Objects> {
   const { from, patches } = unit;
   const built =
-    from.type === 'kustomize' ? await buildKustomization(from, tree, context, plain) : readDirectory(from, unit, plain);
+    from.type === 'kustomize' ? await buildSubstituted(from, tree, context, plain) : readDirectory(from, unit, plain);
   const result =
     built.status === 'built' ? await context.renderer.patches.apply(built, patches, context.sendBuild) : built;
   if (result.status === 'built') return result;
@@ -36,6 +37,19 @@ export async function buildObjects(
 function readDirectory({ manifests }: DirectoryRelease, { namespace }: ReleaseUnit, plain?: PlainFiles): BuildResult {
   const decrypted = plain && withPlainText(manifests, plain, namespace);
   return { status: 'built', manifests: decrypted?.manifests ?? [...manifests], diagnostics: decrypted?.errors ?? [] };
+}
+
+async function buildSubstituted(
+  from: KustomizationRelease,
+  tree: Tree,
+  context: InputContext,
+  plain?: PlainFiles,
+): Promise<BuildResult> {
+  const built = await buildKustomization(from, tree, context, plain);
+  if (!from.vars) return built;
+  const undecrypted = plain && (await buildKustomization(from, tree, context));
+  if (undecrypted && undecrypted.status !== 'built') return undecrypted;
+  return buildWithVars(built, from.vars, undecrypted?.manifests);
 }
 
 function buildKustomization(

@@ -1,0 +1,35 @@
+import { type Diagnostic, errorAt, isJsonObject, memoized, valueAt, type YamlDocument } from '@tenantry/model';
+import * as z from 'zod';
+
+export type Vars = ReadonlyMap<string, string | number | boolean>;
+
+const NAME = /^[A-Za-z_]\w*$/;
+const NAME_RULE = 'must be a name of letters, digits and "_" that starts with no digit';
+/** A word of YAML that is not in quotes. */
+const PLAIN_WORD = /^[^\s,}]+/;
+const NONE: Vars = new Map();
+
+export const vars = z.record(
+  z.string().regex(NAME),
+  z.union([z.string(), z.number(), z.boolean()], 'must be text, a number, or true or false; write "" for none'),
+  { error: ({ code }) => (code === 'invalid_key' ? NAME_RULE : undefined) },
+);
+
+/** The same object while the file does not change. */
+export const varsIn = memoized((settings: YamlDocument | undefined): Vars => {
+  const written = valueAt(settings?.value, 'vars');
+  if (!isJsonObject(written)) return NONE;
+  return new Map(Object.entries(written).map(([name, value]) => [name, vars.valueType.safeParse(value).data ?? '']));
+});
+
+/** A var may end up within text, so YAML must not have changed it, as it does `1.10`, `007` and `no`. */
+export function changedVarErrors(settings: YamlDocument, text: string): Diagnostic[] {
+  return [...varsIn(settings)].flatMap(([name, value]) => {
+    if (typeof value === 'string') return [];
+    const at = settings.locate(['vars', name]);
+    const written = PLAIN_WORD.exec(text.split(/\r\n?|\n/)[at.line - 1]?.slice(at.column - 1) ?? '')?.[0];
+    if (written === String(value)) return [];
+    const message = `vars.${name} is read as ${String(value)}; write that, or quote it to keep it as text`;
+    return errorAt(at, 'invalid-settings', message);
+  });
+}

@@ -1,0 +1,105 @@
+import type { Definition, Vars } from '@tenantry/catalog';
+import {
+  Annotation,
+  type Diagnostic,
+  digestOf,
+  errorAt,
+  firstProblems,
+  hasSopsMetadata,
+  isError,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type Manifest,
+  manifestsOf,
+  memoized,
+  readYaml,
+  type SourceLocation,
+  stringifyJson,
+  textAt,
+  valueAt,
+  type ValueLayer,
+} from '@tenantry/model';
+import { isEncrypted } from '../../sops/secrets.ts';
+import { type Fault, substitute, type Substitution } from './values.ts';
+
+const FLUX_MARK = 'kustomize.toolkit.fluxcd.io/substitute';
+const IN_ENCRYPTED = 'nothing is substituted in an encrypted file; move this value to a file that is not';
+
+export function substitutes({ manifest }: Definition): boolean {
+  return valueAt(manifest.object, 'spec', 'substitute') === true;
+}
+
+/** A Release with the vars in its spec. */
+export const releaseWithVars = memoized((vars: Vars, definition: Definition): Definition => {
+  const { manifest, locate } = definition;
+  const faults: Fault[] = [];
+  const report = (fault: Fault): number => faults.push(fault);
+  const skips: Substitution['skips'] = (_, path) => path[0] === 'patches' && path[2] === 'patch';
+  const spec = { ...substitute(manifest.object.spec as JsonObject, { vars, report, skips }) };
+  if (Array.isArray(spec.patches)) {
+    spec.patches = spec.patches.map((entry, index) =>
+      patchWithVars(entry, { vars, report: (fault) => report({ ...fault, path: ['patches', index, 'patch'] }) }),
+    );
+  }
+  const object = { ...manifest.object, spec };
+  const errors = [...definition.errors, ...errorsOf(faults, ({ path }) => locate(['spec', ...path]))];
+  return { ...definition, manifest: { ...manifest, object }, digest: digestOf(object), errors };
+});
+
+/** A patch is YAML within text, so it is parsed first as well. One that cannot be has an error of its own. */
+function patchWithVars(entry: Json, substitution: Substitution): Json {
+  const text = textAt(entry, 'patch');
+  if (!isJsonObject(entry) || !text?.includes('${')) return entry;
+  const { documents, diagnostics } = readYaml(text, { file: 'patch', duplicateKeys: 'last-wins' });
+  if (diagnostics.some(isError)) return entry;
+  const patch = documents.map(({ value }) => stringifyJson(substitute(value, substitution)));
+  // Kustomize takes text that starts as JSON for one document.
+  return { ...entry, patch: patch.length > 1 ? patch.map((each) => `---\n${each}\n`).join('') : patch.join('') };
+}
+
+export const layerWithVars = memoized((vars: Vars, layer: ValueLayer): { layer: ValueLayer; errors: Diagnostic[] } => {
+  const faults: Fault[] = [];
+  const values = substitute(layer.values, { vars, report: (fault) => faults.push(fault) });
+  const errors = errorsOf(faults, ({ path }) => layer.locate(path));
+  if (values === layer.values) return { layer, errors };
+  if (hasSopsMetadata(layer.values)) return { layer, errors: [refusalIn(layer.values, layer.locate)] };
+  return { layer: { ...layer, values }, errors };
+});
+
+/** An object of a release's `directory`. */
+export const memberWithVars = memoized((vars: Vars, member: Definition): Definition => {
+  const { manifest, errors } = manifestWithVars(member.manifest, { vars }, ({ path }) => member.locate(path));
+  if (manifest === member.manifest && errors.length === 0) return member;
+  if (isEncrypted(member.manifest))
+    return { ...member, errors: [...member.errors, refusalIn(member.manifest.object, member.locate)] };
+  return { ...member, manifest, digest: digestOf(manifest.object), errors: [...member.errors, ...errors] };
+});
+
+export function manifestWithVars(
+  manifest: Manifest,
+  substitution: Omit<Substitution, 'report'>,
+  placeOf: (fault: Pick<Fault, 'path' | 'reference'>) => SourceLocation,
+): { manifest: Manifest; errors: Diagnostic[] } {
+  const { labels, annotations } = manifest.object.metadata;
+  if ([annotations?.[Annotation.substitute], annotations?.[FLUX_MARK], labels?.[FLUX_MARK]].includes('disabled'))
+    return { manifest, errors: [] };
+  const faults: Fault[] = [];
+  const value = substitute(manifest.object, { ...substitution, report: (fault) => faults.push(fault) });
+  if (value === manifest.object || faults.length > 0) return { manifest, errors: errorsOf(faults, placeOf) };
+  // A name, for one, must be as valid as if it had been written.
+  const { source } = manifest;
+  const { manifests, diagnostics } = manifestsOf({ value, source, locate: (path) => placeOf({ path, reference: '' }) });
+  return { manifest: manifests[0] ? { ...manifest, ...manifests[0] } : manifest, errors: diagnostics };
+}
+
+/** Decryption puts the whole file back as it was written, so its plain part cannot have vars either. */
+function refusalIn(value: JsonObject, locate: ValueLayer['locate']): Diagnostic {
+  const paths: Fault['path'][] = [];
+  substitute(value, { vars: new Map(), report: () => undefined, skips: (_, path) => paths.push(path) > 0 });
+  return errorAt(locate(paths[0] ?? []), 'invalid-substitution', IN_ENCRYPTED);
+}
+
+function errorsOf(faults: readonly Fault[], placeOf: (fault: Fault) => SourceLocation): Diagnostic[] {
+  return firstProblems(faults.map((fault) => errorAt(placeOf(fault), fault.code, fault.message)));
+}
