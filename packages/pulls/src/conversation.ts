@@ -17,6 +17,9 @@ import {
 } from './notes.ts';
 import { isOurRevert } from './reverts.ts';
 
+/** By comment. The lists of open and of merged pull requests tell of a merge together, and one write does for both. */
+const endings = new WeakMap<object, Map<number, Promise<void>>>();
+
 /** What a pull request changes. */
 export interface Change {
   paths: readonly string[];
@@ -133,7 +136,16 @@ export class Conversation {
   async endPreview(): Promise<void> {
     const [preview, { state }] = [this.ours('preview'), this.pull];
     if (!preview || state === 'open') return;
-    await this.keep('preview', noteIn(preview), (limit) => asEnded(textIn(preview), state).slice(0, limit));
+    const { forge } = this.context;
+    const underWay = endings.get(forge) ?? new Map<number, Promise<void>>();
+    endings.set(forge, underWay);
+    const ending =
+      underWay.get(preview.id) ??
+      this.keep('preview', noteIn(preview), (limit) => asEnded(textIn(preview), state).slice(0, limit)).finally(() =>
+        underWay.delete(preview.id),
+      );
+    underWay.set(preview.id, ending);
+    await ending;
   }
 
   /** Writes or edits our one comment on a topic. `text` is told how many characters it may take. */

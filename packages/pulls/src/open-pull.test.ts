@@ -1,9 +1,10 @@
 import { readOwners } from '@tenantry/review';
 import { PriorityGate } from '@tenantry/service';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Access } from './access.ts';
-import { Backlog } from './backlog.ts';
 import { AutoMerger, UNAFFECTED } from './auto-merge.ts';
+import { Backlog } from './backlog.ts';
+import { Conversation } from './conversation.ts';
 import { FleetPreviewer } from './fleet-previewer.ts';
 import { Instances } from './instances.ts';
 import { OpenPull } from './open-pull.ts';
@@ -98,6 +99,14 @@ test('a posting error shows in the status, and nothing is merged', async () => {
   expect(forge.mergePull.mock.calls).toEqual([[1, 'one', 'merge']]);
 });
 
+test('two that end a preview together make one write', async () => {
+  const { context, pull, forge, look } = await contextOf();
+  await look();
+  const read = () => Conversation.read(context, { ...pull, state: 'merged' });
+  await Promise.all([await read(), await read()].map((conversation) => conversation.endPreview()));
+  expect(forge.writeComment.mock.calls.map(([, body]) => body.includes('**Merged.**'))).toEqual([false, true]);
+});
+
 test('the note in our comment ties /ok-to-test to one head, across restarts', async () => {
   const { pull, previewer, say, look } = await contextOf({ fromFork: true });
   say('approver', '/ok-to-test');
@@ -153,6 +162,63 @@ test('a slow preview is announced, and ends although its base never stops moving
   await vi.waitFor(() => expect(statuses.get('tenantry/a/preview')?.description).toBe('Previewing'), 30_000);
   runs[2].end();
   await vi.waitFor(() => expect(statuses.get('tenantry/a/preview').state).toBe('success'), 30_000);
+  await open.abandon();
+});
+
+test('an approved one is merged only once its preview holds for the new base, which alone asks the forge nothing', async () => {
+  const { context, base, pull, forge, previewer, statuses, say, look } = await contextOf();
+  const previewed = await previewer.preview();
+  await look();
+  statuses.set('ci', { context: 'ci', state: 'pending' });
+  say('approver', '/lgtm\n/approve');
+  const options = { mustRead: false, letOthersOn() {} };
+  let work = new OpenPull(context, base);
+  await work.look(pull);
+  function moved(revision) {
+    const snapshot = { ...base.snapshot, catalog: { ...base.snapshot.catalog, revision } };
+    return { ...base, snapshot, instances: base.instances.map((each) => ({ ...each, snapshot })) };
+  }
+
+  const asked = ['canWrite', 'getPull', 'listComments', 'listStatuses'].map((name) => vi.spyOn(forge, name));
+  work = work.on(moved('second'));
+  expect(work.isCheckDue).toBe(false);
+  await work.attend(pull, options);
+  expect(asked.flatMap(({ mock }) => mock.calls)).toEqual([]);
+
+  statuses.set('ci', { context: 'ci', state: 'success' });
+  context.repository.remoteTip = async () => 'third';
+  previewer.preview.mockResolvedValueOnce({ ...previewed, preview: { ...previewed.preview, conflicts: ['file'] } });
+  work = work.on(moved('third'));
+  await work.attend(pull, options);
+  expect([statuses.get('tenantry/a/preview').state, forge.mergePull.mock.calls]).toEqual(['failure', []]);
+
+  context.repository.remoteTip = async () => 'fourth';
+  await work.on(moved('fourth')).attend(pull, options);
+  expect(forge.mergePull).toHaveBeenCalledOnce();
+});
+
+test.each([
+  { waiting: 1, most: 50 },
+  { waiting: 100, most: 5 * 240 },
+])('an hour of polls checks $waiting that wait for CI at most $most times', async ({ waiting, most }) => {
+  const { context, base, pull, forge, statuses, say, look } = await contextOf();
+  await look();
+  statuses.set('ci', { context: 'ci', state: 'pending' });
+  say('approver', '/lgtm\n/approve');
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const pulls = Array.from({ length: waiting }, (_, index) => ({ ...pull, number: index + 1 }));
+  const open = new OpenPulls({ ...context, pollMs: 15_000 }, new Backlog(new PriorityGate()), () => {});
+  const [checks, looks] = [vi.spyOn(forge, 'listChecks'), vi.spyOn(forge, 'listComments')];
+  for (let poll = 0; poll < 240; poll++) {
+    open.poll(base, pulls);
+    await new Promise(setImmediate);
+    vi.advanceTimersByTime(15_000);
+  }
+  // Each look asks for them as well.
+  const between = checks.mock.calls.length - looks.mock.calls.length;
+  expect(between).toBeLessThanOrEqual(most);
+  expect(between).toBeGreaterThan(waiting);
   await open.abandon();
 });
 

@@ -68,7 +68,7 @@ export class OpenPulls {
     const waiting = idle.filter(({ work, attempts }) => !work.isUntried && !attempts.retryAt && work.isCheckDue);
     waiting.sort((left, right) => left.work.checkAt - right.work.checkAt);
     for (const tracked of waiting.slice(0, MOST_CHECKED)) urgent.add(tracked);
-    for (const tracked of urgent) this.#attend(tracked, this.context.instances.priorityGate.claim());
+    for (const tracked of urgent) void this.#attend(tracked, this.context.instances.priorityGate.claim());
     const needsWork = ({ isUnread, work, attempts: { retryAt } }: Tracked): boolean =>
       isUnread || work.isUntried || Date.now() >= (retryAt ?? Infinity);
     this.#putOff(

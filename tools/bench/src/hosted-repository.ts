@@ -71,6 +71,8 @@ export class HostedRepository {
 
 /** Looks often, as the mock is in this process and the moment may be measured. */
 export async function until(what: string, holds: () => boolean, everyMs = 5): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; !holds(); await sleep(everyMs))
+  for (const deadline = Date.now() + PATIENCE_MS; !holds();) {
     assert(Date.now() < deadline, `gave up waiting for ${what}`);
+    await sleep(everyMs);
+  }
 }

@@ -16,7 +16,7 @@ export function markdownOf(results: Results, verdicts: Verdict[], conditions: Re
       .map(([name, value]) => `- ${name}: ${value}`)
       .join('\n'),
     'CPU seconds, peak memory and requests (medians)': table(phaseHead, phaseRows(results.phases)),
-    Measurements: table(['Measure', 'Tenants', 'Median', 'Least', 'Most', 'Runs'], series.map(seriesRow)),
+    Measurements: table(['Measure', 'Size', 'Median', 'Least', 'Most', 'Runs'], series.map(seriesRow)),
     'Same objects as the floor, or as ansible-playbook': [...same].join(', '),
     Targets: table(
       ['Work', 'Target', 'Measured', 'Verdict'],
