@@ -1,4 +1,4 @@
-import { isError, isTroubled, type Result, type UnitCondition } from '@tenantry/model';
+import { isError, isTroubled, type Preview, type Result, type UnitCondition } from '@tenantry/model';
 
 export const ExitCode = { fine: 0, problems: 1, changes: 1, error: 2 } as const;
 
@@ -15,6 +15,10 @@ export function diffExitCodeOf(result: Result): number {
     ({ changes, runsBecause, controller, hooks }) => changes[0] ?? runsBecause ?? controller ?? hooks,
   );
   return acts ? ExitCode.changes : ExitCode.fine;
+}
+
+export function previewExitCodeOf(preview: Preview): number {
+  return preview.conflicts.length > 0 ? ExitCode.error : diffExitCodeOf(preview);
 }
 
 function hasProblems({ units, diagnostics }: Findings): boolean {

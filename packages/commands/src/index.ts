@@ -12,6 +12,7 @@ export { isRevert } from './revert/is-revert.ts';
 export { openRevert, type RevertOutcome, type RevertRequest } from './revert/open-revert.ts';
 export { rangeOf } from './revert/range.ts';
 export { requestRun, runPlayByHand } from './run.ts';
+export { listFleet, type Member, openFleet, openFleetChange, withClashes } from './source/fleet.ts';
 export { instancesWithin, openChange, openSource } from './source/open-source.ts';
 export { stagedSnapshots } from './source/staged.ts';
 export { listInstances, readStatus } from './status.ts';

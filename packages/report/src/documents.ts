@@ -1,5 +1,6 @@
 import {
   type Change,
+  type Diagnostic,
   type JsonObject,
   type KubeObject,
   type Preview,
@@ -8,9 +9,31 @@ import {
   unicodeEscape,
   writeYaml,
 } from '@tenantry/model';
+import { type InstanceReport, sharedDiagnostics } from './fleet.ts';
 
 /** What `-o json` prints. Fields are picked by name, so that an object's content cannot slip in. */
-export function formatJson({
+export function formatJson(result: Result & Partial<Preview>): string {
+  return jsonText({ ...resultEntry(result), diagnostics: result.diagnostics.map(diagnosticEntry) });
+}
+
+/** The same with `--all`. A fault that instances share is listed once. */
+export function formatFleetJson(reports: readonly InstanceReport[]): string {
+  return jsonText({
+    instances: reports.map(({ instance, path, result, failure }) => ({
+      instance,
+      path,
+      failure,
+      ...(result && resultEntry(result)),
+    })),
+    diagnostics: sharedDiagnostics(reports).map(({ fault, instances }) => ({ ...diagnosticEntry(fault), instances })),
+  });
+}
+
+function diagnosticEntry({ severity, code, file, line, column, message }: Diagnostic): Diagnostic {
+  return { severity, code, file, line, column, message };
+}
+
+function resultEntry({
   revision,
   base,
   conflicts,
@@ -18,9 +41,8 @@ export function formatJson({
   rollout,
   rollouts,
   units,
-  diagnostics,
-}: Result & Partial<Preview>): string {
-  return jsonText({
+}: Result & Partial<Preview>): object {
+  return {
     revision,
     base,
     conflicts,
@@ -41,10 +63,7 @@ export function formatJson({
         run,
       };
     }),
-    diagnostics: diagnostics.map(({ severity, code, file, line, column, message }) => {
-      return { severity, code, file, line, column, message };
-    }),
-  });
+  };
 }
 
 /** What `render` prints: YAML documents, or one Kubernetes List. */

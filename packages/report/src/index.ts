@@ -8,7 +8,8 @@ export {
   resultComment,
   resultStatusOf,
 } from './comment/result-comment.ts';
-export { formatJson, formatList, formatObjects, jsonText } from './documents.ts';
+export { formatFleetJson, formatJson, formatList, formatObjects, jsonText } from './documents.ts';
+export type { InstanceReport } from './fleet.ts';
 export { fullDiff } from './full-diff.ts';
 export { createLogger, type Logger } from './logger.ts';
 export { markdownTable, markdownText } from './markdown.ts';
@@ -19,5 +20,6 @@ export { rolloutsFileOf, statusCommitMessage, statusDigestOf, statusFiles } from
 export { type Colors, colorsFor } from './terminal/colors.ts';
 export { formatDiagnostics } from './terminal/diagnostics.ts';
 export { formatExplanation } from './terminal/explanation.ts';
+export { formatFleetCheck, formatFleetDiff, formatFleetStatus } from './terminal/fleet.ts';
 export { formatApply, formatCheck, formatDiff, formatPreview, formatStatus } from './terminal/reports.ts';
 export { describePlan, describeWaveUnits, progressOf, type WaveProgress } from './rollouts.ts';

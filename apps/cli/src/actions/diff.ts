@@ -1,24 +1,13 @@
 import { diffAgainstBase, diffSnapshot, openChange, openSource } from '@tenantry/commands';
 import { type Preview, type Result, UsageError } from '@tenantry/model';
 import { formatDiff, formatPreview, previewComment } from '@tenantry/report';
-import { diffExitCodeOf, ExitCode } from '../exit-code.ts';
-import type { ClusterOptions } from '../options.ts';
+import { diffExitCodeOf, previewExitCodeOf } from '../exit-code.ts';
 import { type Scope, withScope } from '../scope.ts';
 import { connect } from './connect.ts';
+import { diffAll, diffAllAgainst } from './diff-all.ts';
+import { COMMENT_LIMIT, type DiffOptions } from './diff-options.ts';
 import { printResult } from './print.ts';
-import { openWorkspace, type SourceOptions } from './workspace.ts';
-
-/** The smallest of the forges' limits. */
-const COMMENT_LIMIT = 65_000;
-
-export interface DiffOptions extends SourceOptions, ClusterOptions {
-  output: 'text' | 'json' | 'markdown';
-  confirmPrune?: boolean;
-  confirmTarget?: boolean;
-  skipRollout?: boolean;
-  base?: string;
-  offline?: boolean;
-}
+import { openWorkspace } from './workspace.ts';
 
 export async function diff(source: string, options: DiffOptions): Promise<number> {
   const { base, offline, output } = options;
@@ -26,15 +15,17 @@ export async function diff(source: string, options: DiffOptions): Promise<number
     if (offline || output === 'markdown') {
       throw new UsageError(`${offline ? '--offline' : '-o markdown'} needs --base, such as --base origin/main`);
     }
+    if (options.all) return diffAll(source, options);
     const result = await withScope((scope) => diffCluster(scope, source, options));
     printResult(result, { output }, formatDiff);
     return diffExitCodeOf(result);
   }
 
+  if (options.all) return diffAllAgainst(base, source, options);
   const preview = await withScope((scope) => diffBase(scope, source, base, options));
   if (output === 'markdown') process.stdout.write(previewComment(preview, { limit: COMMENT_LIMIT }));
   else printResult(preview, { output }, (_, colors) => formatPreview(preview, colors));
-  return preview.conflicts.length > 0 ? ExitCode.error : diffExitCodeOf(preview);
+  return previewExitCodeOf(preview);
 }
 
 async function diffCluster(scope: Scope, source: string, options: DiffOptions): Promise<Result> {

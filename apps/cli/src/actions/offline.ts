@@ -1,56 +1,78 @@
-import { checkSnapshot, instancesWithin, openSource } from '@tenantry/commands';
-import type { Result } from '@tenantry/model';
-import { tidy } from '@tenantry/pipeline';
-import { colorsFor, formatCheck, formatDiagnostics, formatObjects, oneLine } from '@tenantry/report';
+import { checkSnapshot, instancesWithin, type Member, openFleet, openSource, withClashes } from '@tenantry/commands';
+import { type Result, warningAt } from '@tenantry/model';
+import { type Snapshot, tidy } from '@tenantry/pipeline';
+import {
+  colorsFor,
+  formatCheck,
+  formatDiagnostics,
+  formatFleetCheck,
+  formatObjects,
+  type InstanceReport,
+  oneLine,
+} from '@tenantry/report';
 import { exitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
+import { printFleet, withUnits } from './fleet.ts';
 import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
 export type CheckOptions = SourceOptions &
-  OutputOptions & { ansible?: boolean; ansibleConcurrency: number; base?: string };
+  OutputOptions & { all?: boolean; ansible?: boolean; ansibleConcurrency: number; base?: string };
 export type RenderOptions = SourceOptions & { output: 'yaml' | 'json'; placeholders?: boolean };
 
 export async function check(source: string, options: CheckOptions): Promise<number> {
-  const { revision, results } = await checkInstances(source, options);
-  const all = [...results.values()];
+  const { reports, isAbove } = await checkInstances(source, options);
   const result = {
-    revision,
-    units: all.flatMap(({ units }) => units),
-    diagnostics: tidy(all.flatMap(({ diagnostics }) => diagnostics)),
+    revision: reports[0]?.result.revision ?? '',
+    units: reports.flatMap((report) => report.result.units),
+    diagnostics: tidy(reports.flatMap((report) => report.result.diagnostics)),
   };
-  printResult(result, options, (_, colors) =>
-    Array.from(results, ([heading, each]) => heading + formatCheck(each, colors)).join('\n'),
-  );
+  const headingOf = (path: string): string => (isAbove ? `${oneLine(path)}/tenantry.yaml\n` : '');
+  if (options.all) printFleet(reports, options.output, (colors) => formatFleetCheck(reports, colors));
+  else {
+    printResult(result, options, (_, colors) =>
+      reports.map((report) => headingOf(report.path) + formatCheck(report.result, colors)).join('\n'),
+    );
+  }
   return exitCodeOf(result);
 }
 
-/** Of the source's instance, or else of each one below it, by the line to print above it. */
 function checkInstances(
   source: string,
   options: CheckOptions,
-): Promise<{ revision: string; results: Map<string, Result> }> {
+): Promise<{ reports: (InstanceReport & { result: Result })[]; isAbove: boolean }> {
   return withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
     const ansible = options.ansible ? openAnsible(scope, origin.network, options.ansibleConcurrency) : undefined;
-    const root = scope.use(await openSource(origin));
-    const isAbove = root.catalog.diagnostics.some(({ code }) => code === 'no-instance') && !settings.units?.length;
-    const results = new Map<string, Result>();
-    for (const snapshot of isAbove ? await instancesWithin(root) : [root]) {
-      const { path } = snapshot;
+    const { members, isAbove } = options.all
+      ? { ...scope.use(await openFleet(origin)), isAbove: false }
+      : await ownOrBelow(scope.use(await openSource(origin)), settings.units);
+    const chosen = options.all
+      ? withUnits(members, settings.units, ({ snapshot }) => [snapshot.catalog])
+      : members.map((member) => ({ ...member, units: settings.units }));
+    const reports = [];
+    for (const { snapshot, path, name = path, clash, units } of chosen) {
       const ref = options.base;
       const comparedWith = ref === undefined ? undefined : scope.use(await openSource({ ...origin, ref, path }));
-      const { result } = await checkSnapshot(snapshot, {
-        ...settings,
-        ansible,
-        env: process.env,
-        comparedWith,
-        onProgress: undefined,
-      });
-      results.set(snapshot === root ? '' : `${oneLine(path)}/tenantry.yaml\n`, result);
+      const { renderer } = settings;
+      const { result } = await checkSnapshot(snapshot, { renderer, units, ansible, env: process.env, comparedWith });
+      // Without --all, each can still be applied to a cluster of its own.
+      const clashes = clash ? [options.all ? clash : warningAt(clash, clash.code, clash.message)] : [];
+      reports.push({ instance: name, path, result: { ...result, diagnostics: [...result.diagnostics, ...clashes] } });
     }
-    return { revision: root.catalog.revision, results };
+    return { reports, isAbove };
   });
+}
+
+/** The source's instance, or else each one below it. */
+async function ownOrBelow(
+  root: Snapshot,
+  units: readonly string[] | undefined,
+): Promise<{ members: (Member & { snapshot: Snapshot })[]; isAbove: boolean }> {
+  const hasNone = root.catalog.diagnostics.some(({ code }) => code === 'no-instance') && !units?.length;
+  const snapshots = hasNone ? await instancesWithin(root) : [root];
+  const found = snapshots.map((snapshot) => ({ snapshot, path: snapshot.path, name: snapshot.catalog.instance?.name }));
+  return { members: withClashes(found), isAbove: !snapshots.includes(root) };
 }
 
 export async function render(source: string, options: RenderOptions): Promise<number> {

@@ -10,6 +10,10 @@ export function unitOption(): Option {
   return repeatable(flag('--unit <id>', 'only this unit, such as tenant/payments; repeat for more'));
 }
 
+export function allOption(): Option {
+  return flag('--all', 'take every instance at or below --path, each in the context or Secret of its name');
+}
+
 export function refOption(): Option {
   return flag('--ref <ref>', 'the branch, tag or commit to read');
 }

@@ -1,7 +1,7 @@
 import type { Command, Option } from 'commander';
 import type { CheckOptions, RenderOptions } from '../actions/offline.ts';
 import type { ApplyOptions } from '../actions/apply.ts';
-import type { DiffOptions } from '../actions/diff.ts';
+import type { DiffOptions } from '../actions/diff-options.ts';
 import { examples } from '../help.ts';
 import {
   ansibleConcurrencyOption,
@@ -14,11 +14,12 @@ import {
   kubeconfigOption,
   pathOption,
 } from '../options.ts';
-import { outputOption, refOption, unitOption } from './flags.ts';
+import { allOption, outputOption, refOption, unitOption } from './flags.ts';
 
 /** The commands that read a repository. Each loads its code only when it runs. */
 export function addSourceCommands(program: Command): void {
   sourceCommand(program, 'check', [
+    flag('--all', 'take every instance at or below --path'),
     outputOption('text'),
     flag('--base <ref>', 'warn of charts that differ from this branch, tag or commit, but have the same version'),
     flag('--ansible', "also run Ansible's own checks, which run plugins from the source: only if you trust it"),
@@ -59,6 +60,7 @@ export function addSourceCommands(program: Command): void {
     });
 
   sourceCommand(program, 'diff', [
+    allOption(),
     flag('--base <ref>', 'show only what merging into this branch, tag or commit would do, as a preview does'),
     flag('--offline', 'with --base, compare the two renders and ask no cluster'),
     outputOption('text', 'markdown'),
@@ -75,6 +77,7 @@ export function addSourceCommands(program: Command): void {
         'See what going back one commit would do': 'tenantry diff --ref HEAD~1',
         'Write a pull request comment, in a CI job': 'tenantry diff --base origin/main -o markdown',
         'Compare one of several clusters': 'tenantry diff --path clusters/prod --context prod',
+        'Write one comment for all clusters': 'tenantry diff --all --base origin/main -o markdown',
       }),
     )
     .action(async (source: string, options: DiffOptions) => {

@@ -1,16 +1,17 @@
 import type { Command } from 'commander';
 import type { StatusOptions } from '../actions/status.ts';
 import { examples } from '../help.ts';
-import { clusterCommand, instanceOptions, outputOption, unitOption } from './flags.ts';
+import { allOption, clusterCommand, instanceOptions, outputOption, unitOption } from './flags.ts';
 
 export function addStatusCommand(program: Command): void {
-  clusterCommand(program, 'status', [...instanceOptions(), unitOption(), outputOption('text')])
+  clusterCommand(program, 'status', [allOption(), ...instanceOptions(), unitOption(), outputOption('text')])
     .summary('list the units as the cluster records them')
     .description('Lists the units as the cluster records them. Exits 1 when one is Blocked or Failed.')
     .addHelpText(
       'after',
       examples({
         'List every unit': 'tenantry status',
+        'See every cluster at a glance': 'tenantry status --all',
         'Ask about one tenant, for a script': 'tenantry status --instance platform --unit tenant/payments -o json',
       }),
     )

@@ -16,14 +16,32 @@ export interface SourceOptions {
   network: Network;
 }
 
-type Open<T> = T & { close: () => Promise<void> };
+export type Open<T> = T & { close: () => Promise<void> };
 
-export async function openSource(options: SourceOptions): Promise<Open<Snapshot>> {
+interface Change {
+  base: Snapshot;
+  merge: Merge;
+}
+
+export function openSource(options: SourceOptions): Promise<Open<Snapshot>> {
+  return openSnapshots(options, (snapshotAt) => snapshotAt(options.path));
+}
+
+/** Fetches once, for the instances at any number of paths. */
+export async function openSnapshots<T>(
+  options: SourceOptions,
+  read: (snapshotAt: (path?: string) => Promise<Snapshot>) => Promise<T>,
+): Promise<Open<T>> {
+  const { source, ref } = options;
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
-  if (isWorkingDirectory(options)) return { ...(await readFiles(options, reader)), close: () => Promise.resolve() };
+  if (isWorkingDirectory(options)) {
+    const tree = await readDirectory(source);
+    const found = await read((path = '.') => snapshotOfFiles(source, tree, reader, path));
+    return { ...found, close: () => Promise.resolve() };
+  }
   return inTemporaryClone(options, async (repository) => {
-    const commit = await commitOf(repository, options.source, options.ref);
-    return snapshotOf({ repository, reader, commit, path: options.path });
+    const commit = await commitOf(repository, source, ref);
+    return read((path) => snapshotOf({ repository, reader, commit, path }));
   });
 }
 
@@ -40,21 +58,27 @@ export async function instancesWithin(snapshot: Snapshot): Promise<Snapshot[]> {
 }
 
 /** The source as merged into `base`. Files that are not committed cannot be merged, and are compared as they stand. */
-export function openChange(options: SourceOptions & { base: string }): Promise<Open<{ base: Snapshot; merge: Merge }>> {
+export function openChange(options: SourceOptions & { base: string }): Promise<Open<Change>> {
+  return openChanges(options, (changeAt) => changeAt(options.path));
+}
+
+export function openChanges<T>(
+  options: SourceOptions & { base: string },
+  read: (changeAt: (path?: string) => Promise<Change>) => Promise<T>,
+): Promise<Open<T>> {
+  const { source, ref } = options;
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
   return inTemporaryClone(options, async (repository) => {
-    const base = await snapshotOf({
-      repository,
-      reader,
-      commit: await commitOf(repository, options.source, options.base),
-      path: options.path,
+    const commit = await commitOf(repository, source, options.base);
+    const files = isWorkingDirectory(options) ? await readDirectory(source) : undefined;
+    const local = files?.revision.startsWith('local-') ? files : undefined;
+    const head = local?.revision ?? (await commitOf(repository, source, files?.revision ?? ref));
+    return read(async (path) => {
+      const base = await snapshotOf({ repository, reader, commit, path });
+      if (!local) return { base, merge: await mergeSnapshot({ repository, reader, base, head }) };
+      const snapshot = await snapshotOfFiles(source, local, reader, path ?? '.');
+      return { base, merge: { head, snapshot, conflicts: [], changedPaths: [] } };
     });
-    const files = isWorkingDirectory(options) ? await readFiles(options, reader) : undefined;
-    if (files?.tree.revision.startsWith('local-')) {
-      return { base, merge: { head: files.tree.revision, snapshot: files, conflicts: [], changedPaths: [] } };
-    }
-    const head = await commitOf(repository, options.source, files?.tree.revision ?? options.ref);
-    return { base, merge: await mergeSnapshot({ repository, reader, base, head }) };
   });
 }
 
@@ -67,10 +91,6 @@ async function commitOf(repository: Repository, source: string, ref: string | un
 
 function isWorkingDirectory({ source, ref }: SourceOptions): boolean {
   return !isRemoteUrl(source) && ref === undefined;
-}
-
-async function readFiles({ source, path = '.' }: SourceOptions, reader: CatalogReader): Promise<Snapshot> {
-  return snapshotOfFiles(source, await readDirectory(source), reader, path);
 }
 
 async function inTemporaryClone<T>(

@@ -136,7 +136,7 @@ function briefTable(units: readonly UnitResult[], columns: readonly Column[], co
 }
 
 /** A message that only repeats a diagnostic points to it. */
-function messageColumn(diagnostics: readonly Diagnostic[]): Column {
+export function messageColumn(diagnostics: readonly Diagnostic[]): Column {
   const pointers = new Map(diagnostics.map((each) => [summarize([each]), `see ${describeLocation(each)}`]));
   return {
     heading: 'MESSAGE',
@@ -144,17 +144,17 @@ function messageColumn(diagnostics: readonly Diagnostic[]): Column {
   };
 }
 
-function tallyProblems(diagnostics: readonly Diagnostic[]): string {
+export function tallyProblems(diagnostics: readonly Diagnostic[]): string {
   const errors = diagnostics.filter(isError).length;
   const warnings = diagnostics.length - errors;
   return [errors && count(errors, 'error'), warnings && count(warnings, 'warning')].filter(Boolean).join(', ');
 }
 
-function summary(sentences: readonly (string | false)[], colors: Colors): string {
+export function summary(sentences: readonly (string | false)[], colors: Colors): string {
   return `${colors.bold(oneLine(`${sentences.filter(Boolean).join('. ')}.`))}\n`;
 }
 
-function paragraphs(...parts: readonly string[]): string {
+export function paragraphs(...parts: readonly string[]): string {
   return parts.filter(Boolean).join('\n');
 }
 

@@ -2,9 +2,10 @@ import type { UnitResult, UnitState } from '@tenantry/model';
 import { oneLine } from '../printable.ts';
 import type { Colors } from './colors.ts';
 
-export interface Column {
+export interface Column<Row = UnitResult> {
   heading: string;
-  text(unit: UnitResult): string;
+  text(row: Row): string;
+  paint?(row: Row): (text: string) => string;
 }
 
 export const STATE_COLORS = {
@@ -19,27 +20,35 @@ export const STATE_COLORS = {
 /** A longer cell pushes out only its own row. */
 const WIDEST_COLUMN = 60;
 
-/** The id and state of each unit, then `further`. A column with nothing in it is left out. */
+/** The id and state of each unit, then `further`. */
 export function unitTable(units: readonly UnitResult[], further: readonly Column[], colors: Colors): string {
-  if (units.length === 0) return '';
-  const state: Column = { heading: 'STATE', text: (unit) => unit.state };
-  const columns = [{ heading: 'UNIT', text: (unit: UnitResult) => unit.id }, state, ...further]
+  const state: Column = {
+    heading: 'STATE',
+    text: (unit) => unit.state,
+    paint: (unit) => colors[STATE_COLORS[unit.state]],
+  };
+  return table(units, [{ heading: 'UNIT', text: (unit) => unit.id }, state, ...further], colors);
+}
+
+/** A column with nothing in it is left out. */
+export function table<Row>(rows: readonly Row[], all: readonly Column<Row>[], colors: Colors): string {
+  if (rows.length === 0) return '';
+  const columns = all
     .map((column) => {
-      const cells = units.map((unit) => oneLine(column.text(unit)));
+      const cells = rows.map((row) => oneLine(column.text(row)));
       const widest = cells.reduce((width, cell) => Math.max(width, cell.length), column.heading.length);
       return { column, cells, width: Math.min(widest, WIDEST_COLUMN) };
     })
     .filter(({ cells }) => cells.some(Boolean));
 
   const headings = columns.map(({ column, width }) => column.heading.padEnd(width));
-  const rows = units.map((unit, row) =>
+  const lines = rows.map((row, index) =>
     columns.map(({ column, cells, width }) => {
-      const cell = cells[row] ?? '';
-      const padding = ' '.repeat(Math.max(0, width - cell.length));
-      return (column === state ? colors[STATE_COLORS[unit.state]](cell) : cell) + padding;
+      const cell = cells[index] ?? '';
+      return (column.paint?.(row)(cell) ?? cell) + ' '.repeat(Math.max(0, width - cell.length));
     }),
   );
-  return [colors.dim(joinCells(headings)), ...rows.map(joinCells)].map((line) => `${line}\n`).join('');
+  return [colors.dim(joinCells(headings)), ...lines.map(joinCells)].map((line) => `${line}\n`).join('');
 }
 
 function joinCells(cells: readonly string[]): string {

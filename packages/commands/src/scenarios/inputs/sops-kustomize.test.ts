@@ -366,3 +366,27 @@ test('workloads roll when an encrypted Secret that they name changes, and a prev
   for (const name of ['near', 'far'])
     expect((await bench.sandbox.get(deploymentPath(name))).metadata.generation).toBe(2);
 });
+
+test('vars reach what a kustomization builds, and never what is decrypted', async () => {
+  const password = 'canary-${region}-$${a}-${unclosed';
+  const files = {
+    'web.yaml': release('vars', { kustomize: './web', substitute: true }),
+    'web/kustomization.yaml': { resources: ['hidden.yaml', 'plain.yaml'] },
+    'web/hidden.yaml': encrypt(secret('hidden-${region}', { stringData: { a: password } })),
+    'web/plain.yaml': secret('plain-vars', { stringData: { a: '${region} $${region}' } }),
+  };
+  const repository = await bench.repository('vars', files, { vars: { region: 'eu' } });
+  const renderer = rendererWith({ TENANTRY_AGE_KEY: KEY });
+  await repository.apply({}, { renderer });
+  expect([await valueIn('hidden-eu', 'a'), await valueIn('plain-vars', 'a')]).toEqual([password, 'eu ${region}']);
+
+  await repository.write({
+    'web/plain.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: ${zone}\n',
+    'directory.yaml': release('directory', { directory: './directory', substitute: true }),
+    'directory/a.yaml': encrypt(secret('in-${region}', { stringData: { a: password } })),
+  });
+  expect((await repository.check()).diagnostics).toMatchObject([
+    { file: 'directory/a.yaml', code: 'invalid-substitution' },
+    { file: 'web/plain.yaml', line: 5, code: 'unknown-var' },
+  ]);
+});
