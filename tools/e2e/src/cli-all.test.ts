@@ -72,7 +72,8 @@ test('diff and status ask each cluster, and name the one that does not answer', 
     },
   });
 
-  await copy.write({ 'common/web/a.yaml': configMap('large'), 'clusters/down/tenantry.yaml': settings('down') });
+  await copy.commit('Add a cluster', { 'clusters/down/tenantry.yaml': settings('down') });
+  await copy.write({ 'common/web/a.yaml': configMap('large'), 'clusters/new/tenantry.yaml': settings('new') });
   const [status, diff, comment] = await Promise.all([
     run('status', '--all', '--path', 'clusters'),
     run('diff', '--all'),
@@ -80,10 +81,11 @@ test('diff and status ask each cluster, and name the one that does not answer', 
   ]);
   expect([status.code, diff.code, comment.code]).toEqual([2, 2, 2]);
   expect(status.stdout).toMatch(
-    /^down +not asked\neu +\w{7} +1 Ready\nus +no units\n\nerror: down could not be asked: /m,
+    /^down +not asked\neu +\w{7} +1 Ready\nnew +not asked\nus +no units\n\nerror: down could not be asked: /m,
   );
-  expect(diff.stdout).toMatch(/^# eu\n[^]*\+ +size: large[^]*^# us\n[^]*Not asked: down\.\n$/m);
+  expect(diff.stdout).toMatch(/^# eu\n[^]*\+ +size: large[^]*^# us\n[^]*Not asked: down, new\.\n$/m);
   expect(comment.stdout).toMatch(/^### .*`down` could not be asked[^]*in-eu/);
+  expect(comment.stdout).toMatch(/`new`.*The merge adds this instance/);
 });
 
 test('one comment folds what is equal in all instances', async () => {

@@ -35,15 +35,17 @@ export async function diffAllAgainst(base: string, source: string, options: Diff
     const remark = (summary: string) => (member: Member) => ({ instance: member.name ?? member.path, summary });
     return {
       remarks: [
-        ...members.filter(({ isNew }) => isNew).map(remark('The merge adds this instance')),
+        ...members
+          .filter(({ isNew }) => isNew)
+          .map(remark('The merge adds this instance, whose cluster was not asked')),
         ...removed.map(
           remark('The merge removes this instance: its cluster is no longer managed, and nothing is deleted'),
         ),
       ],
       reports: await askEach(chosen, async (member): Promise<Preview> => {
-        const { change, units, clash, name, path } = member;
-        // Without a name of its own it has no cluster, and its errors are what there is to tell.
-        const isAsked = !offline && name !== undefined && !clash;
+        const { change, units, clash, name, path, isNew } = member;
+        // A change must not choose which cluster is asked. With no name of its own, an instance has none.
+        const isAsked = !offline && !isNew && name !== undefined && !clash;
         const { cluster } = isAsked ? await connectMember(scope, member, options, origin.network) : {};
         const { renderer } = settings;
         const preview = await diffAgainstBase(change, { renderer, units, cluster, confirmPrune, skipRollout });
@@ -53,7 +55,10 @@ export async function diffAllAgainst(base: string, source: string, options: Diff
   });
 
   if (output === 'markdown') {
-    const all = reports.flatMap(({ result }) => result ?? []);
+    // The first one tells whether the comment speaks of a cluster.
+    const all = reports
+      .flatMap(({ result }) => result ?? [])
+      .sort((left, right) => Number(left.offline) - Number(right.offline));
     const affected = all.filter(({ units, diagnostics, conflicts }) => units[0] ?? diagnostics[0] ?? conflicts[0]);
     const unasked = reports.flatMap(({ instance, failure }) => (failure ? { instance, summary: failure } : []));
     const previews = affected.length + unasked.length + remarks.length > 0 ? affected : all;

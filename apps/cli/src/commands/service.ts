@@ -15,6 +15,7 @@ import {
   kubeconfigOption,
   pathOption,
 } from '../options.ts';
+import { allOption } from './flags.ts';
 
 const DEFAULT_LISTEN = '127.0.0.1:8080';
 
@@ -97,10 +98,6 @@ export function watcherOptions(): Option[] {
     flag('--trusted-proxy <ranges>', 'the addresses of a proxy that signs people in, such as 10.0.0.0/24, with commas'),
     flag('--proxy-user-header <name>', 'the header in which that proxy names the user'),
   ];
-}
-
-function allOption(): Option {
-  return flag('--all', 'take every instance at or below --path, each in the context or Secret of its name');
 }
 
 function sharedRedisOption(): Option {
