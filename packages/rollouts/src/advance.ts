@@ -1,11 +1,11 @@
 import type { RolloutMember, RolloutRecord, UnitRecord } from '@tenantry/apply';
-import { clip, count, formatDuration, type Instance, timestampOf } from '@tenantry/model';
+import { clip, count, formatDuration, type Instance, messageOf, timestampOf } from '@tenantry/model';
 import { describeFreeze } from './freeze.ts';
 import type { Finding } from './health/finding.ts';
 import type { Baseline } from './health/observer.ts';
 import { findingOfCheck, latestStartOf } from './health/plays.ts';
 import { findingIn } from './health/units.ts';
-import { type Circumstances, freezeOn, waveCountOf } from './holds.ts';
+import { type Circumstances, freezeOn, isLeaving, waveCountOf } from './holds.ts';
 import type { Awaited } from './predecessors.ts';
 
 /** Controllers and the API server's admission caches need a moment to show what a change has done. */
@@ -23,7 +23,7 @@ export interface Surroundings extends Circumstances {
   /** False until a sync has looked at the records' health, which may be old after a restart. */
   mayTimeOut: boolean;
   reasonToAwait: (predecessor: string, rollout: RolloutRecord) => Promise<Awaited | undefined>;
-  baselineOf: (members: readonly RolloutMember[]) => Promise<Baseline>;
+  baselineOf: (rollout: RolloutRecord, members: readonly RolloutMember[]) => Promise<Baseline>;
   observe: (rollout: RolloutRecord, members: readonly RolloutMember[], isThorough: boolean) => Promise<Finding[]>;
 }
 
@@ -64,15 +64,25 @@ async function beginWave(rollout: RolloutRecord, around: Surroundings): Promise<
   const wave = rollout.begunAt.length;
   if (wave >= waveCountOf(rollout)) return undefined;
   const members = rollout.members.filter((member) => member.wave === wave);
-  const { unhealthy, admitted } = await around.baselineOf(members);
-  // What an earlier change has broken was not unhealthy before, and must recover.
-  const broken = new Set(rollout.unhealthy);
+  let baseline: Baseline = { unhealthy: [], admitted: [] };
+  try {
+    baseline = await around.baselineOf(rollout, members);
+  } catch (error) {
+    // The rest of the pass goes on: it may bring the cure.
+    const cause = clip(messageOf(error), LONGEST_MESSAGE);
+    if ((rollout.promoted?.wave ?? -1) < wave)
+      return waiting(
+        rollout,
+        `waiting to learn what is healthy before ${describeWave(rollout, wave)}: ${cause}`,
+        around,
+      );
+  }
   return {
     ...showing(rollout, 'Progressing', `applying ${describeWave(rollout, wave)}`, around),
     since: around.now,
     begunAt: [...rollout.begunAt, around.now],
-    ignored: [...new Set([...rollout.ignored, ...unhealthy.filter((subject) => !broken.has(subject))])],
-    admitted: [...new Set([...rollout.admitted, ...admitted])],
+    ignored: [...new Set([...rollout.ignored, ...baseline.unhealthy])],
+    admitted: [...new Set([...rollout.admitted, ...baseline.admitted])],
     healthySince: undefined,
     unhealthyMs: undefined,
     unhealthySince: undefined,
@@ -90,7 +100,10 @@ async function judge(
   const wave = rollout.begunAt.length - 1;
   const members = judgedAmong(rollout, around);
   if (members.length === 0 && rollout.state === 'Halted') {
-    const message = 'the units at which it halted no longer have it; revert it for the others too, or promote it';
+    const suspended = rollout.members.find(({ id, reached }) => reached && around.isSuspended(id));
+    const message = suspended
+      ? `${suspended.id}, at which it halted, is suspended; resume that, or promote it`
+      : 'the units at which it halted no longer have it; revert it for the others too, or promote it';
     return showing(rollout, 'Halted', message, around);
   }
   const recorded = findingsInRecords(rollout, members, around);
@@ -137,8 +150,10 @@ async function judge(
 }
 
 /** Those that have the change and answer for it. One that a later commit has edited does so only if no other can. */
-function judgedAmong({ members, begunAt }: RolloutRecord, { isSuspended }: Surroundings): RolloutMember[] {
-  const reached = members.filter(({ id, wave, reached }) => reached && wave < begunAt.length && !isSuspended(id));
+function judgedAmong({ members, begunAt }: RolloutRecord, { isSuspended, recordOf }: Surroundings): RolloutMember[] {
+  const reached = members
+    .filter(({ id, wave, reached }) => reached && wave < begunAt.length && !isSuspended(id))
+    .filter(({ id, behind }) => behind === undefined || !recordOf(id)?.removed);
   const unedited = reached.filter(({ edited }) => !edited);
   const wave = begunAt.length - 1;
   const isCurrent = (member: RolloutMember): boolean => member.wave === wave;
@@ -159,10 +174,10 @@ function findingsInRecords(rollout: RolloutRecord, members: readonly RolloutMemb
 
 /** The rollout as it stands while units of its current wave are yet to get the change. */
 function whatIsUnreached(rollout: RolloutRecord, around: Surroundings): RolloutRecord | undefined {
-  const { frozenUntil, heldElsewhere, isSuspended } = around;
+  const { frozenUntil, heldElsewhere } = around;
   const wave = rollout.begunAt.length - 1;
   const current = rollout.members.filter((member) => member.wave === wave);
-  const unreached = current.filter(({ id, reached }) => !reached && !isSuspended(id));
+  const unreached = current.filter((member) => isOwed(member, around));
   const until = unreached.map((member) => freezeOn(member, rollout, frozenUntil)).find(Boolean);
   if (until !== undefined) return waiting(rollout, describeFreeze(until), around);
   if (unreached.some(({ id }) => heldElsewhere(id) === undefined))
@@ -171,19 +186,22 @@ function whatIsUnreached(rollout: RolloutRecord, around: Surroundings): RolloutR
   const [held] = unreached;
   if (held && !current.some(({ reached }) => reached))
     return waiting(rollout, `${held.id} is ${heldElsewhere(held.id) ?? ''}`, around);
-  const [first] = current;
+  const first = current.find((member) => !isLeaving(member));
   const isUntried = first !== undefined && judgedAmong(rollout, around).length === 0;
   return isUntried ? waiting(rollout, `waiting for ${first.id} to be resumed`, around) : undefined;
 }
 
+function isOwed(member: RolloutMember, { isSuspended }: Surroundings): boolean {
+  return !member.reached && !isLeaving(member) && !isSuspended(member.id);
+}
+
 function troubled(rollout: RolloutRecord, findings: readonly Finding[], around: Surroundings): RolloutRecord {
-  const { now, instance, mayTimeOut, heldElsewhere, isSuspended } = around;
+  const { now, instance, mayTimeOut, heldElsewhere } = around;
   const { afterMs } = instance.rollback;
   const wave = describeWave(rollout, rollout.begunAt.length - 1);
   // A large wave takes a while to be written, and that is not its units' fault.
   const isWriting = rollout.members.some(
-    ({ id, wave: own, reached }) =>
-      !reached && own < rollout.begunAt.length && !isSuspended(id) && heldElsewhere(id) === undefined,
+    (member) => member.wave < rollout.begunAt.length && isOwed(member, around) && !heldElsewhere(member.id),
   );
   const next = {
     ...rollout,
@@ -237,6 +255,6 @@ function showing(
   return { ...rollout, state, message, since: state === rollout.state ? rollout.since : now, soakUntil: undefined };
 }
 
-export function checkPlaysOf({ rollout }: Instance): string[] {
+function checkPlaysOf({ rollout }: Instance): string[] {
   return (rollout?.checks ?? []).flatMap((check) => ('play' in check ? check.play : []));
 }

@@ -1,6 +1,7 @@
 import type { RolloutRecord, UnitRecord } from '@tenantry/apply';
 import type { Snapshot, Withheld } from '@tenantry/pipeline';
 import { ABSENT, recordedVersionOf, versionOf } from './changes/versions.ts';
+import type { Readings } from './readings.ts';
 
 /** Each costs a read of the repository. What is left is looked for in the next pass. */
 const MOST_READ_IN_A_PASS = 8;
@@ -11,6 +12,8 @@ export class AppliedVersions {
   #pins: ReadonlyMap<string, Snapshot> = new Map();
   /** By commit, when it was last read in vain. */
   #tried = new Map<string, number>();
+
+  constructor(private readonly readings: Readings) {}
 
   async of(
     ids: Iterable<string>,
@@ -41,7 +44,12 @@ export class AppliedVersions {
       const missing = lacking();
       if (!history || missing.length === 0) break;
       // A force-push may have taken it away.
-      const earlier = await history.at(commit).catch(() => undefined);
+      const reading = this.readings.of<Snapshot | 'gone' | 'late'>(commit, 0, () =>
+        history.at(commit).catch(() => 'gone'),
+      );
+      const found = await reading.promptly('late');
+      if (found === 'late') break;
+      const earlier = found === 'gone' ? undefined : found;
       if (missing.filter((id) => pinTo(earlier, id)).length === 0) this.#tried.set(commit, Date.now());
     }
 

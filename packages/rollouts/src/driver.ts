@@ -1,6 +1,6 @@
 import { amendRollouts, blankRecord, type RolloutRecord, SupersededError } from '@tenantry/apply';
 import { commitOfRollout, redactor, sameJson } from '@tenantry/model';
-import { forEachLimited, type Pass, type Snapshot, type Withheld } from '@tenantry/pipeline';
+import { forEachLimited, type Pass, type ReconcilerContext, type Snapshot, type Withheld } from '@tenantry/pipeline';
 import { advance, type Surroundings } from './advance.ts';
 import { AppliedVersions } from './applied-versions.ts';
 import { takeIn, withReached } from './changes/take-in.ts';
@@ -8,7 +8,7 @@ import { baselineOf, observe } from './health/observer.ts';
 import { lacksRun } from './health/plays.ts';
 import { holdsOf } from './holds.ts';
 import { reasonToAwait } from './predecessors.ts';
-import { Readings } from './readings.ts';
+import { type Reading, Readings } from './readings.ts';
 import { type Situation, situationOf } from './situation.ts';
 
 const MOST_CONFLICTS = 3;
@@ -17,13 +17,18 @@ const LONGEST_POLL_MS = 15_000;
 
 /** Moves one reconciler's rollouts on. All that it remembers can be read again. */
 export class Driver {
-  readonly #versions = new AppliedVersions();
-  readonly #readings = new Readings();
+  readonly #readings: Readings;
+  readonly #versions: AppliedVersions;
   /** Of the pass under way. */
   #holds: ReadonlyMap<string, string> = new Map();
   #tip: Snapshot | undefined;
   /** By unit, the values that no message may show. They are known once a sync has ended. */
   #secrets: Map<string, readonly string[]> | undefined;
+
+  constructor({ cluster }: ReconcilerContext) {
+    this.#readings = new Readings(() => cluster.client.now());
+    this.#versions = new AppliedVersions(this.#readings);
+  }
 
   /** The rollouts are recorded before any unit gets what they let go. */
   async withhold(pass: Pass, tip: Snapshot): Promise<Withheld> {
@@ -70,7 +75,7 @@ export class Driver {
   }
 
   async #step(pass: Pass, open: readonly RolloutRecord[], situation: Situation): Promise<readonly RolloutRecord[]> {
-    const rollouts = [...(await takeIn(withReached(open, situation.recorded), situation))];
+    const rollouts = [...(await takeIn(withReached(open, situation), situation))];
     for (const rollout of [...rollouts]) {
       const others = rollouts.filter((other) => other !== rollout);
       const next = await advance(rollout, this.#surroundingsOf(pass, others, situation));
@@ -83,9 +88,8 @@ export class Driver {
     const { instance, tip, now } = situation;
     const secrets = this.#secrets;
     let holds: ReadonlyMap<string, string> | undefined;
-    const broken = new Set(others.flatMap(({ unhealthy }) => unhealthy));
-    const read = <T>(rollout: RolloutRecord, key: unknown[], work: () => Promise<T>): Promise<T> =>
-      this.#readings.of([commitOfRollout(rollout), ...key].join(), now, pollMsOf(rollout, now), work);
+    const read = <T>(rollout: RolloutRecord, key: unknown[], work: () => Promise<T>): Reading<T> =>
+      this.#readings.of([commitOfRollout(rollout), ...key].join(), pollMsOf(rollout, now) / 2, work);
     return {
       ...situation,
       mayTimeOut: secrets !== undefined,
@@ -93,16 +97,15 @@ export class Driver {
       heldElsewhere: (id) => (holds ??= holdsOf(others, situation)).get(id),
       async reasonToAwait(name, rollout) {
         const sibling = instance.rollout?.after.find((each) => each.name === name);
-        return sibling && read(rollout, [name, tip.catalog.revision], () => reasonToAwait(sibling, rollout, tip));
+        if (!sibling) return undefined;
+        const reading = read(rollout, [name, tip.catalog.revision], () => reasonToAwait(sibling, rollout, tip));
+        return reading.promptly({ reason: 'whose status branch cannot be read, as the git host does not answer' });
       },
-      async baselineOf(members) {
-        const baseline = await baselineOf(pass, members);
-        return { ...baseline, unhealthy: baseline.unhealthy.filter((subject) => !broken.has(subject)) };
-      },
+      baselineOf: (rollout, members) => baselineOf(pass, rollout, members),
       async observe(rollout, members, isThorough) {
         const { begunAt, healthySince, checkedAfter } = rollout;
         const key = [begunAt.length, healthySince, isThorough, checkedAfter !== undefined, tip.catalog.revision];
-        const findings = await read(rollout, key, () => observe(pass, rollout, members, isThorough));
+        const findings = await read(rollout, key, () => observe(pass, rollout, members, isThorough)).value;
         if (findings.length === 0) return findings;
         // An admission controller or an operator may quote a value that came from a Secret.
         const hide = secrets && redactor(members.flatMap(({ id }) => secrets.get(id) ?? []));

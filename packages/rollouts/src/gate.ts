@@ -6,7 +6,7 @@ import { describeFreeze, freezesAt } from './freeze.ts';
 import { passesFreeze } from './holds.ts';
 import { planRollout } from './plan.ts';
 
-const driverOf = memoized((_: ReconcilerContext) => new Driver());
+const driverOf = memoized((engine: ReconcilerContext) => new Driver(engine));
 
 /** Lets a change go wave by wave and instance by instance, and holds changes, deletions and plays in a freeze. */
 export const rolloutGate: SyncGate = {
@@ -31,7 +31,7 @@ export const rolloutGate: SyncGate = {
       const until = released.has(id) ? undefined : frozenUntil(id);
       if (until === undefined) return holdOnMoved(request, context);
       const state = action === 'prune' ? 'Retiring' : 'Waiting';
-      return { effect: 'wait', status: { state, message: describeFreeze(until) }, recheckAt: until };
+      return { effect: 'wait', status: { state, message: describeFreeze(until) }, recheckAt: until.at };
     };
   },
 };

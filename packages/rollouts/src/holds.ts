@@ -1,6 +1,7 @@
 import type { RolloutMember, RolloutRecord } from '@tenantry/apply';
 import { commitOfRollout } from '@tenantry/model';
-import { describeFreeze, type FrozenUntil } from './freeze.ts';
+import { ABSENT } from './changes/versions.ts';
+import { describeFreeze, type FreezeEnd, type FrozenUntil } from './freeze.ts';
 
 export interface Circumstances {
   frozenUntil: FrozenUntil;
@@ -25,7 +26,7 @@ export function holdOn(
   rollout: RolloutRecord,
   circumstances: Circumstances,
 ): string | undefined {
-  if (member.reached) return undefined;
+  if (member.reached || isLeaving(member)) return undefined;
   const until = freezeOn(member, rollout, circumstances.frozenUntil);
   if (until !== undefined) return describeFreeze(until);
   if (member.atOnce) return undefined;
@@ -39,7 +40,16 @@ export function holdOn(
   return circumstances.isSuspended(member.id) ? `waiting to be resumed, for ${name}` : undefined;
 }
 
-export function freezeOn(member: RolloutMember, rollout: RolloutRecord, frozenUntil: FrozenUntil): number | undefined {
+/** A later commit removes it. It stays a member until that is done, as its file may only be unreadable for a while. */
+export function isLeaving({ to, behind }: RolloutMember): boolean {
+  return to === ABSENT && behind !== undefined;
+}
+
+export function freezeOn(
+  member: RolloutMember,
+  rollout: RolloutRecord,
+  frozenUntil: FrozenUntil,
+): FreezeEnd | undefined {
   return passesFreeze(member, rollout) ? undefined : frozenUntil(member.id);
 }
 

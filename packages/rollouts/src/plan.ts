@@ -21,12 +21,12 @@ export async function planRollout(
   const own = new Set(changedBetween(before.catalog, merged.catalog));
   const trace: Intake['trace'] = (known) =>
     Promise.resolve([{ snapshot: merged, base: before, ids: [...known.keys()].filter((id) => own.has(id)) }]);
-  const rollouts = await takeIn(withReached(view?.rollouts ?? [], intake.recorded), { ...intake, trace });
+  const rollouts = await takeIn(withReached(view?.rollouts ?? [], intake), { ...intake, trace });
   const rollout = rollouts.find((each) => commitOfRollout(each) === merged.catalog.revision);
   if (!rollout || rollout.members.length === 0) return undefined;
 
   const until = rollout.members.reduce(
-    (end, each) => Math.max(end, freezeOn(each, rollout, intake.frozenUntil) ?? 0),
+    (end, each) => Math.max(end, freezeOn(each, rollout, intake.frozenUntil)?.at ?? 0),
     0,
   );
   return {
@@ -44,7 +44,7 @@ export async function holdsIfApplied(tip: Snapshot, view: ClusterView): Promise<
   const { instance } = tip.catalog;
   const situation = instance && (await situationOf(instance, tip, view));
   if (!situation) return new Map();
-  const rollouts = await takeIn(withReached(view.rollouts, situation.recorded), situation);
+  const rollouts = await takeIn(withReached(view.rollouts, situation), situation);
   const begun = rollouts.map((rollout) => {
     const started = { ...rollout, begunAt: [situation.now] };
     const isFree = rollout.after.length === 0 && rollout.members.some((each) => !holdOn(each, started, situation));
@@ -60,5 +60,5 @@ async function offlineIntake(
 ): Promise<Omit<Intake, 'trace'>> {
   const recorded = new Map(Array.from(before.catalog.units, ([id, unit]) => [id, versionOf(unit)]));
   const now = Date.now();
-  return { instance, tip, recorded, now, frozenUntil: await freezesAt(instance.freezes, now) };
+  return { instance, tip, recorded, lingering: new Set(), now, frozenUntil: await freezesAt(instance.freezes, now) };
 }

@@ -1,13 +1,14 @@
 import type { RolloutRecord } from '@tenantry/apply';
 import {
-  type Catalog,
   clip,
   commitOfRollout,
+  memoized,
   messageOf,
   readYaml,
   ROLLOUTS_FILE,
   type Sibling,
   statusBranchOf,
+  UsageError,
 } from '@tenantry/model';
 import type { History, Snapshot } from '@tenantry/pipeline';
 import * as z from 'zod';
@@ -29,6 +30,16 @@ const Report = z.object({
   ),
 });
 
+interface Question {
+  rollout: RolloutRecord;
+  /** The later commits that the other instance has synced, oldest first. */
+  since: readonly string[];
+  history: History;
+  /** The other instance's directory, and this one's. */
+  path: string | undefined;
+  ownPath: string;
+}
+
 export interface Awaited {
   /** Follows the instance's name. */
   reason: string;
@@ -48,18 +59,18 @@ export async function reasonToAwait(
     const text = await history.readFile(branch, ROLLOUTS_FILE);
     const [document] = readYaml(text ?? '', { file: ROLLOUTS_FILE, duplicateKeys: 'error' }).documents;
     const report = Report.safeParse(document?.value).data;
-    if (!report || !(await covers(report.revision, rollout, history)))
+    const since = report && (await commitsUpTo(report.revision, rollout, history));
+    if (!report || !since)
       return { reason: `which has not reported on this change; does a service run it, and write ${branch}?` };
-    const shared = report.rollouts.filter(
-      ({ commits, untraced }) =>
-        untraced === true || rollout.untraced === true || commits.some((commit) => rollout.commits.includes(commit)),
-    );
+    const question = { rollout, since, history, path, ownPath: tip.path };
+    const shared: typeof report.rollouts = [];
+    for (const theirs of report.rollouts) if (await holdsChange(theirs, question)) shared.push(theirs);
     const [first] = shared;
     if (first) {
       const reason = `which is ${clip(`${first.state}: ${first.message}`, LONGEST_QUOTE)}`;
       return { reason, isHalted: shared.some(({ state }) => state === 'Halted') };
     }
-    if (path === undefined || (await hasProved(rollout, path, report.revision, history))) return undefined;
+    if (await hasProved(question)) return undefined;
     return {
       reason: 'which has got round this change by a commit for itself alone; revert or fix it here too, or promote it',
     };
@@ -69,25 +80,78 @@ export async function reasonToAwait(
 }
 
 /** Its revision must lie between the change and our tip. A later one may have reverted what we still take as wanted. */
-async function covers(revision: string, rollout: RolloutRecord, history: History): Promise<boolean> {
-  if ((await history.commits(1)).includes(revision)) return true;
+async function commitsUpTo(revision: string, rollout: RolloutRecord, history: History): Promise<string[] | undefined> {
+  if (revision === commitOfRollout(rollout)) return [];
   const commits = await history.commits(COMMITS_SEARCHED);
   const [theirs, ours] = [commits.indexOf(revision), commits.indexOf(commitOfRollout(rollout))];
-  return theirs >= 0 && theirs <= ours;
+  if (ours < 0) return theirs === 0 ? [revision] : undefined;
+  return theirs >= 0 && theirs < ours ? commits.slice(theirs, ours).reverse() : undefined;
 }
 
-/** Not if it has taken the change back since, or ended a halt by changing those units again. */
-async function hasProved(rollout: RolloutRecord, path: string, revision: string, history: History): Promise<boolean> {
-  const [base] = rollout.bases;
-  if (base === undefined || rollout.untraced || revision === commitOfRollout(rollout)) return true;
-  const catalogAt = async (commit: string): Promise<Catalog> => (await history.at(commit)).catalogIn(path);
-  const [before, changed, now] = [
-    await catalogAt(base),
-    await catalogAt(commitOfRollout(rollout)),
-    await catalogAt(revision),
-  ];
-  const shared = changedBetween(before, changed);
-  const [standing, edited] = [new Set(changedBetween(before, now)), new Set(changedBetween(changed, now))];
-  if (rollout.haltedEarlier && shared.some((id) => edited.has(id))) return false;
-  return shared.length === 0 || shared.some((id) => standing.has(id));
+/** It may know the change by another commit: one that a force-push has replaced, or that was reverted and made again. */
+async function holdsChange(theirs: z.infer<typeof Report>['rollouts'][number], question: Question): Promise<boolean> {
+  const { rollout, history, path } = question;
+  if (theirs.untraced || rollout.untraced || theirs.commits.some((each) => rollout.commits.includes(each))) return true;
+  const branch = await history.commits(COMMITS_SEARCHED);
+  const later = branch.slice(0, Math.max(branch.indexOf(commitOfRollout(rollout)), 0));
+  for (const commit of theirs.commits.filter((each) => !later.includes(each))) {
+    const [own, shared] = [await reachOf(history, path, undefined, commit), await sharedOf(question)];
+    if (!own || !shared || own.some((id) => shared.has(id))) return true;
+  }
+  return false;
+}
+
+/** Not if a commit for itself alone has since taken the change back, or has ended a halt by editing those units. */
+async function hasProved(question: Question): Promise<boolean> {
+  const { rollout, since, history, path, ownPath } = question;
+  const shared = since.length > 0 ? await sharedOf(question) : undefined;
+  if (!shared) return true;
+  const members = new Set(rollout.members.map(({ id }) => id));
+  for (const [index, commit] of since.entries()) {
+    const parent = since[index - 1] ?? commitOfRollout(rollout);
+    if (!(await reachOf(history, path, parent, commit))?.some((id) => shared.has(id))) continue;
+    if ((await reachOf(history, ownPath, parent, commit))?.some((id) => members.has(id))) continue;
+    if (rollout.haltedEarlier) return false;
+    const standing = await reachOf(history, path, rollout.bases[0], since.at(-1) ?? commit);
+    return standing?.some((id) => shared.has(id)) ?? true;
+  }
+  return true;
+}
+
+/** The other instance's units that the change reaches. */
+async function sharedOf({ rollout, history, path }: Question): Promise<Set<string> | undefined> {
+  if (rollout.untraced) return undefined;
+  const ids: string[] = [];
+  for (const commit of rollout.commits) {
+    const own = await reachOf(history, path, undefined, commit);
+    if (!own) return undefined;
+    ids.push(...own);
+  }
+  return new Set(ids);
+}
+
+const reachesIn = memoized((_: History) => new Map<string, string[] | undefined>());
+
+/** The units of an instance that differ from `from`, or from the parent. Undefined if a force-push has taken either. */
+async function reachOf(
+  history: History,
+  path: string | undefined,
+  from: string | undefined,
+  to: string,
+): Promise<string[] | undefined> {
+  if (path === undefined) return undefined;
+  const [known, key] = [reachesIn(history), [path, from, to].join()];
+  if (known.has(key)) return known.get(key);
+  const at = (commit: string | undefined): Promise<Snapshot | undefined> | undefined =>
+    commit === undefined ? undefined : history.at(commit).catch(unlessGone);
+  const after = await at(to);
+  const before = await at(from ?? (await after?.history?.commits(2))?.[1]);
+  const ids = before && after && changedBetween(await before.catalogIn(path), await after.catalogIn(path));
+  known.set(key, ids);
+  return ids;
+}
+
+function unlessGone(error: unknown): undefined {
+  if (!(error instanceof UsageError)) throw error;
+  return undefined;
 }

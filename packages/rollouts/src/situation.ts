@@ -25,6 +25,7 @@ export async function situationOf(
     tip,
     now,
     recorded: new Map(records.map((record) => [record.id, recordedVersionOf(record)])),
+    lingering: new Set(records.filter(({ removed }) => removed).map(({ id }) => id)),
     trace: (known) => traceChanges(tip, known),
     frozenUntil: await freezesAt(instance.freezes, now),
     isSuspended: (id) =>

@@ -194,6 +194,8 @@ export function needsConfirmation(record: UnitRecord | undefined): boolean {
 export function unitStatusOf(record: UnitRecord): Status {
   const own = statusOfVersion(record);
   if (record.waiting === undefined) return own;
+  // It is back in the repository, so how its removal went no longer matters.
+  if (record.removed) return { state: 'Waiting', message: record.waiting };
   // A fault of the version that it keeps must show all the same.
   const state = isTroubled(own) ? own.state : 'Waiting';
   const parts = isTroubled(own)

@@ -10,7 +10,7 @@ const MOST_TRIES = 5;
 const Member = z.object({
   id: z.string(),
   wave: z.number(),
-  /** The versions that it had before. Going back to one is a revert. */
+  /** The versions that it had before, oldest first. Going back to one is a revert. */
   from: z.array(z.string()),
   /** Its version at the latest commit that was taken in. */
   to: z.string(),
@@ -18,8 +18,12 @@ const Member = z.object({
   atOnce: z.enum(['new', 'fix', 'revert']).optional(),
   /** Its record has had a version with the change. */
   reached: z.boolean().optional(),
-  /** It was healthy with the change, and a later commit answers for it now. */
+  /** Its version before later commits changed it again, while its record is yet to get those. */
+  behind: z.string().optional(),
+  /** It was healthy with the change when it got a later commit, which answers for it now. */
   edited: z.boolean().optional(),
+  /** It has a change that was taken over. How it stood before that one is what counts. */
+  baselined: z.boolean().optional(),
 });
 export type RolloutMember = z.infer<typeof Member>;
 
@@ -44,7 +48,9 @@ const RolloutRecord = z.object({
   since: z.number(),
   /** Units and workloads that were unhealthy before their wave, and so do not count. */
   ignored: z.array(z.string()),
-  /** Those that are unhealthy now. Before the first wave, those that an earlier rollout has left so. */
+  /** Those that the rollouts which it has taken over did not count. */
+  ignoredBefore: z.array(z.string()).optional(),
+  /** Those that are unhealthy now. */
   unhealthy: z.array(z.string()),
   /** Workloads whose pods the API server accepted before their wave. */
   admitted: z.array(z.string()),

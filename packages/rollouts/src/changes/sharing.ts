@@ -1,4 +1,4 @@
-import type { Sibling } from '@tenantry/model';
+import { memoized, type Sibling } from '@tenantry/model';
 import { type Change, changedBetween } from './trace.ts';
 
 /** The instances that this one waits for, and that the change reaches too. */
@@ -14,7 +14,7 @@ export async function isAwaited(change: Change, followers: readonly Sibling[]): 
 }
 
 /** Where that cannot be told, it is taken to be so. */
-async function reaches({ base, snapshot }: Change, { path }: Sibling): Promise<boolean> {
+const reaches = memoized(async ({ base, snapshot }: Change, { path }: Sibling): Promise<boolean> => {
   if (!base || path === undefined) return true;
   return changedBetween(await base.catalogIn(path), await snapshot.catalogIn(path)).length > 0;
-}
+});

@@ -2,6 +2,7 @@ import type { RolloutMember, RolloutRecord } from '@tenantry/apply';
 import type { Catalog, Instance, Unit } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import type { FrozenUntil } from '../freeze.ts';
+import { isLeaving } from '../holds.ts';
 import { isAwaited, predecessorsSharing } from './sharing.ts';
 import type { Change } from './trace.ts';
 import { ABSENT, versionOf } from './versions.ts';
@@ -12,6 +13,8 @@ export interface Intake {
   tip: Snapshot;
   /** By unit, the version that its record has. */
   recorded: ReadonlyMap<string, string>;
+  /** Units that have left the repository or cannot be read, and that the cluster still has. */
+  lingering: ReadonlySet<string>;
   /** Splits the way from these versions to the tip into changes, oldest first. */
   trace: (known: ReadonlyMap<string, string>) => Promise<Change[]>;
   frozenUntil: FrozenUntil;
@@ -22,13 +25,24 @@ export interface Intake {
 type Purpose = 'fix' | 'revert';
 
 /** Notes which units have got their change. The records alone say so, and a later commit can replace them. */
-export function withReached(rollouts: readonly RolloutRecord[], recorded: Intake['recorded']): RolloutRecord[] {
-  const isNews = ({ id, to, reached }: RolloutMember): boolean => !reached && (recorded.get(id) ?? ABSENT) === to;
-  return rollouts.map((rollout) =>
-    rollout.members.some(isNews)
-      ? { ...rollout, members: rollout.members.map((each) => (isNews(each) ? { ...each, reached: true } : each)) }
-      : rollout,
-  );
+export function withReached(
+  rollouts: readonly RolloutRecord[],
+  { recorded, lingering }: Pick<Intake, 'recorded' | 'lingering'>,
+): RolloutRecord[] {
+  const isNews = ({ id, to, reached, behind }: RolloutMember): boolean =>
+    (behind === undefined ? !reached : !lingering.has(id)) && (recorded.get(id) ?? ABSENT) === to;
+  return rollouts.flatMap((rollout) => {
+    if (!rollout.members.some(isNews)) return rollout;
+    const { state, healthySince, unhealthy, begunAt } = rollout;
+    const members = rollout.members.flatMap((member) => {
+      if (!isNews(member)) return member;
+      if (isLeaving(member)) return [];
+      const hasPassed = member.wave < begunAt.length - 1 && unhealthy.length === 0;
+      const wasHealthy = state !== 'Halted' && (healthySince !== undefined || hasPassed);
+      return { ...member, reached: true, behind: undefined, edited: (member.reached && wasHealthy) || undefined };
+    });
+    return members.length > 0 ? { ...rollout, members } : [];
+  });
 }
 
 /** Brings the rollouts in line with the tip: ends what it takes back, and begins one for each new change that needs it. */
@@ -48,15 +62,10 @@ export async function takeIn(open: readonly RolloutRecord[], intake: Intake): Pr
   let rollouts = updated;
   for (const change of changes) {
     const ids = new Set(change.ids);
-    const overlapping = open.filter(({ members }) => members.some(({ id }) => ids.has(id)));
     const rollout = await rolloutOf(change, purposes, intake);
     if (!rollout) continue;
     const replaced = rollouts.filter(({ members }) => members.every(({ id }) => ids.has(id)));
-    const unhealthy = [...new Set(overlapping.flatMap((each) => each.unhealthy))];
-    rollouts = [
-      ...rollouts.filter((each) => !replaced.includes(each)),
-      takingOver({ ...rollout, unhealthy }, replaced),
-    ];
+    rollouts = [...rollouts.filter((each) => !replaced.includes(each)), takingOver(rollout, replaced)];
   }
   return rollouts;
 }
@@ -68,25 +77,32 @@ function updateMembers(
   tip: Catalog,
 ): { rollouts: RolloutRecord[]; purposes: Map<string, Purpose> } {
   const purposes = new Map<string, Purpose>();
+  const back = new Set<string>();
+  for (const { state, members } of open) {
+    for (const { id, from, reached } of members.filter(({ id }) => changed.has(id))) {
+      if (from.includes(versionOf(tip.units.get(id)))) back.add(id);
+      if (reached && state === 'Halted' && back.has(id)) purposes.set(id, 'revert');
+      else if (reached && (state === 'Halted' || back.has(id)) && !purposes.has(id)) purposes.set(id, 'fix');
+    }
+  }
   // A unit that goes back to before one change is back to before all later ones too.
   const undone = new Set<string>();
   const rollouts = open.map((rollout) => {
     const isHalted = rollout.state === 'Halted';
-    // What it has passed or failed was for the version before the fix.
-    const isFixed = isHalted && rollout.members.some(({ id, reached }) => reached && changed.has(id));
     const members = rollout.members.flatMap((member): RolloutMember[] => {
-      const { id, from, reached, wave } = member;
+      const { id, from } = member;
       if (!changed.has(id)) return [member];
       const to = versionOf(tip.units.get(id));
-      if (from.includes(to)) undone.add(id);
-      if (reached && isHalted && undone.has(id)) purposes.set(id, 'revert');
-      else if (reached && (isHalted || undone.has(id)) && !purposes.has(id)) purposes.set(id, 'fix');
-      if (undone.has(id) || to === ABSENT) return [];
-      if (!reached) return [{ ...member, to }];
-      const wasHealthy = !isHalted && (rollout.healthySince !== undefined || wave < rollout.begunAt.length - 1);
-      return [{ ...member, to, edited: wasHealthy || undefined }];
+      if (from[0] === to) undone.add(id);
+      if (undone.has(id)) return [];
+      // A fix waits for no other change's wave, though it takes no halted change further.
+      const reached = member.reached ?? ((purposes.has(id) && !isHalted) || undefined);
+      const behind = member.behind ?? member.to;
+      return [{ ...member, to, reached, behind: behind === to ? undefined : behind }];
     });
-    if (!isFixed) return { ...rollout, members };
+    if (!isHalted || !rollout.members.some(({ id, reached }) => reached && changed.has(id)))
+      return { ...rollout, members };
+    // What it has passed or failed was for the version before the fix.
     const next = withCanary(members, rollout.begunAt.length, tip);
     return { ...rollout, members: next, checkedAfter: undefined, healthySince: undefined };
   });
@@ -105,10 +121,11 @@ function withCanary(members: RolloutMember[], next: number, { units }: Catalog):
 async function rolloutOf(
   change: Change,
   purposes: ReadonlyMap<string, Purpose>,
-  { instance: { rollout: settings }, tip, recorded, frozenUntil, now }: Intake,
+  { instance: { rollout: settings }, tip, recorded, lingering, frozenUntil, now }: Intake,
 ): Promise<RolloutRecord | undefined> {
   const { snapshot, base, ids } = change;
-  const isNew = (id: string): boolean => (recorded.get(id) ?? ABSENT) === ABSENT && !purposes.has(id);
+  const isNew = (id: string): boolean =>
+    (recorded.get(id) ?? ABSENT) === ABSENT && !lingering.has(id) && !purposes.has(id);
   const urgent = ids.filter((id) => purposes.has(id));
   const ordinary = ids.filter((id) => !purposes.has(id) && !isNew(id));
   const after = ordinary.length > 0 ? await predecessorsSharing(change, settings?.after ?? []) : [];
@@ -146,20 +163,27 @@ async function rolloutOf(
   };
 }
 
-/** Its units get those changes along with its own, so it inherits what they were waiting for. */
+/** Its units get those changes along with its own, so it inherits what they wait for and are judged by. */
 function takingOver(rollout: RolloutRecord, replaced: readonly RolloutRecord[]): RolloutRecord {
   const all = [...replaced, rollout];
   const unionOf = (pick: (each: RolloutRecord) => readonly string[]): string[] => [...new Set(all.flatMap(pick))];
-  const earlier = new Map(replaced.flatMap(({ members }) => members.map(({ id, from }) => [id, from] as const)));
+  const ignored = unionOf(({ ignored, ignoredBefore = [] }) => [...ignoredBefore, ...ignored]);
+  const counted = new Set(unionOf(({ unhealthy }) => unhealthy));
+  const earlier = new Map<string, RolloutMember[]>();
+  for (const member of replaced.flatMap(({ members }) => members))
+    earlier.set(member.id, [...(earlier.get(member.id) ?? []), member]);
   return {
     ...rollout,
     commits: unionOf(({ commits }) => commits),
     bases: unionOf(({ bases }) => bases),
     untraced: all.some(({ untraced }) => untraced) || undefined,
     after: unionOf(({ after }) => after),
-    members: rollout.members.map((each) => ({
-      ...each,
-      from: [...new Set([...(earlier.get(each.id) ?? []), ...each.from])],
-    })),
+    ignoredBefore: ignored.filter((subject) => !counted.has(subject)),
+    admitted: unionOf(({ admitted }) => admitted),
+    members: rollout.members.map((member) => {
+      const own = [...(earlier.get(member.id) ?? []), member];
+      const baselined = own.some((each) => each.baselined ?? each.reached) || undefined;
+      return { ...member, from: [...new Set(own.flatMap(({ from }) => from))], baselined };
+    }),
   };
 }

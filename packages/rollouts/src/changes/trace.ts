@@ -1,4 +1,4 @@
-import type { Catalog } from '@tenantry/model';
+import { type Catalog, memoized } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { versionOf } from './versions.ts';
 
@@ -13,8 +13,13 @@ export interface Change {
   ids: string[];
 }
 
-/** Splits the way from the versions in `known` to those of the tip into commits, oldest first. */
-export async function traceChanges(tip: Snapshot, known: ReadonlyMap<string, string>): Promise<Change[]> {
+/**
+ * Splits the way from the versions in `known` to those of the tip into commits, oldest first. A unit that a gate keeps
+ * from its new version is asked about in every pass, so the answer is remembered.
+ */
+export const traceChanges = memoized(trace, (tip, known) => [tip, [...known].join()]);
+
+async function trace(tip: Snapshot, known: ReadonlyMap<string, string>): Promise<Change[]> {
   const open = new Map(known);
   const changes: Change[] = [];
   let snapshot = tip;

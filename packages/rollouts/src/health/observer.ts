@@ -3,10 +3,10 @@ import { isNamespace, isTroubled, type KubeObject, messageOf, objectKey, refOf, 
 import type { Pass } from '@tenantry/pipeline';
 import { hostOf } from '../host.ts';
 import type { Finding } from './finding.ts';
-import { podOf } from './pods.ts';
+import { isWebhookDown, podOf } from './pods.ts';
 import { askPrometheus } from './prometheus.ts';
 import { recheck } from './units.ts';
-import { listWorkloads, nameOfWorkload, whyUnavailable } from './workloads.ts';
+import { listWorkloads, nameOfWorkload, wantedPodsOf, whyUnavailable } from './workloads.ts';
 
 /** For each wave. What refuses the pods of a whole flavor shows among the first. */
 const MOST_DRY_RUNS = 100;
@@ -17,14 +17,35 @@ export interface Baseline {
   admitted: string[];
 }
 
-/** How things stand in the members' namespaces before they get a change. */
-export async function baselineOf(pass: Pass, members: readonly RolloutMember[]): Promise<Baseline> {
+/** How things stand before the members get a change. What a change that was taken over has broken must recover. */
+export async function baselineOf(
+  pass: Pass,
+  { ignoredBefore }: RolloutRecord,
+  members: readonly RolloutMember[],
+): Promise<Baseline> {
+  const fresh = await standingOf(
+    pass,
+    members.filter(({ baselined }) => !baselined),
+  );
+  const changed = await standingOf(
+    pass,
+    members.filter(({ baselined }) => baselined),
+  );
+  const ignored = new Set(ignoredBefore);
+  return {
+    unhealthy: [...fresh.unhealthy, ...changed.unhealthy.filter((subject) => ignored.has(subject))],
+    admitted: [...fresh.admitted, ...changed.admitted],
+  };
+}
+
+async function standingOf(pass: Pass, members: readonly RolloutMember[]): Promise<Baseline> {
   const records = recordsOf(pass, members);
   const before = new Set(members.filter(({ reached }) => !reached).map(({ id }) => id));
   const units = records.filter((record) => before.has(record.id) && wasUnhealthy(record)).map(({ id }) => id);
   const workloads = await listWorkloads(pass.engine.cluster, namespacesOf(records));
-  const down = workloads.filter((workload) => whyUnavailable(workload) !== undefined);
-  const tried = spreadOf(workloads.filter((workload) => whyUnavailable(workload) === undefined));
+  const isUp = (workload: KubeObject): boolean => wantedPodsOf(workload) > 0 && !whyUnavailable(workload);
+  const down = workloads.filter((workload) => !isUp(workload));
+  const tried = spreadOf(workloads.filter(isUp));
   const refusals = tried.length > 0 ? await hostOf(pass.engine).dryRunPods(tried.map(podOf)) : [];
   return {
     unhealthy: [...units, ...down.map(nameOfWorkload)],
@@ -86,14 +107,16 @@ async function findingsAmongWorkloads(
   const refusals = tried.length > 0 ? await hostOf(pass.engine).dryRunPods(tried.map(podOf)) : [];
   const refused = tried.flatMap((workload, index): Finding[] => {
     const [subject, cause] = [nameOfWorkload(workload), refusals[index]];
-    return cause ? [{ subject, severity: 'failed', message: `${subject} can no longer create pods: ${cause}` }] : [];
+    if (!cause) return [];
+    const severity = isWebhookDown(cause) ? 'unhealthy' : 'failed';
+    return [{ subject, severity, message: `${subject} can no longer create pods: ${cause}` }];
   });
   return [...refused, ...findings];
 }
 
 function wasUnhealthy(record: UnitRecord): boolean {
   const status = statusOfVersion(record);
-  return record.sourceDigest !== '' && (isTroubled(status) || status.state === 'Progressing');
+  return record.sourceDigest !== '' && !record.removed && (isTroubled(status) || status.state === 'Progressing');
 }
 
 /** The first of each namespace before the second of any. */

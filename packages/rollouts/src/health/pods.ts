@@ -31,11 +31,17 @@ export async function dryRunPods({ client }: Cluster, pods: readonly KubeObject[
     try {
       await client.create({ resource: PODS, namespace, name }, pod, { dryRun: true, metadataOnly: true });
     } catch (error) {
-      if (!(error instanceof ApiError) || error.status >= 500 || error.status === 429) throw error;
+      if (!(error instanceof ApiError)) throw error;
+      if ((error.status >= 500 && !isWebhookDown(error.message)) || error.status === 429) throw error;
       if (error.status !== 409 && !fitsInPlaceOfAnother(error.message)) refusals[index] = error.message;
     }
   });
   return refusals;
+}
+
+/** That refuses pods as surely as a denial, but may pass. */
+export function isWebhookDown(refusal: string): boolean {
+  return refusal.includes('failed calling webhook');
 }
 
 /** A quota that is merely full has room again when a pod ends. One that is overdrawn has not. */

@@ -12,7 +12,7 @@ const WORKLOADS: readonly TypeRef[] = [
   { apiVersion: 'apps.openshift.io/v1', kind: 'DeploymentConfig' },
 ];
 
-/** Those that should have pods, whoever has made them. */
+/** Whoever has made them. */
 export async function listWorkloads(cluster: Cluster, namespaces: ReadonlySet<string>): Promise<KubeObject[]> {
   const apis = await cluster.discovery.current();
   const scopes = namespaces.size > MOST_LISTED_SINGLY ? [undefined] : [...namespaces];
@@ -26,20 +26,20 @@ export async function listWorkloads(cluster: Cluster, namespaces: ReadonlySet<st
   });
   return (await Promise.all(lists))
     .flat()
-    .filter(({ metadata }) => namespaces.has(metadata.namespace ?? '') && !metadata.deletionTimestamp)
-    .filter((workload) => wantedPodsOf(workload) > 0);
+    .filter(({ metadata }) => namespaces.has(metadata.namespace ?? '') && !metadata.deletionTimestamp);
 }
 
 export function nameOfWorkload(workload: KubeObject): string {
   return describeRef(refOf(workload));
 }
 
-/** Undefined if it is available. An update that goes by its strategy does not make it otherwise. */
+/** Undefined if it is available, or wants no pods. An update that goes by its strategy does not make it otherwise. */
 export function whyUnavailable(workload: KubeObject): string | undefined {
+  const wanted = wantedPodsOf(workload);
+  if (wanted === 0) return undefined;
   // Its old pods still run, and nothing could replace them.
   const refusal = conditionOf(workload, 'ReplicaFailure', 'True');
   if (refusal) return refusal.explanation;
-  const wanted = wantedPodsOf(workload);
   const available = statusCount(workload, workload.kind === 'DaemonSet' ? 'numberAvailable' : 'availableReplicas');
   const isEnough = workload.kind.startsWith('Deployment')
     ? conditionOf(workload, 'Available', 'True') !== undefined && available > 0
@@ -47,7 +47,7 @@ export function whyUnavailable(workload: KubeObject): string | undefined {
   return isEnough ? undefined : `${available} of ${wanted} pods are available`;
 }
 
-function wantedPodsOf(workload: KubeObject): number {
+export function wantedPodsOf(workload: KubeObject): number {
   if (workload.kind === 'DaemonSet') return statusCount(workload, 'desiredNumberScheduled');
   return numberAt(workload, 'spec', 'replicas') ?? 1;
 }
