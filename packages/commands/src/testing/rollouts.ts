@@ -2,7 +2,7 @@ import { createCatalogReader } from '@tenantry/catalog';
 import { openRepository } from '@tenantry/git';
 import { localPlayStages, Plays } from '@tenantry/kinds';
 import { openCluster } from '@tenantry/kube';
-import { localStages, Reconciler, snapshotOf, type SyncOutcome } from '@tenantry/pipeline';
+import { localStages, Reconciler, type Snapshot, snapshotOf, type SyncOutcome } from '@tenantry/pipeline';
 import { statusFiles } from '@tenantry/report';
 import { dryRunPods, promote, RolloutHost } from '@tenantry/rollouts';
 import { createTempDirectory, createWorkingCopy } from '@tenantry/sandbox';
@@ -13,6 +13,18 @@ import { KINDS } from '../kinds.ts';
 import { type Files, textOf, type useBench } from './bench.ts';
 
 type Bench = ReturnType<typeof useBench>;
+
+/** Writes the status of the Deployment `web`, as its controller would. */
+export async function setAvailable({ sandbox }: Bench, namespace: string, isAvailable: boolean) {
+  const path = `/apis/apps/v1/namespaces/${namespace}/deployments/web`;
+  const status = {
+    replicas: 1,
+    readyReplicas: Number(isAvailable),
+    availableReplicas: Number(isAvailable),
+    conditions: [{ type: 'Available', status: isAvailable ? 'True' : 'False' }],
+  };
+  await sandbox.request('PUT', `${path}/status`, { ...(await sandbox.get(path)), status });
+}
 
 /** A git repository whose instances sync to the bench's cluster when told to, by a clock that the test moves. */
 export async function rolloutRepository(bench: Bench, files: Files) {
@@ -47,10 +59,10 @@ export async function rolloutRepository(bench: Bench, files: Files) {
   function instance(name: string, path = '.') {
     let reconciler: Reconciler | undefined;
     let outcome: SyncOutcome | undefined;
+    let current: Snapshot | undefined;
     const snapshot = async (at = tip) => snapshotOf({ repository, reader, commit: await repository.fetch(at), path });
 
-    /** Two passes: one to act, and one to see what came of it. */
-    async function sync({ verify = false } = {}) {
+    async function pass(options: { verify?: boolean } = {}) {
       reconciler ??= await Reconciler.open({
         instance: name,
         cluster,
@@ -62,17 +74,24 @@ export async function rolloutRepository(bench: Bench, files: Files) {
         stages: localStages(cluster, renderer, ADDONS),
         hosts: [plays, new RolloutHost(network, (pods) => dryRunPods(cluster, pods))],
       });
-      await reconciler.reload();
-      const current = await snapshot();
-      await reconciler.sync(current, { verify });
-      outcome = await reconciler.sync(current);
+      if (current?.catalog.revision !== tip) current = await snapshot();
+      outcome = await reconciler.sync(current, options);
       return outcome.result;
+    }
+
+    /** Two passes: one to act, and one to see what came of it. */
+    async function sync({ verify = false } = {}) {
+      await reconciler?.reload();
+      await pass({ verify });
+      return pass();
     }
 
     return {
       snapshot,
+      pass,
       sync,
-      restart: () => void (reconciler = undefined),
+      reload: () => reconciler?.reload(),
+      restart: () => void (reconciler = current = undefined),
       get view() {
         return reconciler?.view;
       },
@@ -95,5 +114,7 @@ export async function rolloutRepository(bench: Bench, files: Files) {
     };
   }
 
-  return { commit, git, instance, cluster, directory: copy.dir, now: () => cluster.client.now() };
+  const skip = (milliseconds: number) => void (skippedMs += milliseconds);
+  const lines = async (...args: string[]) => (await copy.git(...args)).trim().split('\n');
+  return { commit, git, lines, instance, skip, cluster, directory: copy.dir, now: () => cluster.client.now() };
 }

@@ -4,8 +4,8 @@ import { eventually } from '@tenantry/sandbox';
 import { expect, onTestFinished, test } from 'vitest';
 import { diffAgainstBase } from '../../diff.ts';
 import { type Files, statesOf, useBench } from '../../testing/bench.ts';
-import { configMap, configMapPath, deployment, flavor, tenant } from '../../testing/objects.ts';
-import { rolloutRepository } from '../../testing/rollouts.ts';
+import { configMap, configMapPath, deployment, flavor, namespace, tenant } from '../../testing/objects.ts';
+import { rolloutRepository, setAvailable } from '../../testing/rollouts.ts';
 
 const bench = useBench();
 const MINUTE = 60_000;
@@ -38,31 +38,11 @@ async function tenants(name: string, settings: object = {}, more: Files = {}) {
   });
 }
 
-async function setAvailable(namespace: string, isAvailable: boolean) {
-  const status = {
-    replicas: 1,
-    readyReplicas: Number(isAvailable),
-    availableReplicas: Number(isAvailable),
-    conditions: [{ type: 'Available', status: isAvailable ? 'True' : 'False' }],
-  };
-  const patch = JSON.stringify({ status });
-  await bench.sandbox.kubectl([
-    '-n',
-    namespace,
-    'patch',
-    'deployment/web',
-    '--subresource=status',
-    '--type=merge',
-    '-p',
-    patch,
-  ]);
-}
-
 async function runWorkload(namespace: string, isAvailable = true) {
   const resources = { requests: { cpu: '500m', memory: '64Mi' }, limits: { cpu: '500m', memory: '64Mi' } };
   const object = deployment('web', {}, { resources }, { namespace });
   await bench.sandbox.request('POST', `/apis/apps/v1/namespaces/${namespace}/deployments`, object);
-  await setAvailable(namespace, isAvailable);
+  await setAvailable(bench, namespace, isAvailable);
   // No pod is admitted before these are there.
   await eventually(async () => {
     expect(await bench.sandbox.get(`/api/v1/namespaces/${namespace}/serviceaccounts/default`)).toBeDefined();
@@ -128,6 +108,12 @@ test("a LimitRange that refuses the canary's next pod halts, and the revert writ
   await eventually(async () => expect((await fleet.after(MINUTE)).rollouts).toMatchObject([{ state: 'Halted' }]));
   expect(fleet.rollouts[0]?.message).toMatch(/Deployment limits-a\/web can no longer create pods: .*maximum cpu/);
 
+  // A commit that mends nothing takes the rollout over, and what was admitted before both must be so again.
+  await fleet.edit({ quota: { pods: 20, services: 5 }, limitRange: { limits } });
+  await fleet.sync();
+  await fleet.after(SOAK);
+  expect(fleet.rollouts).toMatchObject([{ state: 'Halted', begun: 1 }]);
+
   // An edit of one waiting tenant would bring it the halted change too.
   await fleet.repository.commit({ 'limits-b.yaml': fleet.definitionOf('limits-b', { contact: 'b@example.org' }) });
   await fleet.after(3 * SOAK);
@@ -140,7 +126,7 @@ test("a LimitRange that refuses the canary's next pod halts, and the revert writ
   const versions = async () =>
     Promise.all(fleet.names.slice(2).map(async (own) => (await fleet.quotaOf(own)).metadata));
   const before = await versions();
-  await fleet.repository.git('revert', '--no-edit', 'HEAD~1');
+  await fleet.repository.git('revert', '--no-edit', 'HEAD~3..HEAD~1');
   await fleet.sync();
   expect(await fleet.pods()).toEqual([10, 10, 10, 10]);
   expect((await versions()).map(({ managedFields }) => managedFields[0])).toEqual(
@@ -156,7 +142,7 @@ test('a workload that goes down halts after rollback.after, unless it was down b
   await Promise.all(fleet.names.map((own, index) => runWorkload(own, index === 0)));
   await fleet.edit({ quota: { pods: 20 } });
   await fleet.sync();
-  await setAvailable('down-a', false);
+  await setAvailable(bench, 'down-a', false);
   await fleet.after(MINUTE);
   await fleet.after(4 * MINUTE);
   expect(fleet.rollouts).toMatchObject([{ state: 'Progressing' }]);
@@ -170,12 +156,69 @@ test('a workload that goes down halts after rollback.after, unless it was down b
   await fleet.after(SOAK);
   expect(await fleet.pods()).toEqual([20, 10, 10, 10]);
 
-  await setAvailable('down-a', true);
+  await setAvailable(bench, 'down-a', true);
   await fleet.after(MINUTE);
   expect(fleet.rollouts).toMatchObject([{ state: 'Soaking', begun: 1 }]);
   for (let wave = 0; wave < 3; wave++) await fleet.after(SOAK);
   expect(await fleet.pods()).toEqual([20, 20, 20, 20]);
   expect(fleet.rollouts).toEqual([]);
+});
+
+test('a unit answers for its change until it has a later one, and a workload without pods before does not count', async () => {
+  const version = (a: string, ...names: string[]) =>
+    Object.fromEntries(
+      names.map((name) => {
+        const labels = name === 'a' ? { canary: 'yes' } : {};
+        return [`${name}/a.yaml`, configMap('edit', { a }, { namespace: `edit-${name}`, labels })];
+      }),
+    );
+  for (const name of ['a', 'b', 'c']) {
+    const own = `edit-${name}`;
+    const workload = deployment('web', { replicas: Number(name !== 'c') }, {}, { namespace: own });
+    await bench.sandbox.request('POST', '/api/v1/namespaces', namespace(own));
+    await bench.sandbox.request('POST', `/apis/apps/v1/namespaces/${own}/deployments`, workload);
+    await setAvailable(bench, own, name !== 'c');
+  }
+  const repository = await rolloutRepository(bench, {
+    'tenantry.yaml': { name: 'edit', rollout: { waves: [{ selector: { canary: 'yes' } }], soak: '10m' } },
+    ...version('1', 'a', 'b', 'c'),
+  });
+  const instance = repository.instance('edit');
+  await instance.sync();
+  await repository.commit(version('2', 'b', 'c'));
+  const refusal = bench.proxy.fail(/GET .*\/statefulsets/, 403);
+  await instance.sync();
+  expect(instance.rollouts).toMatchObject([{ begun: 0, message: expect.stringMatching(/^waiting to learn what is/) }]);
+  refusal.remove();
+  await instance.sync();
+  await repository.commit(version('3', 'a', 'b'));
+  await instance.sync();
+  await setAvailable(bench, 'edit-b', false);
+  await bench.sandbox.kubectl(['-n', 'edit-c', 'scale', 'deployment/web', '--replicas=1']);
+  await instance.after(MINUTE);
+  expect(instance.rollouts[0]?.message).toMatch(/edit-b\/web is no longer available: 0 of 1 pods are available$/);
+});
+
+test('an admission webhook that was down before holds up no wave', async () => {
+  const fleet = await tenants('webhook');
+  await runWorkload('webhook-a');
+  const webhook = {
+    name: 'pods.example.org',
+    clientConfig: { service: { namespace: 'default', name: 'absent' } },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'webhook-a' } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
+  };
+  await bench.sandbox.request('POST', '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', {
+    metadata: { name: 'down' },
+    webhooks: [webhook],
+  });
+  const run = ['-n', 'webhook-a', 'run', 'web', '--image=web:1', '--dry-run=server'];
+  await eventually(() => expect(bench.sandbox.kubectl(run)).rejects.toThrow('failed calling webhook'));
+  await fleet.edit({ quota: { pods: 20 } });
+  await fleet.sync();
+  expect(fleet.rollouts).toMatchObject([{ state: 'Soaking', begun: 1 }]);
 });
 
 test('a fix goes at once to the units that have the bad version, and the others get only the fix', async () => {
@@ -229,7 +272,7 @@ test('a freeze holds changes, new units and deletions, but not healing, an excep
     'manifests/gone': 'Waiting',
     'manifests/new': 'Waiting',
   });
-  expect(instance.unit('manifests/held')?.message).toMatch(/^waiting for the freeze to end at 2/);
+  expect(instance.unit('manifests/held')?.message).toBe('waiting for the freeze to end');
 
   await expect(instance.promote()).rejects.toThrow(/several rollouts are under way/);
   await instance.promote(held.slice(0, 7));
