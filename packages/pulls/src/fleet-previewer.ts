@@ -173,6 +173,25 @@ export async function setVerdicts(
   }
 }
 
+/** An instance that could not be asked, and has left the branch since, would keep the commit pending for ever. */
+export async function releaseDeparted(
+  { forge, reader, allBelow }: PullContext,
+  commit: string,
+  { snapshot }: Base,
+): Promise<void> {
+  if (allBelow === undefined) return;
+  const awaited = (await forge.listStatuses(commit)).filter(
+    ({ context, description }) => context.endsWith('/preview') && description.startsWith(NOT_ASKED),
+  );
+  const instances = awaited.length > 0 ? await reader.instances(snapshot.tree) : [];
+  // One without a name may be that very instance.
+  if (instances.some(({ name }) => name === undefined)) return;
+  for (const status of awaited) {
+    if (!instances.some(({ name = '' }) => status.context === statusContext({ instance: name }, 'preview')))
+      await forge.setStatus(commit, { ...status, state: 'success', description: UNAFFECTED });
+  }
+}
+
 /** Apart from `preview`, so that its closure does not keep the merged tree in memory. */
 function previewedOf(
   verdicts: Verdict[],

@@ -8,7 +8,7 @@ import { Access } from './access.ts';
 import type { AutoMerger, Candidate } from './auto-merge.ts';
 import type { PullContext } from './context.ts';
 import { changeOf, Conversation } from './conversation.ts';
-import { type Base, type FleetPreviewer, type Previewed, setVerdicts } from './fleet-previewer.ts';
+import { type Base, type FleetPreviewer, type Previewed, releaseDeparted, setVerdicts } from './fleet-previewer.ts';
 import { describeMissing, footerOf, instanceList, quoted } from './footer.ts';
 import { noteIn } from './notes.ts';
 import { PullPreview } from './pull-preview.ts';
@@ -278,6 +278,7 @@ export class OpenPull {
       ofReview.push(`a preview for ${instanceList(shown.unasked.map(({ instance }) => instance))}`);
     if (autoMerge && shown.remarks.length > 0) ofReview.push('a person to merge it, as it adds or removes an instance');
     if (autoMerge && ofReview.length > 0) await merger.withdraw(pull);
+    await releaseDeparted(this.context, pull.head, this.base);
     this.#putOffCheck(waitsSince);
     const needs = candidate ? await merger.needs(candidate) : [];
     const { refusal } = this.memory;

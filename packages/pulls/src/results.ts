@@ -110,7 +110,7 @@ export class Results {
         leader && part?.settled === false && (await this.#newsOf({ ...listed, leader }, part, mergedCommit, newer));
       if (found) news.push(found);
     }
-    if (news.length === 0) return;
+    if (news.length === 0 && !this.#hasLostOne(entry)) return;
 
     const isSure = mergedCommit.pull !== undefined || Date.now() >= entry.seenAt + LISTING_LAG_MS;
     try {
@@ -123,6 +123,13 @@ export class Results {
     }
     for (const { part, outcome, effect } of news)
       part.settled = effect.held !== undefined || outcome.unitStatus.state === 'success';
+  }
+
+  /** The others have told of the commit, and an instance that was to follow them cannot. */
+  #hasLostOne({ parts }: Entry): boolean {
+    const isLost = ({ name, leader, failure }: PullInstance): boolean =>
+      !leader && failure !== undefined && parts.get(name)?.settled === false && !parts.get(name)?.status;
+    return [...parts.values()].some(({ status }) => status) && this.context.instances.all.some(isLost);
   }
 
   /** Undefined if no pass has come this far, or there is nothing more to say. */
