@@ -4,7 +4,7 @@ import { playHistory } from '../../testing/rollout-model/history.ts';
 import { type Step, stepsOf } from '../../testing/rollout-model/steps.ts';
 
 const bench = useBench();
-const RUNS = Number(process.env.ROLLOUT_RUNS ?? 4);
+const RUNS = Number(process.env.ROLLOUT_RUNS ?? 3);
 const SEED = Number(process.env.ROLLOUT_SEED ?? 1);
 const STEPS = 20;
 

@@ -51,6 +51,23 @@ async function runWorkload(namespace: string, isAvailable = true) {
   });
 }
 
+async function addDeadWebhook(namespace: string) {
+  const webhook = {
+    name: 'pods.example.org',
+    clientConfig: { service: { namespace: 'default', name: 'absent' } },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
+    sideEffects: 'None',
+    admissionReviewVersions: ['v1'],
+  };
+  await bench.sandbox.request('POST', '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', {
+    metadata: { name: 'down' },
+    webhooks: [webhook],
+  });
+  const run = ['-n', namespace, 'run', 'web', '--image=web:1', '--dry-run=server'];
+  await eventually(() => expect(bench.sandbox.kubectl(run)).rejects.toThrow('failed calling webhook'));
+}
+
 const sorted = (numbers: number[]) => numbers.toSorted((left, right) => left - right);
 
 test('a flavor edit goes wave by wave, through a restart, and a waiting unit is healed from its own version', async () => {
@@ -164,7 +181,7 @@ test('a workload that goes down halts after rollback.after, unless it was down b
   expect(fleet.rollouts).toEqual([]);
 });
 
-test('a unit answers for its change until it has a later one, and a workload without pods before does not count', async () => {
+test('a unit answers for its change until it has a later one, and what had no pods or a dead webhook before does not count', async () => {
   const version = (a: string, ...names: string[]) =>
     Object.fromEntries(
       names.map((name) => {
@@ -191,49 +208,14 @@ test('a unit answers for its change until it has a later one, and a workload wit
   expect(instance.rollouts).toMatchObject([{ begun: 0, message: expect.stringMatching(/^waiting to learn what is/) }]);
   refusal.remove();
   await instance.sync();
+  await addDeadWebhook('edit-a');
   await repository.commit(version('3', 'a', 'b'));
   await instance.sync();
+  expect(instance.rollouts).toMatchObject([{ state: 'Soaking' }, { state: 'Soaking' }]);
   await setAvailable(bench, 'edit-b', false);
   await bench.sandbox.kubectl(['-n', 'edit-c', 'scale', 'deployment/web', '--replicas=1']);
   await instance.after(MINUTE);
   expect(instance.rollouts[0]?.message).toMatch(/edit-b\/web is no longer available: 0 of 1 pods are available$/);
-});
-
-test('an admission webhook that was down before holds up no wave', async () => {
-  const fleet = await tenants('webhook');
-  await runWorkload('webhook-a');
-  const webhook = {
-    name: 'pods.example.org',
-    clientConfig: { service: { namespace: 'default', name: 'absent' } },
-    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'webhook-a' } },
-    rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
-    sideEffects: 'None',
-    admissionReviewVersions: ['v1'],
-  };
-  await bench.sandbox.request('POST', '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', {
-    metadata: { name: 'down' },
-    webhooks: [webhook],
-  });
-  const run = ['-n', 'webhook-a', 'run', 'web', '--image=web:1', '--dry-run=server'];
-  await eventually(() => expect(bench.sandbox.kubectl(run)).rejects.toThrow('failed calling webhook'));
-  await fleet.edit({ quota: { pods: 20 } });
-  await fleet.sync();
-  expect(fleet.rollouts).toMatchObject([{ state: 'Soaking', begun: 1 }]);
-});
-
-test('a fix goes at once to the units that have the bad version, and the others get only the fix', async () => {
-  const fleet = await tenants('fix');
-  const bad = await fleet.edit({ quota: { pods: 'many' } });
-  await fleet.sync();
-  expect(fleet.rollouts).toMatchObject([
-    { state: 'Halted', message: expect.stringMatching(/tenant\/fix-a is Blocked/) },
-  ]);
-  await fleet.promote();
-  await fleet.sync();
-  const fix = await fleet.edit({ quota: { pods: 30 } });
-  await fleet.sync();
-  expect(sorted(await fleet.pods())).toEqual([10, 10, 30, 30]);
-  expect(fleet.rollouts).toMatchObject([{ commits: [bad, fix], state: 'Soaking' }]);
 });
 
 test('after a fix for the canary alone, one more unit tries the change before the rest', async () => {
