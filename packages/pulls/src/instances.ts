@@ -62,7 +62,9 @@ export class Instances {
   /** Gives the function that ends it. */
   lead(name: string, leader: Leader): () => void {
     this.#leaders.set(name, leader);
-    return () => void (this.#leaders.get(name) === leader && this.#leaders.delete(name));
+    return () => {
+      if (this.#leaders.get(name) === leader) this.#leaders.delete(name);
+    };
   }
 
   /** Pull requests are every instance's work, so they claim each one's gate and give way at each. */
@@ -71,6 +73,8 @@ export class Instances {
       const releases = this.leaders.map(({ priorityGate }) => priorityGate.claim());
       return () => releases.forEach((release) => release());
     },
-    giveWay: async () => void (await Promise.all(this.leaders.map(({ priorityGate }) => priorityGate.giveWay()))),
+    giveWay: async () => {
+      await Promise.all(this.leaders.map(({ priorityGate }) => priorityGate.giveWay()));
+    },
   };
 }

@@ -145,8 +145,8 @@ export class Dashboard {
     return {
       has: (id) => lists.some((list) => list.has(id)),
       revoke: (id, seconds) =>
-        Promise.any(lists.map((list) => list.revoke(id, seconds))).catch(({ errors }: AggregateError) => {
-          throw errors[0];
+        Promise.any(lists.map((list) => list.revoke(id, seconds))).catch((error: unknown) => {
+          throw error instanceof AggregateError ? error.errors[0] : error;
         }),
     };
   }
