@@ -28,7 +28,7 @@ export function changedVarErrors(settings: YamlDocument, text: string): Diagnost
     if (typeof value === 'string') return [];
     const at = settings.locate(['vars', name]);
     const written = PLAIN_WORD.exec(text.split(/\r\n?|\n/)[at.line - 1]?.slice(at.column - 1) ?? '')?.[0];
-    if (written === String(value)) return [];
+    if (written?.toLowerCase() === String(value)) return [];
     const message = `vars.${name} is read as ${String(value)}; write that, or quote it to keep it as text`;
     return errorAt(at, 'invalid-settings', message);
   });
