@@ -58,6 +58,21 @@ test('check --all tells a shared fault once, and finds two instances with one na
   expect(without.stdout).toMatch(/^clusters\/copy\/tenantry.yaml\n[^]*warning: the name "us" is also that of/);
 });
 
+test('--unit takes the instances that have it, and broken settings are not taken for its absence', async () => {
+  const { copy, run } = await fleet();
+  await copy.write({
+    'clusters/us/tenantry.yaml': 'name: us\nvars:\n\tregion: us\n',
+    'clusters/bare/tenantry.yaml': 'name: bare\n',
+  });
+  const unit = ['--unit', 'release/default/web'];
+  const [all, one] = await Promise.all([
+    run('check', '--all', ...unit, '-o', 'json'),
+    run('check', '--path', 'clusters/us', ...unit),
+  ]);
+  expect([all.code, all.json.instances.map(({ path }) => path)]).toEqual([1, ['clusters/eu', 'clusters/us']]);
+  expect(one.stderr).toContain('perhaps because a file cannot be read: clusters/us/tenantry.yaml:3');
+});
+
 test('diff and status ask each cluster, and name the one that does not answer', async () => {
   const { copy, run } = await fleet();
   await run('apply', '--path', 'clusters/eu');

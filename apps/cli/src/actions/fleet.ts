@@ -47,18 +47,27 @@ export async function connectMember(
   return { cluster, name };
 }
 
-/** `--unit` across instances: each keeps the ids that it has, and one that has none of them is left out. */
+/** `--unit` across instances: each keeps the ids that it has, and one that certainly has none is left out. */
 export function withUnits<Each>(
   members: readonly Each[],
   ids: readonly string[] | undefined,
   catalogsOf: (member: Each) => readonly Catalog[],
 ): (Each & { units: string[] | undefined })[] {
   if (!ids?.length) return members.map((member) => ({ ...member, units: undefined }));
-  const known = members.flatMap(catalogsOf).flatMap(({ units }) => [...units.values()]);
-  selectionOf(ids, undefined, known);
+  const catalogs = members.flatMap(catalogsOf);
+  const known = catalogs.flatMap(({ units }) => [...units.values()]);
+  selectionOf(ids, catalogs.find(mayHideUnits), known);
   return members
     .map((member) => ({ ...member, units: ids.filter((id) => catalogsOf(member).some(({ units }) => units.has(id))) }))
-    .filter(({ units }) => units.length > 0);
+    .flatMap((member) => {
+      if (member.units.length > 0) return member;
+      // It may have the unit, so its errors are to be told.
+      return catalogsOf(member).some(mayHideUnits) ? member : [];
+    });
+}
+
+function mayHideUnits({ instance, unreadable }: Catalog): boolean {
+  return !instance || unreadable.length > 0;
 }
 
 export function printFleet(

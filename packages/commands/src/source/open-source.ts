@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
-import { type CatalogReader, createCatalogReader } from '@tenantry/catalog';
+import { createCatalogReader } from '@tenantry/catalog';
 import { isRemoteUrl, openRepository, readDirectory, type Repository, resolveInCheckout } from '@tenantry/git';
 import type { Network } from '@tenantry/net';
 import { type Merge, mergeSnapshot, type Snapshot, snapshotOf, snapshotOfFiles } from '@tenantry/pipeline';

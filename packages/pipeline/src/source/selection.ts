@@ -1,4 +1,4 @@
-import { type Catalog, didYouMean, type Instance, summarize, UsageError } from '@tenantry/model';
+import { type Catalog, didYouMean, type Instance, isError, summarize, UsageError } from '@tenantry/model';
 
 export type Selection = (unitId: string) => boolean;
 
@@ -11,7 +11,7 @@ export function selectionOf(
   if (!ids?.length) return () => true;
   const known = [...(catalog?.units.keys() ?? []), ...records.map(({ id }) => id)];
   const unknown = ids.find((id) => !known.includes(id));
-  const [unreadable] = catalog?.unreadable ?? [];
+  const unreadable = catalog && unknown !== undefined ? unreadableIn(catalog) : undefined;
   if (unknown !== undefined && unreadable) {
     const cause = summarize(catalog?.diagnostics.filter(({ file }) => file === unreadable.file) ?? []);
     throw new UsageError(`there is no unit "${unknown}", perhaps because a file cannot be read: ${cause}`);
@@ -22,6 +22,12 @@ export function selectionOf(
     );
   }
   return (id) => ids.includes(id);
+}
+
+/** Broken settings come first, as they say which files are read. */
+function unreadableIn({ instance, diagnostics, unreadable }: Catalog): { file: string } | undefined {
+  const inSettings = diagnostics.find((each) => isError(each) && /(?:^|\/)tenantry\.yaml$/.test(each.file));
+  return (instance ? undefined : inSettings) ?? unreadable[0];
 }
 
 /** Undefined when `tenantry.yaml` has errors, which the catalog's diagnostics tell. */

@@ -98,3 +98,16 @@ test('a preview refuses to drop the setting while the directories remain', async
   ]);
   expect(settingsDiagnostics(base, await snapshotOf({ ...BASE, ...dropped }))).toEqual([]);
 });
+
+test('a var does not get a team past its rules', async () => {
+  const spec = { type: 'ExternalName', externalName: 'db.${other}.${suffix:=svc}' };
+  const snapshot = await snapshotOf({
+    ...BASE,
+    'tenantry.yaml': `${BASE['tenantry.yaml']}\nvars: {other: search}`,
+    'teams/pay/web.yaml': release('web', { directory: './web', substitute: true }),
+    'teams/pay/web/a.yaml': object('v1', 'Service', { name: 'db' }, { spec }),
+  });
+  const charts = new ChartRenders(renderer);
+  const { units } = await buildDesiredState(snapshot, { addons: ADDONS, charts, isDue: () => true });
+  expect(units.get('release/pay/web').blockingReason.message).toContain('a Service of the namespace "search"');
+});

@@ -63,7 +63,7 @@ export const layerWithVars = memoized((vars: Vars, layer: ValueLayer): { layer: 
   const values = substitute(layer.values, { vars, report: (fault) => faults.push(fault) });
   const errors = errorsOf(faults, ({ path }) => layer.locate(path));
   if (values === layer.values) return { layer, errors };
-  if (hasSopsMetadata(layer.values)) return { layer, errors: [refusalIn(layer.values, layer.locate)] };
+  if (hasSopsMetadata(layer.values)) return { layer, errors: [refusalIn(layer.values, (path) => layer.locate(path))] };
   return { layer: { ...layer, values }, errors };
 });
 
