@@ -1,5 +1,6 @@
 import type { Diagnostic, Revision, UnitState, UnitType } from './common.ts';
 import type { PullSummary } from './pull.ts';
+import type { Rollout } from './rollout.ts';
 
 export interface Fleet {
   instance: string;
@@ -15,6 +16,8 @@ export interface Fleet {
   /** Every error and warning of the repository, errors first, up to 200. */
   diagnostics: Diagnostic[];
   counts: Record<UnitState, number>;
+  /** Oldest first. */
+  rollouts: Rollout[];
   /** By id. */
   units: UnitSummary[];
   /** The open ones, newest first. */

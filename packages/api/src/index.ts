@@ -7,11 +7,21 @@ export {
   type ChangeHint,
   HEARTBEAT_MS,
   ofInstance,
+  pullInstancesPath,
   pullPath,
   type Session,
   type SignIn,
   unitPath,
 } from './paths.ts';
-export type { ObjectChange, PreviewedUnit, PullDetail, PullPreview, PullSummary } from './pull.ts';
+export type {
+  ObjectChange,
+  PreviewedUnit,
+  PullDetail,
+  PullInInstance,
+  PullInstances,
+  PullPreview,
+  PullSummary,
+} from './pull.ts';
+export type { Rollout, RolloutPlan, Wave, WaveUnits } from './rollout.ts';
 export type { Dependency, HistoryEntry, PlayRun, Quota, QuotaUse, UnitDetail, UnitObject } from './unit.ts';
 export { type KubeEvent, type Pod, podsPath, type WorkloadPods } from './workload.ts';

@@ -19,3 +19,11 @@ test('reads the other pages, and nothing else', () => {
   for (const hash of ['#/units/', '#/units/%E0', '#/pulls/0', '#/pulls/1x', '#/x'])
     expect(pageAt(hash)).toBeUndefined();
 });
+
+test('each page can name its instance', () => {
+  for (const page of [{ name: 'fleet' }, { name: 'unit', id: 'manifests/units/a' }, { name: 'pull', number: 3 }])
+    expect(pageAt(`${pageHash({ ...page, instance: 'units' })}?q=a`)).toEqual({ ...page, instance: 'units' });
+  expect(pageHash({ name: 'unit', id: 'tenant/a', instance: 'prod' })).toBe('#/instances/prod/units/tenant/a');
+  expect(pageAt('#/instances/prod')).toEqual({ name: 'fleet', instance: 'prod' });
+  for (const hash of ['#/instances/', '#/instances/%E0/', '#/instances/prod/x']) expect(pageAt(hash)).toBeUndefined();
+});

@@ -1,14 +1,18 @@
-export type Page = { name: 'fleet' } | { name: 'unit'; id: string } | { name: 'pull'; number: number };
+/** A service of one instance needs no `instance`. With several, a fleet without one is all of them. */
+export type Page = { instance?: string } & (
+  { name: 'fleet' } | { name: 'unit'; id: string } | { name: 'pull'; number: number }
+);
 
-/** In the dashboard, a page's address is its hash alone, such as `#/units/tenant/payments`. */
+/** In the dashboard, a page's address is its hash alone, such as `#/instances/prod/units/tenant/payments`. */
 export function pageHash(page: Page): string {
+  const root = page.instance === undefined ? '#/' : `#/instances/${escaped(page.instance)}/`;
   switch (page.name) {
     case 'fleet':
-      return '#/';
+      return root;
     case 'unit':
-      return `#/units/${escaped(page.id)}`;
+      return `${root}units/${escaped(page.id)}`;
     case 'pull':
-      return `#/pulls/${page.number}`;
+      return `${root}pulls/${page.number}`;
   }
 }
 
@@ -19,15 +23,21 @@ export function pageUrl(publicUrl: string, page: Page): string {
 
 /** Undefined for a hash that names no page. What follows a `?` is the page's own, such as a filter. */
 export function pageAt(hash: string): Page | undefined {
-  const [path = ''] = hash.replace(/^#?\/?/, '').split('?');
-  if (path === '') return { name: 'fleet' };
-  if (/^pulls\/[1-9]\d{0,14}$/.test(path)) return { name: 'pull', number: Number(path.slice('pulls/'.length)) };
-  if (!/^units\/./.test(path)) return undefined;
+  const [whole = ''] = hash.replace(/^#?\/?/, '').split('?');
+  const [root = '', instance] = /^instances\/([^/]+)\/?/.exec(whole) ?? [];
   try {
-    return { name: 'unit', id: decodeURIComponent(path.slice('units/'.length)) };
+    const page = pageBelow(whole.slice(root.length));
+    return page && instance !== undefined ? { ...page, instance: decodeURIComponent(instance) } : page;
   } catch {
+    // It is not validly escaped.
     return undefined;
   }
+}
+
+function pageBelow(path: string): Page | undefined {
+  if (path === '') return { name: 'fleet' };
+  if (/^pulls\/[1-9]\d{0,14}$/.test(path)) return { name: 'pull', number: Number(path.slice('pulls/'.length)) };
+  return /^units\/./.test(path) ? { name: 'unit', id: decodeURIComponent(path.slice('units/'.length)) } : undefined;
 }
 
 /** Slashes stay, to be read. What would end a link in Markdown or a chat message does not, as in `manifests/.`. */

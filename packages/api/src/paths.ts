@@ -40,6 +40,11 @@ export function pullPath(number: number): string {
   return `${API_PATHS.pulls}/${number}`;
 }
 
+/** A `PullInstances`, with an ETag: what each instance says of it, without the diffs. */
+export function pullInstancesPath(number: number): string {
+  return `${pullPath(number)}/instances`;
+}
+
 export interface SignIn {
   token: string;
 }

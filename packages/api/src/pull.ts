@@ -1,4 +1,5 @@
 import type { Diagnostic, ObjectRef, UnitState } from './common.ts';
+import type { RolloutPlan } from './rollout.ts';
 
 export interface PullSummary {
   number: number;
@@ -22,6 +23,21 @@ export interface PullDetail extends PullSummary {
   preview?: PullPreview;
 }
 
+export interface PullInstances {
+  /** In the order of `Instances`. */
+  instances: PullInInstance[];
+}
+
+export interface PullInInstance {
+  name: string;
+  /** Absent where this watcher has nothing to say of it, and `problem` says why. */
+  pull?: PullSummary;
+  problem?: string;
+  /** How many units its preview holds. */
+  unitCount: number;
+  rollout?: RolloutPlan;
+}
+
 export interface PullPreview {
   /** The commit that it was merged into. */
   base: string;
@@ -31,6 +47,8 @@ export interface PullPreview {
   /** Files that cannot be merged. While there are any, nothing is planned. */
   conflicts: string[];
   diagnostics: Diagnostic[];
+  /** Absent if all of it would go at once. */
+  rollout?: RolloutPlan;
   /** Every affected unit. There can be thousands. */
   units: PreviewedUnit[];
 }

@@ -1,9 +1,14 @@
 import type { Diagnostic, Excerpt, ObjectRef, Place, Revision, UnitState } from './common.ts';
 import type { UnitSummary } from './fleet.ts';
+import type { Rollout } from './rollout.ts';
 
 export interface UnitDetail extends UnitSummary {
   /** Absent once it has left the repository. There is no `excerpt` where the text cannot be shown safely. */
   source?: Place & { excerpt?: Excerpt };
+  /** While it is Waiting, the version that it keeps. Absent for one that has never been applied. */
+  keeps?: Revision;
+  /** Those that reach it. `wave` is its own, from 1. */
+  rollouts: (Rollout & { wave: number })[];
   /** Errors first. */
   diagnostics: Diagnostic[];
   objects: UnitObject[];

@@ -1,9 +1,12 @@
-import type { UnitDetail, WorkloadPods } from '@tenantry/api';
+import type { PullInInstance, UnitDetail, WorkloadPods } from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
+import type { PullEntry } from '@tenantry/pulls';
 import { Events } from './events.ts';
 import { fleetOf } from './fleet.ts';
+import { type Brief, briefOf } from './instances.ts';
 import { pullDetailOf } from './pull-detail.ts';
 import { Refusal } from './refusal.ts';
+import { A_FEW, planOf } from './rollouts.ts';
 import { unitDetailOf, type UnitSources } from './unit-detail.ts';
 import { podsOfUnit, type WorkloadQuery } from './unit-pods.ts';
 
@@ -17,6 +20,7 @@ interface Tagged<Json> {
 interface Edition {
   parts: readonly unknown[];
   fleet?: Promise<Tagged<string>>;
+  brief?: Promise<Brief>;
 }
 
 /** The API's answers, for as long as this process holds the Lease. */
@@ -38,6 +42,11 @@ export class Answers {
     }));
   }
 
+  /** The same, so a change in one instance costs the others nothing. */
+  brief(): Promise<Brief> {
+    return (this.edition().brief ??= briefOf(this.sources.overview, this.sources.links));
+  }
+
   unit(id: string): Promise<UnitDetail> {
     return unitDetailOf(id, this.sources);
   }
@@ -47,8 +56,18 @@ export class Answers {
   }
 
   pull(number: number): Tagged<AsyncIterable<string>> {
-    const { overview, links } = this.sources;
-    const { board } = overview.options;
+    const entry = this.#entryOf(number);
+    return { tag: digestOf([entry.summary, entry.made?.id]), json: pullDetailOf(entry, this.sources.links) };
+  }
+
+  pullInBrief(number: number): Omit<PullInInstance, 'name'> {
+    const { summary, made } = this.#entryOf(number);
+    const { units = [], rollout } = made?.preview ?? {};
+    return { pull: summary, unitCount: units.length, rollout: rollout && planOf(rollout, A_FEW) };
+  }
+
+  #entryOf(number: number): PullEntry {
+    const { board } = this.sources.overview.options;
     if (!board) throw new Refusal('not-found', 'pull requests are off; they need a forge and TENANTRY_FORGE_TOKEN');
     if (!board.isListed)
       throw new Refusal('unavailable', 'the pull requests have not been listed yet; try again shortly');
@@ -59,7 +78,7 @@ export class Answers {
         `pull request ${number} is not open against this branch. The diff of a closed one is kept only for a while, and not over a restart; its comment on the forge stays`,
       );
     }
-    return { tag: digestOf([entry.summary, entry.made?.id]), json: pullDetailOf(entry, links) };
+    return entry;
   }
 
   /** The same object until something changes. */

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { API_PATHS, type ApiError, type Instances } from '@tenantry/api';
+import { API_PATHS, type ApiError, type Instances, type PullInstances } from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
 import type { FastifyError, FastifyPluginCallback, FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
@@ -27,24 +27,23 @@ const PullParams = z.object({ number: z.string().regex(/^[1-9]\d{0,14}$/) });
 export interface ApiOptions {
   gate: Gate;
   signedOut: SignedOut;
-  instances: () => Instances;
+  instances: () => Promise<Instances>;
+  pullInstances: (number: number) => PullInstances;
   /** Throws a Refusal unless this process leads the instance. */
   answers: (instance: string | undefined) => Pick<Answers, 'fleet' | 'unit' | 'pods' | 'pull'>;
   events: (instance: string | undefined) => Events;
   onError: (error: unknown) => void;
 }
 
-export function apiRoutes({ gate, signedOut, instances, answers, events, onError }: ApiOptions): FastifyPluginCallback {
+export function apiRoutes(options: ApiOptions): FastifyPluginCallback {
+  const { gate, signedOut, instances, pullInstances, answers, events, onError } = options;
   const guarded: FastifyPluginCallback = (server, _options, done) => {
     server.addHook('onRequest', (request, _reply, next) => {
       gate.admit(request, signedOut);
       next();
     });
     server.get(`/${API_PATHS.session}`, (request) => gate.admit(request, signedOut));
-    server.get(`/${API_PATHS.instances}`, (request, reply) => {
-      const json = JSON.stringify(instances());
-      return sendUnlessKnown(request, reply, digestOf(json), () => json);
-    });
+    server.get(`/${API_PATHS.instances}`, async (request, reply) => sendTagged(request, reply, await instances()));
     server.get(`/${API_PATHS.fleet}`, async (request, reply) => {
       const { tag, json } = await answers(instanceIn(request.query)).fleet();
       return sendUnlessKnown(request, reply, tag, () => json);
@@ -59,10 +58,12 @@ export function apiRoutes({ gate, signedOut, instances, answers, events, onError
       ),
     );
     server.get(`/${API_PATHS.pulls}/:number`, (request, reply) => {
-      const { number } = parsed(PullParams, request.params, 'name a pull request by its number');
-      const { tag, json } = answers(instanceIn(request.query)).pull(Number(number));
+      const { tag, json } = answers(instanceIn(request.query)).pull(numberIn(request.params));
       return sendUnlessKnown(request, reply, tag, () => Readable.from(json, { objectMode: false }));
     });
+    server.get(`/${API_PATHS.pulls}/:number/instances`, (request, reply) =>
+      sendTagged(request, reply, pullInstances(numberIn(request.params))),
+    );
     server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, ({ query }, reply) => {
       const stream = events(instanceIn(query)).open();
       // nginx would otherwise hold the events back.
@@ -103,6 +104,10 @@ function instanceIn(query: unknown): string | undefined {
   return parsed(InstanceQuery, query, 'name one instance, as in ?instance=prod').instance;
 }
 
+function numberIn(params: unknown): number {
+  return Number(parsed(PullParams, params, 'name a pull request by its number').number);
+}
+
 function parsed<Value>(schema: z.ZodType<Value>, given: unknown, advice: string): Value {
   const { success, data } = schema.safeParse(given);
   if (!success) throw new Refusal('bad-request', advice);
@@ -115,6 +120,11 @@ function refusalFor(thrown: FastifyError | Refusal): Refusal {
   return (thrown.statusCode ?? 500) < 500
     ? new Refusal('bad-request', 'the body must be a short piece of JSON')
     : new Refusal('internal', "the answer could not be made; the watcher's log says why");
+}
+
+function sendTagged(request: FastifyRequest, reply: FastifyReply, answer: object): FastifyReply {
+  const json = JSON.stringify(answer);
+  return sendUnlessKnown(request, reply, digestOf(json), () => json);
 }
 
 /** The tag is weak, as a proxy that compresses makes it anyway. */

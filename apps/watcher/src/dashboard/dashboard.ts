@@ -1,4 +1,4 @@
-import { API_PATHS, type Instances, type InstanceSummary } from '@tenantry/api';
+import { API_PATHS, type Instances, type PullInstances } from '@tenantry/api';
 import type { Repository } from '@tenantry/git';
 import type { Revocations } from '@tenantry/kube';
 import { messageOf, redact } from '@tenantry/model';
@@ -7,15 +7,15 @@ import type { FastifyPluginCallback } from 'fastify';
 import { Answers } from './answers.ts';
 import { apiRoutes } from './api-routes.ts';
 import { Events } from './events.ts';
-import { countsOf } from './fleet.ts';
 import { type AccessOptions, Gate } from './gate.ts';
+import { inRolloutOrder, instancesOf, type Standing } from './instances.ts';
 import { type ForgePages, Links } from './links.ts';
 import { LiveObjects } from './live-objects.ts';
 import type { Overview } from './overview.ts';
 import { Refusal } from './refusal.ts';
 
 /** One instance, as its process sees it whether it leads or not. */
-interface Standing {
+interface Member {
   name: string;
   path: string | undefined;
   reachable: boolean;
@@ -27,7 +27,7 @@ interface Standing {
 }
 
 interface ProcessState {
-  readonly all: readonly Standing[];
+  readonly all: readonly Member[];
   readonly faults: readonly string[];
   /** The watcher that leads in this one's place. */
   readonly peer: string | undefined;
@@ -48,6 +48,7 @@ export class Dashboard {
       gate: this.#gate,
       signedOut: () => this.#signedOut(),
       instances: () => this.#instances(),
+      pullInstances: (number) => this.#pullInstances(number),
       answers: (instance) => this.#leading(instance),
       events: (instance) =>
         instance === undefined && this.#state().all.length !== 1 ? this.#allEvents() : this.#leading(instance).events,
@@ -86,21 +87,21 @@ export class Dashboard {
     return this.#started.state;
   }
 
-  #problemsOf(standing: Standing | undefined): string[] {
-    return [...new Set(standing?.troubles())].map((problem) => redact(problem, this.#started?.secrets ?? []));
+  #problemsOf(member: Member | undefined): string[] {
+    return [...new Set(member?.troubles())].map((problem) => redact(problem, this.#started?.secrets ?? []));
   }
 
   #leading(instance: string | undefined): Answers {
     const { all } = this.#state();
     if (instance === undefined && all.length > 1)
       throw new Refusal('bad-request', `this service has several instances; name one, as in ?instance=${all[0]?.name}`);
-    const standing = all.find(({ name }) => name === (instance ?? name));
-    if (!standing) throw new Refusal('not-found', `there is no such instance; ${API_PATHS.instances} lists them`);
-    const answers = this.#answers.get(standing.name);
+    const member = all.find(({ name }) => name === (instance ?? name));
+    if (!member) throw new Refusal('not-found', `there is no such instance; ${API_PATHS.instances} lists them`);
+    const answers = this.#answers.get(member.name);
     if (answers) return answers;
-    const standby = standing.remark();
+    const standby = member.remark();
     if (standby) throw new Refusal('standby', `${standby}, and only the leader has the dashboard`);
-    throw new Refusal('unavailable', ['this watcher does not lead now', ...this.#problemsOf(standing)].join('; '));
+    throw new Refusal('unavailable', ['this watcher does not lead now', ...this.#problemsOf(member)].join('; '));
   }
 
   #refuseOnStandby(): void {
@@ -108,20 +109,37 @@ export class Dashboard {
     if (peer) throw new Refusal('standby', `standby: ${peer} leads, and only the leader has the dashboard`);
   }
 
-  #instances(): Instances {
+  /** From memory alone. */
+  async #instances(): Promise<Instances> {
     this.#refuseOnStandby();
-    return { instances: this.#summaries(), problems: [...this.#state().faults] };
+    const all = this.#standings().map(async (each) => ({
+      ...each,
+      brief: await this.#answers.get(each.name)?.brief(),
+    }));
+    return instancesOf(await Promise.all(all), this.#state().faults);
   }
 
-  /** From memory alone. */
-  #summaries(): InstanceSummary[] {
-    return this.#state().all.map((standing) => {
-      const { name, path, reachable } = standing;
-      const { synced: revision, tip, results } = this.#answers.get(name)?.sources.overview ?? {};
-      const pending = tip?.catalog.revision === revision ? undefined : tip?.catalog.revision;
-      const problems = [this.#problemsOf(standing), standing.remark() ?? []].flat();
-      return { name, path, reachable, revision, pending, counts: results && countsOf(results), problems };
+  #pullInstances(number: number): PullInstances {
+    this.#refuseOnStandby();
+    const instances = this.#standings().map(({ name }) => {
+      try {
+        return { name, ...this.#leading(name).pullInBrief(number) };
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        return { name, unitCount: 0, problem: error.message };
+      }
     });
+    return { instances };
+  }
+
+  #standings(): (Standing & { after: string[] })[] {
+    const standings = this.#state().all.map((member): Standing => {
+      const { name, path, reachable } = member;
+      const remark = member.remark();
+      const leader = this.#answers.has(name) ? 'self' : remark ? 'other' : 'none';
+      return { name, path, reachable, leader, problems: [this.#problemsOf(member), remark ?? []].flat() };
+    });
+    return inRolloutOrder(standings, (name) => this.#answers.get(name)?.sources.overview);
   }
 
   #allEvents(): Events {
@@ -131,7 +149,7 @@ export class Dashboard {
 
   #editionOfAll(): unknown {
     const editions = Array.from(this.#answers.values(), (answers) => answers.edition());
-    const parts = [JSON.stringify([this.#summaries(), this.#state().faults]), ...editions];
+    const parts = [JSON.stringify([this.#standings(), this.#state().faults]), ...editions];
     if (parts.length !== this.#edition.length || parts.some((part, index) => part !== this.#edition[index]))
       this.#edition = parts;
     return this.#edition;

@@ -6,31 +6,33 @@ import { clip, errorsFirst, isNamespace, kindOf, kindOfId, type Suspension, type
 import { resultOfRecord, tidy } from '@tenantry/pipeline';
 import type { Links } from './links.ts';
 import type { KnownUnit, Overview } from './overview.ts';
+import { rolloutsOf } from './rollouts.ts';
 
 const MOST_DIAGNOSTICS = 200;
 const MOST_KEYWORDS = 200;
 const LONGEST_MESSAGE = 300;
 
 export async function fleetOf(overview: Overview, links: Links, problems: string[]): Promise<Fleet> {
-  const { instance, branch, repo, board } = overview.options;
-  const { synced } = overview;
-  const tip = overview.tip?.catalog.revision;
+  const { instance, board } = overview.options;
   const { suspensions } = overview.view;
   const units = overview.units().map((unit) => summaryOf(unit, suspensions));
   for (const unit of units) unit.message = clip(unit.message, LONGEST_MESSAGE);
   const diagnostics = diagnosticsOf(overview, links);
   const pulls = board?.open.map(({ summary }) => summary) ?? [];
+  const [revisions, rollouts] = await Promise.all([revisionsOf(overview, links), rolloutsOf(overview.rollouts, links)]);
+  const counts = countsOf(units);
+  return { instance, ...originOf(overview), ...revisions, problems, diagnostics, counts, rollouts, units, pulls };
+}
+
+export function originOf({ options: { branch, repo } }: Overview): Pick<Fleet, 'branch' | 'repository'> {
+  return { branch, repository: parseRemoteUrl(repo).address };
+}
+
+export async function revisionsOf(overview: Overview, links: Links): Promise<Pick<Fleet, 'revision' | 'pending'>> {
+  const [synced, tip] = [overview.synced, overview.tip?.catalog.revision];
   return {
-    instance,
-    branch,
-    repository: parseRemoteUrl(repo).address,
     revision: synced === undefined ? undefined : await links.revision(synced),
     pending: tip === undefined || tip === synced ? undefined : await links.revision(tip),
-    problems,
-    diagnostics,
-    counts: countsOf(units),
-    units,
-    pulls,
   };
 }
 
@@ -68,7 +70,7 @@ function keywordsOf(unit: Unit | undefined, record: UnitRecord | undefined): str
   return [...new Set([namespaces, ofKind, unit?.keywords].flatMap((words) => words ?? []))].slice(0, MOST_KEYWORDS);
 }
 
-function diagnosticsOf({ tip, options }: Overview, links: Links): Diagnostic[] {
+export function diagnosticsOf({ tip, options }: Overview, links: Links): Diagnostic[] {
   if (!tip) return [];
   const { revision, diagnostics } = tip.catalog;
   const noted = [...options.reconciler.notes.values()].flatMap((notes) =>

@@ -1,6 +1,6 @@
 import type { ClusterView, UnitRecord } from '@tenantry/apply';
-import type { Result, Unit } from '@tenantry/model';
-import type { Reconciler, Snapshot } from '@tenantry/pipeline';
+import type { Rollout, Unit } from '@tenantry/model';
+import { type Reconciler, rolloutOfRecord, type Snapshot } from '@tenantry/pipeline';
 import type { PullBoard } from '@tenantry/pulls';
 import type { FinishedPass } from '../sync-loop.ts';
 
@@ -27,13 +27,15 @@ export class Overview {
   followed: Snapshot | undefined;
   /** The commit of the last pass that ran to its end. */
   synced: string | undefined;
-  /** The units after that pass. */
-  results: Result['units'] | undefined;
 
   constructor(readonly options: OverviewOptions) {}
 
   get view(): ClusterView {
     return this.options.reconciler.view;
+  }
+
+  get rollouts(): Rollout[] {
+    return this.view.rollouts.map(rolloutOfRecord);
   }
 
   tipChanged(snapshot: Snapshot, held: boolean): void {
@@ -42,14 +44,22 @@ export class Overview {
   }
 
   passEnded({ result, superseded }: FinishedPass): void {
-    if (!superseded) [this.synced, this.results] = [result.revision, result.units];
+    if (!superseded) this.synced = result.revision;
   }
 
   /** None of these is ever changed in place, so nothing has changed while they stay the same objects. */
   parts(): unknown[] {
     const { reconciler, board } = this.options;
-    const { records, suspensions } = this.view;
-    return [this.tip, this.synced, reconciler.notes, ...suspensions, ...(board?.open ?? []), ...records.values()];
+    const { records, suspensions, rollouts } = this.view;
+    return [
+      this.tip,
+      this.synced,
+      reconciler.notes,
+      ...suspensions,
+      ...rollouts,
+      ...(board?.open ?? []),
+      ...records.values(),
+    ];
   }
 
   unit(id: string): KnownUnit | undefined {

@@ -4,6 +4,7 @@ import type { Change, UnitResult } from '@tenantry/model';
 import type { PullEntry } from '@tenantry/pulls';
 import { describeAction, fullDiff, previewHeadline } from '@tenantry/report';
 import type { Links } from './links.ts';
+import { planOf } from './rollouts.ts';
 
 /** A `PullDetail` as JSON, a unit at a time: diffs are made only as fast as the client reads them, and none is kept. */
 export async function* pullDetailOf({ summary, made }: PullEntry, links: Links): AsyncGenerator<string> {
@@ -11,13 +12,14 @@ export async function* pullDetailOf({ summary, made }: PullEntry, links: Links):
     yield JSON.stringify(summary);
     return;
   }
-  const { base, revision, conflicts, diagnostics, units, unconfirmed } = made.preview;
+  const { base, revision, conflicts, diagnostics, units, unconfirmed, rollout } = made.preview;
   const preview: PullPreview = {
     base,
     time: made.time,
     headline: previewHeadline(made.preview),
     conflicts,
     diagnostics: diagnostics.map((diagnostic) => links.diagnostic(diagnostic, revision)),
+    rollout: rollout && planOf(rollout),
     units: [],
   };
   const closing = ']}}';

@@ -21,6 +21,7 @@ import type { Links } from './links.ts';
 import type { LiveObjects } from './live-objects.ts';
 import type { KnownUnit, Overview } from './overview.ts';
 import { Refusal } from './refusal.ts';
+import { A_FEW, rolloutsOf } from './rollouts.ts';
 import { objectsOf } from './unit-objects.ts';
 
 const MOST_DIAGNOSTICS = 100;
@@ -44,7 +45,12 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   const secrets = secretsOf(unit, overview);
   const snapshot = overview.followed;
 
-  const [written, seen, history] = await Promise.all([
+  const summary = summaryOf(unit, overview.view.suspensions);
+  const kept = summary.state === 'Waiting' && record?.digest ? summary.commit : undefined;
+
+  const [keeps, rollouts, written, seen, history] = await Promise.all([
+    kept === undefined ? undefined : links.revision(kept),
+    rolloutsReaching(id, sources),
     snapshot && (definition ? writtenOf(definition, snapshot, secrets, sources) : brokenOf(unit, snapshot, links)),
     record && live.of(record),
     Promise.all(
@@ -54,7 +60,9 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
     ),
   ]);
   return {
-    ...summaryOf(unit, overview.view.suspensions),
+    ...summary,
+    keeps,
+    rollouts,
     ...(written ?? { diagnostics: [] }),
     ...(record && seen ? objectsOf(record, seen, knownSecretsOf(unit, overview)) : { objects: [], quotas: [] }),
     history,
@@ -65,6 +73,12 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
       .filter((other) => dependenciesOf(other).includes(id))
       .map((other) => dependencyOn(other.id, overview)),
   };
+}
+
+async function rolloutsReaching(id: string, { overview, links }: UnitSources): Promise<UnitDetail['rollouts']> {
+  const waves = overview.rollouts.map((rollout) => rollout.waves.findIndex((ids) => ids.includes(id)) + 1);
+  const all = await rolloutsOf(overview.rollouts, links, A_FEW);
+  return all.map((rollout, index) => ({ ...rollout, wave: waves[index] ?? 0 })).filter(({ wave }) => wave > 0);
 }
 
 /** Notes are taken when a pass ends. Until then, and while the unit is held back, the cluster has another version. */

@@ -1,5 +1,7 @@
+import { ofInstance } from '@tenantry/api';
 import { useContext, useEffect, useState } from 'react';
 import { Changes } from './changes.ts';
+import { InstanceName } from './instance.ts';
 import { type Failure, isRefusal, request } from './request.ts';
 
 /** Health and quota use change with no event. */
@@ -11,8 +13,10 @@ export interface Resource<Data> {
   failure?: Failure;
 }
 
-/** Keeps a route's answer up to date. A component that is given another path needs another `key`. */
-export function useResource<Data>(path: string): Resource<Data> {
+/** Keeps a route's answer up to date. A component that is given another path or instance needs another `key`. */
+export function useResource<Data>(route: string): Resource<Data> {
+  const instance = useContext(InstanceName);
+  const path = instance === undefined ? route : ofInstance(route, instance);
   const changes = useContext(Changes);
   const [resource, setResource] = useState<Resource<Data>>({});
 

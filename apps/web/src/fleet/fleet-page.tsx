@@ -1,15 +1,16 @@
 import type { Fleet } from '@tenantry/api';
-import type { ReactNode } from 'react';
+import { type ReactNode, useContext } from 'react';
+import { InstanceName } from '../data/instance.ts';
 import type { Resource } from '../data/use-resource.ts';
-import { Callout } from '../parts/callout.tsx';
 import { Diagnostics } from '../parts/diagnostics.tsx';
-import { Icon } from '../parts/icon.tsx';
-import { ForgeLink } from '../parts/links.tsx';
 import { Loaded } from '../parts/loaded.tsx';
-import { PageHeader } from '../parts/page-header.tsx';
+import { type Back, PageHeader } from '../parts/page-header.tsx';
 import { type Filter, filterAt, filterHash } from './filter.ts';
+import { Origin } from './origin.tsx';
+import { Problems } from './problems.tsx';
 import { PullList } from './pull-list.tsx';
 import { RevisionCard } from './revision-card.tsx';
+import { Rollouts } from './rollouts.tsx';
 import { StateCounts } from './state-counts.tsx';
 import { Units } from './units.tsx';
 import './fleet.css';
@@ -21,28 +22,24 @@ interface FleetPageProps {
   onHash: (hash: string) => void;
   /** The unit whose page the visitor has just left. */
   lastUnit: string | undefined;
+  /** Set where the instance is one of several. */
+  back: Back | undefined;
 }
 
-export function FleetPage({ fleet, hash, onHash, lastUnit }: FleetPageProps): ReactNode {
+export function FleetPage({ fleet, hash, onHash, lastUnit, back }: FleetPageProps): ReactNode {
+  const instance = useContext(InstanceName);
   const filter = filterAt(hash);
-  const onFilter = (changed: Filter): void => onHash(filterHash(changed));
+  const onFilter = (changed: Filter): void => onHash(filterHash(changed, instance));
   return (
     <>
-      <PageHeader title={fleet.data?.instance ?? 'Fleet'} heading="Fleet">
-        {fleet.data && <Origin fleet={fleet.data} />}
+      <PageHeader title={fleet.data?.instance ?? instance ?? 'Fleet'} heading={back ? instance : 'Fleet'} back={back}>
+        {fleet.data && <Origin repository={fleet.data.repository} branch={fleet.data.branch} />}
       </PageHeader>
       <Loaded resource={fleet}>
         {(data) => (
           <>
-            {data.problems.length > 0 && (
-              <Callout tone="bad" role="alert" title="Tenantry needs attention">
-                {data.problems.map((problem) => (
-                  <p key={problem} className="message">
-                    {problem}
-                  </p>
-                ))}
-              </Callout>
-            )}
+            <Problems problems={data.problems} />
+            <Rollouts rollouts={data.rollouts} filter={filter} />
             <StateCounts
               counts={data.counts}
               chosen={filter.state}
@@ -59,21 +56,6 @@ export function FleetPage({ fleet, hash, onHash, lastUnit }: FleetPageProps): Re
           </>
         )}
       </Loaded>
-    </>
-  );
-}
-
-function Origin({ fleet: { repository, branch } }: { fleet: Fleet }): ReactNode {
-  return (
-    <>
-      <span>
-        <Icon name="repository" />
-        <ForgeLink url={repository}>{repository.replace(/^https?:\/\/|\.git$/g, '')}</ForgeLink>
-      </span>
-      <span>
-        <Icon name="branch" />
-        {branch}
-      </span>
     </>
   );
 }

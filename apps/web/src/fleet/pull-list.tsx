@@ -1,11 +1,13 @@
 import { pageHash, type PullSummary } from '@tenantry/api';
-import type { ReactNode } from 'react';
+import { type ReactNode, useContext } from 'react';
+import { InstanceName } from '../data/instance.ts';
 import { Capped } from '../parts/capped.tsx';
 import { Card } from '../parts/card.tsx';
 import { Status } from '../parts/status.tsx';
 import { PULL_LOOKS } from '../pull/looks.ts';
 
 export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
+  const instance = useContext(InstanceName);
   return (
     <Card title="Pull requests" aside={`${pulls.length} open`}>
       <Capped items={pulls} first={5}>
@@ -20,7 +22,7 @@ export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
                     #{number} · {author}
                   </span>
                 </div>
-                <a className="strong" href={pageHash({ name: 'pull', number })}>
+                <a className="strong" href={pageHash({ name: 'pull', number, instance })}>
                   {title}
                 </a>
                 <p className="muted small">{summary}</p>

@@ -1,5 +1,6 @@
 import type { Fleet, UnitState } from '@tenantry/api';
 import type { ReactNode } from 'react';
+import { Shares, totalOf } from '../parts/shares.tsx';
 import { STATE_LOOKS, STATES, Status } from '../parts/status.tsx';
 import { formatCount } from '../parts/wording.ts';
 
@@ -10,18 +11,13 @@ interface StateCountsProps {
 }
 
 export function StateCounts({ counts, chosen, onChoose }: StateCountsProps): ReactNode {
-  const total = STATES.reduce((sum, state) => sum + counts[state], 0);
   return (
     <div className="counts card" role="group" aria-label="Filter by state">
       <button type="button" aria-pressed={!chosen} onClick={() => onChoose(undefined)}>
         <span className="status">All units</span>
         <span className="count">
-          {formatCount(total)}
-          <span className="shares" aria-hidden="true">
-            {STATES.filter((state) => counts[state] > 0).map((state) => (
-              <span key={state} data-tone={STATE_LOOKS[state].tone} style={{ flexGrow: counts[state] }} />
-            ))}
-          </span>
+          {formatCount(totalOf(counts))}
+          <Shares counts={counts} />
         </span>
       </button>
       {STATES.map((state) => (

@@ -1,5 +1,6 @@
 import { pageHash, type UnitSummary } from '@tenantry/api';
-import type { ReactNode } from 'react';
+import { type ReactNode, useContext } from 'react';
+import { InstanceName } from '../data/instance.ts';
 import { shortCommit } from '../parts/links.tsx';
 import { STATE_LOOKS, Status, Tag } from '../parts/status.tsx';
 import { Ago, TimeLeft } from '../parts/time.tsx';
@@ -8,8 +9,9 @@ import { plural } from '../parts/wording.ts';
 
 export function UnitRow({ unit, isCurrent }: { unit: UnitSummary; isCurrent: boolean }): ReactNode {
   const { id, state, message, objectCount, suspended, deleteAt, commit, changedAt } = unit;
+  const instance = useContext(InstanceName);
   return (
-    <a className="unit-row" href={pageHash({ name: 'unit', id })} tabIndex={isCurrent ? 0 : -1}>
+    <a className="unit-row" href={pageHash({ name: 'unit', id, instance })} tabIndex={isCurrent ? 0 : -1}>
       <Status look={STATE_LOOKS[state]} />
       <span className="clipped" title={id}>
         <UnitName id={id} />

@@ -4,7 +4,7 @@ import { Icon } from '../parts/icon.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { SearchField } from '../parts/search-field.tsx';
 import { formatCount, plural } from '../parts/wording.ts';
-import { type Filter, kindNamed, KINDS, unitsMatching } from './filter.ts';
+import { type Filter, kindNamed, KINDS, unitsMatching, waveIn } from './filter.ts';
 import { UnitList, type UnitListHandle } from './unit-list.tsx';
 
 interface UnitsProps {
@@ -14,9 +14,10 @@ interface UnitsProps {
   lastUnit: string | undefined;
 }
 
-export function Units({ fleet: { units, revision }, filter, onFilter, lastUnit }: UnitsProps): ReactNode {
+export function Units({ fleet: { units, revision, rollouts }, filter, onFilter, lastUnit }: UnitsProps): ReactNode {
   const { query, state, kind } = filter;
-  const matching = useMemo(() => unitsMatching(units, { query, state, kind }), [units, query, state, kind]);
+  const wave = waveIn(rollouts, filter);
+  const matching = useMemo(() => unitsMatching(units, { query, state, kind }, wave), [units, query, state, kind, wave]);
   const list = useRef<UnitListHandle>(null);
   const section = useRef<HTMLElement>(null);
 
@@ -24,6 +25,10 @@ export function Units({ fleet: { units, revision }, filter, onFilter, lastUnit }
     // The toolbar stays in view, and the first results should be under it.
     if (section.current && section.current.getBoundingClientRect().top < 0) section.current.scrollIntoView();
     onFilter({ ...filter, ...change });
+  }
+  function leaveWave(): void {
+    narrow({ wave: undefined });
+    section.current?.querySelector('input')?.focus();
   }
   function clear(): void {
     onFilter({ query: '' });
@@ -39,6 +44,12 @@ export function Units({ fleet: { units, revision }, filter, onFilter, lastUnit }
           onChange={(text) => narrow({ query: text })}
           onLeave={() => list.current?.focusFirst()}
         />
+        {wave && (
+          <button type="button" className="button" aria-pressed onClick={leaveWave}>
+            Wave {filter.wave?.number} of {filter.wave?.rollout}
+            <Icon name="cross" />
+          </button>
+        )}
         <div className="select">
           <select
             className="field"

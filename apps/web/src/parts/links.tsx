@@ -1,5 +1,6 @@
 import { pageHash, type Place, type Revision } from '@tenantry/api';
-import type { ReactNode } from 'react';
+import { type ReactNode, useContext } from 'react';
+import { InstanceName } from '../data/instance.ts';
 
 /** Any address but an http(s) one gives plain text. */
 export function ForgeLink({ url, children }: { url: string | undefined; children: ReactNode }): ReactNode {
@@ -30,7 +31,8 @@ export function PlaceLink({ place: { file, line, url } }: { place: Place }): Rea
 }
 
 export function UnitLink({ id }: { id: string }): ReactNode {
-  return <a href={pageHash({ name: 'unit', id })}>{id}</a>;
+  const instance = useContext(InstanceName);
+  return <a href={pageHash({ name: 'unit', id, instance })}>{id}</a>;
 }
 
 export function shortCommit(commit: string): string {

@@ -1,29 +1,33 @@
 import { type ReactNode, useEffect } from 'react';
 import { Icon } from './icon.tsx';
 
+export interface Back {
+  label: string;
+  hash: string;
+}
+
 interface PageHeaderProps {
   /** The document's, and the heading unless that is given. */
   title: string;
   heading?: ReactNode;
   badges?: ReactNode;
-  /** For the way back. */
-  fleetHash?: string;
+  back?: Back;
   /** Facts, in a line under the heading. */
   children?: ReactNode;
 }
 
 /** Pages keep it in place while they load, because its heading has the focus. */
-export function PageHeader({ title, heading = title, badges, fleetHash, children }: PageHeaderProps): ReactNode {
+export function PageHeader({ title, heading = title, badges, back, children }: PageHeaderProps): ReactNode {
   useEffect(() => {
     document.title = `${title} · Tenantry`;
   }, [title]);
 
   return (
     <div className="page-header">
-      {fleetHash && (
-        <a className="back" href={fleetHash}>
+      {back && (
+        <a className="back" href={back.hash}>
           <Icon name="back" />
-          Fleet
+          {back.label}
         </a>
       )}
       <div className="page-title">

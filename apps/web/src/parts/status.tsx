@@ -17,7 +17,7 @@ export const STATE_LOOKS: Record<UnitState, Look> = {
   Failed: { label: 'Failed', tone: 'bad', icon: 'cross' },
   Blocked: { label: 'Blocked', tone: 'warning', icon: 'stop' },
   Progressing: { label: 'Progressing', tone: 'busy', icon: 'turning' },
-  Waiting: { label: 'Waiting', tone: 'neutral', icon: 'hourglass' },
+  Waiting: { label: 'Waiting', tone: 'neutral', icon: 'clock' },
   Retiring: { label: 'Retiring', tone: 'leaving', icon: 'hourglass' },
   Ready: { label: 'Ready', tone: 'good', icon: 'check' },
 };

@@ -1,36 +1,58 @@
 import { type PullDetail, pullPath, type PullPreview } from '@tenantry/api';
 import type { ReactNode } from 'react';
-import { useResource } from '../data/use-resource.ts';
+import { type Resource, useResource } from '../data/use-resource.ts';
 import { Callout } from '../parts/callout.tsx';
 import { Diagnostics } from '../parts/diagnostics.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { ForgeLink, shortCommit } from '../parts/links.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { Notice } from '../parts/notice.tsx';
-import { PageHeader } from '../parts/page-header.tsx';
+import { type Back, PageHeader } from '../parts/page-header.tsx';
 import { Status } from '../parts/status.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Deletions } from './deletions.tsx';
 import { lookOf, PULL_LOOKS } from './looks.ts';
+import { Plan } from './plan.tsx';
 import { UnitDiffs } from './unit-diffs.tsx';
 import './pull.css';
 
-export function PullPage({ number, fleetHash }: { number: number; fleetHash: string }): ReactNode {
+export function PullPage({ number, back }: { number: number; back: Back }): ReactNode {
   const resource = useResource<PullDetail>(pullPath(number));
-  const { data } = resource;
-  const name = data?.title ?? 'Pull request';
+  return (
+    <>
+      <PullHeader number={number} pull={resource.data} back={back} />
+      <PullBody resource={resource} />
+    </>
+  );
+}
+
+export function PullHeader({
+  number,
+  pull,
+  back,
+}: {
+  number: number;
+  pull: PullDetail | undefined;
+  back: Back;
+}): ReactNode {
+  const name = pull?.title ?? 'Pull request';
   const heading = (
     <>
       {name} <span className="pull-number">#{number}</span>
     </>
   );
-  const badges = data && <Status look={lookOf(data)} pill />;
+  const badges = pull && <Status look={lookOf(pull)} pill />;
+  return (
+    <PageHeader title={`${name} #${number}`} heading={heading} badges={badges} back={back}>
+      {pull && <Facts pull={pull} />}
+    </PageHeader>
+  );
+}
+
+export function PullBody({ resource }: { resource: Resource<PullDetail> }): ReactNode {
   return (
     <>
-      <PageHeader title={`${name} #${number}`} heading={heading} badges={badges} fleetHash={fleetHash}>
-        {data && <Facts pull={data} />}
-      </PageHeader>
-      {data?.closed && <Ending pull={data} />}
+      {resource.data?.closed && <Ending pull={resource.data} />}
       <Loaded resource={resource}>
         {({ preview, status, summary }) =>
           preview ? (
@@ -78,7 +100,11 @@ function Facts({ pull: { author, head, url, preview } }: { pull: PullDetail }): 
   );
 }
 
-function Preview({ preview: { headline, conflicts, diagnostics, units } }: { preview: PullPreview }): ReactNode {
+function Preview({
+  preview: { headline, conflicts, diagnostics, rollout, units },
+}: {
+  preview: PullPreview;
+}): ReactNode {
   return (
     <>
       {conflicts.length > 0 && (
@@ -90,6 +116,7 @@ function Preview({ preview: { headline, conflicts, diagnostics, units } }: { pre
       )}
       <Diagnostics title="Problems" diagnostics={diagnostics} />
       <Deletions units={units} />
+      {rollout && <Plan plan={rollout} />}
       {units.length > 0 ? (
         <UnitDiffs headline={headline} units={units} />
       ) : (

@@ -1,16 +1,13 @@
-import { API_PATHS, type Fleet } from '@tenantry/api';
+import { API_PATHS, type Instances, type InstanceSummary, pageHash } from '@tenantry/api';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { type Connection, useEventStream } from '../data/changes.ts';
-import { isRefusal } from '../data/request.ts';
-import { type Resource, useResource } from '../data/use-resource.ts';
-import { FleetPage } from '../fleet/fleet-page.tsx';
-import { Notice } from '../parts/notice.tsx';
-import { PageHeader } from '../parts/page-header.tsx';
-import { PullPage } from '../pull/pull-page.tsx';
-import { UnitPage } from '../unit/unit-page.tsx';
+import { type Failure, isRefusal } from '../data/request.ts';
+import { useResource } from '../data/use-resource.ts';
+import { InstanceMenu } from './instance-menu.tsx';
+import { Pages } from './pages.tsx';
 import { SignIn } from './sign-in.tsx';
 import { type Standing, TopBar } from './top-bar.tsx';
-import { type Address, useAddress } from './use-address.ts';
+import { useAddress } from './use-address.ts';
 import './shell.css';
 
 export function App(): ReactNode {
@@ -21,8 +18,13 @@ export function App(): ReactNode {
 
 function Visit({ isFirst, onAccessChange }: { isFirst: boolean; onAccessChange: () => void }): ReactNode {
   const [address, replaceAddress] = useAddress();
-  const fleet = useResource<Fleet>(API_PATHS.fleet);
-  const admitted = (fleet.data ?? fleet.failure) !== undefined && !isRefusal(fleet.failure);
+  const service = useResource<Instances>(API_PATHS.instances);
+  const { data, failure } = service;
+  const instances = data?.instances ?? [];
+  const only = instances.length === 1 ? instances[0] : undefined;
+  const shown = only ?? instances.find(({ name }) => name === address.page?.instance);
+  const isLoaded = data !== undefined;
+  const admitted = (data ?? failure) !== undefined && !isRefusal(failure);
   const connection = useEventStream(admitted);
   const main = useRef<HTMLElement>(null);
 
@@ -31,7 +33,7 @@ function Visit({ isFirst, onAccessChange }: { isFirst: boolean; onAccessChange: 
     if ((isFirst && address.moves === 0) || placedByPage) return;
     scrollTo(0, 0);
     main.current?.querySelector('h1')?.focus({ preventScroll: true });
-  }, [isFirst, address.moves]);
+  }, [isFirst, isLoaded, address.moves]);
 
   return (
     <>
@@ -47,16 +49,18 @@ function Visit({ isFirst, onAccessChange }: { isFirst: boolean; onAccessChange: 
         Skip to content
       </a>
       <TopBar
-        instance={fleet.data?.instance}
-        fleetHash={address.fleetHash}
-        connection={admitted ? standingOf(connection, fleet) : undefined}
+        homeHash={only ? address.fleetHash : pageHash({ name: 'fleet' })}
+        connection={admitted ? standingOf(connection, failure, shown) : undefined}
         onSignOut={onAccessChange}
-      />
+      >
+        {only && <span className="instance clipped">{only.name}</span>}
+        {instances.length > 1 && <InstanceMenu instances={instances} page={address.page ?? { name: 'fleet' }} />}
+      </TopBar>
       <main id="content" ref={main} tabIndex={-1}>
-        {fleet.failure?.error === 'sign-in' ? (
+        {failure?.error === 'sign-in' ? (
           <SignIn onSignIn={onAccessChange} />
         ) : (
-          <CurrentPage key={address.moves} address={address} fleet={fleet} replaceAddress={replaceAddress} />
+          <Pages address={address} service={service} replaceAddress={replaceAddress} />
         )}
       </main>
     </>
@@ -64,37 +68,13 @@ function Visit({ isFirst, onAccessChange }: { isFirst: boolean; onAccessChange: 
 }
 
 /** An open stream alone does not say that the service works. */
-function standingOf(connection: Connection, { data, failure }: Resource<Fleet>): Standing {
-  if (failure?.error === 'standby') return 'standby';
+function standingOf(
+  connection: Connection,
+  failure: Failure | undefined,
+  shown: InstanceSummary | undefined,
+): Standing {
+  if (failure?.error === 'standby' || shown?.leader === 'other') return 'standby';
   if (connection !== 'live') return connection;
   if (failure) return 'lost';
-  return data?.problems.length ? 'unready' : 'live';
-}
-
-interface CurrentPageProps {
-  address: Address;
-  fleet: Resource<Fleet>;
-  replaceAddress: (hash: string) => void;
-}
-
-function CurrentPage({ address: { page, cameFrom, fleetHash }, fleet, replaceAddress }: CurrentPageProps): ReactNode {
-  switch (page?.name) {
-    case 'fleet': {
-      const lastUnit = cameFrom?.name === 'unit' ? cameFrom.id : undefined;
-      return <FleetPage fleet={fleet} hash={fleetHash} onHash={replaceAddress} lastUnit={lastUnit} />;
-    }
-    case 'unit':
-      return <UnitPage id={page.id} fleetHash={fleetHash} />;
-    case 'pull':
-      return <PullPage number={page.number} fleetHash={fleetHash} />;
-    case undefined:
-      return (
-        <>
-          <PageHeader title="Page not found" fleetHash={fleetHash} />
-          <Notice icon="search" title="This address names no page">
-            Check the link, or <a href={fleetHash}>go to the fleet</a>.
-          </Notice>
-        </>
-      );
-  }
+  return shown?.problems.length ? 'unready' : 'live';
 }

@@ -16,21 +16,22 @@ const CONNECTIONS = {
 export type Standing = Connection | 'unready' | 'standby';
 
 interface TopBarProps {
-  instance: string | undefined;
-  fleetHash: string;
+  /** Names the instance. */
+  children: ReactNode;
+  homeHash: string;
   /** Undefined until the visitor is let in. */
   connection: Standing | undefined;
   onSignOut: () => void;
 }
 
-export function TopBar({ instance, fleetHash, connection, onSignOut }: TopBarProps): ReactNode {
+export function TopBar({ children, homeHash, connection, onSignOut }: TopBarProps): ReactNode {
   return (
     <header className="top-bar">
-      <a className="brand" href={fleetHash}>
+      <a className="brand" href={homeHash}>
         <img src={logo} alt="" width="22" height="22" />
         Tenantry
       </a>
-      {instance && <span className="instance clipped">{instance}</span>}
+      {children}
       <div className="top-bar-tools">
         {connection && (
           <>

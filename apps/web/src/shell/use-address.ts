@@ -8,7 +8,7 @@ export interface Address {
   cameFrom: Page | undefined;
   /** How often the page has changed. */
   moves: number;
-  /** The fleet's address with the filter that it last had. */
+  /** The address of this instance's units, with the filter that it last had. */
   fleetHash: string;
 }
 
@@ -34,7 +34,9 @@ export function useAddress(): [Address, (hash: string) => void] {
 
 function moved(last: Address, hash: string): Address {
   const page = pageAt(hash);
-  const fleetHash = page?.name === 'fleet' ? hash || pageHash(page) : last.fleetHash;
+  const unfiltered = pageHash({ name: 'fleet', instance: page?.instance });
+  const remembered = pageAt(last.fleetHash)?.instance === page?.instance ? last.fleetHash : unfiltered;
+  const fleetHash = page?.name === 'fleet' ? hash || unfiltered : remembered;
   const isSamePage = (page && pageHash(page)) === (last.page && pageHash(last.page));
   return isSamePage ? { ...last, fleetHash } : { page, cameFrom: last.page, moves: last.moves + 1, fleetHash };
 }

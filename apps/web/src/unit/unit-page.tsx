@@ -5,9 +5,9 @@ import { Callout } from '../parts/callout.tsx';
 import { Card } from '../parts/card.tsx';
 import { CodeExcerpt } from '../parts/code.tsx';
 import { Diagnostics } from '../parts/diagnostics.tsx';
-import { PlaceLink, shortCommit } from '../parts/links.tsx';
+import { CommitLink, PlaceLink, shortCommit } from '../parts/links.tsx';
 import { Loaded } from '../parts/loaded.tsx';
-import { PageHeader } from '../parts/page-header.tsx';
+import { type Back, PageHeader } from '../parts/page-header.tsx';
 import { STATE_LOOKS, Status, Tag } from '../parts/status.tsx';
 import { Ago, formatTime, TimeLeft } from '../parts/time.tsx';
 import { UnitName } from '../parts/unit-name.tsx';
@@ -15,10 +15,11 @@ import { Dependencies } from './dependencies.tsx';
 import { History } from './history.tsx';
 import { Objects } from './objects.tsx';
 import { QuotaCard } from './quota.tsx';
+import { UnitRollouts } from './rollouts.tsx';
 import { RunCard } from './run.tsx';
 import './unit.css';
 
-export function UnitPage({ id, fleetHash }: { id: string; fleetHash: string }): ReactNode {
+export function UnitPage({ id, back }: { id: string; back: Back }): ReactNode {
   const resource = useResource<UnitDetail>(unitPath(id));
   const { data } = resource;
   const badges = data && (
@@ -29,7 +30,7 @@ export function UnitPage({ id, fleetHash }: { id: string; fleetHash: string }): 
   );
   return (
     <>
-      <PageHeader title={id} heading={<UnitName id={id} />} badges={badges} fleetHash={fleetHash}>
+      <PageHeader title={id} heading={<UnitName id={id} />} badges={badges} back={back}>
         {data && <Facts unit={data} />}
       </PageHeader>
       <Loaded resource={resource}>{(unit) => <Details unit={unit} />}</Loaded>
@@ -62,6 +63,7 @@ function Details({ unit }: { unit: UnitDetail }): ReactNode {
     <div className="columns">
       <div className="stack">
         <UnitStatus unit={unit} />
+        <UnitRollouts rollouts={unit.rollouts} />
         <Diagnostics title="Problems" diagnostics={diagnostics} />
         {incomplete && (
           <Callout tone="neutral" icon="info" title="Some of the cluster was not read">
@@ -89,14 +91,21 @@ function Details({ unit }: { unit: UnitDetail }): ReactNode {
 }
 
 /** The unit's message and the time left before a deletion, with nothing said twice. */
-function UnitStatus({ unit: { state, message, diagnostics, deleteAt } }: { unit: UnitDetail }): ReactNode {
+function UnitStatus({ unit: { state, message, diagnostics, deleteAt, keeps } }: { unit: UnitDetail }): ReactNode {
   const { tone, icon } = STATE_LOOKS[state];
   const isOfDeletion = deleteAt !== undefined && state === 'Retiring';
   const isOfDiagnostic = diagnostics.some((each) => message === `${each.file}:${each.line}: ${each.message}`);
   return (
     <>
       {message && !isOfDeletion && !isOfDiagnostic && (
-        <Callout tone={state === 'Ready' ? 'neutral' : tone} icon={icon} title={message} />
+        <Callout tone={state === 'Ready' ? 'neutral' : tone} icon={icon} title={message}>
+          {keeps && (
+            <p>
+              Until then it keeps its version of <CommitLink revision={keeps} />
+              {keeps.subject && `, “${keeps.subject}”`}.
+            </p>
+          )}
+        </Callout>
       )}
       {deleteAt && (
         <div className="countdown" title={formatTime(deleteAt)}>
