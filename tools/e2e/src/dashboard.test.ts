@@ -3,8 +3,9 @@ import { eventually, freePort, startSandbox } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { expectAccessible, launchChromium, openTab, shows, textsOf } from './testing/browser.ts';
 import { BUNDLE } from './testing/cli.ts';
+import { instanceFile, writeContexts } from './testing/fleet.ts';
 import { createPeople, createReviewedProject } from './testing/pulls.ts';
-import { configMap, tenant } from './testing/service.ts';
+import { configMap, definition, tenant } from './testing/service.ts';
 
 const TOKEN = 'the-token-of-this-dashboard';
 const MARKUP = '<img src=x><b>bold</b>';
@@ -28,10 +29,13 @@ spec:
     name: enormous
 `;
 
-let browser;
-// It may have to be downloaded first.
-beforeAll(async () => void (browser = await launchChromium()), 600_000);
-afterAll(() => browser.close());
+let browser, sandbox, people;
+// The browser may have to be downloaded first.
+beforeAll(async () => {
+  [browser, sandbox] = await Promise.all([launchChromium(), startSandbox()]);
+  people = await createPeople(sandbox);
+}, 600_000);
+afterAll(() => Promise.all([browser.close(), sandbox.stop()]));
 
 const rows = (page) => page.getByRole('region', { name: 'Units' }).getByRole('link');
 const names = (page) => rows(page).locator('.unit-name');
@@ -42,12 +46,10 @@ async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
 
-test('a visitor signs in, and follows a real service', async ({ onTestFinished }) => {
-  const sandbox = await startSandbox();
-  onTestFinished(() => sandbox.stop());
+test('a visitor signs in, and follows a real service', async () => {
   const project = await createReviewedProject(
     sandbox,
-    await createPeople(sandbox),
+    people,
     { name: 'shown' },
     {
       'tenants/payments.json': tenant('payments', 4),
@@ -115,7 +117,7 @@ async function seePush(page, project) {
   await project.push(`Add ${MARKUP}`, { 'tenants/ledger.yaml': WITH_NO_SUCH_FLAVOR });
   await shows(card(page, 'Revision'), `Add ${MARKUP}`);
   await textsOf(names(page)).toEqual(['tenant/ledger', 'tenant/search', 'play/default/greet', 'tenant/payments']);
-  await shows(page.getByRole('group'), 'All units 4 Failed 0 Blocked 1 Progressing 0 Retiring 1 Ready 2');
+  await shows(page.getByRole('group'), 'All units 4 Failed 0 Blocked 1 Progressing 0 Waiting 0 Retiring 1 Ready 2');
   await shows(card(page, 'Revision'), 'Partly synced: 1 blocked');
   await shows(card(page, 'Repository'), '1 error', 'tenants/ledger.yaml:');
   await expectAccessible(page);
@@ -214,6 +216,111 @@ async function followPullRequest(page, project) {
   expect(await pull.shows('preview', '**Merged.**')).not.toContain('merging is up to you');
 }
 
+test('several instances open on the fleet, where a change soaks in one and a later one halts', async () => {
+  const flavor = (quota) => ({ 'common/flavor.json': definition('TenantNamespaceFlavor', 'small', { quota }) });
+  const small = (instance, name) => ({
+    [`clusters/${instance}/${name}.json`]: definition('TenantNamespace', name, { flavorRef: { name: 'small' } }),
+  });
+  const project = await createReviewedProject(
+    sandbox,
+    people,
+    { name: 'down,prod,staging' },
+    {
+      'tenantry.yaml': null,
+      ...flavor({ pods: 10 }),
+      ...instanceFile('staging', { rollback: { after: '1s' } }),
+      ...instanceFile('prod', { rollout: { after: ['staging'], waves: [1], soak: '1h' } }),
+      ...instanceFile('down', { rollout: { after: ['prod'] } }),
+      ...small('staging', 'trial'),
+      ...small('prod', 'shop'),
+      ...small('prod', 'bank'),
+      ...small('prod', 'post'),
+    },
+  );
+  // Two share the one API server, and the third has none.
+  const { productKubeconfig } = sandbox.cluster;
+  const port = await freePort();
+  const env = {
+    KUBECONFIG: await writeContexts(project.home, { staging: productKubeconfig, prod: productKubeconfig }),
+    TENANTRY_PUBLIC_URL: `http://127.0.0.1:${port}`,
+  };
+  const args = ['serve', '--all', '--path', 'clusters', '--confirm-target', '--poll', '300ms'];
+  const service = await project.start(args, env, port);
+  await service.logged({ msg: 'synced', instance: 'prod' });
+  const { page, errors } = await openTab(browser);
+  const asked = [];
+  page.on('request', (request) => asked.push(new URL(request.url()).pathname));
+  const clusters = page.getByRole('list', { name: 'Clusters' }).getByRole('listitem');
+
+  await page.goto(service.url);
+  await textsOf(clusters).toEqual([
+    `staging Synced ${project.first.slice(0, 7)} Start 1 ready`,
+    `prod Synced ${project.first.slice(0, 7)} Start 3 ready after staging`,
+    expect.stringMatching(/^down Not reachable .*kubeconfig.* after prod$/),
+  ]);
+
+  const pull = await project.propose('raise', [flavor({ pods: 20 })]);
+  await page.getByRole('link', { name: 'Change raise' }).click();
+  await shows(card(page, 'Clusters'), 'staging Passes 1 to update', 'prod Passes 3 to update 2 waves after staging');
+  await shows(card(page, 'Clusters'), 'down No preview');
+  await card(page, 'Clusters').getByRole('link', { name: /^prod/ }).click();
+  await shows(
+    page.getByRole('main'),
+    'In prod Rollout after the merge Wave 1',
+    'Wave 2 2 units',
+    'ResourceQuota shop/shop',
+  );
+  await expectAccessible(page);
+
+  await page.getByRole('link', { name: 'Fleet' }).click();
+  const commit = await pull.merge('merge');
+  const rollout = card(page, `Rollout of ${commit.slice(0, 7)}`);
+  await shows(rollout, 'prod Wave 1 Soaking', 'Wave 2 Waiting 2 units', 'staging Nothing left to roll out');
+  await textsOf(rollout.getByRole('timer')).toEqual([expect.stringMatching(/^5\dm \d+s left$/)]);
+  await expectAccessible(page);
+  expect(asked).not.toContain('/api/v1/fleet');
+  expect(await project.host.statuses(project.first)).toContainEqual(
+    expect.objectContaining({ context: 'tenantry/prod/apply', target_url: `${service.url}/#/instances/prod/` }),
+  );
+
+  await rollout.getByRole('link', { name: 'Wave 2' }).click();
+  await textsOf(focused(page)).toEqual(['prod']);
+  await textsOf(rows(page)).toEqual([expect.stringMatching(/^Waiting/), expect.stringMatching(/^Waiting/)]);
+  await expectAccessible(page);
+  const id = await names(page).first().innerText();
+  await press(page, 'j', 'Enter');
+  await shows(
+    page.getByRole('main'),
+    'waiting for wave 2',
+    `keeps its version of ${project.first.slice(0, 7)}`,
+    'is in wave 2',
+  );
+  await page.goto(`${service.url}/#/units/${id}`);
+  await card(page, 'In which cluster?').getByRole('link', { name: 'prod' }).click();
+  await page.getByRole('main').getByRole('link', { name: 'prod', exact: true }).click();
+  await banner(page).getByRole('button', { name: 'prod' }).focus();
+  await press(page, 'Enter', 'Tab', 'Tab', 'Enter');
+  await textsOf(names(page)).toEqual(['tenant/trial']);
+
+  await page.getByRole('link', { name: 'Tenantry' }).click();
+  const bad = await project.pushToMain(`Break ${MARKUP}`, flavor({ pods: 20, hard: { 'no such': 1 } }));
+  await shows(
+    card(page, `Rollout of ${bad.slice(0, 7)}`),
+    MARKUP,
+    'staging Wave 1 Halted',
+    '/revert',
+    'which is Halted',
+  );
+  await shows(clusters.first(), 'staging Halted');
+  expect(await page.locator('main img, main b').count()).toBe(0);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await page.setViewportSize({ width: 320, height: 700 });
+  await page.getByRole('button', { name: 'Switch to the light theme' }).waitFor();
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(320);
+  await expectAccessible(page);
+  expect(errors).toEqual([]);
+});
+
 /** The built pages under a path prefix, with the API's answers made up. No request leaves the browser. */
 async function openWithAnswers(answers) {
   const { page, errors } = await openTab(browser);
@@ -223,21 +330,26 @@ async function openWithAnswers(answers) {
     if (!path.startsWith('api/v1/')) return route.fulfill({ path: join(dirname(BUNDLE), 'web', path || 'index.html') });
     // The stream stays unanswered.
     if (path === 'api/v1/events') return undefined;
-    const json = answers[path.slice('api/v1/'.length)] ?? { error: 'not-found', message: path };
+    const json = { instances: ONE_INSTANCE, ...answers }[path.slice('api/v1/'.length)] ?? {
+      error: 'not-found',
+      message: path,
+    };
     return route.fulfill({ json, status: json.error ? 503 : 200 });
   });
   return { page, errors, base };
 }
 
 const IDS = Array.from({ length: 1000 }, (_, index) => `tenant/team-${String(index).padStart(3, '0')}`);
+const ONE_INSTANCE = { instances: [{ name: 'large', problems: [], rollouts: [] }] };
 const FLEET = {
   instance: 'large',
   branch: 'main',
   repository: 'file:///platform.git',
   problems: ['no worker serves the apply queue'],
   diagnostics: [],
-  counts: { Ready: 999, Progressing: 0, Blocked: 0, Failed: 1, Retiring: 0 },
+  counts: { Ready: 999, Progressing: 0, Waiting: 0, Blocked: 0, Failed: 1, Retiring: 0 },
   units: IDS.map((id) => ({ id, type: 'tenant', state: 'Ready', message: '', objectCount: 7 })),
+  rollouts: [],
   pulls: [],
 };
 
@@ -265,9 +377,10 @@ test('of 1,000 units only those in view are drawn, and each can be reached', asy
   await page.emulateMedia({ colorScheme: 'dark' });
   await page.getByRole('button', { name: 'Switch to the light theme' }).waitFor();
 
-  answers.fleet = { error: 'standby', message: 'watcher-a leads' };
+  answers.instances = { error: 'standby', message: 'watcher-a leads' };
   await page.reload();
   await shows(page.getByRole('alert'), 'This watcher is on standby watcher-a leads');
+  answers.instances = ONE_INSTANCE;
   answers.fleet = { ...FLEET, units: [] };
   await page.reload();
   await shows(card(page, 'Units'), 'No units yet');
@@ -284,7 +397,7 @@ test("a workload's pods are asked for only once it is opened", async () => {
     health: 'failed',
     hasPods: true,
   };
-  const lists = { diagnostics: [], quotas: [], history: [], dependsOn: [], neededBy: [] };
+  const lists = { rollouts: [], diagnostics: [], quotas: [], history: [], dependsOn: [], neededBy: [] };
   const events = [{ isWarning: true, reason: 'BackOff', message: MARKUP, count: 6, time }];
   const counts = { ready: 0, containers: 1, restarts: 4 };
   const pod = { name: 'web-1', state: 'CrashLoopBackOff', health: 'failed', ...counts, createdAt: time, events };

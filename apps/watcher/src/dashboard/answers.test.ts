@@ -56,7 +56,8 @@ test('the fleet has small rows, no credentials, and a tag that changes only with
     pending: { commit: 'b'.repeat(40) },
     problems: ['cannot sync: ***'],
     diagnostics: [],
-    counts: { Ready: 1000, Progressing: 1, Blocked: 0, Failed: 0, Retiring: 1 },
+    counts: { Ready: 1000, Progressing: 1, Waiting: 0, Blocked: 0, Failed: 0, Retiring: 1 },
+    rollouts: [],
     pulls: [],
   });
   expect(units.slice(0, 2)).toMatchObject([

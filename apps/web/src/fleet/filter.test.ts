@@ -2,10 +2,10 @@ import { expect, test } from 'vitest';
 import { filterAt, filterHash, unitsMatching } from './filter.ts';
 
 test('a filter survives its address, and what names no state or kind is dropped', () => {
-  const filter = { query: 'a&b ?#%+', state: 'Failed', kind: 'play' };
+  const filter = { query: 'a&b ?#%+', state: 'Failed', kind: 'play', wave: { rollout: 'abc1234', number: 2 } };
   expect(filterAt(filterHash(filter))).toEqual(filter);
   expect(filterHash({ query: '' })).toBe('#/');
-  expect(filterAt('#/?state=constructor&kind=constructor')).toEqual({ query: '' });
+  expect(filterAt('#/?state=constructor&kind=constructor&rollout=a&wave=x')).toEqual({ query: '' });
 });
 
 test('every word must be found, and trouble comes first', () => {

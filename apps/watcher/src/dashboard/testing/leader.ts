@@ -20,8 +20,13 @@ export function recordOf(id: string, status: object = {}) {
   return { ...blankRecord('prod', id), revision: COMMIT, outcome: { state: 'Ready', message: '' }, ...status };
 }
 
-/** The real routes over a leader's memory that a test fills in. Its cluster holds `objects`, by name. */
-export async function startDashboard(access: AccessOptions = {}, revoked = new Set<string>()) {
+export function rolloutRecordOf(waves: string[][], more: object = {}) {
+  const members = waves.flatMap((ids, wave) => ids.map((id) => ({ id, wave })));
+  return { commits: [COMMIT], members, begunAt: [0], state: 'Progressing', message: 'applying', ...more };
+}
+
+/** A leader's memory, which a test fills in. Its cluster holds `objects`, by name. */
+function leaderOf(instance: string) {
   const [records, notes, objects] = [new Map(), new Map(), new Map()];
   const get = vi.fn(async ({ name }) => objects.get(name));
   const apis = { lookupAnyVersion: (resource: object) => ({ status: 'served', resource }) };
@@ -29,30 +34,37 @@ export async function startDashboard(access: AccessOptions = {}, revoked = new S
     cluster: { client: { get }, discovery: { current: async () => apis } },
     records: { get: (id: string) => records.get(id), values: () => [...records.values()] },
     suspensions: [],
+    rollouts: [],
   };
   const board = new PullBoard();
   const reconciler = { view, notes, isIntact: ({ name }) => name.startsWith('intact') };
   const repo = 'https://bot:url-password@git.example/ops/platform.git';
-  const overview = new Overview({ instance: 'prod', branch: 'main', repo, reconciler, board });
+  const overview = new Overview({ instance, branch: 'main', repo, reconciler, board });
+  return { records, notes, objects, get, board, overview };
+}
+
+/** The real routes over the instance `prod`, and those that a test adds. */
+export async function startDashboard(access: AccessOptions = {}, revoked = new Set<string>()) {
   const repository = {
     summaryOf: async (commit: string) =>
       commit === COMMIT ? { subject: 'Start', author: 'Author', committedAt: new Date(0) } : undefined,
   };
   const forge = { commitUrl: (commit) => `forge/${commit[0]}`, fileUrl: (_, file, line) => `forge/${file}#${line}` };
 
-  const standing = { problems: [] as string[], remark: undefined as string | undefined };
   const log = { warn: vi.fn(), error: vi.fn() };
   const term = new AbortController();
   const dashboard = new Dashboard({ listen: { host: '127.0.0.1' }, ...access });
   const signedOut = { has: (id: string) => revoked.has(id), revoke: async (id: string) => void revoked.add(id) };
-  dashboard.start(
-    { log, secrets: ['seal-key'] },
-    {
-      all: [{ name: 'prod', troubles: () => standing.problems, remark: () => standing.remark, signedOut }],
-      faults: [],
-    },
-  );
-  dashboard.show(overview, { repository, forge }, term.signal);
+  const all: object[] = [];
+  dashboard.start({ log, secrets: ['seal-key'] }, { all, faults: [] });
+  function add(name: string, { reachable = true } = {}) {
+    const standing = { problems: [] as string[], remark: undefined as string | undefined };
+    all.push({ name, reachable, troubles: () => standing.problems, remark: () => standing.remark, signedOut });
+    const leader = leaderOf(name);
+    if (reachable) dashboard.show(leader.overview, { repository, forge }, term.signal);
+    return { ...leader, standing };
+  }
+  const prod = add('prod');
   const server = fastify({ forceCloseConnections: true });
   await server.register(dashboard.route);
   onTestFinished(() => {
@@ -62,5 +74,5 @@ export async function startDashboard(access: AccessOptions = {}, revoked = new S
 
   const ask = (path: string, request: object = {}) => server.inject({ url: `/${path}`, ...request });
   const json = async (path: string) => (await ask(path)).json();
-  return { server, ask, json, records, notes, objects, get, board, overview, standing, log, term };
+  return { server, ask, json, ...prod, add, log, term };
 }
