@@ -266,7 +266,8 @@ test('several instances open on the fleet, where a change soaks in one and a lat
   await card(page, 'Clusters').getByRole('link', { name: /^prod/ }).click();
   await shows(
     page.getByRole('main'),
-    'In prod Rollout after the merge Wave 1',
+    'In prod',
+    'Rollout after the merge Wave 1',
     'Wave 2 2 units',
     'ResourceQuota shop/shop',
   );
@@ -309,7 +310,7 @@ test('several instances open on the fleet, where a change soaks in one and a lat
     MARKUP,
     'staging Wave 1 Halted',
     '/revert',
-    'which is Halted',
+    'Waiting for staging, which is Halted',
   );
   await shows(clusters.first(), 'staging Halted');
   expect(await page.locator('main img, main b').count()).toBe(0);

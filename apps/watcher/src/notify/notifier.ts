@@ -1,4 +1,4 @@
-import { pageUrl } from '@tenantry/api';
+import { type Page, pageUrl } from '@tenantry/api';
 import {
   backoffMs,
   commitOfRollout,
@@ -41,6 +41,8 @@ export interface NotifierOptions {
   /** Without it, nothing is sent. */
   notifyUrl?: URL | undefined;
   publicUrl?: string | undefined;
+  /** Links then name the instance. */
+  all?: boolean | undefined;
 }
 
 /** What the watcher as a whole says of itself. */
@@ -76,13 +78,17 @@ export class Notifier {
     private readonly options: NotifierOptions,
     private readonly timing = TIMING,
   ) {
-    const { publicUrl } = options;
+    const { publicUrl, all } = options;
     this.#units = new Ledger({ settleMs: timing.unitSettleMs, flapMs: timing.flapMs });
     this.#halts = new Ledger({ settleMs: 0, flapMs: timing.flapMs });
     this.#sync = new Ledger({ settleMs: timing.syncSettleMs, flapMs: timing.flapMs });
+    const pageOf = (id?: string): Page => {
+      const instance = all ? this.#instance : undefined;
+      return id ? { name: 'unit', id, instance } : { name: 'fleet', instance };
+    };
     this.#chat = {
       hide: redactor(service.secrets),
-      pageOf: publicUrl ? (id) => pageUrl(publicUrl, id ? { name: 'unit', id } : { name: 'fleet' }) : undefined,
+      pageOf: publicUrl ? (id) => pageUrl(publicUrl, pageOf(id)) : undefined,
     };
     this.#outcomes = new Counter({
       name: 'tenantry_notifications_total',

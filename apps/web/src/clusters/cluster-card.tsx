@@ -16,8 +16,9 @@ interface ClusterCardProps {
 }
 
 export function ClusterCard({ instance, after, revisions }: ClusterCardProps): ReactNode {
-  const { name, revision, pending, counts, errors = 0, problems } = instance;
+  const { name, revision, pending, counts, errors = 0, rollouts, problems } = instance;
   const look = lookOfInstance(instance);
+  const halts = rollouts.flatMap(({ state, message }) => (state === 'Halted' ? message : []));
   return (
     <li className="card cluster" data-tone={look.tone}>
       <div className="cluster-title">
@@ -28,7 +29,7 @@ export function ClusterCard({ instance, after, revisions }: ClusterCardProps): R
       </div>
       {revision && <RevisionLine commit={revision} revisions={revisions} />}
       {pending && <RevisionLine commit={pending} revisions={revisions} label="Next" />}
-      {problems.map((problem) => (
+      {[...new Set([...problems, ...halts])].map((problem) => (
         <p key={problem} className="message small cluster-problem">
           {problem}
         </p>

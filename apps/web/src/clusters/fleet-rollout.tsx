@@ -28,15 +28,21 @@ export function RolloutAcrossClusters({ first, lanes }: FleetRollout): ReactNode
 function LaneRow({ names, rollout, standing }: Lane): ReactNode {
   const only = names.length === 1 ? names[0] : undefined;
   const links = names.map((instance) => (
-    <a key={instance} className="strong" href={pageHash({ name: 'fleet', instance })}>
+    <a key={instance} href={pageHash({ name: 'fleet', instance })}>
       {instance}
     </a>
   ));
   return (
     <li className="lane">
-      <div className="lane-name">{only ? links : <span className="strong">{names.length} clusters</span>}</div>
+      <div className="lane-name">{only ? links : `${names.length} clusters`}</div>
       <div className="stack">
-        {standing !== 'open' && <Status look={WITHOUT_ROLLOUT[standing]} />}
+        {standing !== 'open' && (
+          <div data-tone={WITHOUT_ROLLOUT[standing].tone}>
+            <div className="wave">
+              <Status look={WITHOUT_ROLLOUT[standing]} />
+            </div>
+          </div>
+        )}
         {rollout && (
           <>
             <Waves

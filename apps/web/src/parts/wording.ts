@@ -26,6 +26,18 @@ export function formatSpan(milliseconds: number, parts: number): string {
   return shown.slice(0, parts).join(' ');
 }
 
+/** A message of the service, with a capital and with its times on the reader's clock. An id keeps its case. */
+export function asSentence(message: string, now = new Date()): string {
+  return message
+    .replace(/^[a-z](?=[a-z]*,? )/, (letter) => letter.toUpperCase())
+    .replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (text) => {
+      const time = new Date(text);
+      if (Number.isNaN(time.getTime())) return text;
+      const dateStyle = time.toDateString() === now.toDateString() ? undefined : 'medium';
+      return time.toLocaleString(undefined, { dateStyle, timeStyle: 'short' });
+    });
+}
+
 export function qualifiedName({ namespace, name }: ObjectRef): string {
   return namespace ? `${namespace}/${name}` : name;
 }

@@ -16,7 +16,7 @@ import { Loaded } from '../parts/loaded.tsx';
 import type { Back } from '../parts/page-header.tsx';
 import { type Look, Status } from '../parts/status.tsx';
 import { lookOf } from './looks.ts';
-import { PullBody, PullHeader } from './pull-page.tsx';
+import { PreviewFacts, PullBody, PullHeader } from './pull-page.tsx';
 
 const UNKNOWN: Look = { label: 'No preview', tone: 'warning', icon: 'question' };
 const WORST_FIRST: readonly Look['tone'][] = ['bad', 'busy', 'neutral', 'good'];
@@ -54,8 +54,7 @@ export function PullOfFleetPage({ page, back }: { page: Page & { name: 'pull' };
               </ul>
             </Card>
             <InstanceName key={shown} value={shown}>
-              <h2 className="pull-cluster-title">In {shown}</h2>
-              <PreviewOfInstance number={page.number} />
+              <PreviewOfInstance name={shown} number={page.number} />
             </InstanceName>
           </>
         )}
@@ -82,6 +81,15 @@ function InstanceRow({
   );
 }
 
-function PreviewOfInstance({ number }: { number: number }): ReactNode {
-  return <PullBody resource={useResource<PullDetail>(pullPath(number))} />;
+function PreviewOfInstance({ name, number }: { name: string | undefined; number: number }): ReactNode {
+  const resource = useResource<PullDetail>(pullPath(number));
+  return (
+    <>
+      <div className="facts">
+        <h2 className="pull-cluster-title">In {name}</h2>
+        {resource.data && <PreviewFacts pull={resource.data} />}
+      </div>
+      <PullBody resource={resource} />
+    </>
+  );
 }

@@ -79,23 +79,29 @@ function Ending({ pull }: { pull: PullDetail }): ReactNode {
   );
 }
 
-function Facts({ pull: { author, head, url, preview } }: { pull: PullDetail }): ReactNode {
+function Facts({ pull }: { pull: PullDetail }): ReactNode {
+  const { author, url } = pull;
   return (
     <>
       <span>By {author}</span>
-      {preview && (
-        <span>
-          <code>{shortCommit(head)}</code> into <code>{shortCommit(preview.base)}</code>
-        </span>
-      )}
-      {preview && (
-        <span>
-          Previewed <Ago time={preview.time} />
-        </span>
-      )}
+      <PreviewFacts pull={pull} />
       <ForgeLink url={url}>
         Open on the forge <Icon name="external" />
       </ForgeLink>
+    </>
+  );
+}
+
+export function PreviewFacts({ pull: { head, preview } }: { pull: PullDetail }): ReactNode {
+  if (!preview) return null;
+  return (
+    <>
+      <span>
+        <code>{shortCommit(head)}</code> into <code>{shortCommit(preview.base)}</code>
+      </span>
+      <span>
+        Previewed <Ago time={preview.time} />
+      </span>
     </>
   );
 }

@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { Callout } from '../parts/callout.tsx';
 import { CommitLink, shortCommit } from '../parts/links.tsx';
 import { type Look, Status } from '../parts/status.tsx';
-import { Ago, formatTime } from '../parts/time.tsx';
-import { plural } from '../parts/wording.ts';
+import { Ago } from '../parts/time.tsx';
+import { asSentence, plural } from '../parts/wording.ts';
 import './rollout.css';
 
 interface RolloutCardProps {
@@ -40,13 +40,10 @@ export function RolloutCard({ rollout: { revision, commits }, look, children }: 
 }
 
 /** What it waits for, or why it has halted and what to do. */
-export function RolloutStatus({ rollout: { state, message, soakUntil, revision } }: { rollout: Rollout }): ReactNode {
-  if (state !== 'Halted') {
-    // The message has that time in UTC.
-    return <p className="message muted">{soakUntil ? message.replace(soakUntil, formatTime(soakUntil)) : message}</p>;
-  }
+export function RolloutStatus({ rollout: { state, message, revision } }: { rollout: Rollout }): ReactNode {
+  if (state !== 'Halted') return <p className="message muted">{asSentence(message)}</p>;
   return (
-    <Callout tone="bad" icon="stop" title={message}>
+    <Callout tone="bad" icon="stop" title={asSentence(message)}>
       <p>
         Comment <code>/revert</code> on its pull request, or merge a fix. To go on in spite of this, comment{' '}
         <code>/promote</code> or run <code>tenantry promote {shortCommit(revision.commit)}</code> against this cluster.

@@ -76,7 +76,10 @@ function Details({ unit }: { unit: UnitDetail }): ReactNode {
         ))}
         {(objects.length > 0 || !run) && <Objects unit={unit.id} objects={objects} />}
         {source?.excerpt && (
-          <Card title="Source" aside="Without comments, and with *** for what could be secret">
+          <Card
+            title={unit.keeps ? 'Source at the latest commit' : 'Source'}
+            aside="Without comments, and with *** for what could be secret"
+          >
             <CodeExcerpt excerpt={source.excerpt} />
           </Card>
         )}

@@ -61,7 +61,7 @@ export async function startDashboard(access: AccessOptions = {}, revoked = new S
     const standing = { problems: [] as string[], remark: undefined as string | undefined };
     all.push({ name, reachable, troubles: () => standing.problems, remark: () => standing.remark, signedOut });
     const leader = leaderOf(name);
-    if (reachable) dashboard.show(leader.overview, { repository, forge }, term.signal);
+    if (reachable) dashboard.show(leader.overview, { repository, forge }, AbortSignal.any([term.signal]));
     return { ...leader, standing };
   }
   const prod = add('prod');
