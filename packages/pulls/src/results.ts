@@ -197,7 +197,7 @@ export class Results {
 
   async #publish(mergedCommit: MergedCommit, entry: Entry, news: readonly News[]): Promise<void> {
     const { commit, pull } = mergedCommit;
-    const { forge, publicUrl, instances } = this.context;
+    const { forge, publicUrl, allBelow, instances } = this.context;
     const outcomes = await this.#outcomesOf(mergedCommit, entry, news);
     const { digest, text } = jointText(commit, outcomes);
     const whole = digestOf([
@@ -214,7 +214,7 @@ export class Results {
         context: statusContext({ instance: name }, 'apply'),
         state: rolledBack && state === 'pending' ? 'failure' : state,
         description: (rolledBack ? ROLLED_BACK : '') + description,
-        url: publicUrl && pageUrl(publicUrl, { name: 'fleet' }),
+        url: publicUrl && pageUrl(publicUrl, { name: 'fleet', instance: allBelow === undefined ? undefined : name }),
       };
       if (pull) instances.boardOf(name).merged(pull.number, { status: status.state, summary: status.description });
       return { part, status };

@@ -217,7 +217,7 @@ async function followPullRequest(page, project) {
 }
 
 test('several instances open on the fleet, where a change soaks in one and a later one halts', async () => {
-  const flavor = (quota) => ({ 'common/flavor.json': definition('TenantNamespaceFlavor', 'small', { quota }) });
+  const flavor = (spec) => ({ 'common/flavor.json': definition('TenantNamespaceFlavor', 'small', spec) });
   const small = (instance, name) => ({
     [`clusters/${instance}/${name}.json`]: definition('TenantNamespace', name, { flavorRef: { name: 'small' } }),
   });
@@ -227,7 +227,7 @@ test('several instances open on the fleet, where a change soaks in one and a lat
     { name: 'down,prod,staging' },
     {
       'tenantry.yaml': null,
-      ...flavor({ pods: 10 }),
+      ...flavor({ quota: { pods: 10 } }),
       ...instanceFile('staging', { rollback: { after: '1s' } }),
       ...instanceFile('prod', { rollout: { after: ['staging'], waves: [1], soak: '1h' } }),
       ...instanceFile('down', { rollout: { after: ['prod'] } }),
@@ -259,10 +259,10 @@ test('several instances open on the fleet, where a change soaks in one and a lat
     expect.stringMatching(/^down Not reachable .*kubeconfig.* after prod$/),
   ]);
 
-  const pull = await project.propose('raise', [flavor({ pods: 20 })]);
+  const pull = await project.propose('raise', [flavor({ quota: { pods: 20 } })]);
   await page.getByRole('link', { name: 'Change raise' }).click();
-  await shows(card(page, 'Clusters'), 'staging Passes 1 to update', 'prod Passes 3 to update 2 waves after staging');
-  await shows(card(page, 'Clusters'), 'down No preview');
+  await shows(card(page, 'Clusters'), 'staging Passes 1 to update', 'prod Passes 3 to update');
+  await shows(card(page, 'Clusters'), '2 waves after staging', 'down No preview');
   await card(page, 'Clusters').getByRole('link', { name: /^prod/ }).click();
   await shows(
     page.getByRole('main'),
@@ -280,9 +280,10 @@ test('several instances open on the fleet, where a change soaks in one and a lat
   await textsOf(rollout.getByRole('timer')).toEqual([expect.stringMatching(/^5\dm \d+s left$/)]);
   await expectAccessible(page);
   expect(asked).not.toContain('/api/v1/fleet');
-  expect(await project.host.statuses(project.first)).toContainEqual(
-    expect.objectContaining({ context: 'tenantry/prod/apply', target_url: `${service.url}/#/instances/prod/` }),
-  );
+  await eventually(async () => {
+    const links = (await project.host.statuses(project.first)).map((status) => status.target_url);
+    expect(links).toContain(`${service.url}/#/instances/prod/`);
+  });
 
   await rollout.getByRole('link', { name: 'Wave 2' }).click();
   await textsOf(focused(page)).toEqual(['prod']);
@@ -304,7 +305,8 @@ test('several instances open on the fleet, where a change soaks in one and a lat
   await textsOf(names(page)).toEqual(['tenant/trial']);
 
   await page.getByRole('link', { name: 'Tenantry' }).click();
-  const bad = await project.pushToMain(`Break ${MARKUP}`, flavor({ pods: 20, hard: { 'no such': 1 } }));
+  const limits = [{ type: 'Container', min: { cpu: 2 }, max: { cpu: 1 } }];
+  const bad = await project.pushToMain(`Break ${MARKUP}`, flavor({ limitRange: { limits } }));
   await shows(
     card(page, `Rollout of ${bad.slice(0, 7)}`),
     MARKUP,

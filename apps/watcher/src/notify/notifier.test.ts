@@ -12,7 +12,7 @@ const HOUR = 3_600_000;
 const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 5 });
 const failing = (id, message = 'refused') => ({ id, state: 'Failed', message });
 
-async function setUp({ timing = {}, address = (url) => url, env = () => ({}), leads = true } = {}) {
+async function setUp({ timing = {}, address = (url) => url, env = () => ({}), leads = true, all = false } = {}) {
   const receiver = await startChatReceiver();
   const network = createNetwork({ env: env(receiver) });
   const [lines, steps, metrics] = [[], [], new Registry()];
@@ -23,7 +23,7 @@ async function setUp({ timing = {}, address = (url) => url, env = () => ({}), le
     destination: { write: (line) => lines.push(line) },
   });
   const service = { network, log, metrics, secrets: ['own-t0ken'], onStop: (step) => steps.push(step) };
-  const options = { notifyUrl: new URL(address(receiver.url)), publicUrl: 'https://example.org/t' };
+  const options = { notifyUrl: new URL(address(receiver.url)), publicUrl: 'https://example.org/t', all };
   const notifier = new Notifier(service, options, { ...QUICK, ...timing });
   const standing = { problems: [], standby: !leads, looks: 0 };
   if (leads) notifier.takingTheLead('platform');
@@ -66,6 +66,13 @@ test('1,000 failing units are one short message, their retries none, and their r
   pass(units[0]);
   await received(2);
   expect(messages[1]).toMatch(/999 units stopped failing.*In all, 1 unit is failing/s);
+});
+
+test('under --all, a link names the instance', async () => {
+  const { pass, received, messages } = await setUp({ all: true });
+  pass(failing('tenant/a'));
+  await received(1);
+  expect(messages[0]).toContain('<https://example.org/t/#/instances/platform/units/tenant/a|details>');
 });
 
 test('a halted rollout is told once, and so is its end', async () => {
