@@ -79,10 +79,9 @@ spec:
       containers:
         - name: main
           args: [worker, --queues=run]
-          # Many roles write to /tmp by name. They may, once each run's private files lie elsewhere.
+          # Each run's private files lie here, so that TENANTRY_ANSIBLE_WRITE_PATHS can open /tmp for a role that needs it.
           env:
             - { name: TMPDIR, value: /home/tenantry }
-            - { name: TENANTRY_ANSIBLE_WRITE_PATHS, value: /tmp }
           resources:
             requests: { cpu: 100m, memory: 256Mi }
             limits: { cpu: '2', memory: 2Gi }
