@@ -30,6 +30,8 @@ export interface Comment {
   id: number;
   author: string;
   body: string;
+  /** In epoch milliseconds. */
+  createdAt: number;
   /** Others with write access can edit a comment, so an edited one may not be its author's words. */
   edited: boolean;
   /** Written by the account that we act as. */

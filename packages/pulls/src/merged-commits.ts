@@ -16,6 +16,8 @@ export interface MergedCommit {
 }
 
 export interface Effect {
+  /** On the branch's own line: several if the pull request was rebased. */
+  commits: string[];
   affected: string[];
   /** Those of them that it removes. */
   removed: ReadonlySet<string>;
@@ -88,6 +90,14 @@ export class MergedCommits {
     return { commit, pull, from: this.#starts.get(key) ?? parent };
   }
 
+  async #commitsOf(commit: string, from: string | undefined): Promise<string[]> {
+    const { repository } = this.context;
+    const [own] = await repository.firstParents(commit, 1);
+    if (own?.parents[0] === from) return [commit];
+    const commits = (await repository.firstParents(commit, COMMITS_SEARCHED)).map(({ oid }) => oid);
+    return commits.slice(0, Math.max(commits.indexOf(from ?? ''), 1));
+  }
+
   async #compare({ commit, from }: MergedCommit, { name: instance, path }: ListedInstance): Promise<Effect> {
     const { repository, reader } = this.context;
     const read = (at: string): Promise<Snapshot> => snapshotOf({ repository, reader, commit: at, path });
@@ -101,6 +111,7 @@ export class MergedCommits {
     const scope = before && scopeOf(before.tree, after.tree, before.catalog);
     const teamOf = (id: string): string | undefined => (after.catalog.units.get(id) ?? earlier.units.get(id))?.team;
     return {
+      commits: await this.#commitsOf(commit, from),
       affected,
       confirmable: affected.filter((id) => speaksFor(scope, teamOf(id), after.catalog)),
       teamRoots: (before ?? after).catalog.teamRoots,

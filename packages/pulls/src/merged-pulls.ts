@@ -6,11 +6,12 @@ import { Attempts } from './context.ts';
 import { changeOf, Conversation } from './conversation.ts';
 import { Freshness } from './freshness.ts';
 import type { Confirmed } from './notes.ts';
+import { answerPromote } from './promote.ts';
 import { answerAtOnce, confirmPrune } from './replies.ts';
 import type { Reporting } from './results.ts';
 
 /** The others no longer matter after the merge. */
-const STILL_ACTED_ON = ['revert', 'confirm-prune', 'retest', 'help'];
+const STILL_ACTED_ON = ['revert', 'promote', 'confirm-prune', 'retest', 'help'];
 const COMMITS_SEARCHED = 100;
 
 interface Tracked {
@@ -18,7 +19,7 @@ interface Tracked {
   attempts: Attempts;
   /** The last comment there was when this process first saw it merged, short of a fresh /revert. */
   firstSight?: number;
-  /** A /confirm-prune waits for the pass that tells what is held. */
+  /** A command waits for the pass that tells what is held. */
   waiting?: boolean;
 }
 
@@ -119,9 +120,17 @@ export class MergedPulls {
           await reverter.revert({ target: { pull }, reason: `${action.author} asked for it`, again: true }),
         );
       }
-      if (action.command !== 'confirm-prune') continue;
+      if (action.command !== 'confirm-prune' && action.command !== 'promote') continue;
       tracked.waiting = scan.isUnsynced(pull);
       if (tracked.waiting) continue;
+      if (action.command === 'promote') {
+        const candidates = effects.flatMap(({ instance: { name, leader }, commits }) =>
+          leader ? { name, view: leader.progress.view, commits } : [],
+        );
+        const writtenAt = conversation.comments.find(({ id }) => id === action.commentId)?.createdAt ?? 0;
+        await conversation.reply(action, await answerPromote(action, writtenAt, candidates));
+        continue;
+      }
       const waiting = effects.map(({ instance: { name, leader }, confirmable }): [string, string[]] => [
         name,
         confirmable.filter((id) => leader?.progress.awaitsConfirmation(id)),

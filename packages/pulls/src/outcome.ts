@@ -1,5 +1,5 @@
 import type { CommitStatus } from '@tenantry/forge';
-import { count, describeLocation, type Diagnostic, digestOf, type UnitResult } from '@tenantry/model';
+import { count, describeLocation, type Diagnostic, digestOf, type Rollout, type UnitResult } from '@tenantry/model';
 import { fleetResultComment, type MergeResult, oneLine, resultComment, resultStatusOf } from '@tenantry/report';
 import { NOT_ASKED } from './context.ts';
 import { quoted } from './footer.ts';
@@ -10,6 +10,7 @@ const MOST_ERRORS_SHOWN = 10;
 export interface Outcome {
   instance: string;
   units: readonly UnitResult[];
+  rollout?: Rollout | undefined;
   unitStatus: Pick<CommitStatus, 'state' | 'description'>;
   /** Leaves out the changes, which a restart forgets. */
   digest: string;
@@ -44,9 +45,10 @@ export function jointText(commit: string, outcomes: readonly Outcome[]): Pick<Ou
   const [first, second] = outcomes;
   if (!first) return { digest: '', text: undefined };
   if (!second && first.text) return first;
-  const clusters = outcomes.map(({ instance, units, unitStatus: { state, description } }) => ({
+  const clusters = outcomes.map(({ instance, units, rollout, unitStatus: { state, description } }) => ({
     instance,
     units,
+    rollout,
     state,
     summary: description,
   }));
@@ -58,10 +60,14 @@ export function jointText(commit: string, outcomes: readonly Outcome[]): Pick<Ou
 
 /** `errors` are in its own files, and `overtaken` counts the units that a later commit has changed again. */
 export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[], overtaken: number): Outcome {
-  const digest = digestOf([result.units.map(({ id, state, message }) => [id, state, message]), errors]);
-  const { instance, units } = result;
+  const { instance, units, rollout } = result;
+  const digest = digestOf([
+    units.map(({ id, state, message }) => [id, state, message]),
+    errors,
+    ...(rollout ? [rollout] : []),
+  ]);
   const remark = `A later commit has changed ${overtaken} of its units again; see that commit's result`;
-  if (result.units.length + errors.length === 0 && overtaken > 0) {
+  if (result.units.length + errors.length === 0 && overtaken > 0 && !rollout) {
     return {
       instance,
       units,
@@ -82,6 +88,7 @@ export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[
     return {
       instance,
       units,
+      rollout,
       unitStatus: { state: 'failure', description },
       digest,
       text: () => `### ${description}\n\nIn \`${result.instance}\`:\n\n${lines.join('')}${tail}`,
@@ -91,8 +98,9 @@ export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[
   return {
     instance,
     units,
+    rollout,
     unitStatus: { state, description: summary },
     digest,
-    text: result.units.length > 0 ? text : undefined,
+    text: units.length > 0 || rollout ? text : undefined,
   };
 }

@@ -2,9 +2,11 @@ import { type ClusterView, needsConfirmation } from '@tenantry/apply';
 import {
   type Catalog,
   type Change,
+  commitOfRollout,
   digestOf,
   objectKey,
   type Result,
+  type Rollout,
   type UnitResult,
   withTenant,
 } from '@tenantry/model';
@@ -20,7 +22,7 @@ export class Progress {
   #units = new Map<string, UnitResult>();
   #digest = '';
 
-  constructor(private readonly view: ClusterView) {}
+  constructor(readonly view: ClusterView) {}
 
   /** Of the last pass that finished. */
   get result(): Result | undefined {
@@ -52,7 +54,11 @@ export class Progress {
     const unwell = troubled.filter(({ suspension }) => !suspension);
     this.#unwellSince = new Map(unwell.map(({ id }) => [id, this.#unwellSince.get(id) ?? Date.now()]));
     const before = this.#digest;
-    this.#digest = digestOf([result.revision, troubled.map(({ id, state, message }) => [id, state, message])]);
+    this.#digest = digestOf([
+      result.revision,
+      result.rollouts,
+      troubled.map(({ id, state, message }) => [id, state, message]),
+    ]);
     return this.#digest !== before;
   }
 
@@ -61,7 +67,21 @@ export class Progress {
       ? { state: 'Retiring' as const, message: 'removed' }
       : { state: 'Progressing' as const, message: '' };
     const changes = [...(this.#changes.get(id)?.values() ?? [])];
-    return withTenant(this.#catalog ?? { kinds: [] }, { id, ...(this.#units.get(id) ?? unrecorded), changes });
+    // How its earlier version is doing is not the commit's result.
+    const message = this.view.records.get(id)?.waiting;
+    const waiting = message !== undefined && { state: 'Waiting' as const, message };
+    return withTenant(this.#catalog ?? { kinds: [] }, {
+      id,
+      ...(this.#units.get(id) ?? unrecorded),
+      ...waiting,
+      changes,
+    });
+  }
+
+  /** The open rollout of one of these commits, unless a later one has taken it over. A halted one comes first. */
+  rolloutOf(commits: readonly string[]): Rollout | undefined {
+    const own = this.#result?.rollouts?.filter((rollout) => commits.includes(commitOfRollout(rollout))) ?? [];
+    return own.find(({ state }) => state === 'Halted') ?? own[0];
   }
 
   awaitsConfirmation(id: string): boolean {

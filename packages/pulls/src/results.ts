@@ -116,7 +116,7 @@ export class Results {
     try {
       for (const { instance, outcome, effect } of news) {
         if (!effect.held && effect.revertible && isSure && !isRolledBack(entry))
-          entry.rollback = await this.context.reverter.rollBack(mergedCommit, outcome.units, instance);
+          entry.rollback = await this.context.reverter.rollBack(mergedCommit, outcome, instance);
       }
     } finally {
       await this.#publish(mergedCommit, entry, news);
@@ -165,15 +165,16 @@ export class Results {
     const isHistory =
       status?.state === 'failure'
         ? overtaken > 0 || (own.size === 0 && paths.size < effect.changedPaths.length)
-        : overtaken > 0 && own.size === 0;
-    if (isReported && isHistory) {
+        : status?.state === 'success' && overtaken > 0 && own.size === 0;
+    const rollout = progress.rolloutOf(effect.commits);
+    if (isReported && isHistory && !rollout) {
       part.settled = true;
       return undefined;
     }
 
     const units = [...own].map((id) => progress.resultOf(id, effect.removed.has(id)));
     const errors = progress.result.diagnostics.filter((found) => isError(found) && paths.has(found.file));
-    const outcome = appliedOutcome({ instance: name, commit: mergedCommit.commit, units }, errors, overtaken);
+    const outcome = appliedOutcome({ instance: name, commit: mergedCommit.commit, units, rollout }, errors, overtaken);
     return { instance, part, effect, outcome };
   }
 

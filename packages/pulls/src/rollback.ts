@@ -1,10 +1,11 @@
 import { isRevert, openRevert, type RevertRequest } from '@tenantry/commands';
 import type { Repository } from '@tenantry/git';
-import { messageOf, type UnitResult, UsageError } from '@tenantry/model';
+import { messageOf, UsageError } from '@tenantry/model';
 import { markdownText } from '@tenantry/report';
 import type { PullContext } from './context.ts';
 import type { Leader } from './instances.ts';
 import type { MergedCommit } from './merged-commits.ts';
+import type { Outcome } from './outcome.ts';
 import { describeRevert, isOurRevert } from './reverts.ts';
 
 const COMMITS_SEARCHED = 250;
@@ -34,13 +35,16 @@ export class Reverter {
   /** Undefined when no rollback is due. */
   async rollBack(
     { commit, from, pull }: MergedCommit,
-    units: readonly UnitResult[],
+    { units, rollout }: Pick<Outcome, 'units' | 'rollout'>,
     { name, leader: { progress, tip } }: { name: string; leader: Leader },
   ): Promise<string | undefined> {
     const policy = tip?.snapshot.catalog.instance?.rollback;
     if (policy?.onFailure !== 'pull-request' || from === undefined) return undefined;
-    const failed = units.filter((unit) => progress.hasFailed(unit, policy.afterMs));
-    if (failed.length === 0 || (pull && isOurRevert(pull))) return undefined;
+    // A rollout judges its own units, and leaves out what was unhealthy before.
+    const inWaves = new Set(rollout?.waves.flat());
+    const failed = units.filter((unit) => !inWaves.has(unit.id) && progress.hasFailed(unit, policy.afterMs));
+    const halt = rollout?.state === 'Halted' ? [rollout.message] : [];
+    if (failed.length + halt.length === 0 || (pull && isOurRevert(pull))) return undefined;
     if (isRevert(await this.context.repository.history(commit, { stopAt: [from], limit: COMMITS_SEARCHED })))
       return undefined;
 
@@ -50,7 +54,7 @@ export class Reverter {
     if (failed.length > named.length) named.push(`and ${failed.length - named.length} more`);
     return this.revert({
       target: pull ? { pull } : { commit },
-      reason: `in ${name}, ${named.join('; ')}`,
+      reason: `in ${name}, ${[...halt, ...named].join('; ')}`,
     });
   }
 }

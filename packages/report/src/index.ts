@@ -12,7 +12,7 @@ export { formatFleetJson, formatJson, formatList, formatObjects, jsonText } from
 export type { InstanceReport } from './fleet.ts';
 export { fullDiff } from './full-diff.ts';
 export { createLogger, type Logger } from './logger.ts';
-export { markdownTable, markdownText } from './markdown.ts';
+export { markdownCode, markdownTable, markdownText } from './markdown.ts';
 export { oneLine, printable } from './printable.ts';
 export { describeAction } from './runs.ts';
 export { isStatusFile, STATUS_README, statusPathOf } from './status-path.ts';

@@ -1,7 +1,7 @@
 import { proseLines } from './prose.ts';
 
 const CANCELLABLE = ['lgtm', 'approve', 'hold', 'ok-to-test', 'confirm-prune'] as const;
-const ONE_SHOT = ['retest', 'revert', 'help'] as const;
+const ONE_SHOT = ['retest', 'revert', 'promote', 'help'] as const;
 const ALIASES = new Map([
   ['recheck', '/retest'],
   ['/unhold', '/hold cancel'],
@@ -18,8 +18,8 @@ export type CommandName = (typeof CANCELLABLE)[number] | (typeof ONE_SHOT)[numbe
 export interface Command {
   name: CommandName;
   cancel: boolean;
-  /** Only of a hold. */
-  reason?: string;
+  /** A hold's reason, or the instance to promote in. */
+  argument?: string;
 }
 
 export function parseCommands(body: string): Command[] {
@@ -43,5 +43,5 @@ function commandOf(line: string): Command | undefined {
   if (!name) return undefined;
   if (argument === '') return { name, cancel: false };
   if (argument.toLowerCase() === 'cancel' && CANCELLABLE.some((known) => known === name)) return { name, cancel: true };
-  return name === 'hold' ? { name, cancel: false, reason: argument } : undefined;
+  return name === 'hold' || name === 'promote' ? { name, cancel: false, argument } : undefined;
 }

@@ -26,5 +26,10 @@ export const HELP: readonly { command: string; who: string; effect: string }[] =
   },
   { command: '/retest', who: WRITERS, effect: 'Runs the preview again. So does a line "recheck".' },
   { command: '/revert', who: WRITERS, effect: 'Opens a pull request that undoes this merged one.' },
+  {
+    command: '/promote [instance]',
+    who: 'An approver in OWNERS',
+    effect: "Releases the next wave of this merged one's rollout.",
+  },
   { command: '/help', who: WRITERS, effect: 'Lists the commands.' },
 ];

@@ -41,9 +41,10 @@ export interface Hold {
 }
 
 export interface Action {
-  command: 'retest' | 'revert' | 'help' | 'confirm-prune';
+  command: 'retest' | 'revert' | 'promote' | 'help' | 'confirm-prune';
   commentId: CommentId;
   author: string;
+  argument?: string;
 }
 
 export interface Refusal {

@@ -113,6 +113,9 @@ export class Tally {
     if (name === 'lgtm' && this.#input.isSincePush(id) && this.#input.pushers.map(loginOf).includes(login))
       return 'nobody can give it to a change that they have pushed to';
     if (name === 'revert' && !this.#isAfterMerge(id)) return 'only a merged pull request can be reverted';
+    if (name === 'promote' && !this.#isAfterMerge(id)) return 'only a merged pull request has a rollout';
+    if (name === 'promote' && !this.#groups.every((group) => owns(login, group)))
+      return 'it needs an approver of all the changed paths';
     if (name !== 'approve' && name !== 'confirm-prune') return undefined;
     // Before the last push, other paths may have been changed.
     if (!this.#input.isSincePush(id) || this.#groups.some((group) => owns(login, group))) return undefined;
@@ -124,7 +127,7 @@ export class Tally {
     return pull.state === 'merged' && isSinceMerge(id);
   }
 
-  #accept({ name, cancel, reason }: Command, { id, author }: ReviewComment, canWrite: boolean): void {
+  #accept({ name, cancel, argument }: Command, { id, author }: ReviewComment, canWrite: boolean): void {
     const login = loginOf(author);
     switch (name) {
       case 'lgtm':
@@ -139,7 +142,7 @@ export class Tally {
         else this.#approvers.set(login, id);
         return;
       case 'hold':
-        if (!cancel) this.#holds.set(login, { author, reason });
+        if (!cancel) this.#holds.set(login, { author, reason: argument });
         else if (canWrite) this.#holds.clear();
         else this.#holds.delete(login);
         return;
@@ -149,7 +152,7 @@ export class Tally {
         return;
       default:
         if (this.#actions.some(({ command, commentId }) => command === name && commentId === id)) return;
-        this.#actions.push({ command: name, commentId: id, author });
+        this.#actions.push({ command: name, commentId: id, author, ...(argument && { argument }) });
     }
   }
 

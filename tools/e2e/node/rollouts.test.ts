@@ -1,4 +1,4 @@
-import { connectToNode, eventually, startGitea, startRedis } from '@tenantry/sandbox';
+import { BUSYBOX_IMAGE, connectToNode, eventually, startGitea, startRedis } from '@tenantry/sandbox';
 import { afterAll, expect, test } from 'vitest';
 import { createPeople, createReviewedProject } from '../src/testing/pulls.ts';
 import { shopChart, shopIn } from './testing/shop.ts';
@@ -60,4 +60,56 @@ test('a rollout that crash-loops gets a revert, and the old pod serves throughou
   await project.commitStatus(await revert.merge('merge'), 'apply', { status: 'success' });
   await eventually(async () => expect(await shop.pods()).toMatchObject([{ metadata: { uid: metadata.uid } }]));
   expect(await shop.page()).toBe('one');
+});
+
+test("a flavor whose LimitRange stops the canary's pods halts there, and the revert opens", async () => {
+  const { cluster } = sandbox;
+  const definition = (kind: string, metadata: object, spec: object) =>
+    JSON.stringify({ apiVersion: 'miscscripts.pnnl.gov/v1beta1', kind, metadata, spec });
+  const flavor = (spec: object) => ({ 'flavor.json': definition('TenantNamespaceFlavor', { name: 'waves' }, spec) });
+  const inFlavor = { flavorRef: { name: 'waves' } };
+  const settings = {
+    name: 'waves',
+    rollout: { waves: [{ selector: { canary: 'yes' } }], soak: '1h' },
+    rollback: { onFailure: 'pull-request' },
+  };
+  const project = await createReviewedProject(sandbox, people, settings, {
+    ...flavor({}),
+    'canary.json': definition('TenantNamespace', { name: 'waves-canary', labels: { canary: 'yes' } }, inFlavor),
+    'other.json': definition('TenantNamespace', { name: 'waves-other' }, inFlavor),
+  });
+  await project.start(['serve']);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+
+  // The tenant's own workload, which Tenantry does not manage.
+  const kubectl = (...args: string[]) => cluster.kubectl(['--namespace', 'waves-canary', ...args]);
+  const resources = { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '100m', memory: '64Mi' } };
+  const container = { name: 'main', image: BUSYBOX_IMAGE, command: ['sleep', '3600'], resources };
+  const labels = { app: 'web' };
+  await cluster.request('POST', '/apis/apps/v1/namespaces/waves-canary/deployments', {
+    metadata: { name: 'web' },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { terminationGracePeriodSeconds: 0, containers: [container] } },
+    },
+  });
+  const available = () => kubectl('wait', 'deployment/web', '--for=condition=Available', '--timeout=120s');
+  await available();
+
+  const small = { memory: '32Mi' };
+  const limits = [{ type: 'Container', max: small, default: small, defaultRequest: small }];
+  const bad = await project.pushToMain('Cap memory', flavor({ limitRange: { limits } }));
+  await project.commitStatus(bad, 'apply', { status: 'failure', description: expect.stringContaining('Rollback') });
+  await project.status('waves', 'rollouts.yaml', 'state: Halted', 'maximum memory');
+  const revert = project.pull(1);
+  expect((await project.api('GET', `/pulls/${revert.number}`)).head.ref).toBe(`tenantry/revert/${bad.slice(0, 12)}`);
+  expect(await cluster.kubectl(['get', 'limitrange', '-n', 'waves-other', '-o', 'json'])).not.toContain('32Mi');
+
+  // The halt was right: the next pod is refused, until the revert.
+  await kubectl('delete', 'pods', '--all');
+  await kubectl('wait', 'deployment/web', '--for=condition=ReplicaFailure', '--timeout=120s');
+  await revert.merge('merge');
+  await project.status('waves', 'tenant/waves-other.yaml', 'state: Ready');
+  await kubectl('rollout', 'restart', 'deployment/web');
+  await available();
 });

@@ -1,6 +1,7 @@
-import { eventually, startApiProxy, startCluster, startSandbox } from '@tenantry/sandbox';
+import { eventually, startApiProxy, startCluster, startSandbox, writeContexts } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { instanceFile, storeKubeconfig, writeContexts } from './testing/fleet.ts';
+import { tenantry } from './testing/cli.ts';
+import { instanceFile, storeKubeconfig } from './testing/fleet.ts';
 import { onGitea } from './testing/forges.ts';
 import { createPeople, reviewedProjectOn } from './testing/pulls.ts';
 import { configMap, definition } from './testing/service.ts';
@@ -171,4 +172,60 @@ test('one service runs the clusters of a repository, and none waits for another'
   await project.pushToMain('Five', { 'common/shared/map.json': configMap('shared', 'five') });
   await project.start(['serve', '--path', 'clusters/east']);
   await applied(east, 'shared', 'five');
+});
+
+test('two services that share nothing but git roll a merge out in the order of after', async () => {
+  const host = await onGitea(sandbox, people);
+  const maps = (value) => ({
+    'common/a/map.json': configMap('wave-a', value),
+    'common/b/map.json': configMap('wave-b', value),
+  });
+  const project = await reviewedProjectOn(
+    host,
+    { name: 'later' },
+    {
+      ...maps('one'),
+      ...instanceFile('earlier', { rollout: { soak: '1h' } }),
+      ...instanceFile('later', { rollout: { after: ['earlier'], waves: [1], soak: '1h' } }),
+      'tenantry.yaml': null,
+    },
+  );
+  const valuesIn = async (cluster) => [await valueAt(cluster, 'wave-a'), await valueAt(cluster, 'wave-b')].sort();
+  const serve = (name, cluster) =>
+    project.start(['serve', '--path', `clusters/${name}`, '--poll', '300ms', '--data-dir', `${project.home}/${name}`], {
+      KUBECONFIG: cluster.productKubeconfig,
+      TENANTRY_REDIS: undefined,
+    });
+  const [earlier] = await Promise.all([serve('earlier', east), serve('later', west)]);
+  await project.commitStatus(project.first, 'apply', { status: 'success' });
+  await earlier.ready();
+  await earlier.stop('SIGTERM');
+
+  const pull = await project.propose('two', [maps('two')]);
+  await pull.shows('preview', '2 waves after earlier', 'It ends 2h after `earlier` has finished');
+  await pull.say(people.approver, '/promote');
+  await pull.shows('reply', 'only a merged pull request has a rollout');
+  const merged = await pull.merge('merge');
+  await pull.shows('result', 'waiting for earlier, which has not reported');
+  await serve('earlier', east);
+  await pull.shows('result', 'waiting for earlier, which is Soaking');
+  await project.commitStatus(merged, 'apply', { status: 'pending' });
+  expect([await valuesIn(east), await valuesIn(west)]).toEqual([
+    ['two', 'two'],
+    ['one', 'one'],
+  ]);
+
+  await pull.say(people.author, '/promote');
+  await pull.shows('reply', 'it needs an approver');
+  await pull.say(people.approver, '/promote earlier');
+  await pull.shows('result', '1. ⏳ Soaking', '2. ⏸️ Waiting');
+  expect(await valuesIn(west)).toEqual(['one', 'two']);
+
+  await pull.say(people.approver, '/promote');
+  await pull.shows('reply', 'In `later`, wave 2 of 2');
+  await pull.shows('result', '1. ✅ Done', '2. ⏳ Soaking');
+  expect(await valuesIn(west)).toEqual(['two', 'two']);
+  const { stdout } = await tenantry(['promote', '--instance', 'later'], { env: { KUBECONFIG: west.kubeconfig } });
+  expect(stdout).toContain('ends now, as no wave is left');
+  await project.commitStatus(merged, 'apply', { status: 'success' });
 });

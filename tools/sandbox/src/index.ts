@@ -16,3 +16,4 @@ export { run } from './run.ts';
 export { startSandbox, type Sandbox } from './sandbox.ts';
 export { startSshd, type SandboxSshd } from './sshd.ts';
 export { createTempDirectory } from './temp-directory.ts';
+export { writeContexts } from './contexts.ts';

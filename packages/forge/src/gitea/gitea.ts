@@ -106,7 +106,13 @@ export function createGitea(connection: ForgeConnection): Forge {
       const reviews = hasReviews ? await api.list(`${repo}/pulls/${number}/reviews`, schema.reviewSchema) : [];
       const self = (ownId ??= (await api.get('/user', schema.userSchema)).id);
       return events.flatMap(({ id, type, user, body, review_id: reviewId, created_at, updated_at }): Comment | [] => {
-        const said = { id, author: user?.login ?? '', body, edited: updated_at !== created_at };
+        const said = {
+          id,
+          author: user?.login ?? '',
+          body,
+          createdAt: Date.parse(created_at),
+          edited: updated_at !== created_at,
+        };
         if (type === 'comment') return { ...said, own: user?.id === self };
         const review = reviews.find((each) => each.id === reviewId);
         return review ? { ...said, own: false, review: schema.toReview(review) } : [];

@@ -30,7 +30,7 @@ export async function readConversation({ api, login }: GitHubClient, here: Repo,
     .map(({ id, node_id: node, user, body, created_at: at, updated_at: updatedAt }) => ({
       at,
       ...(updatedAt !== at && { doubt: { node, updatedAt } }),
-      comment: { id, author: user, body, edited: false, own: user === login },
+      comment: { id, author: user, body, createdAt: at, edited: false, own: user === login },
     }));
   const reviews = Review.array()
     .parse(await api.paginate(api.pulls.listReviews, { ...paged, pull_number: number }))
@@ -43,6 +43,7 @@ export async function readConversation({ api, login }: GitHubClient, here: Repo,
         id: (comments.findLast((earlier) => earlier.at < at)?.comment.id ?? 0) + (index + 1) * REVIEW_ID_STEP,
         author: user,
         body,
+        createdAt: at,
         edited: false,
         // We write no reviews, and could not edit one as a comment.
         own: false,

@@ -55,8 +55,8 @@ export class Notes {
     const notes = await this.all(number);
     const edited = await this.#edited(number, notes);
     const comments: Comment[] = [];
-    for (const { id, author, body, system } of notes) {
-      const said = { id, author: author.username, edited: edited.has(id) };
+    for (const { id, author, body, system, created_at: createdAt } of notes) {
+      const said = { id, author: author.username, createdAt, edited: edited.has(id) };
       const verdict = VERDICTS.get(body);
       if (!system) comments.push({ ...said, body, own: author.id === ownId });
       else if (verdict) comments.push({ ...said, body: '', own: false, review: { verdict } });

@@ -105,7 +105,9 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
         await driver.editComment(number, early[0] ?? 0, 'changed');
         await driver.react(number, early[1] ?? 0);
 
-        expect(await forge.listComments(number)).toEqual([
+        const comments = await forge.listComments(number);
+        for (const { createdAt } of comments) expect(Math.abs(createdAt - Date.now())).toBeLessThan(24 * 3_600_000);
+        expect(comments).toMatchObject([
           ...early.map((id, i) => ({
             id,
             author: 'reader',

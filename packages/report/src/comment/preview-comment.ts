@@ -11,6 +11,7 @@ import { type Block, layOut, section } from './layout.ts';
 import { name, prose } from './names.ts';
 import { effectsOf, headlineOf, previewStatusOf } from './preview-status.ts';
 import { failureLines, type FileUrl, warningLines } from './problems.ts';
+import { planBlock } from './rollouts.ts';
 import { type UnitRow, unitTable } from './unit-table.ts';
 
 export interface PreviewCommentOptions {
@@ -35,7 +36,10 @@ export interface FleetPreview {
 }
 
 export function previewComment(preview: Preview, options: PreviewCommentOptions): string {
-  return commentOn(preview, options, { subject: preview.instance && name(preview.instance), clusters: [] });
+  return commentOn(preview, options, {
+    subject: preview.instance && name(preview.instance),
+    clusters: [planBlock([preview])],
+  });
 }
 
 /** One comment for all, in which equal changes are folded across clusters. */
@@ -53,7 +57,11 @@ export function fleetPreviewComment(
   const headline =
     unasked.length > 0 ? `Not previewed in full: ${clusterNames(unasked)} could not be asked` : undefined;
   if (first)
-    return commentOn(combined([first, ...others]), options, { subject: clusterNames(previews), clusters, headline });
+    return commentOn(combined([first, ...others]), options, {
+      subject: clusterNames(previews),
+      clusters: [...clusters, planBlock(previews)],
+      headline,
+    });
   const head = `### ${headline ?? 'Merging changes which clusters are managed'}\n`;
   const comment = {
     head,

@@ -1,4 +1,5 @@
-import { clip, isTroubled, type UnitResult, type UnitState } from '@tenantry/model';
+import { clip, isTroubled, type Rollout, type UnitResult, type UnitState } from '@tenantry/model';
+import { oneLine } from '../printable.ts';
 import { tallyChanges } from '../verbs.ts';
 import { shortRevision, tallyStates } from '../wording.ts';
 import { type ClusterLine, clusterNames, clusterTable, unitIn } from './clusters.ts';
@@ -6,6 +7,7 @@ import { namedOf } from './fold.ts';
 import { type Block, layOut } from './layout.ts';
 import { name } from './names.ts';
 import { LONGEST_STATUS } from './preview-status.ts';
+import { progressBlock } from './rollouts.ts';
 import { unitTable } from './unit-table.ts';
 
 /** How the units that a merged commit affects are doing. */
@@ -13,12 +15,18 @@ export interface MergeResult {
   instance: string;
   commit: string;
   units: readonly UnitResult[];
+  /** While the commit's is under way. */
+  rollout?: Rollout | undefined;
 }
 
 const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Waiting', 'Retiring', 'Ready'];
 
 export function resultStatusOf(result: MergeResult): { state: 'pending' | 'success' | 'failure'; summary: string } {
-  const { units } = result;
+  const { units, rollout } = result;
+  if (rollout) {
+    const summary = clip(`${headlineOf(result)}: ${oneLine(rollout.message)}`, LONGEST_STATUS);
+    return { state: rollout.state === 'Halted' ? 'failure' : 'pending', summary };
+  }
   const waits = units.some(({ state, suspension }) => state === 'Progressing' || state === 'Waiting' || suspension);
   const detail = units.length > 0 && tallyStates(units);
   return {
@@ -33,7 +41,7 @@ export function resultComment(result: MergeResult, { limit }: { limit: number })
     `### ${headlineOf(result)}\n`,
     `Commit ${name(shortRevision(commit))} on ${name(instance)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`,
   ].join('\n');
-  const blocks = unitBlocks(units);
+  const blocks = [progressBlock([result]), ...unitBlocks(units)];
   return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
 }
 
@@ -41,6 +49,7 @@ export interface ClusterResult extends ClusterLine {
   state: ReturnType<typeof resultStatusOf>['state'];
   /** Empty where only the summary is known. */
   units: readonly UnitResult[];
+  rollout?: Rollout | undefined;
 }
 
 /** One comment for all the instances that a merged commit affects. */
@@ -51,13 +60,24 @@ export function fleetResultComment(
 ): string {
   const [failed, pending] = ['failure', 'pending'].map((wanted) => clusters.filter(({ state }) => state === wanted));
   const units = clusters.flatMap(({ instance, units: own }) => own.map((unit) => unitIn(instance, unit)));
-  const headline = failed?.length
-    ? `Attention is needed in ${clusterNames(failed)}`
-    : pending?.length
-      ? `Waiting for ${clusterNames(pending)}`
-      : 'Applied and healthy';
+  const halted = clusters.filter(({ rollout }) => rollout?.state === 'Halted');
+  const headline =
+    halted.length > 0
+      ? `The rollout has halted in ${clusterNames(halted)}`
+      : failed?.length
+        ? `Attention is needed in ${clusterNames(failed)}`
+        : pending?.length
+          ? `Waiting for ${clusterNames(pending)}`
+          : 'Applied and healthy';
   const head = `### ${headline}\n\nCommit ${name(shortRevision(commit))} on ${clusterNames(clusters)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`;
-  const blocks = [...clusterTable('Result', clusters), ...unitBlocks(units)];
+  const blocks = [
+    ...clusterTable(
+      'Result',
+      clusters.filter(({ rollout }) => !rollout),
+    ),
+    progressBlock(clusters),
+    ...unitBlocks(units),
+  ];
   return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
 }
 
@@ -71,7 +91,8 @@ function unitBlocks(units: readonly UnitResult[]): Block[] {
   return [shown, rest, names];
 }
 
-function headlineOf({ units }: MergeResult): string {
+function headlineOf({ units, rollout }: MergeResult): string {
+  if (rollout) return rollout.state === 'Halted' ? 'The rollout has halted' : 'Rolling out';
   if (units.some(isTroubled)) return 'Some units need attention';
   if (units.some(({ suspension }) => suspension)) return 'Waiting for suspended units to be resumed';
   if (units.some(({ state }) => state === 'Progressing' || state === 'Waiting')) return 'Rolling out';
