@@ -2,17 +2,16 @@ import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { toolPath } from '@tenantry/toolchain';
 import { heading, say } from './narrator.ts';
-import { pullScenes } from './pull-scenes.ts';
 import { scenes } from './scenes.ts';
 import { setStage, type Stage } from './stage.ts';
 
 async function main(): Promise<void> {
   const { keep } = parseArgs({ options: { keep: { type: 'boolean' } } }).values;
-  heading('Starting a Kubernetes API server, Gitea, Redis and `tenantry serve` on examples/platform');
+  heading('Starting two Kubernetes API servers, Gitea, Redis and `tenantry serve --all` on examples/fleet');
   const stage = await setStage();
   try {
     say(`Watch it on the dashboard: ${stage.serviceUrl}/`);
-    for (const [index, scene] of [...scenes, ...pullScenes].entries()) {
+    for (const [index, scene] of scenes.entries()) {
       heading(`${index + 1}. ${scene.title}`);
       await scene.play(stage);
     }
@@ -23,17 +22,17 @@ async function main(): Promise<void> {
   }
 }
 
-async function stayUp({ gitea, repository, clone, cluster, service, serviceUrl }: Stage): Promise<void> {
+async function stayUp({ gitea, repository, clone, kubeconfig, service, serviceUrl }: Stage): Promise<void> {
   heading('Everything stays up until you press Ctrl-C');
   const page = repository.url.replace(/\.git$/, '');
   say(`Dashboard   ${serviceUrl}/`);
   say(`Repository  ${page}`);
   say(`Previews    ${page}/pulls?state=all`);
-  say(`Status      ${page}/src/branch/tenantry/status/platform`);
+  say(`Status      ${page}/src/branch/tenantry/status/prod`);
   say(`Login       ${gitea.user} / ${gitea.password}`);
   say(`Service     ${serviceUrl}/readyz and /metrics`);
   say(`Your clone  ${clone.dir}`);
-  say(`Cluster     export KUBECONFIG=${cluster.kubeconfig}`);
+  say(`Clusters    export KUBECONFIG=${kubeconfig}   # contexts prod and staging`);
   say(`kubectl     ${toolPath('kubectl')}`);
   const crashed = service.exited.then(() => `tenantry ended:\n${service.output().slice(-4000)}`);
   const ending = await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM'), crashed]);

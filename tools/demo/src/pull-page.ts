@@ -23,11 +23,11 @@ export class PullPage {
   }
 
   /** Waits for Tenantry's comment on the topic to hold the text, and gives it without its hidden and folded parts. */
-  async awaitComment(topic: 'preview' | 'result' | 'reply', text: string): Promise<string> {
+  async awaitComment(topic: 'preview' | 'result', text: string): Promise<string> {
     let found = '';
     await this.stage.service.waitUntil(async () => {
       const comments = await this.#call<{ body: string }[]>('GET', `issues/${this.number}/comments`);
-      found = comments.find(({ body }) => body.startsWith(`<!-- tenantry:platform:${topic}`))?.body ?? '';
+      found = comments.find(({ body }) => body.startsWith(`<!-- tenantry:prod,staging:${topic}`))?.body ?? '';
       assert.ok(found.includes(text), `the ${topic} does not say "${text}":\n${found}`);
     });
     const visible = found.replace(/<!--.*-->|<details[^]*<\/details>|\u200b/g, '').trim();

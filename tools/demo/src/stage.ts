@@ -1,7 +1,6 @@
 import assert from 'node:assert';
 import { randomBytes } from 'node:crypto';
-import { appendFile, cp } from 'node:fs/promises';
-import { join } from 'node:path';
+import { cp } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import {
   createTempDirectory,
@@ -10,18 +9,26 @@ import {
   type GiteaRepository,
   type GiteaUser,
   type Sandbox,
+  type SandboxCluster,
   type SandboxProcess,
+  startCluster,
   startProcess,
   startSandbox,
   type WorkingCopy,
+  writeContexts,
 } from '@tenantry/sandbox';
 import { pathWithTools } from '@tenantry/toolchain';
 
 const BUNDLE = fileURLToPath(new URL('../../../dist/tenantry.js', import.meta.url));
-const EXAMPLE = fileURLToPath(new URL('../../../examples/platform', import.meta.url));
+const EXAMPLE = fileURLToPath(new URL('../../../examples/fleet', import.meta.url));
+
+export const CLUSTERS = ['staging', 'prod'] as const;
 
 /** What the scenes play on. */
-export interface Stage extends Sandbox {
+export interface Stage extends Pick<Sandbox, 'gitea' | 'stop'> {
+  clusters: Record<(typeof CLUSTERS)[number], SandboxCluster>;
+  /** It has a context for each. */
+  kubeconfig: string;
   repository: GiteaRepository;
   /** The platform team's clone, with the example pushed. */
   clone: WorkingCopy;
@@ -33,13 +40,12 @@ export interface Stage extends Sandbox {
 
 /** The sandbox's processes and directories end with this process, so a failure here leaves nothing behind. */
 export async function setStage(): Promise<Stage> {
-  const sandbox = await startSandbox();
-  const { cluster, gitea, redis } = sandbox;
+  const [sandbox, staging] = await Promise.all([startSandbox(), startCluster({ controllers: false })]);
+  const { cluster: prod, gitea, redis } = sandbox;
   const repository = await gitea.createRepository('platform');
   const clone = await createWorkingCopy({ remote: repository.url, token: gitea.token });
   await cp(EXAMPLE, clone.dir, { recursive: true });
-  await appendFile(join(clone.dir, 'tenantry.yaml'), 'pullRequests:\n  autoMerge: true\n');
-  await clone.commit('Describe the platform', { OWNERS: 'approvers:\n  - approver\n' });
+  await clone.commit('Describe the fleet');
   await clone.push();
 
   const repo = `/repos/${repository.owner}/${repository.name}`;
@@ -64,8 +70,13 @@ export async function setStage(): Promise<Stage> {
   assert.equal(hook.status, 201, 'Gitea refused the webhook');
 
   const data = await createTempDirectory('demo');
+  const kubeconfig = await writeContexts(data.path, {
+    prod: prod.productKubeconfig,
+    staging: staging.productKubeconfig,
+  });
   const flags = {
     repo: repository.url,
+    path: 'clusters',
     forge: 'gitea',
     listen,
     'public-url': serviceUrl,
@@ -73,10 +84,10 @@ export async function setStage(): Promise<Stage> {
     'data-dir': data.path,
   };
   const args = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value]);
-  const service = startProcess(process.execPath, [BUNDLE, 'serve', ...args, '--log-format', 'text'], {
+  const service = startProcess(process.execPath, [BUNDLE, 'serve', '--all', ...args, '--log-format', 'text'], {
     env: {
       PATH: pathWithTools(),
-      KUBECONFIG: cluster.productKubeconfig,
+      KUBECONFIG: kubeconfig,
       TENANTRY_FORGE_TOKEN: bot.token,
       TENANTRY_WEBHOOK_SECRET: secret,
     },
@@ -84,7 +95,7 @@ export async function setStage(): Promise<Stage> {
 
   async function stop(): Promise<void> {
     await service.stop();
-    await Promise.all([sandbox.stop(), clone.remove(), data.remove()]);
+    await Promise.all([sandbox.stop(), staging.stop(), clone.remove(), data.remove()]);
   }
-  return { ...sandbox, repository, clone, people, service, serviceUrl, stop };
+  return { gitea, clusters: { staging, prod }, kubeconfig, repository, clone, people, service, serviceUrl, stop };
 }

@@ -9,6 +9,7 @@ test('the demo plays every scene and exits by itself', async () => {
     env: { ...process.env, SANDBOX_REUSE: '0' },
   });
   expect(await demo.exited, demo.output()).toEqual({ code: 0, signal: null });
-  const quotas = demo.output().match(/^ +\d+$/gm);
-  expect(quotas.map(Number)).toEqual([40, 60, 40, 20, 10]);
+  const inProd = [...demo.output().matchAll(/^ +prod +analytics (\d+).* shop (\d+)$/gm)];
+  expect(inProd.slice(-3).map(([, rest, canary]) => `${canary} ${rest}`)).toEqual(['20 20', '30 20', '20 20']);
+  expect(demo.output()).toMatch(/The rollout has halted in `prod`[^]*can no longer create pods/);
 });
