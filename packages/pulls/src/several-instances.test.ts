@@ -63,7 +63,10 @@ test('the result waits for a cluster that is slow, names it once it is lost, and
     const results = new Results({ forge, instances, mergedCommits: { effectOf }, log, stopping, countError() {} });
     const resultOf = (id) => ({ id, state: 'Ready', message: '', changes: [] });
     return {
-      lead: (name, revision) => instances.lead(name, { progress: { result: { revision, diagnostics: [] }, resultOf } }),
+      lead: (name, revision) =>
+        instances.lead(name, {
+          progress: { result: { revision, diagnostics: [] }, resultOf, rolloutOf: () => undefined },
+        }),
       async report() {
         await results.desiredState(merged);
         await results.report(merged);
