@@ -1,5 +1,5 @@
 import { amendRollouts, blankRecord, type RolloutRecord, SupersededError } from '@tenantry/apply';
-import { commitOfRollout, redactor, sameJson } from '@tenantry/model';
+import { redactor, sameJson } from '@tenantry/model';
 import { forEachLimited, type Pass, type ReconcilerContext, type Snapshot, type Withheld } from '@tenantry/pipeline';
 import { advance, type Surroundings } from './advance.ts';
 import { AppliedVersions } from './applied-versions.ts';
@@ -89,7 +89,7 @@ export class Driver {
     const secrets = this.#secrets;
     let holds: ReadonlyMap<string, string> | undefined;
     const read = <T>(rollout: RolloutRecord, key: unknown[], work: () => Promise<T>): Reading<T> =>
-      this.#readings.of([commitOfRollout(rollout), ...key].join(), pollMsOf(rollout, now) / 2, work);
+      this.#readings.of([rollout.commits, rollout.bases, ...key].join(), pollMsOf(rollout, now) / 2, work);
     return {
       ...situation,
       mayTimeOut: secrets !== undefined,

@@ -95,7 +95,7 @@ async function holdsChange(theirs: z.infer<typeof Report>['rollouts'][number], q
   const branch = await history.commits(COMMITS_SEARCHED);
   const later = branch.slice(0, Math.max(branch.indexOf(commitOfRollout(rollout)), 0));
   for (const commit of theirs.commits.filter((each) => !later.includes(each))) {
-    const [own, shared] = [await reachOf(history, path, undefined, commit), await sharedOf(question)];
+    const [own, shared] = [await reachOf(history, path, undefined, commit), await unitsReached(question, path)];
     if (!own || !shared || own.some((id) => shared.has(id))) return true;
   }
   return false;
@@ -104,13 +104,13 @@ async function holdsChange(theirs: z.infer<typeof Report>['rollouts'][number], q
 /** Not if a commit for itself alone has since taken the change back, or has ended a halt by editing those units. */
 async function hasProved(question: Question): Promise<boolean> {
   const { rollout, since, history, path, ownPath } = question;
-  const shared = since.length > 0 ? await sharedOf(question) : undefined;
+  const shared = since.length > 0 ? await unitsReached(question, path) : undefined;
   if (!shared) return true;
-  const members = new Set(rollout.members.map(({ id }) => id));
+  const own = await unitsReached(question, ownPath);
   for (const [index, commit] of since.entries()) {
     const parent = since[index - 1] ?? commitOfRollout(rollout);
     if (!(await reachOf(history, path, parent, commit))?.some((id) => shared.has(id))) continue;
-    if ((await reachOf(history, ownPath, parent, commit))?.some((id) => members.has(id))) continue;
+    if ((await reachOf(history, ownPath, parent, commit))?.some((id) => own?.has(id))) continue;
     if (rollout.haltedEarlier) return false;
     const standing = await reachOf(history, path, rollout.bases[0], since.at(-1) ?? commit);
     return standing?.some((id) => shared.has(id)) ?? true;
@@ -118,8 +118,11 @@ async function hasProved(question: Question): Promise<boolean> {
   return true;
 }
 
-/** The other instance's units that the change reaches. */
-async function sharedOf({ rollout, history, path }: Question): Promise<Set<string> | undefined> {
+/** By the change, in the instance of this directory. */
+async function unitsReached(
+  { rollout, history }: Question,
+  path: string | undefined,
+): Promise<Set<string> | undefined> {
   if (rollout.untraced) return undefined;
   const ids: string[] = [];
   for (const commit of rollout.commits) {

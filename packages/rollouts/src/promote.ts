@@ -45,8 +45,9 @@ export function describePromotion({ commit, wave, waves }: Promotion): string {
 
 function chosenAmong(rollouts: readonly RolloutRecord[], commit = ''): RolloutRecord | undefined {
   const matching = rollouts.filter(({ commits }) => commits.some((each) => each.startsWith(commit)));
-  if (matching.length < 2) return matching[0];
-  const names = matching.map((each) => commitOfRollout(each).slice(0, 7));
+  const names = [...new Set(matching.map((each) => commitOfRollout(each).slice(0, 7)))];
+  // A force-push back to a commit can give that a second rollout, which no name tells from the first.
+  if (names.length < 2) return matching[0];
   throw new UsageError(`several rollouts are under way; name one by its commit: ${names.join(', ')}`);
 }
 

@@ -22,7 +22,7 @@ const Member = z.object({
   behind: z.string().optional(),
   /** It was healthy with the change when it got a later commit, which answers for it now. */
   edited: z.boolean().optional(),
-  /** It has a change that was taken over. How it stood before that one is what counts. */
+  /** It has had the change, or one that was taken over, before its wave. How it stood before that is what counts. */
   baselined: z.boolean().optional(),
 });
 export type RolloutMember = z.infer<typeof Member>;
@@ -48,7 +48,7 @@ const RolloutRecord = z.object({
   since: z.number(),
   /** Units and workloads that were unhealthy before their wave, and so do not count. */
   ignored: z.array(z.string()),
-  /** Those that the rollouts which it has taken over did not count. */
+  /** Those that were unhealthy before its `baselined` units were changed. */
   ignoredBefore: z.array(z.string()).optional(),
   /** Those that are unhealthy now. */
   unhealthy: z.array(z.string()),

@@ -96,10 +96,14 @@ function updateMembers(
       if (from[0] === to) undone.add(id);
       if (undone.has(id)) return [];
       // A fix waits for no other change's wave, though it takes no halted change further.
-      const reached = member.reached ?? ((purposes.has(id) && !isHalted) || undefined);
+      const early = !member.reached && purposes.has(id) && !isHalted && { reached: true, baselined: true };
       const behind = member.behind ?? member.to;
-      return [{ ...member, to, reached, behind: behind === to ? undefined : behind }];
+      return [{ ...member, ...early, to, behind: behind === to ? undefined : behind }];
     });
+    if (members.some(({ id, baselined }) => baselined && purposes.has(id)) && !isHalted) {
+      const ignored = open.flatMap(({ state, ignored }) => (state === 'Halted' ? ignored : []));
+      return { ...rollout, members, ignoredBefore: [...new Set([...(rollout.ignoredBefore ?? []), ...ignored])] };
+    }
     if (!isHalted || !rollout.members.some(({ id, reached }) => reached && changed.has(id)))
       return { ...rollout, members };
     // What it has passed or failed was for the version before the fix.

@@ -30,8 +30,12 @@ async function trace(tip: Snapshot, known: ReadonlyMap<string, string>): Promise
     if (open.size === 0) break;
     snapshot = base;
   }
-  const traced = changes.map((change) => ({ ...change, ids: change.ids.filter((id) => !open.has(id)) }));
-  return [...traced, { snapshot: tip, base: undefined, ids: [...open.keys()] }].filter(({ ids }) => ids.length > 0);
+  if (open.size === 0) return changes.filter(({ ids }) => ids.length > 0);
+  // No commit is split, as its units would then not wait for each other.
+  const isTraced = (change: Change): boolean => change.snapshot !== tip && !change.ids.some((id) => open.has(id));
+  const untraced = new Set([...open.keys(), ...changes.flatMap((change) => (isTraced(change) ? [] : change.ids))]);
+  const traced = changes.filter((change) => isTraced(change) && change.ids.length > 0);
+  return [...traced, { snapshot: tip, base: undefined, ids: [...untraced] }];
 }
 
 /** The units that differ between two revisions, new and removed ones included. */

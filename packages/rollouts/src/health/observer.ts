@@ -17,7 +17,7 @@ export interface Baseline {
   admitted: string[];
 }
 
-/** How things stand before the members get a change. What a change that was taken over has broken must recover. */
+/** How things stand before the members get a change. What has broken since one got it ahead of its wave must recover. */
 export async function baselineOf(
   pass: Pass,
   { ignoredBefore }: RolloutRecord,

@@ -34,6 +34,19 @@ test('a unit whose file is mended along with a change is not new', () =>
 test('a fix does not wait for the wave of another change', () =>
   playHistory(bench, ['behind'], [change('bd', 'bad'), change('ab', 'good'), wait(6), { type: 'fix', pick: 0 }]));
 
+test('a change that reaches units ahead of their wave, with a fix, answers for what it breaks there', () =>
+  playHistory(
+    bench,
+    ['ahead'],
+    [
+      change('abcd', 'bad'),
+      { type: 'add or remove', unit: 'a' },
+      { type: 'unreadable for a while', units: ['b', 'c'] },
+      wait(11),
+      wait(11),
+    ],
+  ));
+
 test('an instance waits for a halted change that the one before knows by a commit from before a force-push', () =>
   playHistory(
     bench,
@@ -41,9 +54,15 @@ test('an instance waits for a halted change that the one before knows by a commi
     [SECOND, change('a', 'bad'), wait(6), { type: 'force-push', pick: 0 }, SECOND],
   ));
 
-test('an instance goes on after a halt in the one before, if a commit for both has since edited one unit', () =>
+test('an instance goes on after a halt in the one before, if commits for both have since edited or removed a unit', () =>
   playHistory(
     bench,
     ['both-first', 'both-second'],
-    [change('ab', 'good'), { type: 'outage or recovery', unit: 'a', pick: 0 }, wait(6), change('a', 'good')],
+    [
+      change('ab', 'good'),
+      { type: 'outage or recovery', unit: 'a', pick: 0 },
+      wait(6),
+      change('a', 'good'),
+      { type: 'add or remove', unit: 'b' },
+    ],
   ));

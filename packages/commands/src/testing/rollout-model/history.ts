@@ -28,6 +28,8 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
   let changes: Change[] = [];
   let isFrozen = false;
   const unrelated = new Map(names.map((name) => [name, { edits: '0' }]));
+  /** Their records have named no version since, so there may be none to heal them from. */
+  const returned = new Set<string>();
   let keys = 0;
   let isSynced = false;
   let isSecondDown = false;
@@ -89,7 +91,7 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
   type Site = (typeof sites)[number];
   const running = () => (isSecondDown ? sites.slice(0, 1) : sites);
 
-  const check = (holds: boolean, promise: string) => expect(holds, [promise, ...log].join('\n')).toBe(true);
+  const check = (holds: boolean, promise: string) => holds || expect.fail([promise, ...log].join('\n'));
 
   async function liveOf({ name }: Site) {
     const { items } = await sandbox.get('/api/v1/configmaps?fieldSelector=metadata.name%3Dmodel');
@@ -246,7 +248,9 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
     await sync();
     for (const site of running()) {
       const { contract, suspended, instance } = site;
-      const units = UNITS.filter((unit) => defined.has(unit) && contract.live.has(unit) && !suspended.has(unit));
+      const units = UNITS.filter(
+        (unit) => defined.has(unit) && contract.live.has(unit) && !suspended.has(unit) && !returned.has(unit),
+      );
       const waiting = units.filter((unit) => instance.unit(site.idOf(unit))?.state === 'Waiting');
       const unit = choose(waiting.length > 0 ? waiting : units, pick);
       if (!unit) continue;
@@ -298,6 +302,7 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
       case 'add or remove': {
         const unit = UNITS.find((one) => !defined.has(one)) ?? step.unit;
         toggle(defined, unit);
+        returned.add(unit);
         for (const { contract, disturbed } of sites) {
           contract.leaveOut(unit);
           disturbed.add(unit);
@@ -328,6 +333,7 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
         await commit('Break some files');
         await sync();
         unreadable = [];
+        for (const unit of step.units) returned.add(unit);
         for (const { disturbed } of sites) for (const unit of step.units) disturbed.add(unit);
         return commit('Mend them');
       case 'second falls behind or catches up':
