@@ -1,5 +1,5 @@
-import type { Instances, InstanceSummary, PullSummary } from '@tenantry/api';
-import { groupBy, isError } from '@tenantry/model';
+import type { Fleet, Instances, InstanceSummary, PullSummary } from '@tenantry/api';
+import { groupBy, isError, type RolloutSettings } from '@tenantry/model';
 import { countsOf, diagnosticsOf, originOf, revisionsOf, summaryOf } from './fleet.ts';
 import type { Links } from './links.ts';
 import type { Overview } from './overview.ts';
@@ -11,9 +11,12 @@ const WORST_FIRST: readonly PullSummary['status'][] = ['failure', 'untrusted', '
 export type Standing = Pick<InstanceSummary, 'name' | 'path' | 'reachable' | 'leader' | 'problems'>;
 
 /** What its leader adds. */
-export type Brief = Awaited<ReturnType<typeof briefOf>>;
+export interface Brief extends Pick<Fleet, 'revision' | 'pending' | 'counts' | 'rollouts' | 'pulls'> {
+  origin: Pick<Fleet, 'repository' | 'branch'>;
+  errors: number;
+}
 
-export async function briefOf(overview: Overview, links: Links) {
+export async function briefOf(overview: Overview, links: Links): Promise<Brief> {
   const { suspensions } = overview.view;
   const counts = countsOf(overview.units().map((unit) => summaryOf(unit, suspensions)));
   const errors = diagnosticsOf(overview, links).filter(isError).length;
@@ -62,7 +65,8 @@ export function inRolloutOrder<Instance extends { name: string }>(
   all: readonly Instance[],
   overviewOf: (name: string) => Overview | undefined,
 ): (Instance & { after: string[] })[] {
-  const settingsOf = (name: string) => overviewOf(name)?.followed?.catalog.instance?.rollout;
+  const settingsOf = (name: string): RolloutSettings | undefined =>
+    overviewOf(name)?.followed?.catalog.instance?.rollout;
   const placed = all.map((instance) => {
     const earlier = all.filter(({ name }) => settingsOf(name)?.followers.some((other) => other.name === instance.name));
     const after = (settingsOf(instance.name)?.after ?? earlier).map(({ name }) => name);
