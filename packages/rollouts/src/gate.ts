@@ -1,5 +1,5 @@
 import type { InventoryEntry } from '@tenantry/apply';
-import { describeRef, isNamespace, kindOf, memoized, objectKey, type Unit } from '@tenantry/model';
+import { describeRef, isNamespace, kindOf, type KubeObject, memoized, objectKey, type Unit } from '@tenantry/model';
 import type { DesiredKind, GateContext, GateRequest, Hold, ReconcilerContext, SyncGate } from '@tenantry/pipeline';
 import { Driver } from './driver.ts';
 import { describeFreeze, freezesAt } from './freeze.ts';
@@ -36,27 +36,37 @@ export const rolloutGate: SyncGate = {
   },
 };
 
-/** An object that the change moves to a unit of a later wave must not be deleted in between. */
+/** An object that moves to a waiting unit must not be deleted in between. */
 function holdOnMoved({ id, candidate }: GateRequest, { rollouts, desiredState }: GateContext): Hold | undefined {
   if (!candidate || candidate.removal.drop.length === 0) return undefined;
   const { pinned, catalog } = desiredState.snapshot;
   const drop = new Set(candidate.removal.drop);
   const dropped = candidate.record.inventory.filter((entry) => drop.has(objectKey(entry)));
-  const fellows = rollouts.flatMap(({ members }) => (members.some((member) => member.id === id) ? members : []));
-  for (const fellow of fellows) {
-    const unit = pinned.get(fellow.id);
-    const entry = unit && unit.id !== id && dropped.find((each) => mayWant(kindOf(catalog, unit), unit, each));
+  const shared = rollouts.filter(({ members }) => members.some((member) => member.id === id));
+  const fellows = new Set(shared.flatMap(({ members }) => members.map((member) => member.id)));
+  for (const unit of pinned.values()) {
+    if (!unit || unit.id === id) continue;
+    const kind = kindOf(catalog, unit);
+    const written = kind.objectsOf?.(unit);
+    // An unrelated commit is not made to wait on a guess.
+    if (!written && !fellows.has(unit.id)) continue;
+    const entry = dropped.find((each) =>
+      written ? written.some(({ object }) => defines(object, each)) : mayWant(kind, unit, each),
+    );
     if (!entry) continue;
-    const message = `${describeRef(entry)} stays until ${fellow.id} has had its wave, as that may take it over`;
+    const message = `${describeRef(entry)} stays until ${unit.id} has had its wave, as that may take it over`;
     return { effect: 'wait', status: { state: 'Retiring', message } };
   }
   return undefined;
 }
 
+function defines({ kind, metadata }: KubeObject, entry: InventoryEntry): boolean {
+  const isElsewhere = metadata.namespace && entry.namespace && metadata.namespace !== entry.namespace;
+  return kind === entry.kind && metadata.name === entry.name && !isElsewhere;
+}
+
 /** Only a render could tell what a chart wants, so it may want anything in its namespaces or outside all. */
 function mayWant(kind: DesiredKind, unit: Unit, entry: InventoryEntry): boolean {
-  const written = kind.objectsOf?.(unit);
-  if (written) return written.some(({ object }) => object.kind === entry.kind && object.metadata.name === entry.name);
   const namespaces = kind.namespacesOf?.(unit);
   const namespace = isNamespace(entry) ? entry.name : entry.namespace;
   if (!namespaces) return false;

@@ -297,6 +297,19 @@ test('an object that moves between units of different waves is never deleted', a
     ]);
     expect(await uids()).toEqual(before);
   }
+
+  // Dropped by a commit that goes at once, and taken up by a later one that waits.
+  await repository.commit({ 'canary/a.yaml': configMap('move-canary', { a: '1' }, { labels }) });
+  await instance.sync();
+  await repository.commit({ 'early/a.yaml': [early, second] });
+  await repository.commit({
+    'late/a.yaml': [late, first],
+    'canary/a.yaml': configMap('move-canary', { a: '2' }, { labels }),
+  });
+  await instance.sync();
+  expect([instance.unit('manifests/late')?.state, await uids()]).toEqual(['Waiting', before]);
+  await instance.after(SOAK);
+  expect([instance.unit('manifests/late')?.state, await uids()]).toEqual(['Ready', before]);
 });
 
 test('a mass removal does not get through in waves', async () => {
