@@ -98,7 +98,10 @@ async function startWarmProcess(python: string, inherited: Variables, tempRoot: 
     ended,
     async order(order, directory, signal) {
       const isDone = await new Promise<boolean>((resolve) => {
-        if (!isAlive || signal.aborted) return resolve(false);
+        if (!isAlive || signal.aborted) {
+          resolve(false);
+          return;
+        }
         signal.addEventListener('abort', () => resolve(false), { once: true });
         waiting.push(resolve);
         child.stdin.write(`${JSON.stringify([order, directory])}\n`);

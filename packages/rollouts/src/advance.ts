@@ -1,11 +1,12 @@
 import type { RolloutMember, RolloutRecord, UnitRecord } from '@tenantry/apply';
 import { clip, count, formatDuration, type Instance, messageOf, timestampOf } from '@tenantry/model';
+import { isLeaving } from './changes/versions.ts';
 import { describeFreeze } from './freeze.ts';
 import type { Finding } from './health/finding.ts';
 import type { Baseline } from './health/observer.ts';
 import { findingOfCheck, latestStartOf } from './health/plays.ts';
 import { findingIn } from './health/units.ts';
-import { type Circumstances, freezeOn, isLeaving, waveCountOf } from './holds.ts';
+import { type Circumstances, freezeOn, waveCountOf } from './holds.ts';
 import type { Awaited } from './predecessors.ts';
 
 /** Controllers and the API server's admission caches need a moment to show what a change has done. */

@@ -1,4 +1,5 @@
 import { type Freeze, timestampOf } from '@tenantry/model';
+import type { CronExpression } from 'cron-parser';
 
 /** A freeze that begins again before it ends would otherwise be followed for ever. */
 const MOST_REPEATS = 20;
@@ -18,7 +19,8 @@ export async function freezesAt(freezes: readonly Freeze[] = [], now: number): P
 
   /** Gives `time` itself if no window is open then. */
   function endOfWindow({ schedule, durationMs, timeZone }: Freeze, time: number): number {
-    const startsFrom = (currentDate: number) => CronExpressionParser.parse(schedule, { currentDate, tz: timeZone });
+    const startsFrom = (currentDate: number): CronExpression =>
+      CronExpressionParser.parse(schedule, { currentDate, tz: timeZone });
     // Only `next` finds a start that a change of the clocks has skipped.
     const first = startsFrom(time - durationMs).next();
     if (first.getTime() > time) return time;

@@ -1,6 +1,6 @@
 import type { RolloutMember, RolloutRecord } from '@tenantry/apply';
 import { commitOfRollout } from '@tenantry/model';
-import { ABSENT } from './changes/versions.ts';
+import { isLeaving } from './changes/versions.ts';
 import { describeFreeze, type FreezeEnd, type FrozenUntil } from './freeze.ts';
 
 export interface Circumstances {
@@ -38,11 +38,6 @@ export function holdOn(
   }
   // Its record would take the change now, and apply it on the resume, by when the rollout may have halted.
   return circumstances.isSuspended(member.id) ? `waiting to be resumed, for ${name}` : undefined;
-}
-
-/** A later commit removes it. It stays a member until that is done, as its file may only be unreadable for a while. */
-export function isLeaving({ to, behind }: RolloutMember): boolean {
-  return to === ABSENT && behind !== undefined;
 }
 
 export function freezeOn(

@@ -133,7 +133,7 @@ async function unitsReached(
   return new Set(ids);
 }
 
-const reachesIn = memoized((_: History) => new Map<string, string[] | undefined>());
+const reachesIn = memoized<[History], Map<string, string[] | undefined>>(() => new Map());
 
 /** The units of an instance that differ from `from`, or from the parent. Undefined if a force-push has taken either. */
 async function reachOf(

@@ -5,7 +5,7 @@ test('a reading that hangs holds up one pass for a while, and a later pass gets 
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const readings = new Readings(() => Date.now());
-  let answer = (_: string): void => undefined;
+  let answer: (value: string) => void = () => undefined;
   const read = vi.fn(() => new Promise<string>((resolve) => (answer = resolve)));
   const ask = () => readings.of('branch', 500, read).promptly('late');
 

@@ -1,14 +1,14 @@
 import { messageOf, UsageError } from '@tenantry/model';
-import { createMessage, type Key, readKeys, readPrivateKey, readSignature, sign, verify } from 'openpgp';
+import { createMessage, type PublicKey, readKeys, readPrivateKey, readSignature, sign, verify } from 'openpgp';
 
 /** The signer's clock may be ahead of ours. */
 const CLOCK_SKEW_MS = 5 * 60_000;
 
 /** Copies of one key are merged, so that an old one cannot hide its revocation. */
-export async function readOpenPgpKeys(blocks: readonly string[]): Promise<Key[]> {
-  const keys = new Map<string, Key>();
+export async function readOpenPgpKeys(blocks: readonly string[]): Promise<PublicKey[]> {
+  const keys = new Map<string, PublicKey>();
   for (const armoredKeys of blocks) {
-    for (const key of await readKeys({ armoredKeys })) {
+    for (const key of (await readKeys({ armoredKeys })).map((each) => each.toPublic())) {
       const known = keys.get(key.getFingerprint());
       keys.set(key.getFingerprint(), known ? await known.update(key) : key);
     }
@@ -20,7 +20,7 @@ export async function readOpenPgpKeys(blocks: readonly string[]): Promise<Key[]>
 export async function checkOpenPgp(
   payload: Buffer,
   armoredSignature: string,
-  keys: readonly Key[],
+  keys: readonly PublicKey[],
 ): Promise<string | undefined> {
   const signature = await readSignature({ armoredSignature }).catch(() => undefined);
   const [id, ...others] = signature?.getSigningKeyIDs() ?? [];

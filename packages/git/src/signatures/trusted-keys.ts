@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
-import type { Key } from 'openpgp';
+import type { PublicKey } from 'openpgp';
 import { inScratch } from '../pack.ts';
 import { allowedSignerOf, checkSsh } from './ssh.ts';
 
@@ -13,7 +13,7 @@ const VERDICT_MS = 60_000;
 
 interface Keys {
   ssh: string[];
-  openPgp: Key[];
+  openPgp: PublicKey[];
 }
 
 /** The public keys in a file, or in a directory's files. They are read anew when those change. */

@@ -17,7 +17,7 @@ export async function startUploadPackServer({ isOld = false } = {}) {
   const known = new Map<string, Buffer>();
   const exchanges: { isDownload: boolean; bytes: number }[] = [];
 
-  const hooks = { beforeAnswer: async (_request: string) => {} };
+  const hooks: { beforeAnswer?: (request: string) => Promise<void> } = {};
 
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
@@ -37,7 +37,7 @@ export async function startUploadPackServer({ isOld = false } = {}) {
     exchanges.push({ isDownload, bytes: answer.length });
     response.setHeader('content-type', `application/x-git-upload-pack-${isOpening ? 'advertisement' : 'result'}`);
     if (isOld && isOpening) response.write('001e# service=git-upload-pack\n0000');
-    await hooks.beforeAnswer(body.toString());
+    await hooks.beforeAnswer?.(body.toString());
     response.end(answer);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -2,10 +2,9 @@ import type { RolloutMember, RolloutRecord } from '@tenantry/apply';
 import type { Catalog, Instance, Unit } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import type { FrozenUntil } from '../freeze.ts';
-import { isLeaving } from '../holds.ts';
 import { isAwaited, predecessorsSharing } from './sharing.ts';
 import type { Change } from './trace.ts';
-import { ABSENT, versionOf } from './versions.ts';
+import { ABSENT, isLeaving, versionOf } from './versions.ts';
 import { wavesOf } from './waves.ts';
 
 export interface Intake {

@@ -1,8 +1,8 @@
 import { type RolloutMember, type RolloutRecord, statusOfVersion, type UnitRecord } from '@tenantry/apply';
 import { isNamespace, isTroubled, type KubeObject, messageOf, objectKey, refOf, textAt } from '@tenantry/model';
 import type { Pass } from '@tenantry/pipeline';
-import { hostOf } from '../host.ts';
 import type { Finding } from './finding.ts';
+import { hostOf } from './host.ts';
 import { isWebhookDown, podOf } from './pods.ts';
 import { askPrometheus } from './prometheus.ts';
 import { recheck } from './units.ts';

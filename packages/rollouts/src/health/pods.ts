@@ -51,7 +51,7 @@ function fitsInPlaceOfAnother(refusal: string): boolean {
   const [usage, limits] = [used, limited].map((list) =>
     list.split(',').map((each) => amountOf(each.split('=')[1] ?? '')),
   );
-  return usage?.every((amount, index) => (amount ?? 0) <= (limits?.[index] ?? 0)) === true;
+  return usage?.every((amount, index) => amount <= (limits?.[index] ?? 0)) === true;
 }
 
 function mapAt(root: unknown, ...path: string[]): JsonObject {

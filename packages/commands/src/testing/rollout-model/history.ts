@@ -216,7 +216,8 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
     forget(change);
     if (how === 'fix') await add({ ...change, value: 'fixed' });
     else {
-      for (const [unit, { [change.key]: _, ...rest }] of contents) contents.set(unit, rest);
+      for (const [unit, data] of contents)
+        contents.set(unit, Object.fromEntries(Object.entries(data).filter(([key]) => key !== change.key)));
       log.push(`  the revert of ${change.key} is ${(await commit(`Revert ${change.key}`)).slice(0, 7)}`);
     }
     if (hurried) return;

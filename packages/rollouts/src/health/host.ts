@@ -1,6 +1,6 @@
 import type { Network } from '@tenantry/net';
 import type { ReconcilerContext } from '@tenantry/pipeline';
-import type { DryRunPods } from './health/pods.ts';
+import type { DryRunPods } from './pods.ts';
 
 /** What a reconciler needs to judge a wave. */
 export class RolloutHost {
