@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
-import { eventually, freePort, startSandbox } from '@tenantry/sandbox';
+import { eventually, freePort, startSandbox, writeContexts } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { expectAccessible, launchChromium, openTab, shows, textsOf } from './testing/browser.ts';
 import { BUNDLE } from './testing/cli.ts';
-import { instanceFile, writeContexts } from './testing/fleet.ts';
+import { instanceFile } from './testing/fleet.ts';
 import { createPeople, createReviewedProject } from './testing/pulls.ts';
 import { configMap, definition, tenant } from './testing/service.ts';
 
