@@ -112,6 +112,7 @@ export {
 export { type FencingToken, listRecords, readRecord, saveRecord, SupersededError } from './records/store.ts';
 export { readRefusal, writeRefusal } from './records/refusal.ts';
 export { amendRollouts, readRollouts, type RolloutMember, type RolloutRecord } from './records/rollouts.ts';
+export { hasRunUnderWay, requestOfRun, runsOf } from './records/runs.ts';
 export { addSuspensions, liftSuspensions, readSuspensions } from './records/suspensions.ts';
 export type { Fence, TaskOutcome, TaskReport } from './records/task.ts';
 export { confine, ownClientOf } from './team/confine.ts';

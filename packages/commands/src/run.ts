@@ -1,5 +1,5 @@
 import { packContent } from '@tenantry/ansible';
-import { amendRecord, installRecordKinds, listRecords, readSuspensions } from '@tenantry/apply';
+import { amendRecord, installRecordKinds, listRecords, readSuspensions, requestOfRun } from '@tenantry/apply';
 import {
   checkContent,
   describeRun,
@@ -66,9 +66,7 @@ export async function runPlayByHand(snapshot: Snapshot, id: string, tools: PlayT
 /** Has whoever syncs the instance next run the play again. Gives what would hold that up. */
 export async function requestRun({ client }: Cluster, instance: string, id: string): Promise<string | undefined> {
   selectionOf([id], undefined, await listRecords(client, instance));
-  const { play, outcome, removed } = await amendRecord(client, { instance, unit: id }, (record) =>
-    record.play && !record.removed ? { play: { ...record.play, requested: true } } : undefined,
-  );
+  const { play, outcome, removed } = await amendRecord(client, { instance, unit: id }, requestOfRun);
   if (removed) throw new UsageError(`${id} is no longer in the repository`);
   if (!play) throw notAPlay(id);
   const suspended = describeSuspension(

@@ -1,4 +1,4 @@
-import { type ClusterView, needsConfirmation } from '@tenantry/apply';
+import { type ClusterView, hasRunUnderWay, needsConfirmation } from '@tenantry/apply';
 import {
   type Catalog,
   type Change,
@@ -103,7 +103,7 @@ export class Progress {
     const chain = new Set([id]);
     for (const link of chain) {
       const record = this.view.records.get(link);
-      if (record?.play?.running ?? record?.play?.queued) return record.outcome.state === 'Progressing';
+      if (record && hasRunUnderWay(record)) return record.outcome.state === 'Progressing';
       if (record?.outcome.dependency) chain.add(record.outcome.dependency);
     }
     return false;

@@ -1,4 +1,4 @@
-import { amendRollouts, blankRecord, type RolloutRecord, SupersededError } from '@tenantry/apply';
+import { amendRollouts, blankRecord, requestOfRun, type RolloutRecord, SupersededError } from '@tenantry/apply';
 import { redactor, sameJson } from '@tenantry/model';
 import { forEachLimited, type Pass, type ReconcilerContext, type Snapshot, type Withheld } from '@tenantry/pipeline';
 import { advance, type Surroundings } from './advance.ts';
@@ -123,8 +123,8 @@ function pollMsOf({ since }: RolloutRecord, now: number): number {
 async function requestChecks(pass: Pass, rollouts: readonly RolloutRecord[]): Promise<void> {
   for (const [id, after] of rollouts.flatMap(({ checkedAfter = {} }) => Object.entries(checkedAfter))) {
     const record = pass.engine.view.records.get(id);
-    if (record?.play && !record.play.requested && lacksRun(record, after))
-      await pass.noteIfUnchanged(record, { play: { ...record.play, requested: true } });
+    const request = record && lacksRun(record, after) && requestOfRun(record);
+    if (request) await pass.noteIfUnchanged(record, request);
   }
 }
 

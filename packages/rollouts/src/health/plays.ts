@@ -1,13 +1,15 @@
-import { statusOfVersion, type UnitRecord } from '@tenantry/apply';
+import { runsOf, statusOfVersion, type UnitRecord } from '@tenantry/apply';
 import type { Finding } from './finding.ts';
 
 /** Tells a later run from those that had begun by now. */
 export function latestStartOf(record: UnitRecord | undefined): string {
-  return (record?.play?.running ?? record?.play?.last)?.startedAt ?? '';
+  const runs = runsOf(record);
+  return (runs?.running ?? runs?.last)?.startedAt ?? '';
 }
 
+/** None has begun after that time, and none has been asked for. */
 export function lacksRun(record: UnitRecord | undefined, after: string): boolean {
-  return latestStartOf(record) <= after;
+  return !runsOf(record)?.requested && latestStartOf(record) <= after;
 }
 
 /** Only a run that began after `after` counts. */
@@ -15,8 +17,9 @@ export function findingOfCheck(id: string, record: UnitRecord | undefined, after
   const finding = (severity: Finding['severity'], text: string): Finding => {
     return { subject: id, severity, message: `the check ${id} ${text}` };
   };
-  if (!record?.play || record.removed) return finding('failed', 'is no Play of this instance');
-  const { last, running } = record.play;
+  const runs = runsOf(record);
+  if (!record || !runs) return finding('failed', 'is no Play of this instance');
+  const { last, running } = runs;
   const { state, message } = statusOfVersion(record);
   if (last && last.startedAt > after) {
     if (last.summary.succeeded) return undefined;

@@ -1,4 +1,11 @@
-import { type Addons, checkHealth, needsConfirmation, statusOfVersion, type UnitRecord } from '@tenantry/apply';
+import {
+  type Addons,
+  checkHealth,
+  hasRunUnderWay,
+  needsConfirmation,
+  statusOfVersion,
+  type UnitRecord,
+} from '@tenantry/apply';
 import { ApiError, type Cluster } from '@tenantry/kube';
 import { forEachLimited } from '@tenantry/pipeline';
 import type { Finding } from './finding.ts';
@@ -16,7 +23,7 @@ export function findingIn(record: UnitRecord): Finding | undefined {
   if (state === 'Blocked') return finding('failed');
   if (state === 'Failed') return finding(outcome.retrying ? 'unhealthy' : applied ? 'failed' : 'retried');
   if (state !== 'Progressing') return undefined;
-  return finding((record.play?.running ?? record.play?.queued) ? 'awaited' : 'unhealthy');
+  return finding(hasRunUnderWay(record) ? 'awaited' : 'unhealthy');
 }
 
 /** A sync looks at a Ready unit again only at the resync, which may be after the soak. */

@@ -148,6 +148,8 @@ export async function serve(
           .end(JSON.stringify(reply.body));
       });
   });
+  // Its git blocks the process, so an idle connection could be closed just as it is used again.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const origin: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
