@@ -47,7 +47,7 @@ export class Clone {
     try {
       this.#remove(SCRATCH);
       this.layOut();
-      this.#additions = readdirSync(join(gitdir, 'objects/pack')).length / 2;
+      this.#additions = readdirSync(join(gitdir, 'objects/pack')).filter((name) => name.endsWith('.idx')).length;
     } catch (cause) {
       throw new UsageError(`cannot keep a clone in ${gitdir}: ${messageOf(cause)}`, { cause });
     }

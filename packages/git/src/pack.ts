@@ -62,6 +62,8 @@ export async function savePack(gitdir: string, entries: readonly Buffer[], rest?
 
 /** Readers find a pack by its index, so the index appears last. */
 export async function movePack(from: string, name: string, gitdir: string): Promise<void> {
+  // Tells the system git that what these objects refer to may be missing. It would otherwise abort on that.
+  await writeFile(join(gitdir, 'objects/pack', `${name}.promisor`), '');
   for (const file of [`${name}.pack`, `${name}.idx`])
     await rename(join(from, file), join(gitdir, 'objects/pack', file));
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { LIMITS, UsageError } from '@tenantry/model';
 import { describe, expect, test } from 'vitest';
+import { createSystemTransport } from './system-transport.ts';
 import { importCommits } from './testing/commits.ts';
 import { bareRepository, contentsOf, open, packsIn, status } from './testing/fixtures.ts';
 import { startUploadPackServer } from './testing/upload-pack-server.ts';
@@ -49,6 +50,24 @@ describe.each(Object.entries(servers))('over %s', (name, start) => {
     const answers = [await head.descendsFrom(stale, 0), await head.descendsFrom(ids[0], Infinity)];
     expect([...answers, await head.descendsFrom('1'.repeat(40), 0)]).toEqual([false, true, false]);
   });
+});
+
+test('the system git deepens a history of which some commits are here without their files', async () => {
+  const { path, url, env } = await onThisMachine();
+  const [first, second, third, tip] = importCommits(
+    path,
+    onMain(4, (round) => ({ round: `${round}` })),
+  );
+  const { repository, directory } = await open({ url, env });
+  await repository.fetch('main');
+  const transport = createSystemTransport(url, env, {
+    gitdir: directory,
+    signal: AbortSignal.any([]),
+    stallTimeoutMs: 60_000,
+  });
+  for (const oid of [second, third]) await transport.download({ wanted: [oid], held: [], depth: 1, filter: 'tree:0' });
+  await transport.download({ wanted: [tip], held: [tip], depth: 16, filter: 'tree:0' });
+  expect((await repository.firstParents(tip, 9)).map(({ oid }) => oid)).toEqual([tip, third, second, first]);
 });
 
 describe('the heads of pull requests', () => {
