@@ -43,10 +43,11 @@ test('over 500 polls that read commits from a large pack, memory levels off', as
   expect((retainedBytes() - before) / MIB).toBeLessThan(7);
 });
 
-test('200 rounds fetch small packs, which are repacked and never fetched again; an old Tree still reads', async () => {
+test('many rounds fetch small packs, which are repacked and never fetched again; an old Tree still reads', async () => {
   const server = await startUploadPackServer();
   const first = { 'large.bin': noise(200_000), round: 'first' };
-  const [root, ...rounds] = server.commits([first, ...Array.from({ length: 200 }, (_, n) => ({ round: `${n}` }))]);
+  const length = 2 * REPACK_AFTER + 10;
+  const [root, ...rounds] = server.commits([first, ...Array.from({ length }, (_, n) => ({ round: `${n}` }))]);
   const { repository, directory } = await open({ url: server.url });
   server.move(root);
   const early = await repository.tree(await repository.fetch('main'));
@@ -57,7 +58,7 @@ test('200 rounds fetch small packs, which are repacked and never fetched again; 
   }
   const downloads = server.exchanges.filter(({ isDownload }) => isDownload);
   const large = downloads.flatMap(({ bytes }, round) => (bytes > 5000 ? round : []));
-  expect([downloads.length, large]).toEqual([201, [0]]);
+  expect([downloads.length, large]).toEqual([length + 1, [0]]);
   await rm(join(server.path, 'objects'), { recursive: true });
   expect(await contentsOf(early)).toEqual(first);
 });

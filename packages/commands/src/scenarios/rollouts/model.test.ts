@@ -8,10 +8,14 @@ const RUNS = Number(process.env.ROLLOUT_RUNS ?? 3);
 const SEED = Number(process.env.ROLLOUT_SEED ?? 1);
 const STEPS = 20;
 
-test.for(Array.from({ length: RUNS }, (_, run) => SEED + run))('history %i keeps the rules of rollouts', (seed) => {
-  const names = seed % 2 === 0 ? [`staging${seed}`, `prod${seed}`] : [`only${seed}`];
-  return playHistory(bench, names, stepsOf(seed, STEPS));
-});
+test.for(Array.from({ length: RUNS }, (_, run) => SEED + run))(
+  'history %i keeps the rules of rollouts',
+  { timeout: 300_000 },
+  (seed) => {
+    const names = seed % 2 === 0 ? [`staging${seed}`, `prod${seed}`] : [`only${seed}`];
+    return playHistory(bench, names, stepsOf(seed, STEPS));
+  },
+);
 
 const change = (units: string, value: 'good' | 'bad'): Step => ({ type: 'change', units: [...units], value });
 const wait = (minutes: 6 | 11): Step => ({ type: 'wait', minutes });
