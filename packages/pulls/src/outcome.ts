@@ -1,6 +1,6 @@
 import type { CommitStatus } from '@tenantry/forge';
 import { count, describeLocation, type Diagnostic, digestOf, type Rollout, type UnitResult } from '@tenantry/model';
-import { fleetResultComment, type MergeResult, oneLine, resultComment, resultStatusOf } from '@tenantry/report';
+import { describeOvertaken, fleetResultComment, type MergeResult, oneLine, resultComment, resultStatusOf } from '@tenantry/report';
 import { NOT_ASKED } from './context.ts';
 import { quoted } from './footer.ts';
 
@@ -40,6 +40,12 @@ export function recalledOutcome(instance: string, { state, description }: Outcom
   return { instance, units: [], unitStatus: { state, description }, digest: description, text: undefined };
 }
 
+export function overtakenOutcome(instance: string, overtaken: number, state: CommitStatus['state']): Outcome {
+  const description = describeOvertaken(overtaken);
+  const text = (): string => `**Overtaken in \`${instance}\`.** ${description}.`;
+  return { ...recalledOutcome(instance, { state, description }), text };
+}
+
 /** The one comment for all the instances that a commit concerns. */
 export function jointText(commit: string, outcomes: readonly Outcome[]): Pick<Outcome, 'digest' | 'text'> {
   const [first, second] = outcomes;
@@ -66,19 +72,11 @@ export function appliedOutcome(result: MergeResult, errors: readonly Diagnostic[
     errors,
     ...(rollout ? [rollout] : []),
   ]);
-  const remark = `A later commit has changed ${overtaken} of its units again; see that commit's result`;
-  if (result.units.length + errors.length === 0 && overtaken > 0 && !rollout) {
-    return {
-      instance,
-      units,
-      unitStatus: { state: 'success', description: remark },
-      digest,
-      text: () => `**Overtaken in \`${result.instance}\`.** ${remark}.`,
-    };
-  }
+  if (result.units.length + errors.length === 0 && overtaken > 0 && !rollout)
+    return overtakenOutcome(instance, overtaken, 'success');
 
   const { state, summary } = resultStatusOf(result);
-  const tail = overtaken > 0 ? `\n${remark}.` : '';
+  const tail = overtaken > 0 ? `\n${describeOvertaken(overtaken)}.` : '';
   // A file that cannot be read leaves its units as they were, so they may all look well.
   if (errors.length > 0 && state !== 'failure') {
     const lines = errors

@@ -1,12 +1,13 @@
 import { pageUrl } from '@tenantry/api';
 import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
 import { digestOf, isError } from '@tenantry/model';
+import { tellsOfRollout } from '@tenantry/report';
 import { Attempts, NOT_ASKED, type PullContext, setUnlessKnown, statusContext } from './context.ts';
 import { Conversation } from './conversation.ts';
 import type { Leader, PullInstance } from './instances.ts';
 import { type Effect, keyOf, type MergedCommit, type MergedCommits } from './merged-commits.ts';
 import { noteIn } from './notes.ts';
-import { appliedOutcome, awaitedOutcome, heldOutcome, jointText, type Outcome, recalledOutcome } from './outcome.ts';
+import { appliedOutcome, awaitedOutcome, heldOutcome, jointText, type Outcome, overtakenOutcome, recalledOutcome } from './outcome.ts';
 import type { Reverter } from './rollback.ts';
 
 /** Starts a status's description. It is how we know, after a restart, not to propose it again. */
@@ -168,6 +169,9 @@ export class Results {
         : status?.state === 'success' && overtaken > 0 && own.size === 0;
     const rollout = progress.rolloutOf(effect.commits);
     if (isReported && isHistory && !rollout) {
+      // A failure stays one, but must not go on offering to promote what is over.
+      if (tellsOfRollout(status.description))
+        return { instance, part, effect, outcome: overtakenOutcome(name, overtaken, status.state) };
       part.settled = true;
       return undefined;
     }

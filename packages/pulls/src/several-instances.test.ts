@@ -95,3 +95,35 @@ test('the result waits for a cluster that is slow, names it once it is lost, and
     states: ['success', 'success', 'success'],
   });
 });
+
+test.each([
+  ['Halted', 'failure'],
+  ['Soaking', 'success'],
+])('once a later commit has ended a rollout that was %s, its result offers no /promote', async (state, ending) => {
+  const forge = forgeWith();
+  const listed = ['east', 'west'].map((name) => ({ name, path: name }));
+  const instances = new Instances(() => listed);
+  const effectOf = async () => ({ affected: ['tenant/a'], changedPaths: [], removed: new Set() });
+  const log = { child: () => log, error: (fields) => expect.unreachable(JSON.stringify(fields)) };
+  const { signal: stopping } = new AbortController();
+  const results = new Results({ forge, instances, mergedCommits: { effectOf }, log, stopping, countError() {} });
+  const statuses = { bad: new Map(), revert: new Map() };
+  forge.listStatuses = async (commit) => [...statuses[commit].values()];
+  forge.setStatus = async (commit, status) => statuses[commit].set(status.context, status);
+  async function report(merged, rollout) {
+    const result = { revision: merged[0].commit, diagnostics: [] };
+    const resultOf = (id) => ({ id, state: 'Ready', message: '', changes: [] });
+    for (const { name } of listed) instances.lead(name, { progress: { result, resultOf, rolloutOf: () => rollout } });
+    await results.desiredState(merged);
+    await results.report(merged);
+    return forge.comments[0].body;
+  }
+
+  const bad = { commit: 'bad', from: 'before', pull };
+  const rollout = { commits: ['bad'], state, message: 'wave 1 of 1', waves: [['tenant/a']], begun: 1 };
+  expect(await report([bad], rollout)).toContain('/promote');
+  const ended = await report([{ commit: 'revert', from: 'bad' }, bad]);
+  expect(ended).toContain('### Overtaken by a later commit in `east`, `west`');
+  expect(ended).not.toContain('/promote');
+  expect(statuses.bad.get('tenantry/east/apply').state).toBe(ending);
+});

@@ -2,11 +2,13 @@ export { chatMessage, type ChatOptions } from './chat-message.ts';
 export { type FleetPreview, fleetPreviewComment, previewComment } from './comment/preview-comment.ts';
 export { headlineOf as previewHeadline, previewStatusOf } from './comment/preview-status.ts';
 export {
+  describeOvertaken,
   type ClusterResult,
   fleetResultComment,
   type MergeResult,
   resultComment,
   resultStatusOf,
+  tellsOfRollout,
 } from './comment/result-comment.ts';
 export { formatFleetJson, formatJson, formatList, formatObjects, jsonText } from './documents.ts';
 export type { InstanceReport } from './fleet.ts';

@@ -21,6 +21,19 @@ export interface MergeResult {
 
 const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Waiting', 'Retiring', 'Ready'];
 
+const HALTED = 'The rollout has halted';
+const ROLLING = 'Rolling out';
+const SEE_LATER = "see that commit's result";
+
+/** Whether a status says that more is to come. */
+export function tellsOfRollout(summary: string): boolean {
+  return [HALTED, ROLLING].some((headline) => summary.includes(`${headline}: `));
+}
+
+export function describeOvertaken(units: number): string {
+  return `A later commit has changed ${units > 0 ? `${units} of its units` : 'its files'} again; ${SEE_LATER}`;
+}
+
 export function resultStatusOf(result: MergeResult): { state: 'pending' | 'success' | 'failure'; summary: string } {
   const { units, rollout } = result;
   if (rollout) {
@@ -58,18 +71,8 @@ export function fleetResultComment(
   clusters: readonly ClusterResult[],
   { limit }: { limit: number },
 ): string {
-  const [failed, pending] = ['failure', 'pending'].map((wanted) => clusters.filter(({ state }) => state === wanted));
   const units = clusters.flatMap(({ instance, units: own }) => own.map((unit) => unitIn(instance, unit)));
-  const halted = clusters.filter(({ rollout }) => rollout?.state === 'Halted');
-  const headline =
-    halted.length > 0
-      ? `The rollout has halted in ${clusterNames(halted)}`
-      : failed?.length
-        ? `Attention is needed in ${clusterNames(failed)}`
-        : pending?.length
-          ? `Waiting for ${clusterNames(pending)}`
-          : 'Applied and healthy';
-  const head = `### ${headline}\n\nCommit ${name(shortRevision(commit))} on ${clusterNames(clusters)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`;
+  const head = `### ${fleetHeadlineOf(clusters)}\n\nCommit ${name(shortRevision(commit))} on ${clusterNames(clusters)}${units.length > 0 ? `: ${tallyStates(units)}` : ''}.\n`;
   const blocks = [
     ...clusterTable(
       'Result',
@@ -79,6 +82,19 @@ export function fleetResultComment(
     ...unitBlocks(units),
   ];
   return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
+}
+
+function fleetHeadlineOf(clusters: readonly ClusterResult[]): string {
+  const overtaken = clusters.filter(({ summary }) => summary.endsWith(SEE_LATER));
+  const others = clusters.filter((cluster) => !overtaken.includes(cluster));
+  const headlines: [string, ClusterResult[]][] = [
+    [`${HALTED} in`, others.filter(({ rollout }) => rollout?.state === 'Halted')],
+    ['Attention is needed in', others.filter(({ state }) => state === 'failure')],
+    ['Waiting for', others.filter(({ state }) => state === 'pending')],
+    ['Overtaken by a later commit in', overtaken],
+  ];
+  const found = headlines.find(([, { length }]) => length > 0);
+  return found ? `${found[0]} ${clusterNames(found[1])}` : 'Applied and healthy';
 }
 
 function unitBlocks(units: readonly UnitResult[]): Block[] {
@@ -92,9 +108,9 @@ function unitBlocks(units: readonly UnitResult[]): Block[] {
 }
 
 function headlineOf({ units, rollout }: MergeResult): string {
-  if (rollout) return rollout.state === 'Halted' ? 'The rollout has halted' : 'Rolling out';
+  if (rollout) return rollout.state === 'Halted' ? HALTED : ROLLING;
   if (units.some(isTroubled)) return 'Some units need attention';
   if (units.some(({ suspension }) => suspension)) return 'Waiting for suspended units to be resumed';
-  if (units.some(({ state }) => state === 'Progressing' || state === 'Waiting')) return 'Rolling out';
+  if (units.some(({ state }) => state === 'Progressing' || state === 'Waiting')) return ROLLING;
   return units.length > 0 ? 'Applied and healthy' : 'Nothing to apply';
 }
