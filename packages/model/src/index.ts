@@ -135,6 +135,7 @@ export {
 export { backoffMs, retryAfterMs } from './retry.ts';
 export {
   commitOfRollout,
+  isSelected,
   type Freeze,
   type Rollout,
   ROLLOUT_STATES,

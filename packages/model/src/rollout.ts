@@ -73,3 +73,10 @@ export function statusBranchOf(instance: string): string {
 export function commitOfRollout({ commits }: Pick<Rollout, 'commits'>): string {
   return commits.at(-1) ?? '';
 }
+
+/** Whether a wave's selector takes the unit. */
+export function isSelected({ labels }: { labels: Labels }, selector: Labels): boolean {
+  return Object.entries(selector).every(([key, value]) => labels[key] === value);
+}
+
+type Labels = Readonly<Record<string, string>>;

@@ -60,8 +60,9 @@ export async function reasonToAwait(
     const [document] = readYaml(text ?? '', { file: ROLLOUTS_FILE, duplicateKeys: 'error' }).documents;
     const report = Report.safeParse(document?.value).data;
     const since = report && (await commitsUpTo(report.revision, rollout, history));
-    if (!report || !since)
-      return { reason: `which has not reported on this change; does a service run it, and write ${branch}?` };
+    if (!report) return { reason: `which has not reported; does a service run it, and write ${branch}?` };
+    // Usual for a few seconds after each merge.
+    if (!since) return { reason: `which has not reported on this change yet, on its branch ${branch}` };
     const question = { rollout, since, history, path, ownPath: tip.path };
     const shared: typeof report.rollouts = [];
     for (const theirs of report.rollouts) if (await holdsChange(theirs, question)) shared.push(theirs);

@@ -5,7 +5,9 @@ import { SCHEDULE_FORM, SCHEDULE_RULE } from '../schema/schedule.ts';
 import { form, strictMap } from '../schema/validate.ts';
 
 const SHARE = /^(?:100|[1-9]\d?)%$/;
+const API_PATH = /\/api\/v1(?:\/query(?:_range)?)?\/?(?:\?|$)/;
 const WAVE_RULE = 'must be a count such as 3, a share such as 10%, or labels such as {selector: {canary: "yes"}}';
+const LABEL_RULE = 'must be text: write the labels right below selector, as in {selector: {canary: "yes"}}';
 const CHECK_RULE = 'must have either play or prometheus';
 
 const selector = strictMap({
@@ -15,7 +17,9 @@ const selector = strictMap({
       z.string(),
       z
         .unknown()
-        .refine((value) => typeof value === 'string', 'must be text; quote it')
+        .refine((value) => typeof value === 'string', {
+          error: ({ input }) => (typeof input === 'object' && input !== null ? LABEL_RULE : 'must be text; quote it'),
+        })
         .meta({ type: 'string' }) as z.ZodType<string>,
     )
     .refine((labels) => Object.keys(labels).length > 0, 'must name a label')
@@ -39,6 +43,7 @@ const check = strictMap({
     url: z
       .string()
       .refine(isPlainUrl, 'must be an http or https URL with no login, such as http://prometheus.monitoring:9090')
+      .refine((url) => !API_PATH.test(url), "must be the server's address alone; remove /api/v1 and what follows")
       .describe('Of the Prometheus server, as the watcher reaches it.'),
     query: z.string().trim().min(1, 'cannot be empty').describe('In PromQL.'),
   })

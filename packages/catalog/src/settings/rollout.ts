@@ -4,6 +4,7 @@ import {
   didYouMean,
   errorAt,
   type Instance,
+  isSelected,
   listAt,
   type RolloutCheck,
   type Sibling,
@@ -12,6 +13,7 @@ import {
   type Unit,
   valueAt,
   warningAt,
+  type Wave,
   type YamlDocument,
 } from '@tenantry/model';
 import type * as z from 'zod';
@@ -89,6 +91,11 @@ export function referenceDiagnostics(
     else if (predecessorsOf(other, written, siblings).has(name))
       refuse(`names "${other}", which waits for "${name}" in turn; remove one of the two`);
   }
+  for (const [index, wave] of (rollout?.waves ?? []).entries()) {
+    const fault = waveFault(wave, rollout?.waves?.slice(0, index) ?? [], [...units.values()]);
+    const at = document.locate(['rollout', 'waves', index]);
+    if (fault) found.push(errorAt(at, 'invalid-rollout', `rollout.waves[${index}] ${fault}`));
+  }
   for (const [index, { play }] of (rollout?.checks ?? []).entries()) {
     if (play === undefined || valueAt(units.get(play), 'type') === 'play') continue;
     const message = `rollout.checks names "${play}", which is no Play of this instance${didYouMean(play, units.keys())}`;
@@ -102,6 +109,20 @@ export function referenceDiagnostics(
     }
   }
   return found;
+}
+
+/** A wave that can take no unit is passed over, so the change would reach the others with no canary. */
+function waveFault(wave: Wave, earlier: readonly Wave[], units: readonly Unit[]): string | undefined {
+  if (earlier.some((each) => 'percent' in each && each.percent === 100))
+    return 'comes after 100%, which leaves it no unit; put 100% last';
+  if (!('selector' in wave) || units.length < 2 || units.some((unit) => isSelected(unit, wave.selector)))
+    return undefined;
+  const pairsOf = (labels: Unit['labels']): string[] => Object.entries(labels).map((label) => label.join('='));
+  const known = new Set(units.flatMap(({ labels }) => pairsOf(labels)));
+  const wanted = pairsOf(wave.selector);
+  const [missing = ''] = wanted.filter((pair) => !known.has(pair));
+  const advice = didYouMean(missing, known) || '; set that in metadata.labels of a definition, or remove the wave';
+  return `selects no unit of this instance, as none has ${wanted.join(' and ')}${advice}`;
 }
 
 function predecessorsOf(start: string, { name, rollout }: Written, siblings: Siblings): Set<string> {

@@ -78,8 +78,11 @@ export async function readSettings(
       continue;
     }
     const fault = foreign ? `has its own ${SETTINGS_FILE}, and so belongs to another instance` : describePlace(place);
+    // As with `tenantry check clusters/prod`, where that directory is taken for the whole repository.
+    const isPart = place.type === 'outside' && root === '.' && path.startsWith('../');
+    const advice = isPart ? "; if this is one directory of it, run from the repository's root with --path" : '';
     settings.diagnostics.push(
-      errorAt(document.locate(['include', index]), 'invalid-path', `include "${path}" ${fault}`),
+      errorAt(document.locate(['include', index]), 'invalid-path', `include "${path}" ${fault}${advice}`),
     );
   }
 

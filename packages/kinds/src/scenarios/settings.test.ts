@@ -37,7 +37,7 @@ test.each([
   ['rollback: {after: 10}', 'must be a duration'],
   ['include: common', 'include must be a list'],
   ['include: [none]', 'does not exist'],
-  ['include: [../up]', 'leads out of the repository'],
+  ['include: [../up]', "out of the repository; if this is one directory of it, run from the repository's root"],
   ['include: [/etc]', 'leads out of the repository'],
   ['include: [other]', 'another instance'],
   ['exclude: ["!keep"]', 'exclude[0] cannot start with "!"'],

@@ -1,4 +1,4 @@
-import { compareText, digestOf, type Unit, type Wave } from '@tenantry/model';
+import { compareText, digestOf, isSelected, type Unit, type Wave } from '@tenantry/model';
 
 type Placeable = Pick<Unit, 'id' | 'labels' | 'dependsOn'>;
 
@@ -43,6 +43,5 @@ export function wavesOf(
 function takenBy(wave: Wave, left: readonly Placeable[], total: number): readonly Placeable[] {
   if ('count' in wave) return left.slice(0, wave.count);
   if ('percent' in wave) return left.slice(0, Math.ceil((total * wave.percent) / 100));
-  const wanted = Object.entries(wave.selector);
-  return left.filter(({ labels }) => wanted.every(([key, value]) => labels[key] === value));
+  return left.filter((unit) => isSelected(unit, wave.selector));
 }
