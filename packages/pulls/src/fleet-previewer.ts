@@ -87,7 +87,12 @@ export class FleetPreviewer {
     const failures: unknown[] = [];
     const verdicts = await Promise.all(
       instances.map(async (instance): Promise<Verdict> => {
-        const { name, path, leader, failure = 'its Lease has not been won yet' } = instance;
+        const {
+          name,
+          path,
+          leader,
+          failure = 'the service does not hold its Lease; its cluster may be slow or down',
+        } = instance;
         const common = { instance: name, isLed: leader !== undefined };
         if (removed.includes(path)) return { ...common, isAffected: true, state: 'success', description: REMOVED };
         if (!leader) return { ...common, ...(await this.#withoutCluster(instance.snapshot, change, failure)) };

@@ -1,6 +1,13 @@
 import type { CommitStatus } from '@tenantry/forge';
 import { count, describeLocation, type Diagnostic, digestOf, type Rollout, type UnitResult } from '@tenantry/model';
-import { describeOvertaken, fleetResultComment, type MergeResult, oneLine, resultComment, resultStatusOf } from '@tenantry/report';
+import {
+  describeOvertaken,
+  fleetResultComment,
+  type MergeResult,
+  oneLine,
+  resultComment,
+  resultStatusOf,
+} from '@tenantry/report';
 import { NOT_ASKED } from './context.ts';
 import { quoted } from './footer.ts';
 

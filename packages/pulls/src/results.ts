@@ -7,7 +7,15 @@ import { Conversation } from './conversation.ts';
 import type { Leader, PullInstance } from './instances.ts';
 import { type Effect, keyOf, type MergedCommit, type MergedCommits } from './merged-commits.ts';
 import { noteIn } from './notes.ts';
-import { appliedOutcome, awaitedOutcome, heldOutcome, jointText, type Outcome, overtakenOutcome, recalledOutcome } from './outcome.ts';
+import {
+  appliedOutcome,
+  awaitedOutcome,
+  heldOutcome,
+  jointText,
+  type Outcome,
+  overtakenOutcome,
+  recalledOutcome,
+} from './outcome.ts';
 import type { Reverter } from './rollback.ts';
 
 /** Starts a status's description. It is how we know, after a restart, not to propose it again. */
