@@ -50,7 +50,13 @@ export default defineConfig(
     ignores: tests,
     extends: [typescript.configs.strictTypeChecked],
     plugins: { tenantry: { rules: { 'no-import-cycles': noImportCycles } } },
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    // A program for each package would check the packages below it again.
+    languageOptions: {
+      parserOptions: {
+        project: ['tsconfig.lint.json', 'apps/web/tsconfig.json'],
+        tsconfigRootDir: import.meta.dirname,
+      },
+    },
     rules: {
       'tenantry/no-import-cycles': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],

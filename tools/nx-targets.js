@@ -14,7 +14,7 @@ function targetsOf(root) {
   });
   const readByTests = ['vitest.config.ts', 'tools/*.js', 'examples/**/*', 'manifests/**/*', 'docs/**/*', '*.md'];
   return {
-    lint: target(`eslint ${root}`, 'eslint.config.js', 'tools/no-import-cycles.js', 'tsconfig.base.json'),
+    lint: target(`eslint ${root}`, 'eslint.config.js', 'tools/no-import-cycles.js', 'tsconfig.*.json'),
     typecheck: target(`node node_modules/@typescript/native/bin/tsc -b ${root}`, 'tsconfig.base.json'),
     test: target(`vitest run --passWithNoTests ${root}/`, ...readByTests),
   };
