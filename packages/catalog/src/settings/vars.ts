@@ -1,7 +1,8 @@
-import { type Diagnostic, errorAt, isJsonObject, memoized, valueAt, type YamlDocument } from '@tenantry/model';
+import { type Diagnostic, errorAt, isJsonObject, memoized, type SourceLocation, valueAt, type YamlDocument } from '@tenantry/model';
 import * as z from 'zod';
 
-export type Vars = ReadonlyMap<string, string | number | boolean>;
+type Var = string | number | boolean;
+export type Vars = ReadonlyMap<string, Var>;
 
 const NAME = /^[A-Za-z_]\w*$/;
 const NAME_RULE = 'must be a name of letters, digits and "_" that starts with no digit';
@@ -22,14 +23,18 @@ export const varsIn = memoized((settings: YamlDocument | undefined): Vars => {
   return new Map(Object.entries(written).map(([name, value]) => [name, vars.valueType.safeParse(value).data ?? '']));
 });
 
-/** A var may end up within text, so YAML must not have changed it, as it does `1.10`, `007` and `no`. */
 export function changedVarErrors(settings: YamlDocument, text: string): Diagnostic[] {
-  return [...varsIn(settings)].flatMap(([name, value]) => {
-    if (typeof value === 'string') return [];
-    const at = settings.locate(['vars', name]);
-    const written = PLAIN_WORD.exec(text.split(/\r\n?|\n/)[at.line - 1]?.slice(at.column - 1) ?? '')?.[0];
-    if (written?.toLowerCase() === String(value)) return [];
-    const message = `vars.${name} is read as ${String(value)}; write that, or quote it to keep it as text`;
-    return errorAt(at, 'invalid-settings', message);
+  return [...varsIn(settings)].flatMap((entry) => {
+    const at = settings.locate(['vars', entry[0]]);
+    const fault = changedVarFault(entry, at, text);
+    return fault ? errorAt(at, 'invalid-settings', fault) : [];
   });
+}
+
+/** A var may end up within text, so YAML must not have changed it, as it does `1.10`, `007` and `no`. */
+export function changedVarFault([name, value]: [string, Var], at: SourceLocation, text: string): string | undefined {
+  if (typeof value === 'string') return undefined;
+  const written = PLAIN_WORD.exec(text.split(/\r\n?|\n/)[at.line - 1]?.slice(at.column - 1) ?? '')?.[0];
+  if (written?.toLowerCase() === String(value)) return undefined;
+  return `vars.${name} is read as ${String(value)}; write that, or quote it to keep it as text`;
 }

@@ -1,4 +1,4 @@
-import { type Definition, refusedKey, strictMap } from '@tenantry/catalog';
+import { type Definition, refusedKey, strictMap, varsSchema } from '@tenantry/catalog';
 import { type Diagnostic, errorAt, isError, readYaml, type SourceLocation } from '@tenantry/model';
 import type { SourcedPatch } from '@tenantry/render';
 import * as z from 'zod';
@@ -33,6 +33,7 @@ const patch = strictMap({
 export const CommonSpec = z.object({
   patches: z.array(patch).nullish().describe("Changes to the release's objects, as in a kustomization. In order."),
   substitute: z.boolean().default(false).describe("Replaces ${name} with the instance's var of that name."),
+  vars: varsSchema.nullish().describe("Vars of this release alone, for substitute. They win over the instance's."),
   createNamespace: z.boolean().default(false).describe('Creates the namespace if it is missing. It is never deleted.'),
 });
 

@@ -95,7 +95,7 @@ export class KustomizeGraph {
     for (const { target, written, path } of referencesIn(value, fields)) {
       const at = locate(path);
       const named = target === 'keyed-file' ? written.slice(written.indexOf('=') + 1) : written;
-      if (REMOTE.test(named)) {
+      if (isRemoteResource(named)) {
         // The address is left out, as it may hold a token.
         this.#refuse(at, 'kustomize-remote', 'remote resources are not fetched; commit a copy, and give its path');
         continue;
@@ -156,6 +156,10 @@ export class KustomizeGraph {
   #refuse(at: SourceLocation, code: string, message: string): void {
     this.errors.push(errorAt(at, code, message));
   }
+}
+
+export function isRemoteResource(written: string): boolean {
+  return REMOTE.test(written);
 }
 
 function textOf(documents: readonly YamlDocument[]): string {

@@ -38,6 +38,7 @@ import {
 import { KustomizeSpec, readKustomizeRelease } from './kustomize.ts';
 import { placeOf, type SourceReader, type SourceReading, type SourceRequest, withCommonSpec } from './source-reader.ts';
 import { releaseWithVars, substitutes } from './substitute/documents.ts';
+import { ownVarErrors, varsOf } from './substitute/own-vars.ts';
 import { readTemplateRelease, TemplateSpec } from './template.ts';
 import type { ReleaseUnit } from './unit.ts';
 
@@ -71,9 +72,11 @@ export async function readReleases(files: readonly FoundFile[], context: ReadCon
   const all: Draft<ReleaseUnit>[] = [];
   const unclear = await directoriesInUnreadable(files, context.layout);
   const replaced: Draft<ReleaseUnit>[] = [];
-  const draftOf = (written: Definition): Promise<Draft<ReleaseUnit>> => {
+  const draftOf = async (written: Definition): Promise<Draft<ReleaseUnit>> => {
     const definition = substitutes(written) ? releaseWithVars(context.vars, written) : written;
-    return draftRelease({ definition, ...context, use: (file) => used.add(file) }, unclear);
+    const vars = varsOf(context.vars, definition);
+    const draft = await draftRelease({ definition, ...context, vars, use: (file) => used.add(file) }, unclear);
+    return { ...draft, errors: [...draft.errors, ...(await ownVarErrors(written, context.layout.tree))] };
   };
   for (const definition of definitionsIn(files, RELEASE)) {
     all.push(await draftOf(definition));

@@ -22,6 +22,9 @@ test.each([
   ['${empty=none}', ''],
   ['${region:=us}', 'eu'],
   ['${size:-2}', 2],
+  ['${size:-${count:-${replicas}}}', 3],
+  ['${size:=in-${region}}!', 'in-eu!'],
+  ['${region:-${unknown}}', 'eu'],
   ['${size:=1.10}', '1.10'],
   ['echo $${HOME} $${a:-$${b}} $region $$', 'echo ${HOME} ${a:-${b}} $region $$'],
   ['{labels: {count: "${replicas}"}}', { labels: { count: '3' } }],
@@ -35,7 +38,8 @@ test.each([
   ['${constructor}', 'unknown-var', 'write $${ for a literal ${'],
   ['${region/e/u}', 'invalid-substitution', 'only ${name} and'],
   ['${region', 'invalid-substitution', 'only ${name} and'],
-  ['${a:=${region}}', 'invalid-substitution', 'only ${name} and'],
+  ['${a:=${region}', 'invalid-substitution', 'only ${name} and'],
+  ['${a:=${b}}', 'unknown-var', 'has no "b"'],
   ['{"${region}": 1}', 'invalid-substitution', 'part of a key'],
 ])('%s is an error', async (text, code, message) => {
   const { diagnostics } = await withValue(text);
@@ -55,7 +59,7 @@ const FILES = {
   'plain/b.yaml': configMap('board', { annotations: { substitute: 'disabled' }, rest: 'data:\n  a: ${__range}' }),
   'built.yaml': release('built', 'kustomize: ./built'),
   'built/kustomization.yaml': 'resources: [a.yaml]\n',
-  'built/a.yaml': configMap('built', { rest: 'data:\n  a: ${empty} $${region}' }),
+  'built/a.yaml': configMap('built', { rest: 'data:\n  a: ${none:-${empty}} $${region}' }),
 };
 
 test("values files, a directory's objects and patches get the vars", async () => {
@@ -83,4 +87,26 @@ test.each([
   const [before, after] = [await instanceOf(FILES, VARS), await instanceOf(FILES, VARS.replace(from, to))];
   const changed = [...after.units.values()].filter(({ id, digest }) => digest !== before.units.get(id).digest);
   expect(changed.map(({ name }) => name)).toEqual(names);
+});
+
+test("a Release's own vars win over the instance's, can use them, and reach no other release", async () => {
+  const own = 'vars: {region: "${region}-2", size: 5}\n';
+  const catalog = await instanceOf(
+    {
+      ...FILES,
+      'web.yaml': release('web', `${own}chart: ./chart\nvalues: {a: "\${region}", b: "\${size}"}`),
+      'own.yaml': release('own', `${own}directory: ./plain`),
+    },
+    VARS,
+  );
+  expect(sourceOf(catalog).layers[0].values).toEqual({ a: 'eu-2', b: 5 });
+  expect(['own', 'plain'].map((name) => sourceOf(catalog, name).manifests[0].object.data.a)).toEqual(['eu-2', 'eu']);
+});
+
+test.each([
+  ['vars: {version: 1.10}', true, 'vars.version is read as 1.1'],
+  ['vars: {a: b}', false, 'no effect without "substitute: true"'],
+])('%s with substitute: %s is an error', async (vars, substitute, message) => {
+  const { diagnostics } = await instanceOf({ ...CHART, 'web.yaml': release('web', `chart: ./chart\n${vars}`, substitute) });
+  expect(diagnostics).toMatchObject([{ code: 'invalid-release', line: 9, message: expect.stringContaining(message) }]);
 });

@@ -21,6 +21,7 @@ import {
   type ValueLayer,
 } from '@tenantry/model';
 import { isEncrypted } from '../../sops/secrets.ts';
+import { withOwnVars } from './own-vars.ts';
 import { type Fault, substitute, type Substitution } from './values.ts';
 
 const FLUX_MARK = 'kustomize.toolkit.fluxcd.io/substitute';
@@ -31,12 +32,16 @@ export function substitutes({ manifest }: Definition): boolean {
 }
 
 /** A Release with the vars in its spec. */
-export const releaseWithVars = memoized((vars: Vars, definition: Definition): Definition => {
+export const releaseWithVars = memoized((ofInstance: Vars, definition: Definition): Definition => {
   const { manifest, locate } = definition;
   const faults: Fault[] = [];
   const report = (fault: Fault): number => faults.push(fault);
+  // Its own vars can use the instance's, but not each other.
+  const { vars: written, ...rest } = manifest.object.spec as JsonObject;
+  const own = written === undefined ? {} : substitute<JsonObject>({ vars: written }, { vars: ofInstance, report });
+  const vars = withOwnVars(ofInstance, own);
   const skips: Substitution['skips'] = (_, path) => path[0] === 'patches' && path[2] === 'patch';
-  const spec = { ...substitute(manifest.object.spec as JsonObject, { vars, report, skips }) };
+  const spec = { ...substitute<JsonObject>(rest, { vars, report, skips }), ...own };
   if (Array.isArray(spec.patches)) {
     spec.patches = spec.patches.map((entry, index) =>
       patchWithVars(entry, { vars, report: (fault) => report({ ...fault, path: ['patches', index, 'patch'] }) }),

@@ -2,7 +2,7 @@ import type { FileParser, ReadContext, Vars } from '@tenantry/catalog';
 import { decodeText, digestOf, isSecret, leavesOf, type Manifest, type SourceLocation } from '@tenantry/model';
 import type { BuildResult } from '@tenantry/render';
 import { manifestWithVars } from './documents.ts';
-import { nameIn, OPENING } from './values.ts';
+import { namesIn, OPENING } from './values.ts';
 
 /** What is substituted in the objects that a kustomization builds. */
 export interface BuildVars {
@@ -33,8 +33,7 @@ export async function readBuildVars(files: Iterable<string>, context: ReadContex
     for (const [reference, at] of await memory.load(REFERENCES_PARSER, layout.tree, file))
       if (!places.has(reference)) places.set(reference, at);
   }
-  // A default may hold a line break or quotes, and then reads otherwise in the file than in the object.
-  const names = Array.from(places.keys(), (reference) => nameIn(reference) ?? /\w+/.exec(reference)?.[0] ?? '');
+  const names = [...places.keys()].flatMap(namesIn);
   return { vars, places, digest: digestOf(Object.fromEntries(names.map((name) => [name, vars.get(name)]))) };
 }
 

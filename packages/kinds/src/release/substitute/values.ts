@@ -16,8 +16,11 @@ export interface Substitution {
   skips?: (text: string, path: ValuePath) => boolean;
 }
 
-/** `$${` is the escape. Any other `${` is meant to be a reference, and `REFERENCE` tells whether it is one. */
-export const OPENING = /\$\$\{|\$\{[^{}\n]*\}?/g;
+/**
+ * `$${` is the escape. Any other `${` is meant to be a reference, and `REFERENCE` tells whether it is one.
+ * References nest three deep.
+ */
+export const OPENING = /\$\$\{|\$\{(?:\$\{(?:\$\{[^{}\n]*\}|[^{}\n])*\}|[^{}\n])*\}?/g;
 const REFERENCE = /^\$\{([A-Za-z_]\w*)(?::?[=-](.*))?\}$/;
 const TYPED_DEFAULT = /^(?:true|false|0|-?[1-9]\d{0,14})$/;
 /** Where Kubernetes takes only text, by the keys on the way. */
@@ -25,8 +28,10 @@ const TEXT_FIELD =
   /(?:^|\n)(?:(?:labels|annotations|matchLabels|nodeSelector|selector|args|command)\n.*|env\n\d+\nvalue)$|^(?:data|stringData|parameters)\n.*$/;
 const AS_TEXT = 'write $${ for a literal ${';
 
-export function nameIn(reference: string): string | undefined {
-  return REFERENCE.exec(reference)?.[1];
+/** The vars that a reference and its defaults name. A default may read otherwise in a file than in its object. */
+export function namesIn(reference: string): string[] {
+  const inDefaults = Array.from(reference.slice(1).matchAll(/\$\{(\w+)/g), ([, name = '']) => name);
+  return [/\w+/.exec(reference)?.[0] ?? '', ...inDefaults];
 }
 
 /**
@@ -64,7 +69,7 @@ function inText(text: string, path: ValuePath, { vars, report, skips }: Substitu
   function valueOf(reference: string): string | number | boolean {
     if (reference === '$${') return '${';
     const [, name, fallback] = REFERENCE.exec(reference) ?? [];
-    if (name === undefined) {
+    if (name === undefined || reference.split('{').length !== reference.split('}').length) {
       const message = `only \${name} and \${name:=default} are substituted; ${AS_TEXT}`;
       report({ path, reference, code: 'invalid-substitution', message });
       return reference;
@@ -73,11 +78,15 @@ function inText(text: string, path: ValuePath, { vars, report, skips }: Substitu
     // As in a shell, the colon makes the default count for an empty value too.
     const isSet = value !== undefined && !(value === '' && reference.startsWith(`\${${name}:`));
     if (isSet) return value;
+    if (fallback?.includes('${')) return replaceIn(fallback);
     if (fallback !== undefined) return TYPED_DEFAULT.test(fallback) ? (JSON.parse(fallback) as number) : fallback;
     const advice = didYouMean(name, vars.keys()) || `; add it, or ${AS_TEXT}`;
     report({ path, reference, code: 'unknown-var', message: `vars in tenantry.yaml has no "${name}"${advice}` });
     return reference;
   }
-  const isWhole = text.match(OPENING)?.[0] === text && !TEXT_FIELD.test(path.join('\n'));
-  return isWhole ? valueOf(text) : text.replace(OPENING, (reference) => String(valueOf(reference)));
+  function replaceIn(part: string): string | number | boolean {
+    const isWhole = part.match(OPENING)?.[0] === part && !TEXT_FIELD.test(path.join('\n'));
+    return isWhole ? valueOf(part) : part.replace(OPENING, (reference) => String(valueOf(reference)));
+  }
+  return replaceIn(text);
 }
