@@ -18,6 +18,7 @@ const layers = [
   'pipeline',
   'kind',
   'commands',
+  'convert',
   'jobs',
   'pulls',
   'service',

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addConvertCommand } from './commands/convert.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addEditorCommands } from './commands/editor.ts';
 import { addExplainCommand } from './commands/explain.ts';
@@ -44,6 +45,7 @@ export function createProgram(): Command {
 
   addInitCommand(program);
   addImportCommand(program);
+  addConvertCommand(program);
   addSourceCommands(program);
   addStatusCommand(program);
   addExplainCommand(program);

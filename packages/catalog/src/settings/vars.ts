@@ -1,4 +1,12 @@
-import { type Diagnostic, errorAt, isJsonObject, memoized, type SourceLocation, valueAt, type YamlDocument } from '@tenantry/model';
+import {
+  type Diagnostic,
+  errorAt,
+  isJsonObject,
+  memoized,
+  type SourceLocation,
+  valueAt,
+  type YamlDocument,
+} from '@tenantry/model';
 import * as z from 'zod';
 
 type Var = string | number | boolean;

@@ -107,6 +107,9 @@ test.each([
   ['vars: {version: 1.10}', true, 'vars.version is read as 1.1'],
   ['vars: {a: b}', false, 'no effect without "substitute: true"'],
 ])('%s with substitute: %s is an error', async (vars, substitute, message) => {
-  const { diagnostics } = await instanceOf({ ...CHART, 'web.yaml': release('web', `chart: ./chart\n${vars}`, substitute) });
+  const { diagnostics } = await instanceOf({
+    ...CHART,
+    'web.yaml': release('web', `chart: ./chart\n${vars}`, substitute),
+  });
   expect(diagnostics).toMatchObject([{ code: 'invalid-release', line: 9, message: expect.stringContaining(message) }]);
 });

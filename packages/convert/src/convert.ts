@@ -1,0 +1,81 @@
+import { describePlace } from '@tenantry/catalog';
+import { type Diagnostic, describeLocation, type Environment, groupBy, type Tree, UsageError } from '@tenantry/model';
+import { createRenderer } from '@tenantry/render';
+import { Findings } from './findings.ts';
+import { convertFlux } from './flux/convert.ts';
+import { type Cluster, type Context, type Converter, idOf } from './model.ts';
+import { renderInstance } from './render.ts';
+import { layOut, type Repository, withEditsSuspended } from './repository.ts';
+import { Source } from './source.ts';
+
+const CONVERTERS = { flux: convertFlux } satisfies Record<string, Converter>;
+
+export type Tool = keyof typeof CONVERTERS;
+
+export interface ConvertOptions {
+  tool: Tool;
+  /** The directories that the tool starts at. */
+  paths: readonly string[];
+  /** The URL of the checkout's remote. */
+  origin?: string;
+  /** Only its `PATH` is used. */
+  env: Environment;
+}
+
+export interface Conversion extends Repository {
+  findings: Findings;
+  releases: number;
+  /** The source's files that no Release uses. */
+  leftOut: string[];
+  /** What `check` finds that is no Release's. */
+  errors: Diagnostic[];
+}
+
+/** Makes a Tenantry repository in memory. It asks no cluster, fetches nothing and decrypts nothing. */
+export async function convert(tree: Tree, { tool, paths, origin, env }: ConvertOptions): Promise<Conversion> {
+  const source = new Source(tree);
+  const renderer = createRenderer({ env: { PATH: env.PATH } });
+  const context = { source, findings: new Findings(), renderer, origin };
+  try {
+    const clusters = await CONVERTERS[tool](context, await directoriesAt(source, paths));
+    for (const [name, alike] of groupBy(clusters, (cluster) => cluster.name))
+      if (alike.length > 1) throw new UsageError(`two clusters would be named "${name}"; convert them one by one`);
+
+    const errors = await check(context, clusters);
+    const repository = await layOut(
+      context,
+      clusters.map((cluster) => withEditsSuspended(cluster, context.findings)),
+    );
+    const releases = new Set(clusters.flatMap(({ applications }) => applications.map(idOf))).size;
+    const leftOut = [...tree.files.keys()].filter((file) => !repository.tree.files.has(file));
+    return { ...repository, findings: context.findings, releases, leftOut, errors };
+  } finally {
+    await renderer.close();
+  }
+}
+
+async function directoriesAt({ layout }: Source, paths: readonly string[]): Promise<string[]> {
+  const directories = new Set<string>();
+  for (const path of paths) {
+    const place = await layout.resolve('.', path);
+    if (place.type !== 'directory') throw new UsageError(`--path "${path}" ${describePlace(place)}`);
+    directories.add(place.path);
+  }
+  return [...directories];
+}
+
+/** An error of `check` becomes an edit of the definition that its Release is from, unless that has one already. */
+async function check(context: Context, clusters: readonly Cluster[]): Promise<Diagnostic[]> {
+  const { findings, renderer } = context;
+  const { tree, instances } = await layOut(context, clusters);
+  const others: Diagnostic[] = [];
+  for (const [index, { applications }] of clusters.entries()) {
+    const { units, errors } = await renderInstance(tree, instances[index] ?? '.', renderer);
+    for (const { origin, ...application } of applications.filter((each) => findings.editsOf(each.origin).length === 0))
+      for (const { file, message } of units.get(idOf(application))?.errors ?? [])
+        findings.edit(origin, [], `"tenantry check" refuses ${file}: ${message}`);
+    const ofUnits = new Set([...units.values()].flatMap((unit) => unit.errors.map(describeLocation)));
+    others.push(...errors.filter((error) => !ofUnits.has(describeLocation(error))));
+  }
+  return others;
+}

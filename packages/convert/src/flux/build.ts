@@ -1,0 +1,84 @@
+import { posix } from 'node:path';
+import { childOf } from '@tenantry/catalog';
+import {
+  groupBy,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  stringifyJson,
+  textAt,
+  valueAt,
+} from '@tenantry/model';
+import { type Build, buildKustomization } from '../kustomize.ts';
+import type { Context } from '../model.ts';
+import { pathFrom, unlessEmpty } from '../release-file.ts';
+import { specAt, type Sync } from './objects.ts';
+import type { Remote } from './references.ts';
+
+type Plan = Pick<Sync, 'definition' | 'directory' | 'scanned' | 'components'>;
+
+/** The patches of a Kustomization or a post-renderer, those in the forms of older APIs included. */
+export function patchesIn(spec: Json | undefined): Json[] {
+  return [
+    ...listAt(spec, 'patchesStrategicMerge').map((patch) => ({ patch: stringifyJson(patch) })),
+    ...listAt(spec, 'patches'),
+    ...listAt(spec, 'patchesJson6902').map((entry) => ({
+      target: valueAt(entry, 'target'),
+      patch: stringifyJson(valueAt(entry, 'patch')),
+    })),
+  ];
+}
+
+/** What a Kustomization's spec adds to its directory's kustomization, for a kustomization in `directory`. */
+export function additionsOf({ definition, components }: Plan, directory: string): JsonObject {
+  return {
+    namespace: textAt(specAt(definition, 'targetNamespace')) || undefined,
+    namePrefix: specAt(definition, 'namePrefix'),
+    nameSuffix: specAt(definition, 'nameSuffix'),
+    components: unlessEmpty(components.map((component) => pathFrom(directory, component))),
+    images: unlessEmpty(listAt(specAt(definition, 'images'))),
+    patches: unlessEmpty(patchesIn(specAt(definition))),
+  };
+}
+
+/** Builds as kustomize-controller does, which writes the spec into the directory's own kustomization. */
+export async function buildAsFlux(context: Context, plan: Plan, remotes: readonly Remote[]): Promise<Build> {
+  const { directory, scanned } = plan;
+  const source = context.source.fork();
+  for (const [file, own] of groupBy(remotes, ({ at }) => at.file)) {
+    const kustomization = { ...((await source.documents(file))[0]?.value as JsonObject) };
+    for (const list of new Set(own.map(({ path }) => String(path[0])))) {
+      const isLocal = (_: Json, index: number): boolean =>
+        !own.some(({ path }) => path[0] === list && path[1] === index);
+      kustomization[list] = listAt(kustomization, list).filter(isLocal);
+    }
+    source.write(file, stringifyJson({ ...kustomization, buildMetadata: ['originAnnotations'] }));
+  }
+
+  const file = source.kustomizationIn(directory) ?? childOf(directory, 'kustomization.yaml');
+  const own = scanned
+    ? { resources: scanned.map((path) => posix.relative(`/${directory}`, `/${path}`)) }
+    : await read();
+  async function read(): Promise<Json | undefined> {
+    const { documents, diagnostics } = await source.yaml(file);
+    return documents[0]?.value ?? (diagnostics.length === 0 ? {} : undefined);
+  }
+  if (isJsonObject(own)) source.write(file, stringifyJson(merged(own, additionsOf(plan, directory))));
+  return buildKustomization({ ...context, source }, directory);
+}
+
+function merged(own: JsonObject, additions: JsonObject): JsonObject {
+  const result = { ...own };
+  for (const [key, value] of Object.entries(additions)) {
+    if (key === 'images' && value) result.images = mergedImages(listAt(own, 'images'), listAt(value));
+    else if (value !== undefined) result[key] = Array.isArray(value) ? [...listAt(own, key), ...value] : value;
+  }
+  return result;
+}
+
+function mergedImages(own: readonly Json[], added: readonly Json[]): Json[] {
+  const images = new Map(own.map((image) => [textAt(image, 'name'), image]));
+  for (const image of added) images.set(textAt(image, 'name'), image);
+  return [...images.values()];
+}

@@ -1,0 +1,79 @@
+import {
+  Annotation,
+  groupBy,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  keepMarkOf,
+  listAt,
+  parseFieldPaths,
+  stringifyJson,
+  textAt,
+  valueAt,
+} from '@tenantry/model';
+import type { Findings } from '../findings.ts';
+import { ignoreFieldsPatch, metadataPatch } from '../patches.ts';
+import { unlessEmpty } from '../release-file.ts';
+import { type Definition, lineageOf, specAt } from './objects.ts';
+
+/** The annotations of the Release that a Kustomization or HelmRelease becomes. */
+export function annotationsOf(definition: Definition): Record<string, string> {
+  const isHelm = definition.object.kind === 'HelmRelease';
+  const pruner = isHelm ? definition.parent?.definition : definition;
+  const keeps = pruner && (specAt(pruner, 'prune') !== true || specAt(pruner, 'deletionPolicy') === 'Orphan');
+  // Git may be ahead of the cluster in all that lies below a suspended Kustomization.
+  const isSuspended = lineageOf(definition).some((each) => specAt(each, 'suspend') === true);
+  return {
+    ...((keeps || (isHelm && keepMarkOf(definition.object.metadata))) && { [Annotation.prune]: 'disabled' }),
+    ...(isSuspended && { [Annotation.suspend]: 'true' }),
+    ...(specAt(definition, 'force') === true && { [Annotation.replace]: 'true' }),
+  };
+}
+
+/** The patches for `commonMetadata`, and for the rules at `path` that leave fields to others. */
+export function markPatchesOf(findings: Findings, definition: Definition, ...path: string[]): JsonObject[] {
+  const common = unlessEmpty<JsonObject>({
+    labels: specAt(definition, 'commonMetadata', 'labels'),
+    annotations: specAt(definition, 'commonMetadata', 'annotations'),
+  });
+  const rules = listAt(specAt(definition, ...path));
+  const pathsOf = (rule: Json): string[] => listAt(rule, 'paths').map((each) => textAt(each) ?? '');
+  const targetOf = (rule: Json): JsonObject => {
+    const target = valueAt(rule, 'target');
+    return isJsonObject(target) ? target : {};
+  };
+  const isUsable = (field: string): boolean => field.startsWith('/') && parseFieldPaths(field)?.length === 1;
+  if (!rules.flatMap(pathsOf).every(isUsable))
+    findings.edit(
+      definition.origin,
+      ['spec', ...path],
+      `${Annotation.ignoreFields} takes fields, and no whole object; name them`,
+    );
+
+  // One annotation holds all of an object's fields, so each target also gets those of the rules that cover it.
+  const covers = (wide: JsonObject, narrow: JsonObject): boolean =>
+    Object.entries(wide).every(([key, value]) => narrow[key] === value);
+  const targets = Array.from(groupBy(rules, (rule) => stringifyJson(targetOf(rule))).values(), ([rule]) =>
+    targetOf(rule),
+  );
+  const ignoring = targets
+    .toSorted((left, right) => Object.keys(left).length - Object.keys(right).length)
+    .flatMap((target) => {
+      const fields = rules
+        .filter((rule) => covers(targetOf(rule), target))
+        .flatMap(pathsOf)
+        .filter(isUsable);
+      return fields.length > 0 ? [ignoreFieldsPatch([...new Set(fields)], unlessEmpty(target))] : [];
+    });
+  const areApart = (left: JsonObject, right: JsonObject): boolean =>
+    covers(left, right) ||
+    covers(right, left) ||
+    ['kind', 'name'].some((key) => left[key] && right[key] && left[key] !== right[key]);
+  if (!targets.every((left) => targets.every((right) => areApart(left, right))))
+    findings.edit(
+      definition.origin,
+      ['spec', ...path],
+      'of two patches of ignored fields that match one object, the last wins; join them',
+    );
+  return common ? [metadataPatch(common), ...ignoring] : ignoring;
+}

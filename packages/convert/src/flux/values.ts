@@ -1,0 +1,123 @@
+import { posix } from 'node:path';
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  sameJson,
+  stringifyJson,
+  textAt,
+  valueAt,
+} from '@tenantry/model';
+import { holdsStandIn } from '../ciphertext.ts';
+import type { Context } from '../model.ts';
+import { type Applied, type Definition, keyAt, namespaceOf, specAt } from './objects.ts';
+import type { Walk } from './walk.ts';
+
+const HASH = /-[a-z\d]{10}$/;
+/** What `helm --set` takes for something other than this text. */
+const NOT_TEXT = /^(?:true|false|null|0|-?[1-9]\d*|["'{].*)$|[,\\]/is;
+
+export interface Values {
+  values: Json | undefined;
+  valuesFiles: string[];
+  valuesFrom: JsonObject[];
+  /** The ConfigMaps whose files are in `valuesFiles`. */
+  generated: Applied[];
+}
+
+export function valuesOf(context: Context, walk: Walk, release: Definition, namespace: string): Values {
+  const { findings } = context;
+  const { origin } = release;
+  const result: Values = { values: specAt(release, 'values'), valuesFiles: [], valuesFrom: [], generated: [] };
+  for (const [index, reference] of listAt(specAt(release, 'valuesFrom')).entries()) {
+    const at = ['spec', 'valuesFrom', index];
+    const [key, targetPath] = [textAt(reference, 'valuesKey'), textAt(reference, 'targetPath')];
+    const holder = walk.objects.get(keyAt(release, reference));
+    // Files lie under valuesFrom, so only those at the head of the list keep their order.
+    const file =
+      holder && !targetPath && result.valuesFrom.length === 0
+        ? fileOf(context, holder, key ?? 'values.yaml')
+        : undefined;
+    if (holder && file) {
+      result.valuesFiles.push(file);
+      result.generated.push(holder);
+      continue;
+    }
+    const optional = valueAt(reference, 'optional') === true || undefined;
+    result.valuesFrom.push({
+      kind: textAt(reference, 'kind'),
+      name: textAt(reference, 'name'),
+      key,
+      targetPath,
+      optional,
+    });
+    if (namespace !== namespaceOf(release))
+      findings.edit(origin, at, `values are read in the release's namespace; move this object to ${namespace}`);
+    if (!targetPath) continue;
+
+    // In Flux a targetPath wins over the values.
+    const rest = without(
+      result.values,
+      targetPath.split(/(?<!\\)\./).map((step) => step.replaceAll('\\.', '.')),
+    );
+    if (optional && !sameJson(rest, result.values))
+      findings.edit(
+        origin,
+        at,
+        'values would win over this optional entry; put their value at its targetPath into a file of valuesFiles',
+      );
+    else result.values = rest;
+    if (valueAt(reference, 'literal') === true) continue;
+    const text = holder?.object.kind === 'ConfigMap' ? textAt(holder.object, 'data', key ?? 'values.yaml') : undefined;
+    const message =
+      'the value at a targetPath is always text here, while Flux reads numbers, booleans, lists and quotes in it';
+    if (text === undefined) findings.note(origin, at, message);
+    else if (NOT_TEXT.test(text)) findings.edit(origin, at, `${message}; put it under values`);
+  }
+
+  const named = stringifyJson([result.values, result.valuesFrom]);
+  for (const { object, isGenerated } of release.parent?.objects ?? []) {
+    const { name } = object.metadata;
+    if (isGenerated && HASH.test(name) && named.includes(name))
+      findings.edit(
+        origin,
+        [],
+        `kustomize gives ${name} a new name with each change, which a Release does not follow; set disableNameSuffixHash, and drop the hash here`,
+      );
+  }
+  if (holdsStandIn(release.object)) {
+    findings.edit(
+      origin,
+      [],
+      'its encrypted values were left out; put its values into an encrypted file of valuesFiles',
+    );
+    result.values = undefined;
+  }
+  return result;
+}
+
+/** The file that a generator makes this key of, as a person would name it in `valuesFiles`. */
+function fileOf(
+  { source }: Context,
+  { document, isGenerated, written, object }: Applied,
+  key: string,
+): string | undefined {
+  // Vars are not put into an encrypted file, and go into a plain one only as far as `check` can tell.
+  if (!isGenerated || (written.kind === 'Secret' && !sameJson(written, object))) return undefined;
+  const generators = listAt(document.value, written.kind === 'Secret' ? 'secretGenerator' : 'configMapGenerator');
+  const own = generators.find((each) =>
+    [written.metadata.name, written.metadata.name.replace(HASH, '')].includes(textAt(each, 'name') ?? ''),
+  );
+  const paths = listAt(own, 'files').flatMap((entry) => {
+    const [first = '', second] = (textAt(entry) ?? '').split('=');
+    return (second === undefined ? posix.basename(first) : first) === key ? (second ?? first) : [];
+  });
+  const file = paths[0] && posix.join(posix.dirname(document.source.file), paths[0]);
+  return file && source.has(file) ? file : undefined;
+}
+
+function without(values: Json | undefined, [step = '', ...rest]: readonly string[]): Json | undefined {
+  if (!isJsonObject(values) || !Object.hasOwn(values, step)) return values;
+  return { ...values, [step]: rest.length > 0 ? without(values[step], rest) : undefined };
+}

@@ -1,0 +1,124 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { childOf, isWithin, KUSTOMIZATIONS, Layout } from '@tenantry/catalog';
+import {
+  readText,
+  readYaml,
+  sameJson,
+  type Tree,
+  type TreeFile,
+  type YamlDocument,
+  type YamlFile,
+} from '@tenantry/model';
+
+/** The user's repository, and the edits that the conversion makes to it. They stay in memory. */
+export class Source {
+  readonly #files: Map<string, TreeFile>;
+  readonly #written = new Map<string, Uint8Array>();
+  readonly #parsed = new Map<string, Promise<YamlFile>>();
+  readonly #added = new Map<string, Readonly<Record<string, string>>>();
+  #layout: Layout | undefined;
+
+  constructor(readonly original: Tree) {
+    this.#files = new Map(original.files);
+  }
+
+  /** As it stands now. Later edits do not change it. */
+  get layout(): Layout {
+    if (this.#layout) return this.#layout;
+    const { original } = this;
+    const written = new Map(this.#written);
+    const tree: Tree = {
+      revision: 'converted',
+      files: new Map(this.#files),
+      read: async (path) => written.get(path) ?? original.read(path),
+      size: async (path) => written.get(path)?.length ?? original.size?.(path) ?? (await original.read(path)).length,
+    };
+    return (this.#layout = new Layout(tree, async (path) => Buffer.from(await tree.read(path)).toString()));
+  }
+
+  /** A copy to try edits on. */
+  fork(): Source {
+    const fork = new Source(this.layout.tree);
+    for (const [file, parsed] of this.#parsed) fork.#parsed.set(file, parsed);
+    return fork;
+  }
+
+  has(file: string): boolean {
+    return this.#files.has(file);
+  }
+
+  isDirectory(path: string): boolean {
+    return this.layout.namesIn(path).length > 0;
+  }
+
+  /** In and below it. */
+  filesIn(directory: string): string[] {
+    return [...this.#files.keys()].filter((file) => isWithin(file, directory)).sort();
+  }
+
+  kustomizationIn(directory: string): string | undefined {
+    return KUSTOMIZATIONS.map((name) => childOf(directory, name)).find((file) => this.has(file));
+  }
+
+  /** Undefined for what is missing or no text. */
+  async text(file: string): Promise<string | undefined> {
+    const text = this.has(file) ? await readText(this.layout.tree, file) : undefined;
+    return typeof text === 'string' ? text : undefined;
+  }
+
+  yaml(file: string): Promise<YamlFile> {
+    const parsed = this.#parsed.get(file) ?? parse(this.layout.tree, file);
+    this.#parsed.set(file, parsed);
+    return parsed;
+  }
+
+  async documents(file: string): Promise<YamlDocument[]> {
+    return this.has(file) ? (await this.yaml(file)).documents : [];
+  }
+
+  write(file: string, content: string | Uint8Array): void {
+    const bytes = Buffer.from(content);
+    this.remove(file);
+    this.#written.set(file, bytes);
+    this.#files.set(file, { type: 'file', oid: createHash('sha1').update(bytes).digest('hex') });
+  }
+
+  /** The copy's documents say that they are the original's, as that is the file that the user knows. */
+  async copy(from: string, to: string): Promise<void> {
+    this.write(to, await this.layout.tree.read(from));
+    this.#parsed.set(to, this.yaml(from));
+  }
+
+  remove(file: string): void {
+    this.#files.delete(file);
+    this.#parsed.delete(file);
+    this.#layout = undefined;
+  }
+
+  /** `wanted`, or that with a number, whichever the repository does not have yet. */
+  freePath(wanted: string): string {
+    const { dir, name, ext } = posix.parse(wanted);
+    for (let count = 1; ; count++) {
+      const path = count === 1 ? wanted : posix.join(dir, `${name}-${count}${ext}`);
+      if (!this.has(path) && !this.isDirectory(path)) return path;
+    }
+  }
+
+  /** Writes files into a new directory named like `wanted`, and gives it. The same files are written once. */
+  addDirectory(wanted: string, filesAt: (directory: string) => Readonly<Record<string, string>>): string {
+    for (const [directory, files] of this.#added)
+      if (directory.startsWith(wanted) && sameJson(files, filesAt(directory))) return directory;
+    const directory = this.freePath(wanted);
+    const files = filesAt(directory);
+    this.#added.set(directory, files);
+    for (const [name, text] of Object.entries(files)) this.write(childOf(directory, name), text);
+    return directory;
+  }
+}
+
+async function parse(tree: Tree, file: string): Promise<YamlFile> {
+  const text = await readText(tree, file);
+  if (typeof text !== 'string') return { documents: [], diagnostics: [text], embedded: [] };
+  return readYaml(text, { file, duplicateKeys: 'last-wins' });
+}
