@@ -7,6 +7,8 @@ import {
   isError,
   type KubeObject,
   objectDocumentsOf,
+  parseJson,
+  decodeText,
   readYaml,
   startOf,
   stringifyJson,
@@ -20,6 +22,10 @@ import type { Context } from './model.ts';
 import type { Source } from './source.ts';
 
 const ORIGIN = 'config.kubernetes.io/origin';
+
+/** Code points that no text has, in place of `/` and `%`. */
+const [SLASH, PERCENT] = ['\u{FDD0}', '\u{FDD1}'];
+const HIDDEN = /[\uFDD0\uFDD1]/g;
 
 export interface BuiltObject {
   /** What SOPS has encrypted is a stand-in. */
@@ -54,15 +60,20 @@ export async function buildKustomization({ source, renderer }: Context, director
     return { objects: [], files: read, errors: errors.length > 0 ? errors : [empty] };
   }
 
-  const traced = { ...(kustomization.value as object), buildMetadata: ['originAnnotations'] };
-  checked.set(entry, stringifyJson(traced));
+  checked.set(entry, stringifyJson({ ...(kustomization.value as object), buildMetadata: ['originAnnotations'] }));
   const digest = digestOf(['traced', entry, Array.from(files, ([path, real]) => [path, tree.files.get(real)?.oid])]);
   const release = { type: 'kustomize', source: startOf(entry), digest, files, links, checked } as const;
-  const built = await renderer.kustomize.build(release, withStandIns(tree));
+  const plain = withStandIns(tree);
+  const built = await renderer.kustomize.build(release, {
+    read: async (file) => (generatorFiles.has(file) ? plain.read(file) : withNamesHidden(await plain.read(file))),
+  });
   if (built.status === 'failed') throw new UsageError(`building ${directory}: ${built.message}`);
 
   const objects: BuiltObject[] = [];
-  for (const { object: traced } of built.manifests) {
+  for (const manifest of built.manifests) {
+    const traced = parseJson(
+      stringifyJson(manifest.object).replace(HIDDEN, (sign) => (sign === SLASH ? '/' : '%')),
+    ) as KubeObject;
     const { [ORIGIN]: said = '', ...others } = traced.metadata.annotations ?? {};
     const annotations = Object.keys(others).length > 0 ? others : undefined;
     const object = { ...traced, metadata: { ...traced.metadata, annotations } };
@@ -72,6 +83,15 @@ export async function buildKustomization({ source, renderer }: Context, director
     objects.push({ object, document, isGenerated: valueAt(origin, 'configuredIn') !== undefined });
   }
   return { objects, files: read, errors: built.diagnostics.filter(isError) };
+}
+
+/** A build refuses a name such as `${domain/./-}`, which is valid once its vars are in. */
+function withNamesHidden(bytes: Uint8Array): Uint8Array {
+  const text = decodeText(bytes) ?? '';
+  const hidden = text.replace(/\bname: .*/g, (line) =>
+    line.replace(/\$\{[^{}]*\}/g, (reference) => reference.replaceAll('/', SLASH).replaceAll('%', PERCENT)),
+  );
+  return hidden === text ? bytes : Buffer.from(hidden);
 }
 
 /** The build may have given it another name or namespace. */

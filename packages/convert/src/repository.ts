@@ -6,7 +6,7 @@ import type { Findings } from './findings.ts';
 import { overrideOf, type Shared, sharedAmong } from './fleet.ts';
 import { type Application, type Cluster, type Context, idOf } from './model.ts';
 import { pathFrom, pathsIn, releaseOf, unlessEmpty, withPathsFrom } from './release-file.ts';
-import type { Source } from './source.ts';
+import { fileNameOf, type Source } from './source.ts';
 import { usedFiles } from './used-files.ts';
 import { type Comments, headCommentOf, writeWithComments } from './yaml-text.ts';
 
@@ -30,7 +30,10 @@ export async function layOut(context: Context, clusters: readonly Cluster[]): Pr
   const usesRoot =
     out.kustomizationIn('.') !== undefined || applications.some(({ spec }) => pathsIn(spec).includes('.'));
   const isAtRoot = clusters.length === 1 && !usesRoot;
-  const [own, common] = [out.freePath(isAtRoot ? 'releases' : 'clusters'), out.freePath('common')];
+  const [own, common] = [
+    out.freePath(isAtRoot ? 'releases' : out.isDirectory('clusters') ? 'instances' : 'clusters'),
+    out.freePath('common'),
+  ];
   const exclude = isAtRoot ? out.layout.namesIn('.').filter((name) => !name.startsWith('.')) : [];
 
   const shared = sharedAmong(clusters);
@@ -40,7 +43,7 @@ export async function layOut(context: Context, clusters: readonly Cluster[]): Pr
   }
   const instances: string[] = [];
   for (const [index, cluster] of clusters.entries()) {
-    const home = isAtRoot ? '.' : `${own}/${cluster.name}`;
+    const home = isAtRoot ? '.' : `${own}/${fileNameOf(cluster.name)}`;
     for (const application of cluster.applications.filter(
       (each) => !shared.some(({ members }) => members.includes(each)),
     ))
@@ -81,10 +84,9 @@ async function writeRelease(
   todo: readonly string[],
 ): Promise<void> {
   const { name, namespace, origin } = application;
-  // Names come from the user's files, and `check` has yet to say whether they are valid.
-  const safe = (word: string): string => word.replace(/[^a-z\d.-]|^\.|^$/g, '_');
-  const directory = posix.join(root, safe(namespace));
-  const file = out.freePath(`${directory}/${safe(name)}${RESERVED_NAMES.includes(name) ? '_' : ''}.yaml`);
+
+  const directory = posix.join(root, fileNameOf(namespace));
+  const file = out.freePath(`${directory}/${fileNameOf(name)}${RESERVED_NAMES.includes(name) ? '_' : ''}.yaml`);
   const head = headCommentOf(await textOf(source, application), origin.document.source.line);
   const ending = todo.length > 0 ? [`# Then remove ${Annotation.suspend}.`] : [];
   const body = writeWithComments(releaseOf(application, directory), await commentsOf(source, application));

@@ -106,7 +106,9 @@ export class Source {
   }
 
   /** Writes files into a new directory named like `wanted`, and gives it. The same files are written once. */
-  addDirectory(wanted: string, filesAt: (directory: string) => Readonly<Record<string, string>>): string {
+  addDirectory(named: string, filesAt: (directory: string) => Readonly<Record<string, string>>): string {
+    const [top = '', ...rest] = named.split('/').map(fileNameOf);
+    const wanted = [this.has(top) ? `${top}-2` : top, ...rest].join('/');
     for (const [directory, files] of this.#added)
       if (directory.startsWith(wanted) && sameJson(files, filesAt(directory))) return directory;
     const directory = this.freePath(wanted);
@@ -115,6 +117,11 @@ export class Source {
     for (const [name, text] of Object.entries(files)) this.write(childOf(directory, name), text);
     return directory;
   }
+}
+
+/** Names come from the user's files, and `check` has yet to say whether they are valid. */
+export function fileNameOf(name: string): string {
+  return name.slice(0, 200).replace(/[^\w.-]|^\.|^$/g, '_');
 }
 
 async function parse(tree: Tree, file: string): Promise<YamlFile> {

@@ -1,5 +1,5 @@
 export { readDirectory } from './directory.ts';
-export { originOf, resolveInCheckout } from './local-checkout.ts';
+export { ignoredIn, originOf, resolveInCheckout } from './local-checkout.ts';
 export { isObjectId } from './object-id.ts';
 export { isRemoteUrl, parseRemoteUrl } from './remote-url.ts';
 export { identifyDirectory, openRepository } from './open.ts';

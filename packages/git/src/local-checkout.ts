@@ -11,6 +11,19 @@ export function originOf(directory: string): Promise<string | undefined> {
   return askGit(directory, ['remote', 'get-url', 'origin']);
 }
 
+/** What git ignores below a directory of a checkout, from there. A whole directory ends in `/`. */
+export async function ignoredIn(directory: string): Promise<string[]> {
+  const listed = await askGit(directory, [
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--directory',
+  ]);
+  return listed?.split('\0').filter((path) => path !== '' && path !== './') ?? [];
+}
+
 /** The commit that git would take a name such as `HEAD~2` for. */
 export function resolveInCheckout(directory: string, name: string): Promise<string | undefined> {
   return askGit(directory, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]);

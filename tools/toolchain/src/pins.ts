@@ -55,6 +55,8 @@ export const environments: readonly Environment[] = [
       { spec: 'age==1.3.1', programs: ['age-keygen'] },
     ],
   },
+  // Only to compare with: what `tenantry convert flux` writes must render what Flux builds.
+  { name: 'flux', packages: [{ spec: 'flux==2.8.8', programs: ['flux'] }] },
   ansible,
   // What the Operator SDK's image has, as nearly as conda-forge has it. Tenantry finds it further down PATH.
   {

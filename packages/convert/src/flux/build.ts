@@ -1,6 +1,9 @@
-import { posix } from 'node:path';
-import { childOf } from '@tenantry/catalog';
+import { childOf, relativePath } from '@tenantry/catalog';
 import {
+  type Diagnostic,
+  errorAt,
+  isError,
+  objectDocumentsOf,
   groupBy,
   isJsonObject,
   type Json,
@@ -10,9 +13,10 @@ import {
   textAt,
   valueAt,
 } from '@tenantry/model';
-import { type Build, buildKustomization } from '../kustomize.ts';
+import { type Build, buildKustomization, graphOf } from '../kustomize.ts';
 import type { Context } from '../model.ts';
 import { pathFrom, unlessEmpty } from '../release-file.ts';
+import type { Source } from '../source.ts';
 import { specAt, type Sync } from './objects.ts';
 import type { Remote } from './references.ts';
 
@@ -45,6 +49,8 @@ export function additionsOf({ definition, components }: Plan, directory: string)
 /** Builds as kustomize-controller does, which writes the spec into the directory's own kustomization. */
 export async function buildAsFlux(context: Context, plan: Plan, remotes: readonly Remote[]): Promise<Build> {
   const { directory, scanned } = plan;
+  const errors = await errorsAsWritten(context.source, plan);
+  if (errors.length > 0) return { objects: [], files: [], errors };
   const source = context.source.fork();
   for (const [file, own] of groupBy(remotes, ({ at }) => at.file)) {
     const kustomization = { ...((await source.documents(file))[0]?.value as JsonObject) };
@@ -57,15 +63,31 @@ export async function buildAsFlux(context: Context, plan: Plan, remotes: readonl
   }
 
   const file = source.kustomizationIn(directory) ?? childOf(directory, 'kustomization.yaml');
-  const own = scanned
-    ? { resources: scanned.map((path) => posix.relative(`/${directory}`, `/${path}`)) }
-    : await read();
-  async function read(): Promise<Json | undefined> {
-    const { documents, diagnostics } = await source.yaml(file);
-    return documents[0]?.value ?? (diagnostics.length === 0 ? {} : undefined);
-  }
+  const resources = scanned?.map((path) => relativePath(directory, path));
+  const own = resources ? { resources } : ((await source.documents(file))[0]?.value ?? {});
   if (isJsonObject(own)) source.write(file, stringifyJson(merged(own, additionsOf(plan, directory))));
   return buildKustomization({ ...context, source }, directory);
+}
+
+/** Those that have a line in the user's files, which the build of a rewritten kustomization could not tell. */
+async function errorsAsWritten(source: Source, { directory, scanned }: Plan): Promise<Diagnostic[]> {
+  const errors: Diagnostic[] = [];
+  for (const path of scanned ?? [directory]) {
+    if (!source.has(path)) {
+      errors.push(...(await graphOf(source, path)).errors.filter(({ code }) => code !== 'kustomize-remote'));
+      continue;
+    }
+    const { documents, diagnostics } = await source.yaml(path);
+    const others = documents.filter(
+      (document) => objectDocumentsOf(document).length === 0 && !valueAt(document.value, 'kind'),
+    );
+    const message = 'this is no Kubernetes object, and Flux reads every YAML file here; list it in .sourceignore';
+    errors.push(
+      ...diagnostics.filter(isError),
+      ...others.map((other) => errorAt(other.source, 'invalid-manifest', message)),
+    );
+  }
+  return errors;
 }
 
 function merged(own: JsonObject, additions: JsonObject): JsonObject {

@@ -11,7 +11,7 @@ import { type Candidates, chooseForms } from './forms.ts';
 import { healthRulesOf } from './health.ts';
 import { convertHelmRelease } from './helm-release.ts';
 import { releaseNamespaceOf } from './kustomization.ts';
-import { annotationsOf } from './marks.ts';
+import { annotationsOf, listForced } from './marks.ts';
 import { type Definition, isDefinition, isInstallation, keyOf, namespaceOf, specAt, type Sync } from './objects.ts';
 import { addDependencies } from './order.ts';
 import { References } from './references.ts';
@@ -33,7 +33,7 @@ export async function convertFlux(context: Context, paths: readonly string[]): P
         `"${directory}" holds nothing that Flux would apply; --path is the directory that Flux starts at`,
       );
     await listUnconverted(context, walk);
-    clusters.push({ name: names[index] ?? '', ...releasesOf(context, walk) });
+    clusters.push({ name: names[index] ?? '', ...(await releasesOf(context, walk)) });
     files.push(...walk.files);
   }
   await removeDocuments(source, files, (object: Json) => isDefinition(object) || isInstallation(object));
@@ -54,14 +54,11 @@ async function listUnconverted(context: Context, walk: Walk): Promise<void> {
     else if (fields) accountFor(findings, origin, ['spec'], specAt(definition), fields);
     else findings.edit(origin, [], adviceFor(object.kind));
   }
+  for (const sync of walk.syncs) listForced(findings, sync);
   await listConfined(context, walk);
-  const installed = [...walk.objects.values()].find(({ object }) => isInstallation(object));
-  const [root] = walk.syncs;
-  const message = 'Flux\'s own installation is left out; when all has moved, run "flux uninstall --keep-namespace"';
-  if (installed && root) findings.note(root.definition.origin, installed.document.source, message);
 }
 
-function releasesOf(context: Context, walk: Walk): Omit<Cluster, 'name'> & { candidates: Candidates } {
+async function releasesOf(context: Context, walk: Walk): Promise<Omit<Cluster, 'name'> & { candidates: Candidates }> {
   const { findings } = context;
   const definitions = [...walk.definitions.values()];
   const helmReleases = definitions.filter(({ object }) => object.kind === 'HelmRelease');
@@ -76,7 +73,7 @@ function releasesOf(context: Context, walk: Walk): Omit<Cluster, 'name'> & { can
 
   for (const definition of helmReleases) {
     const nameIn = (namespace: string): string => freeName(definition, namespace, namespaceOf(definition));
-    const release = convertHelmRelease(context, walk, definition, { vars, nameIn });
+    const release = await convertHelmRelease(context, walk, definition, { vars, nameIn });
     if (release) releases.set(definition, release);
   }
   const ofSyncs = new Map<Sync, Application>();

@@ -66,6 +66,7 @@ function transform(value: string, operator: string, argument: string): string {
     return (operator.startsWith('^') ? changed.toUpperCase() : changed.toLowerCase()) + kept;
   }
   if (operator === ':') {
+    if (!/^\d+(?::\d+)?$/.test(argument)) return value;
     const [offset = 0, length] = argument.split(':').map(Number);
     return value.slice(offset).slice(0, length);
   }

@@ -52,10 +52,7 @@ const KUSTOMIZATION: Fields = {
   ignore: IGNORE,
   buildMetadata: note("kustomize's annotations of origin are left out"),
   validation: note('every object is validated by the API server'),
-  postBuild: {
-    ...converted('substitute', 'substituteStrategy'),
-    substituteFrom: note("vars from a ConfigMap are now in tenantry.yaml or the Release; the ConfigMap's are not read"),
-  },
+  postBuild: converted('substitute', 'substituteStrategy', 'substituteFrom'),
   decryption: {
     provider: note('set TENANTRY_AGE_KEY_FILE to the age key of SOPS; it is not read from the cluster'),
     secretRef: CONVERTED,

@@ -15,8 +15,8 @@ import { patchesIn } from './build.ts';
 import { chartOf } from './chart.ts';
 import { annotationsOf, markPatchesOf } from './marks.ts';
 import { type Definition, namespaceOf, specAt } from './objects.ts';
-import { valuesOf } from './values.ts';
-import { listWithheld, substitutionOf, type Vars, withReferences } from './vars.ts';
+import { filesChangedByVars, type Values, valuesOf } from './values.ts';
+import { isSubstituted, listWithheld, substitutionOf, type Vars, varsIn, withReferences } from './vars.ts';
 import type { Walk } from './walk.ts';
 import { escaped, withheldIn } from './withheld.ts';
 
@@ -31,12 +31,12 @@ const COMMENTS = [
 ];
 
 /** `nameIn` gives a name that is free in a namespace. */
-export function convertHelmRelease(
+export async function convertHelmRelease(
   context: Context,
   walk: Walk,
   release: Definition,
   { vars, nameIn }: { vars: Vars; nameIn: (namespace: string) => string },
-): Application | undefined {
+): Promise<Application | undefined> {
   const { findings } = context;
   const { origin, object } = release;
   const found = specAt(release, 'kubeConfig') ? undefined : chartOf(context, walk, release);
@@ -48,7 +48,8 @@ export function convertHelmRelease(
 
   const namespace = textAt(specAt(release, 'targetNamespace')) || namespaceOf(release);
   const name = nameIn(namespace);
-  const { values, valuesFiles, valuesFrom, generated } = valuesOf(context, walk, release, namespace);
+  const from = valuesOf(context, walk, release, namespace);
+  const { values, valuesFiles, valuesFrom } = from;
   const patches = [
     ...listAt(specAt(release, 'postRenderers')).flatMap((renderer) => patchesIn(valueAt(renderer, 'kustomize'))),
     ...markPatchesOf(findings, release, 'driftDetection', 'ignore'),
@@ -63,28 +64,41 @@ export function convertHelmRelease(
     valuesFrom: unlessEmpty(valuesFrom),
   };
   const tail = { values: isJsonObject(values) ? unlessEmpty(values) : values, patches: unlessEmpty(patches) };
-  listWithheld(findings, origin, [head, tail, generated.map((each) => each.object)]);
-
-  const writtenValues = valueAt(release.written, 'spec', 'values');
-  const usesVars =
-    !sameJson(writtenValues, specAt(release, 'values')) ||
-    withheldIn([head, tail]).length > 0 ||
-    generated.some((each) => !sameJson(each.written, each.object));
-  const spec: JsonObject = !usesVars
-    ? { ...head, ...tail }
-    : {
-        ...escaped(head),
-        ...substitutionOf([release, ...generated], vars),
-        values: tail.values === undefined ? undefined : withReferences(['values'], writtenValues, tail.values, release),
-        patches: escaped(tail.patches),
-      };
+  const spec = await withVars(context, release, { head, tail, from }, vars);
   spec.values &&= inOrderOf(valueAt(release.document.value, 'spec', 'values'), spec.values);
   const annotations = { ...ownMarks(object.metadata.annotations), ...annotationsOf(release) };
   return { origin, name, namespace, labels: ownMarks(object.metadata.labels), annotations, spec, comments: COMMENTS };
 }
 
+/** The spec, in which the values refer to vars where they did in Flux. Its `head` has Flux's results. */
+async function withVars(
+  context: Context,
+  release: Definition,
+  { head, tail, from }: { head: JsonObject; tail: JsonObject; from: Values },
+  vars: Vars,
+): Promise<JsonObject> {
+  const { findings } = context;
+  const holders = from.generated.map(({ holder }) => holder);
+  listWithheld(findings, release.origin, [head, tail, holders.map(({ object }) => object)]);
+  const written = valueAt(release.written, 'spec', 'values');
+  const usesVars = !sameJson(written, specAt(release, 'values')) || holders.some(isSubstituted);
+  if (!usesVars && withheldIn([head, tail]).length === 0) return { ...head, ...tail };
+
+  const files = listAt(head, 'valuesFiles').flatMap((file) => textAt(file) ?? []);
+  for (const file of await filesChangedByVars(context, files, from, varsIn([release, ...holders])))
+    findings.edit(release.origin, [], `vars make other values of ${file} than in Flux; write those values out in it`);
+  const values = tail.values && withReferences(['values'], written, tail.values, release);
+  const content = [values ?? null, ...holders.map((holder) => holder.written)];
+  return {
+    ...escaped(head),
+    ...substitutionOf([release, ...holders], content, vars),
+    values,
+    patches: escaped(tail.patches),
+  };
+}
+
 /** As helm-controller derives and shortens it. */
-export function releaseNameOf(release: Definition): string {
+function releaseNameOf(release: Definition): string {
   const [own, target] = [release.object.metadata.name, textAt(specAt(release, 'targetNamespace'))];
   const name = textAt(specAt(release, 'releaseName')) || (target ? `${target}-${own}` : own);
   if (name.length <= LONGEST_NAME) return name;

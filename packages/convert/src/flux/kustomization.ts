@@ -6,7 +6,7 @@ import { pathFrom, unlessEmpty } from '../release-file.ts';
 import { patchesOnly } from '../remove.ts';
 import { additionsOf } from './build.ts';
 import { FLUX_NAMESPACE, isDefinition, namespaceOf, specAt, type Sync } from './objects.ts';
-import { substitutionOf, type Vars } from './vars.ts';
+import { isSubstituted, substitutionOf, type Vars } from './vars.ts';
 import { escaped, withheldIn } from './withheld.ts';
 
 const HEAD = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
@@ -38,12 +38,16 @@ export function releaseNamespaceOf({ definition, objects }: Sync): string {
 /** Gives a directory with no kustomization one, unless a Release can read it as it is. */
 export function provideKustomization(
   { source, findings }: Context,
-  { directory, scanned, definition }: Sync,
+  { directory, scanned, definition, objects }: Sync,
   form: Form,
 ): void {
   if (!scanned || form === 'built' || source.kustomizationIn(directory)) return;
   const resources = scanned.filter((path) => source.has(path) || source.kustomizationIn(path));
-  if (form === 'direct' && directory !== '.' && resources.every((path) => source.has(path))) return;
+  // In a `directory` release, an encrypted file gets no vars at all.
+  const isPlain =
+    resources.every((path) => source.has(path)) &&
+    !objects.some(({ object, vars }) => vars.size > 0 && isEncrypted(object));
+  if (form === 'direct' && directory !== '.' && isPlain) return;
   const listed = resources.map((path) => relativePath(directory, path));
   source.write(childOf(directory, 'kustomization.yaml'), writeYaml({ ...HEAD, resources: listed }));
   findings.note(
@@ -69,7 +73,8 @@ export function specOf(
     return { directory: source.addDirectory(`built/${name}`, () => ({ 'objects.yaml': text })), substitute, patches };
   }
 
-  const substitution = substitutionOf(sync.objects, vars);
+  const written = sync.objects.map((each) => each.written);
+  const substitution = sync.objects.some(isSubstituted) ? substitutionOf(sync.objects, written, vars) : {};
   const withMarks = (own: readonly Json[]): Json | undefined =>
     unlessEmpty([...own, ...(substitution.substitute ? escaped(marks) : marks)]);
   const patches = listAt(additionsOf(sync, '.'), 'patches').filter((entry) => !patchesOnly(entry, isDefinition));

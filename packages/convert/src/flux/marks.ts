@@ -14,7 +14,7 @@ import {
 import type { Findings } from '../findings.ts';
 import { ignoreFieldsPatch, metadataPatch } from '../patches.ts';
 import { unlessEmpty } from '../release-file.ts';
-import { type Definition, lineageOf, specAt } from './objects.ts';
+import { type Definition, lineageOf, specAt, type Sync } from './objects.ts';
 
 /** The annotations of the Release that a Kustomization or HelmRelease becomes. */
 export function annotationsOf(definition: Definition): Record<string, string> {
@@ -22,12 +22,26 @@ export function annotationsOf(definition: Definition): Record<string, string> {
   const pruner = isHelm ? definition.parent?.definition : definition;
   const keeps = pruner && (specAt(pruner, 'prune') !== true || specAt(pruner, 'deletionPolicy') === 'Orphan');
   // Git may be ahead of the cluster in all that lies below a suspended Kustomization.
-  const isSuspended = lineageOf(definition).some((each) => specAt(each, 'suspend') === true);
+  const isSuspended = lineageOf(definition).some((each) => specAt(each, 'suspend') === true || isUnreconciled(each));
   return {
     ...((keeps || (isHelm && keepMarkOf(definition.object.metadata))) && { [Annotation.prune]: 'disabled' }),
     ...(isSuspended && { [Annotation.suspend]: 'true' }),
     ...(specAt(definition, 'force') === true && { [Annotation.replace]: 'true' }),
   };
+}
+
+/** Its parent leaves it as the cluster has it, whatever git says. */
+function isUnreconciled({ object: { metadata } }: Definition): boolean {
+  return { ...metadata.labels, ...metadata.annotations }['kustomize.toolkit.fluxcd.io/reconcile'] === 'disabled';
+}
+
+/** Flux's mark on single objects, for which Tenantry has one of its own. */
+export function listForced(findings: Findings, { definition, objects }: Sync): void {
+  for (const { object, document } of objects) {
+    const mark = { ...object.metadata.labels, ...object.metadata.annotations }['kustomize.toolkit.fluxcd.io/force'];
+    const message = `to have this object replaced when an immutable field changes, annotate it with ${Annotation.replace}: "true"`;
+    if (mark?.toLowerCase() === 'enabled') findings.note(definition.origin, document.source, message);
+  }
 }
 
 /** The patches for `commonMetadata`, and for the rules at `path` that leave fields to others. */

@@ -8,12 +8,17 @@ const FLUX_GROUP = /\.fluxcd\.io$|^fluxcd\.controlplane\.io$/;
 /** Those that a patch can name without their group and mean nothing else. */
 const FLUX_KINDS = ['Kustomization', 'HelmRelease', 'HelmRepository', 'GitRepository', 'OCIRepository'];
 
+const INSTALLED_KINDS =
+  /^(?:Namespace|CustomResourceDefinition|ClusterRole(?:Binding)?|Deployment|Service(?:Account)?|NetworkPolicy|ResourceQuota)$/;
+
 /** An object as Flux applies it. */
 export interface Applied extends BuiltObject {
   /** Before vars were put in. */
   written: KubeObject;
   /** The vars that it refers to, each with the value that it had. */
   vars: ReadonlyMap<string, Var | undefined>;
+  /** Why Flux would fail to put them in. */
+  fault?: string;
 }
 
 export interface Var {
@@ -49,9 +54,17 @@ export function isDefinition(object: Json): boolean {
   return FLUX_GROUP.test(groupOf(apiVersion));
 }
 
+/** A source of the manifests that install Flux. */
+export function holdsInstallation(source: Definition | undefined): boolean {
+  return source !== undefined && /\/fluxcd\/flux-manifests\/?$/.test(textAt(specAt(source, 'url')) ?? '');
+}
+
 /** Flux's controllers, their CRDs and their rights. */
 export function isInstallation(object: Json): boolean {
-  return textAt(object, 'metadata', 'labels', 'app.kubernetes.io/part-of') === 'flux';
+  const label = (name: string): string | undefined => textAt(object, 'metadata', 'labels', `app.kubernetes.io/${name}`);
+  return (
+    label('part-of') === 'flux' && label('instance') !== undefined && INSTALLED_KINDS.test(textAt(object, 'kind') ?? '')
+  );
 }
 
 export function namespaceOf({ object }: Pick<Applied, 'object'>): string {

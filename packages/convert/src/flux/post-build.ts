@@ -17,7 +17,7 @@ export function varSourcesOf(kustomization: Definition): string[] {
   );
 }
 
-/** The objects with the Kustomization's vars put in. An object that Flux would refuse is listed, and stays as it is. */
+/** The objects with the Kustomization's vars put in. An object that Flux would refuse stays as it is. */
 export function postBuild(
   findings: Findings,
   kustomization: Definition,
@@ -39,12 +39,13 @@ export function postBuild(
       return found?.value;
     };
     try {
-      return { ...built, object: substituteAsFlux(written, lookup) as KubeObject, written, vars };
+      const object = substituteAsFlux(written, lookup);
+      if (!textAt(object, 'metadata', 'name')) throw new SubstitutionError('it is left with no name');
+      return { ...built, object: object as KubeObject, written, vars };
     } catch (error) {
       if (!(error instanceof SubstitutionError)) throw error;
-      const message = `Flux cannot substitute vars in this object, as ${error.message}; fix it, and convert again`;
-      findings.edit(kustomization.origin, built.document.source, message);
-      return { ...built, written, vars: new Map() };
+      const fault = `Flux cannot substitute vars in this object, as ${error.message}; fix it, and convert again`;
+      return { ...built, written, vars: new Map(), fault };
     }
   });
 }
@@ -59,11 +60,18 @@ function varsOf(
   let isOpen = false;
   for (const [index, key] of varSourcesOf(kustomization).entries()) {
     const object = find(key);
+    const at = ['spec', 'postBuild', 'substituteFrom', index];
+    if (object?.kind === 'ConfigMap')
+      findings.note(
+        kustomization.origin,
+        at,
+        "this ConfigMap's vars are now in tenantry.yaml or in the Releases; change them there",
+      );
     if (!object) {
       // It would win over those before it, but what a repository says itself is more likely to be what it means.
       isOpen = true;
       const message = 'this object is not in the repository; see that it sets no var that an earlier one does';
-      if (known.size > 0) findings.note(kustomization.origin, ['spec', 'postBuild', 'substituteFrom', index], message);
+      if (known.size > 0) findings.note(kustomization.origin, at, message);
     }
     for (const [name, value] of [...textsIn(object?.data), ...textsIn(object?.stringData)]) {
       const isSecret = object?.kind === 'Secret' || holdsStandIn(value);

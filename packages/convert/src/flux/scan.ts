@@ -3,7 +3,7 @@ import { childOf, isWithin, relativePath } from '@tenantry/catalog';
 import picomatch from 'picomatch';
 import type { Source } from '../source.ts';
 
-/** Of what source-controller leaves out unless the source has `ignore`, that which could pass for a manifest. */
+/** Of what source-controller leaves out where no rule is given, that which could pass for a manifest. */
 const IGNORED_BY_DEFAULT = [
   '.github/',
   '.circleci/',
@@ -27,11 +27,12 @@ interface Rule {
 
 /** What Flux applies of a directory with no kustomization: its YAML files, and the kustomizations below it. */
 export async function scan(source: Source, directory: string, ignore: string | undefined): Promise<string[]> {
-  const rules = rulesIn(ignore === undefined ? IGNORED_BY_DEFAULT : '', '.');
+  const rules: Rule[] = [];
   const files = source.filesIn('.').filter((file) => posix.basename(file) === '.sourceignore');
   for (const file of files.sort((left, right) => left.length - right.length))
     rules.push(...rulesIn((await source.text(file)) ?? '', posix.dirname(file)));
   rules.push(...rulesIn(ignore ?? '', '.'));
+  if (rules.length === 0) rules.push(...rulesIn(IGNORED_BY_DEFAULT, '.'));
   // The last rule that matches decides. Unlike in git, it can take back a part of an ignored directory.
   const isKept = (file: string): boolean =>
     !rules.findLast(({ base, matches }) => isWithin(file, base) && matches(relativePath(base, file)))?.ignores;

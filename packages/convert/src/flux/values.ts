@@ -4,6 +4,7 @@ import {
   type Json,
   type JsonObject,
   listAt,
+  readYaml,
   sameJson,
   stringifyJson,
   textAt,
@@ -12,6 +13,7 @@ import {
 import { holdsStandIn } from '../ciphertext.ts';
 import type { Context } from '../model.ts';
 import { type Applied, type Definition, keyAt, namespaceOf, specAt } from './objects.ts';
+import { gives, type Vars } from './vars.ts';
 import type { Walk } from './walk.ts';
 
 const HASH = /-[a-z\d]{10}$/;
@@ -22,8 +24,8 @@ export interface Values {
   values: Json | undefined;
   valuesFiles: string[];
   valuesFrom: JsonObject[];
-  /** The ConfigMaps whose files are in `valuesFiles`. */
-  generated: Applied[];
+  /** For each of `valuesFiles`, the object that was made of it, and the key. */
+  generated: { holder: Applied; key: string }[];
 }
 
 export function valuesOf(context: Context, walk: Walk, release: Definition, namespace: string): Values {
@@ -41,7 +43,7 @@ export function valuesOf(context: Context, walk: Walk, release: Definition, name
         : undefined;
     if (holder && file) {
       result.valuesFiles.push(file);
-      result.generated.push(holder);
+      result.generated.push({ holder, key: key ?? 'values.yaml' });
       continue;
     }
     const optional = valueAt(reference, 'optional') === true || undefined;
@@ -97,14 +99,30 @@ export function valuesOf(context: Context, walk: Walk, release: Definition, name
   return result;
 }
 
-/** The file that a generator makes this key of, as a person would name it in `valuesFiles`. */
-function fileOf(
+/** In a Release with `substitute: true`: the files whose values Tenantry's vars make other than Flux's did. */
+export async function filesChangedByVars(
   { source }: Context,
-  { document, isGenerated, written, object }: Applied,
-  key: string,
-): string | undefined {
-  // Vars are not put into an encrypted file, and go into a plain one only as far as `check` can tell.
-  if (!isGenerated || (written.kind === 'Secret' && !sameJson(written, object))) return undefined;
+  files: readonly string[],
+  { valuesFiles, generated }: Values,
+  vars: Vars,
+): Promise<string[]> {
+  const changed: string[] = [];
+  for (const file of files) {
+    const written = (await source.documents(file)).map(({ value }) => value);
+    const made = generated[valuesFiles.indexOf(file)];
+    const text = made?.holder.object.kind === 'ConfigMap' ? textAt(made.holder.object, 'data', made.key) : undefined;
+    const wanted =
+      text === undefined
+        ? written
+        : readYaml(text, { file, duplicateKeys: 'last-wins' }).documents.map(({ value }) => value);
+    if (!written.every((value, index) => gives(value, wanted[index], vars))) changed.push(file);
+  }
+  return changed;
+}
+
+/** The file that a generator makes this key of, as a person would name it in `valuesFiles`. */
+function fileOf({ source }: Context, { document, isGenerated, written }: Applied, key: string): string | undefined {
+  if (!isGenerated) return undefined;
   const generators = listAt(document.value, written.kind === 'Secret' ? 'secretGenerator' : 'configMapGenerator');
   const own = generators.find((each) =>
     [written.metadata.name, written.metadata.name.replace(HASH, '')].includes(textAt(each, 'name') ?? ''),

@@ -1,5 +1,14 @@
 import { substitute } from '@tenantry/kinds';
-import { groupBy, isJsonObject, type Json, type JsonObject, sameJson, type ValuePath, valueAt } from '@tenantry/model';
+import {
+  groupBy,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  sameJson,
+  stringifyJson,
+  type ValuePath,
+  valueAt,
+} from '@tenantry/model';
 import type { Findings, Origin } from '../findings.ts';
 import { unlessEmpty } from '../release-file.ts';
 import type { Applied } from './objects.ts';
@@ -20,13 +29,17 @@ export function instanceVarsOf(objects: readonly Applied[]): Vars {
   return Object.fromEntries(entries.sort(([left], [right]) => (left < right ? -1 : 1)));
 }
 
-/** The fields of a Release that is made of these objects. */
-export function substitutionOf(objects: readonly Applied[], ofInstance: Vars): JsonObject {
-  if (objects.every(({ object, written }) => sameJson(object, written))) return {};
+/** The fields of a Release that substitutes in `content`, which is made of these objects. */
+export function substitutionOf(objects: readonly Applied[], content: Json, ofInstance: Vars): JsonObject {
+  const named = new Set(stringifyJson(content).match(/(?<=\$\{)\w+/g));
   const own = Object.entries(varsIn(objects)).filter(
-    ([name, value]) => !Object.hasOwn(ofInstance, name) && value !== withheld(`\${${name}}`),
+    ([name, value]) => named.has(name) && !Object.hasOwn(ofInstance, name) && value !== withheld(`\${${name}}`),
   );
   return { substitute: true, vars: unlessEmpty(escaped(Object.fromEntries(own))) };
+}
+
+export function isSubstituted({ object, written }: Applied): boolean {
+  return !sameJson(object, written);
 }
 
 /**
@@ -35,10 +48,7 @@ export function substitutionOf(objects: readonly Applied[], ofInstance: Vars): J
  */
 export function withReferences(path: ValuePath, written: Json | undefined, wanted: Json, from: Applied): Json {
   const nested = (value: Json): Json => path.reduceRight<Json>((inner, step) => ({ [step]: inner }), value);
-  const faults: unknown[] = [];
-  const vars = new Map(Object.entries(varsIn([from])));
-  const result = substitute(nested(written ?? null), { vars, report: (fault) => faults.push(fault) });
-  if (written !== undefined && faults.length === 0 && sameJson(result, nested(wanted))) return written;
+  if (written !== undefined && gives(nested(written), nested(wanted), varsIn([from]))) return written;
   const child = (step: string | number, value: Json | undefined): Json =>
     withReferences([...path, step], valueAt(written, step), value ?? null, from);
   if (Array.isArray(wanted)) return wanted.map((item, index) => child(index, item));
@@ -48,6 +58,13 @@ export function withReferences(path: ValuePath, written: Json | undefined, wante
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => [escaped(key), child(key, value)]),
   );
+}
+
+/** Whether Tenantry's substitution makes `wanted` of `written`. */
+export function gives(written: Json, wanted: Json | undefined, vars: Vars): boolean {
+  const faults: unknown[] = [];
+  const result = substitute(written, { vars: new Map(Object.entries(vars)), report: (fault) => faults.push(fault) });
+  return faults.length === 0 && sameJson(result, wanted);
 }
 
 export function listWithheld(findings: Findings, origin: Origin, value: Json): void {
@@ -62,7 +79,7 @@ export function listWithheld(findings: Findings, origin: Origin, value: Json): v
   );
 }
 
-function varsIn(objects: readonly Applied[]): Vars {
+export function varsIn(objects: readonly Applied[]): Vars {
   const entries = objects.flatMap(({ vars }) => [...vars]);
   return Object.fromEntries(entries.flatMap(([name, found]) => (found ? [[name, typed(found.value)]] : [])));
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { describePlace } from '@tenantry/catalog';
-import { describeLocation, type KubeObject, listAt, startOf, textAt, UsageError } from '@tenantry/model';
+import { describeLocation, type KubeObject, listAt, sameJson, startOf, textAt, UsageError } from '@tenantry/model';
 import { isEncrypted } from '../ciphertext.ts';
 import type { Build } from '../kustomize.ts';
 import type { Context } from '../model.ts';
@@ -10,6 +10,7 @@ import {
   type Applied,
   type Definition,
   FLUX_NAMESPACE,
+  holdsInstallation,
   isDefinition,
   isInstallation,
   keyAt,
@@ -21,6 +22,9 @@ import { postBuild, varSourcesOf } from './post-build.ts';
 import type { References } from './references.ts';
 import { scan } from './scan.ts';
 import { Sources } from './sources.ts';
+
+const INSTALLATION_LEFT_OUT =
+  'Flux\'s own installation is left out; when all has moved, run "flux uninstall --keep-namespace"';
 
 type Built = Omit<Sync, 'objects'> & { build: Build } & Awaited<ReturnType<References['settle']>>;
 
@@ -111,6 +115,8 @@ export class Walk {
     const { findings, source } = this.context;
     // Its objects are another cluster's. The field is listed with the others.
     if (specAt(kustomization, 'kubeConfig')) return;
+    if (holdsInstallation(this.definitions.get(keyAt(kustomization, specAt(kustomization, 'sourceRef')))))
+      return findings.note(kustomization.origin, [], INSTALLATION_LEFT_OUT);
     const path = this.#directoryOf(kustomization);
     if (path === undefined) return otherRepository(findings, kustomization.origin, ['spec', 'sourceRef']);
     const place = await source.layout.resolve('.', path);
@@ -152,16 +158,21 @@ export class Walk {
     const find = (key: string): KubeObject | undefined =>
       (this.objects.get(key) ?? build.objects.find((each) => keyOf(each) === key))?.object;
     for (const applied of postBuild(findings, plan.definition, build.objects, find)) {
-      if (isDefinition(applied.object)) this.#define(applied, sync);
-      else this.objects.set(keyOf(applied), applied);
-      if (!isDefinition(applied.object) && !isInstallation(applied.object)) sync.objects.push(applied);
+      const owner = isDefinition(applied.object) ? this.#define(applied, sync) : plan.definition;
+      if (applied.fault) findings.edit(owner.origin, applied.document.source, applied.fault);
+      if (isDefinition(applied.object)) continue;
+      this.objects.set(keyOf(applied), applied);
+      if (isInstallation(applied.object))
+        findings.note(origin, startOf(applied.document.source.file), INSTALLATION_LEFT_OUT);
+      else sync.objects.push(applied);
     }
     if (specAt(plan.definition, 'postBuild') && sync.objects.some(({ object }) => isEncrypted(object)))
       findings.note(origin, [], 'vars are not put into what SOPS decrypts; see that its encrypted values hold no "${"');
   }
 
-  #define(applied: Applied, parent: Sync): void {
-    if (this.definitions.has(keyOf(applied))) return;
+  #define(applied: Applied, parent: Sync): Definition {
+    const known = this.definitions.get(keyOf(applied));
+    if (known) return this.#redefined(known, applied);
     const { kind, metadata } = applied.object;
     const definition = {
       ...applied,
@@ -170,6 +181,18 @@ export class Walk {
     };
     this.definitions.set(keyOf(applied), definition);
     if (kind === 'Kustomization') this.#waiting.push(definition);
+    return definition;
+  }
+
+  /** In Flux, two Kustomizations would take turns to overwrite it. */
+  #redefined(known: Definition, other: Applied): Definition {
+    if (known.parent && !sameJson(specAt(known), specAt(other)))
+      this.context.findings.edit(
+        known.origin,
+        other.document.source,
+        'it is applied twice, with different specs, and the first was converted; keep one',
+      );
+    return known;
   }
 }
 

@@ -1,0 +1,377 @@
+import { describe, expect, test } from 'vitest';
+import { formatList, formatSummary } from '../summary.ts';
+import { converted, textOf } from '../testing/conversion.ts';
+import { CHART, configMap, helmRelease, kustomization, source } from '../testing/flux.ts';
+
+const SUSPEND = 'tenantry.dev/suspend';
+const DEPENDS_ON = 'tenantry.dev/depends-on';
+const REPOSITORY = source('HelmRepository', 'charts', { url: 'https://charts.example.org/' });
+const remote = (version, more = {}) => ({
+  chart: { spec: { chart: 'web', version, sourceRef: { kind: 'HelmRepository', name: 'charts' }, ...more } },
+});
+const oci = (name, spec) => [
+  source('OCIRepository', name, { url: 'oci://registry.example.org/charts/web', ...spec }),
+  helmRelease(name, { chartRef: { kind: 'OCIRepository', name } }),
+];
+const from = (files, ...paths) =>
+  converted('flux', { ...CHART, ...files }, ...(paths.length > 0 ? paths : ['cluster']));
+
+describe('a HelmRelease', () => {
+  test('keeps its chart, name, namespace and options', async () => {
+    const digest = `sha256:${'ab'.repeat(32)}`;
+    const patch = { target: { kind: 'Service' }, patch: '- {op: remove, path: /spec/type}' };
+    const { read, edits } = await from({
+      'cluster/all.yaml': [
+        REPOSITORY,
+        helmRelease('web', {
+          ...remote('1.2.3'),
+          targetNamespace: 'front',
+          timeout: '10m0s',
+          install: { createNamespace: true, crds: 'Skip' },
+          postRenderers: [{ kustomize: { patches: [patch] } }],
+        }),
+        helmRelease('a'.repeat(60), remote('1.2.3')),
+        helmRelease('own', {
+          ...remote('=1.2.3'),
+          suspend: true,
+          values: { auth: { password: 'shadowed', user: 'shop' } },
+          valuesFrom: [{ kind: 'Secret', name: 'db', valuesKey: 'pw', targetPath: 'auth.password' }],
+          driftDetection: {
+            ignore: [{ paths: ['/spec/replicas'], target: { kind: 'Deployment' } }, { paths: ['/data'] }],
+          },
+        }),
+        ...oci('tag', { ref: { tag: '1.0.0_up2' } }),
+        ...oci('digest', { ref: { tag: 'latest', digest } }),
+        source('HelmChart', 'shared', remote('2.0.0').chart.spec),
+        helmRelease('indirect', { chartRef: { kind: 'HelmChart', name: 'shared' } }),
+      ],
+    });
+    expect(edits).toEqual([]);
+    expect(read('releases/front/web.yaml').spec).toEqual({
+      chart: { repo: 'https://charts.example.org', name: 'web', version: '1.2.3' },
+      releaseName: 'front-web',
+      createNamespace: true,
+      crds: 'skip',
+      hookTimeout: '10m0s',
+      patches: [patch],
+    });
+    expect(read(`releases/shop/${'a'.repeat(60)}.yaml`).spec.releaseName).toBe(`${'a'.repeat(40)}-11ee391211c6`);
+    const own = read('releases/shop/own.yaml');
+    expect(own.metadata.annotations).toEqual({ [SUSPEND]: 'true' });
+    expect(own.spec.values).toEqual({ auth: { user: 'shop' } });
+    expect(own.spec.valuesFrom).toEqual([{ kind: 'Secret', name: 'db', key: 'pw', targetPath: 'auth.password' }]);
+    expect(own.spec.patches.map(({ patch }) => /ignore-fields: (.*)/.exec(patch)[1])).toEqual([
+      '/data',
+      '/spec/replicas, /data',
+    ]);
+    expect(['tag', 'digest', 'indirect'].map((name) => read(`releases/shop/${name}.yaml`).spec.chart.version)).toEqual([
+      '1.0.0+up2',
+      digest,
+      '2.0.0',
+    ]);
+  });
+
+  test('that needs a person is listed, and written suspended', async () => {
+    const cases = {
+      range: [remote('1.x'), 'is no exact version'],
+      signed: [remote('1.0.0', { verify: { provider: 'cosign' } }), 'signatures are not verified'],
+      inner: [remote('1.0.0', { valuesFiles: ['values.yaml', 'prod.yaml'] }), 'within a remote chart'],
+      hooks: [{ install: { disableHooks: true } }, 'hooks cannot be turned off'],
+      images: [{ postRenderers: [{ kustomize: { images: [{ name: 'a' }] } }] }, 'has no images'],
+      novel: [{ upgrade: { teleport: true } }, 'spec.upgrade.teleport is not known'],
+      confined: [{ serviceAccountName: 'deployer' }, 'service account shop/deployer'],
+      elsewhere: [
+        { targetNamespace: 'shop2', valuesFrom: [{ kind: 'Secret', name: 'a' }] },
+        'move this object to shop2',
+      ],
+      typed: [{ valuesFrom: [{ kind: 'ConfigMap', name: 'n', valuesKey: 'n', targetPath: 'n' }] }, 'always text'],
+      orphan: [{ dependsOn: [{ name: 'gone' }] }, 'waits for gone'],
+      refused: [{ releaseName: 'Not_Valid' }, '"tenantry check" refuses'],
+    };
+    const releases = Object.entries(cases).map(([name, [spec]]) => helmRelease(name, spec));
+    const { files, edits } = await from({
+      'cluster/all.yaml': [
+        REPOSITORY,
+        configMap('n', { n: '3' }),
+        ...releases,
+        ...oci('cloud', { provider: 'aws', ref: { tag: '1.0.0' } }),
+      ],
+    });
+    for (const [name, [, words]] of Object.entries({ ...cases, cloud: [{}, 'workload identity'] })) {
+      expect(edits.find((edit) => edit.startsWith(`${name} `))).toContain(words);
+      const text = files[`releases/${name === 'elsewhere' ? 'shop2' : 'shop'}/${name}.yaml`];
+      expect(text).toMatch(/^# TODO cluster\/all.yaml:\d+: [^]*tenantry.dev\/suspend: "true"/);
+    }
+  });
+
+  test('takes the file of a generated ConfigMap, whose name would change with it', async () => {
+    const app = (values) => ({
+      'cluster/a.yaml': kustomization('app', { postBuild: { substitute: { PORT: '80' } } }),
+      'app/kustomization.yaml': `namespace: shop
+resources: [web.yaml]
+configMapGenerator: [{name: web, files: [values.yaml=prod.yaml]}]
+configurations: [names.yaml]
+`,
+      'app/names.yaml':
+        'nameReference: [{kind: ConfigMap, fieldSpecs: [{path: spec/valuesFrom/name, kind: HelmRelease}]}]',
+      'app/prod.yaml': values,
+      'app/web.yaml': helmRelease('web', { valuesFrom: [{ kind: 'ConfigMap', name: 'web' }] }),
+    });
+    const { read, edits, render } = await from(app('port: ${PORT}\n'));
+    expect([edits, read('releases/shop/web.yaml').spec.valuesFiles]).toEqual([[], ['../../app/prod.yaml']]);
+    expect((await render()).objects.find(({ metadata }) => metadata.name === 'web-values').data.values).toBe(
+      '{"port":80}',
+    );
+    expect((await from(app('port: "${PORT}"\n'))).edits).toEqual([
+      expect.stringContaining('other values of app/prod.yaml'),
+    ]);
+  });
+});
+
+test.each([
+  ['LF', (text) => text],
+  ['CRLF and a byte order mark', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+])('comments stay, and only what was Flux leaves the kept files, with %s', async (_, save) => {
+  const kept = `# The shop's own\n${textOf(configMap('kept'))}`;
+  const release = `# Why we run it
+# yaml-language-server: $schema=flux.json
+${textOf(helmRelease('web'))}  values:
+    # renovate: docker
+    tag: '1.10' # pinned
+    alpha: true
+`;
+  const { files, conversion } = await from({
+    'cluster/a.yaml': kustomization('app'),
+    'app/kustomization.yaml': save(
+      '# Mine\nresources:\n  - mixed.yaml # first\n  - only\npatches:\n  - {target: {kind: HelmRelease}, patch: "- {op: add, path: /spec/values/b, value: 1}"}\n',
+    ),
+    'app/mixed.yaml': save(`${kept}---\n${release}`),
+    'app/only/kustomization.yaml': 'resources: [repository.yaml]\n',
+    'app/only/repository.yaml': REPOSITORY,
+    'README.md': 'Hello',
+  });
+  expect(files['app/mixed.yaml'].replaceAll('\r', '')).toBe(kept);
+  expect(files['app/kustomization.yaml']).toBe('# Mine\nresources:\n  - mixed.yaml # first\n');
+  expect(files['releases/shop/web.yaml']).toMatch(
+    /^# Why we run it\napiVersion[^]*values:\n {4}# renovate: docker\n {4}tag: "1.10" # pinned\n {4}alpha: true\n {4}b: 1\n$/,
+  );
+  expect(conversion.leftOut.sort()).toEqual([
+    'README.md',
+    'app/only/kustomization.yaml',
+    'app/only/repository.yaml',
+    'cluster/a.yaml',
+  ]);
+});
+
+test('order, pruning, suspension and health rules carry over', async () => {
+  const rule = { apiVersion: 'example.org/v1', kind: 'Database', current: 'status.ready' };
+  const { read, edits } = await from({
+    'cluster/all.yaml': [
+      kustomization('base', { healthCheckExprs: [rule], prune: false, force: true }),
+      kustomization('empty', { dependsOn: [{ name: 'base' }] }),
+      kustomization('parent', { dependsOn: [{ name: 'empty' }], suspend: true }),
+    ],
+    'base/all.yaml': [configMap('base'), helmRelease('base')],
+    'empty/kustomization.yaml': 'resources: []\n',
+    'parent/child.yaml': kustomization('child'),
+    'child/a.yaml': configMap('child'),
+  });
+  const annotationsOf = (name) => read(`releases/shop/${name}.yaml`).metadata.annotations;
+  expect([edits, read('tenantry.yaml').health]).toEqual([[], [rule]]);
+  expect(annotationsOf('base')).toEqual({ 'tenantry.dev/prune': 'disabled' });
+  expect(annotationsOf('base-resources')).toEqual({ 'tenantry.dev/prune': 'disabled', 'tenantry.dev/replace': 'true' });
+  expect(annotationsOf('child')).toEqual({
+    [DEPENDS_ON]: 'release/shop/base, release/shop/base-resources',
+    [SUSPEND]: 'true',
+  });
+});
+
+test("what Flux confines to a service account is not applied with Tenantry's rights", async () => {
+  const binding = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRoleBinding',
+    metadata: { name: 'admin' },
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'ServiceAccount', name: 'admin', namespace: 'flux-system' }],
+  };
+  const files = {
+    'cluster/all.yaml': [
+      binding,
+      kustomization('team', { serviceAccountName: 'team' }),
+      kustomization('admin', { serviceAccountName: 'admin' }),
+      kustomization('unnamed'),
+    ],
+    'team/all.yaml': [configMap('team'), helmRelease('below')],
+    'admin/a.yaml': configMap('admin'),
+    'unnamed/a.yaml': configMap('unnamed'),
+  };
+  const suspended = async (more) => {
+    const { read } = await from({ ...files, ...more });
+    return ['team', 'below', 'admin', 'unnamed'].filter(
+      (name) => read(`releases/shop/${name}.yaml`).metadata.annotations?.[SUSPEND],
+    );
+  };
+  expect(await suspended({})).toEqual(['team', 'below']);
+  const lockdown = `patches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/template/spec/containers/0/args/-, value: --default-service-account=default}'}]\nresources: []\n`;
+  expect(await suspended({ 'cluster/flux-system/kustomization.yaml': lockdown })).toEqual(['team', 'below', 'unnamed']);
+});
+
+test("a ConfigMap's vars go into tenantry.yaml, and a Secret's are never copied or guessed", async () => {
+  const substituteFrom = (...names) => ({
+    postBuild: { substituteFrom: names.map(([kind, name]) => ({ kind, name })) },
+  });
+  const both = substituteFrom(['ConfigMap', 'settings'], ['Secret', 'secrets']);
+  const { read, files, edits, conversion } = await from({
+    'cluster/all.yaml': [
+      kustomization('open', both),
+      kustomization('secret', both),
+      kustomization('absent', substituteFrom(['Secret', 'by-hand'])),
+      kustomization('vars'),
+    ],
+    'vars/all.yaml': [
+      configMap('settings', { REGION: 'eu', UNUSED: 'x' }, { namespace: 'flux-system' }),
+      {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: { name: 'secrets', namespace: 'flux-system' },
+        stringData: { TOKEN: 'hunter2' },
+      },
+    ],
+    'open/a.yaml': configMap('open', { a: '${REGION}' }),
+    'secret/a.yaml': helmRelease('secret', { values: { a: '${TOKEN}', b: '${TOKEN^^}' } }),
+    'absent/a.yaml': configMap('absent', { a: '${SIZE:=small}' }),
+  });
+  expect(read('tenantry.yaml').vars).toEqual({ REGION: 'eu' });
+  expect(read('releases/shop/open.yaml').spec).toEqual({ directory: '../../open', substitute: true });
+  expect(read('releases/shop/secret.yaml').spec.values).toEqual({ a: '${TOKEN}', b: '${TOKEN^^}' });
+  expect(edits).toEqual([
+    expect.stringMatching(/^secret .* uses TOKEN from a Secret/),
+    expect.stringMatching(/^absent .* uses SIZE/),
+  ]);
+  const { 'vars/all.yaml': _, ...others } = files;
+  expect(JSON.stringify([others, formatList(conversion)])).not.toMatch(/hunter2|withheld/);
+});
+
+test('a directory of clusters becomes a fleet, with overrides where they differ', async () => {
+  const cluster = (name, more = []) => ({
+    [`clusters/${name}/flux-system/sync.yaml`]: [
+      {
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: {
+          name: 'flux-system',
+          labels: { 'app.kubernetes.io/part-of': 'flux', 'app.kubernetes.io/instance': 'flux-system' },
+        },
+      },
+      source('GitRepository', 'flux-system', { url: 'ssh://git@example.org/ops/fleet' }, 'flux-system'),
+      kustomization('flux-system', { path: `./clusters/${name}` }),
+    ],
+    [`clusters/${name}/apps.yaml`]: [kustomization('apps', { path: `./apps/${name}` }), ...more],
+  });
+  const overlay = (values) => ({
+    resources: ['../base'],
+    patches: [{ patch: textOf(helmRelease('web', { values })) }],
+  });
+  const { read, files, edits, render } = await from(
+    {
+      ...cluster('prod'),
+      ...cluster('staging', [helmRelease('debug')]),
+      'apps/base/kustomization.yaml': 'resources: [web.yaml]\n',
+      'apps/base/web.yaml': helmRelease('web', { values: { image: 'web', limits: { cpu: 1 } } }),
+      'apps/prod/kustomization.yaml': overlay({ limits: { cpu: 4 }, backup: true }),
+      'apps/staging/kustomization.yaml': overlay({ hosts: ['staging'] }),
+    },
+    'clusters',
+  );
+  expect([
+    edits,
+    Object.keys(files)
+      .filter((file) => !file.startsWith('chart/'))
+      .sort(),
+  ]).toEqual([
+    [],
+    [
+      'clusters/prod/tenantry.yaml',
+      'clusters/staging/shop/debug.yaml',
+      'clusters/staging/tenantry.yaml',
+      'common/shop/web.yaml',
+    ],
+  ]);
+  expect(read('common/shop/web.yaml').spec.values).toEqual({ image: 'web' });
+  const valuesIn = async (path) =>
+    JSON.parse((await render(path)).objects.find(({ metadata }) => metadata.name === 'web-values').data.values);
+  expect(await valuesIn('clusters/prod')).toEqual({ image: 'web', limits: { cpu: 4 }, backup: true });
+  expect(await valuesIn('clusters/staging')).toEqual({ image: 'web', limits: { cpu: 1 }, hosts: ['staging'] });
+});
+
+test('what cannot be followed is listed at its line, and counts against the share', async () => {
+  const sourceRef = (kind, name) => ({ sourceRef: { kind, name } });
+  const { conversion, files } = await from({
+    'cluster/a.yaml': source('GitRepository', 'team', { url: 'https://example.org/team' }, 'flux-system'),
+    'cluster/b.yaml': kustomization('team', sourceRef('GitRepository', 'team')),
+    'cluster/c.yaml': kustomization('missing'),
+    'cluster/d.yaml': kustomization('remote'),
+    'cluster/e.yaml': kustomization('broken'),
+    'cluster/f.yaml': kustomization('spoke', { kubeConfig: { secretRef: { name: 'spoke' } } }),
+    'cluster/g.yaml': {
+      apiVersion: 'notification.toolkit.fluxcd.io/v1beta3',
+      kind: 'Alert',
+      metadata: { name: 'chat' },
+    },
+    'cluster/h.yaml': kustomization('fine', { path: './', ...sourceRef('ExternalArtifact', 'part') }),
+    'cluster/i.yaml': {
+      apiVersion: 'source.extensions.fluxcd.io/v1beta1',
+      kind: 'ArtifactGenerator',
+      metadata: { name: 'parts', namespace: 'flux-system' },
+      spec: {
+        sources: [{ alias: 'all', kind: 'GitRepository', name: 'flux-system' }],
+        artifacts: [{ name: 'part', copy: [{ from: '@all/fine/**', to: '@artifact/' }] }],
+      },
+    },
+    'team/a.yaml': configMap('not-this-one'),
+    'spoke/a.yaml': configMap('nor-this-one'),
+    'remote/kustomization.yaml': 'resources:\n  - https://example.invalid/crds.yaml\n',
+    'broken/kustomization.yaml': 'resources:\n  - gone.yaml\n',
+    'fine/a.yaml': configMap('fine'),
+  });
+  const summary = formatSummary(conversion);
+  expect(
+    summary
+      .slice(summary.indexOf('To edit'))
+      .match(/^ {2}\S+ \w+ \w+/gm)
+      .map((line) => line.trim()),
+  ).toEqual([
+    'broken/kustomization.yaml:2: Kustomization broken',
+    'cluster/a.yaml:7: GitRepository team',
+    'cluster/b.yaml:9: Kustomization team',
+    'cluster/c.yaml:13: Kustomization missing',
+    'cluster/f.yaml:14: Kustomization spoke',
+    'cluster/g.yaml:1: Alert chat',
+    'remote/kustomization.yaml:2: Kustomization remote',
+  ]);
+  expect(summary).toContain('2 of 9 definitions needed no edit (22%)');
+  expect(
+    Object.keys(files)
+      .filter((file) => file.startsWith('releases/'))
+      .sort(),
+  ).toEqual(['releases/default/remote.yaml', 'releases/shop/fine.yaml']);
+});
+
+test('what the source ignores is not applied', async () => {
+  const { render } = await from({
+    '.sourceignore': '/*\n!/cluster/\n*.draft.yaml\n',
+
+    'cluster/a.yaml': configMap('a'),
+    'cluster/deep/b.draft.yaml': configMap('b'),
+  });
+  expect((await render()).objects.map(({ metadata }) => metadata.name)).toEqual(['a']);
+});
+
+test.each([
+  ['gone', {}, '--path "gone" does not exist'],
+  ['docs', { 'docs/README.md': '' }, 'holds nothing that Flux would apply'],
+  ['cluster', { 'cluster/a.yaml': 'a: [' }, 'cluster/a.yaml:1: not valid YAML'],
+  ['cluster', { 'cluster/values.yaml': 'a: b' }, 'cluster/values.yaml:1: this is no Kubernetes object'],
+])('--path %s is refused', async (path, files, message) => {
+  await expect(from(files, path)).rejects.toThrow(message);
+});
