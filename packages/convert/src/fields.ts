@@ -38,7 +38,10 @@ export function accountFor(
     for (const [index, item] of value.entries()) accountFor(findings, origin, [...path, index], item, fields);
     return;
   }
-  if (!isJsonObject(value)) return findings.edit(origin, path, `${describeFieldPath(path)} must be a map`);
+  if (!isJsonObject(value)) {
+    findings.edit(origin, path, `${describeFieldPath(path)} must be a map`);
+    return;
+  }
   for (const [key, child = null] of Object.entries(value)) {
     const [rule, at] = [Object.hasOwn(fields, key) ? fields[key] : undefined, [...path, key]];
     if (child === null) continue;

@@ -67,7 +67,8 @@ async function tidy(source: Source, file: string, gone: Set<string>, isDropped: 
     kustomization.kind === 'Component' || /^(?:resources|bases|components)$|enerators?$/.test(key);
   if (!left.some(acts)) {
     gone.add(directory);
-    return source.remove(file);
+    source.remove(file);
+    return;
   }
   const text = editYaml((await source.text(file)) ?? '', (document) => {
     for (const list of stale) {
@@ -85,7 +86,11 @@ export function patchesOnly(entry: Json, isDropped: IsDropped): boolean {
   const target = valueAt(entry, 'target');
   if (isJsonObject(target)) {
     const group = textAt(target, 'group');
-    return isDropped({ apiVersion: group === undefined ? undefined : `${group}/v1`, kind: target.kind });
+    return isDropped({
+      apiVersion: group === undefined ? undefined : `${group}/v1`,
+      kind: target.kind,
+      metadata: { name: target.name },
+    });
   }
   const { documents } = readYaml(textAt(entry, 'patch') ?? '', { file: 'patch', duplicateKeys: 'last-wins' });
   return documents.length > 0 && documents.every(({ value }) => isDropped(value));

@@ -36,10 +36,13 @@ export function formatList(conversion: Conversion): string {
     `- ${markdownText(message)}`,
     ...places.map((place) => `  - ${markdownCode(place)}`),
   ]);
-  const leftOut = Array.from(groupBy(conversion.leftOut, posix.dirname), ([directory, files]) => {
-    const names = files.map((file) => markdownCode(posix.basename(file)));
-    return `- ${markdownCode(`${directory}/`)}: ${names.join(', ')}`;
-  });
+  const leftOut = Array.from(
+    groupBy(conversion.leftOut, (file) => posix.dirname(file)),
+    ([directory, files]) => {
+      const names = files.map((file) => markdownCode(posix.basename(file)));
+      return `- ${markdownCode(`${directory}/`)}: ${names.join(', ')}`;
+    },
+  );
   const parts = [
     '# Conversion',
     `${totalsOf(conversion).map(markdownText).join('\n')}\nFiles and lines are those of the source repository.`,

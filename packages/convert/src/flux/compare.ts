@@ -1,11 +1,14 @@
 import { digestOf, isJsonObject, type Json, type KubeObject } from '@tenantry/model';
 import type { Sync } from './objects.ts';
 
-/** Whether a Release in `namespace` has the objects that Flux builds. */
-export function isSameAsFlux(sync: Sync, rendered: readonly KubeObject[] | undefined, namespace: string): boolean {
-  if (rendered?.length !== sync.objects.length) return false;
+/** An object that Flux builds and a Release in `namespace` does not render just so, or else one that it has beyond those. */
+export function firstDifference(
+  sync: Sync,
+  rendered: readonly KubeObject[],
+  namespace: string,
+): KubeObject | undefined {
   const left = [...rendered];
-  return sync.objects.every(({ object }) => {
+  for (const { object } of sync.objects) {
     const wanted = digestOf(comparable(object));
     // Kustomize puts a namespace on any kind that it does not know, and Tenantry takes it off those that have none.
     const index = left.findIndex(
@@ -14,8 +17,10 @@ export function isSameAsFlux(sync: Sync, rendered: readonly KubeObject[] | undef
         [undefined, object.metadata.namespace ?? namespace].includes(other.metadata.namespace) &&
         digestOf(comparable(other)) === wanted,
     );
-    return index >= 0 && left.splice(index, 1).length > 0;
-  });
+    if (index < 0) return object;
+    left.splice(index, 1);
+  }
+  return left[0];
 }
 
 /** A null is as good as no field. */

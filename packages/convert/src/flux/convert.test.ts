@@ -248,7 +248,7 @@ test("a ConfigMap's vars go into tenantry.yaml, and a Secret's are never copied 
     expect.stringMatching(/^secret .* uses TOKEN from a Secret/),
     expect.stringMatching(/^absent .* uses SIZE/),
   ]);
-  const { 'vars/all.yaml': _, ...others } = files;
+  const others = { ...files, 'vars/all.yaml': '' };
   expect(JSON.stringify([others, formatList(conversion)])).not.toMatch(/hunter2|withheld/);
 });
 
@@ -355,6 +355,35 @@ test('what cannot be followed is listed at its line, and counts against the shar
       .filter((file) => file.startsWith('releases/'))
       .sort(),
   ).toEqual(['releases/default/remote.yaml', 'releases/shop/fine.yaml']);
+});
+
+test("Flux's installation and its patches are left out, and what lies beside them is kept", async () => {
+  const labels = { 'app.kubernetes.io/part-of': 'flux', 'app.kubernetes.io/instance': 'flux-system' };
+  const account = (metadata) => ({
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name: 'helm-controller', ...metadata },
+  });
+  const { files, edits, render } = await from({
+    'cluster/kustomization.yaml': 'resources: [gotk.yaml, own.yaml]\npatches: [{path: role.yaml}]\n',
+    'cluster/gotk.yaml': account({ labels }),
+    'cluster/role.yaml': account({ annotations: { role: 'a' } }),
+    'cluster/own.yaml': configMap('dashboard', {}, { namespace: 'shop', labels }),
+  });
+  expect([edits, files['cluster/kustomization.yaml']]).toEqual([[], 'resources: [own.yaml]\n']);
+  expect((await render()).objects.map(({ metadata }) => metadata.name)).toEqual(['dashboard']);
+});
+
+test('no name leads out of the new repository', async () => {
+  const { files, edits } = await from({
+    'cluster/a.yaml': kustomization('app', { postBuild: { substitute: { NAME: '../../../up' } } }),
+    'app/a.yaml': [helmRelease('${NAME}'), kustomization('${NAME}', { path: './inner', namePrefix: 'a-' })],
+    'inner/a.yaml': configMap('a'),
+  });
+  expect(Object.keys(files).filter((file) => /(?:^|\/)\.\.\//.test(file) || !file.includes('/'))).toEqual([
+    'tenantry.yaml',
+  ]);
+  expect(edits).not.toEqual([]);
 });
 
 test('what the source ignores is not applied', async () => {

@@ -1,9 +1,10 @@
-import { type Json, UsageError } from '@tenantry/model';
+import { type Json, textAt, UsageError } from '@tenantry/model';
+import { holdsStandIn } from '../ciphertext.ts';
 import { accountFor } from '../fields.ts';
 import { type Application, type Cluster, type Context, idOf } from '../model.ts';
 import { otherRepository } from '../other-repository.ts';
 import { unlessEmpty } from '../release-file.ts';
-import { removeDocuments } from '../remove.ts';
+import { type IsDropped, removeDocuments } from '../remove.ts';
 import { listConfined } from './accounts.ts';
 import { clusterNamesOf, clustersAt } from './clusters.ts';
 import { adviceFor, FIELDS } from './fields.ts';
@@ -24,7 +25,7 @@ export async function convertFlux(context: Context, paths: readonly string[]): P
   const names = clusterNamesOf(directories);
   const references = new References(source);
   const clusters: (Cluster & { candidates: Candidates })[] = [];
-  const files: string[] = [];
+  const walks: Walk[] = [];
   for (const [index, directory] of directories.entries()) {
     const walk = new Walk(context, references);
     await walk.run(directory);
@@ -34,14 +35,28 @@ export async function convertFlux(context: Context, paths: readonly string[]): P
       );
     await listUnconverted(context, walk);
     clusters.push({ name: names[index] ?? '', ...(await releasesOf(context, walk)) });
-    files.push(...walk.files);
+    walks.push(walk);
   }
-  await removeDocuments(source, files, (object: Json) => isDefinition(object) || isInstallation(object));
+  await removeDocuments(
+    source,
+    walks.flatMap(({ files }) => [...files]),
+    fluxOwnIn(walks),
+  );
   await chooseForms(
     context,
     clusters.map(({ candidates }) => candidates),
   );
   return clusters;
+}
+
+/** A patch of Flux's controllers lacks their labels, so it is known by their kinds and names. */
+function fluxOwnIn(walks: readonly Walk[]): IsDropped {
+  const nameOf = (object: Json): string =>
+    `${textAt(object, 'kind') ?? ''}/${textAt(object, 'metadata', 'name') ?? ''}`;
+  const objects = walks.flatMap((walk) => Array.from(walk.objects.values(), ({ object }) => object));
+  const installed = new Set(objects.filter(isInstallation).map(nameOf));
+  for (const object of objects) if (!isInstallation(object)) installed.delete(nameOf(object));
+  return (object) => isDefinition(object) || isInstallation(object) || installed.has(nameOf(object));
 }
 
 async function listUnconverted(context: Context, walk: Walk): Promise<void> {
@@ -53,6 +68,12 @@ async function listUnconverted(context: Context, walk: Walk): Promise<void> {
       otherRepository(findings, origin, ['spec', 'url']);
     else if (fields) accountFor(findings, origin, ['spec'], specAt(definition), fields);
     else findings.edit(origin, [], adviceFor(object.kind));
+    if (object.kind !== 'HelmRelease' && holdsStandIn(object))
+      findings.edit(
+        origin,
+        [],
+        'a part of it is encrypted, and nothing is decrypted here; decrypt it, and convert again',
+      );
   }
   for (const sync of walk.syncs) listForced(findings, sync);
   await listConfined(context, walk);

@@ -2,12 +2,12 @@ import { summarize } from '@tenantry/model';
 import { Findings } from '../findings.ts';
 import { type Application, type Context, idOf } from '../model.ts';
 import { renderApplications } from '../render.ts';
-import { isSameAsFlux } from './compare.ts';
+import { firstDifference } from './compare.ts';
 import { type Form, formsOf, provideKustomization, specOf } from './kustomization.ts';
 import { markPatchesOf } from './marks.ts';
 import type { Sync } from './objects.ts';
 import type { Vars } from './vars.ts';
-import { withheld, withheldIn } from './withheld.ts';
+import { escaped, withheld, withheldIn } from './withheld.ts';
 
 /** A cluster's Kustomizations that have objects of their own, each with its Release, whose spec is yet to be filled in. */
 export interface Candidates {
@@ -43,13 +43,18 @@ export async function chooseForms(context: Context, clusters: readonly Candidate
       };
       const { units } = await renderApplications(trial, { name: 'trial', applications, settings });
       for (const [sync, application] of open) {
-        const { objects, errors = [] } = units.get(idOf(application)) ?? {};
-        if (isSameAsFlux(sync, objects, application.namespace)) continue;
+        const { objects = [], errors = [] } = units.get(idOf(application)) ?? {};
+        const differing = firstDifference(sync, objects, application.namespace);
+        if (!differing) continue;
         isSettled = false;
         left.get(sync)?.shift();
         if (left.get(sync)?.length) continue;
-        const cause = errors.length > 0 ? `: ${summarize(errors)}` : '; compare "tenantry render" with "flux build"';
-        findings.edit(application.origin, [], `its Release does not give the objects that Flux builds${cause}`);
+        const advice = 'look for "$$" and empty vars in it, and compare "tenantry render" with "flux build"';
+        const cause =
+          errors.length > 0
+            ? summarize(errors)
+            : `${differing.kind} ${escaped(differing.metadata.name)} differs; ${advice}`;
+        findings.edit(application.origin, [], `its Release does not give the objects that Flux builds: ${cause}`);
       }
     }
   }

@@ -79,7 +79,7 @@ function varsOf(
     }
   }
   for (const [name, value] of textsIn(specAt(kustomization, 'postBuild', 'substitute')))
-    known.set(name, { value, isShared: false });
+    known.set(name, holdsStandIn(value) ? secretVar(name) : { value, isShared: false });
   return { known, isOpen };
 }
 

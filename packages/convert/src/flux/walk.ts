@@ -115,17 +115,17 @@ export class Walk {
     const { findings, source } = this.context;
     // Its objects are another cluster's. The field is listed with the others.
     if (specAt(kustomization, 'kubeConfig')) return;
-    if (holdsInstallation(this.definitions.get(keyAt(kustomization, specAt(kustomization, 'sourceRef')))))
-      return findings.note(kustomization.origin, [], INSTALLATION_LEFT_OUT);
+    const { origin } = kustomization;
     const path = this.#directoryOf(kustomization);
-    if (path === undefined) return otherRepository(findings, kustomization.origin, ['spec', 'sourceRef']);
-    const place = await source.layout.resolve('.', path);
-    if (place.type === 'directory') return this.#accept(await this.#build(kustomization, place.path));
-    findings.edit(
-      kustomization.origin,
-      ['spec', 'path'],
-      `"${path}" ${describePlace(place)}; fix it, and convert again`,
-    );
+    if (holdsInstallation(this.definitions.get(keyAt(kustomization, specAt(kustomization, 'sourceRef'))))) {
+      findings.note(origin, [], INSTALLATION_LEFT_OUT);
+    } else if (path === undefined) {
+      otherRepository(findings, origin, ['spec', 'sourceRef']);
+    } else {
+      const place = await source.layout.resolve('.', path);
+      if (place.type === 'directory') this.#accept(await this.#build(kustomization, place.path));
+      else findings.edit(origin, ['spec', 'path'], `"${path}" ${describePlace(place)}; fix it, and convert again`);
+    }
   }
 
   async #build(definition: Definition, directory: string): Promise<Built> {
