@@ -13,7 +13,7 @@ export type {
 } from './contract/apply-step.ts';
 export type { ObjectPlan, PlanContext } from './contract/object-plan.ts';
 export type { Doomed, Fate, PruneTask, Removal } from './contract/removal.ts';
-export type { AwaitedFor, ObjectRule, OperatorContext, OperatorManager, OwnershipRule } from './contract/rules.ts';
+export type { AwaitedFor, Claim, ObjectRule, OperatorContext, OperatorManager, OwnershipRule } from './contract/rules.ts';
 export { postDriftEvents } from './drift/events.ts';
 export { findDrifted, findMoved, managedTypesOf } from './drift/find-drifted.ts';
 export { isAsLastApplied } from './drift/findings.ts';
@@ -48,7 +48,7 @@ export { bodyOf, ownerOf, withoutStringData } from './objects/body.ts';
 export { sidesOf } from './objects/content.ts';
 export { awaitCrds, specDigestOf, typesServedBy } from './objects/crds.ts';
 export { DataLoss } from './objects/data-loss.ts';
-export { handedOver, handOverFields } from './objects/hand-over.ts';
+export { ARGO_MANAGERS, handedOver, handOverFields } from './objects/hand-over.ts';
 export { isMember, isOfOwnRelease, releaseOf, withoutMetadata } from './objects/helm-marks.ts';
 export { fieldsOfOthers, lastAppliedAt, ourFields } from './objects/managed-fields.ts';
 export {
@@ -65,6 +65,7 @@ export { startPlan } from './plan/plan-object.ts';
 export { REQUESTS_PER_UNIT } from './plan/plan-unit.ts';
 export { scopeOf, scopesOf, upcomingIn } from './plan/prerequisites.ts';
 export { causeOf, isInvalid } from './plan/problem.ts';
+export { changesMoreThanMarks, isFromOtherTool, isInstalledByOtherTool, restartWarningsOf } from './plan/taken-over.ts';
 export { unlessUpcoming } from './plan/team-rights.ts';
 export type { PodsDescription } from './pods/describe-pods.ts';
 export type { ObjectEvent } from './pods/events.ts';

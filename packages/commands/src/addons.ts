@@ -1,4 +1,5 @@
 import type { Addons } from '@tenantry/apply';
+import { convertHint, handoverOwnership, handoverStep } from '@tenantry/handover';
 import { operatorHealthRules } from '@tenantry/health';
 import { createNamespaceStep, helmOwnership, helmStep, takeoverOwnership, takeoverStep } from '@tenantry/helm';
 import { hooksStep } from '@tenantry/hooks';
@@ -8,8 +9,8 @@ import { restartRule, restartStep } from '@tenantry/restart';
 
 export const ADDONS: Addons = {
   // A takeover comes before a release's first write. Hooks come last, as they follow only what nothing halts.
-  steps: [createNamespaceStep, restartStep, olmStep, takeoverStep, helmStep, hooksStep],
-  objects: [subscriptionRule, ...openShiftRules, ...operatorHealthRules, restartRule],
-  ownership: [helmOwnership, takeoverOwnership],
+  steps: [createNamespaceStep, restartStep, olmStep, takeoverStep, handoverStep, helmStep, hooksStep],
+  objects: [subscriptionRule, ...openShiftRules, ...operatorHealthRules, restartRule, convertHint],
+  ownership: [helmOwnership, takeoverOwnership, handoverOwnership],
   operators: olm,
 };

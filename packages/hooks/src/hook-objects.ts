@@ -167,9 +167,9 @@ export class HookObjects {
     if (this.regular.has(objectKey(refOf(live)))) return undefined;
     // Helm leaves no mark on the hooks that it has run, other than what the chart wrote.
     if (!hasHookMark(live)) return 'an object of that name exists, and is no hook; rename the hook';
-    if (saysAdopt(hook, owner.annotations)) return undefined;
-    const objection = await objectionToTaking(client, live, owner, this.ownership);
-    if (objection || !(await holdsOthersData(client, live, owner, this.ownership))) return objection;
+    const adopts = saysAdopt(hook, owner.annotations);
+    const objection = await objectionToTaking(this.cluster, live, owner, this.ownership, adopts);
+    if (objection || adopts || !(await holdsOthersData(client, live, owner, this.ownership))) return objection?.cause;
     return objectionToOverwriting(live, this.#bodyOf(hook, turn));
   }
 

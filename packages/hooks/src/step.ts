@@ -2,10 +2,12 @@ import {
   type ApplyHooks,
   type ApplyRun,
   type ApplyStep,
+  changesMoreThanMarks,
   type DesiredUnit,
   hookStateOf,
   type HookState,
   isAsLastApplied,
+  isInstalledByOtherTool,
   type ObjectPlan,
   refOfEntry,
   stageOf,
@@ -101,6 +103,8 @@ function eventOf(
   const recorded = new Map(record?.inventory.filter((entry) => !entry.unwanted).map((one) => [objectKey(one), one]));
   const wasApplied = [...recorded.values()].some((entry) => entry.uid && stageOf(entry) !== 'foundation');
   if (deployed === undefined && !exists && !wasApplied) return 'install';
+  if (deployed === undefined && !run && !record?.appliedDigest && isInstalledByOtherTool(plans, record?.inventory ?? []))
+    return contents.some(changesMoreThanMarks) ? 'upgrade' : undefined;
 
   // The digest also changes with what gives the same objects, such as a comment in a kustomization.
   const isEdited = ({ manifest, digest, body }: ObjectPlan): boolean =>

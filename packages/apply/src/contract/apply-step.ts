@@ -31,7 +31,7 @@ export interface ApplyStep {
   /** With no cluster: the hooks and waves that lie between two renders, whose objects differ by `changes`. */
   hooksBetween?(before: Rendered | undefined, after: Rendered | undefined, changes: readonly Change[]): string[];
   /** What the step has recorded in the cluster for a release. */
-  readHistory?(client: KubeClient, release: { name: string; namespace: string }): Promise<ReleaseHistory>;
+  readHistory?(cluster: Cluster, release: { name: string; namespace: string }): Promise<ReleaseHistory>;
   /** For a `TakeoverApproval`: what shows that the operator which the step takes over from still runs. */
   findOperator?(client: KubeClient): Promise<string | undefined>;
 }

@@ -24,13 +24,24 @@ export interface ObjectRule {
     objects: { manifest: Manifest; body: KubeObject; live: KubeObject },
     context: PlanContext,
   ): { paths: FieldPath[]; body?: KubeObject };
+  /** What to do about it in a cluster that does not serve its kind. */
+  whenUnserved?(type: TypeRef): string;
   health?: HealthRule;
   /** Whether an object with no status is waited for until it has one, or not at all. Unset, it is for a short time. */
   awaitsStatus?: boolean;
 }
 
-/** Recognises what another tool made for this very unit, which may then be adopted without `adopt`. */
+/** Why an object is someone else's. */
+export interface Claim {
+  /** In words that follow the object's name, with what to do. */
+  cause: string;
+  /** Its owner is seen to be at work, so `adopt` does not help, and a later try may find it stopped. */
+  isActive: boolean;
+}
+
+/** Recognises what another tool holds, and what one made for this very unit, which is adopted without `adopt`. */
 export interface OwnershipRule {
+  claimOn?(cluster: Cluster, live: KubeObject): Promise<Claim | undefined>;
   /** The object without the marks of an owner that the addon takes over from. */
   unmarked?(live: KubeObject): KubeObject;
   madeNamespace?(client: KubeClient, live: KubeObject, owner: Claimant): Promise<boolean>;

@@ -27,6 +27,12 @@ export function handedOver(live: KubeObject, traits: UnitTraits): KubeObject | u
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }
 
+/** Flux or Argo CD has written it. */
+export function wasDeployedFromGit(live: KubeObject): boolean {
+  const managers = listAt(live, 'metadata', 'managedFields').map((entry) => textAt(entry, 'manager'));
+  return [...FLUX_MANAGERS, ...ARGO_MANAGERS].some((manager) => managers.includes(manager));
+}
+
 /** Makes the next apply remove what it leaves out. Changes nothing but `managedFields`; a 409 if `live` is stale. */
 export async function handOverFields(
   client: KubeClient,

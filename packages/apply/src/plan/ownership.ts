@@ -13,9 +13,8 @@ import {
   textAt,
   valueAt,
 } from '@tenantry/model';
-import type { OwnershipRule } from '../contract/rules.ts';
+import type { Claim, OwnershipRule } from '../contract/rules.ts';
 import { ownerOf } from '../objects/body.ts';
-import { ARGO_MANAGERS } from '../objects/hand-over.ts';
 import { isOfOwnRelease, releaseOf } from '../objects/helm-marks.ts';
 import { hookStateOf } from '../records/hook-state.ts';
 import type { InventoryEntry, UnitRecord } from '../records/record.ts';
@@ -27,15 +26,30 @@ import type { Claimant, Owner } from '../unit/desired-unit.ts';
 
 export const OR_ADOPT = `or annotate it with ${Annotation.adopt}: "true" to take it over`;
 
-const FLUX_GROUPS = { HelmRelease: 'helm.toolkit.fluxcd.io', Kustomization: 'kustomize.toolkit.fluxcd.io' };
-
 /** `annotations` are those of the unit's definition, which hold for each of its objects. */
 export function saysAdopt(object: KubeObject, annotations: Readonly<Record<string, string>> = {}): boolean {
   return (object.metadata.annotations?.[Annotation.adopt] ?? annotations[Annotation.adopt]) === 'true';
 }
 
-/** Why `owner` may not take this object unless it says `adopt`. Undefined if it may. It looks at no value. */
+/** Why `owner` may not take this object. Undefined if it may. `adopts` is what git says. It looks at no value. */
 export async function objectionToTaking(
+  cluster: Cluster,
+  live: KubeObject,
+  owner: Claimant,
+  rules: readonly OwnershipRule[],
+  adopts: boolean,
+): Promise<Claim | undefined> {
+  const { instance, unit } = ownerOf(live);
+  const isMarkedOurs = instance === owner.instance && unit === owner.unit;
+  for (const rule of isMarkedOurs ? [] : rules) {
+    const claim = await rule.claimOn?.(cluster, live);
+    if (claim && (claim.isActive || !adopts) && !(await isOurs(cluster.client, live, owner))) return claim;
+  }
+  const cause = adopts ? undefined : await objectionByMarks(cluster.client, live, owner, rules);
+  return cause === undefined ? undefined : { cause, isActive: false };
+}
+
+async function objectionByMarks(
   client: KubeClient,
   live: KubeObject,
   owner: Claimant,
@@ -131,24 +145,7 @@ export async function isRecordedBy(client: KubeClient, { instance, unit }: Owner
 function otherOwnerOf(live: KubeObject, owner: Owner, rules: readonly OwnershipRule[]): string | undefined {
   const { instance } = ownerOf(live);
   if (instance !== undefined && instance !== owner.instance) return `the instance "${instance}"`;
-  return fluxOwnerOf(live) ?? argoOwnerOf(live) ?? controllerOf(live, rules) ?? otherReleaseOf(live, owner);
-}
-
-function fluxOwnerOf({ metadata: { labels = {} } }: KubeObject): string | undefined {
-  const [kind, group] = Object.entries(FLUX_GROUPS).find(([, prefix]) => labels[`${prefix}/name`]) ?? [];
-  return kind && `Flux's ${kind} ${labels[`${group}/namespace`] ?? ''}/${labels[`${group}/name`] ?? ''}`;
-}
-
-function argoOwnerOf(live: KubeObject): string | undefined {
-  const { name, labels, annotations } = live.metadata;
-  // APPLICATION:GROUP/KIND:NAMESPACE/NAME. Argo CD ignores one that was copied from another object.
-  const id = annotations?.['argocd.argoproj.io/tracking-id'] ?? '';
-  const isTracked = id.includes(`/${live.kind}:`) && id.endsWith(`/${name}`);
-  const application = isTracked ? id.split(':')[0] : labels?.['argocd.argoproj.io/instance'];
-  if (application) return `Argo CD's application ${application}`;
-  // Before 3.0 it tracks by a label that any chart may set.
-  const managers = listAt(live, 'metadata', 'managedFields').map((entry) => textAt(entry, 'manager') ?? '');
-  return managers.some((manager) => ARGO_MANAGERS.includes(manager)) ? 'Argo CD' : undefined;
+  return controllerOf(live, rules) ?? otherReleaseOf(live, owner);
 }
 
 function controllerOf(live: KubeObject, rules: readonly OwnershipRule[]): string | undefined {

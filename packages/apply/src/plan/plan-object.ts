@@ -138,8 +138,8 @@ async function planUpdate(
 
   const isRecorded = entry?.uid === live.metadata.uid && (holder.instance === undefined || isInherited);
   const mayTake = isRecorded || saysAdopt(manifest.object, context.unitAnnotations);
-  const objection = mayTake ? undefined : await objectionToTaking(client, live, owner, addons.ownership);
-  if (objection) return { ...start, problem: problemWith(manifest, 'not-owned', objection, true) };
+  const objection = isRecorded ? undefined : await objectionToTaking(context.cluster, live, owner, addons.ownership, mayTake);
+  if (objection) return { ...start, problem: problemWith(manifest, 'not-owned', objection.cause, !objection.isActive) };
 
   const adopted = !isRecorded && holder.instance !== owner.instance;
   const isOthersData = !mayTake && (await holdsOthersData(client, live, owner, addons.ownership));

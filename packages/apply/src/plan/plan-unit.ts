@@ -10,7 +10,7 @@ import {
   refOf,
   warningAt,
 } from '@tenantry/model';
-import type { Addons } from '../contract/addons.ts';
+import { type Addons, rulesFor } from '../contract/addons.ts';
 import type { ObjectPlan, Problem } from '../contract/object-plan.ts';
 import type { AwaitedFor } from '../contract/rules.ts';
 import { typesServedBy } from '../objects/crds.ts';
@@ -131,8 +131,10 @@ async function planOne(
 
   const plan = startPlan(manifest, desired);
   if (lookup.status === 'unknown') return unchecked(plan, apiUnavailable(manifest), context);
-  if (!kindChanges && !(kindNeed(ref) in desired.providers) && !expectsItsKind(manifest.object.metadata))
-    return { ...plan, problem: problemWith(manifest, 'unserved-kind', lookup.message, true) };
+  if (!kindChanges && !(kindNeed(ref) in desired.providers) && !expectsItsKind(manifest.object.metadata)) {
+    const hints = rulesFor(context.addons, ref, 'whenUnserved').map((rule) => rule.whenUnserved(ref));
+    return { ...plan, problem: problemWith(manifest, 'unserved-kind', [lookup.message, ...hints].join('; '), true) };
+  }
   // It may exist in another version.
   const other = entry?.uid ? apis.lookupAnyVersion(ref) : undefined;
   const live = other?.status === 'served' ? await context.client.get(targetOf(other.resource, ref)) : undefined;

@@ -4,6 +4,7 @@ import {
   type Halt,
   type HelmState,
   type InventoryEntry,
+  isFromOtherTool,
   isMember,
   type ObjectPlan,
   type UnitRecord,
@@ -12,6 +13,7 @@ import { Sync } from '@tenantry/hooks';
 import { NAMESPACES } from '@tenantry/kube';
 import { isNamespace, type KubeObject, warningAt } from '@tenantry/model';
 import { deleteHooksDigestOf } from './content.ts';
+import { copyRevisionsOfFlux } from './flux-storage.ts';
 import { type DesiredRelease, planRelease, type ReleasePlan } from './plan-release.ts';
 import { hooksIn } from './record.ts';
 
@@ -55,7 +57,9 @@ export class ReleaseApply implements ApplyHooks {
 
   /** What other kinds than Jobs have left stays: a chart may give a Secret only for as long as it does not exist. */
   async beforeWrite(objects: readonly ObjectPlan[]): Promise<Halt | undefined> {
-    this.#plan = await planRelease(this.run.cluster, this.task, this.#state, objects);
+    const { cluster, stored, fence } = this.run;
+    if (objects.some(isFromOtherTool)) await copyRevisionsOfFlux(cluster, this.task.helm, fence);
+    this.#plan = await planRelease(cluster, this.task, this.#state, objects, stored.inventory);
     // The pre-hooks need new namespaces, and what is new in `crds/`.
     const isEarly = ({ body }: ObjectPlan): boolean => isNamespace(body) || !isMember(body, this.task.helm);
     return this.#sync.beforeWrite(objects, this.#plan, isEarly);

@@ -1,5 +1,5 @@
 import { causeOf, type Fence, type HelmState, isInvalid, type Owner, type ReleaseHistory } from '@tenantry/apply';
-import { hasStatus, type KubeClient, SECRETS, targetOf } from '@tenantry/kube';
+import { type Cluster, hasStatus, type KubeClient, SECRETS, targetOf } from '@tenantry/kube';
 import {
   type HelmRelease,
   INSTANCE_LABEL,
@@ -21,6 +21,7 @@ import {
   releaseContentOf,
   revisionContentOf,
 } from './content.ts';
+import { findRevisions } from './flux-storage.ts';
 import { decodeRelease, hooksIn, listRevisions, objectsIn, type ReleaseRecord, revisionOf } from './record.ts';
 
 const REVISIONS_KEPT = 10;
@@ -147,10 +148,10 @@ export class History {
 }
 
 export async function readHistory(
-  client: KubeClient,
+  cluster: Cluster,
   release: { name: string; namespace: string },
 ): Promise<ReleaseHistory> {
-  const secrets = await listRevisions(client, release);
+  const secrets = await findRevisions(cluster, release);
   const lastRevision = Math.max(0, ...secrets.map(revisionOf));
   const secret = secrets.findLast(isDeployed);
   const record = secret && decodeRelease(secret);

@@ -1,4 +1,4 @@
-import { type DesiredUnit, type HelmState, isMember, type ObjectPlan, withoutMetadata } from '@tenantry/apply';
+import { changesMoreThanMarks, type DesiredUnit, type HelmState, type InventoryEntry, isInstalledByOtherTool, isMember, type ObjectPlan, withoutMetadata } from '@tenantry/apply';
 import { hooksOf, planRun, type RunPlan } from '@tenantry/hooks';
 import type { Cluster } from '@tenantry/kube';
 import { type HelmRelease, isNamespace, type KubeObject } from '@tenantry/model';
@@ -10,6 +10,7 @@ import {
   type ReleaseContent,
   releaseContentOf,
 } from './content.ts';
+import { findRevisions } from './flux-storage.ts';
 import { History } from './history.ts';
 import { hooksIn } from './record.ts';
 
@@ -28,10 +29,11 @@ export function isRelease<T extends DesiredUnit>(desired: T): desired is T & Des
 
 /** Decides whether applying is an install, an upgrade or neither. Writes nothing. */
 export async function planRelease(
-  { client }: Cluster,
+  cluster: Cluster,
   desired: DesiredRelease,
   state: HelmState | undefined,
   objects: readonly ObjectPlan[],
+  inventory: readonly InventoryEntry[],
 ): Promise<ReleasePlan> {
   const { helm, digest } = desired;
   // To Helm, Argo CD's hooks are objects like any other.
@@ -39,7 +41,7 @@ export async function planRelease(
   const isNewNamespace = objects.some(
     ({ body, change }) => isNamespace(body) && body.metadata.name === helm.namespace && change?.action === 'create',
   );
-  const history = isNewNamespace ? new History(client, desired, []) : await History.read(client, desired, helm);
+  const history = new History(cluster.client, desired, isNewNamespace ? [] : await findRevisions(cluster, helm));
   const { deployed } = history;
   const isSameInput = state?.deployed === digest;
   const says = (compared?: (object: KubeObject) => KubeObject): boolean =>
@@ -57,12 +59,18 @@ export async function planRelease(
     const isInstalled =
       state?.deployed !== undefined && (state.unrecorded === true || members.some(({ live }) => live));
     const wasDeleted = state?.run?.event === 'delete' && state.run.phase !== 'pre' && !isInstalled;
+    // Argo CD leaves no record of a chart that it has installed.
+    const isFirst = !deployed && state?.deployed === undefined && state?.run?.event !== 'install';
+    if (isFirst && !wasDeleted && isInstalledByOtherTool(members, inventory))
+      return members.some(changesMoreThanMarks) ? 'upgrade' : undefined;
     if (wasDeleted || (!deployed && !isInstalled)) return 'install';
     if (isSameInput) return undefined;
+    // Flux records its own labels with the objects, so its record never says quite what the chart gives.
+    const isFromFlux = state?.deployed === undefined && isInstalledByOtherTool(members, inventory);
     const changes =
-      deployed && !state?.unrecorded
+      deployed && !state?.unrecorded && !isFromFlux
         ? !isRecorded && !says(withoutNamespaceMetadata)
-        : members.some(({ change }) => change);
+        : members.some(isFromFlux ? changesMoreThanMarks : ({ change }) => change);
     return changes ? 'upgrade' : undefined;
   }
 

@@ -1,6 +1,6 @@
-import { type ApiIndex, type KubeClient, type Target, targetOf } from '@tenantry/kube';
+import { type ApiIndex, type Target, targetOf } from '@tenantry/kube';
 import { type KubeObject, objectKey, type ObjectRef, refOf } from '@tenantry/model';
-import { decodeRelease, listRevisions, objectsIn } from '../release/record.ts';
+import { decodeRelease, objectsIn } from '../release/record.ts';
 
 export interface ReleaseName {
   name: string;
@@ -15,8 +15,7 @@ export interface EarlierRelease extends ReleaseName {
   secrets: KubeObject[];
 }
 
-export async function readEarlierRelease(client: KubeClient, name: ReleaseName): Promise<EarlierRelease | undefined> {
-  const secrets = await listRevisions(client, name);
+export function earlierReleaseIn(secrets: KubeObject[], name: ReleaseName): EarlierRelease | undefined {
   const lastGood = secrets.findLastIndex(({ metadata }) => metadata.labels?.status === 'deployed');
   const records = secrets.slice(Math.max(lastGood, 0)).flatMap((secret) => decodeRelease(secret) ?? []);
   const status = records.at(-1)?.status;

@@ -22,7 +22,8 @@ import {
   PRUNE_TRAILER,
   refOf,
 } from '@tenantry/model';
-import { type EarlierRelease, locateObjects, readEarlierRelease } from './earlier-release.ts';
+import { findRevisions } from '../release/flux-storage.ts';
+import { type EarlierRelease, earlierReleaseIn, locateObjects } from './earlier-release.ts';
 import { isMarked } from './operator-marks.ts';
 import pLimit from 'p-limit';
 
@@ -53,7 +54,7 @@ export async function planTakeover(
   // The operator's release lies in one of the unit's own namespaces.
   if (operatorRelease && existing.length === 0) return undefined;
 
-  const release = await readEarlierRelease(cluster.client, { name: name.name, namespace: name.namespace });
+  const release = earlierReleaseIn(await findRevisions(cluster, name), { name: name.name, namespace: name.namespace });
   const definition = operatorRelease && (await cluster.client.get({ resource: TENANTS, name: name.name }));
   const { others, unreachable } = await othersOf(cluster, release, plans, desired);
   const seen = [...existing, ...others, ...(release?.secrets ?? []), ...(definition ? [definition] : [])];

@@ -1,15 +1,6 @@
 import { DataLoss, type ObjectPlan, ownerOf, sidesOf } from '@tenantry/apply';
 import type { Cluster } from '@tenantry/kube';
-import {
-  type Change,
-  describeRef,
-  type Diagnostic,
-  formatDuration,
-  refOf,
-  sameJson,
-  valueAt,
-  warningAt,
-} from '@tenantry/model';
+import { type Change, formatDuration, refOf } from '@tenantry/model';
 import { unmarked } from './operator-marks.ts';
 import type { Takeover } from './plan-takeover.ts';
 import { isDefinition } from './take-over.ts';
@@ -34,12 +25,4 @@ export async function changesOfTakeover(cluster: Cluster, takeover: Takeover, gr
     changes.push({ action: 'delete', ...refOf(live), grace, loses: await dataLoss.of(live), before });
   }
   return changes;
-}
-
-/** A takeover restarts nothing by itself, but a chart or values that differ from the release's can. */
-export function restartWarningsOf({ manifest, live, predicted }: ObjectPlan): Diagnostic[] {
-  const [before, after] = [live, predicted].map((object) => valueAt(object, 'spec', 'template'));
-  if (!valueAt(after, 'spec', 'containers') || !before || sameJson(before, after)) return [];
-  const message = `${describeRef(refOf(manifest.object))}: its pod template differs from the Helm release's, so its pods restart`;
-  return [warningAt(manifest.source, 'takeover-restarts', message)];
 }

@@ -1,11 +1,12 @@
-import { type ApplyStep, type Claimant, type OwnershipRule, unlessUpcoming } from '@tenantry/apply';
+import { type ApplyStep, type Claimant, type OwnershipRule, restartWarningsOf, unlessUpcoming } from '@tenantry/apply';
 import type { KubeClient } from '@tenantry/kube';
 import { isNamespace, type KubeObject, refOf, withoutContent } from '@tenantry/model';
-import { readEarlierRelease } from './earlier-release.ts';
+import { listRevisions } from '../release/record.ts';
+import { earlierReleaseIn } from './earlier-release.ts';
 import { findOperator } from './find-operator.ts';
 import { unmarked } from './operator-marks.ts';
 import { planTakeover, type Takeover } from './plan-takeover.ts';
-import { afterTakeover, changesOfTakeover, restartWarningsOf } from './preview-takeover.ts';
+import { afterTakeover, changesOfTakeover } from './preview-takeover.ts';
 import { takeOver } from './take-over.ts';
 
 /** Takes over, at a chart's first apply, what Helm and the tenant operator have left in its place. */
@@ -61,7 +62,8 @@ async function isOfEarlierRelease(
   { metadata }: KubeObject,
   { traits }: Claimant,
 ): Promise<boolean> {
-  const release = traits.operatorRelease && (await readEarlierRelease(client, traits.operatorRelease));
+  const { operatorRelease } = traits;
+  const release = operatorRelease && earlierReleaseIn(await listRevisions(client, operatorRelease), operatorRelease);
   if (!release) return false;
   const { name, labels } = metadata;
   return (
