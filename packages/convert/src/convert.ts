@@ -1,6 +1,7 @@
 import { describePlace } from '@tenantry/catalog';
 import { type Diagnostic, describeLocation, type Environment, groupBy, type Tree, UsageError } from '@tenantry/model';
 import { createRenderer } from '@tenantry/render';
+import { convertArgo } from './argocd/convert.ts';
 import { Findings } from './findings.ts';
 import { convertFlux } from './flux/convert.ts';
 import { type Cluster, type Context, type Converter, idOf } from './model.ts';
@@ -8,7 +9,7 @@ import { renderInstance } from './render.ts';
 import { layOut, type Repository, withEditsSuspended } from './repository.ts';
 import { Source } from './source.ts';
 
-const CONVERTERS = { flux: convertFlux } satisfies Record<string, Converter>;
+const CONVERTERS = { flux: convertFlux, argocd: convertArgo } satisfies Record<string, Converter>;
 
 export type Tool = keyof typeof CONVERTERS;
 

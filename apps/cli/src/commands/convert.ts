@@ -3,7 +3,7 @@ import { Argument, type Command, Option } from 'commander';
 import type { ConvertOptions } from '../actions/convert.ts';
 import { examples } from '../help.ts';
 
-const TOOLS: readonly Tool[] = ['flux'];
+const TOOLS: readonly Tool[] = ['flux', 'argocd'];
 
 export function addConvertCommand(program: Command): void {
   program

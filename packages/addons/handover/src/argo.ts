@@ -81,6 +81,9 @@ function trackerOf({ kind, metadata: { name, labels, annotations } }: KubeObject
 }
 
 function lists(owner: KubeObject, { apiVersion, kind, metadata }: KubeObject): boolean {
+  // It labels its destination without listing it.
+  const labelsNamespace = kind === 'Namespace' && valueAt(owner, 'spec', 'syncPolicy', 'managedNamespaceMetadata');
+  if (labelsNamespace && textAt(owner, 'spec', 'destination', 'namespace') === metadata.name) return true;
   return listAt(owner, 'status', 'resources').some(
     (entry) =>
       textAt(entry, 'name') === metadata.name &&
