@@ -187,7 +187,7 @@ test('a chart that Argo CD rendered keeps its generated values and its pods, and
     ...chart({
       'drawn.yaml': textOf(secret('drawn', { key: 'VALUE' })).replace('VALUE', '{{ randAlphaNum 16 | quote }}'),
       'kept.yaml': `apiVersion: v1\nkind: Secret\nmetadata: {name: kept, namespace: default}\ndata:\n  key: {{ ${kept} | quote }}\n`,
-      'a.yaml': `${summed('drawn')}\n---\n${summed('kept')}\n`,
+      'a.yaml': `${summed('drawn')}\n---\n${textOf(web('kept'))}`,
       'hooks.yaml': `${hook('on-install', 'post-install')}---\n${hook('on-upgrade', 'pre-upgrade')}`,
     }),
     'r.yaml': release('db'),
