@@ -13,7 +13,14 @@ export type {
 } from './contract/apply-step.ts';
 export type { ObjectPlan, PlanContext } from './contract/object-plan.ts';
 export type { Doomed, Fate, PruneTask, Removal } from './contract/removal.ts';
-export type { AwaitedFor, Claim, ObjectRule, OperatorContext, OperatorManager, OwnershipRule } from './contract/rules.ts';
+export type {
+  AwaitedFor,
+  Claim,
+  ObjectRule,
+  OperatorContext,
+  OperatorManager,
+  OwnershipRule,
+} from './contract/rules.ts';
 export { postDriftEvents } from './drift/events.ts';
 export { findDrifted, findMoved, managedTypesOf } from './drift/find-drifted.ts';
 export { isAsLastApplied } from './drift/findings.ts';

@@ -49,8 +49,11 @@ export class Findings {
   /** A definition counts once, however many clusters or namespaces use it, and needs an edit if it does in any. */
   tally(): Tally[] {
     const count = (origins: readonly Origin[], kind: string): number =>
-      new Set(origins.filter((each) => each.kind === kind).map(({ name, document }) => `${describeLocation(document.source)} ${name}`))
-        .size;
+      new Set(
+        origins
+          .filter((each) => each.kind === kind)
+          .map(({ name, document }) => `${describeLocation(document.source)} ${name}`),
+      ).size;
     const edited = this.edits.map(({ origin }) => origin);
     return [...groupBy(this.#origins, ({ kind }) => kind).keys()]
       .sort()

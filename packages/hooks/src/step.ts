@@ -103,7 +103,12 @@ function eventOf(
   const recorded = new Map(record?.inventory.filter((entry) => !entry.unwanted).map((one) => [objectKey(one), one]));
   const wasApplied = [...recorded.values()].some((entry) => entry.uid && stageOf(entry) !== 'foundation');
   if (deployed === undefined && !exists && !wasApplied) return 'install';
-  if (deployed === undefined && !run && !record?.appliedDigest && isInstalledByOtherTool(plans, record?.inventory ?? []))
+  if (
+    deployed === undefined &&
+    !run &&
+    !record?.appliedDigest &&
+    isInstalledByOtherTool(plans, record?.inventory ?? [])
+  )
     return contents.some(changesMoreThanMarks) ? 'upgrade' : undefined;
 
   // The digest also changes with what gives the same objects, such as a comment in a kustomization.

@@ -24,7 +24,9 @@ export const application: Deployer = {
   },
   ownersOf(live, all) {
     const name = trackerOf(live) ?? live.metadata.labels?.[DEFAULT_LABEL];
-    const named = all.filter(({ metadata }) => [metadata.name, `${metadata.namespace ?? ''}_${metadata.name}`].includes(name ?? ''));
+    const named = all.filter(({ metadata }) =>
+      [metadata.name, `${metadata.namespace ?? ''}_${metadata.name}`].includes(name ?? ''),
+    );
     const listing = all.filter((owner) => lists(owner, live));
     // One that deploys to another cluster lists the objects of that one, which may have the same names.
     const destinations = named.filter((owner) => listing.includes(owner)).map(destinationOf);
@@ -45,7 +47,9 @@ export const application: Deployer = {
   },
   stopping({ metadata: { finalizers = [] } }) {
     const others = finalizers.filter((name) => !FINALIZER.test(name));
-    return { metadata: { annotations: { [SKIP]: 'true' }, ...(others.length < finalizers.length && { finalizers: others }) } };
+    return {
+      metadata: { annotations: { [SKIP]: 'true' }, ...(others.length < finalizers.length && { finalizers: others }) },
+    };
   },
   stopField: ['f:metadata', 'f:annotations', `f:${SKIP}`],
 };

@@ -16,7 +16,9 @@ export const kustomization: Deployer = {
   // Labels name only the last of several that apply an object, and stay on what one has let go without pruning.
   ownersOf(live, all) {
     const unfinished = labelled.ownersOf(live, all).filter((owner) => textAt(readyOf(owner), 'status') !== 'True');
-    return all.filter((owner) => !valueAt(owner, 'spec', 'kubeConfig') && (unfinished.includes(owner) || has(owner, live)));
+    return all.filter(
+      (owner) => !valueAt(owner, 'spec', 'kubeConfig') && (unfinished.includes(owner) || has(owner, live)),
+    );
   },
   exemption: [`${KUSTOMIZE}/reconcile`, 'disabled'],
 };
@@ -33,7 +35,8 @@ function fluxKind(kind: string, apiVersion: string, manager: string): Deployer {
     managers: [manager],
     marks,
     holderOf: (live) => (nameIn(live).endsWith('/') ? undefined : `${title} ${nameIn(live)}`),
-    ownersOf: (live, all) => all.filter(({ metadata }) => `${metadata.namespace ?? ''}/${metadata.name}` === nameIn(live)),
+    ownersOf: (live, all) =>
+      all.filter(({ metadata }) => `${metadata.namespace ?? ''}/${metadata.name}` === nameIn(live)),
     busyCause(owner, now) {
       const ready = readyOf(owner);
       const isRecent = now - Date.parse(textAt(ready, 'lastTransitionTime') ?? '') < LONGEST_RUN_MS;

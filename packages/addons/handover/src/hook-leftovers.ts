@@ -27,7 +27,14 @@ export async function freeHookLeftovers({ cluster, task, fence }: ApplyRun): Pro
 function unmarking(live: KubeObject): JsonObject {
   const marks = Object.fromEntries(DEPLOYERS.flatMap((deployer) => deployer.marks).map((key) => [key, null]));
   const managers = DEPLOYERS.flatMap((deployer) => deployer.managers);
-  const others = listAt(live, 'metadata', 'managedFields').filter((entry) => !managers.includes(textAt(entry, 'manager') ?? ''));
+  const others = listAt(live, 'metadata', 'managedFields').filter(
+    (entry) => !managers.includes(textAt(entry, 'manager') ?? ''),
+  );
   // The server takes an empty list for no change, and one empty entry for none.
-  return { uid: live.metadata.uid, labels: marks, annotations: marks, managedFields: others.length > 0 ? others : [{}] };
+  return {
+    uid: live.metadata.uid,
+    labels: marks,
+    annotations: marks,
+    managedFields: others.length > 0 ? others : [{}],
+  };
 }

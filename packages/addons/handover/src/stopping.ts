@@ -40,7 +40,10 @@ export async function stopsFor(cluster: Cluster, owner: Owner, below: readonly O
   if (isStopped && !needsExemption) return earlier;
   const patch = deployer.stopping(resource);
   const metadata = isJsonObject(patch.metadata) ? patch.metadata : {};
-  const merged = { ...metadata, annotations: { ...(isJsonObject(metadata.annotations) && metadata.annotations), ...annotations } };
+  const merged = {
+    ...metadata,
+    annotations: { ...(isJsonObject(metadata.annotations) && metadata.annotations), ...annotations },
+  };
   const isActive = needsExemption || !deployer.isIdle(resource);
   return [...earlier, { owner, isActive, patch: needsExemption ? { ...patch, metadata: merged } : patch }];
 }

@@ -138,7 +138,9 @@ async function planUpdate(
 
   const isRecorded = entry?.uid === live.metadata.uid && (holder.instance === undefined || isInherited);
   const mayTake = isRecorded || saysAdopt(manifest.object, context.unitAnnotations);
-  const objection = isRecorded ? undefined : await objectionToTaking(context.cluster, live, owner, addons.ownership, mayTake);
+  const objection = isRecorded
+    ? undefined
+    : await objectionToTaking(context.cluster, live, owner, addons.ownership, mayTake);
   if (objection) return { ...start, problem: problemWith(manifest, 'not-owned', objection.cause, !objection.isActive) };
 
   const adopted = !isRecorded && holder.instance !== owner.instance;

@@ -18,7 +18,8 @@ const web = (name, container = { env: [{ name: 'A', value: '1' }] }) => deployme
 const messageOf = (result, id) => unitOf(result, id).message;
 const hooksOf = (result) => result.units.flatMap(({ hooks }) => hooks ?? []);
 const identityOf = ({ metadata, spec }) => [metadata.uid, spec];
-const patch = (kind, name, change) => bench.sandbox.kubectl(['patch', kind, name, '--type=merge', '-p', JSON.stringify(change)]);
+const patch = (kind, name, change) =>
+  bench.sandbox.kubectl(['patch', kind, name, '--type=merge', '-p', JSON.stringify(change)]);
 
 test("another tool's definitions get a hint to convert where they are not served", async () => {
   const files = { 'a/a.yaml': resource('HelmRelease', 'a'), 'b/b.yaml': resource('Application', 'b') };
@@ -39,7 +40,9 @@ test('a Kustomization keeps its objects until it is suspended for good, and then
   const id = 'manifests/.';
 
   const adopting = { 'a.yaml': deployment('flux', {}, {}, ADOPT) };
-  expect(messageOf(await previewOf(bench, repository, adopting), id)).toContain("Flux's Kustomization default/apps, which can still");
+  expect(messageOf(await previewOf(bench, repository, adopting), id)).toContain(
+    "Flux's Kustomization default/apps, which can still",
+  );
   await patch('kustomization', 'apps', { spec: { suspend: true } });
   const [planned, refused] = [await repository.diff(), await repository.apply()];
   expect(unitOf(refused, id)).toMatchObject({ state: 'Failed', message: expect.stringContaining('can undo that') });
@@ -67,11 +70,16 @@ test('a Kustomization keeps its objects until it is suspended for good, and then
 test('who counts as an owner', async () => {
   const names = ['from-git', 'twice', 'gone', 'by-hand', 'syncing', 'elsewhere'];
   const suspended = async (name) =>
-    resource('Kustomization', name, { spec: { suspend: true }, status: await applyAsFlux(bench, name, [configMap(name)]) });
+    resource('Kustomization', name, {
+      spec: { suspend: true },
+      status: await applyAsFlux(bench, name, [configMap(name)]),
+    });
   const synced = async (name, fields) =>
     resource('Application', name, { ...fields, status: await applyAsArgo(bench, name, [configMap(name)]) });
   const other = resource('Kustomization', 'other', { status: await applyAsFlux(bench, 'other', [configMap('twice')]) });
-  const parent = resource('Kustomization', 'parent', { status: await applyAsFlux(bench, 'parent', [await suspended('from-git')]) });
+  const parent = resource('Kustomization', 'parent', {
+    status: await applyAsFlux(bench, 'parent', [await suspended('from-git')]),
+  });
   await applyAsFlux(bench, 'gone', [configMap('gone')]);
   const elsewhere = await synced('elsewhere', { spec: { ...AUTOMATED, syncPolicy: {} } });
   await write(bench, [
@@ -79,20 +87,34 @@ test('who counts as an owner', async () => {
     await synced('by-hand', { spec: { ...AUTOMATED, syncPolicy: { automated: { enabled: false } } } }),
     await synced('syncing', { operation: { sync: {} } }),
     { ...elsewhere, metadata: { ...elsewhere.metadata, annotations: { 'argocd.argoproj.io/skip-reconcile': 'true' } } },
-    resource('Application', 'remote', { spec: { ...AUTOMATED, destination: { name: 'eu' } }, status: elsewhere.status }),
+    resource('Application', 'remote', {
+      spec: { ...AUTOMATED, destination: { name: 'eu' } },
+      status: elsewhere.status,
+    }),
   ]);
-  const files = (metadata?) => Object.fromEntries(names.map((name) => [`${name}/a.yaml`, configMap(name, undefined, metadata)]));
+  const files = (metadata?) =>
+    Object.fromEntries(names.map((name) => [`${name}/a.yaml`, configMap(name, undefined, metadata)]));
   const repository = await bench.repository('owners', files());
   const states = (result) => names.map((name) => statesOf(result)[`manifests/${name}`]);
 
   const result = await repository.apply();
   expect(states(result)).toEqual(['Ready', 'Failed', 'Blocked', 'Blocked', 'Failed', 'Ready']);
   expect(messageOf(result, 'manifests/twice')).toContain('Kustomization default/other');
-  expect(states(await repository.apply(files(ADOPT)))).toEqual(['Ready', 'Failed', 'Ready', 'Ready', 'Failed', 'Ready']);
+  expect(states(await repository.apply(files(ADOPT)))).toEqual([
+    'Ready',
+    'Failed',
+    'Ready',
+    'Ready',
+    'Failed',
+    'Ready',
+  ]);
 });
 
 test("a HelmRelease's history moves to the release's namespace, and no hook runs", async () => {
-  const hook = configMap('ran', undefined, { namespace: 'shop', annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } });
+  const hook = configMap('ran', undefined, {
+    namespace: 'shop',
+    annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' },
+  });
   const repository = await bench.repository('helm', {
     ...chart({ 'a.yaml': textOf({ ...web('shop'), metadata: { name: 'shop' } }), 'b.yaml': textOf(hook) }),
     'r.yaml': release('shop', {}, { namespace: 'shop' }),
@@ -100,15 +122,32 @@ test("a HelmRelease's history moves to the release's namespace, and no hook runs
   await write(bench, [namespace('shop')]);
   const labelled = await bench.repository('labelled', {});
   const labels = { 'helm.toolkit.fluxcd.io/name': 'shop', 'helm.toolkit.fluxcd.io/namespace': 'default' };
-  await labelled.write(chart({ 'a.yaml': textOf({ ...web('shop'), metadata: { name: 'shop', labels } }), 'b.yaml': textOf(hook) }));
+  await labelled.write(
+    chart({ 'a.yaml': textOf({ ...web('shop'), metadata: { name: 'shop', labels } }), 'b.yaml': textOf(hook) }),
+  );
   await helm(bench, 'install', 'shop', join(labelled.source, 'chart'), '-n', 'shop');
 
   // As the controller leaves it: its own field manager, and the record beside the HelmRelease.
   const [path, records] = ['/apis/apps/v1/namespaces/shop/deployments/shop', '/api/v1/namespaces/shop/secrets'];
-  const managedFields = (await get(path)).metadata.managedFields.map((entry) => ({ ...entry, manager: 'helm-controller' }));
-  await bench.sandbox.kubectl(['-n', 'shop', 'patch', 'deployment', 'shop', '--type=merge', '-p', JSON.stringify({ metadata: { managedFields } })]);
+  const managedFields = (await get(path)).metadata.managedFields.map((entry) => ({
+    ...entry,
+    manager: 'helm-controller',
+  }));
+  await bench.sandbox.kubectl([
+    '-n',
+    'shop',
+    'patch',
+    'deployment',
+    'shop',
+    '--type=merge',
+    '-p',
+    JSON.stringify({ metadata: { managedFields } }),
+  ]);
   const { metadata, ...record } = await get(`${records}/sh.helm.release.v1.shop.v1`);
-  await bench.sandbox.request('POST', '/api/v1/namespaces/default/secrets', { ...record, metadata: { name: metadata.name, labels: metadata.labels } });
+  await bench.sandbox.request('POST', '/api/v1/namespaces/default/secrets', {
+    ...record,
+    metadata: { name: metadata.name, labels: metadata.labels },
+  });
   await bench.sandbox.request('DELETE', `${records}/${metadata.name}`);
   const status = { storageNamespace: 'default', history: [{ name: 'shop', namespace: 'shop' }] };
   await write(bench, [resource('HelmRelease', 'shop', { spec: { targetNamespace: 'shop' }, status })]);
@@ -141,15 +180,23 @@ test("Argo CD's objects are taken in place however it tracks and applies them, o
   const hook = configMap('argo-hook', undefined, { annotations: { 'argocd.argoproj.io/hook': 'PreSync' } });
   const resources = [];
   for (const [index, way] of ways.entries())
-    resources.push(...(await applyAsArgo(bench, 'site', [web(`argo-${index}`), ...(index ? [] : [widgets])], ...way)).resources);
+    resources.push(
+      ...(await applyAsArgo(bench, 'site', [web(`argo-${index}`), ...(index ? [] : [widgets])], ...way)).resources,
+    );
   await applyAsArgo(bench, 'site', [hook]);
   const set = resource('ApplicationSet', 'sites', { spec: { template: { metadata: CASCADE } } });
-  await write(bench, [resource('Application', 'root', { spec: AUTOMATED, status: await applyAsArgo(bench, 'root', [set]) }, CASCADE)]);
+  await write(bench, [
+    resource('Application', 'root', { spec: AUTOMATED, status: await applyAsArgo(bench, 'root', [set]) }, CASCADE),
+  ]);
   const { uid } = (await get('/apis/argoproj.io/v1/namespaces/default/applicationsets/sites')).metadata;
   const ownerReferences = [{ apiVersion: set.apiVersion, kind: set.kind, name: 'sites', uid, controller: true }];
-  await write(bench, [resource('Application', 'site', { spec: AUTOMATED, status: { resources } }, { ...CASCADE, ownerReferences })]);
+  await write(bench, [
+    resource('Application', 'site', { spec: AUTOMATED, status: { resources } }, { ...CASCADE, ownerReferences }),
+  ]);
 
-  const files = (container?) => ({ 'a.yaml': [widgets, hook, ...ways.map((_, index) => web(`argo-${index}`, container))] });
+  const files = (container?) => ({
+    'a.yaml': [widgets, hook, ...ways.map((_, index) => web(`argo-${index}`, container))],
+  });
   const live = () => Promise.all(ways.map((_, index) => get(deploymentPath(`argo-${index}`))));
   const repository = await bench.repository('argo', files());
   const [before, ran] = [await live(), await get(configMapPath('argo-hook'))];
@@ -196,7 +243,9 @@ test('a chart that Argo CD rendered keeps its generated values and its pods, and
   const status = await applyAsArgo(bench, 'db', objects);
   await write(bench, [resource('Application', 'db', { spec: AUTOMATED, status }, CASCADE)]);
   const state = () =>
-    Promise.all(['drawn', 'kept'].map(async (name) => [await secretOf(bench, name), identityOf(await get(deploymentPath(name)))]));
+    Promise.all(
+      ['drawn', 'kept'].map(async (name) => [await secretOf(bench, name), identityOf(await get(deploymentPath(name)))]),
+    );
   const before = await state();
 
   await follow(bench, messageOf(await repository.apply(), 'release/default/db'));
@@ -204,12 +253,15 @@ test('a chart that Argo CD rendered keeps its generated values and its pods, and
   expect(planned.diagnostics.map(({ code }) => code)).not.toContain('takeover-restarts');
   expect(hooksOf(planned)).toEqual([]);
   // The first try is cut short when the objects no longer show who had them.
-  bench.proxy.fail(/^POST .*namespaces\/default\/secrets/, 500, { message: "not now" });
+  bench.proxy.fail(/^POST .*namespaces\/default\/secrets/, 500, { message: 'not now' });
   expect(statesOf(await repository.apply())).toEqual({ 'release/default/db': 'Failed' });
   bench.proxy.reset();
   await repository.apply();
   expect(await state()).toEqual(before);
-  expect([await get(configMapPath('on-install')), await get(configMapPath('on-upgrade'))]).toEqual([undefined, undefined]);
+  expect([await get(configMapPath('on-install')), await get(configMapPath('on-upgrade'))]).toEqual([
+    undefined,
+    undefined,
+  ]);
   expect(await helm(bench, 'list', '-q', '--deployed')).toContain('db');
 
   await repository.apply({ 'r.yaml': release('db', { values: { other: 1 } }) });

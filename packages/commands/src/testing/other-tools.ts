@@ -30,7 +30,12 @@ export async function installOtherTools(bench: Bench) {
     return { ...rest, spec: { ...spec, versions: [{ name: 'v1', served: true, storage: true, schema }] } };
   });
   await write(bench, crds);
-  await bench.sandbox.kubectl(['wait', '--for=condition=Established', 'crd', ...crds.map(({ metadata }) => metadata.name)]);
+  await bench.sandbox.kubectl([
+    'wait',
+    '--for=condition=Established',
+    'crd',
+    ...crds.map(({ metadata }) => metadata.name),
+  ]);
 }
 
 export function resource(kind: keyof typeof KINDS, name: string, fields: object = {}, metadata: object = {}) {
@@ -44,7 +49,12 @@ export function write({ sandbox }: Bench, objects: object[], ...flags: string[])
 /** Gives the status that the Kustomization would then have. */
 export async function applyAsFlux(bench: Bench, name: string, objects: Written[]) {
   const labels = { [`${KINDS.Kustomization}/name`]: name, [`${KINDS.Kustomization}/namespace`]: 'default' };
-  await write(bench, objects.map((each) => marked(each, labels)), '--server-side', '--field-manager=kustomize-controller');
+  await write(
+    bench,
+    objects.map((each) => marked(each, labels)),
+    '--server-side',
+    '--field-manager=kustomize-controller',
+  );
   const entries = objects.map(({ kind, metadata, apiVersion }) => ({
     id: [metadata.namespace, metadata.name, groupIn(apiVersion), kind].join('_'),
   }));
@@ -52,7 +62,13 @@ export async function applyAsFlux(bench: Bench, name: string, objects: Written[]
 }
 
 /** Gives the status that the Application would then have. */
-export async function applyAsArgo(bench: Bench, name: string, objects: Written[], tracking: Tracking = 'annotation', ...flags: string[]) {
+export async function applyAsArgo(
+  bench: Bench,
+  name: string,
+  objects: Written[],
+  tracking: Tracking = 'annotation',
+  ...flags: string[]
+) {
   const tracked = objects.map((each) => {
     const { apiVersion, kind, metadata } = each;
     const id = `${name}:${groupIn(apiVersion)}/${kind}:${metadata.namespace ?? 'default'}/${metadata.name}`;
@@ -62,7 +78,12 @@ export async function applyAsArgo(bench: Bench, name: string, objects: Written[]
   });
   await write(bench, tracked, '--field-manager=argocd-controller', ...flags);
   return {
-    resources: objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({ group: groupIn(apiVersion), kind, name, namespace })),
+    resources: objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+      group: groupIn(apiVersion),
+      kind,
+      name,
+      namespace,
+    })),
   };
 }
 
@@ -77,7 +98,14 @@ export async function follow({ sandbox }: Bench, message = '') {
 
 function marked(object: Written, labels: object, annotations: object = {}) {
   const { metadata } = object;
-  return { ...object, metadata: { ...metadata, labels: { ...metadata.labels, ...labels }, annotations: { ...metadata.annotations, ...annotations } } };
+  return {
+    ...object,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...labels },
+      annotations: { ...metadata.annotations, ...annotations },
+    },
+  };
 }
 
 function groupIn(apiVersion: string) {

@@ -1,4 +1,15 @@
-import { isError, isJsonObject, type Json, type JsonObject, listAt, readYaml, stringifyJson, textAt, valueAt, type YamlDocument } from '@tenantry/model';
+import {
+  isError,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  readYaml,
+  stringifyJson,
+  textAt,
+  valueAt,
+  type YamlDocument,
+} from '@tenantry/model';
 import { merge } from '@tenantry/render';
 import { accountFor } from '../fields.ts';
 import type { KnownCluster } from './clusters.ts';
@@ -14,7 +25,11 @@ export interface Generated extends Found {
 }
 
 /** The Applications that a set makes of today's files. */
-export async function expandSet(argo: ArgoContext, { object, document }: Found, clusters: readonly KnownCluster[]): Promise<Generated[]> {
+export async function expandSet(
+  argo: ArgoContext,
+  { object, document }: Found,
+  clusters: readonly KnownCluster[],
+): Promise<Generated[]> {
   const { findings } = argo;
   const { spec } = object;
   const set = findings.define('ApplicationSet', nameOf(object), document);
@@ -35,11 +50,17 @@ export async function expandSet(argo: ArgoContext, { object, document }: Found, 
       findings.edit(set, at, error.message);
     }
   }
-  if (generated.length === 0 && findings.editsOf(set).length === 0) findings.note(set, ['spec', 'generators'], 'it makes no Application today');
+  if (generated.length === 0 && findings.editsOf(set).length === 0)
+    findings.note(set, ['spec', 'generators'], 'it makes no Application today');
   return generated;
 }
 
-async function applicationsOf({ fill }: SetContext, spec: Json | undefined, entry: Json, parameters: readonly JsonObject[]): Promise<JsonObject[]> {
+async function applicationsOf(
+  { fill }: SetContext,
+  spec: Json | undefined,
+  entry: Json,
+  parameters: readonly JsonObject[],
+): Promise<JsonObject[]> {
   const mapOf = (value: Json | undefined): JsonObject => (isJsonObject(value) ? withoutEmptyTexts(value) : {});
   const template = merge(mapOf(valueAt(spec, 'template')), mapOf(valueAt(entry, typeOf(entry), 'template')));
   const filled = await fill({ template, patch: textAt(spec, 'templatePatch') ?? '' }, parameters);
@@ -59,7 +80,9 @@ async function applicationsOf({ fill }: SetContext, spec: Json | undefined, entr
 function withoutEmptyTexts(map: JsonObject): JsonObject {
   const entries = Object.entries(map).filter(([, value]) => value !== '');
   const isStructure = (key: string): boolean => ['metadata', 'spec', 'source', 'destination'].includes(key);
-  return Object.fromEntries(entries.map(([key, value]) => [key, isStructure(key) && isJsonObject(value) ? withoutEmptyTexts(value) : value]));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, isStructure(key) && isJsonObject(value) ? withoutEmptyTexts(value) : value]),
+  );
 }
 
 /** In values, braces may be meant for the chart. */

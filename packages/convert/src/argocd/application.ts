@@ -20,7 +20,8 @@ export async function convertApplication(
   const { findings } = context;
   accountFor(findings, origin, ['spec'], application.spec, APPLICATION_FIELDS);
   const sources = sourcesOf(origin, application);
-  if (sources.length === 0 && !valueAt(application, 'spec', 'sourceHydrator')) findings.edit(origin, ['spec'], 'it has no source');
+  if (sources.length === 0 && !valueAt(application, 'spec', 'sourceHydrator'))
+    findings.edit(origin, ['spec'], 'it has no source');
   const [parts, definitions]: [Part[], Found[]] = [[], []];
   for (const from of sources) {
     const reading = await readSource(context, from);
@@ -28,10 +29,16 @@ export async function convertApplication(
     definitions.push(...reading.definitions);
   }
   if (parts.length === 0) {
-    if (definitions.length === 0 && findings.editsOf(origin).length === 0) findings.note(origin, ['spec'], 'it deploys nothing, and got no Release');
+    if (definitions.length === 0 && findings.editsOf(origin).length === 0)
+      findings.note(origin, ['spec'], 'it deploys nothing, and got no Release');
     return { releases: [], definitions };
   }
-  if (parts.length > 1) findings.note(origin, ['spec'], 'it became several Releases, and waves and hooks order the objects of each by itself');
+  if (parts.length > 1)
+    findings.note(
+      origin,
+      ['spec'],
+      'it became several Releases, and waves and hooks order the objects of each by itself',
+    );
 
   const { annotations, createNamespace } = policyOf(findings, origin, application);
   const ignored = ignoredBy(findings, origin, application);
@@ -49,7 +56,10 @@ export async function convertApplication(
       comments,
     };
   });
-  return { releases: [...releases, ...(createNamespace ? namespaceRelease(context, origin, application) : [])], definitions };
+  return {
+    releases: [...releases, ...(createNamespace ? namespaceRelease(context, origin, application) : [])],
+    definitions,
+  };
 }
 
 /** Argo CD never deletes the namespace that it labels. */
@@ -57,14 +67,30 @@ function namespaceRelease({ source }: ArgoContext, origin: Origin, application: 
   const metadata = valueAt(application, 'spec', 'syncPolicy', 'managedNamespaceMetadata');
   if (!isJsonObject(metadata)) return [];
   const name = destinationNamespaceOf(application);
-  const text = writeYaml({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: metadata.labels, annotations: metadata.annotations } });
-  const directory = source.addDirectory(`${homeOf(source, 'namespaces')}/${normalized(name)}`, () => ({ 'namespace.yaml': text }));
-  return [{ origin, name: 'namespace', namespace: name, annotations: { [Annotation.prune]: 'disabled' }, spec: { directory } }];
+  const text = writeYaml({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name, labels: metadata.labels, annotations: metadata.annotations },
+  });
+  const directory = source.addDirectory(`${homeOf(source, 'namespaces')}/${normalized(name)}`, () => ({
+    'namespace.yaml': text,
+  }));
+  return [
+    {
+      origin,
+      name: 'namespace',
+      namespace: name,
+      annotations: { [Annotation.prune]: 'disabled' },
+      spec: { directory },
+    },
+  ];
 }
 
 /** A rollout's waves can select by them. */
 function labelsOf(application: JsonObject): Record<string, string> {
   const labels = valueAt(application, 'metadata', 'labels');
-  const keys = Object.keys(isJsonObject(labels) ? labels : {}).filter((key) => !/argoproj\.io\/|^app\.kubernetes\.io\/instance$/.test(key));
+  const keys = Object.keys(isJsonObject(labels) ? labels : {}).filter(
+    (key) => !/argoproj\.io\/|^app\.kubernetes\.io\/instance$/.test(key),
+  );
   return Object.fromEntries(keys.map((key) => [key, scalarAt(labels, key) ?? '']));
 }

@@ -1,5 +1,13 @@
 import { posix } from 'node:path';
-import { type JsonObject, type KubeObject, startOf, textAt, valueAt, writeYaml, type YamlDocument } from '@tenantry/model';
+import {
+  type JsonObject,
+  type KubeObject,
+  startOf,
+  textAt,
+  valueAt,
+  writeYaml,
+  type YamlDocument,
+} from '@tenantry/model';
 import { idOf } from '../model.ts';
 import { renderApplications } from '../render.ts';
 import { GROUP, isDefinition, nameOf } from './definitions.ts';
@@ -12,13 +20,24 @@ export async function readRemoteChart(context: ArgoContext, from: AppSource): Pr
   const { origin, at, fields } = from;
   const url = (textAt(fields, 'repoURL') ?? '').replace(/\/+$/, '');
   // An OCI source names the chart in its URL, and an OCI Helm repository has no scheme.
-  const [repo, name] = fields.chart ? [url, scalarAt(fields, 'chart') ?? ''] : [url.replace(/\/[^/]*$/, ''), posix.basename(url)];
+  const [repo, name] = fields.chart
+    ? [url, scalarAt(fields, 'chart') ?? '']
+    : [url.replace(/\/[^/]*$/, ''), posix.basename(url)];
   const version = scalarAt(fields, 'targetRevision') ?? '';
   if (!/^(?:v?\d+\.\d+(?:\.\d+)?(?:[-+][\w.+-]+)?|sha256:\w+)$/.test(version))
-    context.findings.edit(origin, [...at, 'targetRevision'], `"${version}" is no exact version; write the one that runs, which "argocd app get" shows`);
+    context.findings.edit(
+      origin,
+      [...at, 'targetRevision'],
+      `"${version}" is no exact version; write the one that runs, which "argocd app get" shows`,
+    );
   if (name === 'argocd-apps')
-    context.findings.edit(origin, at, 'this chart makes Applications, and is not fetched; commit what "helm template" gives, and convert again');
-  if (name === 'argo-cd') context.findings.note(origin, at, 'this installs Argo CD itself; remove it once all else has moved');
+    context.findings.edit(
+      origin,
+      at,
+      'this chart makes Applications, and is not fetched; commit what "helm template" gives, and convert again',
+    );
+  if (name === 'argo-cd')
+    context.findings.note(origin, at, 'this installs Argo CD itself; remove it once all else has moved');
   const chart = { repo: repo.includes('://') ? repo : `oci://${repo}`, name, version };
   return { parts: [await partOf(context, from, chart, posix.basename(name))], definitions: [] };
 }
@@ -47,11 +66,20 @@ export async function readLocalChart(context: ArgoContext, from: AppSource, dire
   };
 }
 
-async function partOf(context: ArgoContext, from: AppSource, chart: string | JsonObject, suffix: string): Promise<Part> {
+async function partOf(
+  context: ArgoContext,
+  from: AppSource,
+  chart: string | JsonObject,
+  suffix: string,
+): Promise<Part> {
   const { origin, application, at, fields } = from;
   const { helm } = fields;
   if ((textAt(helm, 'namespace') || destinationNamespaceOf(application)) !== destinationNamespaceOf(application))
-    context.findings.edit(origin, [...at, 'helm', 'namespace'], "a chart is rendered for the Release's own namespace; see which of the two it needs");
+    context.findings.edit(
+      origin,
+      [...at, 'helm', 'namespace'],
+      "a chart is rendered for the Release's own namespace; see which of the two it needs",
+    );
   const spec = {
     chart,
     releaseName: textAt(helm, 'releaseName') || nameOf(application),
@@ -77,7 +105,7 @@ async function templatesOfDefinitions({ source }: ArgoContext, directory: string
 
 /** Helm does not say which line gave an object, so this is the template that most likely did. */
 function documentOf(object: KubeObject, templates: ReadonlyMap<string, string>): YamlDocument {
-  const lines = (text: string): string[] => text.split(/\r\n?|\n/).map((line) => line.trimEnd());
+  const lines = (text: string): string[] => text.split(/\r\n?|\n/).map((line) => line.trimEnd().replace(/["']/g, ''));
   const ofKind = [...templates].filter(([, text]) => lines(text).includes(`kind: ${object.kind}`));
   const [file = ''] =
     ofKind.find(([, text]) => lines(text).includes(`  name: ${object.metadata.name}`)) ??
@@ -91,5 +119,8 @@ function documentOf(object: KubeObject, templates: ReadonlyMap<string, string>):
 function deletionsOf(objects: readonly KubeObject[]): JsonObject[] {
   const secrets = { kind: 'Secret', labelSelector: 'argocd.argoproj.io/secret-type' };
   const patch = writeYaml({ $patch: 'delete', apiVersion: 'v1', kind: 'Any', metadata: { name: 'any' } });
-  return [...new Set(objects.map(({ kind }) => kind))].map((kind) => ({ target: kind === 'Secret' ? secrets : { group: GROUP, kind }, patch }));
+  return [...new Set(objects.map(({ kind }) => kind))].map((kind) => ({
+    target: kind === 'Secret' ? secrets : { group: GROUP, kind },
+    patch,
+  }));
 }

@@ -12,7 +12,12 @@ const CHARTS = 'https://charts.example.org';
 const renderer = createRenderer({ env: process.env });
 afterAll(() => renderer.close());
 
-const argo = (kind, name, spec, metadata = {}) => ({ apiVersion: 'argoproj.io/v1alpha1', kind, metadata: { name, ...metadata }, spec });
+const argo = (kind, name, spec, metadata = {}) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind,
+  metadata: { name, ...metadata },
+  spec,
+});
 const specOf = (source, more = {}) => ({
   project: 'default',
   destination: { server: HERE, namespace: 'shop' },
@@ -32,7 +37,8 @@ const chartAt = (directory, template) => ({
   [`${directory}/Chart.yaml`]: { apiVersion: 'v2', name: 'chart', version: '1.0.0' },
   [`${directory}/templates/all.yaml`]: template,
 });
-const ECHO = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}}\ndata: {values: {{ toJson .Values | quote }}}\n';
+const ECHO =
+  'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}}\ndata: {values: {{ toJson .Values | quote }}}\n';
 const WEB = {
   apiVersion: 'apps/v1',
   kind: 'Deployment',
@@ -46,8 +52,21 @@ const WEB = {
 async function converted(files, origin?) {
   const source = new Source({ revision: 'test', files: new Map(), read: () => Promise.reject(new Error('no file')) });
   for (const [path, content] of Object.entries(files))
-    source.write(path, typeof content === 'string' ? content : [content].flat().map((each) => writeYaml(each)).join('---\n'));
-  const { tree, instances, findings, errors } = await convert(source.layout.tree, { tool: 'argocd', paths: ['apps'], origin, env: process.env });
+    source.write(
+      path,
+      typeof content === 'string'
+        ? content
+        : [content]
+            .flat()
+            .map((each) => writeYaml(each))
+            .join('---\n'),
+    );
+  const { tree, instances, findings, errors } = await convert(source.layout.tree, {
+    tool: 'argocd',
+    paths: ['apps'],
+    origin,
+    env: process.env,
+  });
   expect(errors).toEqual([]);
   const out = new Source(tree);
   const said = (list) => list.map(({ origin, at, message }) => `${origin.name} ${at.file}:${at.line} ${message}`);
@@ -66,7 +85,10 @@ async function converted(files, origin?) {
   };
 }
 
-const namesOf = (units) => Object.fromEntries(Object.entries(units).map(([id, objects]) => [id, objects.map(({ metadata }) => metadata.name).sort()]));
+const namesOf = (units) =>
+  Object.fromEntries(
+    Object.entries(units).map(([id, objects]) => [id, objects.map(({ metadata }) => metadata.name).sort()]),
+  );
 
 test('apps of apps are followed through directories, kustomizations and charts, and get the files that Argo CD reads', async () => {
   const { out, edits, notes, objects } = await converted({
@@ -78,7 +100,10 @@ test('apps of apps are followed through directories, kustomizations and charts, 
       app('top', { path: 'plain' }),
       app('some', { path: 'deep', directory: { recurse: true, include: '{*.yaml,*.json}', exclude: 'skip/*' } }),
     ],
-    ...chartAt('made', `${writeYaml(app('all', { path: './whole/', directory: { recurse: true } }))}---\n${writeYaml(configMap('beside'))}`),
+    ...chartAt(
+      'made',
+      `${writeYaml(app('all', { path: './whole/', directory: { recurse: true } }))}---\n${writeYaml(configMap('beside'))}`,
+    ),
     'plain/a.yaml': `\uFEFF# Kept.\r\n${writeYaml(configMap('a')).replaceAll('\n', '\r\n')}`,
     'plain/below/b.yaml': configMap('b'),
     'deep/x/.y/c.yaml': configMap('c'),
@@ -110,7 +135,12 @@ test("a chart gets its values in Helm's order, from several sources too", async 
   };
   const remote = { repoURL: 'registry.example.org/charts', chart: 'db', targetRevision: '1.2.3' };
   const { out, edits, objects, release } = await converted({
-    'apps/a.yaml': app('shop', undefined, { sources: [{ repoURL: URL, path: 'chart', helm }, { repoURL: URL, ref: 'other' }] }),
+    'apps/a.yaml': app('shop', undefined, {
+      sources: [
+        { repoURL: URL, path: 'chart', helm },
+        { repoURL: URL, ref: 'other' },
+      ],
+    }),
     'apps/b.yaml': `# The database.\n${writeYaml(app('db', { ...remote, helm: { releaseName: 'pg', skipCrds: true, valuesObject: { size: 1 } } })).replace('size: 1', 'size: 1 # Enough.')}`,
     ...chartAt('chart', ECHO),
     'chart/values.yaml': { a: 'default' },
@@ -141,7 +171,8 @@ test("kustomize's options replace the kustomization's own, as Argo CD's edits do
       app('added', { path: 'web', kustomize: { nameSuffix: '-2', replicas: [{ name: 'web', count: '3' }] } }),
       app('replaced', { path: 'web', kustomize: { namePrefix: 'new-', images: ['web=host:5000/web:*'] } }),
     ],
-    'web/kustomization.yaml': '# Ours.\nresources: [web.yaml]\nnamePrefix: old-\nimages: [{name: web, newName: mirror/web, newTag: "2"}]\n',
+    'web/kustomization.yaml':
+      '# Ours.\nresources: [web.yaml]\nnamePrefix: old-\nimages: [{name: web, newName: mirror/web, newTag: "2"}]\n',
     'web/web.yaml': WEB,
   });
   expect(edits).toEqual([]);
@@ -178,18 +209,29 @@ test("a kustomization's helmCharts become Releases, with what it did to their ob
 test('ignored fields add up for each object, and nothing is deleted that Argo CD would have kept', async () => {
   const ignoreDifferences = [
     { group: '*', kind: '*', name: 'web', jsonPointers: ['/metadata/labels/a.org~1b', '/status'] },
-    { group: 'apps', kind: 'Deployment', jqPathExpressions: ['.spec.template.spec.containers[] | select(.name == "web") | .image'] },
+    {
+      group: 'apps',
+      kind: 'Deployment',
+      jqPathExpressions: ['.spec.template.spec.containers[] | select(.name == "web") | .image'],
+    },
     { kind: 'ConfigMap', name: 'other', namespace: 'shop', jqPathExpressions: ['.data["a.b"]', '.list[]?.x'] },
     { kind: 'Service', jsonPointers: ['/spec/ports/0'] },
   ];
-  const syncPolicy = { automated: {}, syncOptions: ['CreateNamespace=true'], managedNamespaceMetadata: { labels: { mesh: 'yes' } } };
+  const syncPolicy = {
+    automated: {},
+    syncOptions: ['CreateNamespace=true'],
+    managedNamespaceMetadata: { labels: { mesh: 'yes' } },
+  };
   const { edits, objects, release } = await converted({
     'apps/a.yaml': app('shop', { path: 'shop' }, { ignoreDifferences, syncPolicy }),
     'shop/a.yaml': [WEB, configMap('web'), configMap('other')],
   });
   expect(edits).toEqual([]);
   const { shop, namespace } = await objects();
-  const ignored = shop.map(({ kind, metadata }) => [`${kind} ${metadata.name}`, metadata.annotations['tenantry.dev/ignore-fields']]);
+  const ignored = shop.map(({ kind, metadata }) => [
+    `${kind} ${metadata.name}`,
+    metadata.annotations['tenantry.dev/ignore-fields'],
+  ]);
   expect(Object.fromEntries(ignored)).toEqual({
     'Deployment web': 'metadata.labels["a.org/b"], spec.template.spec.containers[name=web].image',
     'ConfigMap web': 'metadata.labels["a.org/b"]',
@@ -200,7 +242,15 @@ test('ignored fields add up for each object, and nothing is deleted that Argo CD
 });
 
 test.each([
-  [false, { name: '{{name}}-{{ path.basename }}', server: '{{server}}', path: '{{path}}', size: '{{values.size}}/{{metadata.labels.tier}}/{{path[0]}}' }],
+  [
+    false,
+    {
+      name: '{{name}}-{{ path.basename }}',
+      server: '{{server}}',
+      path: '{{path}}',
+      size: '{{values.size}}/{{metadata.labels.tier}}/{{path[0]}}',
+    },
+  ],
   [
     true,
     {
@@ -210,25 +260,38 @@ test.each([
       size: '{{ .values.size }}/{{ index .metadata.labels "tier" }}/{{ index .path.segments 0 }}',
     },
   ],
-])('a matrix of clusters and directories becomes a fleet, with goTemplate: %s', async (goTemplate, { name, server, path, size }) => {
-  const selector = { matchExpressions: [{ key: 'tier', operator: 'NotIn', values: ['lab'] }] };
-  const generators = [
-    { clusters: { selector, values: { size: goTemplate ? 'of-{{.name}}' : 'of-{{name}}' } } },
-    { git: { repoURL: URL, directories: [{ path: 'charts/*' }, { path: 'charts/old*', exclude: true }] } },
-  ];
-  const spec = specOf({ path, helm: { valuesObject: { size } } }, { destination: { server, namespace: 'shop' } });
-  const { out, edits, instances, objects } = await converted({
-    'apps/a.yaml': argo('ApplicationSet', 'all', { goTemplate, generators: [{ matrix: { generators } }], template: { metadata: { name }, spec } }),
-    'apps/clusters.yaml': [cluster('eu', { tier: 'gold' }), cluster('us', { tier: 'tin' }), cluster('lab', { tier: 'lab' })],
-    ...chartAt('charts/web', ECHO),
-    ...chartAt('charts/older', ECHO),
-  });
-  expect(edits).toEqual([]);
-  expect(instances).toEqual(['clusters/eu', 'clusters/us']);
-  expect(out.filesIn('common')).toEqual(['common/shop/web.yaml']);
-  expect(await objects('clusters/us')).toMatchObject({ web: [{ metadata: { name: 'us-web' }, data: { values: '{"size":"of-us/tin/charts"}' } }] });
-  for (const file of out.filesIn('.')) expect(await out.text(file)).not.toContain('a-login');
-});
+])(
+  'a matrix of clusters and directories becomes a fleet, with goTemplate: %s',
+  async (goTemplate, { name, server, path, size }) => {
+    const selector = { matchExpressions: [{ key: 'tier', operator: 'NotIn', values: ['lab'] }] };
+    const generators = [
+      { clusters: { selector, values: { size: goTemplate ? 'of-{{.name}}' : 'of-{{name}}' } } },
+      { git: { repoURL: URL, directories: [{ path: 'charts/*' }, { path: 'charts/old*', exclude: true }] } },
+    ];
+    const spec = specOf({ path, helm: { valuesObject: { size } } }, { destination: { server, namespace: 'shop' } });
+    const { out, edits, instances, objects } = await converted({
+      'apps/a.yaml': argo('ApplicationSet', 'all', {
+        goTemplate,
+        generators: [{ matrix: { generators } }],
+        template: { metadata: { name }, spec },
+      }),
+      'apps/clusters.yaml': [
+        cluster('eu', { tier: 'gold' }),
+        cluster('us', { tier: 'tin' }),
+        cluster('lab', { tier: 'lab' }),
+      ],
+      ...chartAt('charts/web', ECHO),
+      ...chartAt('charts/older', ECHO),
+    });
+    expect(edits).toEqual([]);
+    expect(instances).toEqual(['clusters/eu', 'clusters/us']);
+    expect(out.filesIn('common')).toEqual(['common/shop/web.yaml']);
+    expect(await objects('clusters/us')).toMatchObject({
+      web: [{ metadata: { name: 'us-web' }, data: { values: '{"size":"of-us/tin/charts"}' } }],
+    });
+    for (const file of out.filesIn('.')) expect(await out.text(file)).not.toContain('a-login');
+  },
+);
 
 test('files, lists, merges, selectors and a templatePatch', async () => {
   const files = { git: { repoURL: URL, files: [{ path: 'envs/*.json' }] } };
@@ -238,7 +301,10 @@ test('files, lists, merges, selectors and a templatePatch', async () => {
     'apps/a.yaml': argo('ApplicationSet', 'envs', {
       goTemplate: true,
       generators: [{ merge: { mergeKeys: ['env'], generators: [files, list] }, selector }],
-      template: { metadata: { name: '{{.env}}' }, spec: specOf({ repoURL: CHARTS, chart: 'web', targetRevision: '{{.chart.version}}' }) },
+      template: {
+        metadata: { name: '{{.env}}' },
+        spec: specOf({ repoURL: CHARTS, chart: 'web', targetRevision: '{{.chart.version}}' }),
+      },
       templatePatch: '{{ if .keep }}spec: {syncPolicy: {automated: {prune: false}}}{{ end }}',
     }),
     'envs/deep/a.json': '{"env": "a", "chart": {"version": "1.0.0"}}',
@@ -256,14 +322,27 @@ test('files, lists, merges, selectors and a templatePatch', async () => {
 test('what has no equivalent is listed at its line, and its Release is suspended', async () => {
   const remote = { repoURL: CHARTS, chart: 'web', targetRevision: '1.0.0' };
   const set = (name, generator) =>
-    argo('ApplicationSet', name, { generators: [generator], template: { metadata: { name: 'x-{{nothing}}' }, spec: specOf(remote) } });
-  const open = { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }], clusterResourceWhitelist: [{ group: '*', kind: '*' }] };
+    argo('ApplicationSet', name, {
+      generators: [generator],
+      template: { metadata: { name: 'x-{{nothing}}' }, spec: specOf(remote) },
+    });
+  const open = {
+    sourceRepos: ['*'],
+    destinations: [{ server: '*', namespace: '*' }],
+    clusterResourceWhitelist: [{ group: '*', kind: '*' }],
+  };
   const cases = {
     range: [app('range', { ...remote, targetRevision: '1.*' }), 'no exact version'],
     unknown: [app('unknown', { ...remote, helm: { novel: 1 } }), 'spec.source.helm.novel is not known'],
     option: [app('option', remote, { syncPolicy: { syncOptions: ['Novel=true'] } }), 'Novel=true has no equivalent'],
-    jq: [app('jq', remote, { ignoreDifferences: [{ kind: 'Secret', jqPathExpressions: ['.. | .a?'] }] }), 'no plain path'],
-    url: [app('url', { ...remote, helm: { valueFiles: ['https://me:secret@example.org/v.yaml'] } }), 'https://example.org/v.yaml is not in'],
+    jq: [
+      app('jq', remote, { ignoreDifferences: [{ kind: 'Secret', jqPathExpressions: ['.. | .a?'] }] }),
+      'no plain path',
+    ],
+    url: [
+      app('url', { ...remote, helm: { valueFiles: ['https://me:secret@example.org/v.yaml'] } }),
+      'https://example.org/v.yaml is not in',
+    ],
     branch: [app('branch', { path: 'plain', targetRevision: 'staging' }), 'it followed "staging"'],
     confined: [app('confined', remote, { project: 'team' }), 'the project team confined it'],
     frozen: [app('frozen', remote, { project: 'windows' }), 'has sync windows'],
@@ -272,12 +351,17 @@ test('what has no equivalent is listed at its line, and its Release is suspended
     foreign: [app('foreign', { repoURL: 'https://git.example.org/other.git', path: '.' }), 'another repository'],
     missing: [app('missing', { repoURL: 'git@git.example.org:ops/cluster', path: '../up' }), 'is no directory'],
     pulls: [set('pulls', { pullRequest: {} }), 'the pullRequest generator is not run'],
-    selective: [set('selective', { clusters: { selector: { matchLabels: { a: 'b' } } } }), 'clusters that these files do not define'],
+    selective: [
+      set('selective', { clusters: { selector: { matchLabels: { a: 'b' } } } }),
+      'clusters that these files do not define',
+    ],
     'x-{{nothing}}': [set('gap', { list: { elements: [{}] } }), 'a parameter that the generator does not give'],
   };
   const { edits, release } = await converted(
     {
-      ...Object.fromEntries(Object.values(cases).map(([definition]) => [`apps/${definition.metadata.name}.yaml`, definition])),
+      ...Object.fromEntries(
+        Object.values(cases).map(([definition]) => [`apps/${definition.metadata.name}.yaml`, definition]),
+      ),
       'apps/fine.yaml': app('fine', remote, { project: 'open' }),
       'apps/projects.yaml': [
         argo('AppProject', 'open', open),
@@ -290,13 +374,32 @@ test('what has no equivalent is listed at its line, and its Release is suspended
     URL,
   );
   const byName = Object.fromEntries(edits.map((edit) => [edit.split(' ')[0], edit]));
-  expect(byName).toEqual(Object.fromEntries(Object.entries(cases).map(([name, [, text]]) => [name, expect.stringContaining(text)])));
-  const line = writeYaml(cases.range[0]).split('\n').findIndex((each) => each.includes('targetRevision')) + 1;
+  expect(byName).toEqual(
+    Object.fromEntries(Object.entries(cases).map(([name, [, text]]) => [name, expect.stringContaining(text)])),
+  );
+  const line =
+    writeYaml(cases.range[0])
+      .split('\n')
+      .findIndex((each) => each.includes('targetRevision')) + 1;
   expect(byName.range).toContain(`apps/range.yaml:${line} `);
   expect((await release('shop/confined')).metadata.annotations).toEqual({ 'tenantry.dev/suspend': 'true' });
   expect((await release('shop/fine')).metadata.annotations).toBeUndefined();
 });
 
+test('Applications are found below the start, and beside what does not build', async () => {
+  const { edits, out } = await converted({
+    'apps/a/kustomization.yaml': { resources: ['https://git.example.org/install.yaml', 'on.yaml'] },
+    'apps/a/on.yaml': app('on', { path: 'plain' }),
+    'apps/a/off.yaml': app('off', { path: 'plain' }),
+    'apps/b/broken.yaml': 'a: [',
+    'plain/a.yaml': configMap('a'),
+  });
+  expect(out.filesIn('releases')).toEqual(['releases/argocd/a.yaml', 'releases/shop/on.yaml']);
+  expect(edits.map((edit) => edit.split(':')[0])).toEqual(['b apps/b/broken.yaml', 'a apps/a/kustomization.yaml']);
+});
+
 test('a directory with no definition is refused', async () => {
-  await expect(converted({ 'apps/a.yaml': configMap('a') })).rejects.toThrow('there is no Application or ApplicationSet in apps');
+  await expect(converted({ 'apps/a.yaml': configMap('a') })).rejects.toThrow(
+    'there is no Application or ApplicationSet in apps',
+  );
 });

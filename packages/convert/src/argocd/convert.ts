@@ -1,18 +1,18 @@
-import { posix } from 'node:path';
-import { groupBy, type JsonObject, sameJson, startOf, textAt, UsageError, valueAt } from '@tenantry/model';
+import { groupBy, type JsonObject, sameJson, textAt, UsageError, valueAt } from '@tenantry/model';
 import { accountFor } from '../fields.ts';
 import type { Origin } from '../findings.ts';
 import { type Application, type Cluster, type Context, idOf } from '../model.ts';
 import { expandSet } from './application-set.ts';
 import { convertApplication } from './application.ts';
 import { clusterIn, IN_CLUSTER, instanceOf, type KnownCluster } from './clusters.ts';
-import { type Found, isDefinition, nameOf, normalized, secretTypeOf } from './definitions.ts';
+import { type Found, isDefinition, nameOf, secretTypeOf } from './definitions.ts';
 import { objectsIn } from './directory.ts';
 import { PROJECT_FIELDS } from './fields.ts';
 import { OwnRepository, pathAt } from './own-repository.ts';
 import type { ArgoContext } from './part.ts';
 import { reportProject } from './projects.ts';
 import { readPath, sourcesOf } from './sources.ts';
+import { type Start, startsAt } from './start.ts';
 
 /** Charts can make Applications without end. */
 const MOST_APPLICATIONS = 20_000;
@@ -27,15 +27,21 @@ interface Converted {
 export async function convertArgo(base: Context, paths: readonly string[]): Promise<Cluster[]> {
   const context: ArgoContext = { ...base, own: new OwnRepository(base), later: [] };
   const walk = new Walk(context);
-  const starts = [];
-  for (const path of paths) starts.push({ path, ...(await readStart(context, path)) });
-  if (starts.every(({ definitions }) => definitions.length === 0))
-    throw new UsageError(`there is no Application or ApplicationSet in ${paths.join(', ')}; point --path at where Argo CD starts`);
+  const starts: Start[] = [];
+  for (const path of paths) starts.push(...(await startsAt(context, path)));
+  if (starts.length === 0 && context.findings.edits.length === 0)
+    throw new UsageError(
+      `there is no Application or ApplicationSet in ${paths.join(', ')}; point --path at where Argo CD starts`,
+    );
   await walk.follow(starts.flatMap(({ definitions }) => definitions));
 
   // The Application that deploys the first directory is often made by hand, and is not in git.
   for (const { path, application, hasObjects } of starts) {
-    const isDeployed = walk.converted.some((each) => sourcesOf(each.origin, each.application).some(({ fields }) => pathAt('.', textAt(fields, 'path') ?? '/none') === path));
+    const isDeployed = walk.converted.some((each) =>
+      sourcesOf(each.origin, each.application).some(
+        ({ fields }) => pathAt('.', textAt(fields, 'path') ?? '/none') === path,
+      ),
+    );
     if (hasObjects && !isDeployed) await walk.convertStart(application);
   }
   await reportUnreached(context, paths, walk.files);
@@ -70,7 +76,11 @@ class Walk {
     const [from] = sourcesOf(origin, found.object);
     const path = textAt(from?.fields, 'path') ?? '.';
     const { parts } = from ? await readPath(this.context, from, path) : { parts: [] };
-    this.context.findings.edit(origin, [], 'no Application in these files deploys its other objects; see whether one in the cluster does, and to which namespace');
+    this.context.findings.edit(
+      origin,
+      [],
+      'no Application in these files deploys its other objects; see whether one in the cluster does, and to which namespace',
+    );
     const releases = parts.map(({ spec, namespace = 'argocd' }) => ({ origin, name: origin.name, namespace, spec }));
     this.converted.push({ origin, application: found.object, releases });
   }
@@ -85,10 +95,12 @@ class Walk {
     this.files.add(document.source.file);
     if (earlier) {
       const message = `${earlier.document.source.file} defines it otherwise, and was converted; if each is for another Argo CD, convert them one by one`;
-      if (!sameJson(earlier.object.spec, object.spec)) findings.edit(findings.define(kind, name, document), [], message);
+      if (!sameJson(earlier.object.spec, object.spec))
+        findings.edit(findings.define(kind, name, document), [], message);
       return;
     }
-    if (this.#seen.set(key, found).size > MOST_APPLICATIONS) throw new UsageError(`there are more than ${MOST_APPLICATIONS} Applications`);
+    if (this.#seen.set(key, found).size > MOST_APPLICATIONS)
+      throw new UsageError(`there are more than ${MOST_APPLICATIONS} Applications`);
 
     if (kind === 'ApplicationSet') this.#sets.push(found);
     else if (kind === 'Application') await this.#convert(found, faults);
@@ -114,44 +126,56 @@ class Walk {
     const origin = { kind: 'Secret', name: nameOf(object), document };
     const cluster = clusterIn(object);
     if (secretTypeOf(object) !== 'cluster')
-      return findings.note(origin, [], "a repository's login is not copied; give that of a chart repository in TENANTRY_REGISTRY_CONFIG");
+      return findings.note(
+        origin,
+        [],
+        "a repository's login is not copied; give that of a chart repository in TENANTRY_REGISTRY_CONFIG",
+      );
     if (cluster) this.clusters.push(cluster);
-    if (cluster) findings.note(origin, [], "a cluster's login is not copied; give Tenantry a kubeconfig context with the instance's name");
-    else findings.edit(findings.define('Secret', origin.name, document), [], "the cluster's name and server cannot be read, so no set selects it; write them as plain text, and convert again");
+    if (cluster)
+      findings.note(
+        origin,
+        [],
+        "a cluster's login is not copied; give Tenantry a kubeconfig context with the instance's name",
+      );
+    else
+      findings.edit(
+        findings.define('Secret', origin.name, document),
+        [],
+        "the cluster's name and server cannot be read, so no set selects it; write them as plain text, and convert again",
+      );
   }
 }
 
-/** Reads a directory as an Application would. Its subdirectories count only if it has no definition of its own. */
-async function readStart(context: ArgoContext, path: string): Promise<{ definitions: Found[]; application: Found; hasObjects: boolean }> {
-  const name = normalized(posix.basename(path)) || 'root';
-  const source = startOf(context.source.kustomizationIn(path) ?? path);
-  async function read(recurse: boolean): ReturnType<typeof readStart> {
-    const fields = { path, directory: { recurse } };
-    const object = { metadata: { name }, spec: { source: fields, destination: { server: IN_CLUSTER.server, namespace: 'argocd' } } };
-    const document = { value: object, source, locate: () => source };
-    const from = { origin: { kind: 'directory', name, document }, application: object, at: [], fields };
-    const { parts, definitions } = await readPath({ ...context, source: context.source.fork(), later: [] }, from, path);
-    return { definitions, application: { object, document }, hasObjects: parts.length > 0 };
-  }
-  const own = await read(false);
-  return own.definitions.length > 0 ? own : read(true);
-}
-
-async function reportUnreached({ source, findings }: ArgoContext, paths: readonly string[], reached: ReadonlySet<string>): Promise<void> {
+async function reportUnreached(
+  { source, findings }: ArgoContext,
+  paths: readonly string[],
+  reached: ReadonlySet<string>,
+): Promise<void> {
   for (const file of new Set(paths.flatMap((path) => source.filesIn(path)))) {
     if (reached.has(file) || !/\.ya?ml$/.test(file) || !(await source.text(file))?.includes('argoproj.io/')) continue;
     for (const { object, document } of (await objectsIn(source, file)).filter((each) => isDefinition(each.object))) {
       const origin = { kind: textAt(object, 'kind') ?? '', name: nameOf(object), document };
-      findings.note(origin, [], 'nothing leads to this definition, so it was not converted; add its directory to --path if it is in use');
+      findings.note(
+        origin,
+        [],
+        'nothing leads to this definition, so it was not converted; add its directory to --path if it is in use',
+      );
     }
   }
 }
 
 function clustersOf({ converted, clusters }: Walk): Cluster[] {
   const deploying = converted.filter(({ releases }) => releases.length > 0);
-  const byInstance = groupBy(deploying, ({ application }) => instanceOf(valueAt(application, 'spec', 'destination'), clusters));
+  const byInstance = groupBy(deploying, ({ application }) =>
+    instanceOf(valueAt(application, 'spec', 'destination'), clusters),
+  );
   if (byInstance.size === 0) return [{ name: IN_CLUSTER.name, applications: [], settings: {} }];
-  return Array.from(byInstance, ([name, members]) => ({ name, applications: withOwnNames(members.flatMap(({ releases }) => releases)), settings: {} }));
+  return Array.from(byInstance, ([name, members]) => ({
+    name,
+    applications: withOwnNames(members.flatMap(({ releases }) => releases)),
+    settings: {},
+  }));
 }
 
 /** Several Applications may label one namespace alike. Any other name that is taken gets a number. */

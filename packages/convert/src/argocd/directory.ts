@@ -10,7 +10,11 @@ import { type AppSource, type ArgoContext, homeOf, type Reading } from './part.t
 const MANIFEST = /\.(?:ya?ml|json)$/;
 const SKIP_MARK = '+argocd:skip-file-rendering';
 
-export async function readDirectory(context: ArgoContext, { origin, application, at, fields }: AppSource, directory: string): Promise<Reading> {
+export async function readDirectory(
+  context: ArgoContext,
+  { origin, application, at, fields }: AppSource,
+  directory: string,
+): Promise<Reading> {
   const { source, findings } = context;
   const chosen = source.filesIn(directory).filter((file) => isChosen(relativePath(directory, file), fields.directory));
   if (chosen.some((file) => file.endsWith('.jsonnet')))
@@ -31,10 +35,15 @@ export async function readDirectory(context: ArgoContext, { origin, application,
 
   const files = [...new Set(objects.map(({ document }) => document.source.file))];
   const others = source.filesIn(directory).filter((file) => MANIFEST.test(file.toLowerCase()) && !read.includes(file));
-  const isAsItIs = directory !== '.' && others.length === 0 && !read.some((file) => isPassedOver(source, directory, file));
+  const isAsItIs =
+    directory !== '.' && others.length === 0 && !read.some((file) => isPassedOver(source, directory, file));
   const path = isAsItIs ? directory : await copyOf(source, directory, files, normalized(nameOf(application)));
   if (definitions.length > 0) context.later.push(() => removeDocuments(source, source.filesIn(path), isDefinition));
-  const part = { suffix: posix.basename(directory), spec: { directory: path }, objects: objects.map(({ object }) => object) };
+  const part = {
+    suffix: posix.basename(directory),
+    spec: { directory: path },
+    objects: objects.map(({ object }) => object),
+  };
   return { parts: [part], definitions };
 }
 
@@ -61,6 +70,7 @@ function isPassedOver(source: Source, directory: string, file: string): boolean 
 /** A Release takes all of a directory, so a choice of its files gets one of its own. */
 async function copyOf(source: Source, directory: string, files: readonly string[], name: string): Promise<string> {
   const texts: Record<string, string> = {};
-  for (const file of files) texts[relativePath(directory, file).replace(/(^|\/)\./g, '$1_')] = (await source.text(file)) ?? '';
+  for (const file of files)
+    texts[relativePath(directory, file).replace(/(^|\/)\./g, '$1_')] = (await source.text(file)) ?? '';
   return source.addDirectory(`${homeOf(source, 'manifests')}/${name}`, () => texts);
 }

@@ -11,7 +11,9 @@ const VERSION = note("the Helm and kustomize on Tenantry's PATH are used, whatev
 export const SOURCE_FIELDS: Fields = {
   ...converted('repoURL', 'path', 'targetRevision', 'chart', 'ref', 'name'),
   tagPrefix: edit('no tag is followed; deploy from a branch'),
-  plugin: edit('a plugin is not run, so its source was not converted; commit what it gives, or use a chart or a kustomization'),
+  plugin: edit(
+    'a plugin is not run, so its source was not converted; commit what it gives, or use a chart or a kustomization',
+  ),
   directory: {
     // A source with Jsonnet files gets its edit for those.
     ...converted('recurse', 'include', 'exclude', 'jsonnet'),
@@ -52,7 +54,9 @@ export const APPLICATION_FIELDS: Fields = {
   },
   ignoreDifferences: {
     ...converted('group', 'kind', 'name', 'namespace', 'jsonPointers', 'jqPathExpressions'),
-    managedFieldsManagers: note("other managers' fields are left alone unless git sets them too; list those in tenantry.dev/ignore-fields"),
+    managedFieldsManagers: note(
+      "other managers' fields are left alone unless git sets them too; list those in tenantry.dev/ignore-fields",
+    ),
   },
   info: note('info is shown nowhere, and was left out'),
   revisionHistoryLimit: note('the history is in git, and a record keeps the last ten states'),
@@ -101,7 +105,9 @@ export const PROJECT_FIELDS: Fields = {
       : { level: 'note', message: 'a Release can name any chart repository, so review that in pull requests' },
   roles: note("a project's roles are not converted; OWNERS files say who may approve a change"),
   sourceNamespaces: note('Applications that were created in the cluster alone are not converted'),
-  permitOnlyProjectScopedClusters: note('a cluster gets what its own directory holds; OWNERS files say who may change that'),
+  permitOnlyProjectScopedClusters: note(
+    'a cluster gets what its own directory holds; OWNERS files say who may change that',
+  ),
   orphanedResources: note('objects that no unit has are not reported'),
   syncWindows: CONVERTED,
   signatureKeys: CONVERTED,

@@ -28,14 +28,20 @@ export async function gitParameters(source: Source, generator: Json, isGo: boole
   for (const path of pathsOf(source, generator)) {
     const isFile = source.has(path);
     const own = pathParameters(isFile ? posix.dirname(path) : path, isFile ? posix.basename(path) : undefined, isGo);
-    for (const content of isFile ? await contentsOf(source, path) : [{}]) rows.push({ ...content, ...(prefix ? { [prefix]: own } : own) });
+    for (const content of isFile ? await contentsOf(source, path) : [{}])
+      rows.push({ ...content, ...(prefix ? { [prefix]: own } : own) });
   }
   return rows;
 }
 
 function pathParameters(path: string, filename: string | undefined, isGo: boolean): JsonObject {
   const [basename, segments] = [posix.basename(path), path.split('/')];
-  const names = { basename, basenameNormalized: normalized(basename), filename, filenameNormalized: filename && normalized(filename) };
+  const names = {
+    basename,
+    basenameNormalized: normalized(basename),
+    filename,
+    filenameNormalized: filename && normalized(filename),
+  };
   if (isGo) return { path: { path, ...names, segments } };
   const entries = [
     ...Object.entries(names).map(([key, name]) => [`path.${key}`, name] as const),
@@ -47,7 +53,8 @@ function pathParameters(path: string, filename: string | undefined, isGo: boolea
 async function contentsOf(source: Source, file: string): Promise<JsonObject[]> {
   const { documents, diagnostics } = await source.yaml(file);
   const contents = [documents[0]?.value ?? {}].flat();
-  if (diagnostics.some(isError) || !contents.every(isJsonObject)) throw new SetRefusal(`${file} holds neither a map nor a list of maps`);
+  if (diagnostics.some(isError) || !contents.every(isJsonObject))
+    throw new SetRefusal(`${file} holds neither a map nor a list of maps`);
   return contents;
 }
 

@@ -8,5 +8,10 @@ export function matchesPath(pattern: string, path: string): boolean {
 /** A `*` also matches slashes, as in `include`, `exclude`, a project and git's own patterns. */
 export function matchesText(pattern: string, text: string): boolean {
   const flat = (value: string): string => `_${value.replaceAll('/', '\u2215')}`;
-  return matchesPath(flat(pattern).replace(/\*+/g, '*').replace(/\{([^{},]*)\}/g, '$1'), flat(text));
+  return matchesPath(
+    flat(pattern)
+      .replace(/\*+/g, '*')
+      .replace(/\{([^{},]*)\}/g, '$1'),
+    flat(text),
+  );
 }

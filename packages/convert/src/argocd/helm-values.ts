@@ -1,4 +1,14 @@
-import { isError, isJsonObject, type Json, type JsonObject, listAt, readYaml, textAt, type ValuePath, valueAt } from '@tenantry/model';
+import {
+  isError,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  readYaml,
+  textAt,
+  type ValuePath,
+  valueAt,
+} from '@tenantry/model';
 import { merge } from '@tenantry/render';
 import { unlessEmpty } from '../release-file.ts';
 import { nameOf, normalized } from './definitions.ts';
@@ -54,7 +64,9 @@ function valuesFilesOf(context: ArgoContext, from: AppSource, chart: string | un
     const isGlob = /[*?[]/.test(path);
     const matches = source.filesIn('.').filter((file) => (isGlob ? matchesPath(path, file) : file === path));
     // A file that is also named by itself has its place there.
-    files.push(...matches.filter((file) => !isGlob || !(files.includes(file) || named.some((each) => each.path === file))));
+    files.push(
+      ...matches.filter((file) => !isGlob || !(files.includes(file) || named.some((each) => each.path === file))),
+    );
     if (isGlob) findings.note(from.origin, place, 'a pattern became the values files that it matches today');
     if (matches.length > 0) continue;
     if (valueAt(helm, 'ignoreMissingValueFiles') === true)
@@ -65,13 +77,24 @@ function valuesFilesOf(context: ArgoContext, from: AppSource, chart: string | un
 }
 
 /** In Helm's order: `--set`, `--set-string`, and then `--set-file`. */
-async function parametersOf(context: ArgoContext, from: AppSource, chart: string | undefined): Promise<{ place: ValuePath; name: string; value: Json }[]> {
+async function parametersOf(
+  context: ArgoContext,
+  from: AppSource,
+  chart: string | undefined,
+): Promise<{ place: ValuePath; name: string; value: Json }[]> {
   const entriesOf = (key: string): { entry: Json; place: ValuePath; name: string }[] =>
-    listAt(from.fields.helm, key).map((entry, index) => ({ entry, place: [...from.at, 'helm', key, index], name: textAt(entry, 'name') ?? '' }));
+    listAt(from.fields.helm, key).map((entry, index) => ({
+      entry,
+      place: [...from.at, 'helm', key, index],
+      name: textAt(entry, 'name') ?? '',
+    }));
   const isText = ({ entry }: { entry: Json }): boolean => valueAt(entry, 'forceString') === true;
   const parameters = entriesOf('parameters')
     .sort((left, right) => Number(isText(left)) - Number(isText(right)))
-    .map((each) => ({ ...each, value: setValueOf(withEnvironment(context, from, scalarAt(each.entry, 'value') ?? ''), isText(each)) }));
+    .map((each) => ({
+      ...each,
+      value: setValueOf(withEnvironment(context, from, scalarAt(each.entry, 'value') ?? ''), isText(each)),
+    }));
   for (const each of entriesOf('fileParameters')) {
     const file = fileAt(context, from, chart, textAt(each.entry, 'path') ?? '', each.place);
     if (file === undefined) continue;
@@ -84,7 +107,13 @@ async function parametersOf(context: ArgoContext, from: AppSource, chart: string
 }
 
 /** Undefined, with an edit, for a file that is not in this repository. */
-function fileAt(context: ArgoContext, from: AppSource, chart: string | undefined, written: string, place: ValuePath): string | undefined {
+function fileAt(
+  context: ArgoContext,
+  from: AppSource,
+  chart: string | undefined,
+  written: string,
+  place: ValuePath,
+): string | undefined {
   const [, ref, rest = ''] = /^\$([^/]+)\/(.*)/.exec(written) ?? [];
   const sources = listAt(from.application, 'spec', 'sources');
   const index = sources.findIndex((each) => ref !== undefined && textAt(each, 'ref') === ref);
@@ -92,10 +121,19 @@ function fileAt(context: ArgoContext, from: AppSource, chart: string | undefined
   if (index < 0 && chart !== undefined && !path.includes('://')) return pathAt(chart, path);
   const url = textAt(sources[index], 'repoURL');
   if (url !== undefined && context.own.is(url, [pathAt('.', path)])) {
-    context.own.use(from.origin, ['spec', 'sources', index, 'targetRevision'], url, scalarAt(sources[index], 'targetRevision'));
+    context.own.use(
+      from.origin,
+      ['spec', 'sources', index, 'targetRevision'],
+      url,
+      scalarAt(sources[index], 'targetRevision'),
+    );
     return pathAt('.', path);
   }
   const name = written.replace(/\/\/[^/]*@|\?.*/g, (secret) => (secret.startsWith('?') ? '' : '//'));
-  context.findings.edit(from.origin, place, `${name} is not in this repository; copy it here, and add it to the Release`);
+  context.findings.edit(
+    from.origin,
+    place,
+    `${name} is not in this repository; copy it here, and add it to the Release`,
+  );
   return undefined;
 }

@@ -13,7 +13,11 @@ const CHART_FIELDS = [
  * A Release for each of a kustomization's `helmCharts`, and the fields that then change in the kustomization. Undefined
  * if it has none.
  */
-export async function inflatedCharts(context: ArgoContext, { origin }: AppSource, directory: string): Promise<{ charts: Part[]; rest: JsonObject } | undefined> {
+export async function inflatedCharts(
+  context: ArgoContext,
+  { origin }: AppSource,
+  directory: string,
+): Promise<{ charts: Part[]; rest: JsonObject } | undefined> {
   const { source, findings } = context;
   const file = source.kustomizationIn(directory) ?? '';
   const [document] = await source.documents(file);
@@ -27,14 +31,26 @@ export async function inflatedCharts(context: ArgoContext, { origin }: AppSource
     const [name = '', repo] = [textAt(entry, 'name'), textAt(entry, 'repo')];
     const namespaces = [textAt(kustomization, 'namespace'), textAt(entry, 'namespace')].filter(Boolean);
     if (new Set(namespaces).size > 1)
-      findings.edit(origin, document.locate(['helmCharts', index, 'namespace']), 'the chart and the kustomization name different namespaces; see which it needs');
+      findings.edit(
+        origin,
+        document.locate(['helmCharts', index, 'namespace']),
+        'the chart and the kustomization name different namespaces; see which it needs',
+      );
     const home = pathAt(directory, textAt(kustomization, 'helmGlobals', 'chartHome') ?? 'charts');
-    const paths = (files: Json[]): string[] => files.flatMap((path) => (typeof path === 'string' ? pathAt(directory, path) : []));
+    const paths = (files: Json[]): string[] =>
+      files.flatMap((path) => (typeof path === 'string' ? pathAt(directory, path) : []));
     const [inline, additional] = [valueAt(entry, 'valuesInline'), paths(listAt(entry, 'additionalValuesFiles'))];
     if (inline && additional.length > 0)
-      findings.edit(origin, document.locate(['helmCharts', index, 'valuesInline']), 'these values now win over the additional files; move those that must not');
+      findings.edit(
+        origin,
+        document.locate(['helmCharts', index, 'valuesInline']),
+        'these values now win over the additional files; move those that must not',
+      );
     const spec = {
-      chart: repo === undefined ? `${home}/${name}` : { repo: repo.replace(/\/+$/, ''), name, version: scalarAt(entry, 'version') },
+      chart:
+        repo === undefined
+          ? `${home}/${name}`
+          : { repo: repo.replace(/\/+$/, ''), name, version: scalarAt(entry, 'version') },
       releaseName: textAt(entry, 'releaseName') ?? 'release-name',
       crds: valueAt(entry, 'includeCRDs') === true ? undefined : 'skip',
       valuesFiles: unlessEmpty([...paths([valueAt(entry, 'valuesFile') ?? null]), ...additional]),
@@ -43,8 +59,14 @@ export async function inflatedCharts(context: ArgoContext, { origin }: AppSource
     };
     return { suffix: name, namespace: namespaces[0], spec };
   });
-  findings.note(origin, document.locate(['helmCharts']), "each of a kustomization's helmCharts became a Release of its own");
+  findings.note(
+    origin,
+    document.locate(['helmCharts']),
+    "each of a kustomization's helmCharts became a Release of its own",
+  );
   const hasSamePatches = listAt(kustomization, 'patches').every((entry) => kept.includes(entry));
-  return { charts, rest: { helmCharts: null, helmGlobals: null, ...(!hasSamePatches && { patches: unlessEmpty(kept) ?? null }) } };
+  return {
+    charts,
+    rest: { helmCharts: null, helmGlobals: null, ...(!hasSamePatches && { patches: unlessEmpty(kept) ?? null }) },
+  };
 }
-

@@ -23,15 +23,26 @@ export async function readKustomization(context: ArgoContext, from: AppSource, w
     context.later.push(() => source.write(file, text));
   }
 
-  const isEmpty = rest && !Object.keys({ ...((await trial.documents(file))[0]?.value as object) }).some((key) => /^(?:resources|bases)$|enerator$/.test(key));
+  const isEmpty =
+    rest &&
+    !Object.keys({ ...((await trial.documents(file))[0]?.value as object) }).some((key) =>
+      /^(?:resources|bases)$|enerator$/.test(key),
+    );
   if (isEmpty) return { parts: charts ?? [], definitions: [] };
   const build = await buildKustomization({ ...context, source: trial }, directory);
-  const definitions = build.objects.filter(({ object }) => isDefinition(object));
+  const seen =
+    build.objects.length > 0 ? build : await buildWithoutRemotes({ ...context, source: trial }, directory, build);
+  const definitions = seen.objects.filter(({ object }) => isDefinition(object));
   const objects = build.objects.flatMap(({ object }) => (isDefinition(object) ? [] : object));
   const isBuilt = build.objects.length > 0 || build.errors.length === 0;
   // `check` tells why one does not build.
-  const part: Part = { suffix: charts ? 'manifests' : posix.basename(written), spec: { kustomize: directory }, objects: isBuilt ? objects : undefined };
-  if (definitions.length > 0 && objects.length > 0) context.later.push(() => removeDocuments(source, build.files, isDefinition));
+  const part: Part = {
+    suffix: charts ? 'manifests' : posix.basename(written),
+    spec: { kustomize: directory },
+    objects: isBuilt ? objects : undefined,
+  };
+  if (definitions.length > 0 && (objects.length > 0 || !isBuilt))
+    context.later.push(() => removeDocuments(source, build.files, isDefinition));
   return { parts: [...(charts ?? []), ...(isBuilt && objects.length === 0 ? [] : [part])], definitions };
 }
 
@@ -51,9 +62,15 @@ async function withOptions(context: ArgoContext, from: AppSource, directory: str
   const wanted = `${homeOf(source, 'overlays')}/${name}`;
   const overlayAt = (home: string): Record<string, string> => {
     const own = editedFields({}, options, expand);
-    const components = own.components && listAt(own, 'components').map((path) => (typeof path === 'string' ? relativePath(home, pathAt(directory, path)) : path));
+    const components =
+      own.components &&
+      listAt(own, 'components').map((path) =>
+        typeof path === 'string' ? relativePath(home, pathAt(directory, path)) : path,
+      );
     const head = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
-    return { 'kustomization.yaml': writeYaml({ ...head, resources: [relativePath(home, directory)], ...own, components }) };
+    return {
+      'kustomization.yaml': writeYaml({ ...head, resources: [relativePath(home, directory)], ...own, components }),
+    };
   };
   const [edited, overlaid, text] = [source.fork(), source.fork(), await textWith(source, file, fields)];
   edited.write(file, text);
@@ -61,18 +78,45 @@ async function withOptions(context: ArgoContext, from: AppSource, directory: str
     await buildKustomization({ ...context, source: edited }, directory),
     await buildKustomization({ ...context, source: overlaid }, overlaid.addDirectory(wanted, overlayAt)),
   ];
-  if (new Set(builds.map(printOf)).size === 1 && builds[0]?.errors.length === 0) return source.addDirectory(wanted, overlayAt);
+  if (new Set(builds.map(printOf)).size === 1 && builds[0]?.errors.length === 0)
+    return source.addDirectory(wanted, overlayAt);
 
   // Beside the original, its relative paths still hold.
   const copy = source.freePath(directory === '.' ? name : `${directory}-${name}`);
   for (const each of source.filesIn(directory))
-    source.write(childOf(copy, relativePath(directory, each)), each === file ? text : await source.layout.tree.read(each));
+    source.write(
+      childOf(copy, relativePath(directory, each)),
+      each === file ? text : await source.layout.tree.read(each),
+    );
   return copy;
+}
+
+/** Argo CD's own installation is often a URL beside the Applications, which are worth following without it. */
+async function buildWithoutRemotes(context: ArgoContext, directory: string, failed: Build): Promise<Build> {
+  const source = context.source.fork();
+  for (const file of failed.files.filter((each) => source.kustomizationIn(posix.dirname(each)) === each)) {
+    const value = (await source.documents(file))[0]?.value;
+    const isHere = (entry: Json): boolean => {
+      const path = pathAt(posix.dirname(file), typeof entry === 'string' ? entry : '');
+      return source.has(path) || source.isDirectory(path);
+    };
+    const resources = listAt(value, 'resources');
+    if (resources.every(isHere)) continue;
+    // A patch that names no target fails without its object.
+    const patches = listAt(value, 'patches').filter((patch) => valueAt(patch, 'target'));
+    source.write(
+      file,
+      await textWith(source, file, { resources: resources.filter(isHere), patches, patchesStrategicMerge: null }),
+    );
+  }
+  return buildKustomization({ ...context, source }, directory);
 }
 
 function withoutMissingComponents(source: Source, directory: string, options: Json | undefined): Json | undefined {
   if (valueAt(options, 'ignoreMissingComponents') !== true) return options;
-  const components = listAt(options, 'components').filter((path) => typeof path === 'string' && source.isDirectory(pathAt(directory, path)));
+  const components = listAt(options, 'components').filter(
+    (path) => typeof path === 'string' && source.isDirectory(pathAt(directory, path)),
+  );
   return { ...(options as JsonObject), components };
 }
 
@@ -86,5 +130,8 @@ async function textWith(source: Source, file: string, fields: JsonObject): Promi
 }
 
 function printOf({ objects }: Build): string {
-  return objects.map(({ object }) => digestOf(object)).sort().join();
+  return objects
+    .map(({ object }) => digestOf(object))
+    .sort()
+    .join();
 }

@@ -53,7 +53,11 @@ export function scalarAt(root: Json | undefined, ...path: ValuePath): string | u
 }
 
 /** Puts in Argo CD's build environment. As there, any other variable is empty, and `$$` is a dollar sign. */
-export function withEnvironment({ findings }: Context, { origin, application, at, fields }: AppSource, text: string): string {
+export function withEnvironment(
+  { findings }: Context,
+  { origin, application, at, fields }: AppSource,
+  text: string,
+): string {
   const known: Record<string, string | undefined> = {
     $: '$',
     ARGOCD_APP_NAME: nameOf(application),

@@ -6,13 +6,22 @@ export function selects(selector: Json | undefined, labels: JsonObject): boolean
   return requirementsOf(selector).every((requirement) => {
     const value = scalarAt(labels, textAt(requirement, 'key') ?? '');
     const isAmong = value !== undefined && listAt(requirement, 'values').some((each) => scalarAt(each) === value);
-    const results: JsonObject = { In: isAmong, NotIn: !isAmong, Exists: value !== undefined, DoesNotExist: value === undefined };
+    const results: JsonObject = {
+      In: isAmong,
+      NotIn: !isAmong,
+      Exists: value !== undefined,
+      DoesNotExist: value === undefined,
+    };
     return valueAt(results, textAt(requirement, 'operator') ?? '') === true;
   });
 }
 
 export function requirementsOf(selector: Json | undefined): Json[] {
   const labels = valueAt(selector, 'matchLabels');
-  const equalities = Object.entries(isJsonObject(labels) ? labels : {}).map(([key, value = null]) => ({ key, operator: 'In', values: [value] }));
+  const equalities = Object.entries(isJsonObject(labels) ? labels : {}).map(([key, value = null]) => ({
+    key,
+    operator: 'In',
+    values: [value],
+  }));
   return [...equalities, ...listAt(selector, 'matchExpressions')];
 }

@@ -14,8 +14,12 @@ import { type AppSource, type ArgoContext, NOTHING, type Reading, scalarAt } fro
 
 /** With `sources`, Argo CD ignores `source`. */
 export function sourcesOf(origin: Origin, application: JsonObject): AppSource[] {
-  const several = listAt(application, 'spec', 'sources').map((fields, index) => ({ fields, at: ['spec', 'sources', index] }));
-  const all = several.length > 0 ? several : [{ fields: valueAt(application, 'spec', 'source'), at: ['spec', 'source'] }];
+  const several = listAt(application, 'spec', 'sources').map((fields, index) => ({
+    fields,
+    at: ['spec', 'sources', index],
+  }));
+  const all =
+    several.length > 0 ? several : [{ fields: valueAt(application, 'spec', 'source'), at: ['spec', 'source'] }];
   return all.flatMap(({ fields, at }) => (isJsonObject(fields) ? { origin, application, at, fields } : []));
 }
 
@@ -27,7 +31,11 @@ export async function readSource(context: ArgoContext, from: AppSource): Promise
   if (fields.ref && !written) return NOTHING;
   const path = pathAt('.', written ?? '.');
   if (url.startsWith('oci://')) {
-    findings.edit(origin, [...at, 'repoURL'], 'an OCI artifact was not converted; if it is a chart, give the source "helm: {}", and else commit its files');
+    findings.edit(
+      origin,
+      [...at, 'repoURL'],
+      'an OCI artifact was not converted; if it is a chart, give the source "helm: {}", and else commit its files',
+    );
     return NOTHING;
   }
   if (!own.is(url, [path])) {
@@ -47,7 +55,9 @@ export async function readPath(context: ArgoContext, written: AppSource, directo
   const from = await withOverrideFiles(context, written, directory);
   const { plugin, helm, kustomize, directory: plain } = from.fields;
   if (plugin) return NOTHING;
-  const saysPlain = isJsonObject(plain) && Object.values(plain).some((value) => value && Object.keys(value).length + Number(value === true) > 0);
+  const saysPlain =
+    isJsonObject(plain) &&
+    Object.values(plain).some((value) => value && Object.keys(value).length + Number(value === true) > 0);
   const [isChart, isKustomization] = [source.has(childOf(directory, 'Chart.yaml')), source.kustomizationIn(directory)];
   if (isChart && (helm || (!kustomize && !saysPlain))) return readLocalChart(context, from, directory);
   if (isKustomization && (kustomize || !saysPlain)) return readKustomization(context, from, directory);
@@ -55,13 +65,21 @@ export async function readPath(context: ArgoContext, written: AppSource, directo
 }
 
 /** Argo CD Image Updater, for one, writes its choices into these. */
-async function withOverrideFiles({ source, findings }: ArgoContext, from: AppSource, directory: string): Promise<AppSource> {
+async function withOverrideFiles(
+  { source, findings }: ArgoContext,
+  from: AppSource,
+  directory: string,
+): Promise<AppSource> {
   let { fields } = from;
   for (const name of ['.argocd-source.yaml', `.argocd-source-${nameOf(from.application)}.yaml`]) {
     const [document] = await source.documents(childOf(directory, name));
     if (!isJsonObject(document?.value)) continue;
     accountFor(findings, from.origin, from.at, document.value, SOURCE_FIELDS);
-    findings.note(from.origin, document.source, 'these overrides were written into the Release, and the file is no longer read');
+    findings.note(
+      from.origin,
+      document.source,
+      'these overrides were written into the Release, and the file is no longer read',
+    );
     fields = merge(fields, document.value);
   }
   return { ...from, fields };

@@ -9,38 +9,78 @@ const OPTIONS: readonly (readonly [RegExp, string?])[] = [
   [/^(?:CreateNamespace|ServerSideApply|ApplyOutOfSyncOnly|PruneLast|FailOnSharedResource|Force|Prune|Delete)=/],
   [/^(?:RespectIgnoreDifferences|ClientSideApplyMigration|DisableClientSideApplyMigration)=/],
   [/^(?:Validate=true|Replace=false|SkipDryRunOnMissingResource=false|PrunePropagationPolicy=(?:fore|back)ground)$/],
-  [/^Replace=true$/, 'objects are written with server-side apply, which has no limit on their size, and are not replaced'],
+  [
+    /^Replace=true$/,
+    'objects are written with server-side apply, which has no limit on their size, and are not replaced',
+  ],
   [/^Validate=false$/, 'a field that the cluster does not know is an error, except in a chart'],
-  [/^SkipDryRunOnMissingResource=true$/, "a CRD of the same commit is applied first; for a kind that an operator brings, put this option into the object's own annotation"],
+  [
+    /^SkipDryRunOnMissingResource=true$/,
+    "a CRD of the same commit is applied first; for a kind that an operator brings, put this option into the object's own annotation",
+  ],
 ];
 
 const ANNOTATIONS: readonly (readonly [RegExp, string])[] = [
-  [/^argocd\.argoproj\.io\/sync-wave$/, `waves among Applications are not converted; namespaces and CRDs come first anyway, and ${Annotation.dependsOn} orders the rest`],
+  [
+    /^argocd\.argoproj\.io\/sync-wave$/,
+    `waves among Applications are not converted; namespaces and CRDs come first anyway, and ${Annotation.dependsOn} orders the rest`,
+  ],
   [/^argocd-image-updater\./, 'images are no longer updated; have a tool such as Renovate open pull requests'],
   [/^notifications\.argoproj\.io\//, "notifications are set in the service's settings"],
 ];
 
 /** What an Application's sync policy and metadata make of each of its Releases. */
-export function policyOf(findings: Findings, origin: Origin, application: JsonObject): { annotations: Record<string, string>; createNamespace?: true } {
+export function policyOf(
+  findings: Findings,
+  origin: Origin,
+  application: JsonObject,
+): { annotations: Record<string, string>; createNamespace?: true } {
   const options = optionsOf(application);
   for (const [index, option] of options.entries()) {
     const [known, message] = OPTIONS.find(([pattern]) => pattern.test(option)) ?? [];
-    if (!known) findings.edit(origin, [...AT, 'syncOptions', index], `the sync option ${option} has no equivalent; see whether you need it`);
+    if (!known)
+      findings.edit(
+        origin,
+        [...AT, 'syncOptions', index],
+        `the sync option ${option} has no equivalent; see whether you need it`,
+      );
     if (message) findings.note(origin, [...AT, 'syncOptions', index], message);
   }
   const annotations = valueAt(application, 'metadata', 'annotations');
   for (const key of Object.keys(isJsonObject(annotations) ? annotations : {}))
-    for (const [pattern, message] of ANNOTATIONS) if (pattern.test(key)) findings.note(origin, ['metadata', 'annotations', key], message);
+    for (const [pattern, message] of ANNOTATIONS)
+      if (pattern.test(key)) findings.note(origin, ['metadata', 'annotations', key], message);
 
   const automated = valueAt(application, ...AT, 'automated');
   const isAutomated = isJsonObject(automated) && automated.enabled !== false;
-  if (!isAutomated) findings.note(origin, AT, 'it was synced by hand, and every merge is applied now; "tenantry suspend" holds a unit');
-  else if (automated.selfHeal !== true) findings.note(origin, [...AT, 'automated'], 'changes by hand are undone now, unless tenantry.yaml says "drift: report"');
+  if (!isAutomated)
+    findings.note(origin, AT, 'it was synced by hand, and every merge is applied now; "tenantry suspend" holds a unit');
+  else if (automated.selfHeal !== true)
+    findings.note(
+      origin,
+      [...AT, 'automated'],
+      'changes by hand are undone now, unless tenantry.yaml says "drift: report"',
+    );
 
-  const prunes = isAutomated && automated.prune === true && !options.some((option) => /^(?:Prune|Delete)=(?:false|confirm)$/.test(option));
-  const cascades = listAt(application, 'metadata', 'finalizers').some((name) => scalarAt(name)?.startsWith('resources-finalizer.'));
-  if (!prunes) findings.note(origin, AT, `it did not delete unasked, so it has ${Annotation.prune}: disabled; remove that to have it prune`);
-  else if (!cascades) findings.note(origin, ['metadata'], 'deleting the Application kept its objects, and removing the Release deletes them');
+  const prunes =
+    isAutomated &&
+    automated.prune === true &&
+    !options.some((option) => /^(?:Prune|Delete)=(?:false|confirm)$/.test(option));
+  const cascades = listAt(application, 'metadata', 'finalizers').some((name) =>
+    scalarAt(name)?.startsWith('resources-finalizer.'),
+  );
+  if (!prunes)
+    findings.note(
+      origin,
+      AT,
+      `it did not delete unasked, so it has ${Annotation.prune}: disabled; remove that to have it prune`,
+    );
+  else if (!cascades)
+    findings.note(
+      origin,
+      ['metadata'],
+      'deleting the Application kept its objects, and removing the Release deletes them',
+    );
   return {
     annotations: {
       ...(!prunes && { [Annotation.prune]: 'disabled' }),

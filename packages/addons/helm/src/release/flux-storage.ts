@@ -23,9 +23,11 @@ export async function copyRevisionsOfFlux(cluster: Cluster, release: ReleaseName
   for (const { metadata, ...rest } of (await revisionsOfFlux(cluster, release)).toReversed()) {
     const copy = { ...rest, metadata: { name: metadata.name, namespace: release.namespace, labels: metadata.labels } };
     await fence();
-    await cluster.client.create(targetOf(SECRETS, refOf(copy)), copy, { metadataOnly: true }).catch((error: unknown) => {
-      if (!hasStatus(error, 409)) throw error;
-    });
+    await cluster.client
+      .create(targetOf(SECRETS, refOf(copy)), copy, { metadataOnly: true })
+      .catch((error: unknown) => {
+        if (!hasStatus(error, 409)) throw error;
+      });
   }
 }
 

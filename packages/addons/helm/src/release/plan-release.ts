@@ -1,4 +1,13 @@
-import { changesMoreThanMarks, type DesiredUnit, type HelmState, type InventoryEntry, isInstalledByOtherTool, isMember, type ObjectPlan, withoutMetadata } from '@tenantry/apply';
+import {
+  changesMoreThanMarks,
+  type DesiredUnit,
+  type HelmState,
+  type InventoryEntry,
+  isInstalledByOtherTool,
+  isMember,
+  type ObjectPlan,
+  withoutMetadata,
+} from '@tenantry/apply';
 import { hooksOf, planRun, type RunPlan } from '@tenantry/hooks';
 import type { Cluster } from '@tenantry/kube';
 import { type HelmRelease, isNamespace, type KubeObject } from '@tenantry/model';

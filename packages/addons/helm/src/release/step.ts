@@ -22,7 +22,10 @@ export const helmStep: ApplyStep = {
     async describe(plans, problems) {
       const { cluster, desired, record } = preview;
       if (!isRelease(desired) || problems.length > 0) return {};
-      const planning = hooksOf(desired).length > 0 ? planRelease(cluster, desired, record?.helm, plans, record?.inventory ?? []) : undefined;
+      const planning =
+        hooksOf(desired).length > 0
+          ? planRelease(cluster, desired, record?.helm, plans, record?.inventory ?? [])
+          : undefined;
       const plan = planning && (await unlessUpcoming(desired, planning));
       return previewHooks(preview, plans, plan?.run);
     },
