@@ -24,7 +24,8 @@ export function addConvertCommand(program: Command): void {
       'after',
       examples({
         'Convert one cluster': 'tenantry convert flux . --path clusters/production --out ../platform',
-        'Convert all of them into a fleet': 'tenantry convert flux . --path clusters --out ../platform',
+        'Convert an app of apps': 'tenantry convert argocd . --path apps --out ../platform',
+        'Convert all clusters into a fleet': 'tenantry convert flux . --path clusters --out ../platform',
       }),
     )
     .action(async (tool: Tool, source: string, options: ConvertOptions) => {

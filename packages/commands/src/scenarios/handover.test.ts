@@ -119,7 +119,11 @@ test("a HelmRelease's history moves to the release's namespace, and no hook runs
     ...chart({ 'a.yaml': textOf({ ...web('shop'), metadata: { name: 'shop' } }), 'b.yaml': textOf(hook) }),
     'r.yaml': release('shop', {}, { namespace: 'shop' }),
   });
-  await write(bench, [namespace('shop')]);
+  // Flux keeps the namespace, as one application moves at a time.
+  await repository.write({ 'base/a.yaml': namespace('shop') });
+  await write(bench, [
+    resource('Kustomization', 'base', { status: await applyAsFlux(bench, 'base', [namespace('shop')]) }),
+  ]);
   const labelled = await bench.repository('labelled', {});
   const labels = { 'helm.toolkit.fluxcd.io/name': 'shop', 'helm.toolkit.fluxcd.io/namespace': 'default' };
   await labelled.write(

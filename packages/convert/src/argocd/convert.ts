@@ -125,12 +125,14 @@ class Walk {
     const { findings } = this.context;
     const origin = { kind: 'Secret', name: nameOf(object), document };
     const cluster = clusterIn(object);
-    if (secretTypeOf(object) !== 'cluster')
-      return findings.note(
+    if (secretTypeOf(object) !== 'cluster') {
+      findings.note(
         origin,
         [],
         "a repository's login is not copied; give that of a chart repository in TENANTRY_REGISTRY_CONFIG",
       );
+      return;
+    }
     if (cluster) this.clusters.push(cluster);
     if (cluster)
       findings.note(

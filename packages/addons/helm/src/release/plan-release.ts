@@ -70,12 +70,12 @@ export async function planRelease(
     const wasDeleted = state?.run?.event === 'delete' && state.run.phase !== 'pre' && !isInstalled;
     // Argo CD leaves no record of a chart that it has installed.
     const isFirst = !deployed && state?.deployed === undefined && state?.run?.event !== 'install';
-    if (isFirst && !wasDeleted && isInstalledByOtherTool(members, inventory))
-      return members.some(changesMoreThanMarks) ? 'upgrade' : undefined;
+    const isTakenOver = history.latest?.status !== 'failed' && isInstalledByOtherTool(members, inventory);
+    if (isFirst && !wasDeleted && isTakenOver) return members.some(changesMoreThanMarks) ? 'upgrade' : undefined;
     if (wasDeleted || (!deployed && !isInstalled)) return 'install';
     if (isSameInput) return undefined;
     // Flux records its own labels with the objects, so its record never says quite what the chart gives.
-    const isFromFlux = state?.deployed === undefined && isInstalledByOtherTool(members, inventory);
+    const isFromFlux = state?.deployed === undefined && isTakenOver;
     const changes =
       deployed && !state?.unrecorded && !isFromFlux
         ? !isRecorded && !says(withoutNamespaceMetadata)
