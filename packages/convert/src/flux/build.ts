@@ -9,6 +9,7 @@ import {
   type Json,
   type JsonObject,
   listAt,
+  manifestsOf,
   stringifyJson,
   textAt,
   valueAt,
@@ -66,7 +67,9 @@ export async function buildAsFlux(context: Context, plan: Plan, remotes: readonl
   const resources = scanned?.map((path) => relativePath(directory, path));
   const own = resources ? { resources } : ((await source.documents(file))[0]?.value ?? {});
   if (isJsonObject(own)) source.write(file, stringifyJson(merged(own, additionsOf(plan, directory))));
-  return buildKustomization({ ...context, source }, directory);
+  const build = await buildKustomization({ ...context, source }, directory);
+  const located = build.errors.length > 0 ? await manifestErrorsIn(source, scanned ?? []) : [];
+  return located.length > 0 ? { ...build, errors: located } : build;
 }
 
 /** Those that have a line in the user's files, which the build of a rewritten kustomization could not tell. */
@@ -87,6 +90,15 @@ async function errorsAsWritten(source: Source, { directory, scanned }: Plan): Pr
       ...others.map((other) => errorAt(other.source, 'invalid-manifest', message)),
     );
   }
+  return errors;
+}
+
+/** Kustomize does not say in which file an object lacks its kind or name. */
+async function manifestErrorsIn(source: Source, files: readonly string[]): Promise<Diagnostic[]> {
+  const errors: Diagnostic[] = [];
+  for (const file of files)
+    for (const { manifests, diagnostics } of (await source.documents(file)).map(manifestsOf))
+      if (manifests.length === 0) errors.push(...diagnostics);
   return errors;
 }
 

@@ -401,6 +401,7 @@ test.each([
   ['docs', { 'docs/README.md': '' }, 'holds nothing that Flux would apply'],
   ['cluster', { 'cluster/a.yaml': 'a: [' }, 'cluster/a.yaml:1: not valid YAML'],
   ['cluster', { 'cluster/values.yaml': 'a: b' }, 'cluster/values.yaml:1: this is no Kubernetes object'],
+  ['cluster', { 'cluster/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {}' }, 'cluster/a.yaml:3'],
 ])('--path %s is refused', async (path, files, message) => {
   await expect(from(files, path)).rejects.toThrow(message);
 });
