@@ -1,5 +1,5 @@
 import type { Logger } from '@tenantry/report';
-import { Activity, LoggedBackoff, pause, type Problems, Trigger } from '@tenantry/service';
+import { Activity, LoggedBackoff, pause, type Problems, type Trigger } from '@tenantry/service';
 import type { WatcherOptions } from './options.ts';
 import type { Polls } from './polls.ts';
 import type { TermContext } from './term-context.ts';
@@ -9,6 +9,8 @@ interface FollowOptions extends Pick<WatcherOptions, 'verify' | 'stuckAfterMs'> 
   polls: Polls;
   tips: TrustedTips;
   first: Tip;
+  /** Also fires when a team's own repository has changed. */
+  polled: Trigger;
   tools: Pick<TermContext, 'metrics' | 'priorityGate'>;
   log: Logger;
   take: (tip: Tip) => void;
@@ -16,11 +18,10 @@ interface FollowOptions extends Pick<WatcherOptions, 'verify' | 'stuckAfterMs'> 
 
 /** Reads one instance at each new tip. That can ask its cluster, so the polls do not wait for it. */
 export function followTips(options: FollowOptions, stopping: AbortSignal): Problems {
-  const { polls, tips, first, tools, log, take, verify, stuckAfterMs } = options;
+  const { polls, tips, first, tools, log, take, verify, stuckAfterMs, polled } = options;
   const { metrics, priorityGate } = tools;
   const reading = new Activity('reading the repository', stuckAfterMs);
   const backoff = new LoggedBackoff('read the repository', log, () => metrics.failed('git'));
-  const polled = new Trigger();
   const isStopping = (): boolean => stopping.aborted;
   let [taken, latest] = [first, first.commit];
 
@@ -31,10 +32,10 @@ export function followTips(options: FollowOptions, stopping: AbortSignal): Probl
       const [commit, seenAt] = [latest, performance.now()];
       try {
         // Under --verify, the verdict on the same commit may change.
-        if (commit !== taken.commit || verify !== undefined) {
+        if (commit !== taken.commit || verify !== undefined || tips.isOutdated) {
           const tip = await reading.run(() => priorityGate.during(() => tips.at(commit)));
           if (isStopping()) return;
-          if (tip.snapshot !== taken.snapshot) metrics.tipSeen(commit, seenAt);
+          if (tip.snapshot?.catalog.revision !== taken.snapshot?.catalog.revision) metrics.tipSeen(commit, seenAt);
           take((taken = tip));
         }
         backoff.succeeded();

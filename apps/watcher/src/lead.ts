@@ -26,6 +26,7 @@ import { RefusalPublisher } from './refusal-publisher.ts';
 import { Reporter } from './reporter.ts';
 import type { SharedPulls } from './shared-pulls.ts';
 import type { SharedRenders } from './shared-renders.ts';
+import type { TeamSources } from './sources/team-sources.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
 import { type LedTarget, openTermContext } from './term-context.ts';
 import { type Tip, TrustedTips } from './trusted-tips.ts';
@@ -41,6 +42,7 @@ export interface Shared {
   pullRequests: SharedPulls | undefined;
   polls: Polls;
   renders: SharedRenders;
+  teamSources: TeamSources;
 }
 
 /** The same for one instance: `options.path` and `source` are its own. */
@@ -62,8 +64,16 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   const { repo, resyncMs, concurrency, confirmTarget, stuckAfterMs } = options;
 
   leaderContext.notifier.takingTheLead(instance);
+  const ending = new AbortController();
+  const stopping = AbortSignal.any([ending.signal, term.revoked, leaderContext.left]);
+  const polled = new Trigger();
+  function onChange(): void {
+    tips.outdate();
+    polled.fire();
+  }
+  const teamSources = leaderContext.teamSources.of(instance, { cluster, onChange }, stopping);
   // Never a tip from before the term: another leader may have applied a newer one.
-  const tips = new TrustedTips(leaderContext, cluster, instance);
+  const tips = new TrustedTips(leaderContext, cluster, instance, teamSources.fetcher);
   const firstTip = await tips.at(await source.remoteTip());
   const tools = await openTermContext(term, target, options);
   const { caller, metrics, priorityGate } = tools;
@@ -92,8 +102,6 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     reconciler.view.rollouts,
   );
 
-  const ending = new AbortController();
-  const stopping = AbortSignal.any([ending.signal, term.revoked, leaderContext.left]);
   const { view, isIntact } = reconciler;
   const previewTools = {
     clusterId: target.clusterId,
@@ -156,6 +164,7 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   function follow(snapshot: Snapshot): void {
     const { revision } = snapshot.catalog;
     queues = queuesNeededBy(snapshot);
+    teamSources.follow(snapshot);
     log.info({ branch: source.branch, revision }, 'new tip');
     const reason = reasonToHold(snapshot, instance);
     pulls?.tipChanged(snapshot, reason !== undefined);
@@ -164,7 +173,7 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     if (reason) reporter.tipHeld(revision, reason);
   }
 
-  const gitProblems = followTips({ ...options, polls, tips, first: firstTip, tools, log, take }, stopping);
+  const gitProblems = followTips({ ...options, polls, tips, first: firstTip, polled, tools, log, take }, stopping);
   const working = Promise.all([
     loop.run(stopping),
     keepResyncing(resyncs, stopping),

@@ -7,6 +7,7 @@ const SHORTEST_GAP_MS = 100;
 const TIMES_PUT_OFF = 3;
 
 export interface FinishedPass extends SyncOutcome {
+  snapshot: Snapshot;
   /** The first to finish for its tip. */
   first: boolean;
   verified: boolean;
@@ -82,6 +83,7 @@ export class SyncLoop {
     const superseded = outcome.superseded || signal.aborted;
     onPass({
       ...outcome,
+      snapshot: tip,
       superseded,
       first,
       verified: resynced && !outcome.resyncing,

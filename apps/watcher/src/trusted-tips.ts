@@ -3,7 +3,7 @@ import { readInstances } from '@tenantry/apply';
 import { isObjectId, type Repository, type SourceIdentity } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
-import type { Snapshot } from '@tenantry/pipeline';
+import type { Snapshot, SourceFetcher } from '@tenantry/pipeline';
 import type { Source } from '@tenantry/service';
 import type { WatcherOptions } from './options.ts';
 
@@ -26,12 +26,24 @@ type Head = NonNullable<SourceIdentity['head']>;
 /** Decides, under `--verify`, whether a tip takes the last good commit's place. Nothing is read from one that does not. */
 export class TrustedTips {
   #good: Snapshot | undefined;
+  #changes = 0;
+  #changesRead = 0;
 
   constructor(
     private readonly followed: Followed,
     private readonly cluster: Cluster,
     private readonly instance: string,
+    private readonly fetcher?: SourceFetcher,
   ) {}
+
+  /** A team's own repository has changed, so the same commit has to be read again. */
+  outdate(): void {
+    this.#changes++;
+  }
+
+  get isOutdated(): boolean {
+    return this.#changesRead < this.#changes;
+  }
 
   async at(commit: string): Promise<Tip> {
     const { options, repository } = this.followed;
@@ -48,7 +60,10 @@ export class TrustedTips {
   }
 
   async #take(commit: string): Promise<Snapshot> {
-    if (this.#good?.catalog.revision !== commit) this.#good = await this.followed.source.at(commit);
+    if (this.#good?.catalog.revision === commit && !this.isOutdated) return this.#good;
+    const changes = this.#changes;
+    this.#good = await this.followed.source.at(commit, this.fetcher);
+    this.#changesRead = changes;
     return this.#good;
   }
 

@@ -1,3 +1,4 @@
+import { isNamedBy } from '@tenantry/git';
 import { Caller } from '@tenantry/queue';
 import { connect, openClone, openSource, type Role, type ServiceContext, Trigger } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
@@ -10,6 +11,7 @@ import type { WatcherOptions } from './options.ts';
 import { Polls } from './polls.ts';
 import { SharedPulls } from './shared-pulls.ts';
 import { SharedRenders } from './shared-renders.ts';
+import { TeamSources } from './sources/team-sources.ts';
 import { webhookRoute } from './webhook.ts';
 
 export interface Watcher {
@@ -25,8 +27,10 @@ export function createWatcher(options: WatcherOptions): Watcher {
   const dashboard = new Dashboard(options);
   let started: Members | undefined;
   let pullRequests: SharedPulls | undefined;
-  function onHint(): void {
-    hints.fire();
+  let teamSources: TeamSources | undefined;
+  function onHint(repository: string | undefined): void {
+    const isOfTeam = repository !== undefined && teamSources?.hint(repository) && !isNamedBy(options.repo, repository);
+    if (!isOfTeam) hints.fire();
     pullRequests?.hint();
   }
   return {
@@ -40,6 +44,7 @@ export function createWatcher(options: WatcherOptions): Watcher {
       const presence = await Caller.open(service.broker);
       service.onStop(() => presence.close());
       const opened = await openShared(service, { options, dashboard }, hints);
+      ({ teamSources } = opened);
       pullRequests = opened.forge && new SharedPulls(service, opened, () => members.ours());
       const shared = { ...opened, pullRequests };
       const rosters = options.all ? new Rosters(shared) : undefined;
@@ -86,8 +91,10 @@ async function openShared(
       : 'there is no forge token';
     log.info({ reason }, 'pull requests are off');
   }
+  const platform = { url: repo, token: fetchToken, network: service.network, verify };
+  const teamSources = await TeamSources.open(service, platform, options.pollMs);
   const polls = new Polls(source, hints, { ...options, log });
-  return { ...given, repository, source, forge, polls, renders: new SharedRenders() };
+  return { ...given, repository, source, forge, polls, teamSources, renders: new SharedRenders() };
 }
 
 function remarkOf({ all: members, peer, faults }: Members, { all }: WatcherOptions): string | undefined {

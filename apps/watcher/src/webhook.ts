@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { ForgeName } from '@tenantry/forge';
-import { inMebibytes, LIMITS } from '@tenantry/model';
+import { inMebibytes, LIMITS, textAt } from '@tenantry/model';
 import type { FastifyPluginCallback } from 'fastify';
 import { type Proof, proofsOf } from './webhook-auth.ts';
 
@@ -16,23 +16,24 @@ const ANSWERS = {
 export interface WebhookOptions {
   secret: string | undefined;
   forge: ForgeName | undefined;
-  onHint: () => void;
+  /** With the `owner/name` of the repository, if the delivery tells. */
+  onHint: (repository: string | undefined) => void;
 }
 
 /**
- * A delivery only means "poll now", so its body is checked and never parsed or kept. Only refusals count towards the
+ * A delivery only means "poll now", so nothing is taken from its body but which repository to poll. Only refusals count towards the
  * rate, and a flood of them only lowers the size that is checked: it cannot shut out a signed delivery of usual size.
  */
 export function webhookRoute({ secret, forge, onHint }: WebhookOptions): FastifyPluginCallback {
   /** The times of the last refusals, oldest first. */
   const refusals: number[] = [];
 
-  async function statusOf(request: IncomingMessage): Promise<keyof typeof ANSWERS> {
+  async function statusOf(request: IncomingMessage, start: Buffer[]): Promise<keyof typeof ANSWERS> {
     if (!secret) return 403;
     const flooded = refusals.length === LIMITS.webhookRefusalsPerMinute && Date.now() - (refusals[0] ?? 0) < MINUTE_MS;
     const proofs = proofsOf(request.headers, secret, forge);
     const most = flooded ? LIMITS.webhookBytesInFlood : LIMITS.webhookBytes;
-    const fits = proofs.length === 0 || (await feed(request, proofs, most));
+    const fits = proofs.length === 0 || (await feed(request, proofs, most, start));
     if (fits && proofs.some((proof) => proof.holds())) return 202;
     if (refusals.push(Date.now()) > LIMITS.webhookRefusalsPerMinute) refusals.shift();
     if (flooded) return 429;
@@ -43,8 +44,9 @@ export function webhookRoute({ secret, forge, onHint }: WebhookOptions): Fastify
     server.removeAllContentTypeParsers();
     server.addContentTypeParser('*', (_request, _body, parsed) => parsed(null));
     server.post('/webhook', async ({ raw }, reply) => {
-      const status = await statusOf(raw);
-      if (status === 202) onHint();
+      const start: Buffer[] = [];
+      const status = await statusOf(raw, start);
+      if (status === 202) onHint(repositoryIn(Buffer.concat(start).toString()));
       // Otherwise Node would read the rest of the body, however long.
       else void reply.header('connection', 'close');
       if (status === 429) void reply.header('retry-after', MINUTE_MS / 1000);
@@ -54,18 +56,36 @@ export function webhookRoute({ secret, forge, onHint }: WebhookOptions): Fastify
   };
 }
 
-/** False if the body is larger than `most`, or breaks off. */
-async function feed(request: IncomingMessage, proofs: readonly Proof[], most: number): Promise<boolean> {
+/** False if the body is larger than `most`, or breaks off. Its first pieces are added to `start`. */
+async function feed(
+  request: IncomingMessage,
+  proofs: readonly Proof[],
+  most: number,
+  start: Buffer[],
+): Promise<boolean> {
   if (Number(request.headers['content-length']) > most) return false;
   let bytes = 0;
   try {
     for await (const piece of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
       bytes += piece.length;
       if (bytes > most) return false;
+      if (bytes <= LIMITS.webhookBytesInFlood) start.push(piece);
       for (const proof of proofs) proof.update(piece);
     }
     return true;
   } catch {
     return false;
+  }
+}
+
+/** GitLab has its own name for it. GitHub and Gitea can send the JSON as a field of a form. */
+function repositoryIn(body: string): string | undefined {
+  try {
+    const event: unknown = JSON.parse(
+      body.startsWith('payload=') ? (new URLSearchParams(body).get('payload') ?? '') : body,
+    );
+    return textAt(event, 'project', 'path_with_namespace') ?? textAt(event, 'repository', 'full_name');
+  } catch {
+    return undefined;
   }
 }

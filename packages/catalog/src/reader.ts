@@ -19,7 +19,8 @@ import { noInstance, readSettings } from './settings/settings.ts';
 import { readTeamBounds } from './settings/team-bounds.ts';
 import { varsIn } from './settings/vars.ts';
 import { listTeams } from './team/directories.ts';
-import { readTeams } from './team/read.ts';
+import { type Budget, readTeams } from './team/read.ts';
+import { type FetchSource, mountSources } from './team/sources.ts';
 import { platformView } from './team/views.ts';
 import { describePlace, Layout } from './tree/layout.ts';
 import { type FileParser, Memory } from './tree/memory.ts';
@@ -30,9 +31,9 @@ import { draftPart } from './units/part.ts';
 export interface CatalogReader {
   /**
    * `path` is the directory that holds `tenantry.yaml`. Rejects only when the tree does. The objects of a catalog are
-   * shared with later ones, so they must not be changed.
+   * shared with later ones, so they must not be changed. Without `fetch`, the teams' own repositories are left unread.
    */
-  read(tree: Tree, path?: string): Promise<Catalog>;
+  read(tree: Tree, path?: string, fetch?: FetchSource): Promise<Catalog>;
   /** The instances at and below `path`, in the order of their directories. */
   instances(tree: Tree, path?: string): Promise<FoundInstance[]>;
   /** A reader for other revisions, such as pull requests. It uses what this one remembers, and makes it forget nothing. */
@@ -53,8 +54,8 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
   const watchesParser = formatParser(kinds, WATCHES_FORMAT);
   const tools = { env, parser: new YamlParser() };
 
-  async function read(tree: Tree, path: string, memory: Memory): Promise<Catalog> {
-    const whole = new Layout(tree, (file) => memory.load(LINK_PARSER, tree, file));
+  async function read(tree: Tree, path: string, memory: Memory, fetch: FetchSource): Promise<Catalog> {
+    const whole = new Layout(tree, (file, holder) => memory.load(LINK_PARSER, holder, file));
     const root = await whole.resolve('.', path);
     if (root.type !== 'directory') {
       const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
@@ -69,19 +70,22 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
         unreadable: [],
         chartAccess,
         teamRoots: [],
+        sources: new Map(),
       };
     }
     const loadSettings = (file: string): Promise<SettingsDocument> => memory.load(SETTINGS_PARSER, tree, file);
     const chartsIn = (view: Layout): ChartReader =>
-      new ChartReader(view, (file) => memory.load(CHART_FILE_PARSER, tree, file));
+      new ChartReader(view, (file) => memory.load(CHART_FILE_PARSER, view.tree, file));
     const bounds = await readTeamBounds(whole, root.path, loadSettings);
     const layout = platformView(whole, bounds);
     const charts = chartsIn(layout);
     const settings = await readSettings(layout, root.path, loadSettings, charts, bounds);
-    const load = (file: string): Promise<ParsedFile> =>
-      memory.load(settings.watches.includes(file) ? watchesParser : objectParser, tree, file);
-    const discovery = (view: Layout, exclude = settings.exclude): Discovery =>
-      new Discovery(view, root.path, { ...settings, exclude }, load);
+    const load = (file: string, holder = tree): Promise<ParsedFile> =>
+      memory.load(settings.watches.includes(file) ? watchesParser : objectParser, holder, file);
+    const discovery = (view: Layout, budget?: Budget, exclude = settings.exclude): Discovery =>
+      new Discovery(view, root.path, { ...settings, exclude }, (file) =>
+        budget ? budget(file).then(() => load(file, view.tree)) : load(file),
+      );
 
     const walk = new Discovery(layout, root.path, settings, load, new OperatorDirectories(root.path, settings.watches));
     const found = await walk.run([root.path, ...settings.include]);
@@ -89,22 +93,25 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       ? listTeams(whole, { root: root.path, teams: bounds.own, isExcluded: (file) => walk.isExcluded(file) })
       : { directories: [], strays: [] };
     const tenantChart = { ...settings.chart, source: memory.chart(settings.chart.source) };
-    const contextOf = (view: Layout): ReadContext => ({
+    const contextOf = (view: Layout, budget?: Budget): ReadContext => ({
       layout: view,
       charts: view === layout ? charts : chartsIn(view),
       tenantChart,
       vars: varsIn(settings.document),
       memory,
       // A definition can name a directory that is excluded as a whole.
-      discover: (directory) => discovery(view, walk.isExcluded(directory) ? [] : undefined).run([directory]),
+      discover: (directory) => discovery(view, budget, walk.isExcluded(directory) ? [] : undefined).run([directory]),
     });
     const files = [...withOverrides(found.files, settings.document), ...strays];
     const part = await draftPart(kinds, { ...found, files }, contextOf(layout));
     const platform = linkUnits(part.drafts, { kinds, hasTeams: bounds.own !== undefined });
     const chartAccess = chartAccessOf([settings.chart.source, ...part.charts], settings.allowHosts);
-    const teams = await readTeams(directories, { kinds, whole, bounds, platform, discovery, contextOf });
+    const { mounted, unclear } = await mountSources(kinds, platform, whole, fetch);
+    const surroundings = { kinds, whole, root: root.path, bounds, platform, discovery, contextOf };
+    const teams = await readTeams(directories, mounted, surroundings);
 
-    const units = [...platform, ...teams.flatMap((team) => team.units)];
+    const replaced = new Set(mounted.map(({ unit }) => unit));
+    const units = [...platform.filter((unit) => !replaced.has(unit)), ...teams.units];
     units.sort((left, right) => compareText(left.id, right.id));
     const byId = new Map(units.map((unit) => [unit.id, unit]));
     const diagnostics = withoutRepeats([
@@ -114,7 +121,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       ...settings.chart.errors,
       ...part.diagnostics,
       ...units.flatMap((unit) => unit.errors),
-      ...teams.flatMap((team) => team.diagnostics),
+      ...teams.diagnostics,
     ]);
     return {
       revision: tree.revision,
@@ -122,15 +129,17 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       instance: settings.instance,
       units: byId,
       diagnostics: diagnostics.sort(byPlace),
-      unreadable: [part, ...teams].flatMap(({ unreadable }) => unreadable),
+      unreadable: [...part.unreadable, ...unclear, ...teams.unreadable],
       chartAccess,
       teamRoots: bounds.all,
+      sources: teams.sources,
     };
   }
 
   function readerWith(memory: Memory): CatalogReader {
     return {
-      read: (tree, path = '.') => read(tree, path, memory).finally(() => memory.endRead(path)),
+      read: (tree, path = '.', fetch = () => Promise.resolve({})) =>
+        read(tree, path, memory, fetch).finally(() => memory.endRead(path)),
       instances(tree, path = '.') {
         const layout = new Layout(tree, (file) => memory.load(LINK_PARSER, tree, file));
         return findInstances(layout, path, (file) => memory.load(SETTINGS_PARSER, tree, file));

@@ -17,3 +17,5 @@ export { instancesWithin, openChange, openSource } from './source/open-source.ts
 export { stagedSnapshots } from './source/staged.ts';
 export { listInstances, readStatus } from './status.ts';
 export { type Chosen, refuseIfSuspended, resumeUnits, suspendUnits } from './suspend.ts';
+export { isOlder, TeamClone } from './source/team-clone.ts';
+export type { PlatformAccess } from './source/team-login.ts';

@@ -44,7 +44,7 @@ export async function listWaiting(cluster: Cluster, instance: string, id: string
   if (decidedIn(record).length === 0) return { record, deletions: [], hooks: [] };
 
   const { outcome, removed } = record;
-  const mark = suspensionAmong(await readSuspensions(cluster.client, instance), id);
+  const mark = suspensionAmong(await readSuspensions(cluster.client, instance), id, record.teamDirectory);
   const suspended = describeSuspension(mark, outcome.suspendedInGit === true && !removed);
   if (suspended) throw new UsageError(`nothing of ${id} is deleted while it is ${suspended}`);
   // The commit that cannot be applied may want the objects back.

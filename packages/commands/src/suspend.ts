@@ -43,10 +43,10 @@ export async function resumeUnits({ client }: Cluster, instance: string, chosen:
   );
   const held = records
     .filter(({ id }) => isChosen(id))
-    .map(({ id, outcome, removed }) => ({
+    .map(({ id, outcome, removed, teamDirectory }) => ({
       id,
       inGit: outcome.suspendedInGit === true && !removed,
-      mark: suspensionAmong(left, id),
+      mark: suspensionAmong(left, id, teamDirectory),
     }))
     .filter(({ inGit, mark }) => inGit || mark);
   return { lifted, held };

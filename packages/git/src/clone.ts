@@ -27,7 +27,7 @@ export class Clone {
   readonly #address: string;
   readonly #exclusive = pLimit(1);
   /** What a repack keeps: commits that were walked lately, and the files of those in use since the last repack. */
-  readonly #walked = new LRUCache<string, true>({ max: KEPT_COMMITS });
+  readonly #walked = new LRUCache<string, true>({ maxSize: KEPT_COMMITS, sizeCalculation: () => 1 });
   #used = new Set<string>();
   readonly #readers = new Map<WeakRef<object>, readonly string[]>();
   readonly #collected = new FinalizationRegistry<WeakRef<object>>((reader) => this.#readers.delete(reader));
@@ -35,7 +35,11 @@ export class Clone {
   #discards = 0;
   #repacking: Promise<void> | undefined;
 
-  constructor(gitdir: string, address: string) {
+  constructor(
+    gitdir: string,
+    address: string,
+    private readonly repackAfter = REPACK_AFTER,
+  ) {
     this.#gitdir = gitdir;
     this.#address = address;
     this.objects = new ObjectReader(gitdir);
@@ -114,7 +118,7 @@ export class Clone {
 
   /** Counts a download or a commit of our own. Nobody waits for the repack that it may start. */
   grew(): void {
-    if (++this.#additions < REPACK_AFTER || this.#repacking) return;
+    if (++this.#additions < this.repackAfter || this.#repacking) return;
     this.#additions = 0;
     this.#repacking = this.#repack()
       // Damage is met again, and repaired, by the next read that it matters to.

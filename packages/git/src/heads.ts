@@ -13,15 +13,16 @@ import { type Remote, SMALL_FILES } from './remote.ts';
 const MAX_BYTES = LIMITS.pullRequestBytes;
 const WITHIN_LIMIT = `blob:limit=${MAX_BYTES + 1}`;
 const COMMITS_CHECKED = 250;
-const HEADS_REMEMBERED = 10_000;
+/** With `max`, the cache would take all its room at once, for each of hundreds of clones. */
+const REMEMBERED = { maxSize: 10_000, sizeCalculation: () => 1 };
 const LIMIT = `${inMebibytes(MAX_BYTES)}, the limit for a pull request`;
 
 /** Fetches the heads of pull requests, which anyone may have written. */
 export class Heads {
   readonly #inTurn = pLimit(1);
-  readonly #refused = new LRUCache<string, UsageError>({ max: HEADS_REMEMBERED });
+  readonly #refused = new LRUCache<string, UsageError>(REMEMBERED);
   /** By head, the commits whose files a preview reads. */
-  readonly #taken = new LRUCache<string, readonly string[]>({ max: HEADS_REMEMBERED });
+  readonly #taken = new LRUCache<string, readonly string[]>(REMEMBERED);
 
   constructor(
     private readonly remote: Remote,

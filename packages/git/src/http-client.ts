@@ -2,7 +2,7 @@ import { UnreachableError, UsageError } from '@tenantry/model';
 import { describeNetworkError, isRedirect } from '@tenantry/net';
 import { TooLargeError } from './errors.ts';
 import type { RemoteUrl } from './remote-url.ts';
-import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
+import type { TransportSettings } from './transport.ts';
 import type { RepositoryOptions } from './types.ts';
 
 export interface GitRequest {
@@ -27,8 +27,8 @@ const TOKEN_USERNAME = 'x-access-token';
 
 export function createHttpClient(
   remote: RemoteUrl,
-  { network, token, username }: RepositoryOptions,
-  { stallTimeoutMs, signal: closing }: TransportSettings,
+  { network, token, username, isOfTeam }: RepositoryOptions,
+  { stallTimeoutMs, deadlineMs, maxBytes: mostBytes = Infinity, signal: closing }: TransportSettings,
 ): HttpClient {
   const dispatcher = network.dispatcher();
   const home = new URL(remote.address);
@@ -55,7 +55,7 @@ export function createHttpClient(
     return new UnreachableError(`cannot reach ${remote.address}: ${problem}`);
   }
 
-  async function exchange(url: URL, { headers, body, maxBytes = Infinity }: GitRequest): Promise<GitResponse & Head> {
+  async function exchange(url: URL, { headers, body, maxBytes = mostBytes }: GitRequest): Promise<GitResponse & Head> {
     try {
       const response = await dispatcher.request({
         origin: url.origin,
@@ -66,7 +66,7 @@ export function createHttpClient(
         body,
         headersTimeout: stallTimeoutMs,
         bodyTimeout: stallTimeoutMs,
-        signal: AbortSignal.timeout(REQUEST_DEADLINE_MS),
+        signal: AbortSignal.timeout(deadlineMs),
       });
       const chunks: Buffer[] = [];
       let bytes = 0;
@@ -101,12 +101,20 @@ export function createHttpClient(
       if (!isRedirect(status) || !location || !URL.canParse(location, url.href)) {
         const moved = `it redirects to ${url.origin}, which gets no credentials and answers HTTP ${status}`;
         const pushing = request.url.endsWith('git-receive-pack');
-        throw failure(isHome(url) ? describeStatus(status, login !== undefined, pushing) : `${moved}; use the new URL`);
+        const variable = isOfTeam
+          ? "the password of the Source's secretRef"
+          : pushing
+            ? 'TENANTRY_FORGE_TOKEN'
+            : 'TENANTRY_GIT_TOKEN';
+        throw failure(
+          isHome(url) ? describeStatus(status, login !== undefined, pushing, variable) : `${moved}; use the new URL`,
+        );
       }
       const next = new URL(location, url);
       if (next.protocol !== 'https:' && next.protocol !== url.protocol) {
         throw failure("it redirects to an address without TLS; correct the server's public URL");
       }
+      if (isOfTeam && !isHome(next)) throw failure(`it redirects to ${next.origin}; name the new URL in the Source`);
       url = next;
     }
     throw failure('it redirects in a loop; check the URL');
@@ -118,9 +126,8 @@ interface Head {
   readonly location: string | undefined;
 }
 
-function describeStatus(status: number, authenticated: boolean, pushing: boolean): string {
+function describeStatus(status: number, authenticated: boolean, pushing: boolean, variable: string): string {
   const access = `a token that may ${pushing ? 'write to' : 'read'} the repository`;
-  const variable = pushing ? 'TENANTRY_FORGE_TOKEN' : 'TENANTRY_GIT_TOKEN';
   if (status === 401 || status === 403) {
     const cause = authenticated ? 'the credentials were refused' : 'it needs credentials';
     return `${cause} (HTTP ${status}); set ${variable} to ${access}`;

@@ -31,7 +31,7 @@ export function createHttpTransport(
   let features: Features | undefined;
 
   async function download(request: Download): Promise<void> {
-    const { maxBytes, held } = request;
+    const { maxBytes = settings.maxBytes, held } = request;
     const greeting = { url: `${url}/info/refs?service=git-upload-pack`, headers: VERSION_2 };
     const offered = (features ??= featuresIn((await sendForRefs(greeting)).body));
     const { body } = await send({

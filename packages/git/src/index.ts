@@ -1,7 +1,7 @@
 export { readDirectory } from './directory.ts';
 export { originOf, resolveInCheckout } from './local-checkout.ts';
 export { isObjectId } from './object-id.ts';
-export { isRemoteUrl, parseRemoteUrl } from './remote-url.ts';
+export { isNamedBy, isOfHost, isRemoteUrl, parseRemoteUrl } from './remote-url.ts';
 export { identifyDirectory, openRepository } from './open.ts';
 export { readStaged } from './staged.ts';
 export { hasTrailer } from './trailer.ts';

@@ -36,7 +36,10 @@ export class ObjectReader {
   /** isomorphic-git keeps whole packs and every unpacked delta here and evicts nothing, so it is dropped as a whole. */
   #packs: { readonly cache: object; readonly expiry: NodeJS.Timeout; bytesRead: number } | undefined;
   /** Trees of which all directories, or all files, are known to be here. */
-  readonly #whole = new LRUCache<string, 'directories' | 'files'>({ max: CACHED_WHOLE_TREES });
+  readonly #whole = new LRUCache<string, 'directories' | 'files'>({
+    maxSize: CACHED_WHOLE_TREES,
+    sizeCalculation: () => 1,
+  });
   #generation = 0;
 
   constructor(readonly gitdir: string) {}
@@ -120,15 +123,15 @@ export class ObjectReader {
     return entries;
   }
 
-  async files(tree: string): Promise<Map<string, TreeFile>> {
+  async files(tree: string, mostPaths: number = LIMITS.repositoryPaths): Promise<Map<string, TreeFile>> {
     const files = new Map<string, TreeFile>();
     let paths = 0;
     const visit = async (oid: string, prefix: string): Promise<void> => {
       for (const { name, type, oid: child } of await this.entries(oid)) {
         // A few small trees that name each other can unfold into billions of paths.
-        if (++paths > LIMITS.repositoryPaths) {
-          throw new UsageError(`tree ${tree} holds more than ${LIMITS.repositoryPaths} paths`);
-        }
+        if (++paths > mostPaths) throw new UsageError(`tree ${tree} holds more than ${mostPaths} paths`);
+        if (prefix.length + name.length > LIMITS.pathCharacters)
+          throw new UsageError(`tree ${tree} has a path of more than ${LIMITS.pathCharacters} characters`);
         if (type === 'directory') await visit(child, `${prefix}${name}/`);
         else files.set(prefix + name, { oid: child, type });
       }

@@ -52,3 +52,28 @@ function parseHttpUrl(text: string): RemoteUrl {
 function invalid(problem: string): UsageError {
   return new UsageError(`the repository URL ${problem}`);
 }
+
+/** The host and path of a URL, in lower case and without `.git`. Undefined for one on this machine. */
+function partsOf(text: string | undefined): { url: URL; path: string } | undefined {
+  if (text === undefined || !isRemoteUrl(text)) return undefined;
+  const full = SCHEME.test(text) ? text : `ssh://${text.replace(/:\/*(?![^[]*\])/, '/')}`;
+  const url = URL.canParse(full.toLowerCase()) ? new URL(full.toLowerCase()) : undefined;
+  return url?.hostname ? { url, path: url.pathname.replace(/(\.git)?\/*$/, '') } : undefined;
+}
+
+/**
+ * Whether what is meant for the server of `home` may go to that of `other`. Another port may be someone else's, and so
+ * may plain HTTP. A forge is often reached by both SSH and HTTPS, so each stands for the other at its usual port.
+ */
+export function isOfHost(home: string | undefined, other: string): boolean {
+  const [known, wanted] = [partsOf(home)?.url, partsOf(other)?.url];
+  if (!known || known.hostname !== wanted?.hostname) return false;
+  const portOf = ({ protocol, port }: URL): string => (protocol === 'ssh:' && port === '22' ? '' : port);
+  if (known.protocol === wanted.protocol) return portOf(known) === portOf(wanted);
+  return wanted.protocol !== 'http:' && portOf(wanted) === '';
+}
+
+/** Whether a forge would call this repository `owner/name`. */
+export function isNamedBy(url: string, name: string): boolean {
+  return partsOf(url)?.path.endsWith(`/${name.toLowerCase()}`) === true;
+}

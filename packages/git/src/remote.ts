@@ -47,7 +47,7 @@ export class Remote {
   /** The commit, with all its files. */
   async fetch(text: string): Promise<StoredCommit> {
     this.#clone.layOut();
-    const commit = await this.#obtain(await this.#resolve(text), undefined, (tree) =>
+    const commit = await this.#obtain(await this.resolve(text), undefined, (tree) =>
       this.#clone.objects.hasFiles(tree),
     );
     this.#clone.hold(commit.oid);
@@ -56,12 +56,12 @@ export class Remote {
 
   /** The commit, with its directories. */
   async snapshot(text: string): Promise<StoredCommit> {
-    return this.#obtain(await this.#resolve(text), SMALL_FILES, (tree) => this.#clone.objects.hasDirectories(tree));
+    return this.#obtain(await this.resolve(text), SMALL_FILES, (tree) => this.#clone.objects.hasDirectories(tree));
   }
 
   /** The commit alone. */
   async commit(text: string): Promise<StoredCommit> {
-    const oid = await this.#resolve(text);
+    const oid = await this.resolve(text);
     this.#clone.keepCommit(oid);
     return this.#clone.objects.has(oid) ? this.#clone.objects.peel(oid) : this.snapshot(oid);
   }
@@ -131,7 +131,7 @@ export class Remote {
     return objects.peel(oid);
   }
 
-  async #resolve(text: string): Promise<string> {
+  async resolve(text: string): Promise<string> {
     const digits = checkRefName(text).toLowerCase();
     if (isObjectId(digits)) return digits;
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { type Tree, UnreachableError } from '@tenantry/model';
+import { inMebibytes, LIMITS, type Tree, UnreachableError, UsageError } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { Clone } from './clone.ts';
-import { NotOfferedError } from './errors.ts';
+import { NotOfferedError, TooLargeError } from './errors.ts';
 import { Heads } from './heads.ts';
 import { listFirstParents, listHistory } from './history.ts';
 import { createHttpTransport } from './http-transport.ts';
@@ -20,15 +20,26 @@ import { TrustedKeys } from './signatures/trusted-keys.ts';
 import { createSystemTransport } from './system-transport.ts';
 import type { MergeResult, Repository, RepositoryOptions } from './types.ts';
 
+const OWN = { deadlineMs: 15 * 60_000, maxBytes: undefined, paths: LIMITS.repositoryPaths, repackAfter: undefined };
+/** Repacking sooner bounds the disk that its pushes can take. */
+const OF_TEAM = {
+  deadlineMs: LIMITS.sourceSeconds * 1000,
+  maxBytes: LIMITS.sourceBytes,
+  paths: LIMITS.sourcePaths,
+  repackAfter: 10,
+};
+
 export function createRepository(options: RepositoryOptions): Repository {
   const url = parseRemoteUrl(options.url);
   const closing = new AbortController();
+  const { paths, repackAfter, ...limits } = options.isOfTeam ? OF_TEAM : OWN;
   const settings = {
+    ...limits,
     gitdir: resolve(options.directory),
     stallTimeoutMs: options.stallTimeoutMs ?? 60_000,
     signal: closing.signal,
   };
-  const clone = new Clone(settings.gitdir, url.address);
+  const clone = new Clone(settings.gitdir, url.address, repackAfter);
   const { objects } = clone;
   const transport =
     url.transport === 'http'
@@ -79,16 +90,21 @@ export function createRepository(options: RepositoryOptions): Repository {
     const trees = { ancestor: ancestor.tree, ours: base.tree, theirs: head.tree };
     const { changes, blobs, conflicts, changedPaths } = await mergeTrees(reader, trees);
     if (conflicts.length > 0) return { tree: undefined, conflicts, changedPaths };
-    const files = await objects.files(base.tree);
+    const files = await objects.files(base.tree, paths);
     for (const [path, file] of changes) {
       if (file) files.set(path, file);
       else files.delete(path);
     }
+    if (files.size > paths) throw new UsageError(`the merge would hold more than ${paths} paths`);
     return { tree: treeOf({ revision: head.oid, files }, [base.oid, head.oid], blobs), conflicts: [], changedPaths };
   }
 
   /** A ref that was listed and then cannot be had has moved meanwhile. */
   function explain(error: unknown): never {
+    if (error instanceof TooLargeError && limits.maxBytes)
+      throw new UsageError(
+        `${url.address} sends more than ${inMebibytes(limits.maxBytes)} at once; take its large files out`,
+      );
     if (!(error instanceof NotOfferedError)) throw error;
     throw new UnreachableError(`${url.address} changed during the fetch: ${error.message}; try again`);
   }
@@ -96,12 +112,13 @@ export function createRepository(options: RepositoryOptions): Repository {
   return {
     defaultBranch: () => remote.defaultBranch(),
     remoteTip: async (branch) => (await remote.branch(branch))?.oid,
+    resolve: (ref) => remote.resolve(ref).catch(explain),
     fetch: (ref) => run(async () => (await remote.fetch(ref)).oid),
     fetchHeads: (base, ids) => run(() => heads.fetch(base, ids)),
     tree: (commit) =>
       run(async () => {
         const { oid, tree } = await remote.snapshot(commit);
-        return treeOf({ revision: oid, files: await objects.files(tree) }, [oid]);
+        return treeOf({ revision: oid, files: await objects.files(tree, paths) }, [oid]);
       }),
     whyUntrusted: async (commit) =>
       keys &&

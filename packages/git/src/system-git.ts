@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { type Environment, UnreachableError } from '@tenantry/model';
-import { REQUEST_DEADLINE_MS, type TransportSettings } from './transport.ts';
+import { TooLargeError } from './errors.ts';
+import type { TransportSettings } from './transport.ts';
 
 export interface GitOutput {
   readonly ok: boolean;
@@ -26,7 +27,7 @@ export function runGit(
   args: readonly string[],
   input: string,
   env: Environment,
-  { gitdir, stallTimeoutMs, signal }: TransportSettings,
+  { gitdir, stallTimeoutMs, deadlineMs, maxBytes = Infinity, signal }: TransportSettings,
 ): Promise<GitOutput> {
   signal.throwIfAborted();
   // GIT_SSH_COMMAND wins over this setting by itself; GIT_SSH would not.
@@ -45,8 +46,9 @@ export function runGit(
 
   return new Promise((resolve, reject) => {
     const output = { stdout: '', stderr: '' };
+    let bytes = 0;
     const stall = setTimeout(stop, stallTimeoutMs);
-    const deadline = setTimeout(stop, REQUEST_DEADLINE_MS);
+    const deadline = setTimeout(stop, deadlineMs);
     signal.addEventListener('abort', stop);
 
     function stop(): void {
@@ -64,6 +66,7 @@ export function runGit(
       child[name].setEncoding('utf8').on('data', (text: string) => {
         output[name] += text;
         stall.refresh();
+        if ((bytes += text.length) > maxBytes) stop();
       });
     }
     child.stdin.on('error', () => undefined).end(input);
@@ -75,6 +78,7 @@ export function runGit(
       clearTimeout(deadline);
       signal.removeEventListener('abort', stop);
       if (signal.aborted) reject(signal.reason as Error);
+      else if (bytes > maxBytes) reject(new TooLargeError());
       else resolve({ ok: code === 0, ...output });
     });
   });

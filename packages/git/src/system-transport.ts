@@ -38,7 +38,10 @@ export function createSystemTransport(address: string, env: Environment, setting
   }
 
   /** Git fetches into a repository of its own, which borrows the clone's objects and has a ref for each held commit. */
-  async function download({ wanted, held, depth, filter, maxBytes }: Download, scratch: string): Promise<void> {
+  async function download(
+    { wanted, held, depth, filter, maxBytes = settings.maxBytes }: Download,
+    scratch: string,
+  ): Promise<void> {
     const packs = join(scratch, 'objects/pack');
     for (const path of ['objects/pack', 'objects/info', 'refs']) await mkdir(join(scratch, path), { recursive: true });
     const files = {

@@ -40,9 +40,10 @@ export interface Transport {
 export interface TransportSettings {
   readonly gitdir: string;
   readonly stallTimeoutMs: number;
+  /** Ends a request that trickles on and so never counts as stalled. */
+  readonly deadlineMs: number;
+  /** For any answer or download that has no limit of its own. */
+  readonly maxBytes?: number;
   /** Aborts when the repository is closed. */
   readonly signal: AbortSignal;
 }
-
-/** Ends a request that trickles on and so never counts as stalled. */
-export const REQUEST_DEADLINE_MS = 15 * 60_000;

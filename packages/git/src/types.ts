@@ -16,6 +16,8 @@ export interface RepositoryOptions {
   readonly env?: Environment;
   /** How long the remote may stay silent. By default, a minute. */
   readonly stallTimeoutMs?: number;
+  /** A team's own repository: it is held to the limits of a source, and may not redirect to another host. */
+  readonly isOfTeam?: boolean;
 }
 
 export interface Commit {
@@ -101,6 +103,8 @@ export interface Repository {
   defaultBranch(): Promise<string>;
   /** Asks the remote for this one branch and downloads nothing. */
   remoteTip(branch: string): Promise<string | undefined>;
+  /** The id that a full ref or `HEAD` has now, which may be a tag's own. It downloads nothing. */
+  resolve(ref: string): Promise<string>;
   /** Takes a branch, a tag, a full ref or a commit id, and gives the commit id. A branch wins over a tag. */
   fetch(ref: string): Promise<string>;
   /**

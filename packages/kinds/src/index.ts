@@ -12,6 +12,7 @@ export { MissingInputError } from './play/run/secrets.ts';
 export { isPlay } from './play/unit.ts';
 export { releaseKind } from './release/kind.ts';
 export { defaultNamespaceOf } from './sops/secrets.ts';
+export { sourceKind } from './source/kind.ts';
 export { tenantKind } from './tenant/kind.ts';
 export { watchKind } from './watch/kind.ts';
 export { WatchHost } from './watch/run/host.ts';

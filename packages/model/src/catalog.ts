@@ -2,6 +2,7 @@ import type { ChartAccess } from './chart.ts';
 import { type Diagnostic, isError } from './diagnostic.ts';
 import type { Kind } from './kind.ts';
 import type { Freeze, RolloutSettings } from './rollout.ts';
+import type { ReadSource } from './team-source.ts';
 import type { Unit } from './unit.ts';
 
 export interface PruneSettings {
@@ -61,6 +62,8 @@ export interface Catalog {
   chartAccess: ChartAccess;
   /** What `teams` names, for this instance and for the repository's others, as paths in the tree. */
   teamRoots: readonly string[];
+  /** The teams' own repositories, by their homes. */
+  sources: ReadonlyMap<string, ReadSource>;
 }
 
 /** For a unit that is missing: the errors of the unreadable file that seems to define it, if there is one. */

@@ -172,6 +172,16 @@ export { describeSuspension, type Suspension, suspensionAmong } from './suspensi
 export { isParametersSecret, PARAMETERS_SECRET_TYPE, type Template, type TemplateParameter } from './template.ts';
 export { clip, compareText, count, endOfOutput, unicodeEscape, yamlSafeJson } from './text.ts';
 export { timestampOf } from './timestamp.ts';
+export {
+  isInSource,
+  isLeftUnread,
+  placeInSource,
+  type ReadSource,
+  sourceHomeOf,
+  sourceIdOf,
+  sourceOfUnit,
+  type TeamSource,
+} from './team-source.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export {
   adminNamespaceOf,

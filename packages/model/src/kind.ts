@@ -1,5 +1,6 @@
 import type { Manifest, ObjectRef } from './object.ts';
 import type { UnitResult } from './result.ts';
+import type { TeamSource } from './team-source.ts';
 import type { Unit } from './unit.ts';
 
 /**
@@ -25,6 +26,8 @@ export interface Kind<U extends Unit = Unit> {
   tenantNameOf?(id: string): string;
   /** For a kind whose namespace a team works in: the Pod Security level of that. */
   podSecurityOf?(unit: U): string;
+  /** For a kind whose units name a team's own repository. Undefined if the definition does not tell whose. */
+  teamSourceOf?(unit: U): TeamSource | undefined;
   /** Values in the unit that did not come from git, and that no message may show. */
   hiddenValuesOf?(unit: U): readonly string[];
   /** What else people may search for it by. */

@@ -4,6 +4,11 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   repositoryPaths: 1_000_000,
   pullRequestBytes: 32 * MIB,
+  pathCharacters: 4096,
+  sourcePaths: 50_000,
+  sourceBytes: 32 * MIB,
+  sourceDefinitionBytes: 16 * MIB,
+  sourceSeconds: 60,
   symlinksInPath: 40,
   fileBytes: 16 * MIB,
   fileDocuments: 20_000,

@@ -35,6 +35,8 @@ export interface Rollout {
   commits: string[];
   /** Its history could not be read, so it may hold other commits too. */
   untraced?: boolean;
+  /** The home of the team's own repository that its commits are of. */
+  source?: string;
   state: (typeof ROLLOUT_STATES)[number];
   /** What it waits for, or why it has halted. */
   message: string;

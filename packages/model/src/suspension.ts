@@ -1,4 +1,5 @@
 import { Annotation } from './marks.ts';
+import { isInSource, sourceIdOf } from './team-source.ts';
 
 /** What `tenantry suspend` has left in the cluster. */
 export interface Suspension {
@@ -10,9 +11,11 @@ export interface Suspension {
   reason?: string;
 }
 
-/** The one that names the unit, or else the one that covers all. */
-export function suspensionAmong(suspensions: readonly Suspension[], id: string): Suspension | undefined {
-  return suspensions.find(({ unit }) => unit === id) ?? suspensions.find(({ unit }) => unit === undefined);
+/** The one that names the unit, or else the `Source` at its `home`, or else the one that covers all. */
+export function suspensionAmong(suspensions: readonly Suspension[], id: string, home?: string): Suspension | undefined {
+  const naming = (wanted: string | undefined): Suspension | undefined =>
+    suspensions.find(({ unit }) => unit === wanted);
+  return naming(id) ?? (isInSource(home) ? naming(sourceIdOf(home)) : undefined) ?? naming(undefined);
 }
 
 /** Empty when neither the command nor the annotation suspends it. The reason comes last, as it can say anything. */

@@ -3,6 +3,7 @@ export { ChartRenders } from './desired/chart-renders.ts';
 export { buildDesiredState, type DesiredState } from './desired/desired-state.ts';
 export { desiredOf } from './desired/needs.ts';
 export { markOccupied, type PruneCandidate, pruneCandidatesOf } from './desired/removals.ts';
+export { suspensionLookupOf } from './desired/suspensions.ts';
 export type { DesiredStateOptions } from './desired/resolve-units.ts';
 export { isAnyStillThere, lostValuesError } from './desired/unstable/lost-values.ts';
 export type { ConflictRules } from './drift/manager-conflicts.ts';
@@ -15,7 +16,7 @@ export { unknownOverrideGate } from './gates/unknown-override.ts';
 export { affectedUnits } from './preview/affected.ts';
 export { chartVersionWarnings } from './preview/chart-versions.ts';
 export { amendPlan, planWarnings, type PreviewContext, type WarningContext } from './preview/kind.ts';
-export { type Merge, mergeSnapshot } from './preview/merge.ts';
+export { type Merge, mergeSnapshot, mergeSourceSnapshot } from './preview/merge.ts';
 export { previewChange } from './preview/preview.ts';
 export { followUpWarnings } from './preview/follow-ups.ts';
 export { settingsDiagnostics } from './preview/settings.ts';
@@ -32,6 +33,7 @@ export {
 export { type DesiredKind, fetchedDigestOf, installOf, traitsOf } from './resolved/kind.ts';
 export { blockedBy, type ResolvedUnit, withDiagnostics, withFindings } from './resolved/resolved-unit.ts';
 export { byId, diagnosticsOf, resultOfRecord, rolloutOfRecord, tidy } from './results.ts';
+export { type Checkout, fetchKeyOf, type SourceFetcher } from './source/checkouts.ts';
 export { instanceOf, selectionOf } from './source/selection.ts';
 export {
   type History,

@@ -18,7 +18,7 @@ const RESUMED: Status = { state: 'Progressing', message: 'resumed; the next sync
 
 /** Without changes, it is the same object for as long as the record is. */
 export function resultOfRecord(record: UnitRecord, suspensions: readonly Suspension[], changes?: Change[]): UnitResult {
-  const result = resultAtRest(record, suspensionAmong(suspensions, record.id));
+  const result = resultAtRest(record, suspensionAmong(suspensions, record.id, record.teamDirectory));
   return changes ? { ...result, changes } : result;
 }
 
@@ -49,12 +49,13 @@ function statusUnder(suspension: Suspension | undefined, record: UnitRecord): St
 }
 
 export const rolloutOfRecord = memoized((record: RolloutRecord): Rollout => {
-  const { commits, untraced, state, message, members, begunAt, healthySince, soakUntil } = record;
+  const { commits, untraced, source, state, message, members, begunAt, healthySince, soakUntil } = record;
   const waves: string[][] = begunAt.map(() => []);
   for (const { id, wave } of members) (waves[wave] ??= []).push(id);
   return {
     commits,
     ...(untraced && { untraced }),
+    ...(source && { source }),
     state,
     message,
     waves: Array.from(waves, (units: string[] | undefined) => units ?? []),

@@ -45,9 +45,9 @@ export function statusFiles(
 export function rolloutsFileOf({ revision, rollouts = [], followers }: Result): JsonObject | undefined {
   if (!followers && rollouts.length === 0) return undefined;
   const entries = rollouts.map((rollout) => {
-    const { commits, untraced, state, message } = rollout;
+    const { commits, untraced, source, state, message } = rollout;
     const waves = progressOf(rollout).map(({ state, units }) => ({ state, units: units.length }));
-    return { commits, ...(untraced && { untraced }), state, message, waves };
+    return { commits, ...(untraced && { untraced }), ...(source && { source }), state, message, waves };
   });
   return { ...(followers && { revision }), rollouts: entries };
 }

@@ -2,7 +2,7 @@ import { digestOf, ROLLOUTS_FILE } from '@tenantry/model';
 
 export const STATUS_README = 'README.md';
 
-const UNIT_FILE = /^(tenant|manifests|release|play|watch)\/.*\.yaml$/s;
+const UNIT_FILE = /^(tenant|manifests|release|play|watch|source)\/.*\.yaml$/s;
 
 /** `%` marks an escape. Git or some file system refuses or ignores each of the others. */
 const UNSAFE_CHARACTER = /[%\\:*?"<>|\p{Cc}\p{Cf}\p{Cs}]/gu;

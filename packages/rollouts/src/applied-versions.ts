@@ -1,4 +1,5 @@
 import type { RolloutRecord, UnitRecord } from '@tenantry/apply';
+import { isInSource } from '@tenantry/model';
 import type { Snapshot, Withheld } from '@tenantry/pipeline';
 import { ABSENT, recordedVersionOf, versionOf } from './changes/versions.ts';
 import type { Readings } from './readings.ts';
@@ -17,7 +18,7 @@ export class AppliedVersions {
 
   async of(
     ids: Iterable<string>,
-    { history }: Snapshot,
+    tip: Snapshot,
     rollouts: readonly RolloutRecord[],
     recordOf: (id: string) => UnitRecord | undefined,
   ): Promise<Withheld> {
@@ -33,20 +34,15 @@ export class AppliedVersions {
 
     for (const id of [...skipped]) pinTo(this.#pins.get(id), id);
     for (const earlier of new Set(this.#pins.values())) for (const id of lacking()) pinTo(earlier, id);
-    // One commit from just before the change has them all, where each record may name another.
-    const commits = [
-      ...rollouts.flatMap(({ bases }) => bases),
-      ...lacking().flatMap((id) => recordOf(id)?.revision ?? []),
-    ];
+    const records = lacking().flatMap((id) => recordOf(id) ?? []);
+    const candidates = candidatesFor(records, tip, rollouts);
     this.#tried = new Map([...this.#tried].filter(([, at]) => at > Date.now() - RETRY_MS));
-    const untried = [...new Set(commits)].filter((commit) => !this.#tried.has(commit));
-    for (const commit of untried.slice(0, MOST_READ_IN_A_PASS)) {
+    const untried = [...candidates].filter(([commit]) => !this.#tried.has(commit));
+    for (const [commit, read] of untried.slice(0, MOST_READ_IN_A_PASS)) {
       const missing = lacking();
-      if (!history || missing.length === 0) break;
+      if (missing.length === 0) break;
       // A force-push may have taken it away.
-      const reading = this.readings.of<Snapshot | 'gone' | 'late'>(commit, 0, () =>
-        history.at(commit).catch(() => 'gone'),
-      );
+      const reading = this.readings.of<Snapshot | 'gone' | 'late'>(commit, 0, () => read().catch(() => 'gone'));
       const found = await reading.promptly('late');
       if (found === 'late') break;
       const earlier = found === 'gone' ? undefined : found;
@@ -57,4 +53,34 @@ export class AppliedVersions {
     if (!isSame) this.#pins = pins;
     return { pins: this.#pins, skipped };
   }
+}
+
+/** By name, the revisions that may have these records' versions, the likeliest first. */
+function candidatesFor(
+  records: readonly UnitRecord[],
+  tip: Snapshot,
+  rollouts: readonly RolloutRecord[],
+): Map<string, () => Promise<Snapshot>> {
+  const candidates = new Map<string, () => Promise<Snapshot>>();
+  const { history } = tip;
+  if (!history) return candidates;
+  // One commit from just before the change has them all, where each record may name another.
+  const bases = rollouts.flatMap((rollout) => rollout.bases);
+  for (const commit of bases) candidates.set(commit, () => history.at(commit));
+  for (const { revision, teamDirectory: home } of records) {
+    if (!isInSource(home)) {
+      candidates.set(revision, () => history.at(revision));
+      continue;
+    }
+    for (const commit of [tip.catalog.revision, ...bases]) {
+      candidates.set(`${commit} ${home} ${revision}`, async () => {
+        const platform = commit === tip.catalog.revision ? tip : await history.at(commit);
+        const repository = platform.checkouts.get(home)?.repository;
+        return repository
+          ? platform.withSource(home, await repository.tree(await repository.fetch(revision)))
+          : platform;
+      });
+    }
+  }
+  return candidates;
 }

@@ -60,5 +60,13 @@ async function offlineIntake(
 ): Promise<Omit<Intake, 'trace'>> {
   const recorded = new Map(Array.from(before.catalog.units, ([id, unit]) => [id, versionOf(unit)]));
   const now = Date.now();
-  return { instance, tip, recorded, lingering: new Set(), now, frozenUntil: await freezesAt(instance.freezes, now) };
+  return {
+    instance,
+    tip,
+    recorded,
+    lingering: new Set(),
+    isUnknown: () => false,
+    now,
+    frozenUntil: await freezesAt(instance.freezes, now),
+  };
 }

@@ -24,6 +24,7 @@ const Report = z.object({
     z.object({
       commits: z.array(z.string()),
       untraced: z.boolean().optional(),
+      source: z.string().optional(),
       state: z.string(),
       message: z.string(),
     }),
@@ -91,6 +92,7 @@ async function commitsUpTo(revision: string, rollout: RolloutRecord, history: Hi
 /** It may know the change by another commit: one that a force-push has replaced, or that was reverted and made again. */
 async function holdsChange(theirs: z.infer<typeof Report>['rollouts'][number], question: Question): Promise<boolean> {
   const { rollout, history, path } = question;
+  if (theirs.source !== undefined) return false;
   if (theirs.untraced || rollout.untraced || theirs.commits.some((each) => rollout.commits.includes(each))) return true;
   const branch = await history.commits(COMMITS_SEARCHED);
   const later = branch.slice(0, Math.max(branch.indexOf(commitOfRollout(rollout)), 0));

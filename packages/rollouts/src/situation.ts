@@ -1,8 +1,8 @@
 import type { ClusterView } from '@tenantry/apply';
-import { type Instance, suspensionAmong } from '@tenantry/model';
-import type { Snapshot } from '@tenantry/pipeline';
+import { type Instance, sourceOfUnit } from '@tenantry/model';
+import { type Snapshot, suspensionLookupOf } from '@tenantry/pipeline';
 import type { Intake } from './changes/take-in.ts';
-import { traceChanges } from './changes/trace.ts';
+import { traceWithTeams } from './changes/team-commits.ts';
 import { recordedVersionOf } from './changes/versions.ts';
 import { freezesAt } from './freeze.ts';
 import type { Circumstances } from './holds.ts';
@@ -20,15 +20,19 @@ export async function situationOf(
   const records = view.records.values();
   if (records.length === 0) return undefined;
   const now = view.cluster.client.now();
+  const suspensionFor = suspensionLookupOf(tip, view);
   return {
     instance,
     tip,
     now,
     recorded: new Map(records.map((record) => [record.id, recordedVersionOf(record)])),
     lingering: new Set(records.filter(({ removed }) => removed).map(({ id }) => id)),
-    trace: (known) => traceChanges(tip, known),
+    isUnknown(id) {
+      const source = sourceOfUnit(tip.catalog, id, view.records.get(id));
+      return source !== undefined && !source.tree;
+    },
+    trace: (known) => traceWithTeams(tip, known, view),
     frozenUntil: await freezesAt(instance.freezes, now),
-    isSuspended: (id) =>
-      tip.catalog.units.get(id)?.suspended === true || suspensionAmong(view.suspensions, id) !== undefined,
+    isSuspended: (id) => suspensionFor(id) !== undefined,
   };
 }

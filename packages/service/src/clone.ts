@@ -19,7 +19,7 @@ export async function openClone(context: ServiceContext, { purpose, ...options }
   return repository;
 }
 
-async function claimDirectory({ dataDir, log, onStop }: ServiceContext, name: string): Promise<string> {
+export async function claimDirectory({ dataDir, log, onStop }: ServiceContext, name: string): Promise<string> {
   for (let slot = 1; ; slot++) {
     const directory = join(dataDir, `${name}-${slot}`);
     try {

@@ -2,7 +2,7 @@ import { type CatalogReader, createCatalogReader, type FoundInstance } from '@te
 import { KINDS } from '@tenantry/commands';
 import type { Repository } from '@tenantry/git';
 import { type Instance, isError, summarize, UsageError } from '@tenantry/model';
-import { type Snapshot, snapshotOf } from '@tenantry/pipeline';
+import { type Snapshot, snapshotOf, type SourceFetcher } from '@tenantry/pipeline';
 import pLimit from 'p-limit';
 
 /** One directory of one branch. */
@@ -10,7 +10,8 @@ export interface Source {
   readonly branch: string;
   readonly reader: Pick<CatalogReader, 'beside'>;
   remoteTip(): Promise<string>;
-  at(commit: string): Promise<Snapshot>;
+  /** Without a fetcher, the teams' own repositories are left unread. */
+  at(commit: string, fetcher?: SourceFetcher): Promise<Snapshot>;
   /** Those at and below the directory. */
   instancesAt(commit: string): Promise<FoundInstance[]>;
   /** Another directory. It shares the clone and the parsed files. */
@@ -42,9 +43,9 @@ export async function openSource(repository: Repository, place: Place): Promise<
       reader,
       remoteTip,
       of,
-      async at(wanted) {
+      async at(wanted, fetcher) {
         const commit = await repository.fetch(wanted);
-        return inTurn(() => snapshotOf({ repository, reader, commit, path, confirmations }));
+        return inTurn(() => snapshotOf({ repository, reader, commit, path, fetcher, confirmations }));
       },
       instancesAt: async (commit) => reader.instances(await repository.tree(await repository.fetch(commit)), path),
     };

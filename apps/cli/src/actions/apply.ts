@@ -4,7 +4,7 @@ import { exitCodeOf } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';
 import { WriteLog } from '../write-log.ts';
-import { connect } from './connect.ts';
+import { connectOnce } from './connect.ts';
 import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
@@ -22,8 +22,9 @@ export async function apply(source: string, options: ApplyOptions): Promise<numb
   const result = await withScope(async (scope) => {
     const writes = scope.use(new WriteLog(process.stderr));
     const { origin, settings } = openWorkspace(scope, source, options);
-    const snapshot = scope.use(await openSource(origin));
-    const cluster = await connect(scope, { ...options, onWrite: (write) => writes.add(write) }, origin.network);
+    const clusterOf = connectOnce(scope, { ...options, onWrite: (write) => writes.add(write) }, origin.network);
+    const snapshot = scope.use(await openSource({ ...origin, clusterOf }));
+    const cluster = await clusterOf();
     const plays = {
       ansible: openAnsible(scope, origin.network, ansibleConcurrency, options.kubeconfig),
       ansibleConcurrency,

@@ -16,6 +16,17 @@ export async function connect(
   return scope.use(await openCluster({ kubeconfig, context, env: process.env, network, onChosen, onWrite }));
 }
 
+/** Connects when it is first called, which a team's own repository may need before the command does. */
+export function connectOnce(...args: Parameters<typeof connect>): () => Promise<Cluster> {
+  let connecting: Promise<Cluster> | undefined;
+  return () => (connecting ??= connect(...args));
+}
+
+/** Has the teams' own repositories fetched, as far as that needs no Secret. */
+export function noCluster(): Promise<undefined> {
+  return Promise.resolve(undefined);
+}
+
 /** For a command that runs something of `snapshot` against the cluster, outside any sync. */
 export async function connectAsSource(
   scope: Scope,

@@ -3,15 +3,18 @@ import type { Preview } from '@tenantry/model';
 import { fleetPreviewComment, formatDiff, formatFleetDiff, formatPreview } from '@tenantry/report';
 import { diffExitCodeOf, previewExitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
+import { noCluster } from './connect.ts';
 import { COMMENT_LIMIT, type DiffOptions } from './diff-options.ts';
-import { askEach, connectMember, fleetExitCodeOf, printFleet, withUnits } from './fleet.ts';
+import { askEach, clustersOf, connectMember, fleetExitCodeOf, printFleet, withUnits } from './fleet.ts';
 import { openWorkspace } from './workspace.ts';
 
 export async function diffAll(source: string, options: DiffOptions): Promise<number> {
   const { confirmPrune, confirmTarget, skipRollout } = options;
   const reports = await withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
-    const { members } = scope.use(await openFleet(origin));
+    const { members } = scope.use(
+      await openFleet({ ...origin, clusterOf: clustersOf(scope, options, origin.network) }),
+    );
     const chosen = withUnits(members, settings.units, ({ snapshot }) => [snapshot.catalog]);
     return askEach(chosen, async (member) => {
       const { snapshot, units } = member;
@@ -28,7 +31,8 @@ export async function diffAllAgainst(base: string, source: string, options: Diff
   const { confirmPrune, skipRollout, offline, output } = options;
   const { reports, remarks } = await withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
-    const { members, removed } = scope.use(await openFleetChange({ ...origin, base }));
+    const clusterOf = offline ? noCluster : clustersOf(scope, options, origin.network);
+    const { members, removed } = scope.use(await openFleetChange({ ...origin, base, clusterOf }));
     const chosen = withUnits(members, settings.units, ({ change }) =>
       [change.base, change.merge.snapshot].flatMap((side) => side?.catalog ?? []),
     );

@@ -3,7 +3,7 @@ import { type Preview, type Result, UsageError } from '@tenantry/model';
 import { formatDiff, formatPreview, previewComment } from '@tenantry/report';
 import { diffExitCodeOf, previewExitCodeOf } from '../exit-code.ts';
 import { type Scope, withScope } from '../scope.ts';
-import { connect } from './connect.ts';
+import { connectOnce, noCluster } from './connect.ts';
 import { diffAll, diffAllAgainst } from './diff-all.ts';
 import { COMMENT_LIMIT, type DiffOptions } from './diff-options.ts';
 import { printResult } from './print.ts';
@@ -30,16 +30,18 @@ export async function diff(source: string, options: DiffOptions): Promise<number
 
 async function diffCluster(scope: Scope, source: string, options: DiffOptions): Promise<Result> {
   const { origin, settings } = openWorkspace(scope, source, options);
-  const snapshot = scope.use(await openSource(origin));
-  const cluster = await connect(scope, options, origin.network);
+  const clusterOf = connectOnce(scope, options, origin.network);
+  const snapshot = scope.use(await openSource({ ...origin, clusterOf }));
+  const cluster = await clusterOf();
   const { confirmPrune, confirmTarget, skipRollout } = options;
   return diffSnapshot(snapshot, { ...settings, cluster, confirmPrune, confirmTarget, skipRollout });
 }
 
 async function diffBase(scope: Scope, source: string, base: string, options: DiffOptions): Promise<Preview> {
   const { origin, settings } = openWorkspace(scope, source, options);
-  const change = scope.use(await openChange({ ...origin, base }));
-  const cluster = options.offline ? undefined : await connect(scope, options, origin.network);
+  const clusterOf = options.offline ? noCluster : connectOnce(scope, options, origin.network);
+  const change = scope.use(await openChange({ ...origin, base, clusterOf }));
+  const cluster = await clusterOf();
   const { confirmPrune, skipRollout } = options;
   return diffAgainstBase(change, { ...settings, cluster, confirmPrune, skipRollout });
 }

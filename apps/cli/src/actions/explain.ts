@@ -3,7 +3,7 @@ import { colorsFor, formatExplanation, jsonText } from '@tenantry/report';
 import { exitCodeOf } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';
-import { connect } from './connect.ts';
+import { connectOnce, noCluster } from './connect.ts';
 import type { OutputOptions } from './print.ts';
 import { openWorkspace, type SourceOptions } from './workspace.ts';
 
@@ -12,10 +12,9 @@ export type ExplainOptions = SourceOptions & ClusterOptions & OutputOptions & { 
 export async function explain(id: string, source: string, options: ExplainOptions): Promise<number> {
   const explanation = await withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
-    return explainUnit(scope.use(await openSource(origin)), id, {
-      renderer: settings.renderer,
-      connect: options.offline ? undefined : () => connect(scope, options, origin.network),
-    });
+    const connect = options.offline ? undefined : connectOnce(scope, options, origin.network);
+    const snapshot = scope.use(await openSource({ ...origin, clusterOf: connect ?? noCluster }));
+    return explainUnit(snapshot, id, { renderer: settings.renderer, connect });
   });
   const { stdout, env } = process;
   stdout.write(

@@ -47,6 +47,15 @@ export async function connectMember(
   return { cluster, name };
 }
 
+/** For the Secrets of the teams' own repositories. */
+export function clustersOf(
+  scope: Scope,
+  options: ClusterOptions,
+  network: Network,
+): (instance: Omit<Member, 'clash'>) => Promise<Cluster> {
+  return async (instance) => (await connectMember(scope, { ...instance, clash: undefined }, options, network)).cluster;
+}
+
 /** `--unit` across instances: each keeps the ids that it has, and one that certainly has none is left out. */
 export function withUnits<Each>(
   members: readonly Each[],

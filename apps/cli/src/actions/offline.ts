@@ -12,6 +12,7 @@ import {
 } from '@tenantry/report';
 import { exitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
+import { noCluster } from './connect.ts';
 import { printFleet, withUnits } from './fleet.ts';
 import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
@@ -78,7 +79,7 @@ async function ownOrBelow(
 export async function render(source: string, options: RenderOptions): Promise<number> {
   const { result, objects } = await withScope(async (scope) => {
     const { origin, settings } = openWorkspace(scope, source, options);
-    const snapshot = scope.use(await openSource(origin));
+    const snapshot = scope.use(await openSource({ ...origin, clusterOf: noCluster }));
     return checkSnapshot(snapshot, { ...settings, omitsPlaceholders: !options.placeholders, onProgress: undefined });
   });
   process.stdout.write(formatObjects(objects, options.output));

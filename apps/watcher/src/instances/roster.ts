@@ -1,3 +1,4 @@
+import { isOlder } from '@tenantry/commands';
 import type { Repository } from '@tenantry/git';
 import { openCluster } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
@@ -70,12 +71,7 @@ export class Rosters {
     if (options.verify === undefined) return true;
     if (await repository.whyUntrusted(commit)) return false;
     if (!this.#last || this.#last.commit === commit) return true;
-    const [{ head }, { head: last }] = [
-      await repository.identify(commit),
-      await repository.identify(this.#last.commit),
-    ];
-    if (!head || !last || (await head.descendsFrom(last.oid, last.time))) return true;
-    return head.time >= last.time && !(await last.descendsFrom(commit, head.time));
+    return !(await isOlder(repository, commit, this.#last.commit));
   }
 
   async #lastSigned(tip: string): Promise<string> {

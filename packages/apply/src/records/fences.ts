@@ -20,7 +20,7 @@ class Fences {
 
   /** `check` throws if a newer sync has begun, and gives the Instance if that suspends the unit. */
   async during<T>(
-    task: FencingToken & { unit: string },
+    task: FencingToken & { unit: string; teamDirectory?: string | undefined },
     work: (check: () => Promise<KubeObject | undefined>) => Promise<T>,
   ): Promise<T> {
     const key = `${task.instanceUid} ${task.sync}`;
@@ -37,7 +37,7 @@ class Fences {
         let passes = false;
         try {
           const instance = await reading.instance;
-          passes = suspensionAmong(suspensionsIn(instance), task.unit) === undefined;
+          passes = suspensionAmong(suspensionsIn(instance), task.unit, task.teamDirectory) === undefined;
           if (!passes) return instance;
           if (Date.now() - reading.startedAt <= 10 * VALID_MS) return undefined;
         } finally {

@@ -21,6 +21,8 @@ export type BoundSource = z.infer<typeof BoundSource>;
 const InstanceStatus = z.object({
   sync: z.number().default(0),
   revision: z.string().default(''),
+  /** A digest of the commits of the teams' own repositories, if there are any. */
+  teamCommits: z.string().optional(),
   /** Absent until the first sync by a release that records it. */
   source: BoundSource.optional(),
 });
@@ -38,6 +40,7 @@ export async function readInstances(client: KubeClient): Promise<Map<string, Ins
 export interface SyncRequest {
   instance: string;
   revision: string;
+  teamCommits?: string | undefined;
   highestRecorded: number;
   /** Gives the source to record, or throws. It is asked about the very version of the Instance that is replaced. */
   bind: (status: InstanceStatus | undefined) => Promise<BoundSource>;
@@ -45,13 +48,14 @@ export interface SyncRequest {
 
 /** Gives `revision` the next sync number, unless it has the latest one already. */
 export async function beginSync(client: KubeClient, request: SyncRequest): Promise<FencingToken> {
-  const { instance, revision, highestRecorded, bind } = request;
+  const { instance, revision, teamCommits, highestRecorded, bind } = request;
   const target = instanceTarget(instance);
   for (let stored = await client.get(target); ;) {
     const before = stored;
     const status = statusOf(before);
     const source = await bind(before && status);
-    const isCurrent = before !== undefined && status.revision === revision && status.sync >= highestRecorded;
+    const isSame = status.revision === revision && status.teamCommits === teamCommits;
+    const isCurrent = before !== undefined && isSame && status.sync >= highestRecorded;
     const sync = isCurrent ? status.sync : Math.max(status.sync, highestRecorded) + 1;
     const fencingTokenOf = ({ metadata }: KubeObject): FencingToken => ({
       instance,
@@ -65,7 +69,7 @@ export async function beginSync(client: KubeClient, request: SyncRequest): Promi
       apiVersion: INSTANCES.apiVersion,
       kind: INSTANCES.kind,
       metadata: before?.metadata ?? { name: instance, namespace: SYSTEM_NAMESPACE },
-      status: { sync, revision, source, rollouts: valueAt(before, 'status', 'rollouts') },
+      status: { sync, revision, teamCommits, source, rollouts: valueAt(before, 'status', 'rollouts') },
     };
     try {
       return fencingTokenOf(

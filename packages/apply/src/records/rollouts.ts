@@ -33,6 +33,8 @@ const RolloutRecord = z.object({
   /** The parents of those, where the waiting units' versions are likely to be. */
   bases: z.array(z.string()),
   untraced: z.boolean().optional(),
+  /** For a change in a team's own repository, which a freeze has held: the home of that. */
+  source: z.string().optional(),
   /** The instances that are yet to finish with it. */
   after: z.array(z.string()),
   /** One of those has halted it. */

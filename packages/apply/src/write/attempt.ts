@@ -65,7 +65,7 @@ export class Attempt implements ApplyRun, WriteProgress {
     await this.fence();
     this.#record = await saveRecord(ownClientOf(this.cluster), task, this.#record, {
       digest: task.digest,
-      ...sourceAt(stored, task.sourceDigest, task.revision),
+      ...sourceAt(hasMoved(stored, task) ? undefined : stored, task.sourceDigest, task.revision),
       applied: false,
       healthChecks: healthChecksFor(task.healthChecks, update.inventory ?? this.#record.inventory),
       ...(task.team && { team: task.team, teamDirectory: task.teamDirectory ?? stored.teamDirectory }),
@@ -137,4 +137,12 @@ export class Attempt implements ApplyRun, WriteProgress {
   warn(warning: Diagnostic): void {
     this.plan.warnings.push(warning);
   }
+}
+
+/** Its recorded commit may be another repository's. */
+function hasMoved(
+  { teamDirectory: before }: UnitRecord,
+  { teamDirectory: after }: { teamDirectory?: string },
+): boolean {
+  return before !== undefined && after !== undefined && before !== after;
 }

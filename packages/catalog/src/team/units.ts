@@ -1,5 +1,5 @@
 import { describeLocation, type Diagnostic, errorAt, type Kind, tenantIdOf, type Unit } from '@tenantry/model';
-import type { Draft } from '../units/draft.ts';
+import { distinct, type Draft } from '../units/draft.ts';
 import { linkUnits } from '../units/link.ts';
 
 /** A team's units, beside the platform's. They can wait for those, and never change them. */
@@ -11,7 +11,8 @@ export function linkTeamUnits(
 ): { units: Unit[]; diagnostics: Diagnostic[] } {
   const tenant = platform.get(tenantIdOf(team));
   const diagnostics: Diagnostic[] = [];
-  const own = drafts.flatMap((draft): Draft[] => {
+  // Its directory and its repositories are read apart, and may each define the same unit.
+  const own = distinct(drafts, 'duplicate-release').flatMap((draft): Draft[] => {
     const { id, body } = draft;
     const conflicting = platform.get(id);
     if (conflicting) {

@@ -11,7 +11,7 @@ export function platformView(whole: Layout, { all }: TeamBounds): Layout {
 }
 
 /** Gives the view from a team's directory: itself, and the platform's Helm charts. */
-export function teamViews(whole: Layout, { all }: TeamBounds): (home: string) => Layout {
+export function teamViews(whole: Layout, { all }: TeamBounds): (home: string, layout?: Layout) => Layout {
   const files = [...whole.tree.files.keys()];
   const homesOf = (name: string): string[] =>
     files
@@ -22,8 +22,8 @@ export function teamViews(whole: Layout, { all }: TeamBounds): (home: string) =>
   const charts = new Set(homesOf('Chart.yaml').filter((chart) => chart !== '.' && !closed.has(chart)));
   const waysToCharts = new Set([...charts].flatMap(pathsTo));
 
-  return (home) =>
-    whole.restricted({
+  return (home, layout = whole) =>
+    layout.restricted({
       // A settings file would hide its directory, and so remove its units.
       shows: (path) =>
         isWithin(path, home) ? posix.basename(path) !== SETTINGS_FILE : pathsTo(path).some((step) => charts.has(step)),

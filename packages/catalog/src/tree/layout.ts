@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { LIMITS, type Tree } from '@tenantry/model';
+import { LIMITS, memoized, type Tree } from '@tenantry/model';
+import { overlay } from './mount.ts';
 
 /** Where a path really leads. The root is `.`. */
 export type Place =
@@ -44,28 +45,53 @@ export function relativePath(from: string, to: string): string {
   return from === '.' ? to : posix.relative(`/${from}`, `/${to}`) || '.';
 }
 
+/** Gives the names in a directory, or undefined for what is none. */
+type Directories = (path: string) => ReadonlySet<string> | undefined;
+
+const directoriesOf = memoized(({ files }: Tree): Directories => {
+  const children = new Map([['.', new Set<string>()]]);
+  function add(path: string): void {
+    const directory = posix.dirname(path);
+    if (!children.has(directory)) {
+      children.set(directory, new Set());
+      add(directory);
+    }
+    children.get(directory)?.add(posix.basename(path));
+  }
+  for (const path of files.keys()) add(path);
+  return (path) => children.get(path);
+});
+
+type ReadLink = (path: string, tree: Tree) => Promise<string>;
+
 /** A tree seen as directories and symlinks. */
 export class Layout {
   readonly tree: Tree;
-  readonly #readLink: (path: string) => Promise<string>;
-  readonly #children: Map<string, Set<string>>;
+  readonly #readLink: ReadLink;
+  readonly #childrenOf: Directories;
   readonly #view: View | undefined;
 
-  constructor(tree: Tree, readLink: (path: string) => Promise<string>, part?: { of: Layout; view: View }) {
+  constructor(tree: Tree, readLink: ReadLink, part?: { directories: Directories; view?: View }) {
     this.tree = tree;
     this.#readLink = readLink;
     this.#view = part?.view;
-    this.#children = part ? part.of.#children : new Map([['.', new Set<string>()]]);
-    if (!part) for (const path of tree.files.keys()) this.#add(path);
+    this.#childrenOf = part?.directories ?? directoriesOf(tree);
+  }
+
+  /** With the files of another tree, which lie in a directory that this one lacks. */
+  joinedBy(other: Tree): Layout {
+    const theirs = directoriesOf(other);
+    const directories: Directories = (path) => this.#childrenOf(path) ?? theirs(path);
+    return new Layout(overlay(this.tree, other), this.#readLink, { directories });
   }
 
   /** Its `tree` is still the whole one, and is for the paths that `resolve` gives. */
   restricted(view: View): Layout {
-    return new Layout(this.tree, this.#readLink, { of: this, view });
+    return new Layout(this.tree, this.#readLink, { directories: this.#childrenOf, view });
   }
 
   namesIn(directory: string): string[] {
-    return [...(this.#children.get(directory) ?? [])].filter((name) => this.#shows(childOf(directory, name))).sort();
+    return [...(this.#childrenOf(directory) ?? [])].filter((name) => this.#shows(childOf(directory, name))).sort();
   }
 
   has(directory: string, name: string): boolean {
@@ -94,25 +120,16 @@ export class Layout {
         continue;
       }
       if (++links > LIMITS.symlinksInPath) return { type: 'loop' };
-      const target = await this.#readLink(next);
+      const target = await this.#readLink(next, this.tree);
       if (target.startsWith('/')) return { type: 'outside' };
       steps.unshift(...target.split('/'));
     }
     if (this.#view && !this.#view.shows(current)) return { type: this.#view.refusal };
-    if (this.#children.has(current)) return { type: 'directory', path: current };
+    if (this.#childrenOf(current)) return { type: 'directory', path: current };
     return this.tree.files.has(current) ? { type: 'file', path: current } : { type: 'missing' };
   }
 
   #shows(path: string): boolean {
     return this.#view?.shows(path) ?? true;
-  }
-
-  #add(path: string): void {
-    const directory = posix.dirname(path);
-    if (!this.#children.has(directory)) {
-      this.#children.set(directory, new Set());
-      this.#add(directory);
-    }
-    this.#children.get(directory)?.add(posix.basename(path));
   }
 }

@@ -1,11 +1,28 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
-import { createCatalogReader } from '@tenantry/catalog';
-import { isRemoteUrl, openRepository, readDirectory, type Repository, resolveInCheckout } from '@tenantry/git';
+import { type CatalogReader, createCatalogReader, type FoundInstance } from '@tenantry/catalog';
+import type { Cluster } from '@tenantry/kube';
+import type { Tree } from '@tenantry/model';
+import {
+  isRemoteUrl,
+  openRepository,
+  originOf,
+  readDirectory,
+  type Repository,
+  resolveInCheckout,
+} from '@tenantry/git';
 import type { Network } from '@tenantry/net';
-import { type Merge, mergeSnapshot, type Snapshot, snapshotOf, snapshotOfFiles } from '@tenantry/pipeline';
+import {
+  type Merge,
+  mergeSnapshot,
+  type Snapshot,
+  snapshotOf,
+  snapshotOfFiles,
+  type SourceFetcher,
+} from '@tenantry/pipeline';
 import { KINDS } from '../kinds.ts';
+import { TeamClones } from './team-clones.ts';
 
 export interface SourceOptions {
   /** A directory or a git URL. */
@@ -14,7 +31,12 @@ export interface SourceOptions {
   path?: string;
   token?: string;
   network: Network;
+  /** With it, the teams' own repositories are fetched too. It gives the cluster that has their Secrets, if one is asked. */
+  clusterOf?: (instance: FoundInstance) => Promise<Cluster | undefined>;
 }
+
+/** `tree` names the instance at `path`, and so its cluster. */
+type FetcherOf = (tree: Tree, path?: string) => SourceFetcher | undefined;
 
 export type Open<T> = T & { close: () => Promise<void> };
 
@@ -36,12 +58,14 @@ export async function openSnapshots<T>(
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
   if (isWorkingDirectory(options)) {
     const tree = await readDirectory(source);
-    const found = await read((path = '.') => snapshotOfFiles(source, tree, reader, path));
-    return { ...found, close: () => Promise.resolve() };
+    return withTeamClones(options, reader, (fetcherOf) =>
+      read((path = '.') => snapshotOfFiles(source, tree, reader, path, fetcherOf(tree, path))),
+    );
   }
-  return inTemporaryClone(options, async (repository) => {
+  return inTemporaryClone(options, reader, async (repository, fetcherOf) => {
     const commit = await commitOf(repository, source, ref);
-    return read((path) => snapshotOf({ repository, reader, commit, path }));
+    const tree = await repository.tree(commit);
+    return read((path) => snapshotOf({ repository, reader, commit, path, fetcher: fetcherOf(tree, path) }));
   });
 }
 
@@ -68,15 +92,16 @@ export function openChanges<T>(
 ): Promise<Open<T>> {
   const { source, ref } = options;
   const reader = createCatalogReader({ kinds: KINDS, env: process.env });
-  return inTemporaryClone(options, async (repository) => {
+  return inTemporaryClone(options, reader, async (repository, fetcherOf) => {
     const commit = await commitOf(repository, source, options.base);
+    const tree = await repository.tree(commit);
     const files = isWorkingDirectory(options) ? await readDirectory(source) : undefined;
     const local = files?.revision.startsWith('local-') ? files : undefined;
     const head = local?.revision ?? (await commitOf(repository, source, files?.revision ?? ref));
     return read(async (path) => {
-      const base = await snapshotOf({ repository, reader, commit, path });
+      const base = await snapshotOf({ repository, reader, commit, path, fetcher: fetcherOf(tree, path) });
       if (!local) return { base, merge: await mergeSnapshot({ repository, reader, base, head }) };
-      const snapshot = await snapshotOfFiles(source, local, reader, path ?? '.');
+      const snapshot = await snapshotOfFiles(source, local, reader, path ?? '.', base.fetcher);
       return { base, merge: { head, snapshot, conflicts: [], changedPaths: [] } };
     });
   });
@@ -93,10 +118,32 @@ function isWorkingDirectory({ source, ref }: SourceOptions): boolean {
   return !isRemoteUrl(source) && ref === undefined;
 }
 
-async function inTemporaryClone<T>(
-  { source, token, network }: SourceOptions,
-  read: (repository: Repository) => Promise<T>,
+async function withTeamClones<T>(
+  { source, token, network, clusterOf }: SourceOptions,
+  reader: CatalogReader,
+  read: (fetcherOf: FetcherOf) => Promise<T>,
 ): Promise<Open<T>> {
+  if (!clusterOf) return { ...(await read(() => undefined)), close: () => Promise.resolve() };
+  const clones = new TeamClones({ url: isRemoteUrl(source) ? source : await originOf(source), token, network });
+  const fetcherOf: FetcherOf = (tree, path = '.') =>
+    clones.fetcherFor(path, async () => {
+      const own = (await reader.instances(tree, path)).find((found) => posix.relative(path, found.path) === '');
+      return own && clusterOf(own);
+    });
+  try {
+    return { ...(await read(fetcherOf)), close: () => clones.close() };
+  } catch (error) {
+    await clones.close();
+    throw error;
+  }
+}
+
+async function inTemporaryClone<T>(
+  options: SourceOptions,
+  reader: CatalogReader,
+  read: (repository: Repository, fetcherOf: FetcherOf) => Promise<T>,
+): Promise<Open<T>> {
+  const { source, token, network } = options;
   const directory = await mkdtemp(join(tmpdir(), 'tenantry-clone-'));
   let repository: Repository | undefined;
   async function close(): Promise<void> {
@@ -104,13 +151,14 @@ async function inTemporaryClone<T>(
     await rm(directory, { recursive: true, force: true });
   }
   try {
-    repository = await openRepository({
+    const opened = (repository = await openRepository({
       url: isRemoteUrl(source) ? source : resolve(source),
       directory,
       network,
       token,
-    });
-    return { ...(await read(repository)), close };
+    }));
+    const found = await withTeamClones(options, reader, (fetcherOf) => read(opened, fetcherOf));
+    return { ...found, close: () => found.close().finally(close) };
   } catch (error) {
     await close();
     throw error;

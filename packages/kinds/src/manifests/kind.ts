@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { holdsCiphertext, readText, readYaml, stringifyJson } from '@tenantry/model';
+import { holdsCiphertext, placeInSource, readText, readYaml, stringifyJson } from '@tenantry/model';
 import type { Snapshot, UnitKind } from '@tenantry/pipeline';
 import { readManifests } from './read.ts';
 import { resolveEncryptedSecrets } from './sops-secrets.ts';
@@ -20,8 +20,11 @@ export const manifestsKind: UnitKind<ManifestsUnit> = {
 };
 
 /** A directory's last file was cut to nothing rather than deleted, which is how a failed generator leaves it. */
-async function hasEmptiedFile(unitId: string, { tree, path }: Snapshot): Promise<boolean> {
-  const directory = posix.join(path, unitId.slice('manifests/'.length)).replace(/\/$/, '');
+async function hasEmptiedFile(unitId: string, snapshot: Snapshot): Promise<boolean> {
+  const written = unitId.slice('manifests/'.length);
+  const ofTeam = placeInSource(snapshot.catalog, written)?.source.tree;
+  const tree = ofTeam ?? snapshot.tree;
+  const directory = ofTeam ? written : posix.join(snapshot.path, written).replace(/\/$/, '');
   for (const [file, { type }] of tree.files) {
     if (type !== 'file' || !/\.(ya?ml|json)$/i.test(file) || posix.dirname(file) !== directory) continue;
     const text = await readText(tree, file);

@@ -52,8 +52,8 @@ export interface DesiredState {
  */
 export async function buildDesiredState(commit: Snapshot, options: DesiredStateOptions): Promise<DesiredState> {
   const { live, base, addons } = options;
-  const suspensions = live?.view.suspensions ?? [];
-  const [snapshot, suspensionFor] = [withSuspensions(commit, suspensions), suspensionLookupOf(commit, suspensions)];
+  const suspensionFor = suspensionLookupOf(commit, live?.view);
+  const snapshot = withSuspensions(commit, suspensionFor);
   const teams = new Teams(snapshot, live?.view, base);
   const context: BuildContext = {
     ...options,

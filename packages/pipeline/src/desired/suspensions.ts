@@ -1,5 +1,5 @@
-import type { UnitRecord } from '@tenantry/apply';
-import { memoized, objectKey, type Suspension, suspensionAmong, type Unit } from '@tenantry/model';
+import type { ClusterView, UnitRecord } from '@tenantry/apply';
+import { memoized, objectKey, sourceOfUnit, type Suspension, suspensionAmong, type Unit } from '@tenantry/model';
 import type { Snapshot } from '../source/snapshot.ts';
 import type { Claims } from '../resolved/claims.ts';
 import { blockedBy, type ResolvedUnit } from '../resolved/resolved-unit.ts';
@@ -13,9 +13,13 @@ export interface UnitSuspension {
 /** Also answers for a unit that has left the repository. */
 export type SuspensionLookup = (id: string) => UnitSuspension | undefined;
 
-export function suspensionLookupOf({ catalog }: Snapshot, marks: readonly Suspension[]): SuspensionLookup {
+/** What suspends a `Source` suspends all its units. */
+export function suspensionLookupOf({ catalog }: Snapshot, view: ClusterView | undefined): SuspensionLookup {
+  const marks = view?.suspensions ?? [];
   return (id) => {
-    const [mark, inGit] = [suspensionAmong(marks, id), catalog.units.get(id)?.suspended === true];
+    const source = catalog.sources.size > 0 ? sourceOfUnit(catalog, id, view?.records.get(id)) : undefined;
+    const mark = suspensionAmong(marks, id, source?.home);
+    const inGit = catalog.units.get(id)?.suspended === true || catalog.units.get(source?.id ?? '')?.suspended === true;
     return mark || inGit ? { mark, inGit } : undefined;
   };
 }
@@ -23,13 +27,12 @@ export function suspensionLookupOf({ catalog }: Snapshot, marks: readonly Suspen
 const asSuspended = memoized((unit: Unit): Unit => ({ ...unit, suspended: true }));
 
 /** From here on, a unit that the command suspends is the same as one with the annotation. */
-export function withSuspensions(snapshot: Snapshot, marks: readonly Suspension[]): Snapshot {
-  if (marks.length === 0) return snapshot;
-  const units = Array.from(
-    snapshot.catalog.units,
-    ([id, unit]) => [id, suspensionAmong(marks, id) ? asSuspended(unit) : unit] as const,
-  );
-  return { ...snapshot, catalog: { ...snapshot.catalog, units: new Map(units) } };
+export function withSuspensions(snapshot: Snapshot, suspensionFor: SuspensionLookup): Snapshot {
+  const { catalog } = snapshot;
+  const added = [...catalog.units.values()].filter(({ id, suspended }) => !suspended && suspensionFor(id));
+  if (added.length === 0) return snapshot;
+  const units = new Map([...catalog.units, ...added.map((unit) => [unit.id, asSuspended(unit)] as const)]);
+  return { ...snapshot, catalog: { ...catalog, units } };
 }
 
 /** A unit to which an object moves would write it, so it waits while the unit that has it is suspended. */

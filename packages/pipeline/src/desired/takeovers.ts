@@ -66,12 +66,13 @@ export async function withApproval<Outcome extends TaskOutcome | UnitPreview>(
   return run({
     operator: approvalRequest.concernsOperator ? await oldOperator.find() : undefined,
     claimed,
-    confirmed: claimed.length < keys.length && (await snapshot.confirmed([unit])).includes(unit),
+    confirmed: claimed.length < keys.length && (await snapshot.confirmed([unit], () => undefined)).includes(unit),
   });
 }
 
 /** Blocked takeovers that have been confirmed since, which changes no digest. */
 export async function confirmedTakeovers(snapshot: Snapshot, records: readonly UnitRecord[]): Promise<Set<string>> {
-  const waiting = records.filter(({ outcome }) => outcome.unconfirmed).map(({ id }) => id);
-  return new Set(waiting.length > 0 ? await snapshot.confirmed(waiting) : []);
+  const waiting = records.filter(({ outcome }) => outcome.unconfirmed);
+  const byId = new Map(waiting.map((record) => [record.id, record]));
+  return new Set(waiting.length > 0 ? await snapshot.confirmed([...byId.keys()], (id) => byId.get(id)) : []);
 }

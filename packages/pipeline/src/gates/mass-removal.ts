@@ -34,7 +34,8 @@ async function unconfirmedRemovals(context: GateContext): Promise<Map<string, st
   const suspects = await massesByTeam(candidates, desiredState, instance, liveUnits);
   if (suspects.size === 0) return suspects;
 
-  const confirmed = new Set(await desiredState.snapshot.confirmed([...suspects.keys()]));
+  const byId = new Map(records.map((record) => [record.id, record]));
+  const confirmed = new Set(await desiredState.snapshot.confirmed([...suspects.keys()], (id) => byId.get(id)));
   if (confirmed.size === 0) return suspects;
   const rest = candidates.filter(({ record }) => !confirmed.has(record.id));
   return massesByTeam(rest, desiredState, instance, liveUnits - (candidates.length - rest.length));

@@ -14,7 +14,7 @@ export const suspensionGate: Gate = {
   // The command changes no digest. A Blocked unit does nothing as it is.
   makesDue(id, record, view) {
     const isAtRest = record?.outcome.suspended === true || record?.outcome.state === 'Blocked';
-    return !isAtRest && suspensionAmong(view.suspensions, id) !== undefined;
+    return !isAtRest && suspensionAmong(view.suspensions, id, record?.teamDirectory) !== undefined;
   },
 };
 

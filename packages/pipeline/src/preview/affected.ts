@@ -1,4 +1,4 @@
-import { type Catalog, kindOf, sameJson, type Unit } from '@tenantry/model';
+import { type Catalog, isLeftUnread, kindOf, placeInSource, sameJson, type Unit } from '@tenantry/model';
 import { affectedByTeams } from '../teams/teams.ts';
 import type { PreviewKind } from './kind.ts';
 
@@ -10,7 +10,10 @@ export function affectedUnits(before: Catalog, after: Catalog): string[] {
     return old?.digest !== next?.digest || !sameJson(inputsInCommit(before, old), inputsInCommit(after, next));
   }
   const changesHands = affectedByTeams(before, after);
-  return [...ids].filter((id) => differs(id) || changesHands(id)).sort();
+  // Nothing is known of a repository that is left unread, which does not remove its units.
+  const isUnread = (id: string): boolean =>
+    !after.units.has(id) && isLeftUnread(after, placeInSource(after, before.units.get(id)?.source.file ?? '')?.source);
+  return [...ids].filter((id) => (differs(id) || changesHands(id)) && !isUnread(id)).sort();
 }
 
 function inputsInCommit(catalog: Catalog, unit: Unit | undefined): (string | undefined)[] {

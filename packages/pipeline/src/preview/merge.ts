@@ -1,6 +1,6 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import type { MergeResult, Repository } from '@tenantry/git';
-import type { Diagnostic } from '@tenantry/model';
+import { type Diagnostic, UnreachableError } from '@tenantry/model';
 import { type Snapshot, snapshotOfTree } from '../source/snapshot.ts';
 import { overreachingTrailers } from '../source/team-trailer.ts';
 
@@ -30,11 +30,29 @@ export async function mergeSnapshot(source: MergeSource): Promise<Merge> {
   const { repository, reader, base, head, trees, confirmed = [] } = source;
   const { tree, conflicts, changedPaths } = trees ?? (await repository.merge(base.tree.revision, head));
   if (!tree) return { head, snapshot: undefined, conflicts, changedPaths };
-  const merged = await snapshotOfTree(tree, { repository, reader, path: base.path });
-  async function confirmedAmong(units: readonly string[]): Promise<readonly string[]> {
-    const inGit = await merged.confirmed(units);
-    return units.filter((id) => confirmed.includes(id) || inGit.includes(id));
-  }
+  const merged = await snapshotOfTree(tree, { repository, reader, path: base.path, fetcher: base.fetcher });
   const diagnostics = await overreachingTrailers(repository, base, { head, merged: tree });
-  return { head, snapshot: { ...merged, confirmed: confirmedAmong }, conflicts, changedPaths, diagnostics };
+  return { head, snapshot: confirming(merged, confirmed), conflicts, changedPaths, diagnostics };
+}
+
+/** The same for a change to a team's own repository. Its paths are that repository's. */
+export async function mergeSourceSnapshot(
+  source: Omit<MergeSource, 'repository' | 'reader'> & { home: string },
+): Promise<Merge> {
+  const { base, home, head, trees, confirmed = [] } = source;
+  const { repository, tree: tip } = base.checkouts.get(home) ?? {};
+  if (!repository || !tip) throw new UnreachableError(`the repository of ${home} has not been fetched`);
+  const { tree, conflicts, changedPaths } = trees ?? (await repository.merge(tip.revision, head));
+  const snapshot = tree && confirming(await base.withSource(home, tree), confirmed);
+  return { head, snapshot, conflicts, changedPaths };
+}
+
+function confirming(merged: Snapshot, confirmed: readonly string[]): Snapshot {
+  return {
+    ...merged,
+    async confirmed(units, records) {
+      const inGit = await merged.confirmed(units, records);
+      return units.filter((id) => confirmed.includes(id) || inGit.includes(id));
+    },
+  };
 }

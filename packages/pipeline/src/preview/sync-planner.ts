@@ -86,7 +86,7 @@ export class SyncPlanner {
     const { snapshot } = desiredState;
     const tree = resolved ? treeOf(snapshot, resolved.unit) : snapshot.tree;
     const { diagnostics, reword } = await atFieldLines(tree, desired?.manifests ?? [], preview.diagnostics);
-    const isConfirmed = preview.unconfirmed && (await snapshot.confirmed([id])).length > 0;
+    const isConfirmed = preview.unconfirmed && (await snapshot.confirmed([id], () => candidate?.record)).length > 0;
     const [wait] = holds;
     const toConfirm = isConfirmed ? undefined : preview.unconfirmed;
     const unconfirmed = unitStatus

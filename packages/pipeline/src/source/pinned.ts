@@ -1,4 +1,4 @@
-import { compareText, memoized, type Unit } from '@tenantry/model';
+import { compareText, memoized, sourceOfUnit, type Unit } from '@tenantry/model';
 import type { Snapshot, Source } from './snapshot.ts';
 
 /** By unit, the earlier commit whose version of it stays in force. */
@@ -11,6 +11,7 @@ export const withPins = memoized((tip: Snapshot, pins: Pins): Snapshot => {
   const units = new Map(catalog.units);
   const sources = new Map(tip.sources);
   const sourceNames = new Map<string, string>();
+  const teamSources = new Map(catalog.sources);
   for (const [id, earlier] of pins) {
     const unit = earlier.catalog.units.get(id);
     const source: Source | undefined = unit && earlier.sources.get(earlier.sourceNameOf(unit));
@@ -21,12 +22,19 @@ export const withPins = memoized((tip: Snapshot, pins: Pins): Snapshot => {
     const name = `${earlier.sourceNameOf(unit)}@${source.revision}`;
     sources.set(name, source);
     sourceNames.set(id, name);
+    // A unit that outlasts its Source is still that one's.
+    const own = sourceOfUnit(earlier.catalog, id);
+    if (own && !teamSources.has(own.home)) teamSources.set(own.home, own);
   }
   return {
     ...tip,
     sources,
     sourceNameOf: (unit) => sourceNames.get(unit.id) ?? tip.sourceNameOf(unit),
-    catalog: { ...catalog, units: new Map([...units].sort(([left], [right]) => compareText(left, right))) },
+    catalog: {
+      ...catalog,
+      sources: teamSources,
+      units: new Map([...units].sort(([left], [right]) => compareText(left, right))),
+    },
     pinned: new Map([...sourceNames.keys()].map((id) => [id, catalog.units.get(id)])),
   };
 });

@@ -12,14 +12,15 @@ export type Confirmations = (commits: string[]) => Promise<ReadonlyMap<string, r
 
 /**
  * A trailer confirms what is missing at its own commit, and has stayed just so up to the tip. So it cannot confirm a
- * later removal, and it still counts when the watcher never saw its commit as a tip.
+ * later removal, and it still counts when the watcher never saw its commit as a tip. A unit with a `movedAt` also
+ * changes with another repository, so only a commit of that time or later confirms it, and only if it has changed here.
  */
 export function confirmedInHistory(
   repository: Repository,
   tip: Catalog,
   catalogAt: (commit: string) => Promise<Catalog>,
   confirmations?: Confirmations,
-): (units: readonly string[]) => Promise<string[]> {
+): (units: readonly string[], movedAt?: (unit: string) => Promise<number> | undefined) => Promise<string[]> {
   const outlines = new Map<string, ReadonlyMap<string, Outline>>([[tip.revision, tip.units]]);
   async function outlineAt(commit: string, unit: string): Promise<Outline | undefined> {
     const known = outlines.get(commit) ?? outlinesOf(await catalogAt(commit));
@@ -30,7 +31,9 @@ export function confirmedInHistory(
     return (await outlineAt(commit, unit))?.digest !== tip.units.get(unit)?.digest;
   }
 
-  return async function confirmed(units) {
+  return async function confirmed(units, movedAt) {
+    const moves = new Map(units.map((unit) => [unit, movedAt?.(unit)]));
+    const movesAlone = (unit: string): boolean => moves.get(unit) !== undefined;
     const history = await repository.history(tip.revision, { limit: COMMITS_SEARCHED });
     const parents = new Map(history.map((commit) => [commit.oid, commit.parents]));
     const marked = new Set<string>();
@@ -54,7 +57,7 @@ export function confirmedInHistory(
       return false;
     }
 
-    if (marked.has(tip.revision) && !hasTeams) return [...units];
+    if (marked.has(tip.revision) && !hasTeams && !units.some(movesAlone)) return [...units];
     const named = await confirmations?.([...parents.keys()]);
     if (marked.size === 0 && !named?.size) return [];
 
@@ -71,13 +74,18 @@ export function confirmedInHistory(
       return { commits, changed };
     }
 
+    async function isRecent(commit: string, unit: string): Promise<boolean> {
+      const since = await moves.get(unit);
+      return !since || (await timeOf(repository, commit)) >= since;
+    }
+
     async function isConfirmed(unit: string): Promise<boolean> {
-      if (await trailerCovers(tip.revision, unit)) return true;
+      if (!movesAlone(unit) && (await trailerCovers(tip.revision, unit))) return true;
       const { commits } = await unchangedSince(tip.revision, unit);
       for (const commit of commits) {
         // On a branch from before the unit existed, it is missing without having been removed.
         const confirms = (await trailerCovers(commit, unit)) || named?.get(commit)?.includes(unit);
-        if (confirms && (await unchangedSince(commit, unit)).changed) return true;
+        if (confirms && (await isRecent(commit, unit)) && (await unchangedSince(commit, unit)).changed) return true;
       }
       return false;
     }
@@ -86,6 +94,11 @@ export function confirmedInHistory(
     for (const unit of units) if (await isConfirmed(unit)) found.push(unit);
     return found;
   };
+}
+
+/** In seconds. */
+export async function timeOf(repository: Repository, commit: string): Promise<number> {
+  return (await repository.identify(commit)).head?.time ?? 0;
 }
 
 function outlinesOf({ units }: Catalog): Map<string, Outline> {

@@ -43,6 +43,8 @@ export interface ReconcilerContext {
 export interface PassOptions {
   instance: Instance;
   revision: string;
+  /** By `teamCommitsOf`. */
+  teamCommits?: string | undefined;
   bind: SyncRequest['bind'];
   isSelected: Selection;
   /** Look at everything, and not only at what has changed. */
@@ -117,6 +119,7 @@ export class Pass {
     return (this.#fencingToken ??= beginSync(cluster.client, {
       instance: this.options.instance.name,
       revision: this.options.revision,
+      teamCommits: this.options.teamCommits,
       bind: this.options.bind,
       highestRecorded: view.records.values().reduce((highest, { sync }) => Math.max(highest, sync), 0),
     }));

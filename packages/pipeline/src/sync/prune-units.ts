@@ -195,7 +195,8 @@ async function pruneOne(pass: Pass, desiredState: DesiredState, candidate: DuePr
       return;
     }
     const operatorHold = await operatorHoldOn(candidate, round);
-    const confirmed = record.removal?.unconfirmed && (await desiredState.snapshot.confirmed([record.id])).length > 0;
+    const confirmed =
+      record.removal?.unconfirmed && (await desiredState.snapshot.confirmed([record.id], () => record)).length > 0;
     const report = pass.absorb(record.id, await stages.prune({ ...task, operatorHold, confirmed }));
     const recheckAt = report?.recheckAt ?? Infinity;
     if (!report?.record?.removal) prunes.clear(record.id);

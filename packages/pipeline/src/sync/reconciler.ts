@@ -24,11 +24,13 @@ import { DriftInformer, type DriftInformerOptions } from '../drift/informer.ts';
 import { Resync, type ResyncOptions } from '../drift/resync.ts';
 import type { Watchful } from '../progress.ts';
 import { byId, diagnosticsOf, resultOfRecord, rolloutOfRecord, tidy } from '../results.ts';
+import { teamCommitsOf } from '../source/checkouts.ts';
 import { withPins } from '../source/pinned.ts';
 import { selectionOf } from '../source/selection.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import { type Target, TargetGuard, type TargetOptions } from '../source/target.ts';
 import type { RenderCache, Stages } from '../stages.ts';
+import { revisionsInSources, unreadIn } from '../teams/sources.ts';
 import { hasGrant } from '../teams/teams.ts';
 import { applyUnits } from './apply-units.ts';
 import { cancelDeletions } from './cancel-deletions.ts';
@@ -174,11 +176,12 @@ export class Reconciler {
     this.#healthChecks = instance.health;
     const startedAt = Date.now();
     const isSelected = selectionOf(options.units, snapshot.catalog, view.records.values());
-    const skipped = new Set<string>();
+    const skipped = unreadIn(snapshot.catalog, view.records.values());
     const pass = new Pass(this.#engine, {
       ...options,
       instance,
       revision,
+      teamCommits: teamCommitsOf(snapshot.catalog),
       bind: async (status) => (await this.#guard.bind(snapshot, status)).source,
       isSelected: (id) => isSelected(id) && !skipped.has(id),
       verify: options.verify ?? false,
@@ -276,7 +279,9 @@ export class Reconciler {
       ...[...catalog.units.values()].filter(({ id, digest }) => records.get(id)?.sourceDigest !== digest),
       ...recorded.filter(({ id, removed }) => !removed && !catalog.units.has(id)),
     ];
-    const changedAt = await search(recorded.length > 0 ? changed.map(({ id }) => id) : [], this.#traced?.tip);
+    const ofTeams = revisionsInSources(catalog, recorded);
+    const ids = recorded.length > 0 ? changed.map(({ id }) => id).filter((id) => !ofTeams.has(id)) : [];
+    const changedAt = new Map([...ofTeams, ...(await search(ids, this.#traced?.tip))]);
     this.#traced = { catalog, tip, changedAt };
     return changedAt;
   }

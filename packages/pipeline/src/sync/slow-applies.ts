@@ -36,8 +36,9 @@ export class SlowApplies {
       this.#slow.delete(id);
     }
     setMaxListeners(0, overtaken);
-    const isNewCommit = this.#revision !== pass.options.revision;
-    this.#revision = pass.options.revision;
+    const revision = [pass.options.revision, pass.options.teamCommits].join();
+    const isNewCommit = this.#revision !== revision;
+    this.#revision = revision;
     return (resolved, apply) => {
       const slow = this.#slow.get(resolved.unit.id);
       if (!slow?.running && !(slow && isNewCommit)) return this.#run(pass, resolved, apply, overtaken);

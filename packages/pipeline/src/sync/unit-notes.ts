@@ -1,4 +1,4 @@
-import { type Diagnostic, isError } from '@tenantry/model';
+import { type Diagnostic, isError, sourceOfUnit } from '@tenantry/model';
 import { tidy } from '../results.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
 import type { Pass } from './pass.ts';
@@ -30,7 +30,7 @@ export function notesAfter(
     notes.set(id, {
       digest,
       diagnostics: isAsBefore ? kept.diagnostics : found.length > 0 ? tidy(found) : found,
-      revision: isAsBefore ? kept.revision : snapshot.catalog.revision,
+      revision: isAsBefore ? kept.revision : (sourceOfUnit(snapshot.catalog, id)?.tree ?? snapshot.catalog).revision,
       // Only a render finds the values that a chart has generated.
       secrets: blockingReason
         ? undefined

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { UnitRecord } from '@tenantry/apply';
 import type { Snapshot } from '../source/snapshot.ts';
 
-/** What a record keeps of a team's unit. The directory is relative to `tenantry.yaml`. */
+/** What a record keeps of a team's unit. The directory is relative to `tenantry.yaml`, or is a source's home. */
 export type TeamMarks = Required<Pick<UnitRecord, 'team' | 'teamDirectory'>>;
 
 export function directoryOf({ catalog, path }: Snapshot, team: string): string | undefined {
@@ -18,6 +18,7 @@ export class FormerDirectories {
   constructor(snapshot: Snapshot, records: readonly Partial<TeamMarks>[]) {
     for (const { team, teamDirectory } of records) {
       if (team === undefined || teamDirectory === undefined || teamDirectory === directoryOf(snapshot, team)) continue;
+      if (snapshot.catalog.sources.has(teamDirectory)) continue;
       this.#places.set(`${posix.join(snapshot.path, teamDirectory)}/`, { team, teamDirectory });
     }
     for (const place of this.#places.keys()) {

@@ -10,6 +10,7 @@ import {
   kindOf,
   memoized,
   objectKey,
+  placeInSource,
   refOf,
   type SourceLocation,
   tenantIdOf,
@@ -130,7 +131,8 @@ export class Teams {
 
   #directoryOf({ team, source }: Unit): string | undefined {
     if (team === undefined) return undefined;
-    return this.former.holding(source.file)?.teamDirectory ?? directoryOf(this.snapshot, team);
+    const home = placeInSource(this.snapshot.catalog, source.file)?.source.home;
+    return home ?? this.former.holding(source.file)?.teamDirectory ?? directoryOf(this.snapshot, team);
   }
 
   #lacksGrant(team: string | undefined): boolean {

@@ -15,6 +15,8 @@ export interface Intake {
   recorded: ReadonlyMap<string, string>;
   /** Units that have left the repository or cannot be read, and that the cluster still has. */
   lingering: ReadonlySet<string>;
+  /** Its team's repository cannot be had, so nothing is known of its version. */
+  isUnknown: (id: string) => boolean;
   /** Splits the way from these versions to the tip into changes, oldest first. */
   trace: (known: ReadonlyMap<string, string>) => Promise<Change[]>;
   frozenUntil: FrozenUntil;
@@ -51,8 +53,10 @@ export async function takeIn(open: readonly RolloutRecord[], intake: Intake): Pr
   const wanted = (id: string): string => versionOf(tip.catalog.units.get(id));
   const known = new Map(recorded);
   for (const { id, to } of open.flatMap(({ members }) => members)) known.set(id, to);
+  // A `Source` has no objects, and its state must follow its repository at once.
+  const definitions = new Set(Array.from(tip.catalog.sources.values(), ({ id }) => id));
   const changed = [...new Set([...known.keys(), ...tip.catalog.units.keys()])].filter(
-    (id) => wanted(id) !== (known.get(id) ?? ABSENT),
+    (id) => wanted(id) !== (known.get(id) ?? ABSENT) && !definitions.has(id) && !intake.isUnknown(id),
   );
   if (changed.length === 0) return open;
 
@@ -64,7 +68,9 @@ export async function takeIn(open: readonly RolloutRecord[], intake: Intake): Pr
     const ids = new Set(change.ids);
     const rollout = await rolloutOf(change, purposes, intake);
     if (!rollout) continue;
-    const replaced = rollouts.filter(({ members }) => members.every(({ id }) => ids.has(id)));
+    const replaced = rollouts.filter(
+      ({ members, source }) => source === change.source && members.every(({ id }) => ids.has(id)),
+    );
     rollouts = [...rollouts.filter((each) => !replaced.includes(each)), takingOver(rollout, replaced)];
   }
   return rollouts;
@@ -125,9 +131,10 @@ function withCanary(members: RolloutMember[], next: number, { units }: Catalog):
 async function rolloutOf(
   change: Change,
   purposes: ReadonlyMap<string, Purpose>,
-  { instance: { rollout: settings }, tip, recorded, lingering, frozenUntil, now }: Intake,
+  { instance, tip, recorded, lingering, frozenUntil, now }: Intake,
 ): Promise<RolloutRecord | undefined> {
-  const { snapshot, base, ids } = change;
+  const { snapshot, base, ids, source } = change;
+  const settings = source === undefined ? instance.rollout : undefined;
   const isNew = (id: string): boolean =>
     (recorded.get(id) ?? ABSENT) === ABSENT && !lingering.has(id) && !purposes.has(id);
   const urgent = ids.filter((id) => purposes.has(id));
@@ -152,9 +159,10 @@ async function rolloutOf(
     }),
   );
   return {
-    commits: [snapshot.catalog.revision],
+    commits: [(snapshot.catalog.sources.get(source ?? '')?.tree ?? snapshot.catalog).revision],
     bases: base ? [base.catalog.revision] : [],
-    untraced: base ? undefined : true,
+    untraced: (base ?? source) ? undefined : true,
+    source,
     after,
     members,
     begunAt: [],

@@ -11,6 +11,8 @@ export interface Change {
   /** The files before it. Undefined if the history does not tell, as after a force-push. */
   base: Snapshot | undefined;
   ids: string[];
+  /** The home of the team's own repository whose commit this is. It has no waves, and waits only for a freeze. */
+  source?: string;
 }
 
 /**

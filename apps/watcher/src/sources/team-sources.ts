@@ -1,0 +1,113 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type PlatformAccess, TeamClone } from '@tenantry/commands';
+import { isNamedBy } from '@tenantry/git';
+import { messageOf, type TeamSource } from '@tenantry/model';
+import { type Checkout, fetchKeyOf, type Snapshot, type SourceFetcher } from '@tenantry/pipeline';
+import { claimDirectory, outlasts, type ServiceContext } from '@tenantry/service';
+import pLimit from 'p-limit';
+import { Feed, PATIENCE_MS, type Subscriber } from './feed.ts';
+
+const PARALLEL_FETCHES = 16;
+/** After this, a request makes room for the next, so that hosts which hang cannot fill every place. */
+const TURN_MS = 1000;
+/** A waiting unit or a preview may still read the files of a `Source` that is not on the branch. */
+const KEPT_IDLE_MS = 60 * 60_000;
+const PENDING: Checkout = { remark: 'it is still being fetched' };
+
+/** The teams' own repositories as one instance sees them. */
+export interface InstanceSources {
+  fetcher: SourceFetcher;
+  /** Polls the sources of this snapshot from now on, and no others. */
+  follow(snapshot: Snapshot): void;
+}
+
+/** A watcher's clones of the teams' own repositories. Instances share those that need no Secret. */
+export class TeamSources {
+  readonly #feeds = new Map<string, Feed>();
+  readonly #turns = pLimit(PARALLEL_FETCHES);
+  #clonesMade = 0;
+
+  private constructor(
+    private readonly platform: PlatformAccess,
+    private readonly directory: string,
+    private readonly pollMs: number,
+  ) {}
+
+  static async open(service: ServiceContext, platform: PlatformAccess, pollMs: number): Promise<TeamSources> {
+    const directory = await claimDirectory(service, 'teams');
+    // After a crash, it may still hold the teams' SSH keys.
+    await rm(directory, { recursive: true, force: true });
+    const sources = new TeamSources(platform, directory, pollMs);
+    const warn = (error: unknown): void => service.log.warn({ error: messageOf(error) }, 'cannot remove a clone');
+    const sweeps = setInterval(() => void sources.#close(({ idleMs }) => idleMs > KEPT_IDLE_MS).catch(warn), 60_000);
+    service.onStop(() => {
+      clearInterval(sweeps);
+      return sources.#close(() => true).catch(warn);
+    });
+    return sources;
+  }
+
+  /** For a webhook that names `owner/name`. Tells whether that is a team's repository. */
+  hint(name: string): boolean {
+    const named = [...this.#feeds.values()].filter(({ repo }) => isNamedBy(repo, name));
+    for (const feed of named) feed.hint();
+    return named.length > 0;
+  }
+
+  /** Until `stopping` aborts. `onChange` is called when the instance is worth reading again. */
+  of(instance: string, subscriber: Subscriber, stopping: AbortSignal): InstanceSources {
+    let followed = new Set<Feed>();
+    function followOnly(feeds: Set<Feed>): void {
+      for (const feed of feeds) feed.subscribe(subscriber);
+      for (const feed of followed) if (!feeds.has(feed)) feed.unsubscribe(subscriber);
+      followed = feeds;
+    }
+    stopping.addEventListener('abort', () => followOnly(new Set()));
+    const shown = (checkout: Checkout): Checkout => ((checkout.tree ?? checkout.fault) ? checkout : PENDING);
+    return {
+      fetcher: {
+        platform: this.platform.url,
+        fetch: async (source) => shown(await this.#feedOf(source, instance).current(subscriber.cluster)),
+        async promptly(work) {
+          if (!(await outlasts(work, PATIENCE_MS))) return work;
+          work.then(subscriber.onChange, () => undefined);
+          return undefined;
+        },
+      },
+      follow: ({ catalog, checkouts }) => {
+        if (stopping.aborted) return;
+        const fetched = [...catalog.sources.values()]
+          .filter(({ home }) => checkouts.has(home))
+          .map((source) => ({ feed: this.#feedOf(source, instance), read: checkouts.get(source.home) }));
+        followOnly(new Set(fetched.map(({ feed }) => feed)));
+        if (fetched.some(({ feed, read }) => shown(feed.checkout) !== read)) subscriber.onChange();
+      },
+    };
+  }
+
+  #feedOf(source: TeamSource, instance: string): Feed {
+    const key = fetchKeyOf(source, instance);
+    const known = this.#feeds.get(key);
+    if (known) return known;
+    const clone = new TeamClone(source, this.platform, join(this.directory, String(++this.#clonesMade)));
+    const feed = new Feed(source.repo, clone, { pollMs: this.pollMs, inTurn: (work) => this.#inTurn(work) });
+    this.#feeds.set(key, feed);
+    return feed;
+  }
+
+  async #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const { started } = await this.#turns(async () => {
+      const started = work();
+      await outlasts(started, TURN_MS);
+      return { started };
+    });
+    return started;
+  }
+
+  async #close(isDue: (feed: Feed) => boolean): Promise<void> {
+    const due = [...this.#feeds].filter(([, feed]) => isDue(feed));
+    for (const [key] of due) this.#feeds.delete(key);
+    await Promise.all(due.map(([, feed]) => feed.close()));
+  }
+}
