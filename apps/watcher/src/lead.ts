@@ -7,6 +7,7 @@ import type { QueueName } from '@tenantry/queue';
 import {
   Activity,
   LoggedBackoff,
+  pause,
   type Problems,
   reasonToHold,
   renderCache,
@@ -30,6 +31,9 @@ import type { TeamSources } from './sources/team-sources.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
 import { type LedTarget, openTermContext } from './term-context.ts';
 import { type Tip, TrustedTips } from './trusted-tips.ts';
+
+/** How long a pass waits for a snapshot that is known to be coming. */
+const NEWER_SNAPSHOT_MS = 60_000;
 
 /** What a watcher has once for all its instances, whether it leads or stands by. */
 export interface Shared {
@@ -124,7 +128,11 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   const syncBackoff = new LoggedBackoff('sync', log, () => metrics.failed('sync'));
   const resyncBackoff = new LoggedBackoff('resync the cluster', log, () => metrics.failed('sync'));
   const loop = new SyncLoop({
-    sync,
+    async sync(snapshot, wanted) {
+      // The newer snapshot cuts this pass short.
+      if (await teamSources.isBehind(snapshot, view.records.values())) await pause(NEWER_SNAPSHOT_MS, wanted.signal);
+      return sync(snapshot, wanted);
+    },
     trigger,
     backoff: syncBackoff,
     priorityGate,
@@ -158,14 +166,18 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
         reporter.tipHeld(commit, refusal);
       }
     }
-    if (snapshot && snapshot !== before?.snapshot) follow(snapshot);
+    if (snapshot && snapshot !== before?.snapshot) follow(snapshot, before?.snapshot);
   }
 
-  function follow(snapshot: Snapshot): void {
+  function follow(snapshot: Snapshot, before: Snapshot | undefined): void {
     const { revision } = snapshot.catalog;
     queues = queuesNeededBy(snapshot);
     teamSources.follow(snapshot);
-    log.info({ branch: source.branch, revision }, 'new tip');
+    if (revision !== before?.catalog.revision) log.info({ branch: source.branch, revision }, 'new tip');
+    for (const [home, { tree }] of snapshot.checkouts) {
+      if (tree && tree.revision !== before?.checkouts.get(home)?.tree?.revision)
+        log.info({ source: home, revision: tree.revision }, 'new tip of a source');
+    }
     const reason = reasonToHold(snapshot, instance);
     pulls?.tipChanged(snapshot, reason !== undefined);
     overview.tipChanged(snapshot, reason !== undefined);

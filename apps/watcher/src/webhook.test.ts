@@ -75,3 +75,18 @@ test('a flood of unsigned and forged deliveries does not shut out the signed one
   clock.mockReturnValue(Date.now() + 60_000);
   expect([await signed(large), await post('0', BODY), hints]).toEqual([202, 401, 3]);
 });
+
+test.each([
+  ['{"repository": {"full_name": "pay/app"}}', 'pay/app'],
+  ['{"project": {"path_with_namespace": "org/pay/app"}, "repository": {"name": "app"}}', 'org/pay/app'],
+  [`payload=${encodeURIComponent('{"repository": {"full_name": "pay/app"}}')}`, 'pay/app'],
+  ['{"repository": {"full_name": 1}}', undefined],
+  ['null', undefined],
+  [BODY, undefined],
+])('%s is about %s', async (payload, repository) => {
+  const onHint = vi.fn();
+  const server = fastify().register(webhookRoute({ secret: SECRET, forge: 'gitlab', onHint }));
+  const headers = { 'content-type': 'application/json', 'x-gitlab-token': SECRET };
+  await server.inject({ method: 'POST', url: '/webhook', headers, payload });
+  expect(onHint.mock.calls).toEqual([[repository]]);
+});

@@ -8,6 +8,7 @@ import {
   kindOf,
   redactor,
   secretValuesOf,
+  sourceOfUnit,
   UnreachableError,
   UsageError,
   writtenObjectsOf,
@@ -76,7 +77,7 @@ export async function explainUnit(snapshot: Snapshot, id: string, options: Expla
     ![...diagnostics, ...(written?.errors ?? [])].some(isError);
   const facts = {
     ...report,
-    revision: snapshot.catalog.revision,
+    revision: (sourceOfUnit(snapshot.catalog, id, view?.records.get(id))?.tree ?? snapshot.catalog).revision,
     ...(written && { file: written.source.file, line: written.source.line }),
     dependsOn: [...(written?.dependsOn ?? [])],
     unhealthy: report.unhealthy.map((object) => ({ ...object, message: hide(object.message) })),

@@ -13,9 +13,10 @@ export { openRevert, type RevertOutcome, type RevertRequest } from './revert/ope
 export { rangeOf } from './revert/range.ts';
 export { requestRun, runPlayByHand } from './run.ts';
 export { listFleet, type Member, openFleet, openFleetChange, withClashes } from './source/fleet.ts';
-export { instancesWithin, openChange, openSource } from './source/open-source.ts';
+export { instancesWithin, openChange, openSource, openTree } from './source/open-source.ts';
 export { stagedSnapshots } from './source/staged.ts';
 export { listInstances, readStatus } from './status.ts';
 export { type Chosen, refuseIfSuspended, resumeUnits, suspendUnits } from './suspend.ts';
 export { isOlder, TeamClone } from './source/team-clone.ts';
 export type { PlatformAccess } from './source/team-login.ts';
+export { checkAsTeam } from './source/team-checkout.ts';

@@ -30,6 +30,7 @@ const SAMPLES = {
     'watches.yaml': '- {group: a.org, version: v1, kind: Site, playbook: site.yml, vars: {a: VALUE}}\n',
     'site.yml': PLAYBOOK,
   },
+  source: { 'a.yaml': object('tenantry.dev/v1alpha1', 'Source', 'spec: {repo: "https://git.example.org/VALUE.git"}') },
 };
 
 const renderer = createRenderer({ env: process.env });
@@ -79,10 +80,10 @@ describe.each(KINDS)('the kind $type', (kind) => {
     expect(objects.filter(({ metadata }) => metadata.annotations?.['tenantry.dev/prune'] !== 'disabled')).toEqual([]);
   });
 
-  test('is checked with no cluster, and either has objects or runs something', async () => {
+  test('is checked with no cluster, and has objects unless it runs something or names a repository', async () => {
     const { result, objects } = await checkSnapshot(await snapshotOf(sample, 'apps'), { renderer });
     expect(result.units).toMatchObject([{ state: 'Ready' }]);
-    expect(objects.length > 0).toBe(kind.runner?.reconcile === undefined);
+    expect(objects.length > 0).toBe(!kind.runner?.reconcile && !kind.teamSourceOf);
   });
 
   test("is refused in a team's directory, unless it is allowed there", async () => {

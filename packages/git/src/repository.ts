@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { inMebibytes, LIMITS, type Tree, UnreachableError, UsageError } from '@tenantry/model';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Clone } from './clone.ts';
 import { NotOfferedError, TooLargeError } from './errors.ts';
@@ -50,6 +51,7 @@ export function createRepository(options: RepositoryOptions): Repository {
   const keys = options.verify === undefined ? undefined : new TrustedKeys(options.verify, settings.gitdir);
   // A publication that is retried must not land after a later one.
   const inOrder = pLimit(1);
+  const readSizes = new LRUCache<string, number>({ maxSize: LIMITS.sourcePaths, sizeCalculation: () => 1 });
   const underWay = new Set<Promise<unknown>>();
 
   function run<T>(work: (history: RemoteHistory) => Promise<T>): Promise<T> {
@@ -70,7 +72,9 @@ export function createRepository(options: RepositoryOptions): Repository {
       files,
       async size(path) {
         const oid = files.get(path)?.oid ?? '';
-        return merged?.get(oid)?.length ?? objects.size(oid) ?? (await this.read(path)).length;
+        // Its host may call anything a file. Each file that is used is measured first, where only that team fails.
+        if (options.isOfTeam) readSizes.set(oid, readSizes.get(oid) ?? (await this.read(path)).length);
+        return readSizes.get(oid) ?? merged?.get(oid)?.length ?? objects.size(oid) ?? (await this.read(path)).length;
       },
       async read(path) {
         const file = files.get(path);

@@ -32,7 +32,7 @@ export type ChartSource =
 /** Where a revision gets its charts, and so where a preview of a change to it may. */
 export interface ChartAccess {
   references: readonly ChartReference[];
-  /** `host`, `host:port` or `*.domain`. */
+  /** `host`, `host:port`, `*.domain` or, where the platform's are not known, `*`. */
   allowHosts: readonly string[];
 }
 

@@ -3,12 +3,8 @@ const MIB = 2 ** 20;
 /** Every limit on input. docs/reference/limits.md states each, and a test holds the two equal. */
 export const LIMITS = {
   repositoryPaths: 1_000_000,
-  pullRequestBytes: 32 * MIB,
   pathCharacters: 4096,
-  sourcePaths: 50_000,
-  sourceBytes: 32 * MIB,
-  sourceDefinitionBytes: 16 * MIB,
-  sourceSeconds: 60,
+  pullRequestBytes: 32 * MIB,
   symlinksInPath: 40,
   fileBytes: 16 * MIB,
   fileDocuments: 20_000,
@@ -20,6 +16,11 @@ export const LIMITS = {
   fileProblems: 100,
   /** etcd's default for one object. */
   recordBytes: 1.5 * MIB,
+
+  sourcePaths: 50_000,
+  sourceBytes: 32 * MIB,
+  sourceSeconds: 60,
+  sourceDefinitionBytes: 16 * MIB,
 
   chartEntries: 20_000,
   /** Helm's own limit. */

@@ -14,6 +14,7 @@ const SCENARIOS = [
   'pulls',
   'history',
   'large-file',
+  'sources',
   'operator',
 ] as const;
 export type ScenarioName = (typeof SCENARIOS)[number];
@@ -32,6 +33,8 @@ export interface Options {
   historyMb: number;
   historyCommits: number;
   fileMb: number;
+  /** How many teams have a repository of their own. */
+  sources: number;
   /** How many the operator reconciles. */
   objects: number;
   peers: boolean;
@@ -51,6 +54,7 @@ const FLAGS = {
   'history-mb': { type: 'string', default: '1000' },
   'history-commits': { type: 'string', default: '50000' },
   'file-mb': { type: 'string', default: '200' },
+  sources: { type: 'string', default: '200' },
   objects: { type: 'string', default: '30' },
   'no-peers': { type: 'boolean', default: false },
   chart: { type: 'string' },
@@ -76,6 +80,7 @@ export function parseOptions(args: string[], cwd: string): Options {
     historyMb: count('history-mb', values['history-mb']),
     historyCommits: count('history-commits', values['history-commits']),
     fileMb: count('file-mb', values['file-mb']),
+    sources: count('sources', values.sources),
     objects: count('objects', values.objects),
     peers: !values['no-peers'],
     chart: path(values.chart),

@@ -8,6 +8,7 @@ import { onboardAndThen, onboardWith } from './scenarios/onboard.ts';
 import { byHand, change, preview } from './scenarios/one-tenant.ts';
 import { operator } from './scenarios/operator.ts';
 import { pulls } from './scenarios/pulls.ts';
+import { sources } from './scenarios/sources.ts';
 import type { Stage } from './scenarios/stage.ts';
 import { urgentPreview, urgentSweep } from './scenarios/urgent.ts';
 
@@ -17,7 +18,7 @@ const RUNS_AT_PEER_SIZE = 3;
 const PEER_RUNS = 1;
 
 /** These need no onboarded tenants. */
-const ON_THEIR_OWN = { pulls, history, 'large-file': largeFile, operator };
+const ON_THEIR_OWN = { pulls, history, 'large-file': largeFile, sources, operator };
 
 const AFTER_ONBOARDING: Record<
   Exclude<ScenarioName, 'onboard' | keyof typeof ON_THEIR_OWN>,

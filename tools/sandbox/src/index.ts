@@ -2,6 +2,7 @@ export { startApiProxy, type ApiProxy } from './api-proxy.ts';
 export { startCluster, type SandboxCluster } from './cluster/cluster.ts';
 export { eventually } from './eventually.ts';
 export { createBareRepository, createWorkingCopy, type BareRepository, type WorkingCopy } from './git.ts';
+export { type GitHost, startGitHost } from './git-host.ts';
 export { startGitea, type GiteaRepository, type GiteaUser, type SandboxGitea } from './gitea/gitea.ts';
 export { killContainer } from './node/containerd.ts';
 export { addImage, BUSYBOX_IMAGE, publishImage } from './node/images.ts';

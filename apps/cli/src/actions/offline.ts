@@ -1,5 +1,5 @@
-import { checkSnapshot, instancesWithin, type Member, openFleet, openSource, withClashes } from '@tenantry/commands';
-import { type Result, warningAt } from '@tenantry/model';
+import { checkAsTeam, openTree, checkSnapshot, instancesWithin, type Member, openFleet, openSource, withClashes } from '@tenantry/commands';
+import { type Result, UsageError, warningAt } from '@tenantry/model';
 import { type Snapshot, tidy } from '@tenantry/pipeline';
 import {
   colorsFor,
@@ -18,10 +18,11 @@ import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
 export type CheckOptions = SourceOptions &
-  OutputOptions & { all?: boolean; ansible?: boolean; ansibleConcurrency: number; base?: string };
+  OutputOptions & { all?: boolean; ansible?: boolean; ansibleConcurrency: number; base?: string; team?: string; sources?: boolean };
 export type RenderOptions = SourceOptions & { output: 'yaml' | 'json'; placeholders?: boolean };
 
 export async function check(source: string, options: CheckOptions): Promise<number> {
+  if (options.team !== undefined) return checkTeam(source, options.team, options);
   const { reports, isAbove } = await checkInstances(source, options);
   const result = {
     revision: reports[0]?.result.revision ?? '',
@@ -38,12 +39,25 @@ export async function check(source: string, options: CheckOptions): Promise<numb
   return exitCodeOf(result);
 }
 
+async function checkTeam(source: string, team: string, options: CheckOptions): Promise<number> {
+  const other = (['all', 'sources', 'base', 'ansible'] as const).find((name) => options[name]);
+  if (other) throw new UsageError(`--team checks one team's own repository, and does not go with --${other}`);
+  const result = await withScope(async (scope) => {
+    const { origin, settings } = openWorkspace(scope, source, options);
+    const { tree } = scope.use(await openTree(origin));
+    return checkAsTeam(tree, { ...settings, onProgress: undefined, team, path: options.path });
+  });
+  printResult(result, options, formatCheck);
+  return exitCodeOf(result);
+}
+
 function checkInstances(
   source: string,
   options: CheckOptions,
 ): Promise<{ reports: (InstanceReport & { result: Result })[]; isAbove: boolean }> {
   return withScope(async (scope) => {
-    const { origin, settings } = openWorkspace(scope, source, options);
+    const { origin: own, settings } = openWorkspace(scope, source, options);
+    const origin = { ...own, clusterOf: options.sources ? noCluster : undefined };
     const ansible = options.ansible ? openAnsible(scope, origin.network, options.ansibleConcurrency) : undefined;
     const { members, isAbove } = options.all
       ? { ...scope.use(await openFleet(origin)), isAbove: false }
@@ -52,7 +66,8 @@ function checkInstances(
       ? withUnits(members, settings.units, ({ snapshot }) => [snapshot.catalog])
       : members.map((member) => ({ ...member, units: settings.units }));
     const reports = [];
-    for (const { snapshot, path, name = path, clash, units } of chosen) {
+    for (const { snapshot: found, path, name = path, clash, units } of chosen) {
+      const snapshot = isAbove && options.sources ? scope.use(await openSource({ ...origin, path })) : found;
       const ref = options.base;
       const comparedWith = ref === undefined ? undefined : scope.use(await openSource({ ...origin, ref, path }));
       const { renderer } = settings;

@@ -22,6 +22,8 @@ export function addSourceCommands(program: Command): void {
     flag('--all', 'take every instance at or below --path'),
     outputOption('text'),
     flag('--base <ref>', 'warn of charts that differ from this branch, tag or commit, but have the same version'),
+    flag('--sources', "also fetch and check the teams' own repositories"),
+    flag('--team <name>', "take the source as this team's own repository, and --path as its Source's path"),
     flag('--ansible', "also run Ansible's own checks, which run plugins from the source: only if you trust it"),
     ansibleConcurrencyOption(),
   ])
@@ -33,6 +35,7 @@ export function addSourceCommands(program: Command): void {
       'after',
       examples({
         'Check the files here, committed or not': 'tenantry check',
+        "Check a team's own repository": 'tenantry check --team payments --path deploy',
         'Check a branch, for a script': 'tenantry check https://git.example.org/ops/platform.git --ref next -o json',
       }),
     )

@@ -1,7 +1,7 @@
 import type { TeamClone } from '@tenantry/commands';
 import type { Cluster } from '@tenantry/kube';
 import type { Checkout } from '@tenantry/pipeline';
-import { outlasts, pause, Trigger } from '@tenantry/service';
+import { outlasts, pause, Polled, Trigger } from '@tenantry/service';
 
 /** How long anything that all teams share waits for one team's host. */
 export const PATIENCE_MS = 5000;
@@ -57,6 +57,11 @@ export class Feed {
     return this.checkout;
   }
 
+  /** Asks now, whatever a poll under way may find. */
+  async catchUp(cluster: Cluster): Promise<void> {
+    await outlasts((this.#refreshing ?? Promise.resolve()).then(() => this.#refresh(cluster)), PATIENCE_MS);
+  }
+
   subscribe(subscriber: Subscriber): void {
     this.#subscribers.add(subscriber);
     if (!this.#polling) void this.#poll((this.#polling = new AbortController()).signal);
@@ -78,13 +83,16 @@ export class Feed {
   }
 
   async #poll(signal: AbortSignal): Promise<void> {
+    const { pollMs } = this.options;
+    const tips = new Polled<Checkout>(pollMs, ({ tree, fault }) => [tree?.revision, fault].join());
+    await this.#refreshing;
     for (;;) {
-      await this.#refreshing;
-      await pause(Math.min(this.options.pollMs, this.#refreshedAt + SHORTEST_GAP_MS - Date.now()), signal);
-      await this.#hints.sleepUntil(this.#refreshedAt + this.options.pollMs, signal);
+      const due = Date.now() + pollMs;
+      await pause(Math.min(pollMs, this.#refreshedAt + SHORTEST_GAP_MS - Date.now()), signal);
+      if (await this.#hints.sleepUntil(due, signal)) tips.announced();
       const [subscriber] = this.#subscribers;
       if (signal.aborted || !subscriber) return;
-      await this.#refresh(subscriber.cluster);
+      await tips.read(() => this.#refresh(subscriber.cluster).then(() => this.checkout));
     }
   }
 

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { UnitRecord } from '@tenantry/apply';
 import { type PlatformAccess, TeamClone } from '@tenantry/commands';
 import { isNamedBy } from '@tenantry/git';
 import { messageOf, type TeamSource } from '@tenantry/model';
@@ -19,7 +20,12 @@ const PENDING: Checkout = { remark: 'it is still being fetched' };
 export interface InstanceSources {
   fetcher: SourceFetcher;
   /** Polls the sources of this snapshot from now on, and no others. */
-  follow(snapshot: Snapshot): void;
+  follow: (snapshot: Snapshot) => void;
+  /**
+   * Someone may have applied by hand a commit that has not been polled yet, and a pass must not undo that. Tells whether
+   * that is so, and a newer snapshot is on its way.
+   */
+  isBehind: (snapshot: Snapshot, records: readonly UnitRecord[]) => Promise<boolean>;
 }
 
 /** A watcher's clones of the teams' own repositories. Instances share those that need no Secret. */
@@ -57,6 +63,8 @@ export class TeamSources {
 
   /** Until `stopping` aborts. `onChange` is called when the instance is worth reading again. */
   of(instance: string, subscriber: Subscriber, stopping: AbortSignal): InstanceSources {
+    /** The commits that were recorded before the last pass, and those of that pass. */
+    let known: Set<string> | undefined;
     let followed = new Set<Feed>();
     function followOnly(feeds: Set<Feed>): void {
       for (const feed of feeds) feed.subscribe(subscriber);
@@ -74,6 +82,20 @@ export class TeamSources {
           work.then(subscriber.onChange, () => undefined);
           return undefined;
         },
+      },
+      isBehind: async ({ catalog, checkouts }, records) => {
+        const theirs = records.filter(({ teamDirectory = '' }) => checkouts.has(teamDirectory));
+        const read = Array.from(checkouts.values(), ({ tree }) => tree?.revision ?? '');
+        const news = theirs.filter(({ revision }) => known?.has(revision) === false && !read.includes(revision));
+        known = new Set([...theirs.map(({ revision }) => revision), ...read]);
+        const moved = [...catalog.sources.values()]
+          .filter(({ home }) => news.some(({ teamDirectory }) => teamDirectory === home))
+          .map(async (source) => {
+            const feed = this.#feedOf(source, instance);
+            await feed.catchUp(subscriber.cluster);
+            return feed.checkout.tree !== checkouts.get(source.home)?.tree;
+          });
+        return (await Promise.all(moved)).includes(true);
       },
       follow: ({ catalog, checkouts }) => {
         if (stopping.aborted) return;

@@ -69,6 +69,15 @@ export async function openSnapshots<T>(
   });
 }
 
+/** The files alone, for a repository that is no instance. */
+export async function openTree(options: SourceOptions): Promise<Open<{ tree: Tree }>> {
+  const { source, ref } = options;
+  if (isWorkingDirectory(options)) return { tree: await readDirectory(source), close: () => Promise.resolve() };
+  return inTemporaryClone(options, createCatalogReader({ kinds: KINDS }), async (repository) => ({
+    tree: await repository.tree(await commitOf(repository, source, ref)),
+  }));
+}
+
 /** The instances at and below the snapshot's path, less those in hidden directories. With none, it gives the snapshot. */
 export async function instancesWithin(snapshot: Snapshot): Promise<Snapshot[]> {
   const { tree } = snapshot;

@@ -2,7 +2,7 @@ import { createCatalogReader } from '@tenantry/catalog';
 import { openRepository } from '@tenantry/git';
 import { localPlayStages, Plays } from '@tenantry/kinds';
 import { openCluster } from '@tenantry/kube';
-import { localStages, Reconciler, type Snapshot, snapshotOf, type SyncOutcome } from '@tenantry/pipeline';
+import { localStages, Reconciler, type Snapshot, snapshotOf, type SourceFetcher, type SyncOutcome } from '@tenantry/pipeline';
 import { statusFiles } from '@tenantry/report';
 import { dryRunPods, promote, RolloutHost } from '@tenantry/rollouts';
 import { createTempDirectory, createWorkingCopy } from '@tenantry/sandbox';
@@ -27,7 +27,7 @@ export async function setAvailable({ sandbox }: Bench, namespace: string, isAvai
 }
 
 /** A git repository whose instances sync to the bench's cluster when told to, by a clock that the test moves. */
-export async function rolloutRepository(bench: Bench, files: Files) {
+export async function rolloutRepository(bench: Bench, files: Files, fetcher?: SourceFetcher) {
   const [copy, clone] = await Promise.all([createWorkingCopy(), createTempDirectory('rollouts')]);
   const { network, renderer, ansible } = bench;
   const repository = await openRepository({ url: copy.dir, directory: clone.path, network });
@@ -60,7 +60,7 @@ export async function rolloutRepository(bench: Bench, files: Files) {
     let reconciler: Reconciler | undefined;
     let outcome: SyncOutcome | undefined;
     let current: Snapshot | undefined;
-    const snapshot = async (at = tip) => snapshotOf({ repository, reader, commit: await repository.fetch(at), path });
+    const snapshot = async (at = tip) => snapshotOf({ repository, reader, commit: await repository.fetch(at), path, fetcher });
 
     async function pass(options: { verify?: boolean } = {}) {
       reconciler ??= await Reconciler.open({
@@ -91,6 +91,8 @@ export async function rolloutRepository(bench: Bench, files: Files) {
       pass,
       sync,
       reload: () => reconciler?.reload(),
+      /** For after a commit to a team's own repository. */
+      reread: () => void (current = undefined),
       restart: () => void (reconciler = current = undefined),
       get view() {
         return reconciler?.view;

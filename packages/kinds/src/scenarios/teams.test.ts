@@ -2,6 +2,7 @@ import { createCatalogReader } from '@tenantry/catalog';
 import { describe, expect, test } from 'vitest';
 import {
   catalogOf,
+  catalogWithSources,
   configMap,
   errorCodes,
   flavor,
@@ -11,6 +12,7 @@ import {
   places,
   play,
   PLAYBOOK,
+  source,
   tenant,
   treeOf,
 } from '../testing/repository.ts';
@@ -36,20 +38,6 @@ const messages = ({ diagnostics }) => diagnostics.map(({ message }) => message).
 const outside = ({ units, chartAccess }) => ({
   chartAccess,
   units: [...units.values()].filter(({ team }) => team !== 'pay').map(({ id, digest }) => [id, digest]),
-});
-
-test("a team's units are in its namespace, and wait for its tenant", async () => {
-  const catalog = await read({
-    'teams/pay/deep/a.yaml': `${configMap('a')}---\n${object('example.org/v1', 'Widget', 'b')}`,
-    'teams/pay/shop.yaml': `${release('shop', '{chart: ../../charts/app}')}---\n${job('migrate')}`,
-  });
-  expect(catalog).toMatchObject({ diagnostics: [], instance: { teams: 'teams' } });
-  const own = [...catalog.units.values()].filter(({ team }) => team === 'pay');
-  expect(own.map(({ id, dependsOn }) => [id, dependsOn])).toEqual(
-    ['manifests/teams/pay/deep', 'play/pay/migrate', 'release/pay/shop'].map((id) => [id, ['tenant/pay']]),
-  );
-  const namespaces = own.flatMap(({ manifests = [] }) => manifests.map(({ object }) => object.metadata.namespace));
-  expect(namespaces).toEqual(['pay', 'pay', 'pay']);
 });
 
 test('turning teams on keeps the id of a unit, and changes its digest', async () => {
@@ -174,8 +162,30 @@ test.each([
   });
 });
 
+/** `up` leads from its files to the teams' directory. */
+describe.each([
+  { place: 'a directory', home: 'teams/pay', up: '../', definitions: {} },
+  { place: 'a repository', home: '@pay/app', up: '../../teams/', definitions: { 'app.yaml': source('app', 'pay') } },
+])('in $place', ({ home, up, definitions }) => {
+const read = (files) => catalogWithSources({ 'tenantry.yaml': 'name: test\nteams: ./teams', ...BASE, ...definitions, ...files });
+
+test("a team's units are in its namespace, and wait for its tenant", async () => {
+  const catalog = await read({
+    [`${home}/deep/a.yaml`]: `${configMap('a')}---\n${object('example.org/v1', 'Widget', 'b')}`,
+    [`${home}/shop.yaml`]: `${release('shop', '{chart: ../../charts/app}')}---\n${job('migrate')}`,
+  });
+  expect(catalog).toMatchObject({ diagnostics: [], instance: { teams: 'teams' } });
+  const own = [...catalog.units.values()].filter(({ team }) => team === 'pay');
+  expect(own.map(({ id, dependsOn }) => [id, dependsOn])).toEqual(
+    [`manifests/${home}/deep`, 'play/pay/migrate', 'release/pay/shop'].map((id) => [id, ['tenant/pay']]),
+  );
+  const namespaces = own.flatMap(({ manifests = [] }) => manifests.map(({ object }) => object.metadata.namespace));
+  expect(namespaces).toEqual(['pay', 'pay', 'pay']);
+});
+
 test.each([
   ['a.yaml', tenant('search'), 2, 'defines a tenant'],
+  ['a.yaml', source('more', 'pay'), 2, 'names a repository'],
   ['a.yaml', flavor('small'), 2, 'defines a flavor'],
   ['watches.yaml', '- {group: a.org, version: v1, kind: A, role: a.b.c}', 1, 'a watch runs'],
   ['a.yaml', play('p', `playbook: a.b.c`), 2, 'write an OpenStackAnsibleEE'],
@@ -199,10 +209,10 @@ test.each([
     'dns.yaml': play('dns', 'playbook: a.b.c\nvarsFrom: [{secret: vars}]').replace('spec:', '  namespace: pay\nspec:'),
     'other.yaml': tenant('other', '{flavorRef: {name: small}}'),
   };
-  const catalog = await read({ ...platform, [`teams/pay/${name}`]: text });
+  const catalog = await read({ ...platform, [`${home}/${name}`]: text });
   expect(catalog.diagnostics).toContainEqual(
     expect.objectContaining({
-      file: `teams/pay/${name}`,
+      file: `${home}/${name}`,
       line,
       code: 'team-refused',
       message: expect.stringContaining(message),
@@ -215,43 +225,43 @@ test.each([
 });
 
 test('a team can hide no file, allow no host and block no unit of others', async () => {
-  const platform = { 'apps/a.yaml': configMap('a'), 'waits/a.yaml': waitsFor('manifests/teams/pay/cycle') };
+  const platform = { 'apps/a.yaml': configMap('a'), 'waits/a.yaml': waitsFor(`manifests/${home}/cycle`) };
   const catalog = await read({
     ...platform,
-    'teams/pay/a.yaml': release('a', '{chart: ../../charts/app, valuesFiles: [../../apps/a.yaml, ../search/a.yaml]}'),
-    'teams/pay/b.yaml': release('b', '{chart: {repo: "https://charts.invalid", name: b, version: 1.0.0}}'),
-    'teams/pay/cycle/a.yaml': waitsFor('manifests/waits'),
-    'teams/pay/broken/a.yaml': 'kind: Play\napiVersion: [',
+    [`${home}/a.yaml`]: release('a', `{chart: ../../charts/app, valuesFiles: [../../apps/a.yaml, ${up}search/a.yaml]}`),
+    [`${home}/b.yaml`]: release('b', '{chart: {repo: "https://charts.invalid", name: b, version: 1.0.0}}'),
+    [`${home}/cycle/a.yaml`]: waitsFor('manifests/waits'),
+    [`${home}/broken/a.yaml`]: 'kind: Play\napiVersion: [',
   });
   expect(outside(catalog)).toEqual(outside(await read(platform)));
-  expect(catalog.unreadable).toMatchObject([{ file: 'teams/pay/broken/a.yaml', team: 'pay' }]);
+  expect(catalog.unreadable).toMatchObject([{ file: `${home}/broken/a.yaml`, team: 'pay' }]);
   expect(errorCodes(catalog)).toMatchObject({
-    'manifests/teams/pay/cycle': [],
+    [`manifests/${home}/cycle`]: [],
     'manifests/waits': ['unknown-dependency'],
   });
 });
 
 test("a team reads nothing of another's or of the platform's but charts, and cannot tell what exists", async () => {
   const own = (to) => ({
-    'teams/pay/all.yaml': [
-      release('chart', `{chart: ../search/chart}`),
-      release('values', `{chart: ../../charts/app, valuesFiles: [../${to}/v.yaml]}`),
+    [`${home}/all.yaml`]: [
+      release('chart', `{chart: ${up}search/chart}`),
+      release('values', `{chart: ../../charts/app, valuesFiles: [${up}${to}/v.yaml]}`),
       release('detour', `{chart: ../../charts/app, valuesFiles: [../../charts/app/../../teams/${to}/v.yaml]}`),
-      release('template', `{template: ../${to}/v.yaml}`),
-      release('parameters', `{template: ./t.json, parameterFiles: [../${to}/p.env]}`),
+      release('template', `{template: ${up}${to}/v.yaml}`),
+      release('parameters', `{template: ./t.json, parameterFiles: [${up}${to}/p.env]}`),
       release('base', '{kustomize: ./overlay}'),
       release('dependency', '{chart: ./depends}'),
       release('linked', '{chart: ./linked}'),
     ].join('---\n'),
-    'teams/pay/t.json': '{"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": []}',
-    'teams/pay/overlay/kustomization.yaml': `resources: [../../${to}/base]`,
-    'teams/pay/depends/Chart.yaml': `${CHART}dependencies: [{name: app, repository: "file://../../search/chart"}]`,
-    'teams/pay/linked/Chart.yaml': CHART,
-    'teams/pay/linked/values.yaml': { link: `../../${to}/v.yaml` },
-    'teams/pay/file/a.yaml': { link: `../../${to}/v.yaml` },
-    'teams/pay/directory/all': { link: `../../${to}` },
-    'teams/pay/above/all': { link: '../..' },
-    'teams/pay/waits/a.yaml': waitsFor('manifests/teams/search/more'),
+    [`${home}/t.json`]: '{"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": []}',
+    [`${home}/overlay/kustomization.yaml`]: `resources: [../${up}${to}/base]`,
+    [`${home}/depends/Chart.yaml`]: `${CHART}dependencies: [{name: app, repository: "file://../${up}search/chart"}]`,
+    [`${home}/linked/Chart.yaml`]: CHART,
+    [`${home}/linked/values.yaml`]: { link: `../${up}${to}/v.yaml` },
+    [`${home}/file/a.yaml`]: { link: `../${up}${to}/v.yaml` },
+    [`${home}/directory/all`]: { link: `../${up}${to}` },
+    [`${home}/above/all`]: { link: '../..' },
+    [`${home}/waits/a.yaml`]: waitsFor('manifests/teams/search/more'),
   });
   for (const to of ['search', '../private']) {
     const home = to === 'search' ? 'teams/search' : 'private';
@@ -270,6 +280,8 @@ test("a team reads nothing of another's or of the platform's but charts, and can
     for (const { id, errors } of present)
       expect(errors[0]?.message, id).toMatch(/out of this team's reach|that team alone/);
   }
+});
+
 });
 
 test('a Chart.yaml above the teams shares nothing', async () => {

@@ -3,6 +3,7 @@ import { createCatalogReader } from '@tenantry/catalog';
 import { manifestsKind } from '../manifests/kind.ts';
 import { playKind } from '../play/kind.ts';
 import { releaseKind } from '../release/kind.ts';
+import { sourceKind } from '../source/kind.ts';
 import { tenantKind } from '../tenant/kind.ts';
 import { watchKind } from '../watch/kind.ts';
 
@@ -21,11 +22,24 @@ export function treeOf(contents) {
     reads.push(path);
     return bytesOf(path);
   };
-  return { revision: 'test', files: new Map(files), read, reads };
+  return { revision: 'test', files: new Map(files), read, size: async (path) => bytesOf(path).length, reads };
 }
 
 export function catalogOf(contents, path = '.') {
   return createCatalogReader({ kinds }).read(treeOf(contents), path);
+}
+
+export const source = (name, namespace, spec = '{repo: "https://git.example.org/a/b.git"}') =>
+  object('tenantry.dev/v1alpha1', 'Source', name, { rest: `  namespace: ${namespace}\nspec: ${spec}` });
+
+/** Files below `@team/name/` are those of that Source's repository. */
+export function catalogWithSources(contents, path = '.', reader = createCatalogReader({ kinds })) {
+  const below = (prefix) =>
+    Object.entries(contents).flatMap(([file, content]) => (file.startsWith(prefix) ? [[file.slice(prefix.length), content]] : []));
+  const platform = Object.entries(contents).filter(([file]) => !file.startsWith('@'));
+  return reader.read(treeOf(Object.fromEntries(platform)), path, async ({ home }) => ({
+    tree: treeOf({ 'README.md': '', ...Object.fromEntries(below(`${home}/`)) }),
+  }));
 }
 
 export function instanceOf(contents, settings = '') {
@@ -61,4 +75,4 @@ export function places({ diagnostics }) {
   return diagnostics.map(({ file, line, code }) => `${file}:${line} ${code}`);
 }
 
-export const kinds = [tenantKind, manifestsKind, releaseKind, playKind, watchKind];
+export const kinds = [tenantKind, manifestsKind, releaseKind, playKind, watchKind, sourceKind];

@@ -27,5 +27,5 @@ export function urlOf({ repo }: ChartReference): URL {
 }
 
 export function matchesHost(pattern: string, host: string): boolean {
-  return pattern.startsWith('*.') ? host.endsWith(pattern.slice(1)) : servingHost(pattern) === host;
+  return pattern.startsWith('*') ? host.endsWith(pattern.slice(1)) : servingHost(pattern) === host;
 }

@@ -104,8 +104,8 @@ export class Service {
   }
 
   /** As Gitea would send it. */
-  async webhook(): Promise<void> {
-    const body = '{}';
+  async webhook(repository?: string): Promise<void> {
+    const body = JSON.stringify({ repository: { full_name: repository } });
     const headers = { 'x-gitea-signature': createHmac('sha256', this.#secret).update(body).digest('hex') };
     const response = await fetch(`http://${this.address}/webhook`, { method: 'POST', headers, body });
     assert.equal(response.status, 202, await response.text());

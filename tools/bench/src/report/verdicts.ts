@@ -66,6 +66,7 @@ export function verdictsOf(results: Results): Verdict[] {
     ['A large history behind a small tip', likeNoHistory, history(results, 'large', 'MB')],
     ['A long history behind a small tip', likeNoHistory, history(results, 'long', 'commits')],
     ['A large file in a pull request', 'refused alone, under 512 MiB, and the branch goes on', [largeFile(results)]],
+    ["Teams' own repositories", 'idle, under 5% of a core; a commit to one asks no other', sources(results)],
     ['An operator reconciles new objects', 'twice as fast as `ansible-playbook` without facts', [operator(results)]],
   ];
   return rows.map(([work, target, findings]) => {
@@ -198,6 +199,18 @@ function largeFile(results: Results): Finding | undefined {
     atLargest(results, 'peak with a large file').value,
   ];
   return finding([peak], `with ${size} MB: a peak of ${peak.toFixed(0)} MiB, ${times(peak / 512)} the cap`, peak < 512);
+}
+
+function sources(results: Results): Findings {
+  const { size, value: share } = atLargest(results, 'idle sources: share of a core');
+  const at = (measure: Measure): number => median(results.values(measure, size));
+  const [requests, memory] = [at('idle sources: requests for each in a poll'), at('idle sources: memory')];
+  const [took, others] = [at('commit to a source'), sum(results.values('commit to a source: requests to others', size))];
+  const idle = `${share.toFixed(1)}% of a core, ${memory.toFixed(0)} MiB, and ${requests.toFixed(1)} requests for each in a poll`;
+  return [
+    finding([share], `${size} idle: ${idle}`, share < 5),
+    finding([took], `a commit in ${duration(took)}, with ${others} requests to the others`, others === 0),
+  ];
 }
 
 function operator(results: Results): Finding | undefined {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createCatalogReader } from '@tenantry/catalog';
-import { buildDesiredState, ChartRenders, settingsDiagnostics, singleSource } from '@tenantry/pipeline';
+import { buildDesiredState, ChartRenders, settingsDiagnostics, snapshotOfFiles } from '@tenantry/pipeline';
 import { createRenderer } from '@tenantry/render';
 import { afterAll, expect, test } from 'vitest';
 import { ADDONS } from '../../addons.ts';
@@ -25,19 +25,29 @@ const BASE = {
   'pay.yaml': object('miscscripts.pnnl.gov/v1beta1', 'TenantNamespace', { name: 'pay' }, { spec: {} }),
 };
 
-async function snapshotOf(contents) {
+function treeOf(entries) {
+  const texts = new Map(entries);
   const oidOf = (text) => createHash('sha1').update(text).digest('hex');
-  const files = new Map(Object.entries(contents).map(([path, text]) => [path, { type: 'file', oid: oidOf(text) }]));
-  const tree = { revision: 'test', files, read: async (path) => Buffer.from(contents[path]) };
-  return {
-    ...singleSource(tree),
-    path: '.',
-    catalog: await createCatalogReader({ kinds: KINDS }).read(tree),
-    confirmed: async () => [],
-  };
+  const files = new Map(entries.map(([path, text]) => [path, { type: 'file', oid: oidOf(text) }]));
+  return { revision: 'test', files, read: async (path) => Buffer.from(texts.get(path)) };
 }
 
-test('what a team renders is held to the rules of its manifests, and what is refused reaches no other unit', async () => {
+const REPOSITORY = '@pay/app';
+const HOMES = ['teams/pay', REPOSITORY];
+
+/** What lies below `REPOSITORY` comes from a Source. */
+function snapshotOf(contents) {
+  const own = Object.entries(contents).filter(([path]) => path.startsWith(REPOSITORY));
+  const platform = Object.entries(contents).filter(([path]) => !path.startsWith(REPOSITORY));
+  const spec = { repo: 'https://git.example.org/pay/app.git' };
+  const source = object('tenantry.dev/v1alpha1', 'Source', { name: 'app', namespace: 'pay' }, { spec });
+  if (own.length > 0) platform.push(['app.yaml', source], ['teams/OWNERS', '']);
+  const tree = treeOf(own.map(([path, text]) => [path.slice(REPOSITORY.length + 1), text]));
+  const reader = createCatalogReader({ kinds: KINDS });
+  return snapshotOfFiles('.', treeOf(platform), reader, '.', { fetch: async () => ({ tree }) });
+}
+
+test.each(HOMES)('in %s, what a team renders is held to the rules of its manifests, and what is refused reaches no other unit', async (home) => {
   const hook = { name: 'hook', namespace: 'search', annotations: { 'helm.sh/hook': 'pre-install' } };
   const template = {
     objects: [{ apiVersion: 'v1', kind: '${KIND}', metadata: { name: 'a' } }],
@@ -53,11 +63,11 @@ test('what a team renders is held to the rules of its manifests, and what is ref
       crd('Local', 'Namespaced'),
       object('a.org/v1', 'Local', { name: 'a', namespace: 'search' }),
     ].join('\n---\n'),
-    'teams/pay/global/a.yaml': object('a.org/v1', 'Global', { name: 'a' }),
-    'teams/pay/template.json': object('template.openshift.io/v1', 'Template', { name: 'a' }, template),
-    'teams/pay/overlay/kustomization.yaml': 'namespace: search\nresources: [a.yaml]',
-    'teams/pay/overlay/a.yaml': object('v1', 'ConfigMap', { name: 'moved' }),
-    'teams/pay/all.yaml': [
+    [`${home}/global/a.yaml`]: object('a.org/v1', 'Global', { name: 'a' }),
+    [`${home}/template.json`]: object('template.openshift.io/v1', 'Template', { name: 'a' }, template),
+    [`${home}/overlay/kustomization.yaml`]: 'namespace: search\nresources: [a.yaml]',
+    [`${home}/overlay/a.yaml`]: object('v1', 'ConfigMap', { name: 'moved' }),
+    [`${home}/all.yaml`]: [
       emit('fine', object('a.org/v1', 'Local', { name: 'a' })),
       emit('hook', object('v1', 'ConfigMap', { name: 'a' }), object('v1', 'ConfigMap', hook)),
       emit('rival', crd('Local', 'Cluster'), object('v1', 'Namespace', { name: 'search' })),
@@ -74,7 +84,7 @@ test('what a team renders is held to the rules of its manifests, and what is ref
 
   const blocked = (text) => ({ state: 'Blocked', message: expect.stringMatching(text), lasting: false });
   expect(Object.fromEntries([...units].map(([id, { blockingReason }]) => [id, blockingReason]))).toEqual({
-    'manifests/teams/pay/global': blocked(/^teams\/pay\/global\/a.yaml:1: Global a is cluster-scoped/),
+    [`manifests/${home}/global`]: blocked(`^${home}/global/a.yaml:1: Global a is cluster-scoped`),
     'release/pay/hook': blocked(/ConfigMap search\/hook is outside/),
     'release/pay/rival': blocked(/is cluster-scoped.*and 1 more/),
     'release/pay/template': blocked(/ResourceQuota a sets the tenant's limits/),
@@ -99,13 +109,13 @@ test('a preview refuses to drop the setting while the directories remain', async
   expect(settingsDiagnostics(base, await snapshotOf({ ...BASE, ...dropped }))).toEqual([]);
 });
 
-test('a var does not get a team past its rules', async () => {
+test.each(HOMES)('in %s, a var does not get a team past its rules', async (home) => {
   const spec = { type: 'ExternalName', externalName: 'db.${other}.${suffix:=svc}' };
   const snapshot = await snapshotOf({
     ...BASE,
     'tenantry.yaml': `${BASE['tenantry.yaml']}\nvars: {other: search}`,
-    'teams/pay/web.yaml': release('web', { directory: './web', substitute: true }),
-    'teams/pay/web/a.yaml': object('v1', 'Service', { name: 'db' }, { spec }),
+    [`${home}/web.yaml`]: release('web', { directory: './web', substitute: true }),
+    [`${home}/web/a.yaml`]: object('v1', 'Service', { name: 'db' }, { spec }),
   });
   const charts = new ChartRenders(renderer);
   const { units } = await buildDesiredState(snapshot, { addons: ADDONS, charts, isDue: () => true });

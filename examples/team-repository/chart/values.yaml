@@ -1,0 +1,2 @@
+image: nginxinc/nginx-unprivileged:1.27
+replicas: 1
