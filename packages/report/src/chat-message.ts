@@ -19,7 +19,7 @@ export interface ChatNews {
   /** Rollouts, by their commits. */
   halted?: readonly { commit: string; message: string }[];
   noLongerHalted?: readonly string[];
-  failed: readonly Pick<UnitResult, 'id' | 'state' | 'message'>[];
+  failed: readonly Pick<UnitResult, 'id' | 'state' | 'message' | 'revision'>[];
   recovered: readonly string[];
   /** The units that are Blocked or Failed now, those of earlier messages included. */
   failing: number;
@@ -53,8 +53,10 @@ export function chatMessage(news: ChatNews, { hide, pageOf }: ChatOptions): stri
   if (failed.length > 0) {
     lines.push(
       `:x: ${count(failed.length, 'unit')} failed:`,
-      ...bullets(failed, ({ id, state, message }) => {
-        return `${quote(id)} is ${state}${message.trim() && `: ${asCode(hide(message), share)}`}${link('details', id)}`;
+      ...bullets(failed, ({ id, state, message, revision: own }) => {
+        // It may be an earlier commit, or one of a team's own repository.
+        const origin = own && own !== revision ? ` (from ${quote(shortRevision(own))})` : '';
+        return `${quote(id)} is ${state}${message.trim() && `: ${asCode(hide(message), share)}`}${origin}${link('details', id)}`;
       }),
     );
   }

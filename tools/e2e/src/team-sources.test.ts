@@ -4,9 +4,15 @@ import { expect, onTestFinished, test } from 'vitest';
 import { tenantry } from './testing/cli.ts';
 import { createProject, tenant } from './testing/service.ts';
 
-const map = (value) => JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data: { value } });
+const map = (value) =>
+  JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data: { value } });
 const source = (name, repo) =>
-  JSON.stringify({ apiVersion: 'tenantry.dev/v1alpha1', kind: 'Source', metadata: { name, namespace: 'pay' }, spec: { repo } });
+  JSON.stringify({
+    apiVersion: 'tenantry.dev/v1alpha1',
+    kind: 'Source',
+    metadata: { name, namespace: 'pay' },
+    spec: { repo },
+  });
 
 test("a push to a team's own repository is applied at its webhook, by a watcher and a worker", async () => {
   const sandbox = await startSandbox();
@@ -42,6 +48,13 @@ test("a push to a team's own repository is applied at its webhook, by a watcher 
   await watcher.ready();
 
   const login = { KUBECONFIG: cluster.productKubeconfig, TENANTRY_GIT_TOKEN: gitea.token };
-  const explained = await tenantry(['explain', 'manifests/@pay/app', '-o', 'json'], { cwd: project.clone.dir, env: login });
-  expect(explained.json).toMatchObject({ state: 'Ready', revision: commit, cluster: { sync: 'same', revision: commit } });
+  const explained = await tenantry(['explain', 'manifests/@pay/app', '-o', 'json'], {
+    cwd: project.clone.dir,
+    env: login,
+  });
+  expect(explained.json).toMatchObject({
+    state: 'Ready',
+    revision: commit,
+    cluster: { sync: 'same', revision: commit },
+  });
 });

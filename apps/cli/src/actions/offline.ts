@@ -1,4 +1,13 @@
-import { checkAsTeam, openTree, checkSnapshot, instancesWithin, type Member, openFleet, openSource, withClashes } from '@tenantry/commands';
+import {
+  checkAsTeam,
+  openTree,
+  checkSnapshot,
+  instancesWithin,
+  type Member,
+  openFleet,
+  openSource,
+  withClashes,
+} from '@tenantry/commands';
 import { type Result, UsageError, warningAt } from '@tenantry/model';
 import { type Snapshot, tidy } from '@tenantry/pipeline';
 import {
@@ -18,7 +27,14 @@ import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
 export type CheckOptions = SourceOptions &
-  OutputOptions & { all?: boolean; ansible?: boolean; ansibleConcurrency: number; base?: string; team?: string; sources?: boolean };
+  OutputOptions & {
+    all?: boolean;
+    ansible?: boolean;
+    ansibleConcurrency: number;
+    base?: string;
+    team?: string;
+    sources?: boolean;
+  };
 export type RenderOptions = SourceOptions & { output: 'yaml' | 'json'; placeholders?: boolean };
 
 export async function check(source: string, options: CheckOptions): Promise<number> {

@@ -33,7 +33,7 @@ const MOST_TRIES = 12;
 const OUTCOMES = ['sent', 'retried', 'dropped'] as const;
 const SYNC = 'sync';
 
-type UnitTrouble = Pick<UnitResult, 'id' | 'state' | 'message'>;
+type UnitTrouble = Pick<UnitResult, 'id' | 'state' | 'message' | 'revision'>;
 
 type Halt = Pick<Rollout, 'commits' | 'state' | 'message'>;
 
@@ -201,9 +201,9 @@ export class Notifier {
 
 function conditionsOf(units: readonly UnitTrouble[]): Map<string, Condition<UnitTrouble>> {
   const conditions = new Map<string, Condition<UnitTrouble>>();
-  for (const { id, state, message } of units) {
+  for (const { id, state, message, revision } of units) {
     if (state === 'Progressing') conditions.set(id, 'undecided');
-    if (isTroubled({ state })) conditions.set(id, { trouble: { id, state, message } });
+    if (isTroubled({ state })) conditions.set(id, { trouble: { id, state, message, revision } });
   }
   return conditions;
 }

@@ -59,7 +59,10 @@ export class Feed {
 
   /** Asks now, whatever a poll under way may find. */
   async catchUp(cluster: Cluster): Promise<void> {
-    await outlasts((this.#refreshing ?? Promise.resolve()).then(() => this.#refresh(cluster)), PATIENCE_MS);
+    await outlasts(
+      (this.#refreshing ?? Promise.resolve()).then(() => this.#refresh(cluster)),
+      PATIENCE_MS,
+    );
   }
 
   subscribe(subscriber: Subscriber): void {

@@ -21,11 +21,14 @@ async function setUp(names, pollMs) {
     const [onChange, stopping] = [vi.fn(), new AbortController()];
     const { fetcher, follow, isBehind } = sources.of(name, { cluster: undefined, onChange }, stopping.signal);
     async function read() {
-      const checkouts = new Map(await Promise.all([...defined].map(async ([home, each]) => [home, await fetcher.fetch(each)])));
+      const checkouts = new Map(
+        await Promise.all([...defined].map(async ([home, each]) => [home, await fetcher.fetch(each)])),
+      );
       follow({ catalog: { sources: defined }, checkouts });
       return checkouts;
     }
-    const isBehindAt = (checkouts, revision) => isBehind({ catalog: { sources: defined }, checkouts }, [{ teamDirectory: 'a', revision }]);
+    const isBehindAt = (checkouts, revision) =>
+      isBehind({ catalog: { sources: defined }, checkouts }, [{ teamDirectory: 'a', revision }]);
     return { onChange, read, isBehindAt, stop: () => stopping.abort() };
   }
   const asked = () => host.requests.splice(0).map(({ repository }) => repository);

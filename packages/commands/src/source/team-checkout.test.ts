@@ -24,7 +24,8 @@ test('the example passes, and a wrong path or team is told', async () => {
 test("the team's rules apply, and what only the platform knows is a warning", async () => {
   const copy = await createWorkingCopy();
   onTestFinished(() => copy.remove());
-  const release = (name, spec) => textOf({ apiVersion: 'tenantry.dev/v1alpha1', kind: 'Release', metadata: { name }, spec });
+  const release = (name, spec) =>
+    textOf({ apiVersion: 'tenantry.dev/v1alpha1', kind: 'Release', metadata: { name }, spec });
   const annotations = { 'tenantry.dev/depends-on': 'release/db/postgres' };
   await copy.write({
     'a.yaml': textOf(configMap('a')),
@@ -43,5 +44,9 @@ test("the team's rules apply, and what only the platform knows is a warning", as
     'shared.yaml warning needs-platform',
     'waits/a.yaml warning needs-platform',
   ]);
-  expect(statesOf(result)).toEqual({ 'manifests/.': 'Blocked', 'manifests/pod': 'Blocked', 'release/payments/own': 'Blocked' });
+  expect(statesOf(result)).toEqual({
+    'manifests/.': 'Blocked',
+    'manifests/pod': 'Blocked',
+    'release/payments/own': 'Blocked',
+  });
 });

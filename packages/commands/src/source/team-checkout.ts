@@ -23,7 +23,10 @@ const SOURCE_NAME = 'repository';
  * Checks a team's own repository by the team's rules. A platform with a default tenant stands in for the real one, and
  * what only that could answer is a warning. The files are named as that repository has them.
  */
-export async function checkAsTeam(tree: Tree, options: CheckOptions & { team: string; path?: string }): Promise<Result> {
+export async function checkAsTeam(
+  tree: Tree,
+  options: CheckOptions & { team: string; path?: string },
+): Promise<Result> {
   const { team, path = '.' } = options;
   if (!isDnsLabel(team)) throw new UsageError(`--team takes the name of a tenant: ${DNS_LABEL_RULE}`);
   const home = `${sourceHomeOf(team, SOURCE_NAME)}/`;
@@ -86,6 +89,11 @@ function needsPlatform({ code, message }: Diagnostic): boolean {
 
 function asWarning(error: Diagnostic): Diagnostic {
   const subject = /^.*?"[^"]*"/.exec(error.message)?.[0] ?? error.message;
-  const cause = error.code === 'unknown-var' ? `the var ${subject.replace(/^[^"]*/, '')}` : subject.replace(/^depends on /, '');
-  return warningAt(error, 'needs-platform', `${cause} is not in this repository, so only a preview can check this unit`);
+  const cause =
+    error.code === 'unknown-var' ? `the var ${subject.replace(/^[^"]*/, '')}` : subject.replace(/^depends on /, '');
+  return warningAt(
+    error,
+    'needs-platform',
+    `${cause} is not in this repository, so only a preview can check this unit`,
+  );
 }

@@ -17,14 +17,22 @@ const platform = await home.create('ops/platform', {});
 let made = 0;
 function cloneOf(source, access = {}) {
   const directory = join(scratch.path, `clone ${made++}`);
-  const clone = new TeamClone({ team: 'pay', ...source }, { url: platform.url, token: 'ours', network, ...access }, directory);
+  const clone = new TeamClone(
+    { team: 'pay', ...source },
+    { url: platform.url, token: 'ours', network, ...access },
+    directory,
+  );
   onTestFinished(() => clone.close());
   return Object.assign(clone, { place: directory });
 }
 const clusterWith = (values) => ({
-  client: { get: async () => ({ data: Object.fromEntries(Object.entries(values).map(([key, value]) => [key, btoa(value)])) }) },
+  client: {
+    get: async () => ({ data: Object.fromEntries(Object.entries(values).map(([key, value]) => [key, btoa(value)])) }),
+  },
 });
-const loginsAt = (host, name) => [...new Set(host.requests.filter(({ repository }) => repository === name).map(({ login }) => login))];
+const loginsAt = (host, name) => [
+  ...new Set(host.requests.filter(({ repository }) => repository === name).map(({ login }) => login)),
+];
 
 test.each([
   ['https://git.example.org/a', 'https://GIT.example.org:443/b', true],
@@ -66,7 +74,10 @@ test("SSH to another host takes the Secret's key and host key, and nothing of th
   expect((await cloneOf({ repo: sshd.url }).refresh()).fault).toContain("gets none of Tenantry's SSH keys");
 
   const secret = (key, hosts) =>
-    clusterWith({ identity: readFileSync(sshd.file(key), 'utf8').replaceAll('\n', '\r\n'), known_hosts: readFileSync(sshd.file(hosts), 'utf8') });
+    clusterWith({
+      identity: readFileSync(sshd.file(key), 'utf8').replaceAll('\n', '\r\n'),
+      known_hosts: readFileSync(sshd.file(hosts), 'utf8'),
+    });
   const clone = cloneOf({ repo: sshd.url, secretName: 'git' });
   expect((await clone.refresh(secret('client', 'changed'))).fault).toContain('host key has changed');
   expect((await clone.refresh(secret('client', 'known'))).tree.revision).toBe(revision);
@@ -81,7 +92,10 @@ test('a commit that is too much is refused once, and the last good one stays', a
   const git = (args, input) => execFileSync('git', args, { cwd: team.dir, input, encoding: 'utf8' }).trim();
 
   await team.commit('Large', { 'zeros.bin': Buffer.alloc(LIMITS.sourceBytes + 1) });
-  expect(await clone.refresh()).toMatchObject({ tree, fault: expect.stringMatching(/more than 32 MiB.*stays in force/) });
+  expect(await clone.refresh()).toMatchObject({
+    tree,
+    fault: expect.stringMatching(/more than 32 MiB.*stays in force/),
+  });
   other.requests.length = 0;
   await clone.refresh();
   expect(other.requests).toHaveLength(1);
@@ -89,10 +103,20 @@ test('a commit that is too much is refused once, and the last good one stays', a
   let entry = `100644 blob ${git(['hash-object', '-w', '--stdin'], '')}`;
   for (let depth = 0; depth < 6; depth++)
     entry = `040000 tree ${git(['mktree'], [...'0123456789'].map((name) => `${entry}\t${name}\n`).join(''))}`;
-  await team.git('update-ref', 'refs/heads/main', (await team.git('commit-tree', '-m', 'Many', entry.slice(-40))).trim());
-  expect(await clone.refresh()).toMatchObject({ tree, fault: expect.stringContaining(`more than ${LIMITS.sourcePaths} paths`) });
+  await team.git(
+    'update-ref',
+    'refs/heads/main',
+    (await team.git('commit-tree', '-m', 'Many', entry.slice(-40))).trim(),
+  );
+  expect(await clone.refresh()).toMatchObject({
+    tree,
+    fault: expect.stringContaining(`more than ${LIMITS.sourcePaths} paths`),
+  });
 
-  const mislabelled = Buffer.concat([Buffer.from('100644 a.yaml\0'), Buffer.from(git(['rev-parse', `${tree.revision}^{tree}`]), 'hex')]);
+  const mislabelled = Buffer.concat([
+    Buffer.from('100644 a.yaml\0'),
+    Buffer.from(git(['rev-parse', `${tree.revision}^{tree}`]), 'hex'),
+  ]);
   const odd = git(['hash-object', '-w', '-t', 'tree', '--literally', '--stdin'], mislabelled);
   await team.git('update-ref', 'refs/heads/main', (await team.git('commit-tree', '-m', 'Odd', odd)).trim());
   const { tree: listed, fault } = await cloneOf({ repo: team.url }).refresh();

@@ -2,7 +2,14 @@ import { createCatalogReader } from '@tenantry/catalog';
 import { openRepository } from '@tenantry/git';
 import { localPlayStages, Plays } from '@tenantry/kinds';
 import { openCluster } from '@tenantry/kube';
-import { localStages, Reconciler, type Snapshot, snapshotOf, type SourceFetcher, type SyncOutcome } from '@tenantry/pipeline';
+import {
+  localStages,
+  Reconciler,
+  type Snapshot,
+  snapshotOf,
+  type SourceFetcher,
+  type SyncOutcome,
+} from '@tenantry/pipeline';
 import { statusFiles } from '@tenantry/report';
 import { dryRunPods, promote, RolloutHost } from '@tenantry/rollouts';
 import { createTempDirectory, createWorkingCopy } from '@tenantry/sandbox';
@@ -60,7 +67,8 @@ export async function rolloutRepository(bench: Bench, files: Files, fetcher?: So
     let reconciler: Reconciler | undefined;
     let outcome: SyncOutcome | undefined;
     let current: Snapshot | undefined;
-    const snapshot = async (at = tip) => snapshotOf({ repository, reader, commit: await repository.fetch(at), path, fetcher });
+    const snapshot = async (at = tip) =>
+      snapshotOf({ repository, reader, commit: await repository.fetch(at), path, fetcher });
 
     async function pass(options: { verify?: boolean } = {}) {
       reconciler ??= await Reconciler.open({

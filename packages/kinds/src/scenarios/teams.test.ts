@@ -167,121 +167,127 @@ describe.each([
   { place: 'a directory', home: 'teams/pay', up: '../', definitions: {} },
   { place: 'a repository', home: '@pay/app', up: '../../teams/', definitions: { 'app.yaml': source('app', 'pay') } },
 ])('in $place', ({ home, up, definitions }) => {
-const read = (files) => catalogWithSources({ 'tenantry.yaml': 'name: test\nteams: ./teams', ...BASE, ...definitions, ...files });
+  const read = (files) =>
+    catalogWithSources({ 'tenantry.yaml': 'name: test\nteams: ./teams', ...BASE, ...definitions, ...files });
 
-test("a team's units are in its namespace, and wait for its tenant", async () => {
-  const catalog = await read({
-    [`${home}/deep/a.yaml`]: `${configMap('a')}---\n${object('example.org/v1', 'Widget', 'b')}`,
-    [`${home}/shop.yaml`]: `${release('shop', '{chart: ../../charts/app}')}---\n${job('migrate')}`,
-  });
-  expect(catalog).toMatchObject({ diagnostics: [], instance: { teams: 'teams' } });
-  const own = [...catalog.units.values()].filter(({ team }) => team === 'pay');
-  expect(own.map(({ id, dependsOn }) => [id, dependsOn])).toEqual(
-    [`manifests/${home}/deep`, 'play/pay/migrate', 'release/pay/shop'].map((id) => [id, ['tenant/pay']]),
-  );
-  const namespaces = own.flatMap(({ manifests = [] }) => manifests.map(({ object }) => object.metadata.namespace));
-  expect(namespaces).toEqual(['pay', 'pay', 'pay']);
-});
-
-test.each([
-  ['a.yaml', tenant('search'), 2, 'defines a tenant'],
-  ['a.yaml', source('more', 'pay'), 2, 'names a repository'],
-  ['a.yaml', flavor('small'), 2, 'defines a flavor'],
-  ['watches.yaml', '- {group: a.org, version: v1, kind: A, role: a.b.c}', 1, 'a watch runs'],
-  ['a.yaml', play('p', `playbook: a.b.c`), 2, 'write an OpenStackAnsibleEE'],
-  ['a.yaml', object('v1', 'Namespace', 'pay'), 2, 'cluster-scoped'],
-  ['a.yaml', object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'a'), 2, 'cluster-scoped'],
-  ['a.yaml', object('v1', 'ResourceQuota', 'a'), 2, 'limits'],
-  ['a.yaml', object('v1', 'LimitRange', 'a'), 2, 'limits'],
-  ['a.yaml', object('networking.k8s.io/v1', 'NetworkPolicy', 'a'), 2, 'isolation'],
-  ['a.yaml', object('cilium.io/v2', 'CiliumNetworkPolicy', 'a'), 2, 'isolation'],
-  ['a.yaml', object('operators.coreos.com/v1alpha1', 'Subscription', 'a'), 2, 'operator'],
-  ['a.yaml', 'apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Node, metadata: {name: a}}', 4, 'cluster'],
-  ['a.yaml', configMap('a', { rest: '  namespace: pay-admin' }), 5, 'outside the namespace "pay"'],
-  ['a.yaml', release('a', '{chart: ../../charts/app}', 'search'), 5, 'outside the namespace'],
-  ['a.yaml', job('a', '  namespace: search\n'), 5, 'outside the namespace'],
-  ['a.yaml', release('db', '{chart: ../../charts/app}'), 1, "is the platform's"],
-  ['a.yaml', configMap('db-values'), 2, "read by the platform's release/pay/db"],
-  ['a.yaml', object('v1', 'Secret', 'vars'), 2, "read by the platform's play/pay/dns"],
-])('refusal %# has a file and line, and touches nobody else', async (name, text, line, message) => {
-  const platform = {
-    'db.yaml': release('db', '{chart: ./charts/app, valuesFrom: [{kind: ConfigMap, name: db-values}]}', 'pay'),
-    'dns.yaml': play('dns', 'playbook: a.b.c\nvarsFrom: [{secret: vars}]').replace('spec:', '  namespace: pay\nspec:'),
-    'other.yaml': tenant('other', '{flavorRef: {name: small}}'),
-  };
-  const catalog = await read({ ...platform, [`${home}/${name}`]: text });
-  expect(catalog.diagnostics).toContainEqual(
-    expect.objectContaining({
-      file: `${home}/${name}`,
-      line,
-      code: 'team-refused',
-      message: expect.stringContaining(message),
-    }),
-  );
-  expect(outside(catalog)).toEqual(outside(await read(platform)));
-  for (const unit of catalog.units.values()) {
-    if (unit.team === 'pay') expect([unit.errors.length > 0, unit.manifests ?? []]).toEqual([true, []]);
-  }
-});
-
-test('a team can hide no file, allow no host and block no unit of others', async () => {
-  const platform = { 'apps/a.yaml': configMap('a'), 'waits/a.yaml': waitsFor(`manifests/${home}/cycle`) };
-  const catalog = await read({
-    ...platform,
-    [`${home}/a.yaml`]: release('a', `{chart: ../../charts/app, valuesFiles: [../../apps/a.yaml, ${up}search/a.yaml]}`),
-    [`${home}/b.yaml`]: release('b', '{chart: {repo: "https://charts.invalid", name: b, version: 1.0.0}}'),
-    [`${home}/cycle/a.yaml`]: waitsFor('manifests/waits'),
-    [`${home}/broken/a.yaml`]: 'kind: Play\napiVersion: [',
-  });
-  expect(outside(catalog)).toEqual(outside(await read(platform)));
-  expect(catalog.unreadable).toMatchObject([{ file: `${home}/broken/a.yaml`, team: 'pay' }]);
-  expect(errorCodes(catalog)).toMatchObject({
-    [`manifests/${home}/cycle`]: [],
-    'manifests/waits': ['unknown-dependency'],
-  });
-});
-
-test("a team reads nothing of another's or of the platform's but charts, and cannot tell what exists", async () => {
-  const own = (to) => ({
-    [`${home}/all.yaml`]: [
-      release('chart', `{chart: ${up}search/chart}`),
-      release('values', `{chart: ../../charts/app, valuesFiles: [${up}${to}/v.yaml]}`),
-      release('detour', `{chart: ../../charts/app, valuesFiles: [../../charts/app/../../teams/${to}/v.yaml]}`),
-      release('template', `{template: ${up}${to}/v.yaml}`),
-      release('parameters', `{template: ./t.json, parameterFiles: [${up}${to}/p.env]}`),
-      release('base', '{kustomize: ./overlay}'),
-      release('dependency', '{chart: ./depends}'),
-      release('linked', '{chart: ./linked}'),
-    ].join('---\n'),
-    [`${home}/t.json`]: '{"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": []}',
-    [`${home}/overlay/kustomization.yaml`]: `resources: [../${up}${to}/base]`,
-    [`${home}/depends/Chart.yaml`]: `${CHART}dependencies: [{name: app, repository: "file://../${up}search/chart"}]`,
-    [`${home}/linked/Chart.yaml`]: CHART,
-    [`${home}/linked/values.yaml`]: { link: `../${up}${to}/v.yaml` },
-    [`${home}/file/a.yaml`]: { link: `../${up}${to}/v.yaml` },
-    [`${home}/directory/all`]: { link: `../${up}${to}` },
-    [`${home}/above/all`]: { link: '../..' },
-    [`${home}/waits/a.yaml`]: waitsFor('manifests/teams/search/more'),
-  });
-  for (const to of ['search', '../private']) {
-    const home = to === 'search' ? 'teams/search' : 'private';
-    const targets = {
-      [`${home}/v.yaml`]: 'password: canary',
-      [`${home}/p.env`]: 'PASSWORD=canary',
-      [`${home}/base/kustomization.yaml`]: 'resources: []',
-      'teams/search/chart/Chart.yaml': CHART,
-      'teams/search/more/a.yaml': configMap('more'),
-    };
-    const [present, absent] = [await read({ ...own(to), ...targets }), await read(own(to))].map(({ units }) =>
-      [...units.values()].filter(({ team }) => team === 'pay'),
+  test("a team's units are in its namespace, and wait for its tenant", async () => {
+    const catalog = await read({
+      [`${home}/deep/a.yaml`]: `${configMap('a')}---\n${object('example.org/v1', 'Widget', 'b')}`,
+      [`${home}/shop.yaml`]: `${release('shop', '{chart: ../../charts/app}')}---\n${job('migrate')}`,
+    });
+    expect(catalog).toMatchObject({ diagnostics: [], instance: { teams: 'teams' } });
+    const own = [...catalog.units.values()].filter(({ team }) => team === 'pay');
+    expect(own.map(({ id, dependsOn }) => [id, dependsOn])).toEqual(
+      [`manifests/${home}/deep`, 'play/pay/migrate', 'release/pay/shop'].map((id) => [id, ['tenant/pay']]),
     );
-    expect(present.map(({ errors }) => errors)).toEqual(absent.map(({ errors }) => errors));
-    expect(present).toHaveLength(12);
-    for (const { id, errors } of present)
-      expect(errors[0]?.message, id).toMatch(/out of this team's reach|that team alone/);
-  }
-});
+    const namespaces = own.flatMap(({ manifests = [] }) => manifests.map(({ object }) => object.metadata.namespace));
+    expect(namespaces).toEqual(['pay', 'pay', 'pay']);
+  });
 
+  test.each([
+    ['a.yaml', tenant('search'), 2, 'defines a tenant'],
+    ['a.yaml', source('more', 'pay'), 2, 'names a repository'],
+    ['a.yaml', flavor('small'), 2, 'defines a flavor'],
+    ['watches.yaml', '- {group: a.org, version: v1, kind: A, role: a.b.c}', 1, 'a watch runs'],
+    ['a.yaml', play('p', `playbook: a.b.c`), 2, 'write an OpenStackAnsibleEE'],
+    ['a.yaml', object('v1', 'Namespace', 'pay'), 2, 'cluster-scoped'],
+    ['a.yaml', object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'a'), 2, 'cluster-scoped'],
+    ['a.yaml', object('v1', 'ResourceQuota', 'a'), 2, 'limits'],
+    ['a.yaml', object('v1', 'LimitRange', 'a'), 2, 'limits'],
+    ['a.yaml', object('networking.k8s.io/v1', 'NetworkPolicy', 'a'), 2, 'isolation'],
+    ['a.yaml', object('cilium.io/v2', 'CiliumNetworkPolicy', 'a'), 2, 'isolation'],
+    ['a.yaml', object('operators.coreos.com/v1alpha1', 'Subscription', 'a'), 2, 'operator'],
+    ['a.yaml', 'apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Node, metadata: {name: a}}', 4, 'cluster'],
+    ['a.yaml', configMap('a', { rest: '  namespace: pay-admin' }), 5, 'outside the namespace "pay"'],
+    ['a.yaml', release('a', '{chart: ../../charts/app}', 'search'), 5, 'outside the namespace'],
+    ['a.yaml', job('a', '  namespace: search\n'), 5, 'outside the namespace'],
+    ['a.yaml', release('db', '{chart: ../../charts/app}'), 1, "is the platform's"],
+    ['a.yaml', configMap('db-values'), 2, "read by the platform's release/pay/db"],
+    ['a.yaml', object('v1', 'Secret', 'vars'), 2, "read by the platform's play/pay/dns"],
+  ])('refusal %# has a file and line, and touches nobody else', async (name, text, line, message) => {
+    const platform = {
+      'db.yaml': release('db', '{chart: ./charts/app, valuesFrom: [{kind: ConfigMap, name: db-values}]}', 'pay'),
+      'dns.yaml': play('dns', 'playbook: a.b.c\nvarsFrom: [{secret: vars}]').replace(
+        'spec:',
+        '  namespace: pay\nspec:',
+      ),
+      'other.yaml': tenant('other', '{flavorRef: {name: small}}'),
+    };
+    const catalog = await read({ ...platform, [`${home}/${name}`]: text });
+    expect(catalog.diagnostics).toContainEqual(
+      expect.objectContaining({
+        file: `${home}/${name}`,
+        line,
+        code: 'team-refused',
+        message: expect.stringContaining(message),
+      }),
+    );
+    expect(outside(catalog)).toEqual(outside(await read(platform)));
+    for (const unit of catalog.units.values()) {
+      if (unit.team === 'pay') expect([unit.errors.length > 0, unit.manifests ?? []]).toEqual([true, []]);
+    }
+  });
+
+  test('a team can hide no file, allow no host and block no unit of others', async () => {
+    const platform = { 'apps/a.yaml': configMap('a'), 'waits/a.yaml': waitsFor(`manifests/${home}/cycle`) };
+    const catalog = await read({
+      ...platform,
+      [`${home}/a.yaml`]: release(
+        'a',
+        `{chart: ../../charts/app, valuesFiles: [../../apps/a.yaml, ${up}search/a.yaml]}`,
+      ),
+      [`${home}/b.yaml`]: release('b', '{chart: {repo: "https://charts.invalid", name: b, version: 1.0.0}}'),
+      [`${home}/cycle/a.yaml`]: waitsFor('manifests/waits'),
+      [`${home}/broken/a.yaml`]: 'kind: Play\napiVersion: [',
+    });
+    expect(outside(catalog)).toEqual(outside(await read(platform)));
+    expect(catalog.unreadable).toMatchObject([{ file: `${home}/broken/a.yaml`, team: 'pay' }]);
+    expect(errorCodes(catalog)).toMatchObject({
+      [`manifests/${home}/cycle`]: [],
+      'manifests/waits': ['unknown-dependency'],
+    });
+  });
+
+  test("a team reads nothing of another's or of the platform's but charts, and cannot tell what exists", async () => {
+    const own = (to) => ({
+      [`${home}/all.yaml`]: [
+        release('chart', `{chart: ${up}search/chart}`),
+        release('values', `{chart: ../../charts/app, valuesFiles: [${up}${to}/v.yaml]}`),
+        release('detour', `{chart: ../../charts/app, valuesFiles: [../../charts/app/../../teams/${to}/v.yaml]}`),
+        release('template', `{template: ${up}${to}/v.yaml}`),
+        release('parameters', `{template: ./t.json, parameterFiles: [${up}${to}/p.env]}`),
+        release('base', '{kustomize: ./overlay}'),
+        release('dependency', '{chart: ./depends}'),
+        release('linked', '{chart: ./linked}'),
+      ].join('---\n'),
+      [`${home}/t.json`]: '{"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": []}',
+      [`${home}/overlay/kustomization.yaml`]: `resources: [../${up}${to}/base]`,
+      [`${home}/depends/Chart.yaml`]: `${CHART}dependencies: [{name: app, repository: "file://../${up}search/chart"}]`,
+      [`${home}/linked/Chart.yaml`]: CHART,
+      [`${home}/linked/values.yaml`]: { link: `../${up}${to}/v.yaml` },
+      [`${home}/file/a.yaml`]: { link: `../${up}${to}/v.yaml` },
+      [`${home}/directory/all`]: { link: `../${up}${to}` },
+      [`${home}/above/all`]: { link: '../..' },
+      [`${home}/waits/a.yaml`]: waitsFor('manifests/teams/search/more'),
+    });
+    for (const to of ['search', '../private']) {
+      const home = to === 'search' ? 'teams/search' : 'private';
+      const targets = {
+        [`${home}/v.yaml`]: 'password: canary',
+        [`${home}/p.env`]: 'PASSWORD=canary',
+        [`${home}/base/kustomization.yaml`]: 'resources: []',
+        'teams/search/chart/Chart.yaml': CHART,
+        'teams/search/more/a.yaml': configMap('more'),
+      };
+      const [present, absent] = [await read({ ...own(to), ...targets }), await read(own(to))].map(({ units }) =>
+        [...units.values()].filter(({ team }) => team === 'pay'),
+      );
+      expect(present.map(({ errors }) => errors)).toEqual(absent.map(({ errors }) => errors));
+      expect(present).toHaveLength(12);
+      for (const { id, errors } of present)
+        expect(errors[0]?.message, id).toMatch(/out of this team's reach|that team alone/);
+    }
+  });
 });
 
 test('a Chart.yaml above the teams shares nothing', async () => {

@@ -1,7 +1,16 @@
 import { createCatalogReader } from '@tenantry/catalog';
 import { LIMITS } from '@tenantry/model';
 import { expect, test } from 'vitest';
-import { catalogWithSources, configMap, errorCodes, kinds, object, source, tenant, treeOf } from '../testing/repository.ts';
+import {
+  catalogWithSources,
+  configMap,
+  errorCodes,
+  kinds,
+  object,
+  source,
+  tenant,
+  treeOf,
+} from '../testing/repository.ts';
 
 const REPO = 'repo: "https://git.example.org/pay/app.git"';
 const PLATFORM = {
@@ -69,18 +78,23 @@ test.each(['git@git.example.org:pay/app.git', 'ssh://git@git.example.org:2222/pa
   },
 );
 
-test('a Source that names no tenant may be any team\'s, so nothing is removed', async () => {
+test("a Source that names no tenant may be any team's, so nothing is removed", async () => {
   const catalog = await read({ 'app.yaml': source('app', '""') });
   expect(catalog.unreadable.map(({ file, team }) => [file, team])).toEqual([['app.yaml', undefined]]);
 });
 
-const many = (count, text) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`@pay/app/deploy/${at}.json`, text]));
+const many = (count, text) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [`@pay/app/deploy/${at}.json`, text]));
 
 test.each([
   ['is missing', {}, /path "deploy" does not exist/],
   ['is a submodule', { '@pay/app/deploy': { submodule: true } }, /submodule/],
   ["links to another team's", { '@pay/app/deploy': { link: '../../@web/site' } }, /leads out/],
-  ["links to the platform's chart", { '@pay/app/deploy': { link: '../../chart' }, 'chart/Chart.yaml': CHART }, /leads out/],
+  [
+    "links to the platform's chart",
+    { '@pay/app/deploy': { link: '../../chart' }, 'chart/Chart.yaml': CHART },
+    /leads out/,
+  ],
   ['holds too much', many(5, Buffer.alloc(LIMITS.sourceDefinitionBytes / 4)), /more than 16 MiB/],
 ])('a path that %s is unreadable, and not empty', async (_, files, message) => {
   expectHeldAlone(await read(files), message);
@@ -105,7 +119,10 @@ test("a team's directory and repositories wait for each other's units, and canno
     '@pay/app/deploy/a.yaml': release('../../../chart'),
     '@pay/app/deploy/b.yaml': configMap('b', { annotations: { 'depends-on': 'manifests/teams/pay' } }),
   });
-  expect(errorCodes(catalog)).toMatchObject({ 'manifests/@pay/app/deploy': [], 'release/pay/shop': ['duplicate-release'] });
+  expect(errorCodes(catalog)).toMatchObject({
+    'manifests/@pay/app/deploy': [],
+    'release/pay/shop': ['duplicate-release'],
+  });
 });
 
 test('a commit to one repository reads no file of another, or of the platform', async () => {

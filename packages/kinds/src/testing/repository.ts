@@ -35,7 +35,9 @@ export const source = (name, namespace, spec = '{repo: "https://git.example.org/
 /** Files below `@team/name/` are those of that Source's repository. */
 export function catalogWithSources(contents, path = '.', reader = createCatalogReader({ kinds })) {
   const below = (prefix) =>
-    Object.entries(contents).flatMap(([file, content]) => (file.startsWith(prefix) ? [[file.slice(prefix.length), content]] : []));
+    Object.entries(contents).flatMap(([file, content]) =>
+      file.startsWith(prefix) ? [[file.slice(prefix.length), content]] : [],
+    );
   const platform = Object.entries(contents).filter(([file]) => !file.startsWith('@'));
   return reader.read(treeOf(Object.fromEntries(platform)), path, async ({ home }) => ({
     tree: treeOf({ 'README.md': '', ...Object.fromEntries(below(`${home}/`)) }),

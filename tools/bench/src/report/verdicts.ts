@@ -205,7 +205,10 @@ function sources(results: Results): Findings {
   const { size, value: share } = atLargest(results, 'idle sources: share of a core');
   const at = (measure: Measure): number => median(results.values(measure, size));
   const [requests, memory] = [at('idle sources: requests for each in a poll'), at('idle sources: memory')];
-  const [took, others] = [at('commit to a source'), sum(results.values('commit to a source: requests to others', size))];
+  const [took, others] = [
+    at('commit to a source'),
+    sum(results.values('commit to a source: requests to others', size)),
+  ];
   const idle = `${share.toFixed(1)}% of a core, ${memory.toFixed(0)} MiB, and ${requests.toFixed(1)} requests for each in a poll`;
   return [
     finding([share], `${size} idle: ${idle}`, share < 5),

@@ -25,8 +25,14 @@ export async function sources(bench: Bench): Promise<void> {
   const copies = [];
   for (const tenant of tenantsOf(size)) {
     const copy = await host.create(`${tenant.name}/app`, configMap('first'));
-    const head = { apiVersion: 'tenantry.dev/v1alpha1', kind: 'Source', metadata: { name: 'app', namespace: tenant.name } };
-    Object.assign(files, tenantFile(tenant), { [`sources/${tenant.name}.json`]: JSON.stringify({ ...head, spec: { repo: copy.url } }) });
+    const head = {
+      apiVersion: 'tenantry.dev/v1alpha1',
+      kind: 'Source',
+      metadata: { name: 'app', namespace: tenant.name },
+    };
+    Object.assign(files, tenantFile(tenant), {
+      [`sources/${tenant.name}.json`]: JSON.stringify({ ...head, spec: { repo: copy.url } }),
+    });
     copies.push({ team: tenant.name, copy });
   }
   await platform.push(files);
@@ -65,7 +71,11 @@ export async function sources(bench: Bench): Promise<void> {
 async function idle({ results, options: { sources: size } }: Bench, host: GitHost, service: Service): Promise<void> {
   const [requests, { service: seconds }] = [host.requests.length, cpuSeconds()];
   await sleep(IDLE_POLLS * POLL_MS);
-  results.add('idle sources: share of a core', size, (100_000 * (cpuSeconds().service - seconds)) / (IDLE_POLLS * POLL_MS));
+  results.add(
+    'idle sources: share of a core',
+    size,
+    (100_000 * (cpuSeconds().service - seconds)) / (IDLE_POLLS * POLL_MS),
+  );
   results.add('idle sources: requests for each in a poll', size, (host.requests.length - requests) / IDLE_POLLS / size);
   results.add('idle sources: memory', size, service.residentMiB);
 }

@@ -47,57 +47,60 @@ function snapshotOf(contents) {
   return snapshotOfFiles('.', treeOf(platform), reader, '.', { fetch: async () => ({ tree }) });
 }
 
-test.each(HOMES)('in %s, what a team renders is held to the rules of its manifests, and what is refused reaches no other unit', async (home) => {
-  const hook = { name: 'hook', namespace: 'search', annotations: { 'helm.sh/hook': 'pre-install' } };
-  const template = {
-    objects: [{ apiVersion: 'v1', kind: '${KIND}', metadata: { name: 'a' } }],
-    parameters: [{ name: 'KIND' }],
-  };
-  const emit = (name, ...objects) => release(name, { chart: '../../charts/emit', values: { objects } });
-  const snapshot = await snapshotOf({
-    ...BASE,
-    'charts/emit/Chart.yaml': 'apiVersion: v2\nname: emit\nversion: 1.0.0',
-    'charts/emit/templates/all.yaml': '{{ range .Values.objects }}\n---\n{{ . }}\n{{ end }}',
-    'apps/all.yaml': [
-      crd('Global', 'Cluster'),
-      crd('Local', 'Namespaced'),
-      object('a.org/v1', 'Local', { name: 'a', namespace: 'search' }),
-    ].join('\n---\n'),
-    [`${home}/global/a.yaml`]: object('a.org/v1', 'Global', { name: 'a' }),
-    [`${home}/template.json`]: object('template.openshift.io/v1', 'Template', { name: 'a' }, template),
-    [`${home}/overlay/kustomization.yaml`]: 'namespace: search\nresources: [a.yaml]',
-    [`${home}/overlay/a.yaml`]: object('v1', 'ConfigMap', { name: 'moved' }),
-    [`${home}/all.yaml`]: [
-      emit('fine', object('a.org/v1', 'Local', { name: 'a' })),
-      emit('hook', object('v1', 'ConfigMap', { name: 'a' }), object('v1', 'ConfigMap', hook)),
-      emit('rival', crd('Local', 'Cluster'), object('v1', 'Namespace', { name: 'search' })),
-      release('template', { template: './template.json', parameters: { KIND: 'ResourceQuota' } }),
-      release('overlay', { kustomize: './overlay' }),
-      release('remote', { chart: { repo: 'https://charts.invalid', name: 'a', version: '1.0.0' } }),
-    ].join('\n---\n'),
-  });
-  const { units, claims, providers } = await buildDesiredState(snapshot, {
-    addons: ADDONS,
-    charts: new ChartRenders(renderer),
-    isDue: (id) => id !== 'tenant/pay',
-  });
+test.each(HOMES)(
+  'in %s, what a team renders is held to the rules of its manifests, and what is refused reaches no other unit',
+  async (home) => {
+    const hook = { name: 'hook', namespace: 'search', annotations: { 'helm.sh/hook': 'pre-install' } };
+    const template = {
+      objects: [{ apiVersion: 'v1', kind: '${KIND}', metadata: { name: 'a' } }],
+      parameters: [{ name: 'KIND' }],
+    };
+    const emit = (name, ...objects) => release(name, { chart: '../../charts/emit', values: { objects } });
+    const snapshot = await snapshotOf({
+      ...BASE,
+      'charts/emit/Chart.yaml': 'apiVersion: v2\nname: emit\nversion: 1.0.0',
+      'charts/emit/templates/all.yaml': '{{ range .Values.objects }}\n---\n{{ . }}\n{{ end }}',
+      'apps/all.yaml': [
+        crd('Global', 'Cluster'),
+        crd('Local', 'Namespaced'),
+        object('a.org/v1', 'Local', { name: 'a', namespace: 'search' }),
+      ].join('\n---\n'),
+      [`${home}/global/a.yaml`]: object('a.org/v1', 'Global', { name: 'a' }),
+      [`${home}/template.json`]: object('template.openshift.io/v1', 'Template', { name: 'a' }, template),
+      [`${home}/overlay/kustomization.yaml`]: 'namespace: search\nresources: [a.yaml]',
+      [`${home}/overlay/a.yaml`]: object('v1', 'ConfigMap', { name: 'moved' }),
+      [`${home}/all.yaml`]: [
+        emit('fine', object('a.org/v1', 'Local', { name: 'a' })),
+        emit('hook', object('v1', 'ConfigMap', { name: 'a' }), object('v1', 'ConfigMap', hook)),
+        emit('rival', crd('Local', 'Cluster'), object('v1', 'Namespace', { name: 'search' })),
+        release('template', { template: './template.json', parameters: { KIND: 'ResourceQuota' } }),
+        release('overlay', { kustomize: './overlay' }),
+        release('remote', { chart: { repo: 'https://charts.invalid', name: 'a', version: '1.0.0' } }),
+      ].join('\n---\n'),
+    });
+    const { units, claims, providers } = await buildDesiredState(snapshot, {
+      addons: ADDONS,
+      charts: new ChartRenders(renderer),
+      isDue: (id) => id !== 'tenant/pay',
+    });
 
-  const blocked = (text) => ({ state: 'Blocked', message: expect.stringMatching(text), lasting: false });
-  expect(Object.fromEntries([...units].map(([id, { blockingReason }]) => [id, blockingReason]))).toEqual({
-    [`manifests/${home}/global`]: blocked(`^${home}/global/a.yaml:1: Global a is cluster-scoped`),
-    'release/pay/hook': blocked(/ConfigMap search\/hook is outside/),
-    'release/pay/rival': blocked(/is cluster-scoped.*and 1 more/),
-    'release/pay/template': blocked(/ResourceQuota a sets the tenant's limits/),
-    'release/pay/overlay': blocked(/ConfigMap search\/moved is outside/),
-    'release/pay/remote': blocked(/charts.invalid is not a host.*charts.allowHosts/),
-  });
-  expect([...claims.keys()].filter((key) => !key.startsWith('CustomResourceDefinition')).sort()).toEqual([
-    'ConfigMap/pay/a',
-    'Local.a.org/pay/a',
-    'Local.a.org/search/a',
-  ]);
-  expect(new Set(providers.values())).toEqual(new Set(['manifests/apps', 'tenant/pay']));
-});
+    const blocked = (text) => ({ state: 'Blocked', message: expect.stringMatching(text), lasting: false });
+    expect(Object.fromEntries([...units].map(([id, { blockingReason }]) => [id, blockingReason]))).toEqual({
+      [`manifests/${home}/global`]: blocked(`^${home}/global/a.yaml:1: Global a is cluster-scoped`),
+      'release/pay/hook': blocked(/ConfigMap search\/hook is outside/),
+      'release/pay/rival': blocked(/is cluster-scoped.*and 1 more/),
+      'release/pay/template': blocked(/ResourceQuota a sets the tenant's limits/),
+      'release/pay/overlay': blocked(/ConfigMap search\/moved is outside/),
+      'release/pay/remote': blocked(/charts.invalid is not a host.*charts.allowHosts/),
+    });
+    expect([...claims.keys()].filter((key) => !key.startsWith('CustomResourceDefinition')).sort()).toEqual([
+      'ConfigMap/pay/a',
+      'Local.a.org/pay/a',
+      'Local.a.org/search/a',
+    ]);
+    expect(new Set(providers.values())).toEqual(new Set(['manifests/apps', 'tenant/pay']));
+  },
+);
 
 test('a preview refuses to drop the setting while the directories remain', async () => {
   const files = { ...BASE, 'teams/pay/a.yaml': object('v1', 'ConfigMap', { name: 'a' }) };

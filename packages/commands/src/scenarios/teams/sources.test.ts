@@ -74,7 +74,9 @@ test("a team's files move to a repository of its own, live there as in a directo
   await sync();
   const { uid, generation } = await web();
 
-  host.faults.set('pay/app', (response, { login }) => (login === 'bot:word' ? 'pass' : void response.writeHead(401).end()));
+  host.faults.set('pay/app', (response, { login }) =>
+    login === 'bot:word' ? 'pass' : void response.writeHead(401).end(),
+  );
   const definition = source('pay', { repo: team.url, secretRef: { name: 'git' } });
   await commit({ ...inDirectory(true), 'app.yaml': definition });
   expect(await sync()).toMatchObject({ changes: [], states: { [SOURCE]: 'Blocked', [SHOP]: 'Blocked' } });
@@ -135,24 +137,36 @@ test("a team's files move to a repository of its own, live there as in a directo
   await team.commit(TRAILER);
   await commit({ c: null, d: null });
   expect((await sync()).changes).toEqual(['delete ConfigMap a', 'delete ConfigMap b']);
-  await commit({ 'c/c.yaml': configMap('c'), 'd/d.yaml': configMap('d'), 'app.yaml': source('pay', { ...definition.spec, path: 'elsewhere' }) });
+  await commit({
+    'c/c.yaml': configMap('c'),
+    'd/d.yaml': configMap('d'),
+    'app.yaml': source('pay', { ...definition.spec, path: 'elsewhere' }),
+  });
   await team.commit(TRAILER, { 'elsewhere/README.md': '' });
   expect((await sync()).changes).toEqual([]);
   expect(instance.unit(SHOP).message).toContain('nothing is deleted yet');
 
   await commit({ ...inDirectory(), 'app.yaml': null });
   const back = await sync();
-  expect(back.changes.filter((change) => !change.startsWith('update'))).toEqual(['create ConfigMap a', 'create ConfigMap b']);
+  expect(back.changes.filter((change) => !change.startsWith('update'))).toEqual([
+    'create ConfigMap a',
+    'create ConfigMap b',
+  ]);
   expect(Object.keys(back.states).filter((id) => /@|source/.test(id))).toEqual([]);
   expect(await web()).toMatchObject({ uid, generation });
 
   // A change to the platform is previewed with the repository that it adds, unless that is on a new host.
   const elsewhere = await startGitHost();
   onTestFinished(() => elsewhere.stop());
-  const [more, foreign] = [await host.create('pay/more', { 'e.yaml': map('e') }), await elsewhere.create('pay/far', {})];
+  const [more, foreign] = [
+    await host.create('pay/more', { 'e.yaml': map('e') }),
+    await elsewhere.create('pay/far', {}),
+  ];
   const named = (name, spec) => own('Source', { name, namespace: 'pay' }, spec);
   const known = await commit({ 'known.yaml': named('known', { repo: team.url, path: 'elsewhere' }) });
-  await commit({ 'new.yaml': [named('more', { repo: more.url }), named('far', { repo: foreign.url, secretRef: { name: 'git' } })] });
+  await commit({
+    'new.yaml': [named('more', { repo: more.url }), named('far', { repo: foreign.url, secretRef: { name: 'git' } })],
+  });
   const change = await openChange({ source: directory, base: known, network, clusterOf: async () => cluster });
   const preview = await diffAgainstBase(change, { cluster, renderer }).finally(change.close);
   expect(changesOf(preview)).toEqual(['create ConfigMap e']);
@@ -161,8 +175,14 @@ test("a team's files move to a repository of its own, live there as in a directo
 });
 
 test("a team's commit waits for a freeze and for no wave, and the platform's change to its units goes in waves", async () => {
-  const settings = (rest = {}) => ({ 'tenantry.yaml': { name: 'waves', rollout: { waves: [1], soak: '1h' }, ...rest } });
-  const { host, instance, sync, commit, skip } = await platformWith('waves', { ...settings(), 'web.yaml': tenant('web'), ...chart('1') });
+  const settings = (rest = {}) => ({
+    'tenantry.yaml': { name: 'waves', rollout: { waves: [1], soak: '1h' }, ...rest },
+  });
+  const { host, instance, sync, commit, skip } = await platformWith('waves', {
+    ...settings(),
+    'web.yaml': tenant('web'),
+    ...chart('1'),
+  });
   const both = (a) => ({ 'one.yaml': release('one', a), 'two.yaml': release('two', a) });
   const values = async (key) => [(await dataOf('one', 'web'))?.[key], (await dataOf('two', 'web'))?.[key]].sort();
   const team = await host.create('web/app', both('1'));
@@ -186,7 +206,10 @@ test("a team's commit waits for a freeze and for no wave, and the platform's cha
   const frozen = await team.commit('Edit', both('3'));
   instance.restart();
   await bench.sandbox.request('DELETE', configMapPath('one', 'web'));
-  expect(await sync({ verify: true })).toMatchObject({ changes: ['create ConfigMap one'], states: { 'release/web/two': 'Waiting' } });
+  expect(await sync({ verify: true })).toMatchObject({
+    changes: ['create ConfigMap one'],
+    states: { 'release/web/two': 'Waiting' },
+  });
   expect(await values('a')).toEqual(['2', '2']);
   expect(instance.rollouts).toMatchObject([{ commits: [frozen], source: '@web/app' }]);
   await instance.promote();
@@ -196,6 +219,8 @@ test("a team's commit waits for a freeze and for no wave, and the platform's cha
   // Its units go as a directory's do, and then the grant.
   await commit({ ...settings({ rollout: undefined }), 'app.yaml': null });
   const { changes, states } = await sync();
-  expect(changes).toEqual(expect.arrayContaining(['delete ConfigMap one', 'delete ConfigMap two', 'delete Role tenantry-team']));
+  expect(changes).toEqual(
+    expect.arrayContaining(['delete ConfigMap one', 'delete ConfigMap two', 'delete Role tenantry-team']),
+  );
   expect(states).toEqual({ 'tenant/web': 'Ready' });
 });
