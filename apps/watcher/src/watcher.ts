@@ -36,7 +36,7 @@ export function createWatcher(options: WatcherOptions): Watcher {
   return {
     routes: [
       webhookRoute({ secret: options.webhookSecret, forge: options.forge, onHint }),
-      dashboard.route,
+      ...dashboard.routes,
       webFilesRoute(),
     ],
     async role(service) {

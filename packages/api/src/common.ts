@@ -8,7 +8,7 @@ export type UnitType = 'tenant' | 'release' | 'manifests' | 'play' | 'watch';
 
 export interface Revision {
   commit: string;
-  /** All but `commit` are absent for one that the watcher's clone lacks. */
+  /** All but `commit` are absent for one that the watcher's clone lacks. A team is not told the platform's subjects. */
   subject?: string;
   author?: string;
   time?: string;
@@ -53,9 +53,9 @@ export interface ApiError {
     | 'bad-request'
     /** 401: ask for the token, and post it to `API_PATHS.session`. */
     | 'sign-in'
-    /** 403: no token would help. Access is not set up, or the request did not come through the proxy. */
+    /** 403: no token would help. Access is not set up, the proxy was bypassed, or no group has a tenant. */
     | 'forbidden'
-    /** 404: no such unit or route, or a pull request that is closed and whose diff is gone. */
+    /** 404: no such unit or route, a closed pull request whose diff is gone, or what is another team's. */
     | 'not-found'
     /** 429: too many event streams. */
     | 'busy'

@@ -54,6 +54,8 @@ export interface Session {
   via: 'loopback' | 'token' | 'cookie' | 'proxy';
   /** The name that the proxy gave. */
   user?: string;
+  /** Set for someone who does not see everything: the tenants of their groups, in any instance. */
+  tenants?: string[];
 }
 
 /** Something may have changed: ask again for what is shown. At most two come in a second. */

@@ -81,6 +81,8 @@ export interface PlayRun {
 
 export interface Dependency {
   id: string;
-  /** Absent when there is no such unit. */
+  /** Absent when there is no such unit, or it is hidden. */
   state?: UnitState;
+  /** It is not of the visitor's tenants. */
+  hidden?: boolean;
 }

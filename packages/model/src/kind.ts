@@ -28,6 +28,8 @@ export interface Kind<U extends Unit = Unit> {
   podSecurityOf?(unit: U): string;
   /** For a kind whose units name a team's own repository. Undefined if the definition does not tell whose. */
   teamSourceOf?(unit: U): TeamSource | undefined;
+  /** For a kind whose units are tenants: the groups of people that may read its namespace. */
+  groupsOf?(unit: U): readonly string[];
   /** Values in the unit that did not come from git, and that no message may show. */
   hiddenValuesOf?(unit: U): readonly string[];
   /** What else people may search for it by. */

@@ -54,3 +54,4 @@ export { finalizationsOf, operatorHoldOn } from './sync/prune-units.ts';
 export { Reconciler, type SyncOptions, type SyncOutcome } from './sync/reconciler.ts';
 export type { Wait } from './sync/waits.ts';
 export type { ExplainContext, Layer, Layers, UnitKind } from './unit-kind.ts';
+export { teamOfFile, tenantOfUnit } from './teams/owners.ts';

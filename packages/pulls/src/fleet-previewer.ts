@@ -37,6 +37,7 @@ export interface Verdict extends Pick<CommitStatus, 'state' | 'description'> {
   isLed: boolean;
   isAffected: boolean;
   preview?: Preview;
+  tenants?: string[] | undefined;
   /** Why its cluster could not be asked. */
   unasked?: string;
   isCurrent?: () => boolean;
@@ -93,7 +94,7 @@ export class FleetPreviewer {
         if (!leader) return { ...common, ...(await this.#withoutCluster(instance.snapshot, change, failure)) };
         try {
           const own = { ...change, base: instance.snapshot, confirmed: change.confirmed.get(name) ?? [] };
-          const { preview, affectsUs, isCurrent } = await leader.previewer.preview(own, options);
+          const { preview, affectsUs, tenants, isCurrent } = await leader.previewer.preview(own, options);
           const { ok, summary } = affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
           return {
             ...common,
@@ -101,6 +102,7 @@ export class FleetPreviewer {
             state: ok ? 'success' : 'failure',
             description: summary,
             preview,
+            tenants,
             isCurrent,
           };
         } catch (error) {

@@ -334,8 +334,8 @@ export class OpenPull {
   }
 
   #showOnBoard(pull: PullRequest, { verdicts }: Previewed): void {
-    for (const { instance, state, description, preview } of verdicts)
-      this.context.instances.boardOf(instance).update(pull, { status: state, summary: description }, preview);
+    for (const { instance, state, description, preview, tenants } of verdicts)
+      this.context.instances.boardOf(instance).update(pull, { status: state, summary: description }, preview, tenants);
   }
 
   #pageOf({ number }: PullRequest): string | undefined {

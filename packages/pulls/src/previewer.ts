@@ -7,6 +7,7 @@ import { digestOf, type Preview } from '@tenantry/model';
 import { affectedUnits, mergeSnapshot, previewChange, type Snapshot, type Stages } from '@tenantry/pipeline';
 import { bulkStages, type Calls, previewStages, type PriorityGate } from '@tenantry/service';
 import pLimit from 'p-limit';
+import { tenantsConcerned } from './tenants.ts';
 
 const SMALL_AT_ONCE = 3;
 /** A change that affects more units than this is large. */
@@ -36,6 +37,8 @@ export interface PreviewOptions {
 interface Previewed {
   preview: Preview;
   affectsUs: boolean;
+  /** Set if it concerns these tenants and nothing else. */
+  tenants: string[] | undefined;
   /** False once the cluster is known to have changed in a way that may show in it. */
   isCurrent: () => boolean;
 }
@@ -79,7 +82,8 @@ export class Previewer {
       });
       const found = preview.units.length + preview.diagnostics.length + preview.conflicts.length;
       const affectsUs = found > 0 || merge.changedPaths.includes(posix.join(base.path, 'tenantry.yaml'));
-      return { preview, affectsUs, isCurrent: this.#watch(affected, state) };
+      const tenants = tenantsConcerned(preview, { base, merge, view: tools.live.view });
+      return { preview, affectsUs, tenants, isCurrent: this.#watch(affected, state) };
     });
   }
 

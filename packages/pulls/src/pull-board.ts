@@ -11,6 +11,8 @@ export interface PullEntry {
   summary: PullSummary;
   /** `id` tells this preview from every other. */
   made?: { id: string; time: string; preview: Preview };
+  /** Set if its latest preview concerns these tenants and nothing else. */
+  tenants?: readonly string[] | undefined;
 }
 
 type MergeStatus = NonNullable<PullSummary['result']>;
@@ -38,8 +40,8 @@ export class PullBoard {
   /** Takes all that are open, and gives the numbers of those that no longer are. */
   listed(pulls: readonly PullRequest[]): number[] {
     const open = new Map(pulls.map((pull) => [pull.number, entryOf(pull, this.#open?.get(pull.number))]));
-    for (const [number, { summary, made }] of this.#open ?? []) {
-      if (!open.has(number) && made) this.#closed.set(number, { summary: { ...summary, closed: true }, made });
+    for (const [number, entry] of this.#open ?? []) {
+      if (!open.has(number) && entry.made) this.#closed.set(number, { ...entry, summary: { ...entry.summary, closed: true } });
     }
     for (const number of open.keys()) this.#closed.delete(number);
     const ended = [...(this.#open?.keys() ?? [])].filter((number) => !open.has(number));
@@ -53,13 +55,13 @@ export class PullBoard {
   }
 
   /** What comes late, for an earlier head or after the close, is dropped. */
-  update({ number, head }: PullRequest, status: PreviewStatus, preview?: Preview): void {
+  update({ number, head }: PullRequest, status: PreviewStatus, preview?: Preview, tenants?: readonly string[]): void {
     const entry = this.#open?.get(number);
     if (entry?.summary.head !== head) return;
     const isNew = preview !== undefined && preview !== entry.made?.preview;
     if (!isNew && entry.summary.status === status.status && entry.summary.summary === status.summary) return;
     const made = isNew ? { id: randomUUID(), time: timestampOf(Date.now()), preview } : entry.made;
-    this.#open?.set(number, { summary: { ...entry.summary, ...status }, made });
+    this.#open?.set(number, { summary: { ...entry.summary, ...status }, made, tenants: isNew ? tenants : entry.tenants });
   }
 
   get isListed(): boolean {
@@ -74,7 +76,7 @@ export class PullBoard {
 
 function entryOf({ number, title, author, url, head }: PullRequest, known: PullEntry | undefined): PullEntry {
   if (known?.summary.head !== head)
-    return { summary: { number, title, author, url, head, status: 'pending', summary: 'Previewing' } };
+    return { summary: { number, title, author, url, head, status: 'pending', summary: 'Previewing' }, tenants: known?.tenants };
   return known.summary.title === title ? known : { ...known, summary: { ...known.summary, title } };
 }
 

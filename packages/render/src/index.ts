@@ -1,5 +1,5 @@
 export type { BuildJob, BuildResult, Built, SendBuild } from './build/job.ts';
-export { builtinValuesSchema } from './chart/builtin.ts';
+export { builtinValues, builtinValuesSchema } from './chart/builtin.ts';
 export type { SourcedValues } from './chart/types.ts';
 export { Helm } from './helm/helm.ts';
 export { merge, mergeLayers } from './layers.ts';

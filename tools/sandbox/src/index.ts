@@ -10,6 +10,7 @@ export { runOnMachineNetwork, startOnNode } from './node/namespaces.ts';
 export { urlForPods } from './node/network.ts';
 export { connectToNode } from './node/node.ts';
 export { REGISTRY } from './node/registry.ts';
+export { startMockIssuer } from './oidc.ts';
 export { freePort } from './ports.ts';
 export { startProcess, type SandboxProcess } from './process.ts';
 export { startRedis, type SandboxRedis } from './redis.ts';

@@ -45,6 +45,8 @@ export interface WatcherFlags extends CommonFlags {
   publicUrl?: string;
   trustedProxy?: string;
   proxyUserHeader?: string;
+  proxyGroupsHeader?: string;
+  proxyAdminGroups?: string;
 }
 
 export interface WorkerFlags extends CommonFlags {

@@ -97,6 +97,8 @@ export function watcherOptions(): Option[] {
     flag('--public-url <url>', 'where people reach the dashboard, for links to it').argParser(toPublicUrl),
     flag('--trusted-proxy <ranges>', 'the addresses of a proxy that signs people in, such as 10.0.0.0/24, with commas'),
     flag('--proxy-user-header <name>', 'the header in which that proxy names the user'),
+    flag('--proxy-groups-header <name>', "the header with the user's groups; each team then sees only its own units"),
+    flag('--proxy-admin-groups <groups>', 'the groups that still see everything, with commas'),
   ];
 }
 

@@ -19,6 +19,8 @@ export interface DoctorFlags extends ClusterOptions, ForgeOptions {
   publicUrl?: string;
   trustedProxy?: string;
   proxyUserHeader?: string;
+  proxyGroupsHeader?: string;
+  proxyAdminGroups?: string;
   timeout: number;
   output: 'text' | 'json';
 }

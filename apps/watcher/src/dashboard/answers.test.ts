@@ -238,7 +238,7 @@ test('events are coalesced, beat while nothing happens, and are limited', () => 
   ]);
 
   const deaf = Array.from({ length: 99 }, () => events.open());
-  expect(() => events.open()).toThrow('100 event streams');
+  expect(() => events.open()).toThrow('too many event streams');
   for (; edition < 300; edition++) after(500);
   expect([stream.destroyed, deaf.every(({ destroyed }) => destroyed)]).toEqual([false, true]);
   events.endAll();

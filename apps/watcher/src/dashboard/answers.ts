@@ -1,7 +1,7 @@
 import type { PullInInstance, UnitDetail, WorkloadPods } from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
 import type { PullEntry } from '@tenantry/pulls';
-import { Events } from './events.ts';
+import { areSame } from './events.ts';
 import { fleetOf } from './fleet.ts';
 import { type Brief, briefOf } from './instances.ts';
 import { pullDetailOf } from './pull-detail.ts';
@@ -23,9 +23,8 @@ interface Edition {
   brief?: Promise<Brief>;
 }
 
-/** The API's answers, for as long as this process holds the Lease. */
+/** The API's answers for all who see the same of an instance. */
 export class Answers {
-  readonly events = new Events(() => this.edition());
   #edition: Edition = { parts: [] };
 
   constructor(
@@ -67,7 +66,7 @@ export class Answers {
   }
 
   #entryOf(number: number): PullEntry {
-    const { board } = this.sources.overview.options;
+    const { board } = this.sources.overview;
     if (!board) throw new Refusal('not-found', 'pull requests are off; they need a forge and TENANTRY_FORGE_TOKEN');
     if (!board.isListed)
       throw new Refusal('unavailable', 'the pull requests have not been listed yet; try again shortly');
@@ -83,8 +82,8 @@ export class Answers {
 
   /** The same object until something changes. */
   edition(): Edition {
-    const [known, parts] = [this.#edition.parts, [...this.problems(), ...this.sources.overview.parts()]];
-    if (parts.length !== known.length || parts.some((part, index) => part !== known[index])) this.#edition = { parts };
+    const parts = [...this.problems(), ...this.sources.overview.parts()];
+    if (!areSame(parts, this.#edition.parts)) this.#edition = { parts };
     return this.#edition;
   }
 }

@@ -1,11 +1,10 @@
 import { Readable } from 'node:stream';
-import { API_PATHS, type ApiError, type Instances, type PullInstances } from '@tenantry/api';
+import { API_PATHS, type ApiError, type Instances, type PullInstances, type Session } from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
 import type { FastifyError, FastifyPluginCallback, FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
 import type { Answers } from './answers.ts';
-import type { Events } from './events.ts';
-import type { Gate, SignedOut } from './gate.ts';
+import type { Gate, SignedOut, Visitor } from './gate.ts';
 import { Refusal } from './refusal.ts';
 import { SIGNED_OUT } from './token.ts';
 
@@ -24,48 +23,55 @@ const UnitQuery = z.object({ id: z.string().min(1) });
 const PodsQuery = UnitQuery.extend({ kind: z.string(), namespace: z.string(), name: z.string() });
 const PullParams = z.object({ number: z.string().regex(/^[1-9]\d{0,14}$/) });
 
+/** Each is told who asks. */
 export interface ApiOptions {
   gate: Gate;
   signedOut: SignedOut;
-  instances: () => Promise<Instances>;
-  pullInstances: (number: number) => PullInstances;
+  session: (visitor: Visitor) => Session;
+  instances: (visitor: Visitor) => Promise<Instances>;
+  pullInstances: (visitor: Visitor, number: number) => PullInstances;
   /** Throws a Refusal unless this process leads the instance. */
-  answers: (instance: string | undefined) => Pick<Answers, 'fleet' | 'unit' | 'pods' | 'pull'>;
-  events: (instance: string | undefined) => Events;
+  answers: (visitor: Visitor, instance: string | undefined) => Pick<Answers, 'fleet' | 'unit' | 'pods' | 'pull'>;
+  events: (visitor: Visitor, instance: string | undefined) => Readable;
   onError: (error: unknown) => void;
 }
 
 export function apiRoutes(options: ApiOptions): FastifyPluginCallback {
-  const { gate, signedOut, instances, pullInstances, answers, events, onError } = options;
+  const { gate, signedOut, session, instances, pullInstances, events, onError } = options;
+  const visitorOf = (request: FastifyRequest): Visitor => gate.admit(request, signedOut);
+  const answersTo = (request: FastifyRequest): ReturnType<ApiOptions['answers']> =>
+    options.answers(visitorOf(request), instanceIn(request.query));
   const guarded: FastifyPluginCallback = (server, _options, done) => {
     server.addHook('onRequest', (request, _reply, next) => {
-      gate.admit(request, signedOut);
+      visitorOf(request);
       next();
     });
-    server.get(`/${API_PATHS.session}`, (request) => gate.admit(request, signedOut));
-    server.get(`/${API_PATHS.instances}`, async (request, reply) => sendTagged(request, reply, await instances()));
+    server.get(`/${API_PATHS.session}`, (request) => session(visitorOf(request)));
+    server.get(`/${API_PATHS.instances}`, async (request, reply) =>
+      sendTagged(request, reply, await instances(visitorOf(request))),
+    );
     server.get(`/${API_PATHS.fleet}`, async (request, reply) => {
-      const { tag, json } = await answers(instanceIn(request.query)).fleet();
+      const { tag, json } = await answersTo(request).fleet();
       return sendUnlessKnown(request, reply, tag, () => json);
     });
-    server.get(`/${API_PATHS.unit}`, ({ query }) => {
-      const { id } = parsed(UnitQuery, query, 'name one unit, as in ?id=tenant/payments');
-      return answers(instanceIn(query)).unit(id);
+    server.get(`/${API_PATHS.unit}`, (request) => {
+      const { id } = parsed(UnitQuery, request.query, 'name one unit, as in ?id=tenant/payments');
+      return answersTo(request).unit(id);
     });
-    server.get(`/${API_PATHS.pods}`, ({ query }) =>
-      answers(instanceIn(query)).pods(
-        parsed(PodsQuery, query, "give the unit's id, and the workload's kind, namespace and name"),
+    server.get(`/${API_PATHS.pods}`, (request) =>
+      answersTo(request).pods(
+        parsed(PodsQuery, request.query, "give the unit's id, and the workload's kind, namespace and name"),
       ),
     );
     server.get(`/${API_PATHS.pulls}/:number`, (request, reply) => {
-      const { tag, json } = answers(instanceIn(request.query)).pull(numberIn(request.params));
+      const { tag, json } = answersTo(request).pull(numberIn(request.params));
       return sendUnlessKnown(request, reply, tag, () => Readable.from(json, { objectMode: false }));
     });
     server.get(`/${API_PATHS.pulls}/:number/instances`, (request, reply) =>
-      sendTagged(request, reply, pullInstances(numberIn(request.params))),
+      sendTagged(request, reply, pullInstances(visitorOf(request), numberIn(request.params))),
     );
-    server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, ({ query }, reply) => {
-      const stream = events(instanceIn(query)).open();
+    server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, (request, reply) => {
+      const stream = events(visitorOf(request), instanceIn(request.query));
       // nginx would otherwise hold the events back.
       return reply.type('text/event-stream').header('x-accel-buffering', 'no').send(stream);
     });

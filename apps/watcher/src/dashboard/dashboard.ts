@@ -1,18 +1,23 @@
-import { API_PATHS, type Instances, type PullInstances } from '@tenantry/api';
+import type { Readable } from 'node:stream';
+import { API_PATHS, type Instances, type PullInstances, type Session } from '@tenantry/api';
 import type { Repository } from '@tenantry/git';
 import type { Revocations } from '@tenantry/kube';
 import { messageOf, redact } from '@tenantry/model';
 import type { ServiceContext } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
-import { Answers } from './answers.ts';
 import { apiRoutes } from './api-routes.ts';
-import { Events } from './events.ts';
-import { type AccessOptions, Gate } from './gate.ts';
+import { areSame, Events } from './events.ts';
+import { type AccessOptions, Gate, type Visitor } from './gate.ts';
 import { inRolloutOrder, instancesOf, type Standing } from './instances.ts';
+import { LedInstance, problemsFor } from './led-instance.ts';
 import { type ForgePages, Links } from './links.ts';
 import { LiveObjects } from './live-objects.ts';
+import { monitoringGuard } from './monitoring-guard.ts';
 import type { Overview } from './overview.ts';
 import { Refusal } from './refusal.ts';
+import { tenantsOf } from './team-overview.ts';
+
+const SEES_ALL: Visitor = { via: 'loopback' };
 
 /** One instance, as its process sees it whether it leads or not. */
 interface Member {
@@ -35,25 +40,26 @@ interface ProcessState {
 
 /** The API of one process. Its routes are served from the start, and have answers for the instances that it leads. */
 export class Dashboard {
-  readonly route: FastifyPluginCallback;
+  readonly routes: FastifyPluginCallback[];
   readonly #gate: Gate;
-  readonly #answers = new Map<string, Answers>();
+  readonly #led = new Map<string, LedInstance>();
   readonly #eventsOfAll = new Events(() => this.#editionOfAll());
   #started: ({ state: ProcessState } & Pick<ServiceContext, 'log' | 'secrets'>) | undefined;
   #edition: unknown[] = [];
 
   constructor(options: AccessOptions) {
     this.#gate = new Gate(options);
-    this.route = apiRoutes({
+    const api = apiRoutes({
       gate: this.#gate,
       signedOut: () => this.#signedOut(),
-      instances: () => this.#instances(),
-      pullInstances: (number) => this.#pullInstances(number),
-      answers: (instance) => this.#leading(instance),
-      events: (instance) =>
-        instance === undefined && this.#state().all.length !== 1 ? this.#allEvents() : this.#leading(instance).events,
+      session: (visitor) => this.#session(visitor),
+      instances: (visitor) => this.#instances(visitor),
+      pullInstances: (visitor, number) => this.#pullInstances(visitor, number),
+      answers: (visitor, instance) => this.#leading(visitor, instance).answersFor(visitor),
+      events: (visitor, instance) => this.#events(visitor, instance),
       onError: (error) => this.#started?.log.error({ error: messageOf(error) }, 'cannot answer the dashboard'),
     });
+    this.routes = [monitoringGuard(this.#gate), api];
   }
 
   start({ log, secrets }: Pick<ServiceContext, 'log' | 'secrets'>, state: ProcessState): void {
@@ -71,14 +77,14 @@ export class Dashboard {
     const { instance, reconciler } = overview.options;
     const live = new LiveObjects(overview.view.cluster, reconciler.isIntact);
     const sources = { overview, repository, live, links: new Links(repository, forge) };
-    const answers = new Answers(sources, () =>
+    const led = new LedInstance(sources, () =>
       this.#problemsOf(this.#started?.state.all.find(({ name }) => name === instance)),
     );
-    this.#answers.set(instance, answers);
+    this.#led.set(instance, led);
     signal.addEventListener('abort', () => {
-      if (this.#answers.get(instance) === answers) this.#answers.delete(instance);
-      answers.events.endAll();
-      if (this.#answers.size === 0) this.#eventsOfAll.endAll();
+      if (this.#led.get(instance) === led) this.#led.delete(instance);
+      led.events.endAll();
+      if (this.#led.size === 0) this.#eventsOfAll.endAll();
     });
   }
 
@@ -91,39 +97,60 @@ export class Dashboard {
     return [...new Set(member?.troubles())].map((problem) => redact(problem, this.#started?.secrets ?? []));
   }
 
-  #leading(instance: string | undefined): Answers {
+  #session({ via, user, groups }: Visitor): Session {
+    return { via, user, tenants: groups && this.#tenantsOf(groups) };
+  }
+
+  #tenantsOf(groups: readonly string[]): string[] {
+    return [...new Set([...this.#led.values()].flatMap(({ overview }) => tenantsOf(overview, groups)))].sort();
+  }
+
+  /** Before anything else is said: an identity provider may sign in anyone at all. */
+  #refuseStrangers({ groups }: Visitor): void {
+    if (!groups || this.#tenantsOf(groups).length > 0) return;
+    if (this.#state().all.some(({ name }) => !this.#led.get(name)?.overview.followed))
+      throw new Refusal('unavailable', 'this watcher does not lead a cluster that has a tenant of your groups');
+    const cause = groups.length > 0 ? 'none of your groups belongs to a tenant' : 'the proxy names no group of yours';
+    throw new Refusal('forbidden', `${cause}; ask the platform's owners to add you to your tenant's group`);
+  }
+
+  #leading(visitor: Visitor, instance: string | undefined): LedInstance {
+    this.#refuseStrangers(visitor);
     const { all } = this.#state();
     if (instance === undefined && all.length > 1)
       throw new Refusal('bad-request', `this service has several instances; name one, as in ?instance=${all[0]?.name}`);
     const member = all.find(({ name }) => name === (instance ?? name));
     if (!member) throw new Refusal('not-found', `there is no such instance; ${API_PATHS.instances} lists them`);
-    const answers = this.#answers.get(member.name);
-    if (answers) return answers;
+    const led = this.#led.get(member.name);
+    if (led) return led;
     const standby = member.remark();
     if (standby) throw new Refusal('standby', `${standby}, and only the leader has the dashboard`);
-    throw new Refusal('unavailable', ['this watcher does not lead now', ...this.#problemsOf(member)].join('; '));
+    const problems = problemsFor(visitor, this.#problemsOf(member));
+    throw new Refusal('unavailable', ['this watcher does not lead now', ...problems].join('; '));
   }
 
-  #refuseOnStandby(): void {
+  /** For the routes that cover all instances. */
+  #refuseUnlessLeading(visitor: Visitor): void {
+    this.#refuseStrangers(visitor);
     const { peer } = this.#state();
     if (peer) throw new Refusal('standby', `standby: ${peer} leads, and only the leader has the dashboard`);
   }
 
   /** From memory alone. */
-  async #instances(): Promise<Instances> {
-    this.#refuseOnStandby();
-    const all = this.#standings().map(async (each) => ({
+  async #instances(visitor: Visitor): Promise<Instances> {
+    this.#refuseUnlessLeading(visitor);
+    const all = this.#standings(visitor).map(async (each) => ({
       ...each,
-      brief: await this.#answers.get(each.name)?.brief(),
+      brief: await this.#led.get(each.name)?.answersFor(visitor).brief(),
     }));
-    return instancesOf(await Promise.all(all), this.#state().faults);
+    return instancesOf(await Promise.all(all), visitor.groups ? [] : this.#state().faults);
   }
 
-  #pullInstances(number: number): PullInstances {
-    this.#refuseOnStandby();
-    const instances = this.#standings().map(({ name }) => {
+  #pullInstances(visitor: Visitor, number: number): PullInstances {
+    this.#refuseUnlessLeading(visitor);
+    const instances = this.#standings(visitor).map(({ name }) => {
       try {
-        return { name, ...this.#leading(name).pullInBrief(number) };
+        return { name, ...this.#leading(visitor, name).answersFor(visitor).pullInBrief(number) };
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         return { name, unitCount: 0, problem: error.message };
@@ -132,26 +159,35 @@ export class Dashboard {
     return { instances };
   }
 
-  #standings(): (Standing & { after: string[] })[] {
+  #standings(visitor: Visitor): (Standing & { after: string[] })[] {
     const standings = this.#state().all.map((member): Standing => {
       const { name, path, reachable } = member;
       const remark = member.remark();
-      const leader = this.#answers.has(name) ? 'self' : remark ? 'other' : 'none';
-      return { name, path, reachable, leader, problems: [this.#problemsOf(member), remark ?? []].flat() };
+      const leader = this.#led.has(name) ? 'self' : remark ? 'other' : 'none';
+      const problems = [problemsFor(visitor, this.#problemsOf(member)), remark ?? []].flat();
+      return { name, path, reachable, leader, problems };
     });
-    return inRolloutOrder(standings, (name) => this.#answers.get(name)?.sources.overview);
+    return inRolloutOrder(standings, (name) => this.#led.get(name)?.overview);
   }
 
-  #allEvents(): Events {
-    this.#refuseOnStandby();
-    return this.#eventsOfAll;
+  #events(visitor: Visitor, instance: string | undefined): Readable {
+    const { user = '', groups } = visitor;
+    if (instance === undefined && this.#state().all.length !== 1) {
+      this.#refuseUnlessLeading(visitor);
+      return this.#eventsOfAll.open(groups && { user, parts: () => this.#partsOfAll(visitor) });
+    }
+    const led = this.#leading(visitor, instance);
+    return led.events.open(groups && { user, parts: () => [led.answersFor(visitor).edition()] });
+  }
+
+  #partsOfAll(visitor: Visitor): unknown[] {
+    const editions = Array.from(this.#led.values(), (led) => led.answersFor(visitor).edition());
+    return [JSON.stringify(this.#standings(visitor)), ...editions];
   }
 
   #editionOfAll(): unknown {
-    const editions = Array.from(this.#answers.values(), (answers) => answers.edition());
-    const parts = [JSON.stringify([this.#standings(), this.#state().faults]), ...editions];
-    if (parts.length !== this.#edition.length || parts.some((part, index) => part !== this.#edition[index]))
-      this.#edition = parts;
+    const parts = [...this.#state().faults, ...this.#partsOfAll(SEES_ALL)];
+    if (!areSame(parts, this.#edition)) this.#edition = parts;
     return this.#edition;
   }
 

@@ -3,18 +3,17 @@ import type { UnitRecord } from '@tenantry/apply';
 import { KINDS } from '@tenantry/commands';
 import { parseRemoteUrl } from '@tenantry/git';
 import { clip, errorsFirst, isNamespace, kindOf, kindOfId, type Suspension, type Unit } from '@tenantry/model';
-import { resultOfRecord, tidy } from '@tenantry/pipeline';
+import { resultOfRecord } from '@tenantry/pipeline';
 import type { Links } from './links.ts';
-import type { KnownUnit, Overview } from './overview.ts';
+import type { KnownUnit, Visible } from './overview.ts';
 import { rolloutsOf } from './rollouts.ts';
 
 const MOST_DIAGNOSTICS = 200;
 const MOST_KEYWORDS = 200;
 const LONGEST_MESSAGE = 300;
 
-export async function fleetOf(overview: Overview, links: Links, problems: string[]): Promise<Fleet> {
-  const { instance, board } = overview.options;
-  const { suspensions } = overview.view;
+export async function fleetOf(overview: Visible, links: Links, problems: string[]): Promise<Fleet> {
+  const { options: { instance }, board, suspensions } = overview;
   const units = overview.units().map((unit) => summaryOf(unit, suspensions));
   for (const unit of units) unit.message = clip(unit.message, LONGEST_MESSAGE);
   const diagnostics = diagnosticsOf(overview, links);
@@ -24,11 +23,11 @@ export async function fleetOf(overview: Overview, links: Links, problems: string
   return { instance, ...originOf(overview), ...revisions, problems, diagnostics, counts, rollouts, units, pulls };
 }
 
-export function originOf({ options: { branch, repo } }: Overview): Pick<Fleet, 'branch' | 'repository'> {
+export function originOf({ options: { branch, repo } }: Visible): Pick<Fleet, 'branch' | 'repository'> {
   return { branch, repository: parseRemoteUrl(repo).address };
 }
 
-export async function revisionsOf(overview: Overview, links: Links): Promise<Pick<Fleet, 'revision' | 'pending'>> {
+export async function revisionsOf(overview: Visible, links: Links): Promise<Pick<Fleet, 'revision' | 'pending'>> {
   const [synced, tip] = [overview.synced, overview.tip?.catalog.revision];
   return {
     revision: synced === undefined ? undefined : await links.revision(synced),
@@ -70,14 +69,9 @@ function keywordsOf(unit: Unit | undefined, record: UnitRecord | undefined): str
   return [...new Set([namespaces, ofKind, unit?.keywords].flatMap((words) => words ?? []))].slice(0, MOST_KEYWORDS);
 }
 
-export function diagnosticsOf({ tip, options }: Overview, links: Links): Diagnostic[] {
-  if (!tip) return [];
-  const { revision, diagnostics } = tip.catalog;
-  const noted = [...options.reconciler.notes.values()].flatMap((notes) =>
-    notes.diagnostics.map((diagnostic) => [diagnostic, notes.revision] as const),
-  );
-  const revisions = new Map(noted);
-  return errorsFirst(tidy([...diagnostics, ...revisions.keys()]))
+export function diagnosticsOf(overview: Visible, links: Links): Diagnostic[] {
+  const revisions = overview.diagnostics();
+  return errorsFirst([...revisions.keys()])
     .slice(0, MOST_DIAGNOSTICS)
-    .map((diagnostic) => links.diagnostic(diagnostic, revisions.get(diagnostic) ?? revision));
+    .map((diagnostic) => links.diagnostic(diagnostic, revisions.get(diagnostic) ?? ''));
 }

@@ -7,6 +7,7 @@ import { Refusal } from './refusal.ts';
 import { DashboardToken, SESSION_SECONDS } from './token.ts';
 
 const WHAT_TO_SET = 'set TENANTRY_DASHBOARD_TOKEN, or --trusted-proxy with --proxy-user-header';
+const HEADER_NAME = /^[\w-]+$/;
 const MARKS_OF_PROXIES = ['forwarded', 'via', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip'];
 
 export interface AccessOptions {
@@ -17,6 +18,15 @@ export interface AccessOptions {
   /** Addresses and ranges, with commas. */
   trustedProxy?: string;
   proxyUserHeader?: string;
+  /** Without it, all who are let in see everything. */
+  proxyGroupsHeader?: string;
+  /** With commas. */
+  proxyAdminGroups?: string;
+}
+
+export interface Visitor extends Omit<Session, 'tenants'> {
+  /** Set for someone who sees only the tenants of these groups. */
+  groups?: readonly string[];
 }
 
 /** The sessions that have signed out. It throws a Refusal until they are known. */
@@ -34,12 +44,15 @@ export class Gate {
   readonly closed: string | undefined;
   readonly #token: DashboardToken | undefined;
   readonly #proxy: { header: string; isAt: (address: string) => boolean } | undefined;
+  readonly #groups: { header: string; admins: readonly string[] } | undefined;
 
-  constructor({ listen, publicUrl, dashboardToken, trustedProxy, proxyUserHeader: header }: AccessOptions) {
+  constructor(options: AccessOptions) {
+    const { listen, publicUrl, dashboardToken, trustedProxy, proxyUserHeader: header } = options;
     if ((trustedProxy === undefined) !== (header === undefined))
       throw new UsageError('--trusted-proxy and --proxy-user-header go together; give both or neither');
-    if (header !== undefined && !/^[\w-]+$/.test(header))
+    if (header !== undefined && !HEADER_NAME.test(header))
       throw new UsageError('--proxy-user-header must be the name of a header, such as X-Forwarded-User');
+    this.#groups = groupSettingsOf(options);
     if (dashboardToken !== undefined) this.#token = new DashboardToken(dashboardToken);
     if (trustedProxy !== undefined && header !== undefined)
       this.#proxy = { header: header.toLowerCase(), isAt: rangesOf(trustedProxy.trim().split(/\s*,\s*/)) };
@@ -51,12 +64,12 @@ export class Gate {
   }
 
   /** Throws a Refusal otherwise. */
-  admit({ headers, socket }: Visit, signedOut: SignedOut): Session {
+  admit({ headers, socket }: Visit, signedOut: SignedOut): Visitor {
     refuseOtherSites(headers);
     if (!this.#token && !this.#proxy) return this.#admitLocally(headers);
 
     const user = this.#proxy?.isAt(socket.remoteAddress ?? '') ? headers[this.#proxy.header] : undefined;
-    if (typeof user === 'string' && user.trim() !== '') return { via: 'proxy', user };
+    if (typeof user === 'string' && user.trim() !== '') return { via: 'proxy', user, groups: this.#groupsIn(headers) };
     if (!this.#token) {
       const peer = socket.remoteAddress ?? 'its address';
       throw new Refusal(
@@ -68,6 +81,13 @@ export class Gate {
     if (bearer !== undefined && this.#token.matches(bearer)) return { via: 'token' };
     if (this.#sessionsOf(headers, signedOut).length > 0) return { via: 'cookie' };
     throw new Refusal('sign-in', 'sign in with the value of TENANTRY_DASHBOARD_TOKEN, or send it as a Bearer token');
+  }
+
+  /** For the routes that need no sign-in: whether the proxy passes this on for someone who may not see everything. */
+  isFromTeam({ headers, socket }: Visit): boolean {
+    if (!this.#groups || !this.#proxy?.isAt(socket.remoteAddress ?? '')) return false;
+    const isPassedOn = [this.#proxy.header, ...MARKS_OF_PROXIES].some((name) => name in headers);
+    return isPassedOn && this.#groupsIn(headers) !== undefined;
   }
 
   /** Gives the cookie to set. */
@@ -84,11 +104,20 @@ export class Gate {
     await Promise.all(this.#sessionsOf(headers, signedOut).map((id) => signedOut().revoke(id, SESSION_SECONDS)));
   }
 
+  /** No header means no group, and never all. */
+  #groupsIn(headers: IncomingHttpHeaders): Visitor['groups'] {
+    if (!this.#groups) return undefined;
+    const { header, admins } = this.#groups;
+    // Node reads a header as Latin-1, and proxies write UTF-8.
+    const groups = listIn(Buffer.from(String(headers[header] ?? ''), 'latin1').toString());
+    return groups.some((group) => admins.includes(group)) ? undefined : groups;
+  }
+
   #sessionsOf({ cookie }: IncomingHttpHeaders, signedOut: SignedOut): string[] {
     return this.#token?.sessionsIn(cookie).filter((id) => !signedOut().has(id)) ?? [];
   }
 
-  #admitLocally(headers: IncomingHttpHeaders): Session {
+  #admitLocally(headers: IncomingHttpHeaders): Visitor {
     if (this.closed) throw new Refusal('forbidden', this.closed);
     if (MARKS_OF_PROXIES.some((name) => name in headers))
       throw new Refusal('forbidden', `this request came through a proxy, so ${WHAT_TO_SET}`);
@@ -97,6 +126,21 @@ export class Gate {
       throw new Refusal('forbidden', `open the dashboard as localhost, or ${WHAT_TO_SET}`);
     return { via: 'loopback' };
   }
+}
+
+function groupSettingsOf(options: AccessOptions): { header: string; admins: string[] } | undefined {
+  const { trustedProxy, proxyGroupsHeader: header, proxyAdminGroups: admins } = options;
+  if (header === undefined && admins === undefined) return undefined;
+  if (header === undefined) throw new UsageError('--proxy-admin-groups needs --proxy-groups-header');
+  if (trustedProxy === undefined)
+    throw new UsageError('--proxy-groups-header needs --trusted-proxy and --proxy-user-header');
+  if (!HEADER_NAME.test(header))
+    throw new UsageError('--proxy-groups-header must be the name of a header, such as X-Forwarded-Groups');
+  return { header: header.toLowerCase(), admins: listIn(admins ?? '') };
+}
+
+function listIn(text: string): string[] {
+  return text.split(',').flatMap((item) => item.trim() || []);
 }
 
 /** Without CORS they could read no answer, but they could still cause work and hold event streams. */

@@ -2,7 +2,7 @@ import type { Fleet, Instances, InstanceSummary, PullSummary } from '@tenantry/a
 import { groupBy, isError, type RolloutSettings } from '@tenantry/model';
 import { countsOf, diagnosticsOf, originOf, revisionsOf, summaryOf } from './fleet.ts';
 import type { Links } from './links.ts';
-import type { Overview } from './overview.ts';
+import type { Overview, Visible } from './overview.ts';
 import { A_FEW, rolloutsOf } from './rollouts.ts';
 
 const WORST_FIRST: readonly PullSummary['status'][] = ['failure', 'untrusted', 'pending', 'success'];
@@ -16,11 +16,11 @@ export interface Brief extends Pick<Fleet, 'revision' | 'pending' | 'counts' | '
   errors: number;
 }
 
-export async function briefOf(overview: Overview, links: Links): Promise<Brief> {
-  const { suspensions } = overview.view;
+export async function briefOf(overview: Visible, links: Links): Promise<Brief> {
+  const { suspensions } = overview;
   const counts = countsOf(overview.units().map((unit) => summaryOf(unit, suspensions)));
   const errors = diagnosticsOf(overview, links).filter(isError).length;
-  const pulls = overview.options.board?.open.map(({ summary }) => summary) ?? [];
+  const pulls = overview.board?.open.map(({ summary }) => summary) ?? [];
   const [revisions, rollouts] = await Promise.all([
     revisionsOf(overview, links),
     rolloutsOf(overview.rollouts, links, A_FEW),

@@ -16,6 +16,15 @@ export class Links {
     private readonly forge: ForgePages | undefined,
   ) {}
 
+  /** For a team, as a commit's subject may be about any other. */
+  withoutSubjects(): Links {
+    const summaryOf: Repository['summaryOf'] = async (commit) => {
+      const summary = await this.repository.summaryOf(commit);
+      return summary && { ...summary, subject: '', author: '' };
+    };
+    return new Links({ summaryOf }, this.forge);
+  }
+
   async revision(commit: string): Promise<api.Revision> {
     // An old commit may have to be fetched. A remote that is slow or down costs the subject, and not the page.
     const reading = this.repository.summaryOf(commit).catch(() => undefined);
@@ -24,7 +33,7 @@ export class Links {
     const [subject, author] = [clip(summary.subject, LONGEST_SUBJECT), clip(summary.author, LONGEST_SUBJECT)];
     // A commit can claim any time, even one that has no date.
     const time = Number.isNaN(summary.committedAt.getTime()) ? undefined : summary.committedAt.toISOString();
-    return { commit, subject, author, time, url: this.forge?.commitUrl(commit) };
+    return { commit, subject: subject || undefined, author: author || undefined, time, url: this.forge?.commitUrl(commit) };
   }
 
   place({ file, line }: SourceLocation, commit: string): api.Place {

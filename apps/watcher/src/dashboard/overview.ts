@@ -1,6 +1,6 @@
 import type { ClusterView, UnitRecord } from '@tenantry/apply';
-import type { Rollout, Unit } from '@tenantry/model';
-import { type Reconciler, rolloutOfRecord, type Snapshot } from '@tenantry/pipeline';
+import type { Diagnostic, Rollout, Suspension, Unit } from '@tenantry/model';
+import { type Reconciler, rolloutOfRecord, type Snapshot, tidy } from '@tenantry/pipeline';
 import type { PullBoard } from '@tenantry/pulls';
 import type { FinishedPass } from '../sync-loop.ts';
 
@@ -20,8 +20,33 @@ export interface KnownUnit {
   record: UnitRecord | undefined;
 }
 
+/** What a visitor may see of an instance. Every answer is made from this alone. */
+export interface Visible {
+  readonly options: Pick<OverviewOptions, 'instance' | 'branch' | 'repo'>;
+  readonly tip: Snapshot | undefined;
+  readonly followed: Snapshot | undefined;
+  readonly synced: string | undefined;
+  readonly suspensions: readonly Suspension[];
+  readonly rollouts: Rollout[];
+  /** Undefined while pull requests are off. */
+  readonly board: Pick<PullBoard, 'isListed' | 'open' | 'find'> | undefined;
+  /** Nothing has changed while these stay the same. */
+  parts(): unknown[];
+  unit(id: string): KnownUnit | undefined;
+  /** By id. */
+  units(): KnownUnit[];
+  /** Whether a unit that `unit` does not give may still exist. */
+  hides(id: string): boolean;
+  notesOf(id: string): UnitNotes;
+  /** Each with the commit whose lines it names. */
+  diagnostics(): Map<Diagnostic, string>;
+  showsTextOf(file: string): boolean;
+}
+
+type UnitNotes = ReturnType<Reconciler['notes']['get']>;
+
 /** What the leader has in memory, for one term. */
-export class Overview {
+export class Overview implements Visible {
   tip: Snapshot | undefined;
   /** The latest tip that may be applied. */
   followed: Snapshot | undefined;
@@ -32,6 +57,14 @@ export class Overview {
 
   get view(): ClusterView {
     return this.options.reconciler.view;
+  }
+
+  get suspensions(): readonly Suspension[] {
+    return this.view.suspensions;
+  }
+
+  get board(): PullBoard | undefined {
+    return this.options.board;
   }
 
   get rollouts(): Rollout[] {
@@ -68,9 +101,35 @@ export class Overview {
     return record || isAwaited ? { id, definition, record } : undefined;
   }
 
-  /** By id. */
+  hides(): boolean {
+    return false;
+  }
+
+  showsTextOf(): boolean {
+    return true;
+  }
+
+  notesOf(id: string): UnitNotes {
+    return this.options.reconciler.notes.get(id);
+  }
+
+  diagnostics(): Map<Diagnostic, string> {
+    return diagnosticsAt(this.tip, this.tip?.catalog.diagnostics ?? [], [...this.options.reconciler.notes.values()]);
+  }
+
   units(): KnownUnit[] {
     const ids = [...(this.followed?.catalog.units.keys() ?? []), ...this.view.records.values().map(({ id }) => id)];
     return [...new Set(ids)].sort().flatMap((id) => this.unit(id) ?? []);
   }
+}
+
+/** Those of the tip's files, and those that passes have noted. */
+export function diagnosticsAt(
+  tip: Snapshot | undefined,
+  ofFiles: readonly Diagnostic[],
+  notes: readonly UnitNotes[],
+): Map<Diagnostic, string> {
+  if (!tip) return new Map();
+  const noted = new Map(notes.flatMap((each) => each?.diagnostics.map((found) => [found, each.revision] as const) ?? []));
+  return new Map(tidy([...ofFiles, ...noted.keys()]).map((found) => [found, noted.get(found) ?? tip.catalog.revision]));
 }

@@ -19,7 +19,7 @@ import { excerptAt } from './excerpt.ts';
 import { summaryOf } from './fleet.ts';
 import type { Links } from './links.ts';
 import type { LiveObjects } from './live-objects.ts';
-import type { KnownUnit, Overview } from './overview.ts';
+import type { KnownUnit, Visible } from './overview.ts';
 import { Refusal } from './refusal.ts';
 import { A_FEW, rolloutsOf } from './rollouts.ts';
 import { objectsOf } from './unit-objects.ts';
@@ -30,7 +30,7 @@ const AROUND_DIAGNOSTIC = { before: 3, after: 3 };
 const AFTER_SOURCE = { before: 0, after: 199 };
 
 export interface UnitSources {
-  overview: Overview;
+  overview: Visible;
   links: Links;
   live: Pick<LiveObjects, 'of' | 'podsOf'>;
   repository: Pick<Repository, 'tree'>;
@@ -45,13 +45,13 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   const secrets = secretsOf(unit, overview);
   const snapshot = overview.followed;
 
-  const summary = summaryOf(unit, overview.view.suspensions);
+  const summary = summaryOf(unit, overview.suspensions);
   const kept = summary.state === 'Waiting' && record?.digest ? summary.commit : undefined;
 
   const [keeps, rollouts, written, seen, history] = await Promise.all([
     kept === undefined ? undefined : links.revision(kept),
     rolloutsReaching(id, sources),
-    snapshot && (definition ? writtenOf(definition, snapshot, secrets, sources) : brokenOf(unit, snapshot, links)),
+    snapshot && (definition ? writtenOf(definition, snapshot, secrets, sources) : brokenOf(unit, snapshot, sources)),
     record && live.of(record),
     Promise.all(
       (record?.history ?? []).map(async ({ revision, state, at, message }) => {
@@ -82,13 +82,13 @@ async function rolloutsReaching(id: string, { overview, links }: UnitSources): P
 }
 
 /** Notes are taken when a pass ends. Until then, and while the unit is held back, the cluster has another version. */
-export function knownSecretsOf(unit: KnownUnit, overview: Overview): string[] | undefined {
-  const notes = overview.options.reconciler.notes.get(unit.id);
+export function knownSecretsOf(unit: KnownUnit, overview: Visible): string[] | undefined {
+  const notes = overview.notesOf(unit.id);
   return notes?.secrets && notes.digest === unit.record?.digest ? secretsOf(unit, overview) : undefined;
 }
 
-function secretsOf({ id, definition }: KnownUnit, overview: Overview): string[] {
-  return [...(overview.options.reconciler.notes.get(id)?.secrets ?? []), ...secretsWrittenIn(definition)];
+function secretsOf({ id, definition }: KnownUnit, overview: Visible): string[] {
+  return [...(overview.notesOf(id)?.secrets ?? []), ...secretsWrittenIn(definition)];
 }
 
 function secretsWrittenIn(unit: Unit | undefined): readonly string[] {
@@ -104,7 +104,7 @@ async function writtenOf(
   secrets: readonly string[],
   { overview, links, repository }: UnitSources,
 ): Promise<Pick<UnitDetail, 'source' | 'diagnostics'>> {
-  const notes = overview.options.reconciler.notes.get(unit.id);
+  const notes = overview.notesOf(unit.id);
   const all = tidy([...unit.errors, ...warningsOf(unit, catalog), ...(notes?.diagnostics ?? [])]);
   const found = errorsFirst(all).slice(0, MOST_DIAGNOSTICS);
   const noted = new Set(notes?.diagnostics);
@@ -114,11 +114,12 @@ async function writtenOf(
   const diagnostics: ShownDiagnostic[] = [];
   for (const diagnostic of found) {
     const its = noted.has(diagnostic) ? notedTree : tree;
-    const hasRoom = diagnostics.length < MOST_EXCERPTS;
+    const hasRoom = diagnostics.length < MOST_EXCERPTS && overview.showsTextOf(diagnostic.file);
     const excerpt = hasRoom ? await excerptAt(its, diagnostic, AROUND_DIAGNOSTIC, secrets) : undefined;
     diagnostics.push({ ...links.diagnostic(diagnostic, its.revision), excerpt });
   }
-  const excerpt = await excerptAt(tree, unit.source, AFTER_SOURCE, secrets);
+  const isShown = overview.showsTextOf(unit.source.file);
+  const excerpt = isShown ? await excerptAt(tree, unit.source, AFTER_SOURCE, secrets) : undefined;
   return { source: { ...links.place(unit.source, tree.revision), excerpt }, diagnostics };
 }
 
@@ -126,9 +127,11 @@ async function writtenOf(
 function brokenOf(
   { id, record }: KnownUnit,
   { catalog }: Snapshot,
-  links: Links,
+  { overview, links }: UnitSources,
 ): Pick<UnitDetail, 'source' | 'diagnostics'> {
-  const errors = errorsHiding(catalog, id, record?.team).slice(0, MOST_DIAGNOSTICS);
+  const errors = errorsHiding(catalog, id, record?.team)
+    .filter(({ file }) => overview.showsTextOf(file))
+    .slice(0, MOST_DIAGNOSTICS);
   return {
     source: errors[0] && links.place(errors[0], catalog.revision),
     diagnostics: errors.map((error) => links.diagnostic(error, catalog.revision)),
@@ -171,7 +174,8 @@ function dependenciesOf({ definition, record }: KnownUnit): readonly string[] {
   return awaited === undefined || named.includes(awaited) ? named : [...named, awaited];
 }
 
-function dependencyOn(id: string, overview: Overview): Dependency {
+function dependencyOn(id: string, overview: Visible): Dependency {
+  if (overview.hides(id)) return { id, hidden: true };
   const unit = overview.unit(id);
-  return { id, state: unit && summaryOf(unit, overview.view.suspensions).state };
+  return { id, state: unit && summaryOf(unit, overview.suspensions).state };
 }

@@ -31,7 +31,7 @@ function RevisionRow({ revision, look }: { revision: Revision; look: Look }): Re
       {subject && <p className="strong">{subject}</p>}
       {time && (
         <p className="muted small">
-          {author} · <Ago time={time} />
+          {author && `${author} · `}<Ago time={time} />
         </p>
       )}
     </li>

@@ -62,7 +62,10 @@ function Account({ onSignOut }: { onSignOut: () => void }): ReactNode {
     else onSignOut();
   }
 
-  if (session?.via !== 'cookie') return session?.user && <span className="muted clipped">{session.user}</span>;
+  if (session?.via !== 'cookie') {
+    const tenants = session?.tenants?.length ? ` · ${session.tenants.join(', ')}` : '';
+    return session?.user && <span className="muted clipped">{session.user + tenants}</span>;
+  }
   return (
     <button type="button" className="button quiet" onClick={() => void signOut()}>
       {failed ? 'Not signed out: try again' : 'Sign out'}

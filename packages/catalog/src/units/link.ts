@@ -27,7 +27,8 @@ export function linkUnits(drafts: readonly Draft[], { kinds, hasTeams, linked = 
       if (linked.has(id)) continue;
       if (!ids.has(id)) {
         const fault = hasTeams ? "does not exist, or is a team's and so for that team alone" : 'does not exist';
-        const message = `depends on unit "${id}", which ${fault}${suggest(kinds, id, new Set([...ids, ...linked.keys()]))}`;
+        // Not one of `linked`: a team would learn the other tenants' names.
+        const message = `depends on unit "${id}", which ${fault}${suggest(kinds, id, ids)}`;
         errors.push(errorAt(locate(), 'unknown-dependency', message));
       } else if (id === cycle?.[1]) {
         const message = `dependency cycle: ${describeCycle(cycle)}; remove one of these depends-on entries`;

@@ -14,6 +14,7 @@ import { tenantInstall } from '@tenantry/render';
 import { credentialsOfLayers } from '../chart/credentials.ts';
 import { chartLayersOf } from '../chart/explain.ts';
 import { resolveChart } from '../chart/fetch.ts';
+import { groupsOf } from './groups.ts';
 import { mirrorTenant, mirrorTenants, tenantNameOf, tenantTraitsOf } from './mirrors.ts';
 import { readTenants } from './read.ts';
 import { ensureTenantRole } from './role.ts';
@@ -30,6 +31,7 @@ export const tenantKind: UnitKind<TenantUnit> = {
   namespacesOf: ({ name }) => ({ default: adminNamespaceOf(name), made: [name, adminNamespaceOf(name)] }),
   tenantNameOf,
   keywordsOf,
+  groupsOf,
   // The built-in chart passes on the tenant's own values, where a misspelt field could open a NetworkPolicy.
   dropsUnknownFields: ({ chart }) => chart.type !== 'builtin',
   credentialsOf: ({ layers }) => credentialsOfLayers(layers),

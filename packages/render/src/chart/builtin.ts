@@ -1,6 +1,6 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- ambient types cannot be imported
 /// <reference path="../assets.d.ts" />
-import { type JsonObject, parseJson } from '@tenantry/model';
+import { type JsonObject, memoized, parseJson, readYaml } from '@tenantry/model';
 import metadata from '../../chart/Chart.yaml?raw';
 import values from '../../chart/values.yaml?raw';
 import schema from '../../chart/values.schema.json?raw';
@@ -33,6 +33,10 @@ export const BUILTIN_CHART: Readonly<Record<string, string>> = {
   'templates/operator-group.yaml': operatorGroup,
   'templates/quota.yaml': quota,
 };
+
+export const builtinValues = memoized(
+  (): JsonObject => readYaml(values, { file: 'values.yaml', duplicateKeys: 'last-wins' }).documents[0]?.value as JsonObject,
+);
 
 export function builtinValuesSchema(): JsonObject {
   return parseJson(schema) as JsonObject;

@@ -31,7 +31,7 @@ function leaderOf(instance: string) {
   const get = vi.fn(async ({ name }) => objects.get(name));
   const apis = { lookupAnyVersion: (resource: object) => ({ status: 'served', resource }) };
   const view = {
-    cluster: { client: { get }, discovery: { current: async () => apis } },
+    cluster: { client: { get, transport: {} }, discovery: { current: async () => apis } },
     records: { get: (id: string) => records.get(id), values: () => [...records.values()] },
     suspensions: [],
     rollouts: [],
@@ -66,7 +66,8 @@ export async function startDashboard(access: AccessOptions = {}, revoked = new S
   }
   const prod = add('prod');
   const server = fastify({ forceCloseConnections: true });
-  await server.register(dashboard.route);
+  server.get('/metrics', () => 'of all units');
+  for (const route of dashboard.routes) await server.register(route);
   onTestFinished(() => {
     term.abort();
     return server.close();
