@@ -1,8 +1,6 @@
 import { unitStatusOf } from '@tenantry/apply';
-import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import type { Snapshot, Stages } from '@tenantry/pipeline';
-import type { InstancePulls } from '@tenantry/pulls';
 import type { QueueName } from '@tenantry/queue';
 import {
   Activity,
@@ -10,6 +8,7 @@ import {
   pause,
   type Problems,
   reasonToHold,
+  type Remote,
   renderCache,
   type Source,
   Trigger,
@@ -25,7 +24,7 @@ import type { WatcherOptions } from './options.ts';
 import type { Polls } from './polls.ts';
 import { RefusalPublisher } from './refusal-publisher.ts';
 import { Reporter } from './reporter.ts';
-import type { SharedPulls } from './shared-pulls.ts';
+import type { LedPulls, SharedPulls } from './shared-pulls.ts';
 import type { SharedRenders } from './shared-renders.ts';
 import type { TeamSources } from './sources/team-sources.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
@@ -40,10 +39,10 @@ export interface Shared {
   options: WatcherOptions;
   repository: Repository;
   source: Source;
-  /** Without one, pull requests are off. */
-  forge: Forge | undefined;
+  /** Without one, the platform's pull requests are off. */
+  forge: Remote['forge'];
   dashboard: Dashboard;
-  pullRequests: SharedPulls | undefined;
+  pullRequests: SharedPulls;
   polls: Polls;
   renders: SharedRenders;
   teamSources: TeamSources;
@@ -53,7 +52,7 @@ export interface Shared {
 export interface LeaderContext extends Shared {
   /** Aborts when the instance leaves the branch, or the service stops. */
   left: AbortSignal;
-  pulls?: InstancePulls;
+  pulls?: LedPulls;
   notifier: Notifier;
   /** What people are told of, though the service is ready. */
   warnings: Set<Problems>;
@@ -116,13 +115,13 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     live: { cluster, view, isIntact },
     shared: (render: Stages['render']) => renders.for(instance, render),
   };
-  const pulls = await leaderContext.pullRequests?.join(term, instance, previewTools, {
+  const pulls = await leaderContext.pullRequests.join(term, instance, previewTools, {
     stopping,
     onConfirmation: () => trigger.fire(),
     countError: () => metrics.failed('forge'),
   });
   leaderContext.pulls = pulls;
-  const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls?.board });
+  const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls.platform?.board, teams: pulls.teams });
   leaderContext.dashboard.show(overview, leaderContext, stopping);
 
   const syncBackoff = new LoggedBackoff('sync', log, () => metrics.failed('sync'));
@@ -139,7 +138,7 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     onPass(pass) {
       reporter.passEnded(pass);
       if (!pass.superseded) leaderContext.notifier.synced(pass.result);
-      pulls?.passEnded(pass);
+      pulls.passEnded(pass);
       overview.passEnded(pass);
     },
   });
@@ -179,7 +178,7 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
         log.info({ source: home, revision: tree.revision }, 'new tip of a source');
     }
     const reason = reasonToHold(snapshot, instance);
-    pulls?.tipChanged(snapshot, reason !== undefined);
+    pulls.tipChanged(snapshot, reason !== undefined);
     overview.tipChanged(snapshot, reason !== undefined);
     loop.follow(reason ? undefined : snapshot);
     if (reason) reporter.tipHeld(revision, reason);

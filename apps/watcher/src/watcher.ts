@@ -31,7 +31,7 @@ export function createWatcher(options: WatcherOptions): Watcher {
   function onHint(repository: string | undefined): void {
     const isOfTeam = repository !== undefined && teamSources?.hint(repository) && !isNamedBy(options.repo, repository);
     if (!isOfTeam) hints.fire();
-    pullRequests?.hint();
+    pullRequests?.hint(repository);
   }
   return {
     routes: [
@@ -45,7 +45,7 @@ export function createWatcher(options: WatcherOptions): Watcher {
       service.onStop(() => presence.close());
       const opened = await openShared(service, { options, dashboard }, hints);
       ({ teamSources } = opened);
-      pullRequests = opened.forge && new SharedPulls(service, opened, () => members.ours());
+      pullRequests = new SharedPulls(service, opened, () => members.ours());
       const shared = { ...opened, pullRequests };
       const rosters = options.all ? new Rosters(shared) : undefined;
       const roster = await (rosters ? rosters.at(await shared.source.remoteTip()) : readOnlyInstance(service, shared));

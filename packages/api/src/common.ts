@@ -4,7 +4,7 @@
 export type UnitState = 'Ready' | 'Progressing' | 'Waiting' | 'Blocked' | 'Failed' | 'Retiring';
 
 /** What an id starts with. */
-export type UnitType = 'tenant' | 'release' | 'manifests' | 'play' | 'watch';
+export type UnitType = 'tenant' | 'release' | 'manifests' | 'play' | 'watch' | 'source';
 
 export interface Revision {
   commit: string;

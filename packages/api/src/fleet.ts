@@ -20,7 +20,7 @@ export interface Fleet {
   rollouts: Rollout[];
   /** By id. */
   units: UnitSummary[];
-  /** The open ones, newest first. */
+  /** The open ones, the platform's and then each team repository's, newest first. */
   pulls: PullSummary[];
 }
 
@@ -35,7 +35,7 @@ export interface UnitSummary {
   /** When its state or commit last changed. */
   changedAt?: string;
   objectCount: number;
-  /** The tenant whose directory it comes from. */
+  /** The tenant whose directory or repository it comes from. */
   team?: string;
   suspended?: boolean;
   /** To search by: its namespaces, flavors, files and labels, up to 200. */

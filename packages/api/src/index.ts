@@ -19,6 +19,7 @@ export type {
   PullDetail,
   PullInInstance,
   PullInstances,
+  PullKey,
   PullPreview,
   PullSummary,
 } from './pull.ts';

@@ -15,6 +15,8 @@ test.each(IDS)('the id %s survives a page address and an API path under a prefix
 
 test('reads the other pages, and nothing else', () => {
   expect(pageAt(pageHash({ name: 'pull', number: 12 }))).toEqual({ name: 'pull', number: 12 });
+  const ofTeam = { name: 'pull', number: 1, repository: 'git.example.org:3000/pulls/2', instance: 'prod' };
+  expect(pageAt(pageHash(ofTeam))).toEqual(ofTeam);
   for (const hash of ['', '#', '#/', '#/?state=Failed']) expect(pageAt(hash)).toEqual({ name: 'fleet' });
   for (const hash of ['#/units/', '#/units/%E0', '#/pulls/0', '#/pulls/1x', '#/x'])
     expect(pageAt(hash)).toBeUndefined();

@@ -1,6 +1,8 @@
+import type { PullKey } from './pull.ts';
+
 /** A service of one instance needs no `instance`. With several, a fleet without one is all of them. */
 export type Page = { instance?: string } & (
-  { name: 'fleet' } | { name: 'unit'; id: string } | { name: 'pull'; number: number }
+  { name: 'fleet' } | { name: 'unit'; id: string } | ({ name: 'pull' } & PullKey)
 );
 
 /** In the dashboard, a page's address is its hash alone, such as `#/instances/prod/units/tenant/payments`. */
@@ -12,7 +14,7 @@ export function pageHash(page: Page): string {
     case 'unit':
       return `${root}units/${escaped(page.id)}`;
     case 'pull':
-      return `${root}pulls/${page.number}`;
+      return `${root}${page.repository === undefined ? '' : `repositories/${escaped(page.repository)}/`}pulls/${page.number}`;
   }
 }
 
@@ -36,7 +38,8 @@ export function pageAt(hash: string): Page | undefined {
 
 function pageBelow(path: string): Page | undefined {
   if (path === '') return { name: 'fleet' };
-  if (/^pulls\/[1-9]\d{0,14}$/.test(path)) return { name: 'pull', number: Number(path.slice('pulls/'.length)) };
+  const [, repository, number] = /^(?:repositories\/(.+)\/)?pulls\/([1-9]\d{0,14})$/.exec(path) ?? [];
+  if (number) return { name: 'pull', number: Number(number), repository: repository && decodeURIComponent(repository) };
   return /^units\/./.test(path) ? { name: 'unit', id: decodeURIComponent(path.slice('units/'.length)) } : undefined;
 }
 

@@ -36,13 +36,18 @@ export function ofInstance(path: string, instance: string): string {
   return `${path}${path.includes('?') ? '&' : '?'}instance=${encodeURIComponent(instance)}`;
 }
 
-export function pullPath(number: number): string {
-  return `${API_PATHS.pulls}/${number}`;
+/** With a `repository`, it is of that team's own and not of the platform's. */
+export function pullPath(number: number, repository?: string): string {
+  return `${API_PATHS.pulls}/${number}${inRepository(repository)}`;
 }
 
 /** A `PullInstances`, with an ETag: what each instance says of it, without the diffs. */
-export function pullInstancesPath(number: number): string {
-  return `${pullPath(number)}/instances`;
+export function pullInstancesPath(number: number, repository?: string): string {
+  return `${pullPath(number)}/instances${inRepository(repository)}`;
+}
+
+function inRepository(repository: string | undefined): string {
+  return repository === undefined ? '' : `?repository=${encodeURIComponent(repository)}`;
 }
 
 export interface SignIn {

@@ -1,8 +1,13 @@
 import type { Diagnostic, ObjectRef, UnitState } from './common.ts';
 import type { RolloutPlan } from './rollout.ts';
 
-export interface PullSummary {
+export interface PullKey {
   number: number;
+  /** Set if it is of a team's own repository, such as `git.example.org/payments/shop`. */
+  repository?: string;
+}
+
+export interface PullSummary extends PullKey {
   title: string;
   author: string;
   url: string;

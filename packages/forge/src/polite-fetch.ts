@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs, UnreachableError } from '@tenantry/model';
 import { describeNetworkError, isRedirect, type Network, readBody } from '@tenantry/net';
 import { LRUCache } from 'lru-cache';
+import type { Allowance } from './allowance.ts';
 import { ForgeError } from './forge-error.ts';
 import { rateLimitWait } from './rate-limit.ts';
 
@@ -14,6 +15,7 @@ export interface PoliteFetchOptions {
   deadlineMs?: number;
   largestBytes?: number;
   cacheBytes?: number;
+  allowance?: Allowance | undefined;
 }
 
 interface Outgoing {
@@ -93,7 +95,9 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
           `The forge at ${origin} points to ${url.origin}. If that is right, set --forge-url.`,
         );
       }
+      options.allowance?.require();
       const answer = await exchange({ ...request, url });
+      options.allowance?.spend(!isRead(request) && !isQuery(request), answer);
       const location = answer.headers.get('location');
       if (location === null || !isRedirect(answer.status)) return answer;
       if (hops === MAX_REDIRECTS || (answer.status < 307 && !isRead(request))) {

@@ -64,7 +64,7 @@ export class AutoMerger {
 
   /** Does nothing if anything has moved since the preview. Gives the forge's reason if that refuses. */
   merge(candidate: Candidate, isApproved: (pull: PullRequest) => Promise<boolean>): Promise<string | undefined> {
-    const { forge, repository, branch, log, stopping } = this.context;
+    const { forge, repository, origin, branch, log, stopping } = this.context;
     const {
       base,
       method,
@@ -75,7 +75,7 @@ export class AutoMerger {
       const pull = await forge.getPull(number);
       if (pull?.state !== 'open' || pull.head !== head || pull.baseBranch !== branch) return undefined;
       if ((await this.needs({ ...candidate, pull })).length > 0 || !(await isApproved(pull))) return undefined;
-      if ((await repository.remoteTip(branch)) !== base.catalog.revision || stopping.aborted) return undefined;
+      if ((await repository.remoteTip(branch)) !== origin.treeIn(base).revision || stopping.aborted) return undefined;
 
       const { refusal, queued } = await forge.mergePull(number, head, method);
       if (queued) this.#queued.set(number, candidate.attempt);

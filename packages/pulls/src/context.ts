@@ -4,6 +4,7 @@ import type { Repository } from '@tenantry/git';
 import type { Logger } from '@tenantry/report';
 import { LoggedBackoff } from '@tenantry/service';
 import type { Instances } from './instances.ts';
+import type { Origin } from './origin.ts';
 
 /** Starts the description of a status that is set for want of a cluster. */
 export const NOT_ASKED = 'Could not be asked: ';
@@ -12,6 +13,7 @@ export const NOT_ASKED = 'Could not be asked: ';
 export interface PullContext {
   forge: Forge;
   repository: Repository;
+  origin: Origin;
   reader: CatalogReader;
   instances: Instances;
   /** With `--all`, the directory below which commits add and remove instances. */

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { type CommitStatus, ensureStatus, type Forge, type PullRequest } from '@tenantry/forge';
 import type { MergeResult } from '@tenantry/git';
 import { type Instance, messageOf, type Preview, sameJson, UsageError } from '@tenantry/model';
-import { affectedUnits, mergeSnapshot, type Snapshot } from '@tenantry/pipeline';
+import { affectedUnits, type Snapshot } from '@tenantry/pipeline';
 import { type FleetPreview, oneLine, previewStatusOf } from '@tenantry/report';
 import type { Owners } from '@tenantry/review';
 import { UNAFFECTED } from './auto-merge.ts';
@@ -57,22 +57,23 @@ export interface Previewed {
 /** Fetches and merges a pull request once, and has every instance preview it. */
 export class FleetPreviewer {
   constructor(
-    private readonly context: Pick<PullContext, 'repository' | 'reader' | 'log' | 'allBelow' | 'countError'>,
+    private readonly context: Pick<PullContext, 'repository' | 'origin' | 'reader' | 'log' | 'allBelow' | 'countError'>,
   ) {}
 
   /** Fetches its head. */
   async merge({ head }: PullRequest, base: Snapshot): Promise<MergeResult> {
-    const { repository } = this.context;
-    const failure = (await repository.fetchHeads(base.catalog.revision, [head])).get(head);
+    const { repository, origin } = this.context;
+    const { revision } = origin.treeIn(base);
+    const failure = (await repository.fetchHeads(revision, [head])).get(head);
     if (failure) throw failure;
-    return repository.merge(base.catalog.revision, head);
+    return repository.merge(revision, head);
   }
 
   /** Those of `paths` that both heads change, to the same content. None, if the earlier head can no longer be had. */
   async sameChanges(paths: readonly string[], [earlier, head]: [string, string], base: Snapshot): Promise<string[]> {
-    const { repository } = this.context;
+    const { repository, origin } = this.context;
     try {
-      const changedThen = new Set((await repository.merge(base.catalog.revision, earlier)).changedPaths);
+      const changedThen = new Set((await repository.merge(origin.treeIn(base).revision, earlier)).changedPaths);
       const [then, now] = [await repository.tree(earlier), await repository.tree(head)];
       return paths.filter((path) => changedThen.has(path) && sameJson(then.files.get(path), now.files.get(path)));
     } catch (error) {
@@ -93,7 +94,7 @@ export class FleetPreviewer {
         if (removed.includes(path)) return { ...common, isAffected: true, state: 'success', description: REMOVED };
         if (!leader) return { ...common, ...(await this.#withoutCluster(instance.snapshot, change, failure)) };
         try {
-          const own = { ...change, base: instance.snapshot, confirmed: change.confirmed.get(name) ?? [] };
+          const own = { ...change, base: this.#latestOf(instance), confirmed: change.confirmed.get(name) ?? [] };
           const { preview, affectsUs, tenants, isCurrent } = await leader.previewer.preview(own, options);
           const { ok, summary } = affectsUs ? previewStatusOf(preview) : { ok: true, summary: UNAFFECTED };
           return {
@@ -121,11 +122,16 @@ export class FleetPreviewer {
       ...instances.flatMap(({ name, path }) => (removed.includes(path) ? { instance: name, summary: REMOVED } : [])),
       ...added.map((instance) => ({ instance, summary: ADDED })),
     ];
-    return previewedOf(
-      verdicts,
-      remarks,
-      mergeMethodOf(affected.length > 0 ? affected : instances.filter(({ leader }) => leader)),
-    );
+    // A team's repository may also hold its application, whose changes are not ours to merge.
+    const others = this.context.origin.ofTeam === undefined ? instances.filter(({ leader }) => leader) : [];
+    return previewedOf(verdicts, remarks, mergeMethodOf(affected.length > 0 ? affected : others));
+  }
+
+  /** With the other repositories as they are now. Units that those have added since would look removed. */
+  #latestOf({ snapshot, leader }: Base['instances'][number]): Snapshot {
+    const { origin } = this.context;
+    const latest = leader?.tip?.snapshot;
+    return latest && origin.treeIn(latest).revision === origin.treeIn(snapshot).revision ? latest : snapshot;
   }
 
   /** Git alone tells whether a change reaches an instance, so one that is down holds up only those that do. */
@@ -134,10 +140,11 @@ export class FleetPreviewer {
     { head, trees }: Change,
     reason: string,
   ): Promise<Omit<Verdict, 'instance' | 'isLed'>> {
-    const { snapshot, changedPaths } = await mergeSnapshot({ ...this.context, base, head, trees });
+    const { origin } = this.context;
+    const { snapshot, changedPaths } = await origin.merge({ base, head, trees });
     const isAffected =
       !snapshot ||
-      changedPaths.includes(posix.join(base.path, 'tenantry.yaml')) ||
+      changedPaths.includes(origin.pathOf(posix.join(base.path, 'tenantry.yaml'), base) ?? '') ||
       affectedUnits(base.catalog, snapshot.catalog).length > 0 ||
       JSON.stringify(base.catalog.diagnostics) !== JSON.stringify(snapshot.catalog.diagnostics);
     if (!isAffected) return { isAffected, state: 'success', description: UNAFFECTED };

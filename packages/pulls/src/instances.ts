@@ -14,11 +14,12 @@ export interface ListedInstance {
 
 /** What there is of an instance while this process leads it. */
 export interface Leader {
-  previewer: Previewer;
+  previewer: Pick<Previewer, 'preview'>;
   progress: Progress;
-  priorityGate: PriorityGate;
+  priorityGate: Pick<PriorityGate, 'claim' | 'giveWay'>;
   /** Asks for another pass. */
   onConfirmation: () => void;
+  /** Its snapshot is the latest, also where that makes no difference to the pull requests. */
   tip?: { snapshot: Snapshot; held: boolean; synced: boolean };
 }
 

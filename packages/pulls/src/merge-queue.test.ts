@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { AutoMerger } from './auto-merge.ts';
 import { FleetPreviewer } from './fleet-previewer.ts';
 import { QueuePreviews } from './merge-queue.ts';
+import { platformOrigin } from './origin.ts';
 
 /** What a new leader does on the forge when it finds a commit in the queue, before any look at its pull request. */
 async function actionsAfter(said, autoMerge) {
@@ -21,6 +22,7 @@ async function actionsAfter(said, autoMerge) {
   const context = {
     forge,
     log,
+    origin: platformOrigin(),
     instances: { ledNames: ['a'] },
     stopping: new AbortController().signal,
     repository: { fetch: async () => undefined, merge: async () => ({}) },
@@ -28,7 +30,7 @@ async function actionsAfter(said, autoMerge) {
   const previewer = Object.assign(new FleetPreviewer(context), { merge: async () => ({ changedPaths: ['file'] }) });
   const queue = new QueuePreviews({ ...context, previewer, merger: new AutoMerger(context) });
   const pullRequests = { autoMerge, mergeMethod: 'merge' };
-  const snapshot = { catalog: { revision: 'base', instance: { name: 'a', pullRequests } } };
+  const snapshot = { tree: { revision: 'base' }, catalog: { instance: { name: 'a', pullRequests } } };
   const preview = async () => ({ preview: { units: [], unconfirmed: [] }, affectsUs: false });
   const instances = [{ name: 'a', path: '.', snapshot, leader: { previewer: { preview } } }];
   await queue.poll({ snapshot, instances, owners: await readOwners({ files: new Map() }) });

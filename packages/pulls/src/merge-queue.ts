@@ -62,8 +62,8 @@ export class QueuePreviews {
     base: Base,
     signal: AbortSignal,
   ): Promise<void> {
-    const { forge, repository, previewer, merger, log } = this.context;
-    const { revision } = base.snapshot.catalog;
+    const { forge, repository, origin, previewer, merger, log } = this.context;
+    const { revision } = origin.treeIn(base.snapshot);
     await repository.fetch(commit);
     const change = { base, head: commit, trees: await repository.merge(revision, commit) };
     const previewWith = (confirmed: Confirmed): Promise<Previewed> =>

@@ -2,10 +2,10 @@ import { rangeOf } from '@tenantry/commands';
 import type { PullRequest } from '@tenantry/forge';
 import type { Commit } from '@tenantry/git';
 import { type Catalog, UsageError } from '@tenantry/model';
-import { affectedUnits, scopeOf, type Snapshot, snapshotOf, speaksFor } from '@tenantry/pipeline';
+import { affectedUnits, scopeOf, type Snapshot, speaksFor } from '@tenantry/pipeline';
 import { reasonToHold } from '@tenantry/service';
 import type { PullContext } from './context.ts';
-import type { ListedInstance } from './instances.ts';
+import type { PullInstance } from './instances.ts';
 
 /** One step of the branch: a merged pull request, or a commit that was pushed. */
 export interface MergedCommit {
@@ -32,8 +32,7 @@ export interface Effect {
   revertible: boolean;
 }
 
-/** How far back we look for commits that still need a result. */
-const COMMITS_SEARCHED = 100;
+const COMMITS_OF_A_REBASE = 100;
 
 /** Reads the branch's history as merged commits, and what each one changes. */
 export class MergedCommits {
@@ -45,7 +44,7 @@ export class MergedCommits {
 
   /** Newest first. */
   async upTo(tip: string, merged: readonly PullRequest[]): Promise<MergedCommit[]> {
-    const commits = await this.context.repository.firstParents(tip, COMMITS_SEARCHED);
+    const commits = await this.context.repository.firstParents(tip, this.context.origin.lookBack);
     const pulls = new Map(merged.map((pull) => [pull.mergedAs, pull]));
     const mergedCommits: MergedCommit[] = [];
     let next: string | undefined = tip;
@@ -67,7 +66,7 @@ export class MergedCommits {
     return this.#mergedCommitAt(commit, pull);
   }
 
-  async effectOf(mergedCommit: MergedCommit, instance: ListedInstance): Promise<Effect> {
+  async effectOf(mergedCommit: MergedCommit, instance: PullInstance): Promise<Effect> {
     const effects = this.#effects.get(keyOf(mergedCommit)) ?? new Map<string, Effect>();
     const key = `${instance.name} ${instance.path}`;
     const effect = effects.get(key) ?? (await this.#compare(mergedCommit, instance));
@@ -94,29 +93,30 @@ export class MergedCommits {
     const { repository } = this.context;
     const [own] = await repository.firstParents(commit, 1);
     if (own?.parents[0] === from) return [commit];
-    const commits = (await repository.firstParents(commit, COMMITS_SEARCHED)).map(({ oid }) => oid);
+    const commits = (await repository.firstParents(commit, COMMITS_OF_A_REBASE)).map(({ oid }) => oid);
     return commits.slice(0, Math.max(commits.indexOf(from ?? ''), 1));
   }
 
-  async #compare({ commit, from }: MergedCommit, { name: instance, path }: ListedInstance): Promise<Effect> {
-    const { repository, reader } = this.context;
-    const read = (at: string): Promise<Snapshot> => snapshotOf({ repository, reader, commit: at, path });
+  async #compare({ commit, from }: MergedCommit, { name: instance, path, leader }: PullInstance): Promise<Effect> {
+    const { origin } = this.context;
+    const read = (at: string): Promise<Snapshot> => origin.at(at, { path, tip: leader?.tip?.snapshot });
     const before = from === undefined ? undefined : await read(from);
     const after = await read(commit);
     const revertible = before !== undefined && reasonToHold(before, instance) === undefined;
-    const earlier: Catalog = revertible ? before.catalog : { ...after.catalog, units: new Map() };
-    const affected = affectedUnits(earlier, after.catalog);
-    const [old, now] = [before?.tree.files, after.tree.files];
-    const paths = new Set([...(old?.keys() ?? []), ...now.keys()]);
-    const scope = before && scopeOf(before.tree, after.tree, before.catalog);
-    const teamOf = (id: string): string | undefined => (after.catalog.units.get(id) ?? earlier.units.get(id))?.team;
+    const later = origin.catalogIn(after);
+    const earlier: Catalog = revertible ? origin.catalogIn(before) : { ...later, units: new Map() };
+    const affected = affectedUnits(earlier, later);
+    const [old, now] = [before && origin.treeIn(before), origin.treeIn(after)];
+    const paths = new Set([...(old?.files.keys() ?? []), ...now.files.keys()]);
+    const scope = before && old && scopeOf(old, now, origin.catalogIn(before));
+    const teamOf = (id: string): string | undefined => (later.units.get(id) ?? earlier.units.get(id))?.team;
     return {
       commits: await this.#commitsOf(commit, from),
       affected,
-      confirmable: affected.filter((id) => speaksFor(scope, teamOf(id), after.catalog)),
-      teamRoots: (before ?? after).catalog.teamRoots,
-      removed: new Set(affected.filter((id) => !after.catalog.units.has(id))),
-      changedPaths: [...paths].filter((file) => old?.get(file)?.oid !== now.get(file)?.oid),
+      confirmable: affected.filter((id) => speaksFor(scope, teamOf(id), later)),
+      teamRoots: origin.catalogIn(before ?? after).teamRoots,
+      removed: new Set(affected.filter((id) => !later.units.has(id))),
+      changedPaths: [...paths].filter((file) => old?.files.get(file)?.oid !== now.files.get(file)?.oid),
       held: reasonToHold(after, instance),
       revertible,
     };

@@ -9,6 +9,7 @@ import { FleetPreviewer } from './fleet-previewer.ts';
 import { Instances } from './instances.ts';
 import { OpenPull } from './open-pull.ts';
 import { OpenPulls } from './open-pulls.ts';
+import { platformOrigin } from './origin.ts';
 
 /** A forge that cannot tell which comments follow a push. It shows what Gitea cannot be made to do. */
 async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsUs = true } = {}) {
@@ -58,6 +59,7 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
   instances.lead('a', { previewer, priorityGate: new PriorityGate() });
   const shared = {
     forge,
+    origin: platformOrigin(),
     instances,
     branch: 'main',
     pollMs: 1000,
@@ -65,7 +67,7 @@ async function contextOf({ fromFork = false, files = ['tenantry.yaml'], affectsU
     stopping: signal,
     repository: { remoteTip: async () => 'base', fetchHeads: vi.fn() },
   };
-  const tree = { files: new Map(files.map((file) => [file, {}])) };
+  const tree = { revision: 'base', files: new Map(files.map((file) => [file, {}])) };
   const instance = { name: 'a', pullRequests: { autoMerge: true, mergeMethod: 'merge' } };
   const snapshot = { tree, catalog: { revision: 'base', instance } };
   const base = {

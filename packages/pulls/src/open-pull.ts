@@ -285,7 +285,9 @@ export class OpenPull {
     const refused = refusal ? [`the forge's consent (${quoted(refusal.reason)})`] : [];
     const footer = footerOf([...ofReview, ...needs, ...refused], autoMerge);
 
-    await this.#keepComment(
+    // Most pull requests of an application have nothing to do with its deployment. Their status says so.
+    const isAside = this.context.origin.ofTeam !== undefined && !verdicts.some(({ isAffected }) => isAffected);
+    if (!isAside || conversation.ours('preview')) await this.#keepComment(
       conversation,
       digest,
       (limit) =>
@@ -318,9 +320,12 @@ export class OpenPull {
 
   /** It names the base by its branch, so that it stays true for as long as the same would be said. */
   #commentOn(pull: PullRequest, { shown }: Previewed, limit: number, footer?: string): string | undefined {
-    const { forge, branch } = this.context;
+    const { forge, origin, branch } = this.context;
     if (shown.previews.length + shown.unasked.length + shown.remarks.length === 0) return undefined;
-    const fileUrl = (path: string, line: number): string => forge.fileUrl(pull.head, path, line);
+    const fileUrl = (file: string, line: number): string | undefined => {
+      const path = origin.pathOf(file, this.base.snapshot);
+      return path && forge.fileUrl(pull.head, path, line);
+    };
     const previews = shown.previews.map((preview) => ({ ...preview, base: branch }));
     return fleetPreviewComment({ ...shown, previews }, { limit, fileUrl, footer, url: this.#pageOf(pull) });
   }
@@ -339,8 +344,8 @@ export class OpenPull {
   }
 
   #pageOf({ number }: PullRequest): string | undefined {
-    const { publicUrl } = this.context;
-    return publicUrl && pageUrl(publicUrl, { name: 'pull', number });
+    const { publicUrl, origin } = this.context;
+    return publicUrl && pageUrl(publicUrl, { name: 'pull', number, repository: origin.ofTeam });
   }
 
   #subject({ head }: PullRequest): string {

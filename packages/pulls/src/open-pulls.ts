@@ -156,7 +156,8 @@ export class OpenPulls {
   async #fetch(due: readonly Tracked[], { snapshot }: Base): Promise<void> {
     const heads: string[] = [];
     for (const { pull, work } of due) if (await work.isTrusted(pull)) heads.push(pull.head);
-    await this.context.repository.fetchHeads(snapshot.catalog.revision, heads);
+    const { repository, origin } = this.context;
+    await repository.fetchHeads(origin.treeIn(snapshot).revision, heads);
   }
 
   #attend(tracked: Tracked, letOthersOn: () => void): Promise<void> {

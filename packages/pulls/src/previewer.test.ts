@@ -3,6 +3,7 @@ import { KINDS } from '@tenantry/commands';
 import { digestOf } from '@tenantry/model';
 import { PriorityGate } from '@tenantry/service';
 import { expect, test, vi } from 'vitest';
+import { platformOrigin } from './origin.ts';
 import { Previewer } from './previewer.ts';
 
 /** One unit for each directory. */
@@ -38,7 +39,7 @@ test('a small preview ends while more large ones wait than there are slots, and 
     renderer: {},
     live: { cluster, view },
   };
-  const previewer = new Previewer({}, reader, tools);
+  const previewer = new Previewer(platformOrigin({}, reader), tools);
   const base = { tree: treeOf(0), catalog: await reader.read(treeOf(0), '.'), path: '.' };
   async function unitsPreviewed(units) {
     const change = {

@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { CatalogReader } from '@tenantry/catalog';
 import { ADDONS, GATES } from '@tenantry/commands';
-import type { MergeResult, Repository } from '@tenantry/git';
 import { digestOf, type Preview } from '@tenantry/model';
-import { affectedUnits, mergeSnapshot, previewChange, type Snapshot, type Stages } from '@tenantry/pipeline';
+import { affectedUnits, previewChange, type Stages } from '@tenantry/pipeline';
 import { bulkStages, type Calls, previewStages, type PriorityGate } from '@tenantry/service';
 import pLimit from 'p-limit';
+import type { MergeInput, Origin } from './origin.ts';
 import { tenantsConcerned } from './tenants.ts';
 
 const SMALL_AT_ONCE = 3;
@@ -20,13 +19,6 @@ export interface PreviewTools extends Pick<Parameters<typeof previewChange>[0], 
   priorityGate: PriorityGate;
   /** Lets it wait for a render that another instance has begun. */
   shared: (render: Stages['render']) => Stages['render'];
-}
-
-interface Change {
-  base: Snapshot;
-  head: string;
-  trees: MergeResult;
-  confirmed: readonly string[];
 }
 
 export interface PreviewOptions {
@@ -49,17 +41,16 @@ export class Previewer {
   readonly #large = pLimit(1);
 
   constructor(
-    private readonly repository: Repository,
-    private readonly reader: CatalogReader,
+    private readonly origin: Origin,
     private readonly tools: PreviewTools,
   ) {}
 
-  async preview(change: Change, { signal, onLarge }: PreviewOptions): Promise<Previewed> {
+  async preview(change: MergeInput, { signal, onLarge }: PreviewOptions): Promise<Previewed> {
     const { caller, clusterId, priorityGate, shared, ...tools } = this.tools;
     const { base, head } = change;
     const merge = await this.#small(() => {
       signal.throwIfAborted();
-      return mergeSnapshot({ ...change, repository: this.repository, reader: this.reader });
+      return this.origin.merge(change);
     });
     const affected = merge.snapshot ? affectedUnits(base.catalog, merge.snapshot.catalog) : [];
     const large = affected.length > MOST_UNITS_OF_SMALL;
@@ -70,7 +61,7 @@ export class Previewer {
       const running = { revision: head, signal, clusterId };
       const stages = large ? bulkStages(caller, running, priorityGate) : previewStages(caller, running);
       const state = this.#stateOf(affected);
-      const preview = await previewChange({
+      const whole = await previewChange({
         ...tools,
         gates: GATES,
         addons: ADDONS,
@@ -80,8 +71,10 @@ export class Previewer {
         signal,
         giveWay,
       });
+      const preview = this.origin.shown(whole, base, merge);
       const found = preview.units.length + preview.diagnostics.length + preview.conflicts.length;
-      const affectsUs = found > 0 || merge.changedPaths.includes(posix.join(base.path, 'tenantry.yaml'));
+      const settings = this.origin.pathOf(posix.join(base.path, 'tenantry.yaml'), base);
+      const affectsUs = found > 0 || merge.changedPaths.includes(settings ?? '');
       const tenants = tenantsConcerned(preview, { base, merge, view: tools.live.view });
       return { preview, affectsUs, tenants, isCurrent: this.#watch(affected, state) };
     });

@@ -1,6 +1,7 @@
+import type { ClusterView } from '@tenantry/apply';
 import type { PullRequest } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import { type Snapshot, snapshotOf, type SyncOutcome } from '@tenantry/pipeline';
+import { type Snapshot, type SyncOutcome } from '@tenantry/pipeline';
 import { readOwners } from '@tenantry/review';
 import { LoggedBackoff, pause, Polled, Trigger } from '@tenantry/service';
 import { Access } from './access.ts';
@@ -13,7 +14,7 @@ import { QueuePreviews } from './merge-queue.ts';
 import { MergedCommits } from './merged-commits.ts';
 import { MergedPulls } from './merged-pulls.ts';
 import { OpenPulls } from './open-pulls.ts';
-import { Previewer, type PreviewTools } from './previewer.ts';
+import type { Origin } from './origin.ts';
 import { Progress } from './progress.ts';
 import type { PullBoard } from './pull-board.ts';
 import { Results } from './results.ts';
@@ -36,7 +37,13 @@ export interface PullRequestsOptions {
   context: Omit<PullContext, 'instances'>;
   listed: () => readonly ListedInstance[];
   /** A clone whose token may push. */
-  pushClone: Repository;
+  pushClone: () => Promise<Repository>;
+  /** The longest time until the next poll. */
+  intervalMs: () => number;
+}
+
+export interface Joining extends Pick<Leader, 'previewer' | 'priorityGate' | 'onConfirmation'> {
+  view: ClusterView;
 }
 
 /** What the leader of one instance tells the pull requests, and learns from them. */
@@ -44,8 +51,10 @@ export interface InstancePulls {
   readonly board: PullBoard;
   tipChanged(snapshot: Snapshot, held: boolean): void;
   passEnded(pass: SyncOutcome): void;
+  /** Ends once the forge has told of the tip's pull request, or soon. */
+  scanned(): Promise<void>;
   /** The units that merged pull requests confirm, by commit. One that is learnt of later triggers a sync. */
-  confirmations(): Promise<ReadonlyMap<string, readonly string[]>>;
+  confirmations(): ReadonlyMap<string, readonly string[]>;
   leave(): void;
 }
 
@@ -63,6 +72,7 @@ interface Tip {
 /** Two loops beside the syncs': one for open pull requests, and one for what has been merged or pushed. */
 export class PullRequests {
   readonly #context: PullContext;
+  readonly #intervalMs: () => number;
   readonly #triggers = { open: new Trigger(), merged: new Trigger() };
   readonly #backoffs: Record<'open' | 'merged', LoggedBackoff>;
   readonly #lists: Record<'open' | 'merged', Polled<PullRequest[]>>;
@@ -80,7 +90,8 @@ export class PullRequests {
   #listedOpen = 0;
   #changes = 0;
 
-  constructor({ context: given, listed, pushClone }: PullRequestsOptions) {
+  constructor({ context: given, listed, pushClone, intervalMs }: PullRequestsOptions) {
+    this.#intervalMs = intervalMs;
     const context = (this.#context = { ...given, instances: new Instances(listed) });
     const { log, countError } = context;
     this.#backoffs = {
@@ -105,19 +116,26 @@ export class PullRequests {
     this.#results = new Results(reporting);
   }
 
-  /** This process has begun to lead the instance. `onConfirmation` asks it for another pass. */
-  join(name: string, tools: PreviewTools, onConfirmation: () => void): InstancePulls {
-    const { repository, reader, instances, stopping } = this.#context;
-    const progress = new Progress(tools.live.view);
-    const previewer = new Previewer(repository, reader, tools);
-    const leader: Leader = { previewer, progress, priorityGate: tools.priorityGate, onConfirmation };
+  get origin(): Origin {
+    return this.#context.origin;
+  }
+
+  /** This process has begun to lead the instance. */
+  join(name: string, { view, ...given }: Joining): InstancePulls {
+    const { origin, instances, stopping } = this.#context;
+    const progress = new Progress(view);
+    const leader: Leader = { ...given, progress };
     const resign = instances.lead(name, leader);
     return {
       board: instances.boardOf(name),
       tipChanged: (snapshot, held) => {
+        progress.tipChanged(origin.catalogIn(snapshot));
+        if (leader.tip?.held === held && origin.isSameBase(leader.tip.snapshot, snapshot)) {
+          leader.tip.snapshot = snapshot;
+          return;
+        }
         const wasAtTip = this.#isAtTip(leader);
         leader.tip = { snapshot, held, synced: held };
-        progress.tipChanged(snapshot.catalog);
         // One that lags must not take the tip back.
         const moves = !this.#isAtTip(leader) && (wasAtTip || !instances.leaders.some((each) => this.#isAtTip(each)));
         this.#changed(moves ? snapshot : undefined);
@@ -125,17 +143,17 @@ export class PullRequests {
       passEnded: (pass) => {
         if (progress.passEnded(pass)) this.#triggers.merged.fire();
         const { tip } = leader;
-        if (!tip || tip.synced || pass.superseded || pass.result.revision !== tip.snapshot.catalog.revision) return;
+        if (!tip || tip.synced || pass.superseded || pass.result.revision !== this.#commitOf(tip)) return;
         // Previews that did not wait for this pass are made again.
         tip.synced = true;
         this.#changed();
       },
-      confirmations: async () => {
+      scanned: async () => {
         const scanned = this.#tip?.scanned;
         if (scanned) await pause(WAIT_FOR_FORGE_MS, AbortSignal.any([scanned.signal, stopping]));
         scanned?.abort();
-        return this.#merged.confirmedIn(name);
       },
+      confirmations: () => this.#merged.confirmedIn(name),
       leave: () => {
         resign();
         const { leaders } = instances;
@@ -149,10 +167,11 @@ export class PullRequests {
   /** A webhook has come. */
   hint(): void {
     for (const list of Object.values(this.#lists)) list.announced();
-    this.#wake();
+    this.wake();
   }
 
-  #wake(): void {
+  /** There is another reason to ask the forge. */
+  wake(): void {
     this.#open.hint();
     for (const name of ['open', 'merged'] as const) {
       this.#lists[name].stirred();
@@ -170,7 +189,7 @@ export class PullRequests {
     } else if (this.#tip) this.#tip.base = undefined;
     this.#noteLag();
     this.#open.rebase();
-    this.#wake();
+    this.wake();
   }
 
   #noteLag(): void {
@@ -182,7 +201,11 @@ export class PullRequests {
   }
 
   #isAtTip({ tip }: Leader): boolean {
-    return tip !== undefined && tip.snapshot.catalog.revision === this.#tip?.snapshot.catalog.revision;
+    return tip !== undefined && this.#tip !== undefined && this.#commitOf(tip) === this.#commitOf(this.#tip);
+  }
+
+  #commitOf({ snapshot }: { snapshot: Snapshot }): string {
+    return this.#context.origin.treeIn(snapshot).revision;
   }
 
   /** Until the service stops. It never rejects. */
@@ -208,7 +231,7 @@ export class PullRequests {
         // The same webhook may bring a commit to apply or a change to preview.
         if (name === 'merged' || this.#listedOpen > MOST_LISTED_AT_ONCE) await instances.priorityGate.giveWay();
         const startedAt = Date.now();
-        const due = Math.min(this.#tip ? await poll(this.#tip) : Infinity, Date.now() + pollMs);
+        const due = Math.min(this.#tip ? await poll(this.#tip) : Infinity, Date.now() + this.#intervalMs());
         this.#backoffs[name].succeeded();
         // A long list is asked for less often. Only the list is waited for in a poll of the open ones.
         const cost = name === 'open' ? Math.min(2 * (Date.now() - startedAt), pollMs) : 0;
@@ -245,14 +268,15 @@ export class PullRequests {
     );
     if (tip.base?.standing === standing) return tip.base.made;
     const changes = this.#changes;
-    const { tree, catalog } = tip.snapshot;
+    const { origin } = this.#context;
+    const [tree, catalog] = [origin.treeIn(tip.snapshot), origin.catalogIn(tip.snapshot)];
     const instances = [];
     for (const instance of all) {
       const { path, leader } = instance;
       const own = leader && this.#isAtTip(leader) ? leader.tip?.snapshot : undefined;
       instances.push({
         ...instance,
-        snapshot: own ?? (await snapshotOf({ ...this.#context, commit: catalog.revision, path })),
+        snapshot: own ?? (await origin.at(tree.revision, { path, tip: leader?.tip?.snapshot })),
       });
     }
     const made = { snapshot: tip.snapshot, owners: await readOwners(tree, catalog.teamRoots), instances };
@@ -266,12 +290,13 @@ export class PullRequests {
   }
 
   async #pollMerged(tip: Tip): Promise<number> {
-    const { revision } = tip.snapshot.catalog;
     const merged = await this.#list('merged');
-    const mergedCommits = await this.#mergedCommits.upTo(revision, merged);
+    const mergedCommits = await this.#mergedCommits.upTo(this.#commitOf(tip), merged);
     await this.#results.desiredState(mergedCommits);
     const due = await this.#merged.scan({
-      merged,
+      merged: merged.filter(
+        (pull, index) => index < this.#context.origin.lookBack || mergedCommits.some((each) => each.pull === pull),
+      ),
       isNew: ({ number }) =>
         mergedCommits.some(
           (mergedCommit) => mergedCommit.pull?.number === number && this.#results.isUnreported(mergedCommit),

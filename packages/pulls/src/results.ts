@@ -139,11 +139,11 @@ export class Results {
     mergedCommit: MergedCommit,
     newer: readonly MergedCommit[],
   ): Promise<News | undefined> {
-    const { mergedCommits } = this.context;
+    const { mergedCommits, origin } = this.context;
     const { name, leader } = instance;
     const { progress, tip } = leader;
     // With a newer tip seen, or a slow sync, the results are of the last commit that had a pass.
-    const reached = tip?.held ? tip.snapshot.catalog.revision : progress.result?.revision;
+    const reached = tip?.held ? origin.treeIn(tip.snapshot).revision : progress.result?.revision;
     const at = [...newer, mergedCommit].findIndex(({ commit }) => commit === reached);
     if (at === -1) return undefined;
     const effect = await mergedCommits.effectOf(mergedCommit, instance);
@@ -173,7 +173,8 @@ export class Results {
     }
 
     const units = [...own].map((id) => progress.resultOf(id, effect.removed.has(id)));
-    const errors = progress.result.diagnostics.filter((found) => isError(found) && paths.has(found.file));
+    const isChanged = (file: string): boolean => paths.has((tip && origin.pathOf(file, tip.snapshot)) ?? '');
+    const errors = progress.result.diagnostics.filter((found) => isError(found) && isChanged(found.file));
     const outcome = appliedOutcome({ instance: name, commit: mergedCommit.commit, units, rollout }, errors, overtaken);
     return { instance, part, effect, outcome };
   }

@@ -16,14 +16,14 @@ export class Reverter {
   constructor(
     private readonly context: PullContext,
     /** A clone whose token may push. */
-    private readonly repository: Repository,
+    private readonly pushClone: () => Promise<Repository>,
   ) {}
 
   /** Gives what came of it, as Markdown. */
   async revert(request: Pick<RevertRequest, 'target' | 'reason' | 'again'>): Promise<string> {
     const { forge, branch, log } = this.context;
     try {
-      const outcome = await openRevert({ ...request, repository: this.repository, forge, branch });
+      const outcome = await openRevert({ ...request, repository: await this.pushClone(), forge, branch });
       if (outcome.status === 'opened') log.info({ pull: outcome.pull.number, reason: request.reason }, 'revert opened');
       return describeRevert(outcome);
     } catch (error) {

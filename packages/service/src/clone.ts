@@ -5,7 +5,7 @@ import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
 import { lock } from 'proper-lockfile';
 import type { ServiceContext } from './context.ts';
 
-export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify'> {
+export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify' | 'isOfTeam'> {
   purpose: 'source' | 'status' | 'revert';
   url: string;
   token: RepositoryOptions['token'];

@@ -16,7 +16,7 @@ export interface Access {
 
 export interface Remote {
   /** Undefined without credentials, or when the repository is on no forge. */
-  forge: Forge | undefined;
+  forge: (Forge & { name: ForgeName }) | undefined;
   fetchToken: CloneOptions['token'];
   pushToken: CloneOptions['token'];
   committer: Committer;

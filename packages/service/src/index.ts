@@ -1,7 +1,7 @@
 export { Activity } from './activity.ts';
 export { Calls } from './calls.ts';
 export { claimDirectory, openClone } from './clone.ts';
-export { type Access, committerOf, connect } from './connect.ts';
+export { type Access, committerOf, connect, type Remote } from './connect.ts';
 export type { Problems, Role, ServiceContext } from './context.ts';
 export { type ForCluster, jobs, type StatusTask } from './jobs.ts';
 export { LoggedBackoff } from './logged-backoff.ts';

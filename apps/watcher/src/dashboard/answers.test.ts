@@ -1,4 +1,5 @@
 import { API_PATHS, pullPath, unitPath } from '@tenantry/api';
+import { singleSource } from '@tenantry/pipeline';
 import { previewComment } from '@tenantry/report';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Events } from './events.ts';
@@ -20,7 +21,7 @@ function follow(overview, units, { files = {}, diagnostics = [], unreadable = []
     { type: 'tenant', source: at(1), layers: [], dependsOn: [], errors: [], ...unit },
   ]);
   overview.tipChanged(
-    { tree: treeOf(files, revision), catalog: { revision, units: new Map(whole), diagnostics, unreadable } },
+    { ...singleSource(treeOf(files, revision)), catalog: { revision, units: new Map(whole), sources: new Map(), diagnostics, unreadable } },
     false,
   );
 }

@@ -1,4 +1,4 @@
-import type { PullInInstance, UnitDetail, WorkloadPods } from '@tenantry/api';
+import type { PullInInstance, PullKey, UnitDetail, WorkloadPods } from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
 import type { PullEntry } from '@tenantry/pulls';
 import { areSame } from './events.ts';
@@ -54,23 +54,25 @@ export class Answers {
     return podsOfUnit(query, this.sources);
   }
 
-  pull(number: number): Tagged<AsyncIterable<string>> {
-    const entry = this.#entryOf(number);
+  pull(key: PullKey): Tagged<AsyncIterable<string>> {
+    const entry = this.#entryOf(key);
     return { tag: digestOf([entry.summary, entry.made?.id]), json: pullDetailOf(entry, this.sources.links) };
   }
 
-  pullInBrief(number: number): Omit<PullInInstance, 'name'> {
-    const { summary, made } = this.#entryOf(number);
+  pullInBrief(key: PullKey): Omit<PullInInstance, 'name'> {
+    const { summary, made } = this.#entryOf(key);
     const { units = [], rollout } = made?.preview ?? {};
     return { pull: summary, unitCount: units.length, rollout: rollout && planOf(rollout, A_FEW) };
   }
 
-  #entryOf(number: number): PullEntry {
-    const { board } = this.sources.overview;
-    if (!board) throw new Refusal('not-found', 'pull requests are off; they need a forge and TENANTRY_FORGE_TOKEN');
-    if (!board.isListed)
+  #entryOf(key: PullKey): PullEntry {
+    const { overview } = this.sources;
+    const [{ board }, { number, repository }] = [overview.options, key];
+    if (repository === undefined && !board)
+      throw new Refusal('not-found', 'pull requests are off; they need a forge and TENANTRY_FORGE_TOKEN');
+    if (repository === undefined && !board?.isListed)
       throw new Refusal('unavailable', 'the pull requests have not been listed yet; try again shortly');
-    const entry = board.find(number);
+    const entry = overview.pull(key);
     if (!entry) {
       throw new Refusal(
         'not-found',

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { API_PATHS, type ApiError, type Instances, type PullInstances, type Session } from '@tenantry/api';
+import { API_PATHS, type ApiError, type Instances, type PullInstances, type PullKey, type Session } from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
 import type { FastifyError, FastifyPluginCallback, FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';
@@ -21,6 +21,7 @@ const SignIn = z.object({ token: z.string() });
 const InstanceQuery = z.object({ instance: z.string().optional() });
 const UnitQuery = z.object({ id: z.string().min(1) });
 const PodsQuery = UnitQuery.extend({ kind: z.string(), namespace: z.string(), name: z.string() });
+const PullQuery = z.object({ repository: z.string().min(1).optional() });
 const PullParams = z.object({ number: z.string().regex(/^[1-9]\d{0,14}$/) });
 
 /** Each is told who asks. */
@@ -29,7 +30,7 @@ export interface ApiOptions {
   signedOut: SignedOut;
   session: (visitor: Visitor) => Session;
   instances: (visitor: Visitor) => Promise<Instances>;
-  pullInstances: (visitor: Visitor, number: number) => PullInstances;
+  pullInstances: (visitor: Visitor, key: PullKey) => PullInstances;
   /** Throws a Refusal unless this process leads the instance. */
   answers: (visitor: Visitor, instance: string | undefined) => Pick<Answers, 'fleet' | 'unit' | 'pods' | 'pull'>;
   events: (visitor: Visitor, instance: string | undefined) => Readable;
@@ -64,11 +65,11 @@ export function apiRoutes(options: ApiOptions): FastifyPluginCallback {
       ),
     );
     server.get(`/${API_PATHS.pulls}/:number`, (request, reply) => {
-      const { tag, json } = answersTo(request).pull(numberIn(request.params));
+      const { tag, json } = answersTo(request).pull(pullIn(request));
       return sendUnlessKnown(request, reply, tag, () => Readable.from(json, { objectMode: false }));
     });
     server.get(`/${API_PATHS.pulls}/:number/instances`, (request, reply) =>
-      sendTagged(request, reply, pullInstances(visitorOf(request), numberIn(request.params))),
+      sendTagged(request, reply, pullInstances(visitorOf(request), pullIn(request))),
     );
     server.get(`/${API_PATHS.events}`, { exposeHeadRoute: false }, (request, reply) => {
       const stream = events(visitorOf(request), instanceIn(request.query));
@@ -110,8 +111,9 @@ function instanceIn(query: unknown): string | undefined {
   return parsed(InstanceQuery, query, 'name one instance, as in ?instance=prod').instance;
 }
 
-function numberIn(params: unknown): number {
-  return Number(parsed(PullParams, params, 'name a pull request by its number').number);
+function pullIn({ params, query }: FastifyRequest): PullKey {
+  const { number } = parsed(PullParams, params, 'name a pull request by its number');
+  return { number: Number(number), ...parsed(PullQuery, query, 'name one repository') };
 }
 
 function parsed<Value>(schema: z.ZodType<Value>, given: unknown, advice: string): Value {

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { API_PATHS, type Instances, type PullInstances, type Session } from '@tenantry/api';
+import { API_PATHS, type Instances, type PullInstances, type PullKey, type Session } from '@tenantry/api';
 import type { Repository } from '@tenantry/git';
 import type { Revocations } from '@tenantry/kube';
 import { messageOf, redact } from '@tenantry/model';
@@ -54,7 +54,7 @@ export class Dashboard {
       signedOut: () => this.#signedOut(),
       session: (visitor) => this.#session(visitor),
       instances: (visitor) => this.#instances(visitor),
-      pullInstances: (visitor, number) => this.#pullInstances(visitor, number),
+      pullInstances: (visitor, key) => this.#pullInstances(visitor, key),
       answers: (visitor, instance) => this.#leading(visitor, instance).answersFor(visitor),
       events: (visitor, instance) => this.#events(visitor, instance),
       onError: (error) => this.#started?.log.error({ error: messageOf(error) }, 'cannot answer the dashboard'),
@@ -76,7 +76,11 @@ export class Dashboard {
     if (signal.aborted) return;
     const { instance, reconciler } = overview.options;
     const live = new LiveObjects(overview.view.cluster, reconciler.isIntact);
-    const sources = { overview, repository, live, links: new Links(repository, forge) };
+    const links = new Links({ repository, forge }, (home) => ({
+      repository: overview.followed?.checkouts.get(home)?.repository,
+      forge: overview.options.teams.forgeOf(home),
+    }));
+    const sources = { overview, repository, live, links };
     const led = new LedInstance(sources, () =>
       this.#problemsOf(this.#started?.state.all.find(({ name }) => name === instance)),
     );
@@ -146,11 +150,11 @@ export class Dashboard {
     return instancesOf(await Promise.all(all), visitor.groups ? [] : this.#state().faults);
   }
 
-  #pullInstances(visitor: Visitor, number: number): PullInstances {
+  #pullInstances(visitor: Visitor, key: PullKey): PullInstances {
     this.#refuseUnlessLeading(visitor);
     const instances = this.#standings(visitor).map(({ name }) => {
       try {
-        return { name, ...this.#leading(visitor, name).answersFor(visitor).pullInBrief(number) };
+        return { name, ...this.#leading(visitor, name).answersFor(visitor).pullInBrief(key) };
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         return { name, unitCount: 0, problem: error.message };

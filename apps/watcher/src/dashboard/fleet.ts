@@ -13,11 +13,11 @@ const MOST_KEYWORDS = 200;
 const LONGEST_MESSAGE = 300;
 
 export async function fleetOf(overview: Visible, links: Links, problems: string[]): Promise<Fleet> {
-  const { options: { instance }, board, suspensions } = overview;
+  const { options: { instance }, suspensions } = overview;
   const units = overview.units().map((unit) => summaryOf(unit, suspensions));
   for (const unit of units) unit.message = clip(unit.message, LONGEST_MESSAGE);
   const diagnostics = diagnosticsOf(overview, links);
-  const pulls = board?.open.map(({ summary }) => summary) ?? [];
+  const pulls = overview.pulls().map(({ summary }) => summary);
   const [revisions, rollouts] = await Promise.all([revisionsOf(overview, links), rolloutsOf(overview.rollouts, links)]);
   const counts = countsOf(units);
   return { instance, ...originOf(overview), ...revisions, problems, diagnostics, counts, rollouts, units, pulls };

@@ -1,5 +1,5 @@
 import type { Fleet, Instances, InstanceSummary, PullSummary } from '@tenantry/api';
-import { groupBy, isError, type RolloutSettings } from '@tenantry/model';
+import { compareText, groupBy, isError, type RolloutSettings } from '@tenantry/model';
 import { countsOf, diagnosticsOf, originOf, revisionsOf, summaryOf } from './fleet.ts';
 import type { Links } from './links.ts';
 import type { Overview, Visible } from './overview.ts';
@@ -20,7 +20,7 @@ export async function briefOf(overview: Visible, links: Links): Promise<Brief> {
   const { suspensions } = overview;
   const counts = countsOf(overview.units().map((unit) => summaryOf(unit, suspensions)));
   const errors = diagnosticsOf(overview, links).filter(isError).length;
-  const pulls = overview.board?.open.map(({ summary }) => summary) ?? [];
+  const pulls = overview.pulls().map(({ summary }) => summary);
   const [revisions, rollouts] = await Promise.all([
     revisionsOf(overview, links),
     rolloutsOf(overview.rollouts, links, A_FEW),
@@ -42,9 +42,9 @@ export function instancesOf(
       return { ...standing, revision: revision?.commit, pending: pending?.commit, counts, errors, rollouts };
     }),
     revisions: [...new Map(revisions.map((revision) => [revision.commit, revision])).values()],
-    pulls: [...groupBy(pulls, ({ pull }) => String(pull.number)).values()]
+    pulls: [...groupBy(pulls, ({ pull }) => `${pull.repository ?? ''}#${pull.number}`).values()]
       .flatMap(worstOf)
-      .sort((left, right) => right.number - left.number),
+      .sort((left, right) => compareText(left.repository ?? '', right.repository ?? '') || right.number - left.number),
     problems: [...problems],
   };
 }

@@ -1,7 +1,7 @@
 import type * as api from '@tenantry/api';
 import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import { clip, type Diagnostic, type SourceLocation } from '@tenantry/model';
+import { clip, type Diagnostic, isInSource, type SourceLocation } from '@tenantry/model';
 import { outlasts } from '@tenantry/service';
 
 const LONGEST_SUBJECT = 200;
@@ -9,38 +9,47 @@ const WAIT_FOR_COMMIT_MS = 1000;
 
 export type ForgePages = Pick<Forge, 'commitUrl' | 'fileUrl'>;
 
+interface Linked {
+  repository: Pick<Repository, 'summaryOf'> | undefined;
+  forge: ForgePages | undefined;
+}
+
 /** Turns commits and places into what the API tells of them. It does not ask the forge. */
 export class Links {
   constructor(
-    private readonly repository: Pick<Repository, 'summaryOf'>,
-    private readonly forge: ForgePages | undefined,
+    private readonly platform: Linked,
+    /** A team's own repository, by its home. */
+    private readonly ofTeam: (home: string) => Linked,
+    private readonly tellsSubjects = true,
   ) {}
 
-  /** For a team, as a commit's subject may be about any other. */
+  /** For a team, as the subject of one of the platform's commits may be about any other. */
   withoutSubjects(): Links {
-    const summaryOf: Repository['summaryOf'] = async (commit) => {
-      const summary = await this.repository.summaryOf(commit);
-      return summary && { ...summary, subject: '', author: '' };
-    };
-    return new Links({ summaryOf }, this.forge);
+    return new Links(this.platform, this.ofTeam, false);
   }
 
-  async revision(commit: string): Promise<api.Revision> {
+  /** `directory` is that of a unit's team, which tells whose commit it is. */
+  async revision(commit: string, directory?: string): Promise<api.Revision> {
+    const { repository, forge } = isInSource(directory) ? this.ofTeam(directory) : this.platform;
     // An old commit may have to be fetched. A remote that is slow or down costs the subject, and not the page.
-    const reading = this.repository.summaryOf(commit).catch(() => undefined);
+    const reading = Promise.resolve(repository?.summaryOf(commit)).catch(() => undefined);
     const summary = (await outlasts(reading, WAIT_FOR_COMMIT_MS)) ? undefined : await reading;
     if (!summary) return { commit };
     const [subject, author] = [clip(summary.subject, LONGEST_SUBJECT), clip(summary.author, LONGEST_SUBJECT)];
     // A commit can claim any time, even one that has no date.
     const time = Number.isNaN(summary.committedAt.getTime()) ? undefined : summary.committedAt.toISOString();
-    return { commit, subject: subject || undefined, author: author || undefined, time, url: this.forge?.commitUrl(commit) };
+    const isTold = this.tellsSubjects || isInSource(directory);
+    return { commit, ...(isTold && { subject, author }), time, url: forge?.commitUrl(commit) };
   }
 
-  place({ file, line }: SourceLocation, commit: string): api.Place {
-    return { file, line, url: this.forge?.fileUrl(commit, file, line) };
+  /** `commit` is of the repository that has the file. Without one there is no link. */
+  place({ file, line }: SourceLocation, commit: string | undefined): api.Place {
+    const [team = '', name = '', ...rest] = file.split('/');
+    const [{ forge }, path] = isInSource(file) ? [this.ofTeam(`${team}/${name}`), rest.join('/')] : [this.platform, file];
+    return { file, line, url: commit && forge?.fileUrl(commit, path, line) };
   }
 
-  diagnostic(diagnostic: Diagnostic, commit: string): api.Diagnostic {
+  diagnostic(diagnostic: Diagnostic, commit: string | undefined): api.Diagnostic {
     const { severity, code, column, message } = diagnostic;
     return { severity, code, ...this.place(diagnostic, commit), column, message };
   }

@@ -1,7 +1,8 @@
+import type { PullKey } from '@tenantry/api';
 import type { ClusterView, UnitRecord } from '@tenantry/apply';
-import type { Diagnostic, Rollout, Suspension, Unit } from '@tenantry/model';
+import { type Catalog, type Diagnostic, isInSource, placeInSource, type Rollout, sourceOfUnit, type Suspension, type Unit } from '@tenantry/model';
 import { type Reconciler, rolloutOfRecord, type Snapshot, tidy } from '@tenantry/pipeline';
-import type { PullBoard } from '@tenantry/pulls';
+import type { InstanceTeamPulls, PullBoard, PullEntry } from '@tenantry/pulls';
 import type { FinishedPass } from '../sync-loop.ts';
 
 export interface OverviewOptions {
@@ -9,8 +10,9 @@ export interface OverviewOptions {
   branch: string;
   repo: string;
   reconciler: Pick<Reconciler, 'view' | 'notes' | 'isIntact'>;
-  /** Undefined while pull requests are off. */
+  /** Undefined while the platform's pull requests are off. */
   board: PullBoard | undefined;
+  teams: Pick<InstanceTeamPulls, 'open' | 'find' | 'forgeOf'>;
 }
 
 /** A unit has a definition until it leaves the repository, and a record from when a pass first comes to it. */
@@ -22,19 +24,21 @@ export interface KnownUnit {
 
 /** What a visitor may see of an instance. Every answer is made from this alone. */
 export interface Visible {
-  readonly options: Pick<OverviewOptions, 'instance' | 'branch' | 'repo'>;
+  readonly options: Pick<OverviewOptions, 'instance' | 'branch' | 'repo'> & { board: Pick<PullBoard, 'isListed'> | undefined };
   readonly tip: Snapshot | undefined;
   readonly followed: Snapshot | undefined;
   readonly synced: string | undefined;
   readonly suspensions: readonly Suspension[];
   readonly rollouts: Rollout[];
-  /** Undefined while pull requests are off. */
-  readonly board: Pick<PullBoard, 'isListed' | 'open' | 'find'> | undefined;
+
   /** Nothing has changed while these stay the same. */
   parts(): unknown[];
   unit(id: string): KnownUnit | undefined;
   /** By id. */
   units(): KnownUnit[];
+  /** The open ones. */
+  pulls(): PullEntry[];
+  pull(key: PullKey): PullEntry | undefined;
   /** Whether a unit that `unit` does not give may still exist. */
   hides(id: string): boolean;
   notesOf(id: string): UnitNotes;
@@ -63,10 +67,6 @@ export class Overview implements Visible {
     return this.view.suspensions;
   }
 
-  get board(): PullBoard | undefined {
-    return this.options.board;
-  }
-
   get rollouts(): Rollout[] {
     return this.view.rollouts.map(rolloutOfRecord);
   }
@@ -82,7 +82,7 @@ export class Overview implements Visible {
 
   /** None of these is ever changed in place, so nothing has changed while they stay the same objects. */
   parts(): unknown[] {
-    const { reconciler, board } = this.options;
+    const { reconciler } = this.options;
     const { records, suspensions, rollouts } = this.view;
     return [
       this.tip,
@@ -90,7 +90,7 @@ export class Overview implements Visible {
       reconciler.notes,
       ...suspensions,
       ...rollouts,
-      ...(board?.open ?? []),
+      ...this.pulls(),
       ...records.values(),
     ];
   }
@@ -99,6 +99,14 @@ export class Overview implements Visible {
     const [definition, record] = [this.followed?.catalog.units.get(id), this.view.records.get(id)];
     const isAwaited = definition !== undefined && this.followed?.catalog.revision !== this.synced;
     return record || isAwaited ? { id, definition, record } : undefined;
+  }
+
+  pulls(): PullEntry[] {
+    return [...(this.options.board?.open ?? []), ...this.options.teams.open()];
+  }
+
+  pull(key: PullKey): PullEntry | undefined {
+    return key.repository === undefined ? this.options.board?.find(key.number) : this.options.teams.find(key);
   }
 
   hides(): boolean {
@@ -114,7 +122,7 @@ export class Overview implements Visible {
   }
 
   diagnostics(): Map<Diagnostic, string> {
-    return diagnosticsAt(this.tip, this.tip?.catalog.diagnostics ?? [], [...this.options.reconciler.notes.values()]);
+    return diagnosticsAt(this.tip, this.tip?.catalog.diagnostics ?? [], [...this.options.reconciler.notes]);
   }
 
   units(): KnownUnit[] {
@@ -123,13 +131,29 @@ export class Overview implements Visible {
   }
 }
 
-/** Those of the tip's files, and those that passes have noted. */
+/** Those of the tip's files, and those that passes have noted, by unit. */
 export function diagnosticsAt(
   tip: Snapshot | undefined,
   ofFiles: readonly Diagnostic[],
-  notes: readonly UnitNotes[],
+  notes: readonly (readonly [string, UnitNotes])[],
 ): Map<Diagnostic, string> {
   if (!tip) return new Map();
-  const noted = new Map(notes.flatMap((each) => each?.diagnostics.map((found) => [found, each.revision] as const) ?? []));
-  return new Map(tidy([...ofFiles, ...noted.keys()]).map((found) => [found, noted.get(found) ?? tip.catalog.revision]));
+  const { catalog } = tip;
+  const noted = new Map(
+    notes.flatMap(
+      ([id, each]) => each?.diagnostics.map((found) => [found, notedCommitOf(found, id, each, catalog)] as const) ?? [],
+    ),
+  );
+  const all = tidy([...ofFiles, ...noted.keys()]);
+  return new Map(all.map((found) => [found, noted.get(found) ?? commitOfFile(catalog, found.file)]));
+}
+
+/** That of the repository which has the file. */
+export function commitOfFile(catalog: Catalog, file: string): string {
+  return (placeInSource(catalog, file)?.source.tree ?? catalog).revision;
+}
+
+/** Notes name a commit of the unit's own repository. That does not hold a chart which a team takes from the platform. */
+function notedCommitOf({ file }: Diagnostic, id: string, { revision }: { revision: string }, catalog: Catalog): string {
+  return isInSource(file) === (sourceOfUnit(catalog, id) !== undefined) ? revision : commitOfFile(catalog, file);
 }

@@ -1,3 +1,4 @@
+import type { PullKey } from '@tenantry/api';
 import { KINDS } from '@tenantry/commands';
 import { type Catalog, type Diagnostic, kindOf, memoized, type Rollout, type Suspension } from '@tenantry/model';
 import { type Snapshot, teamOfFile, tenantOfUnit } from '@tenantry/pipeline';
@@ -53,26 +54,12 @@ export class TeamOverview implements Visible {
     return this.whole.rollouts.flatMap((rollout) => rolloutAmong(rollout, (id) => !this.hides(id)) ?? []);
   }
 
-  get board(): Visible['board'] {
-    const { board } = this.whole;
-    if (!board) return undefined;
-    const isOwn = ({ tenants }: PullEntry): boolean => tenants?.every((name) => this.tenants.has(name)) === true;
-    return {
-      isListed: board.isListed,
-      open: board.open.filter(isOwn),
-      find: (key) => {
-        const entry = board.find(key);
-        return entry && isOwn(entry) ? this.#shown(entry) : undefined;
-      },
-    };
-  }
-
   parts(): unknown[] {
     return [
       this.tip?.catalog.revision,
       this.synced,
       JSON.stringify([this.suspensions, this.rollouts, [...this.diagnostics()]]),
-      ...(this.board?.open ?? []),
+      ...this.pulls(),
       ...this.units().flatMap(({ id, definition, record }) => [id, definition?.digest, record]),
     ];
   }
@@ -83,6 +70,20 @@ export class TeamOverview implements Visible {
 
   units(): KnownUnit[] {
     return this.whole.units().filter(({ id }) => !this.hides(id));
+  }
+
+  pulls(): PullEntry[] {
+    return this.whole.pulls().filter((entry) => this.#isOwn(entry));
+  }
+
+  pull(key: PullKey): PullEntry | undefined {
+    const entry = this.whole.pull(key);
+    if (!entry || !this.#isOwn(entry)) return undefined;
+    const { made, summary } = entry;
+    // That of a team's own repository has nothing else.
+    if (!made || summary.repository !== undefined) return entry;
+    const diagnostics = made.preview.diagnostics.filter(({ file }) => this.showsTextOf(file));
+    return { ...entry, made: { ...made, preview: { ...made.preview, diagnostics } } };
   }
 
   /** While a unit changes hands, its record has what the earlier owner wrote. So both must be the team's. */
@@ -99,7 +100,7 @@ export class TeamOverview implements Visible {
     const units = this.units();
     const ofFiles = this.tip?.catalog.diagnostics.filter(({ file }) => this.showsTextOf(file)) ?? [];
     const ofUnits = units.flatMap(({ definition }) => definition?.errors ?? []);
-    const notes = units.map(({ id }) => this.notesOf(id));
+    const notes = units.map(({ id }) => [id, this.notesOf(id)] as const);
     return diagnosticsAt(this.tip, [...ofFiles, ...ofUnits], notes);
   }
 
@@ -112,10 +113,7 @@ export class TeamOverview implements Visible {
     return tenant !== undefined && this.tenants.has(tenant);
   }
 
-  #shown(entry: PullEntry): PullEntry {
-    const { made } = entry;
-    if (!made) return entry;
-    const diagnostics = made.preview.diagnostics.filter(({ file }) => this.showsTextOf(file));
-    return { ...entry, made: { ...made, preview: { ...made.preview, diagnostics } } };
+  #isOwn({ tenants }: PullEntry): boolean {
+    return tenants?.every((name) => this.#has(name)) === true;
   }
 }

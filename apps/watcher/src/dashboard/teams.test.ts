@@ -94,7 +94,7 @@ test("no route tells a team of anyone else's", async () => {
   const { ask, json } = as(`staff,${SHOP}`);
   const inProd = (path) => ofInstance(path, 'prod');
   const ofOne = [API_PATHS.fleet, ...OWN.map(unitPath), pullPath(1)].map(inProd);
-  const ofAll = [API_PATHS.session, API_PATHS.instances, ...[1, 2, 3, 4].map(pullInstancesPath)];
+  const ofAll = [API_PATHS.session, API_PATHS.instances, ...[1, 2, 3, 4].map((number) => pullInstancesPath(number))];
   for (const path of [...ofOne, ...ofAll, ofInstance(API_PATHS.fleet, 'staging')]) {
     const { statusCode, body } = await ask(path);
     expect(statusCode, path).toBe(200);

@@ -8,18 +8,19 @@ import {
   errorsFirst,
   errorsHiding,
   isError,
+  isInSource,
   kindOf,
   secretValuesOf,
   type SourceLocation,
   type Unit,
   writtenObjectsOf,
 } from '@tenantry/model';
-import { type Snapshot, tidy } from '@tenantry/pipeline';
+import { type Snapshot, tidy, treeOf } from '@tenantry/pipeline';
 import { excerptAt } from './excerpt.ts';
 import { summaryOf } from './fleet.ts';
 import type { Links } from './links.ts';
 import type { LiveObjects } from './live-objects.ts';
-import type { KnownUnit, Visible } from './overview.ts';
+import { commitOfFile, type KnownUnit, type Visible } from './overview.ts';
 import { Refusal } from './refusal.ts';
 import { A_FEW, rolloutsOf } from './rollouts.ts';
 import { objectsOf } from './unit-objects.ts';
@@ -49,13 +50,13 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   const kept = summary.state === 'Waiting' && record?.digest ? summary.commit : undefined;
 
   const [keeps, rollouts, written, seen, history] = await Promise.all([
-    kept === undefined ? undefined : links.revision(kept),
+    kept === undefined ? undefined : links.revision(kept, record?.teamDirectory),
     rolloutsReaching(id, sources),
     snapshot && (definition ? writtenOf(definition, snapshot, secrets, sources) : brokenOf(unit, snapshot, sources)),
     record && live.of(record),
     Promise.all(
       (record?.history ?? []).map(async ({ revision, state, at, message }) => {
-        return { revision: await links.revision(revision), state, time: at, message };
+        return { revision: await links.revision(revision, record?.teamDirectory), state, time: at, message };
       }),
     ),
   ]);
@@ -100,23 +101,28 @@ function secretsWrittenIn(unit: Unit | undefined): readonly string[] {
 
 async function writtenOf(
   unit: Unit,
-  { tree, catalog }: Snapshot,
+  snapshot: Snapshot,
   secrets: readonly string[],
   { overview, links, repository }: UnitSources,
 ): Promise<Pick<UnitDetail, 'source' | 'diagnostics'>> {
+  const [{ catalog }, tree] = [snapshot, treeOf(snapshot, unit)];
   const notes = overview.notesOf(unit.id);
   const all = tidy([...unit.errors, ...warningsOf(unit, catalog), ...(notes?.diagnostics ?? [])]);
   const found = errorsFirst(all).slice(0, MOST_DIAGNOSTICS);
   const noted = new Set(notes?.diagnostics);
-  const notedTree =
-    notes && noted.size > 0 && notes.revision !== tree.revision ? await repository.tree(notes.revision) : tree;
+  const earlier = notes && noted.size > 0 && notes.revision !== tree.revision ? notes.revision : undefined;
+  const isOfSource = isInSource(unit.source.file);
+  // The earlier commit of a team's own repository is linked to, and not fetched for an excerpt.
+  const notedTree = earlier === undefined ? tree : isOfSource ? undefined : await repository.tree(earlier);
 
   const diagnostics: ShownDiagnostic[] = [];
   for (const diagnostic of found) {
     const its = noted.has(diagnostic) ? notedTree : tree;
     const hasRoom = diagnostics.length < MOST_EXCERPTS && overview.showsTextOf(diagnostic.file);
-    const excerpt = hasRoom ? await excerptAt(its, diagnostic, AROUND_DIAGNOSTIC, secrets) : undefined;
-    diagnostics.push({ ...links.diagnostic(diagnostic, its.revision), excerpt });
+    const excerpt = hasRoom && its ? await excerptAt(its, diagnostic, AROUND_DIAGNOSTIC, secrets) : undefined;
+    const isBeside = isInSource(diagnostic.file) !== isOfSource;
+    const commit = isBeside ? commitOfFile(catalog, diagnostic.file) : (its?.revision ?? earlier);
+    diagnostics.push({ ...links.diagnostic(diagnostic, commit), excerpt });
   }
   const isShown = overview.showsTextOf(unit.source.file);
   const excerpt = isShown ? await excerptAt(tree, unit.source, AFTER_SOURCE, secrets) : undefined;
@@ -133,8 +139,8 @@ function brokenOf(
     .filter(({ file }) => overview.showsTextOf(file))
     .slice(0, MOST_DIAGNOSTICS);
   return {
-    source: errors[0] && links.place(errors[0], catalog.revision),
-    diagnostics: errors.map((error) => links.diagnostic(error, catalog.revision)),
+    source: errors[0] && links.place(errors[0], commitOfFile(catalog, errors[0].file)),
+    diagnostics: errors.map((error) => links.diagnostic(error, commitOfFile(catalog, error.file))),
   };
 }
 

@@ -9,6 +9,7 @@ export const KINDS: Record<UnitType, string> = {
   manifests: 'Manifests',
   play: 'Plays',
   watch: 'Watches',
+  source: 'Sources',
 };
 
 export interface Filter {

@@ -14,15 +14,15 @@ export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
         {(shown) => (
           <ul className="rows">
             {shown.length === 0 && <li className="muted">Each open pull request gets its full diff here.</li>}
-            {shown.map(({ number, title, author, status, summary }) => (
-              <li key={number}>
+            {shown.map(({ number, repository, title, author, status, summary }) => (
+              <li key={`${repository ?? ''}#${number}`}>
                 <div className="facts spread">
                   <Status look={PULL_LOOKS[status]} />
                   <span className="small">
-                    #{number} · {author}
+                    {repository?.replace(/^[^/]*\//, '')}#{number} · {author}
                   </span>
                 </div>
-                <a className="strong" href={pageHash({ name: 'pull', number, instance })}>
+                <a className="strong" href={pageHash({ name: 'pull', number, repository, instance })}>
                   {title}
                 </a>
                 <p className="muted small">{summary}</p>

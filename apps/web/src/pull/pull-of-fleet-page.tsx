@@ -23,7 +23,7 @@ const WORST_FIRST: readonly Look['tone'][] = ['bad', 'busy', 'neutral', 'good'];
 
 /** What every instance says of a pull request, and the diff of one. The others' diffs are not fetched. */
 export function PullOfFleetPage({ page, back }: { page: Page & { name: 'pull' }; back: Back }): ReactNode {
-  const resource = useResource<PullInstances>(pullInstancesPath(page.number));
+  const resource = useResource<PullInstances>(pullInstancesPath(page.number, page.repository));
   const instances = resource.data?.instances ?? [];
   // Chosen once, so that the diff does not change under the reader as previews come in.
   const [first, setFirst] = useState<string>();
@@ -54,7 +54,7 @@ export function PullOfFleetPage({ page, back }: { page: Page & { name: 'pull' };
               </ul>
             </Card>
             <InstanceName key={shown} value={shown}>
-              <PreviewOfInstance name={shown} number={page.number} />
+              <PreviewOfInstance name={shown} path={pullPath(page.number, page.repository)} />
             </InstanceName>
           </>
         )}
@@ -81,8 +81,8 @@ function InstanceRow({
   );
 }
 
-function PreviewOfInstance({ name, number }: { name: string | undefined; number: number }): ReactNode {
-  const resource = useResource<PullDetail>(pullPath(number));
+function PreviewOfInstance({ name, path }: { name: string | undefined; path: string }): ReactNode {
+  const resource = useResource<PullDetail>(path);
   return (
     <>
       <div className="facts">

@@ -1,4 +1,4 @@
-import { type PullDetail, pullPath, type PullPreview } from '@tenantry/api';
+import { type PullDetail, type PullKey, pullPath, type PullPreview } from '@tenantry/api';
 import type { ReactNode } from 'react';
 import { type Resource, useResource } from '../data/use-resource.ts';
 import { Callout } from '../parts/callout.tsx';
@@ -16,8 +16,8 @@ import { Plan } from './plan.tsx';
 import { UnitDiffs } from './unit-diffs.tsx';
 import './pull.css';
 
-export function PullPage({ number, back }: { number: number; back: Back }): ReactNode {
-  const resource = useResource<PullDetail>(pullPath(number));
+export function PullPage({ pullKey: { number, repository }, back }: { pullKey: PullKey; back: Back }): ReactNode {
+  const resource = useResource<PullDetail>(pullPath(number, repository));
   return (
     <>
       <PullHeader number={number} pull={resource.data} back={back} />
@@ -80,9 +80,10 @@ function Ending({ pull }: { pull: PullDetail }): ReactNode {
 }
 
 function Facts({ pull }: { pull: PullDetail }): ReactNode {
-  const { author, url } = pull;
+  const { author, url, repository } = pull;
   return (
     <>
+      {repository && <span>{repository}</span>}
       <span>By {author}</span>
       <PreviewFacts pull={pull} />
       <ForgeLink url={url}>

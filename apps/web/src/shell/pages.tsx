@@ -34,7 +34,7 @@ export function Pages({ service, ...props }: PagesProps & { service: Resource<In
   if (!service.data) return <ClustersPage resource={service} />;
   const { instances } = service.data;
   if (instances.length !== 1 && page.name === 'pull')
-    return <PullOfFleetPage key={page.number} page={page} back={TO_FLEET} />;
+    return <PullOfFleetPage key={`${page.repository ?? ''}#${page.number}`} page={page} back={TO_FLEET} />;
   if (instances.length !== 1 && page.instance === undefined)
     return page.name === 'unit' ? (
       <WhichInstance key={moves} page={page} instances={instances} />
@@ -55,7 +55,7 @@ function PagesOfInstance({ address, replaceAddress, hasSiblings }: PagesProps & 
   const instance = useContext(InstanceName);
   const back = { label: (hasSiblings && instance) || TO_FLEET.label, hash: fleetHash };
   if (page?.name === 'unit') return <UnitPage key={moves} id={page.id} back={back} />;
-  if (page?.name === 'pull') return <PullPage key={moves} number={page.number} back={back} />;
+  if (page?.name === 'pull') return <PullPage key={moves} pullKey={page} back={back} />;
   const lastUnit = cameFrom?.name === 'unit' && cameFrom.instance === instance ? cameFrom.id : undefined;
   return (
     <FleetPage

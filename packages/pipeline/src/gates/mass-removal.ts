@@ -72,7 +72,8 @@ async function massesAmong(
     if (removal.removed && units > prune.confirmAbove)
       return `${count(units, 'unit')} would be removed, and prune.confirmAbove is ${prune.confirmAbove}`;
     if (removal.removed && units >= FEWEST_OF_A_MAJORITY && units > liveUnits / 2)
-      return `${units} of ${liveUnits} units would be removed`;
+      // A team is not told how many units the others have.
+      return `${record.team ? 'more than half of all' : `${units} of ${liveUnits}`} units would be removed`;
     if (!removal.removed && objects > prune.confirmAbove * OBJECTS_PER_UNIT)
       return `${count(objects, 'object')} would be deleted from units that stay`;
     if (desiredState.units.get(record.id)?.empty && !fresh.every((entry) => isNamespace(entry) || isOfGrant(entry)))

@@ -15,7 +15,7 @@ import { markdownUrlLink } from '../markdown.ts';
 import { fold, generalized, unitsOf } from './fold.ts';
 import { name, prose, subjectOf } from './names.ts';
 
-export type FileUrl = (path: string, line: number) => string;
+export type FileUrl = (path: string, line: number) => string | undefined;
 
 /** List items for all that stands in the way of the merge. */
 export function failureLines({ conflicts, diagnostics, units, unconfirmed }: Preview, fileUrl?: FileUrl): string[] {
@@ -59,7 +59,8 @@ function diagnosticLines(diagnostics: readonly Diagnostic[], fileUrl: FileUrl | 
     .sort((left, right) => left.turn - right.turn)
     .map(({ diagnostic }) => {
       const place = describeLocation(diagnostic);
-      const link = fileUrl ? markdownUrlLink(clip(place, 320), fileUrl(diagnostic.file, diagnostic.line)) : name(place);
+      const url = fileUrl?.(diagnostic.file, diagnostic.line);
+      const link = url === undefined ? name(place) : markdownUrlLink(clip(place, 320), url);
       return `- ${link}: ${prose(diagnostic.message)}\n`;
     });
   return [...new Set(lines)];

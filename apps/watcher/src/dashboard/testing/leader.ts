@@ -38,8 +38,9 @@ function leaderOf(instance: string) {
   };
   const board = new PullBoard();
   const reconciler = { view, notes, isIntact: ({ name }) => name.startsWith('intact') };
+  const teams = { open: () => [], find: () => undefined, forgeOf: () => undefined };
   const repo = 'https://bot:url-password@git.example/ops/platform.git';
-  const overview = new Overview({ instance, branch: 'main', repo, reconciler, board });
+  const overview = new Overview({ instance, branch: 'main', repo, reconciler, board, teams });
   return { records, notes, objects, get, board, overview };
 }
 
