@@ -121,7 +121,14 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     countError: () => metrics.failed('forge'),
   });
   leaderContext.pulls = pulls;
-  const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls.platform?.board, teams: pulls.teams });
+  const overview = new Overview({
+    instance,
+    branch: source.branch,
+    repo,
+    reconciler,
+    board: pulls.platform?.board,
+    teams: pulls.teams,
+  });
   leaderContext.dashboard.show(overview, leaderContext, stopping);
 
   const syncBackoff = new LoggedBackoff('sync', log, () => metrics.failed('sync'));

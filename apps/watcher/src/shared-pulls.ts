@@ -2,7 +2,16 @@ import type { ForgeName } from '@tenantry/forge';
 import { isNamedBy, type Repository } from '@tenantry/git';
 import { UnreachableError } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
-import { type InstancePulls, type InstanceTeamPulls, type ListedInstance, platformOrigin, Previewer, type PreviewTools, PullRequests, TeamPulls } from '@tenantry/pulls';
+import {
+  type InstancePulls,
+  type InstanceTeamPulls,
+  type ListedInstance,
+  platformOrigin,
+  Previewer,
+  type PreviewTools,
+  PullRequests,
+  TeamPulls,
+} from '@tenantry/pulls';
 import { connect, openClone, type ServiceContext, type Source, whenAborted } from '@tenantry/service';
 import { Term } from './leader/term.ts';
 import type { WatcherOptions } from './options.ts';
@@ -142,7 +151,10 @@ export class SharedPulls {
     const stopping = AbortSignal.any([ending.signal, revoked]);
     const common = { reader: source.reader.beside(), pollMs, publicUrl, log: service.log, stopping };
     const platform = forge && (await this.#openPlatform(service, common, members));
-    const teams = new TeamPulls({ ...common, connect: teamForges(service, options, forge?.name) }, { url: repo, branch: source.branch });
+    const teams = new TeamPulls(
+      { ...common, connect: teamForges(service, options, forge?.name) },
+      { url: repo, branch: source.branch },
+    );
     const running = Promise.all([platform?.run(), teams.run()]);
     service.onStop(async () => {
       ending.abort();

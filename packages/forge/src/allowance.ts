@@ -55,13 +55,15 @@ export class Allowance {
 
   /** The same forge, whose calls are known to this while they last. */
   watching(forge: Forge): Forge {
-    const watched = (method: (...args: unknown[]) => unknown) => (...args: unknown[]): unknown => {
-      const result = method(...args);
-      if (!(result instanceof Promise)) return result;
-      const call = { bytes: this.#bytes };
-      this.#calls.add(call);
-      return result.finally(() => this.#calls.delete(call));
-    };
+    const watched =
+      (method: (...args: unknown[]) => unknown) =>
+      (...args: unknown[]): unknown => {
+        const result = method(...args);
+        if (!(result instanceof Promise)) return result;
+        const call = { bytes: this.#bytes };
+        this.#calls.add(call);
+        return result.finally(() => this.#calls.delete(call));
+      };
     const members = Object.entries(forge).map(([name, member]: [string, unknown]) => [
       name,
       typeof member === 'function' ? watched(member as (...args: unknown[]) => unknown) : member,

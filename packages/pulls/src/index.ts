@@ -6,4 +6,4 @@ export { PullBoard, type PullEntry } from './pull-board.ts';
 export { type InstancePulls, PullRequests } from './pull-requests.ts';
 export type { SourceForge } from './sources/source-pulls.ts';
 export { type InstanceTeamPulls, TeamPulls } from './sources/team-pulls.ts';
-export { rolloutAmong } from './tenants.ts';
+export { pullForTeams, rolloutAmong } from './for-teams.ts';

@@ -122,7 +122,10 @@ export class MergedPulls {
       }
       if (action.command !== 'confirm-prune' && action.command !== 'promote') continue;
       if (action.command === 'promote' && this.context.origin.ofTeam !== undefined) {
-        await conversation.reply(action, "Nothing is released: only the platform's approvers can go ahead of a freeze.");
+        await conversation.reply(
+          action,
+          "Nothing is released: only the platform's approvers can go ahead of a freeze.",
+        );
         continue;
       }
       tracked.waiting = scan.isUnsynced(pull);

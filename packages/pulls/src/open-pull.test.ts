@@ -177,7 +177,7 @@ test('an approved one is merged only once its preview holds for the new base, wh
   let work = new OpenPull(context, base);
   await work.look(pull);
   function moved(revision) {
-    const snapshot = { ...base.snapshot, catalog: { ...base.snapshot.catalog, revision } };
+    const snapshot = { ...base.snapshot, tree: { ...base.snapshot.tree, revision } };
     return { ...base, snapshot, instances: base.instances.map((each) => ({ ...each, snapshot })) };
   }
 

@@ -287,13 +287,14 @@ export class OpenPull {
 
     // Most pull requests of an application have nothing to do with its deployment. Their status says so.
     const isAside = this.context.origin.ofTeam !== undefined && !verdicts.some(({ isAffected }) => isAffected);
-    if (!isAside || conversation.ours('preview')) await this.#keepComment(
-      conversation,
-      digest,
-      (limit) =>
-        this.#commentOn(pull, previewed, limit, footer) ??
-        `No unit of ${instanceList(conversation.instances)} is affected.${autoMerge ? ` ${footer}` : ''}`,
-    );
+    if (!isAside || conversation.ours('preview'))
+      await this.#keepComment(
+        conversation,
+        digest,
+        (limit) =>
+          this.#commentOn(pull, previewed, limit, footer) ??
+          `No unit of ${instanceList(conversation.instances)} is affected.${autoMerge ? ` ${footer}` : ''}`,
+      );
     await setVerdicts(this.context.forge, pull.head, verdicts, {
       url: this.#pageOf(pull) ?? pull.url,
       signal: this.signal,

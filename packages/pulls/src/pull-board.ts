@@ -41,7 +41,8 @@ export class PullBoard {
   listed(pulls: readonly PullRequest[]): number[] {
     const open = new Map(pulls.map((pull) => [pull.number, entryOf(pull, this.#open?.get(pull.number))]));
     for (const [number, entry] of this.#open ?? []) {
-      if (!open.has(number) && entry.made) this.#closed.set(number, { ...entry, summary: { ...entry.summary, closed: true } });
+      if (!open.has(number) && entry.made)
+        this.#closed.set(number, { ...entry, summary: { ...entry.summary, closed: true } });
     }
     for (const number of open.keys()) this.#closed.delete(number);
     const ended = [...(this.#open?.keys() ?? [])].filter((number) => !open.has(number));
@@ -61,7 +62,11 @@ export class PullBoard {
     const isNew = preview !== undefined && preview !== entry.made?.preview;
     if (!isNew && entry.summary.status === status.status && entry.summary.summary === status.summary) return;
     const made = isNew ? { id: randomUUID(), time: timestampOf(Date.now()), preview } : entry.made;
-    this.#open?.set(number, { summary: { ...entry.summary, ...status }, made, tenants: isNew ? tenants : entry.tenants });
+    this.#open?.set(number, {
+      summary: { ...entry.summary, ...status },
+      made,
+      tenants: isNew ? tenants : entry.tenants,
+    });
   }
 
   get isListed(): boolean {
@@ -76,7 +81,10 @@ export class PullBoard {
 
 function entryOf({ number, title, author, url, head }: PullRequest, known: PullEntry | undefined): PullEntry {
   if (known?.summary.head !== head)
-    return { summary: { number, title, author, url, head, status: 'pending', summary: 'Previewing' }, tenants: known?.tenants };
+    return {
+      summary: { number, title, author, url, head, status: 'pending', summary: 'Previewing' },
+      tenants: known?.tenants,
+    };
   return known.summary.title === title ? known : { ...known, summary: { ...known.summary, title } };
 }
 

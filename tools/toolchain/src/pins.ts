@@ -46,6 +46,7 @@ export const environments: readonly Environment[] = [
     ],
   },
   { name: 'gnupg', packages: [{ spec: 'gnupg==2.5.18', programs: ['gpg', 'gpgconf'] }] },
+  { name: 'oauth2-proxy', packages: [{ spec: 'oauth2-proxy==7.15.1', programs: ['oauth2-proxy'] }] },
   { name: 'helm3', packages: [{ spec: 'kubernetes-helm==3.19.0', programs: ['helm'], suffix: '3' }] },
   {
     name: 'kustomize-sops',

@@ -21,7 +21,10 @@ function follow(overview, units, { files = {}, diagnostics = [], unreadable = []
     { type: 'tenant', source: at(1), layers: [], dependsOn: [], errors: [], ...unit },
   ]);
   overview.tipChanged(
-    { ...singleSource(treeOf(files, revision)), catalog: { revision, units: new Map(whole), sources: new Map(), diagnostics, unreadable } },
+    {
+      ...singleSource(treeOf(files, revision)),
+      catalog: { revision, units: new Map(whole), sources: new Map(), diagnostics, unreadable },
+    },
     false,
   );
 }

@@ -1,5 +1,12 @@
 import { Readable } from 'node:stream';
-import { API_PATHS, type ApiError, type Instances, type PullInstances, type PullKey, type Session } from '@tenantry/api';
+import {
+  API_PATHS,
+  type ApiError,
+  type Instances,
+  type PullInstances,
+  type PullKey,
+  type Session,
+} from '@tenantry/api';
 import { digestOf } from '@tenantry/model';
 import type { FastifyError, FastifyPluginCallback, FastifyReply, FastifyRequest } from 'fastify';
 import * as z from 'zod';

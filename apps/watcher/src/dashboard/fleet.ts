@@ -13,7 +13,10 @@ const MOST_KEYWORDS = 200;
 const LONGEST_MESSAGE = 300;
 
 export async function fleetOf(overview: Visible, links: Links, problems: string[]): Promise<Fleet> {
-  const { options: { instance }, suspensions } = overview;
+  const {
+    options: { instance },
+    suspensions,
+  } = overview;
   const units = overview.units().map((unit) => summaryOf(unit, suspensions));
   for (const unit of units) unit.message = clip(unit.message, LONGEST_MESSAGE);
   const diagnostics = diagnosticsOf(overview, links);

@@ -45,7 +45,9 @@ export class Links {
   /** `commit` is of the repository that has the file. Without one there is no link. */
   place({ file, line }: SourceLocation, commit: string | undefined): api.Place {
     const [team = '', name = '', ...rest] = file.split('/');
-    const [{ forge }, path] = isInSource(file) ? [this.ofTeam(`${team}/${name}`), rest.join('/')] : [this.platform, file];
+    const [{ forge }, path] = isInSource(file)
+      ? [this.ofTeam(`${team}/${name}`), rest.join('/')]
+      : [this.platform, file];
     return { file, line, url: commit && forge?.fileUrl(commit, path, line) };
   }
 

@@ -1,6 +1,15 @@
 import type { PullKey } from '@tenantry/api';
 import type { ClusterView, UnitRecord } from '@tenantry/apply';
-import { type Catalog, type Diagnostic, isInSource, placeInSource, type Rollout, sourceOfUnit, type Suspension, type Unit } from '@tenantry/model';
+import {
+  type Catalog,
+  type Diagnostic,
+  isInSource,
+  placeInSource,
+  type Rollout,
+  sourceOfUnit,
+  type Suspension,
+  type Unit,
+} from '@tenantry/model';
 import { type Reconciler, rolloutOfRecord, type Snapshot, tidy } from '@tenantry/pipeline';
 import type { InstanceTeamPulls, PullBoard, PullEntry } from '@tenantry/pulls';
 import type { FinishedPass } from '../sync-loop.ts';
@@ -24,7 +33,9 @@ export interface KnownUnit {
 
 /** What a visitor may see of an instance. Every answer is made from this alone. */
 export interface Visible {
-  readonly options: Pick<OverviewOptions, 'instance' | 'branch' | 'repo'> & { board: Pick<PullBoard, 'isListed'> | undefined };
+  readonly options: Pick<OverviewOptions, 'instance' | 'branch' | 'repo'> & {
+    board: Pick<PullBoard, 'isListed'> | undefined;
+  };
   readonly tip: Snapshot | undefined;
   readonly followed: Snapshot | undefined;
   readonly synced: string | undefined;
@@ -84,15 +95,7 @@ export class Overview implements Visible {
   parts(): unknown[] {
     const { reconciler } = this.options;
     const { records, suspensions, rollouts } = this.view;
-    return [
-      this.tip,
-      this.synced,
-      reconciler.notes,
-      ...suspensions,
-      ...rollouts,
-      ...this.pulls(),
-      ...records.values(),
-    ];
+    return [this.tip, this.synced, reconciler.notes, ...suspensions, ...rollouts, ...this.pulls(), ...records.values()];
   }
 
   unit(id: string): KnownUnit | undefined {

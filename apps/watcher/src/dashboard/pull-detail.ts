@@ -19,7 +19,9 @@ export async function* pullDetailOf({ summary, made }: PullEntry, links: Links):
     time: made.time,
     headline: previewHeadline(made.preview),
     conflicts,
-    diagnostics: diagnostics.map((diagnostic) => links.diagnostic(diagnostic, isOfHead(diagnostic.file) ? revision : undefined)),
+    diagnostics: diagnostics.map((diagnostic) =>
+      links.diagnostic(diagnostic, isOfHead(diagnostic.file) ? revision : undefined),
+    ),
     rollout: rollout && planOf(rollout),
     units: [],
   };

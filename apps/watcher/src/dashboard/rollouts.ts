@@ -11,7 +11,14 @@ export function rolloutsOf(rollouts: readonly Rollout[], links: Links, mostIds =
     rollouts.map(async (rollout) => {
       const { commits, state, message, soakUntil } = rollout;
       const waves = progressOf(rollout).map((wave) => ({ state: wave.state, ...waveUnits(wave.units, mostIds) }));
-      return { revision: await links.revision(commitOfRollout(rollout), rollout.source), commits, state, message, waves, soakUntil };
+      return {
+        revision: await links.revision(commitOfRollout(rollout), rollout.source),
+        commits,
+        state,
+        message,
+        waves,
+        soakUntil,
+      };
     }),
   );
 }

@@ -2,7 +2,7 @@ import type { PullKey } from '@tenantry/api';
 import { KINDS } from '@tenantry/commands';
 import { type Catalog, type Diagnostic, kindOf, memoized, type Rollout, type Suspension } from '@tenantry/model';
 import { type Snapshot, teamOfFile, tenantOfUnit } from '@tenantry/pipeline';
-import { type PullEntry, rolloutAmong } from '@tenantry/pulls';
+import { type PullEntry, pullForTeams, rolloutAmong } from '@tenantry/pulls';
 import { diagnosticsAt, type KnownUnit, type Overview, type Visible } from './overview.ts';
 
 /** The names of the tenants that these groups belong to, sorted. */
@@ -73,17 +73,18 @@ export class TeamOverview implements Visible {
   }
 
   pulls(): PullEntry[] {
-    return this.whole.pulls().filter((entry) => this.#isOwn(entry));
+    return this.whole
+      .pulls()
+      .filter((entry) => this.#isOwn(entry))
+      .map(pullForTeams);
   }
 
   pull(key: PullKey): PullEntry | undefined {
     const entry = this.whole.pull(key);
     if (!entry || !this.#isOwn(entry)) return undefined;
-    const { made, summary } = entry;
-    // That of a team's own repository has nothing else.
-    if (!made || summary.repository !== undefined) return entry;
-    const diagnostics = made.preview.diagnostics.filter(({ file }) => this.showsTextOf(file));
-    return { ...entry, made: { ...made, preview: { ...made.preview, diagnostics } } };
+    const { made, ...rest } = pullForTeams(entry);
+    const diagnostics = made?.preview.diagnostics.filter(({ file }) => this.showsTextOf(file)) ?? [];
+    return { ...rest, made: made && { ...made, preview: { ...made.preview, diagnostics } } };
   }
 
   /** While a unit changes hands, its record has what the earlier owner wrote. So both must be the team's. */

@@ -70,9 +70,11 @@ function propose(board, pulls) {
   const listed = pulls.map((tenants, index) => ({ number: index + 1, head: 'one', title: String(tenants), url: '' }));
   board.listed(listed);
   const diagnostics = ['teams/shop/a.json', 'rival.json'].map((file) => ({ file, line: 1, severity: 'warning' }));
-  const preview = { revision: 'one', base: COMMIT, units: [], diagnostics, conflicts: [], unconfirmed: [] };
+  const rollout = { after: [], waves: [], atOnce: [], soakMs: 0, checks: ['play/rival'] };
+  board.merged(1, { status: 'failure', summary: 'waits for staging, where tenant/rival has failed' });
+  const preview = { rollout, revision: 'one', base: COMMIT, units: [], diagnostics, conflicts: [], unconfirmed: [] };
   for (const [index, pull] of listed.entries())
-    board.update(pull, { status: 'success', summary: '' }, preview, pulls[index]);
+    board.update(pull, { status: 'failure', summary: 'cannot ask rival' }, preview, pulls[index]);
 }
 
 test("no route tells a team of anyone else's", async () => {
@@ -166,12 +168,15 @@ test.each([
   for (const group of strangers) expect(await statusOf(group), group).toBe(403);
 });
 
-test.each([undefined, '', ' , ', 'staff', 'platform-fans'])('the groups %o are forbidden everywhere', async (groups) => {
-  const { json } = (await start()).as(groups);
-  const { fleet, instances, events } = API_PATHS;
-  const paths = [fleet, instances, events, ofInstance(fleet, 'none'), unitPath('tenant/shop'), pullInstancesPath(1)];
-  for (const path of paths) expect((await json(path)).error, path).toBe('forbidden');
-});
+test.each([undefined, '', ' , ', 'staff', 'platform-fans'])(
+  'the groups %o are forbidden everywhere',
+  async (groups) => {
+    const { json } = (await start()).as(groups);
+    const { fleet, instances, events } = API_PATHS;
+    const paths = [fleet, instances, events, ofInstance(fleet, 'none'), unitPath('tenant/shop'), pullInstancesPath(1)];
+    for (const path of paths) expect((await json(path)).error, path).toBe('forbidden');
+  },
+);
 
 test('the token sees all, as does a proxy without groups, and groups count only from the proxy', async () => {
   const { ask } = await start();

@@ -15,6 +15,8 @@ export async function request<Body>(path: string, init: RequestInit = {}): Promi
   const body: unknown = await response.json().catch(() => undefined);
   if (response.ok && body !== undefined) return { body: body as Body, etag: response.headers.get('etag') };
   if (isApiError(body)) return { failure: body };
+  if (response.status === 401)
+    return { failure: { error: 'forbidden', message: 'Your sign-in at the proxy has ended. Reload the page.' } };
   return unreachable(`Something other than Tenantry answered, with HTTP status ${response.status}.`);
 }
 

@@ -31,7 +31,8 @@ function RevisionRow({ revision, look }: { revision: Revision; look: Look }): Re
       {subject && <p className="strong">{subject}</p>}
       {time && (
         <p className="muted small">
-          {author && `${author} · `}<Ago time={time} />
+          {author && `${author} · `}
+          <Ago time={time} />
         </p>
       )}
     </li>

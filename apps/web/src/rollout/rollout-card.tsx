@@ -27,7 +27,8 @@ export function RolloutCard({ rollout: { revision, commits }, look, children }: 
         <div className="facts">
           {time && (
             <span>
-              {author && `${author} · `}<Ago time={time} />
+              {author && `${author} · `}
+              <Ago time={time} />
             </span>
           )}
           {commits.length > 1 && <span>With {plural(commits.length - 1, 'earlier commit')}</span>}

@@ -12,9 +12,11 @@ interface TeamsView {
   units: ReadonlyMap<string, ResolvedUnit>;
 }
 
-/** A team's file can define nothing but that team's objects. */
+/** A team's file can define nothing but that team's objects. The name of one of the platform's may tell of another. */
 export function unreadableFor({ team }: UnitRecord, { snapshot }: TeamsView): UnreadableFile[] {
-  return snapshot.catalog.unreadable.filter((file) => file.team === undefined || file.team === team);
+  return snapshot.catalog.unreadable
+    .filter((file) => file.team === undefined || file.team === team)
+    .map((file) => (file.team === team ? file : { ...file, file: 'a file of the platform' }));
 }
 
 /** Why nothing of a team's unit is deleted for now. */

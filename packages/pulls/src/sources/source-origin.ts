@@ -106,7 +106,8 @@ export class SourceOrigin implements Origin {
     const own = new Set([base, merged].flatMap((snapshot) => this.#unitsIn(snapshot)).map(({ id }) => id));
     const units = preview.units.filter(({ id }) => own.has(id));
     // It may break the same team's other files. What is wrong in one of the platform's charts, its unit tells.
-    const isOfTeam = (file: string): boolean => this.sourcesIn(base).some(({ team }) => team === teamOfFile(base, file));
+    const isOfTeam = (file: string): boolean =>
+      this.sourcesIn(base).some(({ team }) => team === teamOfFile(base, file));
     const isTold = (found: Diagnostic): boolean =>
       this.pathOf(found.file, base) !== undefined || (isError(found) && isOfTeam(found.file));
     const frozenUntil = rollout?.frozenUntil;

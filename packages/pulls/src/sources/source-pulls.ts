@@ -2,6 +2,7 @@ import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import { compareText, memoized, messageOf, sourceOfUnit, type TeamSource } from '@tenantry/model';
 import type { Checkout, Snapshot, SyncOutcome } from '@tenantry/pipeline';
+import { outlasts } from '@tenantry/service';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { PullContext } from '../context.ts';
 import { Previewer, type PreviewTools } from '../previewer.ts';
@@ -9,6 +10,9 @@ import type { PullEntry } from '../pull-board.ts';
 import { type InstancePulls, PullRequests } from '../pull-requests.ts';
 import { RestingForge } from './resting-forge.ts';
 import { repositoryNameOf, SourceOrigin } from './source-origin.ts';
+
+/** A preview that takes longer makes room for another team's, and goes on. */
+const LONGEST_TURN_MS = 5000;
 
 export interface SourceForge {
   forge: Forge;
@@ -123,7 +127,10 @@ export class SourcePulls {
     const sources = this.#origin.sourcesIn(led.tip);
     const isOwn = (id: string): boolean =>
       sources.some((source) => source === sourceOfUnit(led.tip.catalog, id, led.tools.live.view.records.get(id)));
-    return Array.from(this.#members.get(led)?.pulls?.confirmations() ?? [], ([commit, ids]) => [commit, ids.filter(isOwn)]);
+    return Array.from(this.#members.get(led)?.pulls?.confirmations() ?? [], ([commit, ids]) => [
+      commit,
+      ids.filter(isOwn),
+    ]);
   }
 
   openIn(led: Led): PullEntry[] {
@@ -138,6 +145,15 @@ export class SourcePulls {
   async stop(): Promise<void> {
     this.#ending.abort();
     await this.#started?.running;
+  }
+
+  async #inTurn<Value>(preview: () => Promise<Value>): Promise<Value> {
+    const { made } = await this.previews(async () => {
+      const begun = { made: preview() };
+      await outlasts(begun.made, LONGEST_TURN_MS);
+      return begun;
+    });
+    return made;
   }
 
   #named(entry: PullEntry, { tip }: Led): PullEntry {
@@ -203,7 +219,7 @@ export class SourcePulls {
     member.pulls = this.#started?.pulls.join(name, {
       view: tools.live.view,
       onConfirmation,
-      previewer: { preview: (...args) => this.#oneAtATime(() => this.previews(() => previewer.preview(...args))) },
+      previewer: { preview: (...args) => this.#oneAtATime(() => this.#inTurn(() => previewer.preview(...args))) },
       // It gives way, but nothing else waits for a team's forge.
       priorityGate: { claim: () => () => undefined, giveWay: tools.priorityGate.giveWay },
     });
@@ -213,10 +229,8 @@ export class SourcePulls {
 }
 
 /** One that has had no preview yet is as much its team's. */
-const namedEntry = memoized(
-  (entry: PullEntry, repository: string, teams: string): PullEntry => ({
-    ...entry,
-    summary: { ...entry.summary, repository },
-    tenants: teams.includes(',') && entry.tenants ? entry.tenants : teams.split(','),
-  }),
-);
+const namedEntry = memoized((entry: PullEntry, repository: string, teams: string): PullEntry => ({
+  ...entry,
+  summary: { ...entry.summary, repository },
+  tenants: teams.includes(',') && entry.tenants ? entry.tenants : teams.split(','),
+}));

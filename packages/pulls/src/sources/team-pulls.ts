@@ -60,7 +60,10 @@ export class TeamPulls {
     };
     return {
       tipChanged: (tip, held) => {
-        if (held || hasLeft) return withdraw();
+        if (held || hasLeft) {
+          withdraw();
+          return;
+        }
         led = Object.assign(led ?? { name, tools, onConfirmation }, { tip });
         this.#leaders.add(led);
         this.#follow(led);
@@ -73,7 +76,9 @@ export class TeamPulls {
       confirmations: () => fromEach((pulls, each) => pulls.confirmationsIn(each)),
       open: () => fromEach((pulls, each) => pulls.openIn(each)),
       find: ({ number, repository }) => {
-        const found = fromEach((pulls, each) => (pulls.name === repository ? [pulls.find(each, number) ?? []].flat() : []));
+        const found = fromEach((pulls, each) =>
+          pulls.name === repository ? [pulls.find(each, number) ?? []].flat() : [],
+        );
         return found.find(({ summary }) => !summary.closed) ?? found[0];
       },
       forgeOf: (home) => {
@@ -98,7 +103,8 @@ export class TeamPulls {
   /** Until the service stops. It never rejects. */
   async run(): Promise<void> {
     const { pollMs, stopping } = this.context;
-    for (let saved = MOST_REQUESTS_SAVED; !stopping.aborted; await pause(pollMs, stopping)) {
+    let saved = MOST_REQUESTS_SAVED;
+    while (!stopping.aborted) {
       const resting = [...this.#all.values()].filter(({ wantsTurns }) => wantsTurns);
       // What has happened before the start has brought no webhook.
       const isAnnounced = this.#hasWebhooks && resting.every(({ visitedAt, isStarted }) => isStarted || visitedAt > 0);
@@ -109,6 +115,7 @@ export class TeamPulls {
         saved -= cost;
         pulls.takeTurn();
       }
+      await pause(pollMs, stopping);
     }
     for (const key of [...this.#all.keys()]) this.#stop(key);
     await Promise.all(this.#stopping);
@@ -118,7 +125,11 @@ export class TeamPulls {
   #follow(changed: Led): void {
     const followers = [...this.#leaders];
     const checkoutsFor = (key: string): unknown[] =>
-      followers.flatMap(({ tip }) => sourcesByBranch(tip).get(key)?.map(({ home }) => tip.checkouts.get(home)?.repository));
+      followers.flatMap(({ tip }) =>
+        sourcesByBranch(tip)
+          .get(key)
+          ?.map(({ home }) => tip.checkouts.get(home)?.repository),
+      );
     // A new Secret brings a new clone.
     for (const [key, { checkout }] of this.#all) if (!checkoutsFor(key).includes(checkout.repository)) this.#stop(key);
 

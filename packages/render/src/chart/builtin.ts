@@ -35,7 +35,8 @@ export const BUILTIN_CHART: Readonly<Record<string, string>> = {
 };
 
 export const builtinValues = memoized(
-  (): JsonObject => readYaml(values, { file: 'values.yaml', duplicateKeys: 'last-wins' }).documents[0]?.value as JsonObject,
+  (): JsonObject =>
+    readYaml(values, { file: 'values.yaml', duplicateKeys: 'last-wins' }).documents[0]?.value as JsonObject,
 );
 
 export function builtinValuesSchema(): JsonObject {
