@@ -11,6 +11,8 @@ export interface Unit {
   id: string;
   /** Covers what the repository says of the unit: its content, not its file names, lines or comments. */
   digest: string;
+  /** For a tenant that has a team: `digest` and the team's rights. They come and go with no change to the tenant. */
+  grantDigest?: string;
   source: SourceLocation;
   /** The entry of `overrides` that changes its definition. */
   overriddenAt?: SourceLocation;

@@ -215,7 +215,7 @@ class HelmRenderer implements Renderer {
     const covered = apiGroups ? onlyNamed(context.capabilities, apiGroups, values) : context.capabilities;
     const digest = digestOf([
       RENDER_FORMAT,
-      install.unit.digest,
+      install.unit.grantDigest ?? install.unit.digest,
       install.wrapper?.digestInputs ?? false,
       packed.digest,
       helm,

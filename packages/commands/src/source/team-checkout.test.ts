@@ -39,7 +39,7 @@ test("the team's rules apply, and what only the platform knows is a warning", as
   const result = await check(copy.dir);
   expect(result.diagnostics.map(({ file, severity, code }) => `${file} ${severity} ${code}`)).toEqual([
     'a.yaml error team-refused',
-    'chart/templates/a.yaml error team-refused',
+    'own.yaml error team-refused',
     'pod/a.yaml error team-refused',
     'shared.yaml warning needs-platform',
     'waits/a.yaml warning needs-platform',

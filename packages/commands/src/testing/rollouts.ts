@@ -105,6 +105,9 @@ export async function rolloutRepository(bench: Bench, files: Files, fetcher?: So
       get view() {
         return reconciler?.view;
       },
+      get departed() {
+        return outcome?.departed ?? [];
+      },
       get rollouts() {
         return outcome?.result.rollouts ?? [];
       },

@@ -31,7 +31,7 @@ import type { Snapshot } from '../source/snapshot.ts';
 import { type Target, TargetGuard, type TargetOptions } from '../source/target.ts';
 import type { RenderCache, Stages } from '../stages.ts';
 import { revisionsInSources, unreadIn } from '../teams/sources.ts';
-import { hasGrant } from '../teams/teams.ts';
+import { hasGrant, withoutGrantInVersion } from '../teams/teams.ts';
 import { applyUnits } from './apply-units.ts';
 import { cancelDeletions } from './cancel-deletions.ts';
 import { checkUnitsHealth } from './check-health.ts';
@@ -245,6 +245,10 @@ export class Reconciler {
     const { cluster, instance, follows, confirmTarget } = this.options;
     try {
       if ((await this.#guard.check(snapshot)).isNew) await pass.fencingToken();
+      for (const record of this.#engine.view.records.values()) {
+        const update = withoutGrantInVersion(record, snapshot.catalog);
+        if (update) await pass.note(record.id, update);
+      }
       this.#admitted = snapshot;
       // A confirmation is for what the cluster was bound to then, and not for whoever takes it over later.
       if (confirmTarget) this.#guard = new TargetGuard(cluster, instance, { follows });

@@ -64,7 +64,7 @@ export class Teams {
     return this.snapshot.catalog.unreadable.some((file) => file.team === undefined);
   }
 
-  /** The unit as it is to be resolved. A tenant's digest then covers its grant, and what is held has an error. */
+  /** The unit as it is to be resolved. A tenant then has a digest of its grant, and what is held has an error. */
   admit(unit: Unit): Unit {
     const former = this.former.holding(unit.source.file);
     if (former) {
@@ -145,10 +145,19 @@ export function hasGrant(tenant: UnitRecord | undefined): boolean {
   return binding?.uid !== undefined && !binding.unwanted;
 }
 
+/** Records used to have the grant in their `sourceDigest`, so that no commit seemed to have their version. */
+export function withoutGrantInVersion(record: UnitRecord, catalog: Catalog): Partial<UnitRecord> | undefined {
+  const unit = catalog.units.get(record.id);
+  if (!unit || unit.digest === record.sourceDigest || !hasGrant(record)) return undefined;
+  if (withGrant(kindOf(catalog, unit), unit).grantDigest !== record.sourceDigest) return undefined;
+  const chart = record.chart?.sourceDigest === record.sourceDigest && { ...record.chart, sourceDigest: unit.digest };
+  return { sourceDigest: unit.digest, ...(chart && { chart }) };
+}
+
 const withGrant = memoized((kind: Kind, unit: Unit): Unit => {
   const { value, source } = extraRulesOf(kind, unit);
   if (Array.isArray(value) && value.every(isJsonObject))
-    return { ...unit, digest: digestOf([unit.digest, rulesOf(kind, unit)]) };
+    return { ...unit, grantDigest: digestOf([unit.digest, rulesOf(kind, unit)]) };
   const message = 'teamRules must be a list of RBAC rules, each with apiGroups, resources and verbs';
   return { ...unit, errors: [...unit.errors, errorAt(source, 'invalid-team-rules', message)] };
 });

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { fetchKeyOf, mergeSourceSnapshot } from '@tenantry/pipeline';
+import { buildDesiredState, ChartRenders, fetchKeyOf, mergeSourceSnapshot } from '@tenantry/pipeline';
 import { createTempDirectory, startGitHost } from '@tenantry/sandbox';
 import { expect, onTestFinished, test } from 'vitest';
+import { ADDONS } from '../../addons.ts';
 import { diffAgainstBase, diffSnapshot } from '../../diff.ts';
 import { openChange } from '../../source/open-source.ts';
 import { TeamClone } from '../../source/team-clone.ts';
@@ -20,6 +21,7 @@ const chart = (b) => ({
   'chart/templates/a.yaml': `{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }, data: {a: "{{ .Values.a }}", b: "${b}"}}`,
 });
 const dataOf = async (name, namespace) => (await bench.sandbox.get(configMapPath(name, namespace)))?.data;
+const RECORDS = '/apis/tenantry.dev/v1alpha1/namespaces/tenantry-system/units';
 const TRAILER = 'Remove\n\nTenantry-Prune: confirm';
 
 /** An instance whose sources are asked anew at each sync. */
@@ -45,8 +47,12 @@ async function platformWith(name, files) {
   async function sync(options = {}) {
     instance.reread();
     await instance.reload();
-    const passes = [await instance.pass(options), await instance.pass(), await instance.pass()];
-    return { states: statesOf(passes[2]), changes: passes.flatMap(changesOf).sort() };
+    let [result, changes] = [undefined, []];
+    for (const wanted of [options, {}, {}]) {
+      result = await instance.pass(wanted);
+      changes = [...changes, ...changesOf({ units: [...result.units, ...instance.departed] })].sort();
+    }
+    return { states: statesOf(result), changes };
   }
   return { ...repository, host, instance, sync, forget: () => clones.forEach((clone) => clone.forget()) };
 }
@@ -70,9 +76,9 @@ test("a team's files move to a repository of its own, live there as in a directo
   const { renderer, network } = bench;
   const team = await host.create('pay/app', FILES);
   const [SOURCE, SHOP, A, B] = ['source/pay/app', 'release/pay/shop', 'manifests/@pay/app/a', 'manifests/@pay/app/b'];
-  const web = async () => (await bench.sandbox.get('/apis/apps/v1/namespaces/pay/deployments/web')).metadata;
+  const web = () => bench.sandbox.get('/apis/apps/v1/namespaces/pay/deployments/web');
   await sync();
-  const { uid, generation } = await web();
+  const { metadata, spec } = await web();
 
   host.faults.set('pay/app', (response, { login }) =>
     login === 'bot:word' ? 'pass' : void response.writeHead(401).end(),
@@ -153,7 +159,8 @@ test("a team's files move to a repository of its own, live there as in a directo
     'create ConfigMap b',
   ]);
   expect(Object.keys(back.states).filter((id) => /@|source/.test(id))).toEqual([]);
-  expect(await web()).toMatchObject({ uid, generation });
+  expect(await web()).toMatchObject({ metadata: { uid: metadata.uid } });
+  expect((await web()).spec).toEqual(spec);
 
   // A change to the platform is previewed with the repository that it adds, unless that is on a new host.
   const elsewhere = await startGitHost();
@@ -189,9 +196,28 @@ test("a team's commit waits for a freeze and for no wave, and the platform's cha
   await sync();
   await commit({ 'app.yaml': source('web', { repo: team.url }) });
   await sync();
+
+  // As an earlier release has recorded a tenant that has a team.
+  const { catalog } = await instance.snapshot();
+  const { digest } = catalog.units.get('tenant/web');
+  const { teams } = await buildDesiredState(await instance.snapshot(), {
+    addons: ADDONS,
+    charts: new ChartRenders(bench.renderer),
+    isDue: () => false,
+  });
+  const { grantDigest } = teams.admit(catalog.units.get('tenant/web'));
+  const { items } = await bench.sandbox.get(RECORDS);
+  const record = items.find(({ status }) => status.sourceDigest === digest);
+  await bench.sandbox.request('PUT', `${RECORDS}/${record.metadata.name}`, {
+    ...record,
+    status: { ...record.status, sourceDigest: grantDigest },
+  });
+
   await team.commit('Edit', both('2'));
   await sync();
   expect([await values('a'), instance.rollouts]).toEqual([['2', '2'], []]);
+
+  expect(instance.view.records.get('tenant/web').sourceDigest).toBe(digest);
 
   await commit(chart('2'));
   await sync();
