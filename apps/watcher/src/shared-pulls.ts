@@ -46,9 +46,9 @@ export class LedPulls {
     for (const each of [this.platform, this.teams]) each?.passEnded(pass);
   }
 
-  /** By commit. It waits for no team's forge: what that tells later triggers a sync. */
-  async confirmations(): Promise<ReadonlyMap<string, readonly string[]>> {
-    await this.platform?.scanned();
+  /** By commit. `commits` are the history that is being searched. */
+  async confirmations(commits: readonly string[]): Promise<ReadonlyMap<string, readonly string[]>> {
+    await Promise.all([this.platform?.scanned(), this.teams.scanned(commits)]);
     const all = new Map(this.platform?.confirmations());
     for (const [commit, units] of this.teams.confirmations()) all.set(commit, [...(all.get(commit) ?? []), ...units]);
     return all;

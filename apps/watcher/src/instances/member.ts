@@ -200,7 +200,7 @@ export class Member {
     const context: LeaderContext = {
       ...shared,
       options: { ...shared.options, path, confirmTarget },
-      source: shared.source.of(path, async () => (await context.pulls?.confirmations()) ?? new Map()),
+      source: shared.source.of(path, async (commits) => (await context.pulls?.confirmations(commits)) ?? new Map()),
       notifier,
       warnings: this.#warnings,
       left: this.#left.signal,

@@ -122,6 +122,11 @@ export class SourcePulls {
     member?.pulls?.leave();
   }
 
+  scannedIn(led: Led, commits: readonly string[]): Promise<void>[] {
+    const member = this.#members.get(led);
+    return member?.pulls && commits.includes(member.commit) ? [member.pulls.scanned()] : [];
+  }
+
   /** Whatever its forge says, only of the units that this repository has applied. */
   confirmationsIn(led: Led): [string, string[]][] {
     const sources = this.#origin.sourcesIn(led.tip);

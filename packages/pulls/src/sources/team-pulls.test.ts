@@ -123,6 +123,19 @@ test('a forge that hangs or has vanished holds up no other, and is asked no more
   expect(claim).not.toHaveBeenCalled();
 });
 
+test("a search for confirmations waits a moment for that repository's forge, and for no other", async () => {
+  const { teams, led, during } = await start(2);
+  teams.get('t0').answers.listPulls = () => new Promise(() => undefined);
+  await during(2 * POLL_MS);
+  const ended = [];
+  for (const commit of ['first-of-t0', 'first-of-t1', 'platform'])
+    void led.scanned([commit]).then(() => ended.push(commit));
+  await during(0);
+  expect(ended.toSorted()).toEqual(['first-of-t1', 'platform']);
+  await during(3000);
+  expect(ended).toHaveLength(3);
+});
+
 test("a Source that names the platform's own branch gets no say in its pull requests", async () => {
   const { during } = await start(2, { urls: { t0: 'git@git.example:Platform/app' } });
   expect(new Set(await during(2 * POLL_MS))).toEqual(new Set(['t1']));

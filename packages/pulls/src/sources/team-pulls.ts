@@ -21,6 +21,8 @@ const PREVIEWS_AT_ONCE = 4;
 export interface InstanceTeamPulls {
   tipChanged(snapshot: Snapshot, held: boolean): void;
   passEnded(pass: SyncOutcome & { snapshot: Snapshot }): void;
+  /** As for the platform's, but it waits only for a repository whose tip is among these commits. */
+  scanned(commits: readonly string[]): Promise<unknown>;
   /** Commits, each with the units that its pull request confirms. */
   confirmations(): [string, string[]][];
   open(): PullEntry[];
@@ -73,6 +75,7 @@ export class TeamPulls {
         led.pass = pass;
         for (const pulls of this.#all.values()) pulls.passEnded(led);
       },
+      scanned: (commits) => Promise.all(fromEach((pulls, each) => pulls.scannedIn(each, commits))),
       confirmations: () => fromEach((pulls, each) => pulls.confirmationsIn(each)),
       open: () => fromEach((pulls, each) => pulls.openIn(each)),
       find: ({ number, repository }) => {
