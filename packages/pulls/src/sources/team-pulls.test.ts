@@ -35,7 +35,7 @@ function teamOf(name, requests) {
     listStatuses: () => [{ context: 'tenantry/prod/apply', state: 'success', description: '' }],
     listComments: () => [],
     getPull: () => undefined,
-    listPushes: () => ({ pushes: [], pushers: [] }),
+    listPushes: () => ({ pushes: [{ head: 'head', comments: [1, 2] }], pushers: [] }),
     canWrite: () => true,
   };
   const forge = Object.fromEntries(
