@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto';
+import { createHmac, randomUUID } from 'node:crypto';
 import { createWorkingCopy, eventually, startSandbox } from '@tenantry/sandbox';
 import { expect, onTestFinished, test } from 'vitest';
 import { tenantry } from './testing/cli.ts';
@@ -30,8 +30,9 @@ test("a push to a team's own repository is applied at its webhook, by a watcher 
     'app.json': source('app', remote.url),
     'gone.json': source('gone', remote.url.replace('/app', '/gone')),
   });
-  const env = { TENANTRY_POLL: '1h', TENANTRY_WEBHOOK_SECRET: 'secret' };
-  const [watcher] = await Promise.all([project.start(['watcher'], env), project.start(['worker'])]);
+  const shared = { TENANTRY_SEAL_KEY: randomUUID() };
+  const env = { ...shared, TENANTRY_POLL: '1h', TENANTRY_WEBHOOK_SECRET: 'secret' };
+  const [watcher] = await Promise.all([project.start(['watcher'], env), project.start(['worker'], shared)]);
   const valueNow = async () => (await cluster.get('/api/v1/namespaces/pay/configmaps/a'))?.data.value;
   await eventually(async () => expect(await valueNow()).toBe('1'));
 

@@ -14,6 +14,7 @@ export const SCHEMA_NAMES: readonly string[] = [
   'release',
   'play',
   'ansibleee',
+  'source',
 ];
 
 /** The commands that serve an editor, a shell and git. */
