@@ -32,10 +32,10 @@ function expectHeldAlone(catalog, message) {
 }
 
 test('only the path is read, which may use the rest of its repository, under the same ids in every instance', async () => {
-  const { 'tenantry.yaml': _, ...shared } = PLATFORM;
+  const shared = Object.entries(PLATFORM).filter(([file]) => file !== 'tenantry.yaml');
   const catalog = await catalogWithSources(
     {
-      ...Object.fromEntries(Object.entries(shared).map(([file, text]) => [`common/${file}`, text])),
+      ...Object.fromEntries(shared.map(([file, text]) => [`common/${file}`, text])),
       'clusters/a/tenantry.yaml': 'name: a\ninclude: [../../common]\noverrides: {source/pay/app: {branch: next}}',
       '@pay/app/deploy/a.yaml': `${configMap('a')}---\n${release('../chart')}`,
       '@pay/app/chart/Chart.yaml': CHART,

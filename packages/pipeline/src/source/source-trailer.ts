@@ -14,7 +14,7 @@ interface Sources {
 }
 
 /** The searches that a host has kept waiting, so that no later pass waits for it again. */
-const lateFor = memoized((_: Tree) => new Set<Promise<unknown>>());
+const lateFor = memoized<[Tree], Set<Promise<unknown>>>(() => new Set());
 
 /** A trailer in a team's own repository confirms that repository's units, and no others. */
 export function confirmedInSources(

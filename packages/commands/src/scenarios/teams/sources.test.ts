@@ -222,7 +222,7 @@ test("a team's commit waits for a freeze and for no wave, and the platform's cha
   await commit(chart('2'));
   await sync();
   expect(await values('b')).toEqual(['1', '2']);
-  for (const _ of ['first', 'second']) {
+  for (let wave = 0; wave < 2; wave++) {
     skip(3_700_000);
     await sync();
   }
