@@ -9,8 +9,8 @@ import { type Step, stepsOf } from './shell.ts';
 import { isAsShown } from './shown-output.ts';
 import type { Workbench } from './workbench.ts';
 
-/** The workbench has no network. A chart's address has been validated by the time that it is asked for. */
-const NEEDS_NETWORK = ['chart-fetch-failed'];
+/** The workbench has no network. An address has been validated by the time that it is asked for. */
+const NEEDS_NETWORK = ['chart-fetch-failed', 'source-unreadable'];
 /** An object in a block that names no file stands alone, so what it refers to cannot be there. */
 const NEEDS_FILES = ['unknown-flavor', 'unknown-dependency', 'invalid-path', 'invalid-chart', 'missing-file'];
 
