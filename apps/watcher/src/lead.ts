@@ -1,14 +1,14 @@
 import { unitStatusOf } from '@tenantry/apply';
-import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import type { Snapshot, Stages } from '@tenantry/pipeline';
-import type { InstancePulls } from '@tenantry/pulls';
 import type { QueueName } from '@tenantry/queue';
 import {
   Activity,
   LoggedBackoff,
+  pause,
   type Problems,
   reasonToHold,
+  type Remote,
   renderCache,
   type Source,
   Trigger,
@@ -24,30 +24,35 @@ import type { WatcherOptions } from './options.ts';
 import type { Polls } from './polls.ts';
 import { RefusalPublisher } from './refusal-publisher.ts';
 import { Reporter } from './reporter.ts';
-import type { SharedPulls } from './shared-pulls.ts';
+import type { LedPulls, SharedPulls } from './shared-pulls.ts';
 import type { SharedRenders } from './shared-renders.ts';
+import type { TeamSources } from './sources/team-sources.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
 import { type LedTarget, openTermContext } from './term-context.ts';
 import { type Tip, TrustedTips } from './trusted-tips.ts';
+
+/** How long a pass waits for a snapshot that is known to be coming. */
+const NEWER_SNAPSHOT_MS = 60_000;
 
 /** What a watcher has once for all its instances, whether it leads or stands by. */
 export interface Shared {
   options: WatcherOptions;
   repository: Repository;
   source: Source;
-  /** Without one, pull requests are off. */
-  forge: Forge | undefined;
+  /** Without one, the platform's pull requests are off. */
+  forge: Remote['forge'];
   dashboard: Dashboard;
-  pullRequests: SharedPulls | undefined;
+  pullRequests: SharedPulls;
   polls: Polls;
   renders: SharedRenders;
+  teamSources: TeamSources;
 }
 
 /** The same for one instance: `options.path` and `source` are its own. */
 export interface LeaderContext extends Shared {
   /** Aborts when the instance leaves the branch, or the service stops. */
   left: AbortSignal;
-  pulls?: InstancePulls;
+  pulls?: LedPulls;
   notifier: Notifier;
   /** What people are told of, though the service is ready. */
   warnings: Set<Problems>;
@@ -62,8 +67,16 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
   const { repo, resyncMs, concurrency, confirmTarget, stuckAfterMs } = options;
 
   leaderContext.notifier.takingTheLead(instance);
+  const ending = new AbortController();
+  const stopping = AbortSignal.any([ending.signal, term.revoked, leaderContext.left]);
+  const polled = new Trigger();
+  function onChange(): void {
+    tips.outdate();
+    polled.fire();
+  }
+  const teamSources = leaderContext.teamSources.of(instance, { cluster, onChange }, stopping);
   // Never a tip from before the term: another leader may have applied a newer one.
-  const tips = new TrustedTips(leaderContext, cluster, instance);
+  const tips = new TrustedTips(leaderContext, cluster, instance, teamSources.fetcher);
   const firstTip = await tips.at(await source.remoteTip());
   const tools = await openTermContext(term, target, options);
   const { caller, metrics, priorityGate } = tools;
@@ -92,8 +105,6 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     reconciler.view.rollouts,
   );
 
-  const ending = new AbortController();
-  const stopping = AbortSignal.any([ending.signal, term.revoked, leaderContext.left]);
   const { view, isIntact } = reconciler;
   const previewTools = {
     clusterId: target.clusterId,
@@ -104,26 +115,37 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
     live: { cluster, view, isIntact },
     shared: (render: Stages['render']) => renders.for(instance, render),
   };
-  const pulls = await leaderContext.pullRequests?.join(term, instance, previewTools, {
+  const pulls = await leaderContext.pullRequests.join(term, instance, previewTools, {
     stopping,
     onConfirmation: () => trigger.fire(),
     countError: () => metrics.failed('forge'),
   });
   leaderContext.pulls = pulls;
-  const overview = new Overview({ instance, branch: source.branch, repo, reconciler, board: pulls?.board });
+  const overview = new Overview({
+    instance,
+    branch: source.branch,
+    repo,
+    reconciler,
+    board: pulls.platform?.board,
+    teams: pulls.teams,
+  });
   leaderContext.dashboard.show(overview, leaderContext, stopping);
 
   const syncBackoff = new LoggedBackoff('sync', log, () => metrics.failed('sync'));
   const resyncBackoff = new LoggedBackoff('resync the cluster', log, () => metrics.failed('sync'));
   const loop = new SyncLoop({
-    sync,
+    async sync(snapshot, wanted) {
+      // The newer snapshot cuts this pass short.
+      if (await teamSources.isBehind(snapshot, view.records.values())) await pause(NEWER_SNAPSHOT_MS, wanted.signal);
+      return sync(snapshot, wanted);
+    },
     trigger,
     backoff: syncBackoff,
     priorityGate,
     onPass(pass) {
       reporter.passEnded(pass);
       if (!pass.superseded) leaderContext.notifier.synced(pass.result);
-      pulls?.passEnded(pass);
+      pulls.passEnded(pass);
       overview.passEnded(pass);
     },
   });
@@ -150,21 +172,26 @@ export async function lead(term: Term, target: LedTarget, leaderContext: LeaderC
         reporter.tipHeld(commit, refusal);
       }
     }
-    if (snapshot && snapshot !== before?.snapshot) follow(snapshot);
+    if (snapshot && snapshot !== before?.snapshot) follow(snapshot, before?.snapshot);
   }
 
-  function follow(snapshot: Snapshot): void {
+  function follow(snapshot: Snapshot, before: Snapshot | undefined): void {
     const { revision } = snapshot.catalog;
     queues = queuesNeededBy(snapshot);
-    log.info({ branch: source.branch, revision }, 'new tip');
+    teamSources.follow(snapshot);
+    if (revision !== before?.catalog.revision) log.info({ branch: source.branch, revision }, 'new tip');
+    for (const [home, { tree }] of snapshot.checkouts) {
+      if (tree && tree.revision !== before?.checkouts.get(home)?.tree?.revision)
+        log.info({ source: home, revision: tree.revision }, 'new tip of a source');
+    }
     const reason = reasonToHold(snapshot, instance);
-    pulls?.tipChanged(snapshot, reason !== undefined);
+    pulls.tipChanged(snapshot, reason !== undefined);
     overview.tipChanged(snapshot, reason !== undefined);
     loop.follow(reason ? undefined : snapshot);
     if (reason) reporter.tipHeld(revision, reason);
   }
 
-  const gitProblems = followTips({ ...options, polls, tips, first: firstTip, tools, log, take }, stopping);
+  const gitProblems = followTips({ ...options, polls, tips, first: firstTip, polled, tools, log, take }, stopping);
   const working = Promise.all([
     loop.run(stopping),
     keepResyncing(resyncs, stopping),

@@ -36,13 +36,18 @@ export function ofInstance(path: string, instance: string): string {
   return `${path}${path.includes('?') ? '&' : '?'}instance=${encodeURIComponent(instance)}`;
 }
 
-export function pullPath(number: number): string {
-  return `${API_PATHS.pulls}/${number}`;
+/** With a `repository`, it is of that team's own and not of the platform's. */
+export function pullPath(number: number, repository?: string): string {
+  return `${API_PATHS.pulls}/${number}${inRepository(repository)}`;
 }
 
 /** A `PullInstances`, with an ETag: what each instance says of it, without the diffs. */
-export function pullInstancesPath(number: number): string {
-  return `${pullPath(number)}/instances`;
+export function pullInstancesPath(number: number, repository?: string): string {
+  return `${pullPath(number)}/instances${inRepository(repository)}`;
+}
+
+function inRepository(repository: string | undefined): string {
+  return repository === undefined ? '' : `?repository=${encodeURIComponent(repository)}`;
 }
 
 export interface SignIn {
@@ -54,6 +59,8 @@ export interface Session {
   via: 'loopback' | 'token' | 'cookie' | 'proxy';
   /** The name that the proxy gave. */
   user?: string;
+  /** Set for someone who does not see everything: the tenants of their groups, in any instance. */
+  tenants?: string[];
 }
 
 /** Something may have changed: ask again for what is shown. At most two come in a second. */

@@ -15,6 +15,7 @@ export { isRemoteResource, KustomizeGraph } from './release/kustomize-graph.ts';
 export { KUSTOMIZATION_FIELDS, referencesIn } from './release/kustomize-references.ts';
 export { substitute } from './release/substitute/values.ts';
 export { defaultNamespaceOf } from './sops/secrets.ts';
+export { sourceKind } from './source/kind.ts';
 export { tenantKind } from './tenant/kind.ts';
 export { watchKind } from './watch/kind.ts';
 export { WatchHost } from './watch/run/host.ts';

@@ -3,6 +3,7 @@ const MIB = 2 ** 20;
 /** Every limit on input. docs/reference/limits.md states each, and a test holds the two equal. */
 export const LIMITS = {
   repositoryPaths: 1_000_000,
+  pathCharacters: 4096,
   pullRequestBytes: 32 * MIB,
   symlinksInPath: 40,
   fileBytes: 16 * MIB,
@@ -15,6 +16,11 @@ export const LIMITS = {
   fileProblems: 100,
   /** etcd's default for one object. */
   recordBytes: 1.5 * MIB,
+
+  sourcePaths: 50_000,
+  sourceBytes: 32 * MIB,
+  sourceSeconds: 60,
+  sourceDefinitionBytes: 16 * MIB,
 
   chartEntries: 20_000,
   /** Helm's own limit. */

@@ -5,7 +5,7 @@ import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
 import { lock } from 'proper-lockfile';
 import type { ServiceContext } from './context.ts';
 
-export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify'> {
+export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify' | 'isOfTeam'> {
   purpose: 'source' | 'status' | 'revert';
   url: string;
   token: RepositoryOptions['token'];
@@ -19,7 +19,7 @@ export async function openClone(context: ServiceContext, { purpose, ...options }
   return repository;
 }
 
-async function claimDirectory({ dataDir, log, onStop }: ServiceContext, name: string): Promise<string> {
+export async function claimDirectory({ dataDir, log, onStop }: ServiceContext, name: string): Promise<string> {
   for (let slot = 1; ; slot++) {
     const directory = join(dataDir, `${name}-${slot}`);
     try {

@@ -1,4 +1,5 @@
 import { API_PATHS, pullPath, unitPath } from '@tenantry/api';
+import { singleSource } from '@tenantry/pipeline';
 import { previewComment } from '@tenantry/report';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Events } from './events.ts';
@@ -20,7 +21,10 @@ function follow(overview, units, { files = {}, diagnostics = [], unreadable = []
     { type: 'tenant', source: at(1), layers: [], dependsOn: [], errors: [], ...unit },
   ]);
   overview.tipChanged(
-    { tree: treeOf(files, revision), catalog: { revision, units: new Map(whole), diagnostics, unreadable } },
+    {
+      ...singleSource(treeOf(files, revision)),
+      catalog: { revision, units: new Map(whole), sources: new Map(), diagnostics, unreadable },
+    },
     false,
   );
 }
@@ -238,7 +242,7 @@ test('events are coalesced, beat while nothing happens, and are limited', () => 
   ]);
 
   const deaf = Array.from({ length: 99 }, () => events.open());
-  expect(() => events.open()).toThrow('100 event streams');
+  expect(() => events.open()).toThrow('too many event streams');
   for (; edition < 300; edition++) after(500);
   expect([stream.destroyed, deaf.every(({ destroyed }) => destroyed)]).toEqual([false, true]);
   events.endAll();
