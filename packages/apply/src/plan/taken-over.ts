@@ -18,7 +18,7 @@ export function isFromOtherTool({ live, change }: ObjectPlan): boolean {
 export function isInstalledByOtherTool(plans: readonly ObjectPlan[], inventory: readonly InventoryEntry[]): boolean {
   return (
     plans.some((plan) => stageOf(plan.body) !== 'foundation' && isFromOtherTool(plan)) ||
-    inventory.some((entry) => stageOf(entry) !== 'foundation' && entry.adopted && !entry.unwanted)
+    inventory.some((entry) => stageOf(entry) !== 'foundation' && entry.fromOtherTool && !entry.unwanted)
   );
 }
 

@@ -48,6 +48,8 @@ const InventoryEntry = Ref.extend({
   /** Fields were left out, as this revision of its schema lacks them. */
   fittedTo: z.string().optional(),
   adopted: z.boolean().optional(),
+  /** It was adopted from Flux or Argo CD. */
+  fromOtherTool: z.boolean().optional(),
   /** The unit no longer has it. */
   unwanted: z.boolean().optional(),
   /** When its deletion was decided. The grace period counts from here. */

@@ -5,6 +5,7 @@ import { specDigestOf } from '../objects/crds.ts';
 import { isGeneratedSecret } from '../objects/data-loss.ts';
 import { fingerprintOf } from '../objects/managed-fields.ts';
 import { isSpent } from '../objects/run-once.ts';
+import { isFromOtherTool } from '../plan/taken-over.ts';
 import type { InventoryEntry } from '../records/record.ts';
 
 /** A unit's inventory while it is applied. Nothing ever leaves it here: only pruning forgets an object. */
@@ -44,6 +45,7 @@ export class Inventory {
       // What we have no record of creating may hold more than git says, even if it bears our marks.
       const isKnown = known !== undefined && (known.uid ?? uid) === uid && !plan.change?.adopted;
       entry.adopted = (uid !== undefined && (!isKnown || known.adopted)) || undefined;
+      if (isFromOtherTool(plan)) entry.fromOtherTool = true;
       if (entry.uid !== uid || plan.step === 'replace') entry.uid = undefined;
       // Two writes in one second leave the same fingerprint, so after a crash only this shows that it may differ.
       entry.digest = undefined;
