@@ -1,4 +1,4 @@
-import { type Fence, ownClientOf } from '@tenantry/apply';
+import type { Fence } from '@tenantry/apply';
 import { type Cluster, hasStatus, type KubeClient, SECRETS, targetOf } from '@tenantry/kube';
 import { type KubeObject, listAt, refOf, textAt, valueAt } from '@tenantry/model';
 import { decodeRelease, listRevisions } from './record.ts';
@@ -32,7 +32,9 @@ export async function copyRevisionsOfFlux(cluster: Cluster, release: ReleaseName
 }
 
 async function revisionsOfFlux(cluster: Cluster, { name, namespace }: ReleaseName): Promise<KubeObject[]> {
-  const client = ownClientOf(cluster);
+  // The record can hold values and Secrets of other namespaces, which a team may not read.
+  if (cluster.team) return [];
+  const { client } = cluster;
   // Only the controller writes the status, and only for a release that it was allowed to install.
   const owner = (await helmReleasesIn(cluster, client)).find((each) => {
     const [latest] = listAt(each, 'status', 'history');
