@@ -1,5 +1,6 @@
 import { createCatalogReader } from '@tenantry/catalog';
 import { LIMITS } from '@tenantry/model';
+import { snapshotOf } from '@tenantry/pipeline';
 import { expect, test } from 'vitest';
 import {
   catalogWithSources,
@@ -134,4 +135,42 @@ test('a commit to one repository reads no file of another, or of the platform', 
     if (name !== 'a') expect([platform.reads, site.reads, app.reads]).toEqual([[], [], ['deploy/a.yaml']]);
     for (const { reads } of [platform, site]) reads.length = 0;
   }
+});
+
+/** Its commits are in a line, newest first, and each is named by its time. */
+function repositoryOf(commits) {
+  const line = commits.map(([time, , message = ''], index) => ({
+    oid: String(time),
+    message,
+    parents: commits.slice(index + 1, index + 2).map(([parent]) => String(parent)),
+  }));
+  const indexOf = (commit) => line.findIndex(({ oid }) => oid === commit);
+  return {
+    history: async (commit) => line.slice(indexOf(commit)),
+    firstParents: async (commit) => line.slice(indexOf(commit)),
+    tree: async (commit) => ({ ...treeOf(commits[indexOf(commit)][1]), revision: commit }),
+    identify: async (oid) => ({ head: { oid, time: Number(oid) } }),
+    whyUntrusted: async () => undefined,
+  };
+}
+
+test.each([
+  ['an unrelated commit of the platform', 40, { 'README.md': '' }, ['release/pay/shop']],
+  ['an earlier change to its chart', 25, { 'chart/templates/a.yaml': '' }, ['release/pay/shop']],
+  ['a later change to its chart', 40, { 'chart/templates/a.yaml': '' }, []],
+])("a team's trailer for a unit that stays, with %s", async (_, time, change, confirmed) => {
+  const files = { ...PLATFORM, 'chart/Chart.yaml': CHART, 'chart/templates/a.yaml': configMap('a') };
+  const repository = repositoryOf([
+    [time, { ...files, ...change }],
+    [10, files],
+  ]);
+  const own = repositoryOf([
+    [30, { 'deploy/a.yaml': release('../../../chart, values: {few: true}') }, 'Shrink\n\nTenantry-Prune: confirm'],
+    [20, { 'deploy/a.yaml': release('../../../chart') }],
+  ]);
+  const checkout = { repository: own, tree: await own.tree('30') };
+  const fetcher = { fetch: async ({ team }) => (team === 'pay' ? checkout : {}), promptly: (work) => work };
+  const reader = createCatalogReader({ kinds });
+  const snapshot = await snapshotOf({ repository, reader, commit: String(time), fetcher });
+  expect(await snapshot.confirmed(['release/pay/shop'], () => undefined)).toEqual(confirmed);
 });

@@ -1,5 +1,6 @@
 import type { Repository } from '@tenantry/git';
 import type { Catalog } from '@tenantry/model';
+import { timeOf } from './trailer.ts';
 
 const COMMITS_SEARCHED = 32;
 
@@ -32,4 +33,24 @@ export function changedInHistory(
   function sameIn({ units }: Catalog, ids: readonly string[]): string[] {
     return ids.filter((id) => units.get(id)?.digest === tip.units.get(id)?.digest);
   }
+}
+
+/** Whether the unit was another at this time, in seconds. One whose history does not reach back so far counts as changed. */
+export type ChangedSince = (id: string, time: number) => Promise<boolean>;
+
+export function changedSinceInHistory(
+  repository: Repository,
+  tip: Catalog,
+  catalogAt: (commit: string) => Promise<Catalog>,
+): ChangedSince {
+  const catalogs = new Map([[tip.revision, tip]]);
+  return async (id, time) => {
+    for (const { oid } of await repository.firstParents(tip.revision, COMMITS_SEARCHED)) {
+      if ((await timeOf(repository, oid)) > time) continue;
+      const then = catalogs.get(oid) ?? (await catalogAt(oid));
+      catalogs.set(oid, then);
+      return then.units.get(id)?.digest !== tip.units.get(id)?.digest;
+    }
+    return true;
+  };
 }

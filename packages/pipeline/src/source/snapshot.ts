@@ -1,7 +1,7 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import { identifyDirectory, type Repository, type SourceIdentity } from '@tenantry/git';
 import { type Catalog, decodeText, placeInSource, sourceOfUnit, type Tree, type Unit } from '@tenantry/model';
-import { type ChangedAt, changedInHistory } from './changed-at.ts';
+import { type ChangedAt, changedInHistory, changedSinceInHistory } from './changed-at.ts';
 import { type Checkout, fetcherBeside, type SourceFetcher } from './checkouts.ts';
 import { confirmedInSources, type RecordLookup } from './source-trailer.ts';
 import { type Confirmations, confirmedInHistory, timeOf } from './trailer.ts';
@@ -81,8 +81,13 @@ export interface CommitSource extends Reading {
 
 type Files = Omit<Snapshot, 'identify' | 'changedAt' | 'history' | 'withSource'>;
 
-/** What does not depend on the platform's history. It knows only the confirmations in the teams' own repositories. */
-async function readFiles(tree: Tree, reading: Reading, aside: () => CatalogReader): Promise<Files> {
+/** What files with no history have too. It knows only the confirmations in the teams' own repositories. */
+async function readFiles(
+  tree: Tree,
+  reading: Reading,
+  aside: () => CatalogReader,
+  repository?: Repository,
+): Promise<Files> {
   const { reader, path = '.', confirmations } = reading;
   const checkouts = new Map<string, Checkout>();
   const catalog = await reader.read(tree, path, async (source) => {
@@ -97,6 +102,11 @@ async function readFiles(tree: Tree, reading: Reading, aside: () => CatalogReade
     if (own) sources.set(home, { tree: own, revision: own.revision });
   const catalogWith = (home: string, other: Tree): Promise<Catalog> =>
     aside().read(tree, path, (source) => Promise.resolve(source.home === home ? { tree: other } : {}));
+  const changedSince =
+    repository &&
+    changedSinceInHistory(repository, catalog, async (oid) =>
+      aside().read(await repository.tree(oid), path, fetcher?.fetch),
+    );
   return {
     ...platform,
     sources,
@@ -105,7 +115,7 @@ async function readFiles(tree: Tree, reading: Reading, aside: () => CatalogReade
     fetcher,
     catalog,
     path,
-    confirmed: confirmedInSources({ catalog, checkouts, fetcher, catalogWith, confirmations }),
+    confirmed: confirmedInSources({ catalog, checkouts, fetcher, catalogWith, confirmations, changedSince }),
     catalogIn: (other) => aside().read(tree, other, fetcher?.fetch),
   };
 }
@@ -134,7 +144,7 @@ export async function snapshotOf(source: CommitSource): Promise<Snapshot> {
 export async function snapshotOfTree(tree: Tree, source: Omit<CommitSource, 'commit'>): Promise<Snapshot> {
   const { repository, confirmations } = source;
   const aside = besideOnce(source.reader);
-  const files = await readFiles(tree, source, aside);
+  const files = await readFiles(tree, source, aside, repository);
   const { catalog, path, fetcher } = files;
   const catalogAt = async (oid: string): Promise<Catalog> =>
     aside().read(await repository.tree(oid), path, fetcher?.fetch);

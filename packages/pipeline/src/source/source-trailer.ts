@@ -1,6 +1,7 @@
 import { type Catalog, groupBy, memoized, sourceOfUnit, type Tree } from '@tenantry/model';
+import type { ChangedSince } from './changed-at.ts';
 import type { Checkout, SourceFetcher } from './checkouts.ts';
-import { type Confirmations, confirmedInHistory } from './trailer.ts';
+import { type Confirmations, confirmedInHistory, timeOf } from './trailer.ts';
 
 export type RecordLookup = (id: string) => { teamDirectory?: string | undefined } | undefined;
 
@@ -11,6 +12,8 @@ interface Sources {
   /** The instance with this source at another tree, and no other source read. */
   catalogWith: (home: string, tree: Tree) => Promise<Catalog>;
   confirmations: Confirmations | undefined;
+  /** Of the platform's history. Undefined for files that have none. */
+  changedSince: ChangedSince | undefined;
 }
 
 /** The searches that a host has kept waiting, so that no later pass waits for it again. */
@@ -20,13 +23,17 @@ const lateFor = memoized<[Tree], Set<Promise<unknown>>>(() => new Set());
 export function confirmedInSources(
   sources: Sources,
 ): (units: readonly string[], records: RecordLookup) => Promise<string[]> {
-  const { catalog, checkouts, fetcher, catalogWith, confirmations } = sources;
+  const { catalog, checkouts, fetcher, catalogWith, confirmations, changedSince } = sources;
   async function confirmedIn(home: string, units: readonly string[]): Promise<readonly string[]> {
     const { repository, tree } = checkouts.get(home) ?? {};
     if (!repository || !tree || !fetcher || lateFor(tree).size > 0) return [];
     const tip = { ...catalog, revision: tree.revision, teamRoots: [] };
     const catalogAt = async (commit: string): Promise<Catalog> => catalogWith(home, await repository.tree(commit));
-    const search = confirmedInHistory(repository, tip, catalogAt, confirmations)(units, () => Promise.resolve(0));
+    // A later change to one of the platform's charts may drop objects that the team has never seen go.
+    const isOvertaken = async (commit: string, unit: string): Promise<boolean> =>
+      changedSince !== undefined && catalog.units.has(unit) && changedSince(unit, await timeOf(repository, commit));
+    const confirmed = confirmedInHistory(repository, tip, catalogAt, confirmations, isOvertaken);
+    const search = confirmed(units, () => Promise.resolve(0));
     const found = await fetcher.promptly(search).catch(() => []);
     if (found) return found;
     const late = lateFor(tree).add(search);

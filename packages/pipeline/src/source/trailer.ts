@@ -14,12 +14,14 @@ export type Confirmations = (commits: string[]) => Promise<ReadonlyMap<string, r
  * A trailer confirms what is missing at its own commit, and has stayed just so up to the tip. So it cannot confirm a
  * later removal, and it still counts when the watcher never saw its commit as a tip. A unit with a `movedAt` also
  * changes with another repository, so only a commit of that time or later confirms it, and only if it has changed here.
+ * `isOvertaken` tells whether the other repository has changed the unit since a commit.
  */
 export function confirmedInHistory(
   repository: Repository,
   tip: Catalog,
   catalogAt: (commit: string) => Promise<Catalog>,
   confirmations?: Confirmations,
+  isOvertaken?: (commit: string, unit: string) => Promise<boolean>,
 ): (units: readonly string[], movedAt?: (unit: string) => Promise<number> | undefined) => Promise<string[]> {
   const outlines = new Map<string, ReadonlyMap<string, Outline>>([[tip.revision, tip.units]]);
   async function outlineAt(commit: string, unit: string): Promise<Outline | undefined> {
@@ -75,6 +77,7 @@ export function confirmedInHistory(
     }
 
     async function isRecent(commit: string, unit: string): Promise<boolean> {
+      if (await isOvertaken?.(commit, unit)) return false;
       const since = await moves.get(unit);
       return !since || (await timeOf(repository, commit)) >= since;
     }
