@@ -41,3 +41,10 @@ test("a team is not given the records in Flux's namespace", async () => {
   expect(await foundIn(cluster)).toEqual(['flux-system']);
   expect(await foundIn({ ...cluster, team: { name: 'shop', ownClient: cluster.client } })).toEqual([]);
 });
+
+test("a HelmRelease's status counts only if an object of the release bears its labels", async () => {
+  const ownObject = { kind: 'ConfigMap', metadata: { name: 'web', namespace: 'other' } };
+  expect(await foundIn(clusterWith(['other']))).toEqual([]);
+  expect(await foundIn(clusterWith(['other'], ownObject))).toEqual([]);
+  expect(await foundIn(clusterWith(['other', 'flux-system']))).toEqual(['flux-system']);
+});

@@ -1,7 +1,7 @@
 import type { Fence } from '@tenantry/apply';
 import { type Cluster, hasStatus, type KubeClient, SECRETS, targetOf } from '@tenantry/kube';
-import { type KubeObject, listAt, refOf, textAt, valueAt } from '@tenantry/model';
-import { decodeRelease, listRevisions } from './record.ts';
+import { isNamespace, type KubeObject, listAt, refOf, textAt, valueAt } from '@tenantry/model';
+import { decodeRelease, listRevisions, objectsIn } from './record.ts';
 
 // Flux keeps a release's record beside its HelmRelease, which need not be in the release's namespace.
 
@@ -35,16 +35,44 @@ async function revisionsOfFlux(cluster: Cluster, { name, namespace }: ReleaseNam
   // The record can hold values and Secrets of other namespaces, which a team may not read.
   if (cluster.team) return [];
   const { client } = cluster;
-  // Only the controller writes the status, and only for a release that it was allowed to install.
-  const owner = (await helmReleasesIn(cluster, client)).find((each) => {
-    const [latest] = listAt(each, 'status', 'history');
-    const isLocal = !valueAt(each, 'spec', 'kubeConfig');
-    return isLocal && textAt(latest, 'name') === name && textAt(latest, 'namespace') === namespace;
-  });
-  const storage = textAt(owner, 'status', 'storageNamespace');
-  if (!storage || storage === namespace) return [];
-  const secrets = await listRevisions(client, { name, namespace: storage });
-  return secrets.filter((secret) => textAt(decodeRelease(secret)?.content, 'namespace') === namespace);
+  for (const owner of await helmReleasesIn(cluster, client)) {
+    const [latest] = listAt(owner, 'status', 'history');
+    const storage = textAt(owner, 'status', 'storageNamespace');
+    if (textAt(latest, 'name') !== name || textAt(latest, 'namespace') !== namespace) continue;
+    if (!storage || storage === namespace || valueAt(owner, 'spec', 'kubeConfig')) continue;
+    try {
+      const stored = await listRevisions(client, { name, namespace: storage });
+      const secrets = stored.filter((secret) => textAt(decodeRelease(secret)?.content, 'namespace') === namespace);
+      if (await hasDeployed(cluster, owner, secrets, namespace)) return secrets;
+    } catch (error) {
+      // A name that cannot exist must not hold up someone else's release.
+      if (!hasStatus(error, 422)) throw error;
+    }
+  }
+  return [];
+}
+
+/**
+ * Flux lets whoever can edit a namespace write the status of a HelmRelease there, and they can write a record beside
+ * it. So only its labels on an object that they could not have written show that the release is really its own.
+ */
+async function hasDeployed(
+  { client, discovery }: Cluster,
+  owner: KubeObject,
+  secrets: readonly KubeObject[],
+  namespace: string,
+): Promise<boolean> {
+  const secret = secrets.findLast(({ metadata }) => metadata.labels?.status === 'deployed') ?? secrets.at(-1);
+  const apis = await discovery.current();
+  for (const object of objectsIn((secret && decodeRelease(secret)?.manifest) ?? '')) {
+    const lookup = apis.lookupAnyVersion(object);
+    if (lookup.status !== 'served' || isNamespace(object)) continue;
+    const ref = { ...refOf(object), namespace: lookup.resource.namespaced ? namespace : undefined };
+    const live = await client.get(targetOf(lookup.resource, ref), { metadataOnly: true });
+    const labelOf = (key: string): string | undefined => live?.metadata.labels?.[`helm.toolkit.fluxcd.io/${key}`];
+    if (labelOf('name') === owner.metadata.name && labelOf('namespace') === owner.metadata.namespace) return true;
+  }
+  return false;
 }
 
 async function helmReleasesIn({ discovery }: Cluster, client: KubeClient): Promise<KubeObject[]> {
