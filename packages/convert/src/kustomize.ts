@@ -85,6 +85,18 @@ export async function buildKustomization({ source, renderer }: Context, director
   return { objects, files: read, errors: built.diagnostics.filter(isError) };
 }
 
+/** Kustomize takes `---` for the start of a document only after a line feed, and drops the rest without a word. */
+export async function unreadDocumentsIn(source: Source, files: readonly string[]): Promise<Diagnostic[]> {
+  const errors: Diagnostic[] = [];
+  for (const file of files) {
+    const [, second] = (await source.text(file))?.includes('\r---') ? await source.documents(file) : [];
+    const message =
+      "this file's lines end in a bare CR, so kustomize skips its later documents; save it with LF or remove them, and convert again";
+    if (second) errors.push(errorAt(second.source, 'invalid-manifest', message));
+  }
+  return errors;
+}
+
 /** A build refuses a name such as `${domain/./-}`, which is valid once its vars are in. */
 function withNamesHidden(bytes: Uint8Array): Uint8Array {
   const text = decodeText(bytes) ?? '';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { childOf, relativePath } from '@tenantry/catalog';
 import { digestOf, type Json, type JsonObject, listAt, valueAt, writeYaml } from '@tenantry/model';
-import { type Build, buildKustomization } from '../kustomize.ts';
+import { type Build, buildKustomization, unreadDocumentsIn } from '../kustomize.ts';
 import { removeDocuments } from '../remove.ts';
 import type { Source } from '../source.ts';
 import { editYaml } from '../yaml-text.ts';
@@ -30,6 +30,8 @@ export async function readKustomization(context: ArgoContext, from: AppSource, w
     );
   if (isEmpty) return { parts: charts ?? [], definitions: [] };
   const build = await buildKustomization({ ...context, source: trial }, directory);
+  for (const error of await unreadDocumentsIn(source, build.files))
+    context.findings.edit(from.origin, error, error.message);
   const seen =
     build.objects.length > 0 ? build : await buildWithoutRemotes({ ...context, source: trial }, directory, build);
   const definitions = seen.objects.filter(({ object }) => isDefinition(object));

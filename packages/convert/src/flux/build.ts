@@ -14,7 +14,7 @@ import {
   textAt,
   valueAt,
 } from '@tenantry/model';
-import { type Build, buildKustomization, graphOf } from '../kustomize.ts';
+import { type Build, buildKustomization, graphOf, unreadDocumentsIn } from '../kustomize.ts';
 import type { Context } from '../model.ts';
 import { pathFrom, unlessEmpty } from '../release-file.ts';
 import type { Source } from '../source.ts';
@@ -68,7 +68,10 @@ export async function buildAsFlux(context: Context, plan: Plan, remotes: readonl
   const own = resources ? { resources } : ((await source.documents(file))[0]?.value ?? {});
   if (isJsonObject(own)) source.write(file, stringifyJson(merged(own, additionsOf(plan, directory))));
   const build = await buildKustomization({ ...context, source }, directory);
-  const located = build.errors.length > 0 ? await manifestErrorsIn(source, scanned ?? []) : [];
+  const located =
+    build.errors.length > 0
+      ? await manifestErrorsIn(source, scanned ?? [])
+      : await unreadDocumentsIn(source, build.files);
   return located.length > 0 ? { ...build, errors: located } : build;
 }
 

@@ -163,6 +163,14 @@ ${textOf(helmRelease('web'))}  values:
   ]);
 });
 
+test('the documents that kustomize skips in a file with bare CRs are not lost in silence', async () => {
+  const { edits } = await from({
+    'cluster/a.yaml': kustomization('app'),
+    'app/all.yaml': textOf([configMap('a'), helmRelease('b')]).replaceAll('\n', '\r'),
+  });
+  expect(edits).toEqual([expect.stringMatching(/^app app\/all.yaml:\d+\S* .*bare CR/)]);
+});
+
 test('order, pruning, suspension and health rules carry over', async () => {
   const rule = { apiVersion: 'example.org/v1', kind: 'Database', current: 'status.ready' };
   const { read, edits } = await from({
