@@ -152,7 +152,7 @@ export class SharedPulls {
     const common = { reader: source.reader.beside(), pollMs, publicUrl, log: service.log, stopping };
     const platform = forge && (await this.#openPlatform(service, common, members));
     const teams = new TeamPulls(
-      { ...common, connect: teamForges(service, options, forge?.name) },
+      { ...common, listed: this.listed, connect: teamForges(service, options, forge?.name) },
       { url: repo, branch: source.branch },
     );
     const running = Promise.all([platform?.run(), teams.run()]);
@@ -165,7 +165,7 @@ export class SharedPulls {
 
   async #openPlatform(
     service: ServiceContext,
-    common: Omit<ConstructorParameters<typeof TeamPulls>[0], 'connect'>,
+    common: Omit<ConstructorParameters<typeof TeamPulls>[0], 'connect' | 'listed'>,
     members: Stretch['members'],
   ): Promise<PullRequests> {
     const { options, repository, source } = this.followed;

@@ -6,7 +6,7 @@ import { parseDependsOn } from '@tenantry/review';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { type PullContext, statusContext } from './context.ts';
-import { quoted } from './footer.ts';
+import { instanceList, quoted } from './footer.ts';
 
 /** The description of a preview status. Other instances read it, so it must not change. */
 export const UNAFFECTED = 'No unit is affected';
@@ -41,7 +41,7 @@ export class AutoMerger {
   /** What a merge waits for, apart from the review and our own preview. None of it changes a pull request's version. */
   async needs({ pull, base, ours, affectsUs, seenAt, attempt }: Candidate): Promise<string[]> {
     if (this.#queued.get(pull.number) === attempt) return [IN_QUEUE];
-    const { forge, pollMs } = this.context;
+    const { forge, origin, pollMs } = this.context;
     const contexts = new Set<string>(ours.map((instance) => statusContext({ instance }, 'preview')));
     const others = (await forge.listChecks(pull)).filter(({ context }) => !contexts.has(context));
     const needs = [
@@ -53,6 +53,10 @@ export class AutoMerger {
         .sort(),
     ];
     const previews = others.filter(isPreview);
+    const leftOut = (await origin.leftOut()).filter(
+      (instance) => !previews.some(({ context }) => context === statusContext({ instance }, 'preview')),
+    );
+    if (leftOut.length > 0) needs.push(`a preview for ${instanceList(leftOut)}`);
     const instances = [...base.tree.files.keys()].filter((path) => /^tenantry\.ya?ml$/.test(posix.basename(path)));
     const patience = Math.max(LEAST_WAIT_FOR_INSTANCES_MS, 3 * pollMs);
     if (previews.length < instances.length - ours.length && Date.now() < seenAt + patience)

@@ -238,3 +238,16 @@ test.each([
   await look();
   expect(forge.mergePull).toHaveBeenCalledTimes(merges);
 });
+
+test('an instance that is left out holds up the merge until it has a preview', async () => {
+  const { context, forge, statuses, say, look } = await contextOf();
+  context.origin.leftOut = async () => ['down'];
+  await look();
+  say('approver', '/lgtm\n/approve');
+  await look();
+  expect(forge.writeComment.mock.lastCall[1]).toContain('a preview for `down`');
+  expect(forge.mergePull).not.toHaveBeenCalled();
+  statuses.set('tenantry/down/preview', { context: 'tenantry/down/preview', state: 'success', description: '' });
+  await look();
+  expect(forge.mergePull).toHaveBeenCalledOnce();
+});

@@ -25,6 +25,8 @@ export interface Origin {
   /** The instance, with this repository at another commit. `tip` is undefined while this process does not lead it. */
   at(commit: string, instance: { path: string; tip: Snapshot | undefined }): Promise<Snapshot>;
   merge(change: MergeInput): Promise<Merge>;
+  /** The service's instances that follow this branch and have no verdict, as their clusters cannot be asked. */
+  leftOut(): Promise<string[]>;
   /** Without the units that its commits cannot speak of. */
   catalogIn(snapshot: Snapshot): Catalog;
   /** The same for a preview. */
@@ -41,6 +43,8 @@ export function platformOrigin(repository: Repository, reader: CatalogReader): O
     isSameBase: (before, after) => before.tree.revision === after.tree.revision,
     at: (commit, { path, tip }) => snapshotOf({ repository, reader, commit, path, fetcher: tip?.fetcher }),
     merge: (change) => mergeSnapshot({ ...change, repository, reader }),
+    // Git alone gives each of them a verdict.
+    leftOut: () => Promise.resolve([]),
     catalogIn: ({ catalog }) => catalog,
     shown: (preview) => preview,
   };

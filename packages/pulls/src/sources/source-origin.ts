@@ -55,6 +55,7 @@ export class SourceOrigin implements Origin {
     readonly ofTeam: string,
     private readonly key: string,
     private readonly repository: Repository,
+    readonly leftOut: Origin['leftOut'],
   ) {}
 
   sourcesIn(snapshot: Snapshot): readonly ReadSource[] {

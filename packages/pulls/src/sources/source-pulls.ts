@@ -1,10 +1,12 @@
+import type { CatalogReader } from '@tenantry/catalog';
 import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import { compareText, memoized, messageOf, sourceOfUnit, type TeamSource } from '@tenantry/model';
+import { compareText, memoized, messageOf, sourceOfUnit, type TeamSource, type Tree } from '@tenantry/model';
 import type { Checkout, Snapshot, SyncOutcome } from '@tenantry/pipeline';
 import { outlasts } from '@tenantry/service';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { PullContext } from '../context.ts';
+import type { ListedInstance } from '../instances.ts';
 import { Previewer, type PreviewTools } from '../previewer.ts';
 import type { PullEntry } from '../pull-board.ts';
 import { type InstancePulls, PullRequests } from '../pull-requests.ts';
@@ -21,6 +23,8 @@ export interface SourceForge {
 }
 
 export interface SourceContext extends Pick<PullContext, 'reader' | 'pollMs' | 'publicUrl' | 'log' | 'stopping'> {
+  /** The service's instances, whichever repositories they follow. */
+  listed: () => readonly ListedInstance[];
   /** Gives the reason if there can be no pull requests. */
   connect: (source: TeamSource, checkout: Checkout, signal: AbortSignal) => Promise<SourceForge | string>;
 }
@@ -64,7 +68,7 @@ export class SourcePulls {
     private readonly previews: LimitFunction,
   ) {
     this.name = repositoryNameOf(source.repo);
-    this.#origin = new SourceOrigin(this.name, key, checkout.repository);
+    this.#origin = new SourceOrigin(this.name, key, checkout.repository, () => this.#leftOut());
     const stopping = AbortSignal.any([context.stopping, this.#ending.signal]);
     this.#context = { ...context, stopping, log: context.log.child({ repository: this.name }) };
     void this.#connect();
@@ -152,6 +156,24 @@ export class SourcePulls {
     await this.#started?.running;
   }
 
+  /** The platform's files tell which instances follow this branch, also of one whose cluster is down. */
+  async #leftOut(): Promise<string[]> {
+    const { listed, reader } = this.#context;
+    const { repository, branch } = this.checkout;
+    const members = [...this.#members.keys()];
+    const tree = members[0]?.tip.tree;
+    if (!tree) return [];
+    const names: string[] = [];
+    for (const { name, path } of listed()) {
+      if (members.some((led) => led.name === name)) continue;
+      for (const source of await sourcesAt(reader, tree, path)) {
+        if (repositoryNameOf(source.repo) !== this.name || (source.tag ?? source.commit) !== undefined) continue;
+        if ((source.branch ?? (await repository.defaultBranch())) === branch) names.push(name);
+      }
+    }
+    return [...new Set(names)];
+  }
+
   async #inTurn<Value>(preview: () => Promise<Value>): Promise<Value> {
     const { made } = await this.previews(async () => {
       const begun = { made: preview() };
@@ -231,6 +253,16 @@ export class SourcePulls {
     member.pulls?.tipChanged(led.tip, false);
     this.passEnded(led);
   }
+}
+
+/** By the directory of each instance. */
+const readIn = memoized<[Tree], Map<string, TeamSource[]>>(() => new Map());
+
+/** An instance's `Source`s. None of their repositories is fetched. */
+async function sourcesAt(reader: CatalogReader, tree: Tree, path: string): Promise<TeamSource[]> {
+  const sources = readIn(tree).get(path) ?? [...(await reader.read(tree, path)).sources.values()];
+  readIn(tree).set(path, sources);
+  return sources;
 }
 
 /** One that has had no preview yet is as much its team's. */

@@ -5,7 +5,7 @@ import { snapshotOfFiles } from '@tenantry/pipeline';
 import { PriorityGate } from '@tenantry/service';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { headerOf } from '../notes.ts';
-import { repositoryNameOf } from './source-origin.ts';
+import { repositoryNameOf, SourceOrigin } from './source-origin.ts';
 import { TeamPulls } from './team-pulls.ts';
 
 const POLL_MS = 15_000;
@@ -29,6 +29,7 @@ function teamOf(name, requests) {
     tree: async (revision) => treeOf(revision, files),
     history: async (oid) => [{ oid, message: '', parents: [] }],
     whyUntrusted: async () => undefined,
+    defaultBranch: async () => 'main',
   };
   const answers = {
     listPulls: () => [],
@@ -45,7 +46,7 @@ function teamOf(name, requests) {
   return { answers, forge, at, checkout: at(`first-of-${name}`) };
 }
 
-async function start(amount, { urls = {} } = {}) {
+async function start(amount, { urls = {}, others = {} } = {}) {
   const requests = [];
   const teams = new Map(Array.from({ length: amount }, (_, index) => [`t${index}`, teamOf(`t${index}`, requests)]));
   const files = { 'tenantry.yaml': 'name: prod' };
@@ -53,6 +54,11 @@ async function start(amount, { urls = {} } = {}) {
     files[`${name}.json`] = json('miscscripts.pnnl.gov/v1beta1', 'TenantNamespace', { name }, {});
     const spec = { repo: urls[name] ?? urlOf(name) };
     files[`${name}-source.json`] = json('tenantry.dev/v1alpha1', 'Source', { name: 'app', namespace: name }, spec);
+  }
+  const listed = () => [{ name: 'prod', path: '.' }, ...Object.keys(others).map((name) => ({ name, path: name }))];
+  for (const [name, spec] of Object.entries(others)) {
+    files[`${name}/tenantry.yaml`] = `name: ${name}`;
+    files[`${name}/source.json`] = json('tenantry.dev/v1alpha1', 'Source', { name: 'app', namespace: 't0' }, spec);
   }
   const reader = createCatalogReader({ kinds: KINDS });
   const fetcher = { fetch: async ({ team }) => teams.get(team).checkout };
@@ -64,7 +70,7 @@ async function start(amount, { urls = {} } = {}) {
   const log = { child: () => log, info() {}, warn() {}, error: vi.fn() };
   const connect = async ({ team }) => ({ forge: teams.get(team).forge });
   const pulls = new TeamPulls(
-    { reader, pollMs: POLL_MS, log, stopping: stopping.signal, connect },
+    { reader, pollMs: POLL_MS, log, stopping: stopping.signal, listed, connect },
     { url: urlOf('platform'), branch: 'main' },
   );
   const priorityGate = new PriorityGate();
@@ -154,6 +160,22 @@ test("whatever a team's forge claims, it confirms only that repository's units",
   await during(2 * POLL_MS);
   expect(log.error.mock.calls).toEqual([]);
   expect(led.confirmations()).toEqual([['platform', ['manifests/@t0/app']]]);
+});
+
+test('a merge waits for the instances that are not led and follow the same branch, and for no others', async () => {
+  const treeIn = vi.spyOn(SourceOrigin.prototype, 'treeIn');
+  onTestFinished(() => treeIn.mockRestore());
+  const repo = urlOf('t0');
+  const others = {
+    same: { repo },
+    named: { repo, branch: 'main' },
+    next: { repo, branch: 'next' },
+    tagged: { repo, tag: 'v1' },
+    other: { repo: urlOf('t1') },
+  };
+  await start(1, { others });
+  const [origin] = treeIn.mock.contexts;
+  expect(await origin.leftOut()).toEqual(['same', 'named']);
 });
 
 test.each([
