@@ -21,7 +21,7 @@ import {
 } from '@tenantry/model';
 import { installOf, traitsOf } from '../resolved/kind.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
-import { teamHoldOn, tenantProgressOf, unreadableFor } from '../teams/removals.ts';
+import { awaitedSourceHoldOn, teamHoldOn, tenantProgressOf, unreadableFor } from '../teams/removals.ts';
 import type { DesiredState } from './desired-state.ts';
 import { namespacesToCreate } from './namespaces.ts';
 
@@ -62,7 +62,10 @@ export function pruneCandidatesOf(
       occupied: {},
       ...(hookStateOf(record)?.savedHooks?.some((key) => desiredState.claims.has(key)) && { hooksMove: true }),
     };
-    const held = teamHoldOn(record, desiredState);
+    const mayHaveMoved = !resolved && !removal.traits.retiresWhole;
+    const held =
+      teamHoldOn(record, desiredState) ??
+      (mayHaveMoved ? awaitedSourceHoldOn(record, desiredState, records) : undefined);
     if (held) return [{ record, removal: { ...removal, drop: [], release: [] }, fresh: [], doubt: held }];
     const [unreadable] = unreadableFor(record, desiredState);
     const hasMoreToLose = hookStateOf(record) ?? kindOfId(desiredState.snapshot.catalog, record.id)?.runner;

@@ -1,5 +1,5 @@
-import type { Removal, UnitRecord } from '@tenantry/apply';
-import { tenantIdOf, type UnreadableFile } from '@tenantry/model';
+import { type Removal, stageOf, type UnitRecord } from '@tenantry/apply';
+import { placeInSource, tenantIdOf, type UnreadableFile } from '@tenantry/model';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import { describeFormer } from './places.ts';
@@ -27,6 +27,27 @@ export function teamHoldOn(record: UnitRecord, { teams, units }: TeamsView): str
   const tenant = units.get(tenantIdOf(record.team));
   const isBroken = tenant && (tenant.blockingReason !== undefined || (!tenant.due && !tenant.record?.applied));
   return isBroken ? `${tenant.unit.id} is not applied` : undefined;
+}
+
+/**
+ * The platform may have moved what runs in a tenant's namespace to a repository of that team. This holds only until that
+ * has units, and never for access or a policy alone, so that a team cannot keep the platform from removing something.
+ */
+export function awaitedSourceHoldOn(
+  { team, inventory }: UnitRecord,
+  { snapshot: { catalog } }: TeamsView,
+  records: readonly UnitRecord[],
+): string | undefined {
+  if (team !== undefined) return undefined;
+  for (const { file } of catalog.unreadable) {
+    const source = placeInSource(catalog, file)?.source;
+    const runsThere = inventory.some(
+      (entry) => source && entry.namespace === source.team && ['workload', 'custom'].includes(stageOf(entry)),
+    );
+    if (source && runsThere && !records.some(({ teamDirectory }) => teamDirectory === source.home))
+      return `${source.id} has not been read yet, and may define it`;
+  }
+  return undefined;
 }
 
 /** For a team's unit that has left the repository with its tenant: how far that tenant has got. */

@@ -250,3 +250,25 @@ test("a team's commit waits for a freeze and for no wave, and the platform's cha
   );
   expect(states).toEqual({ 'tenant/web': 'Ready' });
 });
+
+test("a release that the platform moves to a team's new repository stays until that has been read", async () => {
+  const values = { chart: './chart', values: { a: '1' } };
+  const workload = textOf(deployment('web', {}, {}, { namespace: undefined }));
+  const { host, instance, sync, commit } = await platformWith('handing', {
+    'tenantry.yaml': { name: 'handing' },
+    'post.yaml': tenant('post'),
+    'mail.yaml': own('Release', { name: 'mail', namespace: 'post' }, values),
+    ...chart('1'),
+    'chart/templates/web.yaml': workload,
+  });
+  await sync();
+  const team = await host.create('post/app', { 'mail.yaml': release('mail') });
+  host.faults.set('post/app', (response) => void response.writeHead(404).end());
+  await commit({ 'mail.yaml': null, 'app.yaml': source('post', { repo: team.url }) });
+  const deletions = async () => (await sync()).changes.filter((change) => change.startsWith('delete'));
+  expect(await deletions()).toEqual([]);
+  expect(instance.unit('release/post/mail').message).toContain('source/post/app has not been read yet');
+  host.faults.clear();
+  expect(await deletions()).toEqual([]);
+  expect(instance.view.records.get('release/post/mail').team).toBe('post');
+});
