@@ -55,7 +55,7 @@ async function headAt(objects: ObjectReader, oid: string): Promise<Head> {
   return { oid, time, descendsFrom: (ancestor, committedBy) => isBefore(ancestor, committedBy).catch(() => false) };
 }
 
-function workTreeAround(directory: string): string | undefined {
+export function workTreeAround(directory: string): string | undefined {
   if (fs.existsSync(join(directory, '.git'))) return directory;
   return dirname(directory) === directory ? undefined : workTreeAround(dirname(directory));
 }

@@ -1,4 +1,7 @@
 import { execFile } from 'node:child_process';
+import { resolve } from 'node:path';
+import { UsageError } from '@tenantry/model';
+import { workTreeAround } from './identity.ts';
 
 /**
  * A checkout's settings may name programs among its files, which a branch can change. A branch can also hold a whole
@@ -21,6 +24,10 @@ export async function ignoredIn(directory: string): Promise<string[]> {
     '--exclude-standard',
     '--directory',
   ]);
+  if (listed === undefined && workTreeAround(resolve(directory)) !== undefined)
+    throw new UsageError(
+      `git cannot list the files that it ignores in "${directory}"; run "git status" there to see why`,
+    );
   return listed?.split('\0').filter((path) => path !== '' && path !== './') ?? [];
 }
 
@@ -31,9 +38,12 @@ export function resolveInCheckout(directory: string, name: string): Promise<stri
 
 export function askGit(cwd: string, args: readonly string[]): Promise<string | undefined> {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('TENANTRY_')));
-  return new Promise((resolve) => {
-    execFile('git', [...NO_PROGRAMS.flatMap((setting) => ['-c', setting]), ...args], { cwd, env }, (error, stdout) =>
-      resolve(error ? undefined : stdout.trim()),
+  return new Promise((answer) => {
+    execFile(
+      'git',
+      [...NO_PROGRAMS.flatMap((setting) => ['-c', setting]), ...args],
+      { cwd, env, maxBuffer: Infinity },
+      (error, stdout) => answer(error ? undefined : stdout.trim()),
     );
   });
 }
