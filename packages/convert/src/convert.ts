@@ -75,7 +75,7 @@ async function check(context: Context, clusters: readonly Cluster[]): Promise<Di
     for (const { origin, ...application } of applications.filter((each) => findings.editsOf(each.origin).length === 0))
       for (const { file, message } of units.get(idOf(application))?.errors ?? [])
         findings.edit(origin, [], `"tenantry check" refuses ${file}: ${message}`);
-    const ofUnits = new Set([...units.values()].flatMap((unit) => unit.errors.map(describeLocation)));
+    const ofUnits = new Set(applications.flatMap((each) => units.get(idOf(each))?.errors.map(describeLocation) ?? []));
     others.push(...errors.filter((error) => !ofUnits.has(describeLocation(error))));
   }
   return others;
