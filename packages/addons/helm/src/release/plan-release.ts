@@ -3,6 +3,7 @@ import {
   type DesiredUnit,
   type HelmState,
   type InventoryEntry,
+  isFromOtherTool,
   isInstalledByOtherTool,
   isMember,
   type ObjectPlan,
@@ -21,7 +22,7 @@ import {
 } from './content.ts';
 import { findRevisions } from './flux-storage.ts';
 import { History } from './history.ts';
-import { hooksIn } from './record.ts';
+import { hooksIn, listRevisions } from './record.ts';
 
 export type DesiredRelease = DesiredUnit & { helm: HelmRelease };
 
@@ -50,7 +51,12 @@ export async function planRelease(
   const isNewNamespace = objects.some(
     ({ body, change }) => isNamespace(body) && body.metadata.name === helm.namespace && change?.action === 'create',
   );
-  const history = new History(cluster.client, desired, isNewNamespace ? [] : await findRevisions(cluster, helm));
+  // Flux's records are another release's, unless its objects are being taken over.
+  const revisions = (): Promise<KubeObject[]> =>
+    objects.some(isFromOtherTool)
+      ? findRevisions(cluster, helm)
+      : listRevisions(cluster.client, { name: helm.name, namespace: helm.namespace });
+  const history = new History(cluster.client, desired, isNewNamespace ? [] : await revisions());
   const { deployed } = history;
   const isSameInput = state?.deployed === digest;
   const says = (compared?: (object: KubeObject) => KubeObject): boolean =>
