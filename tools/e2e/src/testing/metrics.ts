@@ -1,5 +1,5 @@
-/** Prometheus adds these to every series. */
-const TARGET_LABELS = ['job', 'instance'];
+/** Prometheus adds the first two to every series, and `--all` adds the third to a leader's. */
+const TARGET_LABELS = ['job', 'instance', 'instance_name'];
 const METRIC = /\b((?:tenantry|process)_\w+)(?:\{([^}]*)\})?/g;
 
 /** The text of `/metrics`: the type of each family, and for each name of a series the values of each label. */
