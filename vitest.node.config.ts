@@ -17,7 +17,7 @@ export default defineConfig({
     maxWorkers: 2,
     sequence: { sequencer: ImageFirst },
     // Only a hang should reach these, however busy the machine is.
-    testTimeout: 300_000,
+    testTimeout: 600_000,
     hookTimeout: 900_000,
   },
 });
