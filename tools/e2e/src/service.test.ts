@@ -270,7 +270,7 @@ test('under --verify only signed tips are applied, and the last good one is kept
   await rm(data, { recursive: true });
   const restarted = await start();
   await restarted.ready();
-  expect(await restarted.text('/api/v1/fleet')).toContain(reason);
+  await eventually(async () => expect(await restarted.text('/api/v1/fleet')).toContain(reason));
   await sandbox.cluster.kubectl(['delete', 'configmap', 'signed', '--namespace', 'default']);
   await eventually(async () => expect(await valueOf('signed')).toBe('good'));
 
@@ -282,12 +282,15 @@ test('under --verify only signed tips are applied, and the last good one is kept
   await restarted.stop();
   await (await start()).ready();
 
-  await rm(data, { recursive: true });
+  // The service may be fetching into it.
+  await rm(data, { recursive: true, maxRetries: 5 });
   await clone.git('reset', '--hard', good);
   const next = await pushSigned('next');
   await project.status('signed', 'README.md', next.slice(0, 7));
-  expect(await valueOf('signed')).toBe('next');
-  expect(await project.status('signed', 'README.md')).not.toContain('not applied');
+  await eventually(async () => {
+    expect(await valueOf('signed')).toBe('next');
+    expect(await project.status('signed', 'README.md')).not.toContain('not applied');
+  });
   expect(await (await status()).exited).toMatchObject({ code: 0 });
   const commit = await project.statusGit('cat-file', 'commit', 'origin/tenantry/status/signed');
   expect(commit).toMatch(/BEGIN SSH SIGNATURE.*\[skip ci\]/s);
