@@ -7,6 +7,7 @@ import { createAnsible } from '@tenantry/ansible';
 import { openCluster } from '@tenantry/kube';
 import { type Result, writeYaml } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
+import type { Snapshot } from '@tenantry/pipeline';
 import { createRenderer } from '@tenantry/render';
 import { createTempDirectory, startApiProxy, startCluster } from '@tenantry/sandbox';
 import { afterAll, afterEach, beforeAll } from 'vitest';
@@ -36,7 +37,7 @@ const DEFAULT_STORAGE_CLASS = {
 };
 
 /** A real cluster for one test file, reached through a proxy that can make requests fail. */
-export function useBench() {
+export function useBench(open?: (directory: string) => Promise<Snapshot>) {
   const network = createNetwork({ env: {} });
   const cacheDirectory = join(tmpdir(), `tenantry-charts-${randomUUID()}`);
   const renderer = createRenderer({ env: process.env, remote: { network, cacheDirectory } });
@@ -80,7 +81,7 @@ export function useBench() {
 
   async function repository(name: string, files: Files, settings: object = {}) {
     const source = join(scratch.path, name);
-    const snapshot = () => openSource({ source, network });
+    const snapshot = () => open?.(source) ?? openSource({ source, network });
     async function write(changes: Files) {
       for (const [path, content] of Object.entries(changes)) {
         await mkdir(dirname(join(source, path)), { recursive: true });
