@@ -73,6 +73,7 @@ export {
   type Json,
   type JsonObject,
   listAt,
+  mapAt,
   parseJson,
   sameJson,
   stringifyJson,

@@ -57,6 +57,11 @@ export function listAt(root: unknown, ...path: ValuePath): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
+export function mapAt(root: unknown, ...path: ValuePath): JsonObject {
+  const value = valueAt(root, ...path);
+  return isJsonObject(value) ? value : {};
+}
+
 /** The same item in another version of its list: by name where it has one, since a list can be reordered or added to. */
 export function counterpartOf(item: Json, index: number, list: Json | undefined): Json | undefined {
   if (!Array.isArray(list)) return undefined;

@@ -1,4 +1,4 @@
-import { Annotation, isJsonObject, type JsonObject, listAt, valueAt, writeYaml } from '@tenantry/model';
+import { Annotation, isJsonObject, type JsonObject, listAt, mapAt, valueAt, writeYaml } from '@tenantry/model';
 import { accountFor } from '../fields.ts';
 import type { Origin } from '../findings.ts';
 import type { Application } from '../model.ts';
@@ -88,9 +88,7 @@ function namespaceRelease({ source }: ArgoContext, origin: Origin, application: 
 
 /** A rollout's waves can select by them. */
 function labelsOf(application: JsonObject): Record<string, string> {
-  const labels = valueAt(application, 'metadata', 'labels');
-  const keys = Object.keys(isJsonObject(labels) ? labels : {}).filter(
-    (key) => !/argoproj\.io\/|^app\.kubernetes\.io\/instance$/.test(key),
-  );
+  const labels = mapAt(application, 'metadata', 'labels');
+  const keys = Object.keys(labels).filter((key) => !/argoproj\.io\/|^app\.kubernetes\.io\/instance$/.test(key));
   return Object.fromEntries(keys.map((key) => [key, scalarAt(labels, key) ?? '']));
 }

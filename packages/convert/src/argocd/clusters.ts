@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, textAt, valueAt } from '@tenantry/model';
+import { type Json, type JsonObject, mapAt, textAt } from '@tenantry/model';
 import { normalized } from './definitions.ts';
 
 /** A cluster that Argo CD knows. */
@@ -22,13 +22,10 @@ export const IN_CLUSTER: KnownCluster = {
 export function clusterIn(secret: Json): KnownCluster | undefined {
   const read = (key: string): string =>
     textAt(secret, 'stringData', key) ?? Buffer.from(textAt(secret, 'data', key) ?? '', 'base64').toString();
-  const mapAt = (key: string): JsonObject => {
-    const map = valueAt(secret, 'metadata', key);
-    return isJsonObject(map) ? map : {};
-  };
   const [name, server, project] = [read('name'), read('server'), read('project')];
   if (!name || !/^https?:\/\//.test(server)) return undefined;
-  return { name, server, project, labels: mapAt('labels'), annotations: mapAt('annotations') };
+  const [labels, annotations] = [mapAt(secret, 'metadata', 'labels'), mapAt(secret, 'metadata', 'annotations')];
+  return { name, server, project, labels, annotations };
 }
 
 /** The name of the instance that a destination becomes. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, listAt, textAt, valueAt } from '@tenantry/model';
+import { type Json, type JsonObject, listAt, mapAt, textAt, valueAt } from '@tenantry/model';
 import { unlessEmpty } from '../release-file.ts';
 import { scalarAt } from './part.ts';
 
@@ -65,11 +65,6 @@ function imageOf(text: string, existing: readonly Json[]): JsonObject {
     newTag: kept('newTag', tag),
     digest: kept('digest', digest),
   };
-}
-
-function mapAt(root: Json | undefined, key: string): JsonObject {
-  const map = valueAt(root, key);
-  return isJsonObject(map) ? map : {};
 }
 
 function textsOf(map: JsonObject, expand: (text: string) => string): JsonObject {

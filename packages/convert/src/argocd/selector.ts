@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, listAt, textAt, valueAt } from '@tenantry/model';
+import { type Json, type JsonObject, listAt, mapAt, textAt, valueAt } from '@tenantry/model';
 import { scalarAt } from './part.ts';
 
 /** For a label selector. One that is missing selects all. */
@@ -17,8 +17,7 @@ export function selects(selector: Json | undefined, labels: JsonObject): boolean
 }
 
 export function requirementsOf(selector: Json | undefined): Json[] {
-  const labels = valueAt(selector, 'matchLabels');
-  const equalities = Object.entries(isJsonObject(labels) ? labels : {}).map(([key, value = null]) => ({
+  const equalities = Object.entries(mapAt(selector, 'matchLabels')).map(([key, value = null]) => ({
     key,
     operator: 'In',
     values: [value],

@@ -1,4 +1,4 @@
-import { Annotation, isJsonObject, type JsonObject, listAt, valueAt } from '@tenantry/model';
+import { Annotation, isJsonObject, type JsonObject, listAt, mapAt, valueAt } from '@tenantry/model';
 import type { Findings, Origin } from '../findings.ts';
 import { scalarAt } from './part.ts';
 
@@ -46,8 +46,7 @@ export function policyOf(
       );
     if (message) findings.note(origin, [...AT, 'syncOptions', index], message);
   }
-  const annotations = valueAt(application, 'metadata', 'annotations');
-  for (const key of Object.keys(isJsonObject(annotations) ? annotations : {}))
+  for (const key of Object.keys(mapAt(application, 'metadata', 'annotations')))
     for (const [pattern, message] of ANNOTATIONS)
       if (pattern.test(key)) findings.note(origin, ['metadata', 'annotations', key], message);
 

@@ -1,15 +1,14 @@
 import {
   Annotation,
   groupBy,
-  isJsonObject,
   type Json,
   type JsonObject,
   keepMarkOf,
   listAt,
+  mapAt,
   parseFieldPaths,
   stringifyJson,
   textAt,
-  valueAt,
 } from '@tenantry/model';
 import type { Findings } from '../findings.ts';
 import { ignoreFieldsPatch, metadataPatch } from '../patches.ts';
@@ -52,10 +51,7 @@ export function markPatchesOf(findings: Findings, definition: Definition, ...pat
   });
   const rules = listAt(specAt(definition, ...path));
   const pathsOf = (rule: Json): string[] => listAt(rule, 'paths').map((each) => textAt(each) ?? '');
-  const targetOf = (rule: Json): JsonObject => {
-    const target = valueAt(rule, 'target');
-    return isJsonObject(target) ? target : {};
-  };
+  const targetOf = (rule: Json): JsonObject => mapAt(rule, 'target');
   const isUsable = (field: string): boolean => field.startsWith('/') && parseFieldPaths(field)?.length === 1;
   if (!rules.flatMap(pathsOf).every(isUsable))
     findings.edit(

@@ -1,5 +1,5 @@
 import { amountOf, ApiError, type Cluster, PODS } from '@tenantry/kube';
-import { isJsonObject, type JsonObject, type KubeObject, listAt, textAt, valueAt } from '@tenantry/model';
+import { type KubeObject, listAt, mapAt, textAt } from '@tenantry/model';
 import { forEachLimited } from '@tenantry/pipeline';
 
 const AT_ONCE = 4;
@@ -52,9 +52,4 @@ function fitsInPlaceOfAnother(refusal: string): boolean {
     list.split(',').map((each) => amountOf(each.split('=')[1] ?? '')),
   );
   return usage?.every((amount, index) => amount <= (limits?.[index] ?? 0)) === true;
-}
-
-function mapAt(root: unknown, ...path: string[]): JsonObject {
-  const value = valueAt(root, ...path);
-  return isJsonObject(value) ? value : {};
 }

@@ -7,6 +7,7 @@ import {
   type JsonObject,
   type KubeObject,
   listAt,
+  mapAt,
   parseJson,
   readYaml,
   textAt,
@@ -75,9 +76,9 @@ export function decodeRelease(secret: KubeObject): ReleaseRecord | undefined {
     namespace: secret.metadata.namespace ?? '',
     revision: revisionOf(secret),
     status: textAt(content, 'info', 'status') ?? 'unknown',
-    metadata: objectAt(content, 'chart', 'metadata'),
-    defaults: objectAt(content, 'chart', 'values'),
-    config: objectAt(content, 'config'),
+    metadata: mapAt(content, 'chart', 'metadata'),
+    defaults: mapAt(content, 'chart', 'values'),
+    config: mapAt(content, 'config'),
     manifest: textAt(content, 'manifest') ?? '',
     hooks: listAt(content, 'hooks').map((hook) => textAt(hook, 'manifest') ?? ''),
     content,
@@ -106,11 +107,6 @@ export function isWrittenByTenantry(record: ReleaseRecord): boolean {
 
 function isObject(value: Json | undefined): value is KubeObject {
   return [['apiVersion'], ['kind'], ['metadata', 'name']].every((path) => textAt(value, ...path));
-}
-
-function objectAt(root: JsonObject, ...path: string[]): JsonObject {
-  const value = valueAt(root, ...path);
-  return isJsonObject(value) ? value : {};
 }
 
 /** Helm encodes the record in base64, and the API does so again. */
