@@ -11,6 +11,10 @@ export interface Fields {
 
 export const CONVERTED: Rule = () => undefined;
 
+export function converted(...keys: string[]): Fields {
+  return Object.fromEntries(keys.map((key) => [key, CONVERTED]));
+}
+
 /** A field that is `false` asks for nothing, here and in `edit`. */
 export function note(message: string): Rule {
   return (value) => (value === false ? undefined : { level: 'note', message });

@@ -21,6 +21,8 @@ import { withStandIns } from './ciphertext.ts';
 import type { Context } from './model.ts';
 import type { Source } from './source.ts';
 
+export const KUSTOMIZATION_TYPE = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
+
 const ORIGIN = 'config.kubernetes.io/origin';
 
 /** Code points that no text has, in place of `/` and `%`. */

@@ -1,6 +1,4 @@
-import { CONVERTED, edit, type Fields, note, unless } from '../fields.ts';
-
-const converted = (...keys: string[]): Fields => Object.fromEntries(keys.map((key) => [key, CONVERTED]));
+import { CONVERTED, converted, edit, type Fields, note, unless } from '../fields.ts';
 
 const CAPABILITIES = {
   kubeVersion: note("a chart sees the cluster's own version and APIs"),

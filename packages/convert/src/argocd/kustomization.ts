@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { childOf, relativePath } from '@tenantry/catalog';
 import { digestOf, type Json, type JsonObject, listAt, valueAt, writeYaml } from '@tenantry/model';
-import { type Build, buildKustomization, unreadDocumentsIn } from '../kustomize.ts';
+import { type Build, buildKustomization, KUSTOMIZATION_TYPE, unreadDocumentsIn } from '../kustomize.ts';
 import { removeDocuments } from '../remove.ts';
 import type { Source } from '../source.ts';
 import { editYaml } from '../yaml-text.ts';
@@ -69,9 +69,13 @@ async function withOptions(context: ArgoContext, from: AppSource, directory: str
       listAt(own, 'components').map((path) =>
         typeof path === 'string' ? relativePath(home, pathAt(directory, path)) : path,
       );
-    const head = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
     return {
-      'kustomization.yaml': writeYaml({ ...head, resources: [relativePath(home, directory)], ...own, components }),
+      'kustomization.yaml': writeYaml({
+        ...KUSTOMIZATION_TYPE,
+        resources: [relativePath(home, directory)],
+        ...own,
+        components,
+      }),
     };
   };
   const [edited, overlaid, text] = [source.fork(), source.fork(), await textWith(source, file, fields)];

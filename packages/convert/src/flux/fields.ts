@@ -1,5 +1,5 @@
 import { valueAt } from '@tenantry/model';
-import { CONVERTED, edit, type Fields, note, unless } from '../fields.ts';
+import { CONVERTED, converted, edit, type Fields, note, unless } from '../fields.ts';
 
 const TIMING = note(
   'intervals and time-outs are left out; Tenantry applies each commit, retries, and heals drift by itself',
@@ -167,8 +167,4 @@ export function adviceFor(kind: string): string {
   if (kind.startsWith('Image')) return 'images are not updated in git; use a tool such as Renovate';
   if (kind === 'FluxInstance') return 'it installs Flux, and was left out; uninstall Flux when all has moved';
   return 'this kind has no equivalent, and was left out; commit what it provides, and convert again';
-}
-
-function converted(...keys: string[]): Fields {
-  return Object.fromEntries(keys.map((key) => [key, CONVERTED]));
 }

@@ -1,6 +1,7 @@
 import { childOf, relativePath } from '@tenantry/catalog';
 import { type Json, type JsonObject, listAt, textAt, writeYaml } from '@tenantry/model';
 import { isEncrypted } from '../ciphertext.ts';
+import { KUSTOMIZATION_TYPE } from '../kustomize.ts';
 import type { Application, Context } from '../model.ts';
 import { pathFrom, unlessEmpty } from '../release-file.ts';
 import { patchesOnly } from '../remove.ts';
@@ -8,8 +9,6 @@ import { additionsOf } from './build.ts';
 import { FLUX_NAMESPACE, isDefinition, namespaceOf, specAt, type Sync } from './objects.ts';
 import { isSubstituted, substitutionOf, type Vars } from './vars.ts';
 import { escaped, withheldIn } from './withheld.ts';
-
-const HEAD = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
 
 /**
  * The forms that a Kustomization's Release can take, the most natural first: of the directory as it stands, of a new
@@ -49,7 +48,7 @@ export function provideKustomization(
     !objects.some(({ object, vars }) => vars.size > 0 && isEncrypted(object));
   if (form === 'direct' && directory !== '.' && isPlain) return;
   const listed = resources.map((path) => relativePath(directory, path));
-  source.write(childOf(directory, 'kustomization.yaml'), writeYaml({ ...HEAD, resources: listed }));
+  source.write(childOf(directory, 'kustomization.yaml'), writeYaml({ ...KUSTOMIZATION_TYPE, resources: listed }));
   findings.note(
     definition.origin,
     ['spec', 'path'],
@@ -87,7 +86,14 @@ export function specOf(
   const kustomize = source.addDirectory(`overlays/${name}`, (overlay) => {
     const additions = additionsOf({ ...sync, components: sync.components.filter(isLeft) }, overlay);
     const resources = isLeft(directory) ? [pathFrom(overlay, directory)] : undefined;
-    return { 'kustomization.yaml': writeYaml({ ...HEAD, resources, ...additions, patches: unlessEmpty(patches) }) };
+    return {
+      'kustomization.yaml': writeYaml({
+        ...KUSTOMIZATION_TYPE,
+        resources,
+        ...additions,
+        patches: unlessEmpty(patches),
+      }),
+    };
   });
   return { kustomize, ...substitution, patches: withMarks([]) };
 }
