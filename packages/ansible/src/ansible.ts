@@ -1,6 +1,13 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type AnsibleRelease, digestOf, formatDuration, memoized, UnreachableError } from '@tenantry/model';
+import {
+  type AnsibleRelease,
+  digestOf,
+  formatDuration,
+  LONGEST_TIMER_MS,
+  memoized,
+  UnreachableError,
+} from '@tenantry/model';
 import pLimit from 'p-limit';
 import { checkContent } from './check.ts';
 import { digestOfInstalled } from './collections.ts';
@@ -18,8 +25,6 @@ import { WarmInterpreter } from './warm.ts';
 import { createWorkspace } from './workspace.ts';
 
 const CHECK_TIMEOUT_MS = 10 * 60_000;
-/** A longer timer would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type JobRequest = Pick<RunRequest, 'content' | 'timeoutMs' | 'env'> & { signal?: AbortSignal };
 

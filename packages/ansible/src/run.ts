@@ -1,6 +1,14 @@
 import { symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { credentialsAmong, formatDuration, listAt, readYaml, secretsAmong, textAt } from '@tenantry/model';
+import {
+  credentialsAmong,
+  formatDuration,
+  HIGHEST_VERBOSITY,
+  listAt,
+  readYaml,
+  secretsAmong,
+  textAt,
+} from '@tenantry/model';
 import { RunRecord } from './events.ts';
 import { inventoryArguments, sshVariables } from './hosts.ts';
 import { ContentError, errorOf, warningsOf } from './messages.ts';
@@ -12,7 +20,6 @@ import { encodeVars } from './vars.ts';
 import { Masking, type Vault, vaultsIn } from './vaults.ts';
 
 const MOST_WARNINGS = 10;
-const HIGHEST_VERBOSITY = 7;
 
 export async function runPlaybook(job: Job, request: RunRequest, onLine: RunOptions['onLine']): Promise<RunResult> {
   const vaults = vaultsIn(request);

@@ -28,7 +28,7 @@ export const MODES = {
   directory: '040000',
 } as const;
 
-const ID_BYTES = 20;
+export const ID_BYTES = 20;
 
 /** Entries by their bytes. Versions of a large directory differ in few, and share the rest. */
 export interface KnownEntries {

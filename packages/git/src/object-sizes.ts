@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { constants, inflateSync } from 'node:zlib';
 import { messageOf } from '@tenantry/model';
 import { DamagedCloneError } from './errors.ts';
+import { ID_BYTES } from './object-format.ts';
 
 /** Enough for any header, and it inflates to a megabyte at most. */
 const HEAD_BYTES = 1024;
-const ID_BYTES = 20;
 const INDEX_HEADER_BYTES = 8;
 const FANOUT_END = INDEX_HEADER_BYTES + 256 * 4;
 const OFFSET_DELTA = 6;

@@ -1,6 +1,9 @@
 import type { SourceLocation } from './diagnostic.ts';
 import type { JsonObject } from './json.ts';
 
+export const HIGHEST_VERBOSITY = 7;
+export const DEFAULT_RECONCILE_PERIOD_MS = 10 * 3_600_000;
+
 /** What Ansible is asked to run. Paths are from the repository's root. */
 export type AnsibleEntry =
   | { type: 'playbook'; path: string }

@@ -1,6 +1,9 @@
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)(ms|[smhd])/gy;
 
+/** A longer timer would fire at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** What `parseDuration` takes, for a JSON Schema. */
 export const DURATION_PATTERN = `^(?:0|(?:${PART.source})+)$`;
 

@@ -1,6 +1,9 @@
 import type { JsonObject } from './json.ts';
 import type { KubeObject, Manifest } from './object.ts';
 
+/** Helm's limit. */
+export const LONGEST_RELEASE_NAME = 53;
+
 /** What a rendered chart has beside its objects, for running its hooks and for Helm's own record of it. */
 export interface HelmRelease {
   name: string;

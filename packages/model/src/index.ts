@@ -10,6 +10,7 @@ export type {
   WatchedKind,
   WatchSpec,
 } from './ansible.ts';
+export { DEFAULT_RECONCILE_PERIOD_MS, HIGHEST_VERBOSITY } from './ansible.ts';
 export { isAutoscaler, SCALED_OBJECT, scales } from './autoscaler.ts';
 export type { Capabilities } from './capabilities.ts';
 export { type Catalog, errorsHiding, type HealthCheck, type Instance, type UnreadableFile } from './catalog.ts';
@@ -36,14 +37,14 @@ export {
   warningAt,
 } from './diagnostic.ts';
 export { describeDrift, type Drift, DRIFT_OUTCOMES, type DriftEdit, type DriftFinding, isUnresolved } from './drift.ts';
-export { DURATION_PATTERN, formatDuration, parseDuration } from './duration.ts';
+export { DURATION_PATTERN, formatDuration, LONGEST_TIMER_MS, parseDuration } from './duration.ts';
 export type { Environment } from './environment.ts';
 export { messageOf, UnreachableError, UsageError } from './errors.ts';
 export type { ExplainedValue, Explanation, Setting, UnitCondition } from './explanation.ts';
 export { describeFieldPath, type FieldPath, parseFieldPaths } from './field-path.ts';
 export { lfsErrors, readText, sizeError, textOf, totalSize } from './file-text.ts';
 export { groupBy } from './group-by.ts';
-export { DEFAULT_HOOK_TIMEOUT_MS, type HelmRelease } from './helm.ts';
+export { DEFAULT_HOOK_TIMEOUT_MS, type HelmRelease, LONGEST_RELEASE_NAME } from './helm.ts';
 export {
   generatedName,
   hasHookMark,

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { LONGEST_TIMER_MS } from '@tenantry/model';
 
 /** Wakes a sleeping loop. Calls of `fire` while the loop is awake count as one, and none is lost. */
 export class Trigger {
@@ -29,9 +30,6 @@ export class Trigger {
     return fired;
   }
 }
-
-/** A longer one would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A sleep that only the abort cuts short. */
 export async function pause(milliseconds: number, signal: AbortSignal): Promise<void> {

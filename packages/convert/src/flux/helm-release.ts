@@ -4,6 +4,7 @@ import {
   type Json,
   type JsonObject,
   listAt,
+  LONGEST_RELEASE_NAME,
   parseDuration,
   sameJson,
   textAt,
@@ -20,7 +21,6 @@ import { isSubstituted, listWithheld, substitutionOf, type Vars, varsIn, withRef
 import type { Walk } from './walk.ts';
 import { escaped, withheldIn } from './withheld.ts';
 
-const LONGEST_NAME = 53;
 const FLUX_CHARTS = ['flux2', 'flux2-sync', 'flux-operator', 'flux-instance'];
 const COMMENTS = [
   { from: ['spec', 'values'], to: ['spec', 'values'] },
@@ -101,7 +101,7 @@ async function withVars(
 function releaseNameOf(release: Definition): string {
   const [own, target] = [release.object.metadata.name, textAt(specAt(release, 'targetNamespace'))];
   const name = textAt(specAt(release, 'releaseName')) || (target ? `${target}-${own}` : own);
-  if (name.length <= LONGEST_NAME) return name;
+  if (name.length <= LONGEST_RELEASE_NAME) return name;
   return `${name.slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
 }
 

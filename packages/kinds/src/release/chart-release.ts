@@ -1,12 +1,10 @@
 import { chart, dataMap, duration, form, layerIn, objectName, strictMap } from '@tenantry/catalog';
-import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, memoized, valueAt } from '@tenantry/model';
+import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, LONGEST_RELEASE_NAME, memoized, valueAt } from '@tenantry/model';
 import * as z from 'zod';
 import { directoryOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 import type { ValuesReference } from './unit.ts';
 import { readValuesFiles } from './values-files.ts';
 
-/** Helm's limit. */
-const LONGEST_NAME = 53;
 const LONGEST_HOOK_TIMEOUT_MS = 86_400_000;
 const UNESCAPED_DOT = /(?<!\\)\./;
 
@@ -41,7 +39,7 @@ export const ChartSpec = strictMap({
   valuesFrom: z.array(reference).nullish().describe('Values from Secrets and ConfigMaps. They win over valuesFiles.'),
   lookup: z.boolean().optional().describe('With false, the lookup function finds nothing. Default: true.'),
   releaseName: objectName
-    .refine((name) => name.length <= LONGEST_NAME, `can have at most ${LONGEST_NAME} characters`)
+    .refine((name) => name.length <= LONGEST_RELEASE_NAME, `can have at most ${LONGEST_RELEASE_NAME} characters`)
     .optional()
     .describe("The name of the Helm release. It cannot change later. Default: the Release's name."),
   crds: z
@@ -63,8 +61,8 @@ export async function readChartRelease(request: SourceRequest): Promise<SourceRe
   const { spec, diagnostics } = validateSpec(ChartSpec, definition);
   const files = await readValuesFiles(request);
   diagnostics.push(...files.diagnostics);
-  if (name.length > LONGEST_NAME && valueAt(manifest.object, 'spec', 'releaseName') === undefined) {
-    const message = `the name has ${name.length} characters; Helm allows a release at most ${LONGEST_NAME}, so shorten it or set releaseName`;
+  if (name.length > LONGEST_RELEASE_NAME && valueAt(manifest.object, 'spec', 'releaseName') === undefined) {
+    const message = `the name has ${name.length} characters; Helm allows a release at most ${LONGEST_RELEASE_NAME}, so shorten it or set releaseName`;
     diagnostics.push(errorAt(locate(['metadata', 'name']), 'invalid-name', message));
   }
   const inputs = files.layers.map(({ values }) => digestOfValues(values));

@@ -15,6 +15,7 @@ import {
   errorAt,
   isDnsLabel,
   isSystemNamespace,
+  LONGEST_RELEASE_NAME,
   TENANT_GROUP,
   TENANT_TYPE,
   tenantIdOf,
@@ -24,8 +25,8 @@ import {
 } from '@tenantry/model';
 import * as z from 'zod';
 
-/** Helm's limit for a release name. It leaves room for `-admin` in a namespace's 63 characters. */
-const LONGEST_NAME = 53;
+/** A tenant is a Helm release. This also leaves room for `-admin` in a namespace's 63 characters. */
+const LONGEST_NAME = LONGEST_RELEASE_NAME;
 
 const FLAVOR_KIND = 'TenantNamespaceFlavor';
 

@@ -1,12 +1,17 @@
 import { dataMap, DNS_NAME, duration, form, isDnsName, refusedKey } from '@tenantry/catalog';
-import { isDnsLabel, type ServiceAccountRef, SYSTEM_NAMESPACE, type WatchSpec } from '@tenantry/model';
+import {
+  DEFAULT_RECONCILE_PERIOD_MS,
+  isDnsLabel,
+  type ServiceAccountRef,
+  SYSTEM_NAMESPACE,
+  type WatchSpec,
+} from '@tenantry/model';
 import { release } from '../ansible/release.ts';
 import { withStandIns } from './environment.ts';
 import { compileSelector, qualifiedName, Selector } from './selector.ts';
 import { text } from './text.ts';
 import * as z from 'zod';
 
-const DEFAULT_PERIOD_MS = 10 * 3_600_000;
 const DEFAULT_ARTIFACTS = 20;
 const GROUP_RULE = 'must be an API group such as example.org';
 const KIND = /^[A-Za-z][A-Za-z\d-]*$/;
@@ -129,7 +134,7 @@ export function specOf(entry: z.infer<typeof Entry>): WatchSpec {
     ...(entry.name && { name: entry.name }),
     ...(entry.namespaces && { namespaces: entry.namespaces }),
     vars: entry.vars ?? {},
-    reconcilePeriodMs: orDefault(reconcilePeriod, DEFAULT_PERIOD_MS),
+    reconcilePeriodMs: orDefault(reconcilePeriod, DEFAULT_RECONCILE_PERIOD_MS),
     maxRunnerArtifacts: orDefault(maxRunnerArtifacts, DEFAULT_ARTIFACTS),
     manageStatus: entry.manageStatus ?? true,
     watchDependentResources: entry.watchDependentResources ?? true,

@@ -1,6 +1,7 @@
 import type { Status } from '@tenantry/apply';
 import { ApiError, type Cluster, isWithin, type Namespaces, type Resource } from '@tenantry/kube';
 import { describeRef, type Environment, groupKindOf, messageOf, redact } from '@tenantry/model';
+import { SHORTEST_PERIOD_MS } from '../run/annotations.ts';
 import { dropCheckpoint } from '../run/checkpoint.ts';
 import { periodOf, type WatchOutcome } from '../run/task.ts';
 import { ControllerStatus } from './controller-status.ts';
@@ -11,7 +12,6 @@ import { followKind } from './served-kind.ts';
 import { tuningOf } from './tuning.ts';
 import { type Following, WatchedObjects } from './watched-objects.ts';
 
-const SHORTEST_PERIOD_MS = 1000;
 /** Objects that start together drift apart. */
 const JITTER = 0.1;
 const BUSY_MS = 5000;

@@ -1,4 +1,4 @@
-import { backoffMs } from '@tenantry/model';
+import { backoffMs, LONGEST_TIMER_MS } from '@tenantry/model';
 
 /** From the least pressing. `routine` is the period, a retry, start-up and a change of the entry. */
 const CAUSES = ['routine', 'dependent', 'edit'] as const;
@@ -12,7 +12,6 @@ const LONGEST_EDIT_REST_MS = 10_000;
 const ECHO_MS = 2000;
 const FREE_ECHOES = 2;
 const LONGEST_ECHO_REST_MS = 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One object's place in the queue. Times are those of `performance.now()`. */
 interface Turn {

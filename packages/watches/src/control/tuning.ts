@@ -1,8 +1,7 @@
 import { availableParallelism } from 'node:os';
-import type { Environment, WatchedKind, WatchSpec } from '@tenantry/model';
+import { type Environment, HIGHEST_VERBOSITY, type WatchedKind, type WatchSpec } from '@tenantry/model';
 
 const DEFAULT_VERBOSITY = 2;
-const HIGHEST_VERBOSITY = 7;
 
 /** What the per-kind variables of the Operator SDK ask for. As there, a value that makes no sense is passed over. */
 export function tuningOf(

@@ -1,9 +1,8 @@
-import { type KubeObject, parseDuration } from '@tenantry/model';
+import { HIGHEST_VERBOSITY, type KubeObject, parseDuration } from '@tenantry/model';
 
 const PREFIX = 'ansible.sdk.operatorframework.io/';
-const HIGHEST_VERBOSITY = 7;
 /** Whoever writes the object must not be able to keep a worker running without pause. */
-const SHORTEST_PERIOD_MS = 1000;
+export const SHORTEST_PERIOD_MS = 1000;
 
 export interface Overrides {
   periodMs?: number;

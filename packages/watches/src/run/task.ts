@@ -1,8 +1,6 @@
 import type { Ansible, MetricChange, PackedContent } from '@tenantry/ansible';
 import type { Cluster } from '@tenantry/kube';
-import type { TypeRef, WatchSpec } from '@tenantry/model';
-
-const DEFAULT_PERIOD_MS = 10 * 3_600_000;
+import { DEFAULT_RECONCILE_PERIOD_MS, type TypeRef, type WatchSpec } from '@tenantry/model';
 
 export interface RunDependencies {
   cluster: Cluster;
@@ -49,5 +47,5 @@ export function leaseNameOf({ spec, object }: Pick<WatchTask, 'spec' | 'object'>
 }
 
 export function periodOf({ periodMs }: WatchOutcome, { reconcilePeriodMs }: WatchSpec): number {
-  return [periodMs ?? 0, reconcilePeriodMs].find((milliseconds) => milliseconds > 0) ?? DEFAULT_PERIOD_MS;
+  return [periodMs ?? 0, reconcilePeriodMs].find((milliseconds) => milliseconds > 0) ?? DEFAULT_RECONCILE_PERIOD_MS;
 }
