@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { readInstances } from '@tenantry/apply';
 import { isObjectId, type Repository, type SourceIdentity } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
-import { UsageError } from '@tenantry/model';
+import { unlessGone } from '@tenantry/model';
 import type { Snapshot, SourceFetcher } from '@tenantry/pipeline';
 import type { Source } from '@tenantry/service';
 import type { WatcherOptions } from './options.ts';
@@ -102,9 +102,4 @@ export async function instanceAppliedFrom(
       bound.repositories.some((address) => repositories.includes(address)),
   );
   return others.length === 0 ? only?.[0] : undefined;
-}
-
-function unlessGone(error: unknown): undefined {
-  if (!(error instanceof UsageError)) throw error;
-  return undefined;
 }

@@ -11,3 +11,9 @@ export class UnreachableError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For `catch`, where a commit may have been taken away by a force-push. */
+export function unlessGone(error: unknown): undefined {
+  if (!(error instanceof UsageError)) throw error;
+  return undefined;
+}

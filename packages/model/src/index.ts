@@ -39,7 +39,7 @@ export {
 export { describeDrift, type Drift, DRIFT_OUTCOMES, type DriftEdit, type DriftFinding, isUnresolved } from './drift.ts';
 export { DURATION_PATTERN, formatDuration, LONGEST_TIMER_MS, parseDuration } from './duration.ts';
 export type { Environment } from './environment.ts';
-export { messageOf, UnreachableError, UsageError } from './errors.ts';
+export { messageOf, unlessGone, UnreachableError, UsageError } from './errors.ts';
 export type { ExplainedValue, Explanation, Setting, UnitCondition } from './explanation.ts';
 export { describeFieldPath, type FieldPath, parseFieldPaths } from './field-path.ts';
 export { lfsErrors, readText, sizeError, textOf, totalSize } from './file-text.ts';

@@ -21,4 +21,8 @@ export function someOf(items: readonly string[], most: number): string {
   return `${items.slice(0, most - 1).join(', ')} and ${items.length - most + 1} more`;
 }
 
+export function paragraphs(...parts: readonly string[]): string {
+  return parts.filter(Boolean).join('\n');
+}
+
 export const NOT_COMPARED = 'its live values are neither shown nor compared';

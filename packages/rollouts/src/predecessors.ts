@@ -8,7 +8,7 @@ import {
   ROLLOUTS_FILE,
   type Sibling,
   statusBranchOf,
-  UsageError,
+  unlessGone,
 } from '@tenantry/model';
 import type { History, Snapshot } from '@tenantry/pipeline';
 import * as z from 'zod';
@@ -155,9 +155,4 @@ async function reachOf(
   const ids = before && after && changedBetween(await before.catalogIn(path), await after.catalogIn(path));
   known.set(key, ids);
   return ids;
-}
-
-function unlessGone(error: unknown): undefined {
-  if (!(error instanceof UsageError)) throw error;
-  return undefined;
 }

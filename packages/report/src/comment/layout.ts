@@ -1,5 +1,6 @@
 import { count } from '@tenantry/model';
 import { markdownDetails } from '../markdown.ts';
+import { paragraphs } from '../wording.ts';
 
 /** Whole lines of Markdown, or a function that makes them fit a number of bytes if it can. */
 export type Item = string | ((room: number) => { text: string; whole: boolean } | undefined);
@@ -103,8 +104,4 @@ function fill(blocks: readonly Block[], budget: number): Filling {
   }
   const leftOut = Array.from(missing, ([noun, amount]) => count(amount, noun));
   return { texts, leftOut: shortened ? [...leftOut, SHORTENED] : leftOut };
-}
-
-function paragraphs(...parts: readonly string[]): string {
-  return parts.filter(Boolean).join('\n');
 }

@@ -10,10 +10,10 @@ import {
 } from '@tenantry/model';
 import { type InstanceReport, sharedDiagnostics } from '../fleet.ts';
 import { oneLine } from '../printable.ts';
-import { shortRevision, someOf, tallyStates } from '../wording.ts';
+import { paragraphs, shortRevision, someOf, tallyStates } from '../wording.ts';
 import type { Colors } from './colors.ts';
 import { formatDiagnostics } from './diagnostics.ts';
-import { messageColumn, paragraphs, summary, tallyProblems } from './reports.ts';
+import { messageColumn, summary, tallyProblems } from './reports.ts';
 import { formatRollouts } from './rollouts.ts';
 import { type Column, table, unitTable } from './table.ts';
 

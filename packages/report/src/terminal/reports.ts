@@ -14,7 +14,7 @@ import {
 import { oneLine, printable } from '../printable.ts';
 import { describeAction, tallyActions } from '../runs.ts';
 import { tallyChanges, type Tense, verbOf, VERBS } from '../verbs.ts';
-import { NOT_COMPARED, shortRevision, tallyStates } from '../wording.ts';
+import { NOT_COMPARED, paragraphs, shortRevision, tallyStates } from '../wording.ts';
 import { yamlDiff } from '../yaml-diff.ts';
 import type { Colors } from './colors.ts';
 import { formatDiagnostics } from './diagnostics.ts';
@@ -152,10 +152,6 @@ export function tallyProblems(diagnostics: readonly Diagnostic[]): string {
 
 export function summary(sentences: readonly (string | false)[], colors: Colors): string {
   return `${colors.bold(oneLine(`${sentences.filter(Boolean).join('. ')}.`))}\n`;
-}
-
-export function paragraphs(...parts: readonly string[]): string {
-  return parts.filter(Boolean).join('\n');
 }
 
 function hasChanges(unit: UnitResult): boolean {
