@@ -5,22 +5,17 @@ import { type LoggedBackoff, pause, Polled, type Trigger } from '@tenantry/servi
 const SHORTEST_GAP_MS = 1000 / LIMITS.pollsPerSecond;
 
 export interface FollowOptions {
-  /** The commit that is known already. */
-  commit: string;
-  /** The same commit is taken again at each poll, as the verdict on it may change. */
-  retakes?: boolean;
   pollMs: number;
   hints: Trigger;
   backoff: LoggedBackoff;
   signal: AbortSignal;
   remoteTip: () => Promise<string>;
-  /** Fetches the commit and hands it on. */
+  /** Called at each poll, also for the same commit, as the verdict on it may change. */
   takeTip: (commit: string) => Promise<unknown>;
 }
 
 export async function followBranch(options: FollowOptions): Promise<void> {
   const { pollMs, hints, backoff, signal, remoteTip, takeTip } = options;
-  let { commit } = options;
   let [delay, askedAt] = [pollMs, Date.now()];
   const tips = new Polled<string>(pollMs, String);
   for (;;) {
@@ -30,9 +25,7 @@ export async function followBranch(options: FollowOptions): Promise<void> {
     if (signal.aborted) return;
     askedAt = Date.now();
     try {
-      const tip = await tips.read(remoteTip);
-      if (tip !== commit || options.retakes) await takeTip(tip);
-      commit = tip;
+      await takeTip(await tips.read(remoteTip));
       backoff.succeeded();
       delay = pollMs;
     } catch (error) {

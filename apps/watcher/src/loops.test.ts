@@ -48,12 +48,11 @@ test('a failed push is retried with the latest status, and an unchanged one is s
   expect(backoff.problems()).toEqual([]);
 });
 
-test('a burst of hints is one poll, a still tip is not fetched, and failing polls back off', async () => {
+test('a burst of hints is one poll, and failing polls back off', async () => {
   const hints = new Trigger();
   const remoteTip = vi.fn().mockResolvedValue('a');
   const takeTip = vi.fn().mockResolvedValue('b');
   void followBranch({
-    commit: 'a',
     pollMs: 1000,
     hints,
     backoff,
@@ -63,14 +62,14 @@ test('a burst of hints is one poll, a still tip is not fetched, and failing poll
   });
   for (let count = 0; count < 100; count++) hints.fire();
   await advance(900);
-  expect([remoteTip.mock.calls.length, takeTip.mock.calls.length]).toEqual([1, 0]);
+  expect([remoteTip.mock.calls.length, takeTip.mock.calls.length]).toEqual([1, 1]);
 
   remoteTip.mockClear().mockRejectedValue(new Error('down'));
   await advance(60_000);
   expect(remoteTip.mock.calls.length).toBeLessThan(9);
   remoteTip.mockResolvedValue('b');
   await advance(120_000);
-  expect([takeTip.mock.calls.length, backoff.problems()]).toEqual([1, []]);
+  expect([takeTip.mock.lastCall, backoff.problems()]).toEqual([['b'], []]);
 });
 
 test('passes follow wakeAt, the resync period and failures, and stop while a tip is held', async () => {

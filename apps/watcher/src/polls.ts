@@ -54,8 +54,6 @@ export class Polls {
     let waiting: Follower[] = [];
     // Nothing waits for a poll in flight: it has nothing to finish.
     void followBranch({
-      commit: '',
-      retakes: true,
       pollMs: this.options.pollMs,
       hints: this.hints,
       backoff: this.#backoff,
