@@ -21,7 +21,7 @@ export { dataMap, form, type JsonSchema, refusedKey, strictMap, validate } from 
 export { type FoundInstance, instanceNamesIn } from './settings/instances.ts';
 export { changedVarFault, type Vars, vars as varsSchema } from './settings/vars.ts';
 export { reservedBy, teamFault } from './team/policy.ts';
-export type { Fetched, FetchSource } from './team/sources.ts';
+export type { Fetched } from './team/sources.ts';
 export { childOf, describePlace, isWithin, Layout, type Place, relativePath } from './tree/layout.ts';
 export type { FileParser, ParseTools } from './tree/memory.ts';
 export { distinct, type Draft } from './units/draft.ts';

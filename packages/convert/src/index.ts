@@ -1,2 +1,2 @@
-export { type Conversion, convert, type Tool } from './convert.ts';
+export { convert, type Tool } from './convert.ts';
 export { formatList, formatSummary, LIST_FILE, needsEdits } from './summary.ts';

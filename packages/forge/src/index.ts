@@ -5,7 +5,6 @@ export {
   type CommitStatus,
   type Forge,
   type ForgeName,
-  type MissingRight,
   type PullRequest,
   type PushHistory,
   type QueuedCommit,

@@ -3,7 +3,6 @@ export { type FleetPreview, fleetPreviewComment, previewComment } from './commen
 export { headlineOf as previewHeadline, previewStatusOf } from './comment/preview-status.ts';
 export {
   describeOvertaken,
-  type ClusterResult,
   fleetResultComment,
   type MergeResult,
   resultComment,
@@ -24,4 +23,4 @@ export { formatDiagnostics } from './terminal/diagnostics.ts';
 export { formatExplanation } from './terminal/explanation.ts';
 export { formatFleetCheck, formatFleetDiff, formatFleetStatus } from './terminal/fleet.ts';
 export { formatApply, formatCheck, formatDiff, formatPreview, formatStatus } from './terminal/reports.ts';
-export { describePlan, describeWaveUnits, progressOf, type WaveProgress } from './rollouts.ts';
+export { describePlan, progressOf } from './rollouts.ts';
