@@ -73,11 +73,11 @@ test('a directory that cannot be read is an error', async () => {
 test('a commit or a directory with too many paths is refused whole', async () => {
   const copy = await workingCopy();
   const commit = await copy.commit('Four paths', { a: '', b: '', 'c/d': '' });
-  const { repository } = await open({ url: copy.dir });
+  const tree = async () => (await open({ url: copy.dir })).repository.tree(commit);
   const limit = vi.spyOn(LIMITS, 'repositoryPaths', 'get').mockReturnValue(2);
   onTestFinished(() => limit.mockRestore());
-  await expect(repository.tree(commit)).rejects.toThrow('holds more than 2 paths');
+  await expect(tree()).rejects.toThrow('holds more than 2 paths');
   await expect(readDirectory(copy.dir)).rejects.toThrow('holds more than 2 files');
   limit.mockReturnValue(4);
-  expect([(await repository.tree(commit)).files.size, (await readDirectory(copy.dir)).files.size]).toEqual([3, 3]);
+  expect([(await tree()).files.size, (await readDirectory(copy.dir)).files.size]).toEqual([3, 3]);
 });

@@ -21,19 +21,15 @@ import { TrustedKeys } from './signatures/trusted-keys.ts';
 import { createSystemTransport } from './system-transport.ts';
 import type { MergeResult, Repository, RepositoryOptions } from './types.ts';
 
-const OWN = { deadlineMs: 15 * 60_000, maxBytes: undefined, paths: LIMITS.repositoryPaths, repackAfter: undefined };
+const OWN = { deadlineMs: 15 * 60_000, maxBytes: undefined, repackAfter: undefined };
 /** Repacking sooner bounds the disk that its pushes can take. */
-const OF_TEAM = {
-  deadlineMs: LIMITS.sourceSeconds * 1000,
-  maxBytes: LIMITS.sourceBytes,
-  paths: LIMITS.sourcePaths,
-  repackAfter: 10,
-};
+const OF_TEAM = { deadlineMs: LIMITS.sourceSeconds * 1000, maxBytes: LIMITS.sourceBytes, repackAfter: 10 };
 
 export function createRepository(options: RepositoryOptions): Repository {
   const url = parseRemoteUrl(options.url);
   const closing = new AbortController();
-  const { paths, repackAfter, ...limits } = options.isOfTeam ? OF_TEAM : OWN;
+  const { repackAfter, ...limits } = options.isOfTeam ? OF_TEAM : OWN;
+  const paths = options.isOfTeam ? LIMITS.sourcePaths : LIMITS.repositoryPaths;
   const settings = {
     ...limits,
     gitdir: resolve(options.directory),

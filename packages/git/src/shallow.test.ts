@@ -64,6 +64,7 @@ test('the system git deepens a history of which some commits are here without th
     gitdir: directory,
     signal: AbortSignal.any([]),
     stallTimeoutMs: 60_000,
+    deadlineMs: 60_000,
   });
   for (const oid of [second, third]) await transport.download({ wanted: [oid], held: [], depth: 1, filter: 'tree:0' });
   await transport.download({ wanted: [tip], held: [tip], depth: 16, filter: 'tree:0' });
