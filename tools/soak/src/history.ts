@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { eventually, type WorkingCopy } from '@tenantry/sandbox';
 import pLimit from 'p-limit';
-import { filesOf, objectsOf, type Platform } from './model.ts';
+import { filesOf, objectsOf, type Platform, unitsOf } from './model.ts';
 
 /** Calls Gitea's API below the repository, and gives the body of a successful answer. */
 export type RepositoryApi = <Body>(method: string, path: string, body?: unknown) => Promise<Body>;
@@ -123,8 +123,8 @@ export class History {
   }
 
   #land(commit: string, platform: Platform): void {
-    const wanted = objectsOf(platform);
-    for (const key of Object.keys(objectsOf(this.#platform))) if (!(key in wanted)) this.dropped.add(key);
+    const wanted = objectsOf(unitsOf(platform));
+    for (const key of Object.keys(objectsOf(unitsOf(this.#platform)))) if (!(key in wanted)) this.dropped.add(key);
     this.said.set(commit, platform);
     this.branch.push(commit);
     this.#platform = platform;

@@ -1,5 +1,7 @@
 /** What a commit says. This file works out what that means without any of Tenantry's code. */
 export interface Platform {
+  /** The URL of the team's own repository. */
+  teamRepository: string;
   /** The pods that each allows. */
   flavors: Record<string, number>;
   tenants: Record<string, { flavor: string; pods?: number }>;
@@ -13,11 +15,14 @@ export type Objects = Record<string, string>;
 
 export const INSTANCE = 'soak';
 export const TENANT_PREFIX = 'team-';
+/** The tenant that has a repository of its own. No edit touches it. */
+export const TEAM = `${TENANT_PREFIX}shop`;
 export const BAIT_PREFIX = 'bait-';
 /** A bait of two units, which each round sends through a canary and a soak. */
 export const ROLLOUT = { bait: 'rollout', canary: 'wave-first', other: 'wave-second', soakSeconds: 2 };
 
 const TENANT_API = 'miscscripts.pnnl.gov/v1beta1';
+const TEAM_TENANT = { flavor: 'small' };
 
 export function filesOf(platform: Platform): Record<string, string> {
   const files: Record<string, object> = {
@@ -26,12 +31,18 @@ export function filesOf(platform: Platform): Record<string, string> {
       prune: { grace: '0s', confirmAbove: 1000 },
       rollout: { waves: [{ selector: { canary: 'yes' } }], soak: `${ROLLOUT.soakSeconds}s` },
     },
+    'source.json': {
+      apiVersion: 'tenantry.dev/v1alpha1',
+      kind: 'Source',
+      metadata: { name: 'app', namespace: TEAM },
+      spec: { repo: platform.teamRepository },
+    },
   };
   for (const [name, pods] of Object.entries(platform.flavors)) {
     const spec = { quota: { pods } };
     files[`flavors/${name}.json`] = { apiVersion: TENANT_API, kind: 'TenantNamespaceFlavor', metadata: { name }, spec };
   }
-  for (const [name, { flavor, pods }] of Object.entries(platform.tenants)) {
+  for (const [name, { flavor, pods }] of Object.entries(tenantsOf(platform))) {
     const spec = { flavorRef: { name: flavor }, ...(pods && { quota: { pods } }) };
     files[`tenants/${name}.json`] = { apiVersion: TENANT_API, kind: 'TenantNamespace', metadata: { name }, spec };
   }
@@ -44,8 +55,8 @@ export function filesOf(platform: Platform): Record<string, string> {
 
 /** By unit id. */
 export function unitsOf(platform: Platform): Record<string, Objects> {
-  const units: Record<string, Objects> = {};
-  for (const [name, { flavor, pods }] of Object.entries(platform.tenants)) {
+  const units: Record<string, Objects> = { [`source/${TEAM}/app`]: {} };
+  for (const [name, { flavor, pods }] of Object.entries(tenantsOf(platform))) {
     units[`tenant/${name}`] = {
       [`Namespace//${name}`]: '',
       [`Namespace//${name}-admin`]: '',
@@ -55,6 +66,11 @@ export function unitsOf(platform: Platform): Record<string, Objects> {
       [`ServiceAccount/${name}/ci`]: '',
       [`RoleBinding/${name}/ci-admin`]: '',
       [`RoleBinding/${name}/rbac-admin-group`]: '',
+      ...(name === TEAM && {
+        [`ServiceAccount/${name}-admin/tenantry-team`]: '',
+        [`Role/${name}/tenantry-team`]: '',
+        [`RoleBinding/${name}/tenantry-team`]: '',
+      }),
     };
   }
   for (const [name, { directory, value }] of mapsOf(platform))
@@ -62,8 +78,34 @@ export function unitsOf(platform: Platform): Record<string, Objects> {
   return units;
 }
 
-export function objectsOf(platform: Platform): Objects {
-  return Object.fromEntries(Object.values(unitsOf(platform)).flatMap((objects) => Object.entries(objects)));
+export function tenantsOf({ tenants }: Platform): Platform['tenants'] {
+  return { ...tenants, [TEAM]: TEAM_TENANT };
+}
+
+export function objectsOf(units: Record<string, Objects>): Objects {
+  return Object.fromEntries(Object.values(units).flatMap((objects) => Object.entries(objects)));
+}
+
+export function teamFilesOf(version: number): Record<string, string> {
+  return Object.fromEntries(
+    teamMapsOf(version).map((name) => [
+      `${name}/map.json`,
+      JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { value: String(version) } }),
+    ]),
+  );
+}
+
+export function teamUnitsOf(version: number): Record<string, Objects> {
+  return Object.fromEntries(
+    teamMapsOf(version).map((name) => [
+      `manifests/@${TEAM}/app/${name}`,
+      { [`ConfigMap/${TEAM}/${name}`]: String(version) },
+    ]),
+  );
+}
+
+function teamMapsOf(version: number): string[] {
+  return ['current', `version-${version}`];
 }
 
 /** A new value of a bait updates one object, creates a second and removes a third. */

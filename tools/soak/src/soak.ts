@@ -36,7 +36,7 @@ export class Soak {
     private readonly options: SoakOptions,
   ) {
     this.survivors = new Survivors(world);
-    this.#stream = new Stream(world.history, new Random(`${options.seed} commits`));
+    this.#stream = new Stream(world.history, world.team, new Random(`${options.seed} commits`));
   }
 
   /** The faults strike side by side. Gives the milliseconds from the end of the last until all was well again. */

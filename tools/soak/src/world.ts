@@ -5,12 +5,15 @@ import { pathWithTools } from '@tenantry/toolchain';
 import { firstPlatform } from './edits.ts';
 import { History, type RepositoryApi } from './history.ts';
 import { Member, type Role } from './member.ts';
+import { type Objects, unitsOf } from './model.ts';
 import { type GiteaRelay, startGiteaRelay } from './relay.ts';
+import { TeamRepository } from './team.ts';
 
-/** The real servers, a repository, and the bundled service as one watcher and two workers. */
+/** The real servers, the platform's repository and a team's, and the bundled service as one watcher and two workers. */
 export interface World extends Sandbox {
   api: RepositoryApi;
   history: History;
+  team: TeamRepository;
   /** A clone to read the status branch in. */
   reader: WorkingCopy;
   relay: GiteaRelay;
@@ -30,12 +33,16 @@ export async function createWorld(baits: readonly string[]): Promise<World> {
   }
   const access = { remote: url, token: gitea.token };
   const [clone, reader] = await Promise.all([createWorkingCopy(access), createWorkingCopy(access)]);
-  const history = new History(clone, api, firstPlatform(baits));
-  await history.commit('Describe the platform', () => ({}));
+  const relay = await startGiteaRelay(gitea.url);
+  const shop = await gitea.createRepository('shop');
+  const teamClone = await createWorkingCopy({ ...access, remote: shop.url });
+  const history = new History(clone, api, firstPlatform(baits, shop.url.replace(gitea.url, relay.origin)));
+  const team = new TeamRepository(teamClone, history.dropped);
+  await Promise.all([history.commit('Describe the platform', () => ({})), team.commit()]);
 
   const bot = await gitea.createUser('tenantry');
-  await api('PUT', `/collaborators/${bot.name}`, { permission: 'write' });
-  const relay = await startGiteaRelay(gitea.url);
+  for (const each of [name, shop.name])
+    await gitea.api('PUT', `/repos/${owner}/${each}/collaborators/${bot.name}`, { permission: 'write' });
   const env = {
     PATH: pathWithTools(),
     TENANTRY_REPO: url.replace(gitea.url, relay.origin),
@@ -60,9 +67,14 @@ export async function createWorld(baits: readonly string[]): Promise<World> {
   async function stop(): Promise<void> {
     await Promise.all(Array.from(members, (member) => member.stop('SIGKILL')));
     relay.halt();
-    await Promise.all([sandbox.stop(), clone.remove(), reader.remove()]);
+    await Promise.all([sandbox.stop(), clone.remove(), reader.remove(), teamClone.remove()]);
   }
-  return { ...sandbox, api, history, reader, relay, members, addMember, stop };
+  return { ...sandbox, api, history, team, reader, relay, members, addMember, stop };
+}
+
+/** What the tips of both repositories say. */
+export function wantedUnits({ history, team }: World): Record<string, Objects> {
+  return { ...unitsOf(history.platform), ...team.units };
 }
 
 export function membersIn({ members }: World, role: Role): Member[] {

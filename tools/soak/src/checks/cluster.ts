@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import type { SandboxCluster } from '@tenantry/sandbox';
-import { type Objects, objectsOf, TENANT_PREFIX, unitsOf } from '../model.ts';
-import type { World } from '../world.ts';
+import { type Objects, objectsOf, TENANT_PREFIX, tenantsOf } from '../model.ts';
+import { wantedUnits, type World } from '../world.ts';
 
 interface Listed {
   metadata: { name: string; namespace?: string; uid: string; deletionTimestamp?: string };
@@ -16,16 +16,18 @@ const KINDS = {
   LimitRange: '/api/v1/limitranges',
   ServiceAccount: '/api/v1/serviceaccounts',
   NetworkPolicy: '/apis/networking.k8s.io/v1/networkpolicies',
+  Role: '/apis/rbac.authorization.k8s.io/v1/roles',
   RoleBinding: '/apis/rbac.authorization.k8s.io/v1/rolebindings',
 };
 const MADE_BY_KUBERNETES = /^(ConfigMap\/.*\/kube-root-ca\.crt|ServiceAccount\/.*\/default)$/;
 
 /** The cluster has what the tip says and nothing else. Objects are found by their place, not by Tenantry's marks. */
-export async function checkObjects({ cluster, history }: World): Promise<void> {
+export async function checkObjects(world: World): Promise<void> {
+  const { cluster, history } = world;
   const found: Objects = {};
   for (const [key, { metadata, data, spec }] of await listObjects(cluster))
     found[key] = metadata.deletionTimestamp ? 'being deleted' : (data?.value ?? spec?.hard?.pods ?? '');
-  const wanted = objectsOf(history.platform);
+  const wanted = objectsOf(wantedUnits(world));
   const wrong = Object.keys(wanted).filter((key) => found[key] !== wanted[key]);
   const differences = wrong.map((key) => `${key} is ${found[key] ?? 'missing'}, not ${JSON.stringify(wanted[key])}`);
   assert(wrong.length === 0, `the cluster differs from the tip: ${differences.join('; ')}`);
@@ -33,9 +35,12 @@ export async function checkObjects({ cluster, history }: World): Promise<void> {
   assert(orphans.length === 0, `orphans are left: ${orphans.join(', ')}`);
 
   const mirrors = await list(cluster, '/apis/miscscripts.pnnl.gov/v1beta1/tenantnamespaces');
-  assert.deepEqual(mirrors.map(({ metadata }) => metadata.name).sort(), Object.keys(history.platform.tenants).sort());
+  assert.deepEqual(
+    mirrors.map(({ metadata }) => metadata.name).sort(),
+    Object.keys(tenantsOf(history.platform)).sort(),
+  );
   const records = await list(cluster, '/apis/tenantry.dev/v1alpha1/units');
-  assert.equal(records.length, Object.keys(unitsOf(history.platform)).length, 'there is not one record for each unit');
+  assert.equal(records.length, Object.keys(wantedUnits(world)).length, 'there is not one record for each unit');
 }
 
 /** Shows that nothing was deleted unless a commit since the last check had stopped wanting it. */
@@ -51,7 +56,7 @@ export class Survivors {
     const writes = await cluster.writes();
     // The audit log speaks for the objects that are too young to have a known UID.
     const deleted = writes.slice(this.#writesSeen).flatMap(({ verb, uri }) => (verb === 'delete' ? keyAt(uri) : []));
-    const lost = Object.keys(objectsOf(history.platform)).filter((key) => {
+    const lost = Object.keys(objectsOf(wantedUnits(this.world))).filter((key) => {
       const replaced = this.#uids.has(key) && this.#uids.get(key) !== uids.get(key);
       return !history.dropped.has(key) && (replaced || deleted.includes(key));
     });

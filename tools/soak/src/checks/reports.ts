@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { INSTANCE, unitsOf } from '../model.ts';
-import type { World } from '../world.ts';
+import { wantedUnits, type World } from '../world.ts';
 
 /** Older ones have been checked, and a long run has many. */
 const PULLS_CHECKED = 8;
@@ -15,10 +15,11 @@ interface UnitFile {
 }
 
 /** It lists the tip's units as Ready, each with its objects and a commit that said of it what the tip says. */
-export async function checkStatusBranch({ reader, history }: World): Promise<void> {
+export async function checkStatusBranch(world: World): Promise<void> {
+  const { reader, history, team } = world;
   await reader.git('fetch', '--quiet', 'origin', `tenantry/status/${INSTANCE}`);
   await reader.git('reset', '--quiet', '--hard', 'FETCH_HEAD');
-  const units = unitsOf(history.platform);
+  const units = wantedUnits(world);
   const paths = (await reader.git('ls-files')).trim().split('\n');
   const expected = ['README.md', ...Object.keys(units).map((id) => `${id}.yaml`)];
   assert.deepEqual(paths.sort(), expected.sort(), `the status branch has the wrong files: ${paths.join(', ')}`);
@@ -26,9 +27,10 @@ export async function checkStatusBranch({ reader, history }: World): Promise<voi
     const text = await readFile(join(reader.dir, `${id}.yaml`), 'utf8');
     const { state, revision, objects } = parse(text) as UnitFile;
     const listed = objects.map(({ kind, namespace = '', name }) => `${kind}/${namespace}/${name}`);
-    const then = history.said.get(revision);
+    const platform = history.said.get(revision);
+    const then = platform ? unitsOf(platform) : team.said.get(revision);
     assert.deepEqual(
-      [state, listed.sort(), then && unitsOf(then)[id]],
+      [state, listed.sort(), then?.[id]],
       ['Ready', Object.keys(wanted).sort(), wanted],
       `the status of ${id} is not true:\n${text}`,
     );

@@ -86,8 +86,7 @@ export const historyRewritten: Fault = {
  */
 async function damageClones({ data }: Member): Promise<string[]> {
   const planted = [];
-  for (const clone of await readdir(data.path)) {
-    const packs = join(data.path, clone, 'objects/pack');
+  for (const packs of await packDirectoriesIn(data.path)) {
     const names = await readdir(packs).catch(() => []);
     if (names.length === 0) continue;
     for (const path of names.map((name) => join(packs, name))) {
@@ -101,4 +100,13 @@ async function damageClones({ data }: Member): Promise<string[]> {
     planted.push(index);
   }
   return planted;
+}
+
+/** The clones of teams' repositories lie one level deeper. */
+async function packDirectoriesIn(data: string): Promise<string[]> {
+  const within = async (path: string): Promise<string[]> =>
+    (await readdir(path).catch(() => [])).map((name) => join(path, name));
+  const clones = await within(data);
+  const deeper = await Promise.all(clones.map(within));
+  return [...clones, ...deeper.flat()].map((clone) => join(clone, 'objects/pack'));
 }
