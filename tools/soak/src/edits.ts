@@ -6,9 +6,10 @@ const DIRECTORIES = ['maps/east', 'maps/west', 'maps/north'];
 const TENANTS = ['a', 'b', 'c', 'd', 'e'].map((letter) => TENANT_PREFIX + letter);
 const MAPS = ['one', 'two', 'three', 'four', 'five', 'six'];
 
-export function firstPlatform(baits: readonly string[], teamRepository: string): Platform {
+export function firstPlatform(baits: readonly string[], teamRepository: string, hasEdge: boolean): Platform {
   return {
     teamRepository,
+    hasEdge,
     flavors: { small: 5, large: 50 },
     tenants: { [`${TENANT_PREFIX}a`]: { flavor: 'small' }, [`${TENANT_PREFIX}b`]: { flavor: 'large' } },
     maps: {

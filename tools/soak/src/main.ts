@@ -10,6 +10,7 @@ const OPTIONS = {
   seed: { type: 'string', default: String(randomInt(1e6)) },
   rounds: { type: 'string', default: '100' },
   outage: { type: 'string', default: '25' },
+  fleet: { type: 'boolean', default: false },
   only: { type: 'string', default: '' },
 } as const;
 
@@ -21,7 +22,7 @@ async function main(): Promise<void> {
   if (faults.length === 0) throw new Error(`--only must be part of: ${FAULTS.map(({ name }) => name).join('; ')}`);
 
   console.log(`Seed ${seed}, ${count} rounds. Starting an API server, Gitea, Redis, a watcher and two workers.`);
-  const soak = await Soak.start({ seed, longestOutageMs });
+  const soak = await Soak.start({ seed, longestOutageMs, fleet: values.fleet });
   const schedule = roundsOf(faults, new Random(`${seed} faults`));
   const rounds: Round[] = [];
   try {

@@ -7,7 +7,9 @@ import {
   type SandboxProcess,
   startApiProxy,
   startProcess,
+  writeContexts,
 } from '@tenantry/sandbox';
+import { EDGE, INSTANCE } from './model.ts';
 
 const BUNDLE = fileURLToPath(new URL('../../../dist/tenantry.js', import.meta.url));
 const CANNOT_START = 2;
@@ -26,9 +28,16 @@ export class Member {
   #killed: SandboxProcess | undefined;
   #restart: NodeJS.Timeout | undefined;
 
-  static async start(role: Role, cluster: SandboxCluster, env: Record<string, string>): Promise<Member> {
+  static async start(
+    role: Role,
+    cluster: SandboxCluster,
+    edge: SandboxCluster | undefined,
+    env: Record<string, string>,
+  ): Promise<Member> {
     const [api, data, port] = await Promise.all([startApiProxy(cluster), createTempDirectory(role), freePort()]);
-    return new Member(role, api, data, `127.0.0.1:${port}`, env);
+    const contexts = edge && { [INSTANCE]: api.kubeconfig, [EDGE]: edge.productKubeconfig };
+    const KUBECONFIG = contexts ? await writeContexts(data.path, contexts) : api.kubeconfig;
+    return new Member(role, api, data, `127.0.0.1:${port}`, edge ? ['--all'] : [], { ...env, KUBECONFIG });
   }
 
   private constructor(
@@ -36,6 +45,7 @@ export class Member {
     readonly api: ApiProxy,
     readonly data: { path: string; remove(): Promise<void> },
     private readonly address: string,
+    private readonly flags: readonly string[],
     private readonly env: Record<string, string>,
   ) {
     this.#process = this.#launch();
@@ -75,9 +85,9 @@ export class Member {
 
   #launch(): SandboxProcess {
     let unfinished = '';
-    const args = [BUNDLE, this.role, '--listen', this.address, '--data-dir', this.data.path];
+    const args = [BUNDLE, this.role, '--listen', this.address, '--data-dir', this.data.path, ...this.flags];
     const started = startProcess(process.execPath, args, {
-      env: { ...this.env, KUBECONFIG: this.api.kubeconfig },
+      env: this.env,
       onOutput: (text) => {
         const lines = (unfinished + text).split('\n');
         unfinished = lines.pop() ?? '';

@@ -2,6 +2,7 @@
 export interface Platform {
   /** The URL of the team's own repository. */
   teamRepository: string;
+  hasEdge: boolean;
   /** The pods that each allows. */
   flavors: Record<string, number>;
   tenants: Record<string, { flavor: string; pods?: number }>;
@@ -14,6 +15,8 @@ export interface Platform {
 export type Objects = Record<string, string>;
 
 export const INSTANCE = 'soak';
+/** The instance of a second cluster. Each rollout reaches it after the first. */
+export const EDGE = 'edge';
 export const TENANT_PREFIX = 'team-';
 /** The tenant that has a repository of its own. No edit touches it. */
 export const TEAM = `${TENANT_PREFIX}shop`;
@@ -49,6 +52,11 @@ export function filesOf(platform: Platform): Record<string, string> {
   for (const [name, { directory, value }] of mapsOf(platform)) {
     const metadata = { name, namespace: 'default', ...(name === ROLLOUT.canary && { labels: { canary: 'yes' } }) };
     files[`${directory}/${name}.json`] = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { value } };
+  }
+  if (platform.hasEdge) {
+    const [metadata, value] = [{ name: EDGE, namespace: 'default' }, String(platform.baits[ROLLOUT.bait])];
+    files[`${EDGE}/tenantry.yaml`] = { name: EDGE, rollout: { after: [INSTANCE] } };
+    files[`${EDGE}/map.json`] = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { value } };
   }
   return Object.fromEntries(Object.entries(files).map(([path, content]) => [path, JSON.stringify(content)]));
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkObjects, Survivors } from './checks/cluster.ts';
+import { checkEdge } from './checks/edge.ts';
 import { checkPulls, checkReadiness, checkStatusBranch } from './checks/reports.ts';
 import { beginRollout, checkSoak } from './checks/rollout.ts';
 import { FAULTS } from './faults/all.ts';
@@ -17,6 +18,8 @@ export interface SoakOptions {
   seed: number;
   /** The most that an outage goes on after it has been felt. */
   longestOutageMs: number;
+  /** Adds a second cluster. */
+  fleet?: boolean;
 }
 
 /** The service under a stream of commits, in rounds of faults. After each round it has to recover unaided. */
@@ -26,7 +29,10 @@ export class Soak {
   #round = 0;
 
   static async start(options: SoakOptions): Promise<Soak> {
-    const soak = new Soak(await createWorld([ROLLOUT.bait, ...FAULTS.map(({ needs }) => needs[0])]), options);
+    const soak = new Soak(
+      await createWorld([ROLLOUT.bait, ...FAULTS.map(({ needs }) => needs[0])], options.fleet ?? false),
+      options,
+    );
     await soak.#explained('the first sync', () => soak.#recovered());
     return soak;
   }
@@ -68,7 +74,7 @@ export class Soak {
       await sleep(CHECK_PAUSE_MS);
       const crashed = [...world.members].find((member) => member.crash);
       if (crashed) return crashed.crash;
-      for (const check of [checkReadiness, checkObjects, checkStatusBranch, checkPulls]) await check(world);
+      for (const check of [checkReadiness, checkObjects, checkEdge, checkStatusBranch, checkPulls]) await check(world);
       return undefined;
     });
     if (crash) throw new Error(crash);

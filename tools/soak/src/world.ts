@@ -1,6 +1,13 @@
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
-import { createWorkingCopy, type Sandbox, startSandbox, type WorkingCopy } from '@tenantry/sandbox';
+import {
+  createWorkingCopy,
+  type Sandbox,
+  type SandboxCluster,
+  startCluster,
+  startSandbox,
+  type WorkingCopy,
+} from '@tenantry/sandbox';
 import { pathWithTools } from '@tenantry/toolchain';
 import { firstPlatform } from './edits.ts';
 import { History, type RepositoryApi } from './history.ts';
@@ -11,6 +18,8 @@ import { TeamRepository } from './team.ts';
 
 /** The real servers, the platform's repository and a team's, and the bundled service as one watcher and two workers. */
 export interface World extends Sandbox {
+  /** With a second cluster, the service runs with `--all`. No fault strikes that one's API server. */
+  edge: SandboxCluster | undefined;
   api: RepositoryApi;
   history: History;
   team: TeamRepository;
@@ -22,8 +31,11 @@ export interface World extends Sandbox {
 }
 
 /** The sandbox's processes and directories end with this process, so a failure here leaves nothing behind. */
-export async function createWorld(baits: readonly string[]): Promise<World> {
-  const sandbox = await startSandbox();
+export async function createWorld(baits: readonly string[], hasEdge: boolean): Promise<World> {
+  const [sandbox, edge] = await Promise.all([
+    startSandbox(),
+    hasEdge ? startCluster({ controllers: false }) : undefined,
+  ]);
   const { cluster, gitea, redis } = sandbox;
   const { url, owner, name } = await gitea.createRepository('platform');
   async function api<Body>(method: string, path: string, body?: unknown): Promise<Body> {
@@ -36,7 +48,7 @@ export async function createWorld(baits: readonly string[]): Promise<World> {
   const relay = await startGiteaRelay(gitea.url);
   const shop = await gitea.createRepository('shop');
   const teamClone = await createWorkingCopy({ ...access, remote: shop.url });
-  const history = new History(clone, api, firstPlatform(baits, shop.url.replace(gitea.url, relay.origin)));
+  const history = new History(clone, api, firstPlatform(baits, shop.url.replace(gitea.url, relay.origin), hasEdge));
   const team = new TeamRepository(teamClone, history.dropped);
   await Promise.all([history.commit('Describe the platform', () => ({})), team.commit()]);
 
@@ -58,7 +70,7 @@ export async function createWorld(baits: readonly string[]): Promise<World> {
   };
   const members = new Set<Member>();
   async function addMember(role: Role): Promise<Member> {
-    const member = await Member.start(role, cluster, env);
+    const member = await Member.start(role, cluster, edge, env);
     members.add(member);
     return member;
   }
@@ -67,9 +79,9 @@ export async function createWorld(baits: readonly string[]): Promise<World> {
   async function stop(): Promise<void> {
     await Promise.all(Array.from(members, (member) => member.stop('SIGKILL')));
     relay.halt();
-    await Promise.all([sandbox.stop(), clone.remove(), reader.remove(), teamClone.remove()]);
+    await Promise.all([sandbox.stop(), edge?.stop(), clone.remove(), reader.remove(), teamClone.remove()]);
   }
-  return { ...sandbox, api, history, team, reader, relay, members, addMember, stop };
+  return { ...sandbox, edge, api, history, team, reader, relay, members, addMember, stop };
 }
 
 /** What the tips of both repositories say. */

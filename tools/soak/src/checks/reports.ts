@@ -22,6 +22,7 @@ export async function checkStatusBranch(world: World): Promise<void> {
   const units = wantedUnits(world);
   const paths = (await reader.git('ls-files')).trim().split('\n');
   const expected = ['README.md', ...Object.keys(units).map((id) => `${id}.yaml`)];
+  if (world.edge) expected.push('rollouts.yaml');
   assert.deepEqual(paths.sort(), expected.sort(), `the status branch has the wrong files: ${paths.join(', ')}`);
   for (const [id, wanted] of Object.entries(units)) {
     const text = await readFile(join(reader.dir, `${id}.yaml`), 'utf8');
@@ -44,11 +45,12 @@ export async function checkPulls(world: World): Promise<void> {
   const { api, history } = world;
   for (const { number, head, mergedAs } of history.pulls.slice(-PULLS_CHECKED)) {
     const comments = await api<{ body: string }[]>('GET', `/issues/${number}/comments`);
-    const markers = comments.map(({ body }) => body.split('\n')[0]);
+    // With the instances' names left out, as a comment for one beside a comment for both would be doubled too.
+    const markers = comments.map(({ body }) => /^<!-- tenantry:[^:]+:(.*) -->/.exec(body)?.[1]);
     assert.equal(new Set(markers).size, markers.length, `a comment on #${number} is doubled: ${markers.join(' ')}`);
     if (mergedAs !== undefined && !history.branch.includes(mergedAs)) continue;
     const topic = mergedAs ? 'result' : 'preview';
-    assert(markers.includes(`<!-- tenantry:${INSTANCE}:${topic} -->`), `#${number} has no ${topic}`);
+    assert(markers.includes(topic), `#${number} has no ${topic}`);
     await checkCommitStatus(world, mergedAs ?? head, mergedAs ? 'apply' : 'preview');
   }
   await checkCommitStatus(world, history.tip, 'apply');
@@ -57,14 +59,20 @@ export async function checkPulls(world: World): Promise<void> {
 export async function checkReadiness({ members }: World): Promise<void> {
   for (const member of members) {
     const { status, text } = await member.get('/readyz');
-    assert.equal(status, 200, `a ${member.role} is not ready: ${text}`);
+    // With several instances, their problems follow the `ok`.
+    assert(status === 200 && text.trim() === 'ok', `a ${member.role} is not ready: ${text}`);
   }
 }
 
-async function checkCommitStatus({ api }: World, commit: string, stage: string): Promise<void> {
+export async function checkCommitStatus(
+  { api }: World,
+  commit: string,
+  stage: string,
+  instance = INSTANCE,
+): Promise<void> {
   type Combined = { statuses: { context: string; status: string; description: string }[] | null };
   const { statuses } = await api<Combined>('GET', `/commits/${commit}/status`);
-  const found = statuses?.find(({ context }) => context === `tenantry/${INSTANCE}/${stage}`);
+  const found = statuses?.find(({ context }) => context === `tenantry/${instance}/${stage}`);
   const said = found ? `${found.status}: ${found.description}` : 'missing';
-  assert.equal(found?.status, 'success', `the ${stage} status of ${commit} is ${said}`);
+  assert.equal(found?.status, 'success', `the ${stage} status of ${instance} at ${commit} is ${said}`);
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { INSTANCE, ROLLOUT } from '../model.ts';
+import { EDGE, INSTANCE, ROLLOUT } from '../model.ts';
 import { patiently } from '../patience.ts';
 import type { World } from '../world.ts';
 
@@ -19,12 +19,13 @@ export async function beginRollout({ history, cluster }: World): Promise<void> {
   });
 }
 
-/** No fault has let the second wave skip the canary's soak. */
-export async function checkSoak({ cluster }: World): Promise<void> {
-  async function writtenAt(name: string): Promise<number> {
-    const { metadata } = (await cluster.get(`/api/v1/namespaces/default/configmaps/${name}`)) as Written;
+/** No fault has let the second wave skip the canary's soak, or the second cluster overtake the first. */
+export async function checkSoak({ cluster, edge }: World): Promise<void> {
+  async function writtenAt(name: string, where = cluster): Promise<number> {
+    const { metadata } = (await where.get(`/api/v1/namespaces/default/configmaps/${name}`)) as Written;
     return Math.max(...metadata.managedFields.map(({ time }) => Date.parse(time)));
   }
   const seconds = ((await writtenAt(ROLLOUT.other)) - (await writtenAt(ROLLOUT.canary))) / 1000;
   assert(seconds >= ROLLOUT.soakSeconds, `the second wave came ${seconds} s after the canary`);
+  if (edge) assert((await writtenAt(EDGE, edge)) >= (await writtenAt(ROLLOUT.other)), 'the second cluster went first');
 }
