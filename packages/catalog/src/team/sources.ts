@@ -14,8 +14,15 @@ import {
   UsageError,
   warningAt,
 } from '@tenantry/model';
+import { KUSTOMIZATIONS } from '../files/discover.ts';
 import { describePlace, isWithin, type Layout } from '../tree/layout.ts';
 import { below, sizeIn } from '../tree/mount.ts';
+
+/** No definition is read in such a directory. */
+const PACKAGED = [
+  { what: 'a Helm chart', field: 'chart', files: ['Chart.yaml'] },
+  { what: 'a kustomization', field: 'kustomize', files: KUSTOMIZATIONS },
+];
 
 /** What could be had of a team's own repository. With no tree and no fault, it is left unread. */
 export interface Fetched {
@@ -66,9 +73,18 @@ export async function mountSources(
 /** The real directory to read. Git has no empty ones, so a slip in `path` must not read as a removal. */
 export async function startOfSource({ home, path }: TeamSource, view: Layout): Promise<string> {
   const place = await view.resolve(home, path);
-  if (place.type === 'directory' && isWithin(place.path, home)) return place.path;
-  const fault = describePlace(place.type === 'directory' || place.type === 'not-shared' ? { type: 'outside' } : place);
-  throw new UsageError(`its path "${path}" ${fault} at commit ${view.tree.revision.slice(0, 7)}`);
+  const refusal = (fault: string, advice = ''): UsageError =>
+    new UsageError(`its path "${path}" ${fault} at commit ${view.tree.revision.slice(0, 7)}${advice}`);
+  if (place.type !== 'directory' || !isWithin(place.path, home))
+    throw refusal(
+      describePlace(place.type === 'directory' || place.type === 'not-shared' ? { type: 'outside' } : place),
+    );
+  const packaged = PACKAGED.find(({ files }) => files.some((name) => view.has(place.path, name)));
+  if (!packaged) return place.path;
+  throw refusal(
+    `is ${packaged.what}`,
+    `; put a Release whose "${packaged.field}" names it into another directory, and make that the path`,
+  );
 }
 
 /** Counts the files that are parsed, and throws once they are too much. All teams wait while one is read. */

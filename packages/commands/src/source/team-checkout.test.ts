@@ -17,6 +17,7 @@ test('the example passes, and a wrong path or team is told', async () => {
   const result = await check(example, { path: 'deploy' });
   expect([statesOf(result), result.diagnostics]).toEqual([{ 'release/payments/checkout': 'Ready' }, []]);
   await expect(check(example, { path: 'deplyo' })).rejects.toThrow(/^--path "deplyo" does not exist$/);
+  await expect(check(example, { path: 'chart' })).rejects.toThrow('--path "chart" is a Helm chart; put a Release');
   await expect(check(example, { path: '..' })).rejects.toThrow('--path must be a directory of that repository');
   await expect(check(example, { team: 'Pay' })).rejects.toThrow('--team takes');
 });

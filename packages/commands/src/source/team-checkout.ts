@@ -36,7 +36,7 @@ export async function checkAsTeam(
   const { units, sources, diagnostics } = snapshot.catalog;
   if (![...sources.values()].some((source) => source.tree)) {
     const cause = diagnostics.find(isError)?.message.replace(/^.*?: its path|^spec\.path/, '--path');
-    throw new UsageError(cause?.replace(/ at commit \S+$/, '') ?? 'this repository cannot be read');
+    throw new UsageError(cause?.replace(/ at commit [^\s;]+/, '') ?? 'this repository cannot be read');
   }
 
   const own = [...units.values()].filter((unit) => unit.team !== undefined).map(({ id }) => id);

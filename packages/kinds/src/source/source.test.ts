@@ -89,6 +89,12 @@ const many = (count, text) =>
 
 test.each([
   ['is missing', {}, /path "deploy" does not exist/],
+  [
+    'is a kustomization',
+    { '@pay/app/deploy/kustomization.yaml': '{}' },
+    /is a kustomization .* Release whose "kustomize"/,
+  ],
+  ['is a chart', { '@pay/app/deploy/Chart.yaml': CHART }, /is a Helm chart .* Release whose "chart"/],
   ['is a submodule', { '@pay/app/deploy': { submodule: true } }, /submodule/],
   ["links to another team's", { '@pay/app/deploy': { link: '../../@web/site' } }, /leads out/],
   [
