@@ -19,6 +19,7 @@ import {
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
+import { EXCLUDE_IT } from '../settings/document.ts';
 import type { FileParser, ParseTools } from '../tree/memory.ts';
 import { classify, type Definition, type FileFormat, type KindSyntax } from './definitions.ts';
 import { hiddenIdentityError, withEncryptionChecked } from './encrypted.ts';
@@ -39,7 +40,7 @@ export interface ParsedFile {
 }
 
 const KIND_THAT_USES_FILES = /\bkind["']?\s*:\s*["']?(?:Play|Release)\b/;
-const IF_FOREIGN = 'if it holds no manifests, exclude it in tenantry.yaml';
+const IF_FOREIGN = `if it holds no manifests, ${EXCLUDE_IT}`;
 const JINJA = /\{[{%#]/;
 const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 const NAME = /\bname["']?[\s:]+["']?([\w.-]+)/g;

@@ -3,6 +3,8 @@ import type { FileParser } from '../tree/memory.ts';
 import { changedVarErrors } from './vars.ts';
 
 export const SETTINGS_FILE = 'tenantry.yaml';
+/** The advice for a file that should not be read. */
+export const EXCLUDE_IT = `exclude it in ${SETTINGS_FILE}`;
 
 export interface SettingsDocument {
   document: YamlDocument | undefined;

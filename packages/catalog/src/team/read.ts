@@ -18,7 +18,7 @@ import { draftPart, type Part } from '../units/part.ts';
 import { confine } from './confine.ts';
 import type { TeamDirectory } from './directories.ts';
 import { reservedBy } from './policy.ts';
-import { type MountedSource, parseBudgetOf, remarksOn, startOfSource, withFault } from './sources.ts';
+import { type MountedSource, parseBudgetOf, remarksOn, startOfSource, withFault, withOwnAdvice } from './sources.ts';
 import { linkTeamUnits } from './units.ts';
 import { teamViews } from './views.ts';
 
@@ -75,7 +75,8 @@ export async function readTeams(
     const { files, warnings } = await discovery(view, budget).run([start]);
     // Its units have the same ids in every instance.
     const placed = files.map((file) => ({ ...file, directory: posix.join(root, file.directory) }));
-    return draftPart(kinds, { files: confined(source.team, placed), warnings }, contextOf(view, budget));
+    const found = { files: confined(source.team, placed), warnings };
+    return withOwnAdvice(await draftPart(kinds, found, contextOf(view, budget)));
   }
 
   const parts: (Part & { team: string })[] = [];

@@ -84,6 +84,15 @@ test("a Source that names no tenant may be any team's, so nothing is removed", a
   expect(catalog.unreadable.map(({ file, team }) => [file, team])).toEqual([['app.yaml', undefined]]);
 });
 
+test('a repository is not told to exclude a file, as it has no settings', async () => {
+  const { diagnostics } = await read({
+    '@pay/app/deploy/notes.yaml': 'a: [',
+    '@pay/app/deploy/link.yaml': { link: 'nowhere.yaml' },
+    '@pay/app/deploy/unused/kustomization.yaml': '{}',
+  });
+  expect(diagnostics.map(({ message }) => message)).toEqual(Array(3).fill(expect.stringContaining('move it out of')));
+});
+
 const many = (count, text) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`@pay/app/deploy/${at}.json`, text]));
 
