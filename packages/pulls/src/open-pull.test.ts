@@ -251,3 +251,9 @@ test('an instance that is left out holds up the merge until it has a preview', a
   await look();
   expect(forge.mergePull).toHaveBeenCalledOnce();
 });
+
+test("a file of a Source that a pull request adds is not linked to as the platform's", () => {
+  const base = { tree: { files: new Map([['@own/dir/a.yaml', {}]]) }, catalog: { sources: new Map() } };
+  const paths = ['new.yaml', '@own/dir/a.yaml', '@pay/app/a.yaml'].map((file) => platformOrigin().pathOf(file, base));
+  expect(paths).toEqual(['new.yaml', '@own/dir/a.yaml', undefined]);
+});

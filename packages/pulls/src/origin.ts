@@ -1,6 +1,6 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import type { MergeResult, Repository } from '@tenantry/git';
-import { type Catalog, placeInSource, type Preview, type Tree } from '@tenantry/model';
+import { type Catalog, isInSource, type Preview, type Tree } from '@tenantry/model';
 import { type Merge, mergeSnapshot, type Snapshot, snapshotOf } from '@tenantry/pipeline';
 
 export interface MergeInput {
@@ -38,7 +38,8 @@ export function platformOrigin(repository: Repository, reader: CatalogReader): O
     ofTeam: undefined,
     lookBack: 100,
     treeIn: ({ tree }) => tree,
-    pathOf: (file, { catalog }) => (placeInSource(catalog, file) ? undefined : file),
+    // A pull request may add the `Source`, so the snapshot need not know it.
+    pathOf: (file, { tree }) => (isInSource(file) && !tree.files.has(file) ? undefined : file),
     // A team's commit must not start the platform's previews over. They watch the records of their own units.
     isSameBase: (before, after) => before.tree.revision === after.tree.revision,
     at: (commit, { path, tip }) => snapshotOf({ repository, reader, commit, path, fetcher: tip?.fetcher }),
