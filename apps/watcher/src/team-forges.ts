@@ -30,7 +30,7 @@ export function teamForges(
     const clone = { purpose: 'revert', url: repo, token: () => forge.gitToken(), committer, isOfTeam: true } as const;
     let opened: Promise<Repository> | undefined;
     const pushClone = (): Promise<Repository> =>
-      (opened ??= openClone(service, clone).catch((error: unknown) => {
+      (opened ??= openClone(service, { ...clone, hasPlatformLogin: token === undefined }).catch((error: unknown) => {
         opened = undefined;
         throw error;
       }));

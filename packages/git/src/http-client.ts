@@ -27,7 +27,7 @@ const TOKEN_USERNAME = 'x-access-token';
 
 export function createHttpClient(
   remote: RemoteUrl,
-  { network, token, username, isOfTeam }: RepositoryOptions,
+  { network, token, username, isOfTeam, hasPlatformLogin }: RepositoryOptions,
   { stallTimeoutMs, deadlineMs, maxBytes: mostBytes = Infinity, signal: closing }: TransportSettings,
 ): HttpClient {
   const dispatcher = network.dispatcher();
@@ -106,9 +106,10 @@ export function createHttpClient(
           : pushing
             ? 'TENANTRY_FORGE_TOKEN'
             : 'TENANTRY_GIT_TOKEN';
-        throw failure(
-          isHome(url) ? describeStatus(status, login !== undefined, pushing, variable) : `${moved}; use the new URL`,
-        );
+        const remedy = hasPlatformLogin
+          ? `give Tenantry's account ${pushing ? 'write' : 'read'} access to the repository, or the Source a secretRef`
+          : `set ${variable} to a token that may ${pushing ? 'write to' : 'read'} the repository`;
+        throw failure(isHome(url) ? describeStatus(status, login !== undefined, remedy) : `${moved}; use the new URL`);
       }
       const next = new URL(location, url);
       if (next.protocol !== 'https:' && next.protocol !== url.protocol) {
@@ -126,13 +127,12 @@ interface Head {
   readonly location: string | undefined;
 }
 
-function describeStatus(status: number, authenticated: boolean, pushing: boolean, variable: string): string {
-  const access = `a token that may ${pushing ? 'write to' : 'read'} the repository`;
+function describeStatus(status: number, authenticated: boolean, remedy: string): string {
   if (status === 401 || status === 403) {
     const cause = authenticated ? 'the credentials were refused' : 'it needs credentials';
-    return `${cause} (HTTP ${status}); set ${variable} to ${access}`;
+    return `${cause} (HTTP ${status}); ${remedy}`;
   }
-  if (status === 404) return `no such repository (HTTP 404); check the URL, and that ${variable} is ${access}`;
+  if (status === 404) return `no such repository (HTTP 404); check the URL, and if it is right, ${remedy}`;
   if (status < 300) return 'the answer is not from a git server; use the clone URL';
   return `the server answered HTTP ${status}${status === 429 || status >= 500 ? '; try again later' : ''}`;
 }

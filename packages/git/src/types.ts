@@ -18,6 +18,8 @@ export interface RepositoryOptions {
   readonly stallTimeoutMs?: number;
   /** A team's own repository: it is held to the limits of a source, and may not redirect to another host. */
   readonly isOfTeam?: boolean;
+  /** For a team's repository: the login is Tenantry's own, and not that of a Secret. */
+  readonly hasPlatformLogin?: boolean;
 }
 
 export interface Commit {

@@ -5,7 +5,10 @@ import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
 import { lock } from 'proper-lockfile';
 import type { ServiceContext } from './context.ts';
 
-export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify' | 'isOfTeam'> {
+export interface CloneOptions extends Pick<
+  RepositoryOptions,
+  'committer' | 'verify' | 'isOfTeam' | 'hasPlatformLogin'
+> {
   purpose: 'source' | 'status' | 'revert';
   url: string;
   token: RepositoryOptions['token'];

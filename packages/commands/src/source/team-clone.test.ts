@@ -65,6 +65,14 @@ test("Tenantry's token goes to the platform's host alone, and a team's Secret to
   expect(loginsAt(other, 'pay/moved')).toEqual(['x-access-token:old', 'x-access-token:new']);
 });
 
+test('a repository that is closed to Tenantry names the login to mend', async () => {
+  const { url } = await home.create('pay/closed', {});
+  home.faults.set('pay/closed', (response) => void response.writeHead(404).end());
+  expect((await cloneOf({ repo: url }).refresh()).fault).toContain("give Tenantry's account read access");
+  const { fault } = await cloneOf({ repo: url, secretName: 'git' }).refresh(clusterWith({ password: 'theirs' }));
+  expect(fault).toContain("set the password of the Source's secretRef");
+});
+
 test("SSH to another host takes the Secret's key and host key, and nothing of this machine", async () => {
   const sshd = await startSshd();
   const copy = await createWorkingCopy();

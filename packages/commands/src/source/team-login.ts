@@ -10,7 +10,7 @@ export interface PlatformAccess extends Pick<RepositoryOptions, 'network' | 'tok
   url: string | undefined;
 }
 
-export type Login = Pick<RepositoryOptions, 'token' | 'username' | 'env'>;
+export type Login = Pick<RepositoryOptions, 'token' | 'username' | 'env' | 'hasPlatformLogin'>;
 
 /** No setting, key or agent of this machine counts. */
 const SSH_OPTIONS = [
@@ -26,7 +26,7 @@ const SSH_OPTIONS = [
 export function platformLoginFor({ repo }: TeamSource, { url, token }: PlatformAccess): Login {
   if (url !== undefined && isOfHost(url, repo)) {
     const { username, password } = parseRemoteUrl(url);
-    return { username, token: password ?? token };
+    return { username, token: password ?? token, hasPlatformLogin: (password ?? token) !== undefined };
   }
   if (parseRemoteUrl(repo).transport === 'http') return {};
   throw new UsageError(
