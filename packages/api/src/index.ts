@@ -24,5 +24,14 @@ export type {
   PullSummary,
 } from './pull.ts';
 export type { Rollout, RolloutPlan, Wave, WaveUnits } from './rollout.ts';
-export type { Dependency, HistoryEntry, PlayRun, Quota, QuotaUse, UnitDetail, UnitObject } from './unit.ts';
+export type {
+  Dependency,
+  FollowedRepository,
+  HistoryEntry,
+  PlayRun,
+  Quota,
+  QuotaUse,
+  UnitDetail,
+  UnitObject,
+} from './unit.ts';
 export { type KubeEvent, type Pod, podsPath, type WorkloadPods } from './workload.ts';

@@ -5,6 +5,8 @@ import type { Rollout } from './rollout.ts';
 export interface UnitDetail extends UnitSummary {
   /** Absent once it has left the repository. There is no `excerpt` where the text cannot be shown safely. */
   source?: Place & { excerpt?: Excerpt };
+  /** For a `Source`. */
+  follows?: FollowedRepository;
   /** While it is Waiting, the version that it keeps. Absent for one that has never been applied. */
   keeps?: Revision;
   /** Those that reach it. `wave` is its own, from 1. */
@@ -22,6 +24,16 @@ export interface UnitDetail extends UnitSummary {
   /** What must be Ready first, and what waits for this unit. */
   dependsOn: Dependency[];
   neededBy: Dependency[];
+}
+
+/** A team's own repository. */
+export interface FollowedRepository {
+  repository: string;
+  /** The branch, tag or commit. Absent while the remote's default branch is not known. */
+  ref?: string;
+  path: string;
+  /** The commit in force. Absent while the repository cannot be read. */
+  revision?: Revision;
 }
 
 export interface UnitObject extends ObjectRef {

@@ -6,7 +6,7 @@ import { snapshotOfFiles } from '@tenantry/pipeline';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Events } from './events.ts';
 import { Gate } from './gate.ts';
-import { COMMIT, recordOf, rolloutRecordOf, startDashboard } from './testing/leader.ts';
+import { COMMIT, recordOf, rolloutRecordOf, startDashboard, treeOf } from './testing/leader.ts';
 
 const TOKEN = 'a-token-of-some-length';
 const PROXY = { trustedProxy: '127.0.0.1', proxyUserHeader: 'X-User' };
@@ -42,13 +42,13 @@ const FILES = {
 };
 const OWN = ['manifests/teams/shop/guess', 'manifests/teams/shop/web', 'tenant/shop'];
 
-async function fill({ overview, records }, files = FILES) {
+async function fill({ overview, records }, files = FILES, fetcher = undefined) {
   const tree = {
     revision: COMMIT,
     files: new Map(Object.entries(files).map(([file, text]) => [file, { oid: digestOf(text), type: 'file' }])),
     read: async (file) => Buffer.from(files[file]),
   };
-  const snapshot = await snapshotOfFiles('.', tree, createCatalogReader({ kinds: KINDS }), '.');
+  const snapshot = await snapshotOfFiles('.', tree, createCatalogReader({ kinds: KINDS }), '.', fetcher);
   overview.tipChanged(snapshot, false);
   overview.passEnded({ result: { revision: COMMIT } });
   const history = [{ revision: COMMIT, state: 'Ready', at: 'then' }];
@@ -145,6 +145,26 @@ test("a unit that a team names like one of the platform's stays hidden while it 
   const { as, records } = await start();
   records.set(OWN[1], recordOf(OWN[1], { inventory: [WORKLOAD] }));
   expect((await as(SHOP).ask(unitPath(OWN[1]))).statusCode).toBe(404);
+});
+
+test('a Source tells what it follows, and the unit of an unread one has not left its repository', async () => {
+  const dashboard = await start();
+  const { json } = dashboard.as(SHOP);
+  const spec = { repo: 'https://git.example/shop/app.git', tag: 'v1' };
+  const source = { apiVersion: 'tenantry.dev/v1alpha1', kind: 'Source', metadata: { name: 'app', namespace: 'shop' } };
+  const files = { ...FILES, 'app.json': JSON.stringify({ ...source, spec }) };
+  await fill(dashboard, files, { fetch: async () => ({ tree: treeOf({ README: '' }, 'theirs') }) });
+  const follows = { repository: 'https://git.example/shop/app.git', ref: 'v1', path: '.' };
+  expect((await json(unitPath('source/shop/app'))).follows).toEqual({ ...follows, revision: { commit: 'theirs' } });
+
+  await fill(dashboard, files, { fetch: async () => ({ fault: 'it is gone' }) });
+  const id = 'release/shop/web';
+  dashboard.records.set(id, recordOf(id, { team: 'shop', teamDirectory: '@shop/app' }));
+  expect((await json(unitPath('source/shop/app'))).follows).toEqual(follows);
+  expect(await json(unitPath(id))).toMatchObject({
+    source: { file: 'app.json' },
+    diagnostics: [{ message: 'it is gone' }],
+  });
 });
 
 test.each([

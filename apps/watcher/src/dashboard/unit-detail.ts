@@ -12,6 +12,7 @@ import {
   kindOf,
   secretValuesOf,
   type SourceLocation,
+  sourceOfUnit,
   type Unit,
   writtenObjectsOf,
 } from '@tenantry/model';
@@ -49,7 +50,8 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   const summary = summaryOf(unit, overview.suspensions);
   const kept = summary.state === 'Waiting' && record?.digest ? summary.commit : undefined;
 
-  const [keeps, rollouts, written, seen, history] = await Promise.all([
+  const [follows, keeps, rollouts, written, seen, history] = await Promise.all([
+    snapshot && followedBy(id, snapshot, links),
     kept === undefined ? undefined : links.revision(kept, record?.teamDirectory),
     rolloutsReaching(id, sources),
     snapshot && (definition ? writtenOf(definition, snapshot, secrets, sources) : brokenOf(unit, snapshot, sources)),
@@ -62,6 +64,7 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
   ]);
   return {
     ...summary,
+    follows,
     keeps,
     rollouts,
     ...(written ?? { diagnostics: [] }),
@@ -73,6 +76,19 @@ export async function unitDetailOf(id: string, sources: UnitSources): Promise<Un
       .units()
       .filter((other) => dependenciesOf(other).includes(id))
       .map((other) => dependencyOn(other.id, overview)),
+  };
+}
+
+async function followedBy(id: string, { catalog, checkouts }: Snapshot, links: Links): Promise<UnitDetail['follows']> {
+  const source = [...catalog.sources.values()].find((each) => each.id === id);
+  // A definition with errors names none.
+  if (!source?.repo) return undefined;
+  const { repo, home, path, tree } = source;
+  return {
+    repository: repo,
+    ref: source.commit ?? source.tag ?? source.branch ?? checkouts.get(home)?.branch,
+    path,
+    revision: tree && (await links.revision(tree.revision, home)),
   };
 }
 
@@ -129,12 +145,18 @@ async function writtenOf(
   return { source: { ...links.place(unit.source, tree.revision), excerpt }, diagnostics };
 }
 
-/** A unit whose file cannot be read has not left the repository. */
+/** A unit whose file or repository cannot be read has not left it. */
 function brokenOf(
   { id, record }: KnownUnit,
   { catalog }: Snapshot,
   { overview, links }: UnitSources,
 ): Pick<UnitDetail, 'source' | 'diagnostics'> {
+  const source = sourceOfUnit(catalog, id, record);
+  const unread = source && !source.tree ? overview.unit(source.id)?.definition : undefined;
+  if (unread) {
+    const diagnostics = unread.errors.map((error) => links.diagnostic(error, catalog.revision));
+    return { source: links.place(unread.source, catalog.revision), diagnostics };
+  }
   const errors = errorsHiding(catalog, id, record?.team)
     .filter(({ file }) => overview.showsTextOf(file))
     .slice(0, MOST_DIAGNOSTICS);

@@ -15,6 +15,7 @@ import { Dependencies } from './dependencies.tsx';
 import { History } from './history.tsx';
 import { Objects } from './objects.tsx';
 import { QuotaCard } from './quota.tsx';
+import { RepositoryCard } from './repository.tsx';
 import { UnitRollouts } from './rollouts.tsx';
 import { RunCard } from './run.tsx';
 import './unit.css';
@@ -58,7 +59,7 @@ function Facts({ unit: { source, commit, changedAt, team } }: { unit: UnitDetail
 }
 
 function Details({ unit }: { unit: UnitDetail }): ReactNode {
-  const { diagnostics, incomplete, run, quotas, objects, source } = unit;
+  const { diagnostics, incomplete, follows, run, quotas, objects, source } = unit;
   return (
     <div className="columns">
       <div className="stack">
@@ -70,11 +71,12 @@ function Details({ unit }: { unit: UnitDetail }): ReactNode {
             <p className="message">{incomplete}</p>
           </Callout>
         )}
+        {follows && <RepositoryCard follows={follows} />}
         {run && <RunCard run={run} />}
         {quotas.map((quota) => (
           <QuotaCard key={`${quota.namespace}/${quota.name}`} quota={quota} />
         ))}
-        {(objects.length > 0 || !run) && <Objects unit={unit.id} objects={objects} />}
+        {(objects.length > 0 || !(run ?? follows)) && <Objects unit={unit.id} objects={objects} />}
         {source?.excerpt && (
           <Card
             title={unit.keeps ? 'Source at the latest commit' : 'Source'}
