@@ -75,14 +75,16 @@ export async function explainUnit(snapshot: Snapshot, id: string, options: Expla
     blockingReason &&
     blockingReason.message !== report.message &&
     ![...diagnostics, ...(written?.errors ?? [])].some(isError);
+  const source = sourceOfUnit(snapshot.catalog, id, view?.records.get(id));
+  const whyUnread = source && !source.tree ? (snapshot.catalog.units.get(source.id)?.errors ?? []) : [];
   const facts = {
     ...report,
-    revision: (sourceOfUnit(snapshot.catalog, id, view?.records.get(id))?.tree ?? snapshot.catalog).revision,
+    revision: (source?.tree ?? snapshot.catalog).revision,
     ...(written && { file: written.source.file, line: written.source.line }),
     dependsOn: [...(written?.dependsOn ?? [])],
     unhealthy: report.unhealthy.map((object) => ({ ...object, message: hide(object.message) })),
     suspendedInGit: written?.suspended ? true : report.suspendedInGit,
-    diagnostics: problemsOf(id, desiredState),
+    diagnostics: [...whyUnread, ...problemsOf(id, desiredState)],
     layers: [...new Set([found.defaults ?? [], found.layers].flat().map(({ name }) => name))],
     values,
     notes: [...report.notes, ...overridden, ...found.notes, ...(isUntold ? [blockingReason.message] : [])],

@@ -9,7 +9,8 @@ import { explainUnit } from '../explain.ts';
 import { openSource } from '../source/open-source.ts';
 import { suspendUnits } from '../suspend.ts';
 import { textOf, useBench } from '../testing/bench.ts';
-import { configMap, deployment, volumeClaim } from '../testing/objects.ts';
+import { configMap, deployment, tenant, volumeClaim } from '../testing/objects.ts';
+import { rolloutRepository } from '../testing/rollouts.ts';
 
 const bench = useBench();
 const { renderer } = bench;
@@ -217,4 +218,27 @@ test('the state is explained from the records, and nothing is written', async ()
   });
   expect(await explain(repository, 'manifests/new')).toMatchObject({ state: 'Unknown', cluster: { sync: 'new' } });
   expect(new Set(bench.proxy.requests().map(({ method }) => method))).toEqual(new Set(['GET']));
+});
+
+test("a unit of a team's repository that cannot be fetched has that as its problem", async () => {
+  const text = textOf(configMap('a', {}, { namespace: undefined }));
+  const files = new Map([['a.yaml', { type: 'file', oid: 'a' }]]);
+  let checkout = { tree: { revision: 'theirs', files, read: async () => Buffer.from(text) } };
+  const source = {
+    ...own('Source', '', { repo: 'https://git.example/a' }),
+    metadata: { name: 'app', namespace: 'far' },
+  };
+  const repository = await rolloutRepository(
+    bench,
+    { 'tenantry.yaml': { name: 'unread' }, 'far.yaml': tenant('far'), 'app.yaml': source },
+    { fetch: async () => checkout, promptly: (work) => work },
+  );
+  const instance = repository.instance('unread');
+  await instance.reload();
+  await instance.pass({});
+
+  checkout = { fault: 'it needs credentials' };
+  instance.reread();
+  const { diagnostics } = await explain(instance, 'manifests/@far/app');
+  expect(diagnostics).toMatchObject([{ code: 'source-unreadable', message: 'it needs credentials' }]);
 });

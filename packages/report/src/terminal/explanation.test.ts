@@ -53,4 +53,8 @@ tenant/shop is Progressing: waiting for manifests/web
 Next
   Wait.
 `);
+
+  const cause = { file: 'app.yaml', line: 1, column: 1, severity: 'error', code: 'source-unreadable', message: 'gone' };
+  const unread = { ...explanation, cluster: { sync: 'removed', revision: 'theirs' }, diagnostics: [cause] };
+  expect(formatExplanation(unread, colorsFor({}, {}))).toContain('its repository cannot be read here');
 });

@@ -92,9 +92,12 @@ function headline({ id, state, message }: UnitCondition, colors: Colors): string
   return `${unitStatus}${message && `: ${oneLine(message)}`}`;
 }
 
-function syncText({ cluster, revision }: Explanation): string | undefined {
+function syncText({ cluster, revision, diagnostics }: Explanation): string | undefined {
   if (!cluster) return undefined;
   const [theirs, ours] = [shortRevision(cluster.revision ?? ''), shortRevision(revision)];
+  const isUnread = diagnostics.some(({ code }) => code === 'source-unreadable' || code === 'invalid-source');
+  if (cluster.sync === 'removed' && isUnread)
+    return `has the unit as it was at ${theirs}, and its repository cannot be read here`;
   return {
     same: `agrees with this source; the unit last changed at ${theirs}`,
     differs: `has the unit as it was at ${theirs}, and this source (${ours}) differs from that`,
