@@ -145,6 +145,25 @@ test('while a file cannot be read, no unit is removed and nothing that it may de
   ]);
 });
 
+test('a kustomization that no Release uses deletes nothing that it hides', async () => {
+  const files = Object.fromEntries(
+    ['a', 'a/b', 'a/c'].map((path) => [`${path}/x.yaml`, configMap(`hid-${path.at(-1)}`)]),
+  );
+  const repository = await bench.repository('hidden', files);
+  await repository.apply();
+  const hidden = await repository.apply({ 'a/kustomization.yaml': { resources: ['x.yaml'] }, 'a/c/x.yaml': null });
+  expect(changesOf(hidden)).toEqual(['delete ConfigMap hid-c']);
+  for (const id of ['manifests/a', 'manifests/a/b'])
+    expect(unitOf(hidden, id)).toMatchObject({
+      state: 'Blocked',
+      message: expect.stringContaining('a/kustomization.yaml keeps'),
+    });
+  const metadata = { name: 'a', namespace: 'default' };
+  const release = { apiVersion: 'tenantry.dev/v1alpha1', kind: 'Release', metadata, spec: { kustomize: './a' } };
+  const taken = await repository.apply({ 'release.yaml': release });
+  expect(changesOf(taken).filter((change) => change.startsWith('delete'))).toEqual(['delete ConfigMap hid-b']);
+});
+
 test('a render that fails or becomes empty, and a file cut to nothing, delete nothing', async () => {
   const template =
     '{{ range until 5 }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: "five-{{ . }}"}\n{{ end }}';

@@ -23,6 +23,7 @@ import { installOf, traitsOf } from '../resolved/kind.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import { awaitedSourceHoldOn, teamHoldOn, tenantProgressOf, unreadableFor } from '../teams/removals.ts';
 import type { DesiredState } from './desired-state.ts';
+import { kustomizationHoldOn } from './kustomization-hold.ts';
 import { namespacesToCreate } from './namespaces.ts';
 
 /** What would leave one record. */
@@ -65,6 +66,7 @@ export function pruneCandidatesOf(
     const mayHaveMoved = !resolved && !removal.traits.retiresWhole;
     const held =
       teamHoldOn(record, desiredState) ??
+      (resolved ? undefined : kustomizationHoldOn(record, desiredState.snapshot)) ??
       (mayHaveMoved ? awaitedSourceHoldOn(record, desiredState, records) : undefined);
     if (held) return [{ record, removal: { ...removal, drop: [], release: [] }, fresh: [], doubt: held }];
     const [unreadable] = unreadableFor(record, desiredState);

@@ -244,6 +244,12 @@ describe.each(TEAM_PLACES)("in a team's $place", ({ place, homeOf, open }) => {
     });
   });
 
+  test('a kustomization that hides files of the team removes none of its units', async () => {
+    const file = place === 'directory' ? 'teams/pay/kustomization.yaml' : 'teams/pay/more/kustomization.yaml';
+    expect(changesOf(await repository.apply({ [file]: { resources: [] } }, { confirmPrune: true }))).toEqual([]);
+    await repository.write({ [file]: null });
+  });
+
   test("a team's broken file or mass removal holds up that team alone", async () => {
     const gone = { 'teams/pay/own/s.yaml': null, 'teams/pay/more/lease.yaml': null, 'teams/pay/rival/a.yaml': null };
     const broken = await repository.apply({ ...gone, 'teams/pay/broken.yaml': 'ours: [', 'platform/a.yaml': null });
