@@ -41,10 +41,11 @@ export function awaitedSourceHoldOn(
   if (team !== undefined) return undefined;
   for (const { file } of catalog.unreadable) {
     const source = placeInSource(catalog, file)?.source;
+    if (!source) continue;
     const runsThere = inventory.some(
-      (entry) => source && entry.namespace === source.team && ['workload', 'custom'].includes(stageOf(entry)),
+      (entry) => entry.namespace === source.team && ['workload', 'custom'].includes(stageOf(entry)),
     );
-    if (source && runsThere && !records.some(({ teamDirectory }) => teamDirectory === source.home))
+    if (runsThere && !records.some(({ teamDirectory }) => teamDirectory === source.home))
       return `${source.id} has not been read yet, and may define it`;
   }
   return undefined;
