@@ -1,3 +1,5 @@
+import { textOf, type useBench } from './bench.ts';
+
 export const RBAC = 'rbac.authorization.k8s.io';
 export const LEVEL = 'pod-security.kubernetes.io/enforce';
 export const NODE_DISK = { volumes: [{ name: 'a', hostPath: { path: '/' } }] };
@@ -25,3 +27,12 @@ export const binding = (name, role, subject, metadata?) => {
   const rest = { roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role }, subjects: [subject] };
   return object(`${RBAC}/v1`, metadata?.namespace ? 'RoleBinding' : 'ClusterRoleBinding', name, rest, metadata);
 };
+
+/** Reaches the cluster past Tenantry. */
+export function asAdminOf(bench: ReturnType<typeof useBench>) {
+  const get = (path) => bench.sandbox.get(path);
+  const create = (objects, ...flags) =>
+    bench.sandbox.kubectl(['create', '-f', '-', ...flags], { input: textOf(objects) });
+  const levelOf = async (name) => (await get(`/api/v1/namespaces/${name}`)).metadata.labels[LEVEL];
+  return { get, create, levelOf };
+}

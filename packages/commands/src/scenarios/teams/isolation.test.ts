@@ -1,7 +1,7 @@
 import { eventually } from '@tenantry/sandbox';
 import { describe, expect, test } from 'vitest';
-import { changesOf, textOf, useBench } from '../../testing/bench.ts';
-import { binding, cronJob, LEVEL, NODE_DISK, object, pod, podSpec, RBAC } from '../../testing/isolation.ts';
+import { changesOf, useBench } from '../../testing/bench.ts';
+import { asAdminOf, binding, cronJob, LEVEL, NODE_DISK, object, pod, podSpec, RBAC } from '../../testing/isolation.ts';
 import { chart, crd, deployment, namespace, tenant } from '../../testing/objects.ts';
 import { TEAM_PLACES } from '../../testing/team-places.ts';
 
@@ -24,10 +24,7 @@ const saying = (causes) =>
 
 describe.each(TEAM_PLACES)("in a team's $place", ({ homeOf, open }) => {
   const bench = useBench(open);
-  const get = (path) => bench.sandbox.get(path);
-  const create = (objects, ...flags) =>
-    bench.sandbox.kubectl(['create', '-f', '-', ...flags], { input: textOf(objects) });
-  const levelOf = async (name) => (await get(`/api/v1/namespaces/${name}`)).metadata.labels[LEVEL];
+  const { get, create, levelOf } = asAdminOf(bench);
 
   test("with any chart, pods stay off the node unless the tenant sets a level, whatever wraps a team's pod", async () => {
     const hook = pod('hook', { hostIPC: true }, { annotations: { 'helm.sh/hook': 'pre-install' } });

@@ -1,7 +1,7 @@
 import { eventually } from '@tenantry/sandbox';
 import { expect, test } from 'vitest';
-import { statesOf, textOf, unitOf, useBench } from '../../testing/bench.ts';
-import { binding, cronJob, LEVEL, NODE_DISK, object, pod, RBAC } from '../../testing/isolation.ts';
+import { statesOf, unitOf, useBench } from '../../testing/bench.ts';
+import { asAdminOf, binding, cronJob, LEVEL, NODE_DISK, object, pod, RBAC } from '../../testing/isolation.ts';
 import { crd, deployment, flavor, tenant, volumeClaim } from '../../testing/objects.ts';
 
 const bench = useBench();
@@ -9,10 +9,7 @@ const claim = (name, storage, inNamespace) => {
   const { spec, ...head } = volumeClaim(name, { namespace: inNamespace });
   return { ...head, spec: { ...spec, resources: { requests: { storage } } } };
 };
-const get = (path) => bench.sandbox.get(path);
-const create = (objects, ...flags) =>
-  bench.sandbox.kubectl(['create', '-f', '-', ...flags], { input: textOf(objects) });
-const levelOf = async (name) => (await get(`/api/v1/namespaces/${name}`)).metadata.labels[LEVEL];
+const { get, create, levelOf } = asAdminOf(bench);
 const quotaOf = (name) => get(`/api/v1/namespaces/${name}/resourcequotas/${name}`);
 const awaitQuota = (name, storage) =>
   eventually(async () => expect((await quotaOf(name)).status.hard['requests.storage']).toBe(storage));
