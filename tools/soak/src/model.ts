@@ -18,7 +18,7 @@ export const INSTANCE = 'soak';
 /** The instance of a second cluster. Each rollout reaches it after the first. */
 export const EDGE = 'edge';
 export const TENANT_PREFIX = 'team-';
-/** The tenant that has a repository of its own. No edit touches it. */
+/** The tenant that has a repository of its own. No commit removes it. */
 export const TEAM = `${TENANT_PREFIX}shop`;
 export const BAIT_PREFIX = 'bait-';
 /** A bait of two units, which each round sends through a canary and a soak. */

@@ -1,12 +1,10 @@
 import type { WorkingCopy } from '@tenantry/sandbox';
-import pLimit from 'p-limit';
 import { type Objects, TEAM, teamFilesOf, teamUnitsOf } from './model.ts';
 
 /** A team's own repository. Like the platform's people, the team reaches Gitea directly. */
 export class TeamRepository {
   /** The units of each commit. */
   readonly said = new Map<string, Record<string, Objects>>();
-  readonly #inTurn = pLimit(1);
   #version = 0;
 
   constructor(
@@ -19,14 +17,12 @@ export class TeamRepository {
   }
 
   /** Updates one unit, adds a second and removes a third. */
-  commit(): Promise<void> {
-    return this.#inTurn(async () => {
-      this.dropped.add(`ConfigMap/${TEAM}/version-${this.#version}`);
-      const removals = Object.fromEntries(Object.keys(teamFilesOf(this.#version)).map((path) => [path, null]));
-      this.#version++;
-      const files = { ...removals, ...teamFilesOf(this.#version) };
-      this.said.set(await this.clone.commit(`Release version ${this.#version}`, files), this.units);
-      await this.clone.push('origin', 'main');
-    });
+  async commit(): Promise<void> {
+    this.dropped.add(`ConfigMap/${TEAM}/version-${this.#version}`);
+    const removals = Object.fromEntries(Object.keys(teamFilesOf(this.#version)).map((path) => [path, null]));
+    this.#version++;
+    const files = { ...removals, ...teamFilesOf(this.#version) };
+    this.said.set(await this.clone.commit(`Release version ${this.#version}`, files), this.units);
+    await this.clone.push('origin', 'main');
   }
 }

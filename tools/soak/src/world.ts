@@ -38,8 +38,8 @@ export async function createWorld(baits: readonly string[], hasEdge: boolean): P
   ]);
   const { cluster, gitea, redis } = sandbox;
   const { url, owner, name } = await gitea.createRepository('platform');
-  async function api<Body>(method: string, path: string, body?: unknown): Promise<Body> {
-    const response = await gitea.api(method, `/repos/${owner}/${name}${path}`, body);
+  async function api<Body>(method: string, path: string, body?: unknown, repository = name): Promise<Body> {
+    const response = await gitea.api(method, `/repos/${owner}/${repository}${path}`, body);
     assert(response.status < 300, `${method} ${path}: HTTP ${response.status}: ${response.text}`);
     return response.body as Body;
   }
@@ -53,8 +53,7 @@ export async function createWorld(baits: readonly string[], hasEdge: boolean): P
   await Promise.all([history.commit('Describe the platform', () => ({})), team.commit()]);
 
   const bot = await gitea.createUser('tenantry');
-  for (const each of [name, shop.name])
-    await gitea.api('PUT', `/repos/${owner}/${each}/collaborators/${bot.name}`, { permission: 'write' });
+  for (const each of [name, shop.name]) await api('PUT', `/collaborators/${bot.name}`, { permission: 'write' }, each);
   const env = {
     PATH: pathWithTools(),
     TENANTRY_REPO: url.replace(gitea.url, relay.origin),

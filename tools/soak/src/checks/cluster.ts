@@ -79,7 +79,7 @@ async function listObjects(cluster: SandboxCluster): Promise<Map<string, Listed>
   return objects;
 }
 
-async function list(cluster: SandboxCluster, path: string): Promise<Listed[]> {
+export async function list(cluster: SandboxCluster, path: string): Promise<Listed[]> {
   return ((await cluster.get(path)) as { items: Listed[] } | undefined)?.items ?? [];
 }
 

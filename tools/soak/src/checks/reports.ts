@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { INSTANCE, unitsOf } from '../model.ts';
+import { EDGE, INSTANCE, unitsOf } from '../model.ts';
 import { wantedUnits, type World } from '../world.ts';
 
 /** Older ones have been checked, and a long run has many. */
@@ -50,7 +50,11 @@ export async function checkPulls(world: World): Promise<void> {
     assert.equal(new Set(markers).size, markers.length, `a comment on #${number} is doubled: ${markers.join(' ')}`);
     if (mergedAs !== undefined && !history.branch.includes(mergedAs)) continue;
     const topic = mergedAs ? 'result' : 'preview';
-    assert(markers.includes(topic), `#${number} has no ${topic}`);
+    const marker = `<!-- tenantry:${world.edge ? `${EDGE},` : ''}${INSTANCE}:${topic} -->`;
+    assert(
+      comments.some(({ body }) => body.split('\n')[0] === marker),
+      `#${number} has no ${topic}`,
+    );
     await checkCommitStatus(world, mergedAs ?? head, mergedAs ? 'apply' : 'preview');
   }
   await checkCommitStatus(world, history.tip, 'apply');

@@ -2,7 +2,6 @@ import assert from 'node:assert';
 import { existsSync } from 'node:fs';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Member } from '../member.ts';
 import { patiently, witness } from '../patience.ts';
 import { watcherOf } from '../world.ts';
 import { type Fault, landChange, logged } from './fault.ts';
@@ -48,9 +47,13 @@ export const cloneCorrupt: Fault = {
   needs: ['watcher'],
   async strike({ world, bait }) {
     const watcher = watcherOf(world);
-    const damaged = await damageClones(watcher);
+    const damaged = await damageClones(watcher.data.path);
     assert(damaged.length > 0, 'the watcher has no clone');
-    for (const member of world.members) if (member !== watcher) await damageClones(member);
+    for (const { data } of world.members) {
+      if (data !== watcher.data) await damageClones(data.path);
+      // The clones of teams' repositories lie one level deeper.
+      for (const directory of await entriesOf(data.path)) await damageClones(directory);
+    }
     await world.history.changeBait(bait);
     await patiently(() => assert(!damaged.every(existsSync), 'the watcher never met the damage'));
   },
@@ -84,9 +87,10 @@ export const historyRewritten: Fault = {
  * Cuts every pack and index in half. A running process may have those in memory, so each clone also gets a broken
  * index that it has yet to read. Gives the paths of these.
  */
-async function damageClones({ data }: Member): Promise<string[]> {
+async function damageClones(directory: string): Promise<string[]> {
   const planted = [];
-  for (const packs of await packDirectoriesIn(data.path)) {
+  for (const clone of await entriesOf(directory)) {
+    const packs = join(clone, 'objects/pack');
     const names = await readdir(packs).catch(() => []);
     if (names.length === 0) continue;
     for (const path of names.map((name) => join(packs, name))) {
@@ -102,11 +106,6 @@ async function damageClones({ data }: Member): Promise<string[]> {
   return planted;
 }
 
-/** The clones of teams' repositories lie one level deeper. */
-async function packDirectoriesIn(data: string): Promise<string[]> {
-  const within = async (path: string): Promise<string[]> =>
-    (await readdir(path).catch(() => [])).map((name) => join(path, name));
-  const clones = await within(data);
-  const deeper = await Promise.all(clones.map(within));
-  return [...clones, ...deeper.flat()].map((clone) => join(clone, 'objects/pack'));
+async function entriesOf(path: string): Promise<string[]> {
+  return (await readdir(path).catch(() => [])).map((name) => join(path, name));
 }
