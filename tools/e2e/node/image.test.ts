@@ -96,7 +96,9 @@ async function whatMustStay() {
 }
 
 test('from its image and manifests, Tenantry syncs, previews and runs plays, and loses nothing to a crash or an upgrade', async () => {
-  onTestFailed(async () => console.log(await kubectl('get', 'pods'), await logsOfPods()));
+  onTestFailed(async () =>
+    console.log(await kubectl('describe', 'node'), await kubectl('get', 'pods,events'), await logsOfPods()),
+  );
   await shop.kubectl('create', 'namespace', 'store');
   const files = { ...shopChart, ...shop.release({ page: 'one' }), 'tenants/search.json': tenant('search', 5) };
   const project = await createReviewedProject({ gitea }, people, { name: 'platform' }, files);

@@ -55,14 +55,18 @@ export function startNode(): Promise<void> {
   });
 }
 
-/** Each server's output goes to /var/log as well, for whoever enters the namespaces. */
+/** Each server's output goes to /var/log as well, for whoever enters the namespaces. One that ends says so. */
 function withLogs(home: ServerHome): ServerHome {
   return {
     ...home,
-    start: (command, args, options) =>
-      home.start(command, args, {
-        ...options,
-        onOutput: (text) => appendFileSync(`/var/log/${basename(command)}.log`, text),
-      }),
+    start(command, args, options) {
+      const name = basename(command);
+      const onOutput = (text: string): void => appendFileSync(`/var/log/${name}.log`, text);
+      const server = home.start(command, args, { ...options, onOutput });
+      void server.exited.then(({ code, signal }) =>
+        console.error(`${name} has ended with ${signal ?? String(code)}:\n${server.output().slice(-4000)}`),
+      );
+      return server;
+    },
   };
 }
