@@ -4,6 +4,7 @@ import { parseOptions } from './options.ts';
 import { sumOfSeries } from './prometheus.ts';
 import { plotOf } from './report/plot.ts';
 import { Results } from './results.ts';
+import { sizesFrom } from './sizes.ts';
 import { median, rise, summarise } from './statistics.ts';
 import { verdictsOf } from './report/verdicts.ts';
 
@@ -26,17 +27,43 @@ test('statistics', () => {
 });
 
 describe('verdicts', () => {
-  const onboard = (ours, floor, helm, helmfile) => ({
-    'onboard: Tenantry@100': ours,
-    'onboard: floor@100': floor,
+  const onboard = (ours, floor, helm) => ({
+    'onboard: Tenantry@100': 1,
+    'onboard: floor@100': 1,
     'onboard: Helm@100': helm,
-    'onboard: helmfile@100': helmfile,
+    'onboard: Tenantry@1000': ours,
+    'onboard: floor@1000': floor,
+    'onboard: Tenantry@5000': 9999,
   });
-  const change = (small, large, upgrade) => ({
-    'one change@10': small,
-    'one change@1000': large,
-    'one helm upgrade@1000': upgrade,
+  const edit = (ours, floor) => ({ 'flavor edit: Tenantry@1000': ours, 'flavor edit: floor@1000': floor });
+  const latencies = [
+    ['One tenant changed', 'one change'],
+    ["One tenant's preview", 'one preview'],
+    ['One Release changed', 'one change of a Release'],
+    ["One Release's preview", 'one preview of a Release'],
+  ].flatMap(([work, measure]) => [
+    [work, 'met', { [`${measure}@10`]: 200, [`${measure}@5000`]: [1, 300, 900] }],
+    [work, 'missed', { [`${measure}@10`]: 200, [`${measure}@5000`]: 301 }],
+    [work, 'not measured', { [`${measure}@10`]: 200 }],
+  ]);
+  const byHand = (change, preview) => ({
+    'one change@1000': change,
+    'one preview@1000': preview,
+    'one change@5000': 999,
+    'one helm upgrade@1000': 250,
     'one git fetch@1000': 50,
+  });
+  const restart = (ready, work = 'Lease writes') => ({
+    'onboard: Tenantry@5000': 1000,
+    'restart: ready@5000': ready,
+    [`restart: ${work}@5000`]: 1,
+  });
+  const workers = (four, trip, idle) => ({
+    'onboard: 1 worker@300': 100,
+    'onboard: 2 workers@300': 110,
+    'onboard: 4 workers@300': four,
+    'workers: round trip@300': trip,
+    'workers: with no apply job@300': idle,
   });
   const flavor = (ours) => ({ 'flavor preview@1000': ours, 'helm template for each@100': 3000 });
   const idle = (renders, writes) => ({
@@ -51,9 +78,8 @@ describe('verdicts', () => {
     'rest of the sweep@1000': 1000,
   });
   const memory = (peak, last) => ({
-    'serve: peak@1000': peak,
-    'commits@1000': 5,
-    'serve: after each sync@1000': [90, 200, 200, 200, last],
+    'serve: peak@5000': peak,
+    'serve: after each sync@100': [90, 200, 200, 200, last].flat(),
   });
   const growth = (time, peak) => ({
     'onboard: Tenantry@10': 1,
@@ -98,19 +124,28 @@ describe('verdicts', () => {
     ['An idle hour', 'missed', hour(500, 5001)],
     ['An operator', 'met', operator(30_000)],
     ['An operator', 'missed', operator(30_001)],
-    ['Onboard', 'met', onboard([3, 3, 90], 1, 24, 30)],
-    ['Onboard', 'missed', onboard(3, 1, 30, 23)],
-    ['Onboard', 'met', onboard(9, 6, 30, 40)],
-    ['Onboard', 'missed', onboard(9.1, 6, 30, 40)],
-    // Within 1.5 times the floor, but the floor does not rule the first target out.
-    ['Onboard', 'missed', onboard(4, 3, 24, 30)],
-    ['Onboard', 'not measured', onboard(1, 1, 24, [])],
-    ['Onboard', 'not measured', { ...onboard([], 1, 24, 24), 'onboard: Tenantry@1000': 1, 'onboard: floor@1000': 1 }],
-    ['One tenant', 'met', change(200, 300, 250)],
-    ['One tenant', 'missed', change(199, 300, 250)],
-    ['One tenant', 'missed', change(200, 300, 249)],
-    ['One tenant', 'not measured', change([], 300, 250)],
-    ['One tenant', 'missed', change([], 301, 250)],
+    ['Onboard', 'met', onboard([30, 30, 900], 15, 24)],
+    ['Onboard', 'missed', onboard(30, 15, 23.9)],
+    ['Onboard', 'missed', onboard(30, 14.9, 24)],
+    ['Onboard', 'not measured', onboard(30, 15, [])],
+    ['Onboard', 'not measured', onboard([], 15, 24)],
+    ['Apply a flavor', 'met', edit(200, 100)],
+    ['Apply a flavor', 'missed', edit(201, 100)],
+    ['Apply a flavor', 'not measured', edit(200, [])],
+    ...latencies,
+    ['Against a change', 'met', byHand(300, 300)],
+    ['Against a change', 'missed', byHand(301, 300)],
+    ['Against a change', 'missed', byHand(300, 301)],
+    ['A restart', 'met', restart(100)],
+    ['A restart', 'met', restart(100, 'Helm starts')],
+    ['A restart', 'missed', restart(101)],
+    ['A restart', 'missed', restart(100, 'renders')],
+    ['A restart', 'missed', restart(100, 'Helm starts to render')],
+    ['A restart', 'missed', restart(100, 'writes')],
+    ['Separate workers', 'met', workers(120, 20, 0)],
+    ['Separate workers', 'missed', workers(50, 19, 0)],
+    ['Separate workers', 'missed', workers(50, 20, [0, 0, 1])],
+    ['Separate workers', 'not measured', workers([], 20, 0)],
     ['Preview of a flavor', 'met', flavor(6000)],
     ['Preview of a flavor', 'missed', flavor(6001)],
     ['A commit', 'met', idle(0, 0)],
@@ -118,8 +153,10 @@ describe('verdicts', () => {
     ['A commit', 'missed', idle(0, [0, 1, 0])],
     ['An urgent merge behind a sweep', 'met', sweep(699)],
     ['An urgent merge behind a sweep', 'missed', sweep(700)],
-    ['Memory', 'met', memory(349, 219)],
-    ['Memory', 'missed', memory(350, 200)],
+    ['Memory', 'met', memory(599, 219)],
+    ['Memory', 'missed', memory(600, 200)],
+    ['Memory', 'missed', memory([300, 600], 200)],
+    ['Memory', 'not measured', memory(300, [])],
     ['Memory', 'missed', memory(300, 221)],
     ['Growth', 'met', growth(30_000, 1000)],
     ['Growth', 'missed', growth(30_001, 200)],
@@ -184,14 +221,17 @@ describe('the same objects', () => {
 });
 
 test('options', () => {
-  expect(parseOptions(['--only', 'idle,onboard', '--sizes', '100,20', '--out', 'x', '--no-peers'], '/a')).toMatchObject(
-    {
-      only: ['onboard', 'idle'],
-      sizes: [20, 100],
-      out: '/a/x',
-      peers: false,
-    },
-  );
+  expect(parseOptions(['--only', 'idle,onboard', '--sizes', '100,20', '--out', 'x'], '/a')).toMatchObject({
+    only: ['onboard', 'idle'],
+    sizes: [20, 100],
+    out: '/a/x',
+  });
   expect(() => parseOptions(['--only', 'idel'], '/')).toThrow('no scenario "idel"; use onboard, ');
   expect(() => parseOptions(['--runs', '0'], '/')).toThrow('--runs takes whole numbers');
+});
+
+test('Helm and the floor are spared the largest sizes', () => {
+  expect(sizesFrom(parseOptions([], '/').sizes)).toEqual({ smallest: 10, sample: 100, compared: 1000, largest: 5000 });
+  expect(sizesFrom([5, 20])).toEqual({ smallest: 5, sample: 20, compared: 20, largest: 20 });
+  expect(sizesFrom([2000])).toEqual({ smallest: 2000, sample: 2000, compared: 2000, largest: 2000 });
 });

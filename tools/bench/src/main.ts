@@ -1,4 +1,5 @@
-import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
+import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createTempDirectory, startGitea } from '@tenantry/sandbox';
 import { ensureHelmfile } from '@tenantry/toolchain';
@@ -19,27 +20,29 @@ async function main(): Promise<number> {
   if (options.out) await mkdir(options.out, { recursive: true });
   const { path: scratch } = await createTempDirectory('bench');
   const workload = await loadWorkload(options, scratch);
-  const helmfile = options.peers && options.only.includes('onboard') ? await ensureHelmfile() : undefined;
+  const helmfile = options.only.includes('helmfile') ? await ensureHelmfile() : undefined;
   for (const name of ['dist', 'package.json']) {
     await cp(new URL(`../../../${name}`, import.meta.url), join(scratch, name), { recursive: true });
   }
   const bundle = join(scratch, 'dist/tenantry.js');
   const results = new Results();
   const gitea = await startGitea();
-  const bench: Bench = { options, results, workload, gitea, scratch, bundle, helmfile, expected: new Map() };
+  const bench: Bench = { options, results, workload, gitea, scratch, bundle, helmfile, expected: new Map(), save };
   const conditions = await conditionsOf(bench);
 
-  async function report(): Promise<void> {
-    const verdicts = verdictsOf(results);
-    const all = { ...conditions, 'Length of the run': `${process.uptime().toFixed(0)} s` };
-    const markdown = markdownOf(results, verdicts, all);
-    console.log(`\n${markdown}`);
+  function conditionsSoFar(): Record<string, string> {
+    return { ...conditions, 'Length of the run': `${process.uptime().toFixed(0)} s` };
+  }
+
+  // It does not yield, so that a signal cannot leave a file half written.
+  function save(): void {
     if (!options.out) return;
+    const [verdicts, all] = [verdictsOf(results), conditionsSoFar()];
     const { series, phases, sameObjects, failures } = results;
     const json = JSON.stringify({ conditions: all, verdicts, series, phases, sameObjects, failures }, null, 2);
-    await writeFile(join(options.out, 'results.json'), `${json}\n`);
-    await writeFile(join(options.out, 'results.md'), markdown);
-    await writeFile(join(options.out, 'plot.svg'), plotOf(results));
+    writeFileSync(join(options.out, 'results.json'), `${json}\n`);
+    writeFileSync(join(options.out, 'results.md'), markdownOf(results, verdicts, all));
+    writeFileSync(join(options.out, 'plot.svg'), plotOf(results));
   }
 
   // A run that is interrupted still tells what it has measured.
@@ -47,7 +50,8 @@ async function main(): Promise<number> {
   const signal = await Promise.race([runScenarios(bench), interrupted]);
   if (signal)
     results.failures.push({ name: 'the run', size: results.phases.at(-1)?.size ?? 0, message: `ended by ${signal}` });
-  await report();
+  save();
+  console.log(`\n${markdownOf(results, verdictsOf(results), conditionsSoFar())}`);
   return results.failures.length > 0 ? 1 : 0;
 }
 

@@ -1,16 +1,22 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 
-/** In the order in which they run. `urgent-sweep` starts the service again, and those after it have their own. */
+/** In the order in which they run. `restart` and `urgent-sweep` start the service again, and those after them have their own. */
 const SCENARIOS = [
   'onboard',
+  'helmfile',
+  'flavor-apply',
+  'by-hand',
   'change',
   'preview',
   'idle',
   'flavor',
   'urgent-preview',
-  'commits',
+  'memory',
+  'restart',
   'urgent-sweep',
+  'releases',
+  'workers',
   'pulls',
   'history',
   'large-file',
@@ -25,9 +31,8 @@ export interface Options {
   sizes: number[];
   /** Replaces each scenario's own number of runs. */
   runs: number | undefined;
-  commits: number;
-  /** How many of them land at once. */
-  burst: number;
+  /** How many the memory is followed over. */
+  syncs: number;
   /** How many pull requests are open. */
   pulls: number;
   historyMb: number;
@@ -37,7 +42,6 @@ export interface Options {
   sources: number;
   /** How many the operator reconciles. */
   objects: number;
-  peers: boolean;
   chart: string | undefined;
   values: string | undefined;
   cpuProf: string | undefined;
@@ -46,17 +50,15 @@ export interface Options {
 
 const FLAGS = {
   only: { type: 'string', default: SCENARIOS.join() },
-  sizes: { type: 'string', default: '10,100,1000' },
+  sizes: { type: 'string', default: '10,100,1000,5000' },
   runs: { type: 'string' },
-  commits: { type: 'string', default: '500' },
-  burst: { type: 'string', default: '5' },
+  syncs: { type: 'string', default: '2000' },
   pulls: { type: 'string', default: '300' },
   'history-mb': { type: 'string', default: '1000' },
   'history-commits': { type: 'string', default: '50000' },
   'file-mb': { type: 'string', default: '200' },
   sources: { type: 'string', default: '200' },
   objects: { type: 'string', default: '30' },
-  'no-peers': { type: 'boolean', default: false },
   chart: { type: 'string' },
   values: { type: 'string' },
   'cpu-prof': { type: 'string' },
@@ -74,15 +76,13 @@ export function parseOptions(args: string[], cwd: string): Options {
     only: SCENARIOS.filter((name) => only.includes(name)),
     sizes: [...new Set(values.sizes.split(',').map((size) => count('sizes', size)))].sort((a, b) => a - b),
     runs: values.runs === undefined ? undefined : count('runs', values.runs),
-    commits: count('commits', values.commits),
-    burst: count('burst', values.burst),
+    syncs: count('syncs', values.syncs),
     pulls: count('pulls', values.pulls),
     historyMb: count('history-mb', values['history-mb']),
     historyCommits: count('history-commits', values['history-commits']),
     fileMb: count('file-mb', values['file-mb']),
     sources: count('sources', values.sources),
     objects: count('objects', values.objects),
-    peers: !values['no-peers'],
     chart: path(values.chart),
     values: path(values.values),
     cpuProf: path(values['cpu-prof']),

@@ -7,8 +7,24 @@ export const MEASURES = {
   'onboard: floor': 'ms',
   'onboard: Helm': 'ms',
   'onboard: helmfile': 'ms',
+  'onboard: Releases': 'ms',
+  'onboard: 1 worker': 'ms',
+  'onboard: 2 workers': 'ms',
+  'onboard: 4 workers': 'ms',
+  'workers: round trip': 'ms',
+  'workers: with no apply job': '',
+  'flavor edit: Tenantry': 'ms',
+  'flavor edit: floor': 'ms',
   'one change': 'ms',
   'one preview': 'ms',
+  'one change of a Release': 'ms',
+  'one preview of a Release': 'ms',
+  'restart: ready': 'ms',
+  'restart: renders': '',
+  'restart: Helm starts': '',
+  'restart: Helm starts to render': '',
+  'restart: writes': '',
+  'restart: Lease writes': '',
   'one helm upgrade': 'ms',
   'one git fetch': 'ms',
   'flavor preview': 'ms',
@@ -28,7 +44,6 @@ export const MEASURES = {
   'serve: peak after onboarding': 'MiB',
   'serve: peak': 'MiB',
   'serve: after each sync': 'MiB',
-  commits: '',
   'merge: applied': 'ms',
   'merge: its status': 'ms',
   'merge: requests': '',
@@ -96,16 +111,5 @@ export class Results {
   /** Ascending. */
   sizesOf(measure: Measure): number[] {
     return this.series.flatMap((series) => (series.measure === measure ? [series.size] : [])).sort((a, b) => a - b);
-  }
-
-  /** Keeps a failure, so that the run can go on. */
-  async attempt(name: string, size: number, work: () => Promise<void>): Promise<void> {
-    try {
-      await work();
-    } catch (error) {
-      const message = error instanceof Error ? error.message : String(error);
-      this.failures.push({ name, size, message });
-      console.error(`FAILED: ${name} at ${size}: ${message}`);
-    }
   }
 }

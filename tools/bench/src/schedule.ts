@@ -1,83 +1,106 @@
 import type { Bench } from './bench.ts';
 import type { ScenarioName } from './options.ts';
-import { commits } from './scenarios/commits.ts';
+import { applyFlavorEdit } from './scenarios/flavor-apply.ts';
 import { flavor } from './scenarios/flavor.ts';
 import { history, largeFile } from './scenarios/git.ts';
 import { idle } from './scenarios/idle.ts';
-import { onboardAndThen, onboardWith } from './scenarios/onboard.ts';
+import { manySyncs, peakMemory } from './scenarios/memory.ts';
+import { onboardAndThen } from './scenarios/onboard.ts';
 import { byHand, change, preview } from './scenarios/one-tenant.ts';
 import { operator } from './scenarios/operator.ts';
+import { onboardPeer, playFloor } from './scenarios/peers.ts';
 import { pulls } from './scenarios/pulls.ts';
+import { restart } from './scenarios/restart.ts';
 import { sources } from './scenarios/sources.ts';
 import type { Stage } from './scenarios/stage.ts';
 import { urgentPreview, urgentSweep } from './scenarios/urgent.ts';
+import { onboardWithWorkers, WORKER_COUNTS } from './scenarios/workers.ts';
+import { type Sizes, sizesFrom } from './sizes.ts';
+import { RELEASE, TENANT } from './units.ts';
 
-const LARGEST_PEER_SIZE = 100;
-const RUNS_AT_PEER_SIZE = 3;
-/** They are slow, and one run is already the sum of many installs. */
-const PEER_RUNS = 1;
+/** For each scenario that needs something, the sizes at which it does. */
+type Needs = Partial<Record<ScenarioName, (keyof Sizes)[]>>;
+type Step = [name: string, play: (stage: Stage) => Promise<void>, needs: Needs];
+
+const MOST_FOR_WORKERS = 300;
+
+const FLOOR: Needs = { onboard: ['sample', 'compared'], helmfile: ['sample'], 'flavor-apply': ['compared'] };
+
+/** In order. The flavor edit is first, as its objects are compared with the floor's, which has no other edits. */
+const AFTER_ONBOARDING: Step[] = [
+  ['flavor-apply', applyFlavorEdit, { 'flavor-apply': ['compared'] }],
+  ['by-hand', byHand, { 'by-hand': ['compared'] }],
+  ['change', change, { change: ['smallest', 'largest'], 'by-hand': ['compared'] }],
+  ['preview', preview, { preview: ['smallest', 'largest'], 'by-hand': ['compared'] }],
+  ['idle', idle, { idle: ['compared'] }],
+  ['flavor', flavor, { flavor: ['compared'] }],
+  ['urgent-preview', urgentPreview, { 'urgent-preview': ['compared'] }],
+  ['memory: syncs', manySyncs, { memory: ['sample'] }],
+  ['memory: peak', peakMemory, { memory: ['largest'] }],
+  ['restart', restart, { restart: ['largest'] }],
+  ['urgent-sweep', urgentSweep, { 'urgent-sweep': ['compared'] }],
+];
 
 /** These need no onboarded tenants. */
 const ON_THEIR_OWN = { pulls, history, 'large-file': largeFile, sources, operator };
 
-const AFTER_ONBOARDING: Record<
-  Exclude<ScenarioName, 'onboard' | keyof typeof ON_THEIR_OWN>,
-  (stage: Stage) => Promise<void>
-> = {
-  change,
-  preview,
-  idle,
-  flavor,
-  'urgent-preview': urgentPreview,
-  commits,
-  'urgent-sweep': urgentSweep,
-};
-
 export async function runScenarios(bench: Bench): Promise<void> {
-  const { results, options } = bench;
-  const { sizes, only } = options;
-  const peerSize = sizes.findLast((size) => size <= LARGEST_PEER_SIZE) ?? sizes[0];
-  for (const size of sizes) {
-    const onboards = only.includes('onboard');
-    const hasMore = scenariosAt(bench, size).length > 0;
-    const runs = onboards ? (options.runs ?? (size === peerSize ? RUNS_AT_PEER_SIZE : 1)) : Number(hasMore);
-    const peerRuns = options.peers && size === peerSize ? (options.runs ?? PEER_RUNS) : 0;
-    // Contenders take turns, so that a slow minute of the machine does not fall on one of them.
+  const { only, sizes, runs = 1 } = bench.options;
+  const { smallest, compared } = sizesFrom(sizes);
+  for (const size of sizes) await playTenants(bench, size);
+  if (only.includes('releases')) for (const size of new Set([smallest, compared])) await playReleases(bench, size);
+  if (only.includes('workers')) {
+    const size = Math.min(compared, MOST_FOR_WORKERS);
     for (let run = 1; run <= runs; run++) {
-      const peers = run <= peerRuns ? (['Helm', 'helmfile'] as const) : [];
-      for (const other of onboards ? (['floor', ...peers] as const) : []) {
-        await results.attempt(`onboard: ${other}`, size, () => onboardWith(bench, other, size));
-      }
-      const next = run === runs ? playOn : (): Promise<void> => Promise.resolve();
-      await results.attempt('onboard: Tenantry', size, () => onboardAndThen(bench, size, next));
+      for (const count of WORKER_COUNTS)
+        await attempt(bench, `workers: ${count}`, size, () => onboardWithWorkers(bench, size, count));
     }
   }
   for (const [name, play] of Object.entries(ON_THEIR_OWN)) {
-    if (only.some((chosen) => chosen === name)) await results.attempt(name, 0, () => play(bench));
+    if (only.some((chosen) => chosen === name)) await attempt(bench, name, 0, () => play(bench));
   }
 }
 
-async function playOn(stage: Stage): Promise<void> {
-  const { results, options, service, size } = stage;
-  const scenarios = scenariosAt(stage, size);
-  if (size === options.sizes.at(-1) && scenarios.some(isOfOneTenant)) {
-    await results.attempt('helm upgrade and git fetch', size, () => byHand(stage));
+async function playTenants(bench: Bench, size: number): Promise<void> {
+  const { only, sizes, runs = 1 } = bench.options;
+  const roles = sizesFrom(sizes);
+  const isDue = (needs: Needs): boolean => only.some((name) => needs[name]?.some((role) => roles[role] === size));
+  const steps = AFTER_ONBOARDING.filter(([, , needs]) => isDue(needs));
+  const hasFloor = isDue(FLOOR);
+  if (!hasFloor && steps.length === 0) return;
+
+  // Contenders take turns, so that a slow minute of the machine does not fall on one of them.
+  for (let left = hasFloor ? runs : 1; left > 0; left--) {
+    const editsFlavor = isDue({ 'flavor-apply': ['compared'] });
+    if (hasFloor) await attempt(bench, 'the floor', size, () => playFloor(bench, size, { editsFlavor }));
+    if (isDue({ onboard: ['sample'] })) await attempt(bench, 'Helm', size, () => onboardPeer(bench, 'Helm', size));
+    if (isDue({ helmfile: ['sample'] }))
+      await attempt(bench, 'helmfile', size, () => onboardPeer(bench, 'helmfile', size));
+    await attempt(bench, TENANT.onboarding, size, () =>
+      onboardAndThen(bench, TENANT, size, async (stage) => {
+        for (const [name, play] of left === 1 ? steps : []) await attempt(bench, name, size, () => play(stage));
+      }),
+    );
   }
-  const play = (name: (typeof scenarios)[number]): Promise<void> =>
-    results.attempt(name, size, () => AFTER_ONBOARDING[name](stage));
-  for (const name of scenarios) if (name !== 'urgent-sweep') await play(name);
-  results.add('serve: peak', size, service.peakMiB);
-  // It ends this service, and starts another.
-  if (scenarios.includes('urgent-sweep')) await play('urgent-sweep');
 }
 
-/** All run at the largest size, and those of one tenant also at the smallest. */
-function scenariosAt({ options: { only, sizes } }: Bench, size: number): (keyof typeof AFTER_ONBOARDING)[] {
-  return only
-    .filter((name): name is keyof typeof AFTER_ONBOARDING => name in AFTER_ONBOARDING)
-    .filter((name) => size === sizes.at(-1) || (size === sizes[0] && isOfOneTenant(name)));
+function playReleases(bench: Bench, size: number): Promise<void> {
+  return attempt(bench, RELEASE.onboarding, size, () =>
+    onboardAndThen(bench, RELEASE, size, async (stage) => {
+      await attempt(bench, RELEASE.change, size, () => change(stage));
+      await attempt(bench, RELEASE.preview, size, () => preview(stage));
+    }),
+  );
 }
 
-function isOfOneTenant(name: ScenarioName): boolean {
-  return name === 'change' || name === 'preview';
+/** Keeps a failure, so that the run can go on, and saves what has been measured. */
+async function attempt(bench: Bench, name: string, size: number, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    bench.results.failures.push({ name, size, message });
+    console.error(`FAILED: ${name} at ${size}: ${message}`);
+  }
+  bench.save();
 }

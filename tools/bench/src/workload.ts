@@ -62,8 +62,13 @@ export function tenantFile(tenant: Tenant): Files {
   return { [`tenants/${tenant.name}.yaml`]: definition('TenantNamespace', tenant.name, specOf(tenant)) };
 }
 
-export function flavorFile({ flavor }: Workload, edit: Values = {}): Files {
-  return { [`flavors/${FLAVOR}.yaml`]: definition('TenantNamespaceFlavor', FLAVOR, merge(flavor, edit)) };
+/** It changes every tenant's quota. */
+export function editFlavor(workload: Workload, cpu = 99): Workload {
+  return { ...workload, flavor: merge(workload.flavor, { quota: { requests: { cpu } } }) };
+}
+
+export function flavorFile({ flavor }: Workload): Files {
+  return { [`flavors/${FLAVOR}.yaml`]: definition('TenantNamespaceFlavor', FLAVOR, flavor) };
 }
 
 /** The layers of docs/reference/tenants.md, without Tenantry's code. Comparing the objects shows that the two agree. */

@@ -1,10 +1,11 @@
+import assert from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
 import type { SandboxCluster } from '@tenantry/sandbox';
 import pLimit from 'p-limit';
 import { parseAllDocuments } from 'yaml';
 import type { Bench } from '../bench.ts';
 import type { KubeObject } from '../cluster/same-objects.ts';
-import { adminNamespace, namespacesOf, SHAPES, type Tenant, tenantAt, tenantsOf } from '../workload.ts';
+import { adminNamespace, editFlavor, namespacesOf, SHAPES, type Tenant, tenantAt, tenantsOf } from '../workload.ts';
 import { openApplier } from './apply.ts';
 import { helmTemplate, releaseOf } from './helm.ts';
 
@@ -14,6 +15,24 @@ export async function prepareFloor(
   tenants: Tenant[],
 ): Promise<() => Promise<void>> {
   return openApplier(cluster, await readyObjects(bench, tenants));
+}
+
+/** Applies only the objects that the edit changes. */
+export async function prepareFlavorFloor(
+  bench: Bench,
+  cluster: SandboxCluster,
+  tenants: Tenant[],
+): Promise<() => Promise<void>> {
+  const before = await readyObjects(bench, tenants);
+  const after = await readyObjects({ ...bench, workload: editFlavor(bench.workload) }, tenants);
+  const changed = after.map((set, index) =>
+    set.filter((object) => !before[index]?.some((old) => isDeepStrictEqual(old, object))),
+  );
+  assert(
+    changed.every((set) => set.length > 0),
+    'the flavor edit leaves a tenant unchanged',
+  );
+  return openApplier(cluster, changed);
 }
 
 /** From plain Helm, never from Tenantry. One render serves a whole shape, unless the chart does more with a name than copy it. */

@@ -8,11 +8,14 @@ import { residentMiB } from '../machine/processes.ts';
 import { SERVICE_NAME } from '../machine/usage.ts';
 import { sumOfSeries } from '../prometheus.ts';
 
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = 900_000;
+const SEAL_KEY = randomUUID();
 
 type LogLine = Record<string, unknown>;
 
 export interface ServiceSettings {
+  /** By default `serve`. The others need `--redis` among the flags. */
+  command?: 'serve' | 'watcher' | 'worker';
   repository: string;
   /** By default the benchmark's Gitea. */
   forge?: { name: string; token: string };
@@ -21,38 +24,49 @@ export interface ServiceSettings {
   profileDir?: string;
 }
 
-/** The bundled `tenantry serve`, with its own Redis. */
+/** One process of the bundled service, with an empty data directory. */
 export class Service {
   readonly #secret = randomUUID();
   readonly #lines: LogLine[] = [];
   readonly #events = new EventEmitter();
   readonly #process: SandboxProcess;
 
+  /** Waits for the first sync, or until a worker takes jobs. */
   static async start(bench: Bench, settings: ServiceSettings): Promise<Service> {
     const service = new Service(bench, settings, `127.0.0.1:${await freePort()}`, await createTempDirectory('serve'));
-    await service.logged({ msg: 'synced' }).catch(async (error: unknown) => {
-      await service.stop();
-      throw error;
-    });
+    await service
+      .logged({ msg: settings.command === 'worker' ? 'taking jobs' : 'synced' })
+      .catch(async (error: unknown) => {
+        await service.stop();
+        throw error;
+      });
     return service;
   }
 
   private constructor(
     { bundle, gitea }: Bench,
-    { repository, forge = { name: 'gitea', token: gitea.token }, kubeconfig, flags = [], profileDir }: ServiceSettings,
+    {
+      command = 'serve',
+      repository,
+      forge = { name: 'gitea', token: gitea.token },
+      kubeconfig,
+      flags = [],
+      profileDir,
+    }: ServiceSettings,
     private readonly address: string,
     private readonly home: { path: string; remove(): Promise<void> },
   ) {
     const node = [`--title=${SERVICE_NAME}`, ...(profileDir ? ['--cpu-prof', `--cpu-prof-dir=${profileDir}`] : [])];
-    const serve = ['serve', '--repo', repository, '--forge', forge.name, '--listen', address, '--data-dir', home.path];
+    const args = [command, '--repo', repository, '--forge', forge.name, '--listen', address, '--data-dir', home.path];
     let unfinished = '';
-    this.#process = startProcess(process.execPath, [...node, bundle, ...serve, ...flags], {
+    this.#process = startProcess(process.execPath, [...node, bundle, ...args, ...flags], {
       env: {
         PATH: process.env.PATH,
         HOME: home.path,
         KUBECONFIG: kubeconfig,
         TENANTRY_FORGE_TOKEN: forge.token,
         TENANTRY_WEBHOOK_SECRET: this.#secret,
+        TENANTRY_SEAL_KEY: SEAL_KEY,
       },
       onOutput: (text) => {
         const lines = (unfinished + text).split('\n');
@@ -82,17 +96,21 @@ export class Service {
   }
 
   timesLogged(fields: LogLine): number {
-    const wanted = Object.entries(fields);
-    return this.#lines.filter((line) => wanted.every(([name, value]) => line[name] === value)).length;
+    return this.#lines.filter(having(fields)).length;
   }
 
   hasLogged(fields: LogLine): boolean {
     return this.timesLogged(fields) > 0;
   }
 
-  async logged(fields: LogLine): Promise<void> {
+  /** Gives the first line with these fields. */
+  async logged(fields: LogLine): Promise<LogLine> {
     const signal = AbortSignal.timeout(PATIENCE_MS);
-    while (!this.hasLogged(fields)) {
+    for (let read = 0; ;) {
+      // Each line is tried once, as thousands arrive while the clock runs.
+      const found = this.#lines.slice(read).find(having(fields));
+      if (found) return found;
+      read = this.#lines.length;
       const gaveUp = signal.aborted || this.#lines.at(-1)?.ended === true;
       assert(!gaveUp, `the service never logged ${JSON.stringify(fields)}:\n${this.#lastOutput}`);
       await once(this.#events, 'output', { signal }).catch(() => undefined);
@@ -115,9 +133,18 @@ export class Service {
     return sumOfSeries(await (await fetch(`http://${this.address}/metrics`)).text(), `tenantry_${name}`, labels);
   }
 
+  renderJobs(): Promise<number> {
+    return this.metric('jobs_total', /queue="render"/);
+  }
+
   /** Gently, so that the Lease is given up and a profile is written. */
   async stop(): Promise<void> {
     await this.#process.stop();
     await this.home.remove();
   }
+}
+
+function having(fields: LogLine): (line: LogLine) => boolean {
+  const wanted = Object.entries(fields);
+  return (line) => wanted.every(([name, value]) => line[name] === value);
 }

@@ -26,6 +26,7 @@ const PART_BY_NAME = new Map<string, Part>([
   ['etcd', 'etcd'],
   ['kube-controller', 'controllers'],
   ['gitea', 'Gitea'],
+  ['redis-server', 'Redis'],
 ]);
 
 const QUIET_WINDOW_MS = 300;

@@ -12,14 +12,16 @@ interface Profile {
   timeDeltas: number[];
 }
 
-/** Cuts the profile of the service's main thread into one file for each kind of phase, and prints the hottest functions. */
-export async function splitProfile(from: string, to: string, phases: readonly Phase[]): Promise<void> {
-  // Node names them CPU.date.time.pid.thread.sequence.cpuprofile, and writes none when it is killed.
-  const main = (await readdir(from).catch(() => [])).find((name) => name.split('.')[4] === '0');
-  if (main === undefined) return;
-  const whole = JSON.parse(await readFile(join(from, main), 'utf8')) as Profile;
-  await rm(from, { recursive: true });
+/** Cuts the profiles of the services' main threads into one file for each kind of phase, and prints the hottest functions. */
+export async function splitProfiles(from: string, to: string, phases: readonly Phase[]): Promise<void> {
   await mkdir(to, { recursive: true });
+  // Node names them CPU.date.time.pid.thread.sequence.cpuprofile, and writes none when it is killed.
+  const mains = (await readdir(from).catch(() => [])).filter((name) => name.split('.')[4] === '0');
+  for (const main of mains) await split(JSON.parse(await readFile(join(from, main), 'utf8')) as Profile, to, phases);
+  await rm(from, { recursive: true, force: true });
+}
+
+async function split(whole: Profile, to: string, phases: readonly Phase[]): Promise<void> {
   const fileOf = ({ name, size }: Phase): string =>
     join(to, `${name.toLowerCase().replace(/\W+/g, '-')}-${size}.cpuprofile`);
   for (const file of new Set(phases.map(fileOf))) {
@@ -27,6 +29,7 @@ export async function splitProfile(from: string, to: string, phases: readonly Ph
       whole,
       phases.filter((phase) => fileOf(phase) === file),
     );
+    if (part.samples.length === 0) continue;
     await writeFile(file, JSON.stringify(part));
     console.log(`${file}, own ms: ${hottest(part).join(', ')}`);
   }

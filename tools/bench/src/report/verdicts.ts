@@ -1,6 +1,8 @@
 import { duration, times } from './figures.ts';
 import type { Measure, Results } from '../results.ts';
-import { median, rise, sum } from '../statistics.ts';
+import { median, sum } from '../statistics.ts';
+import { atLargest, type Finding, finding, type Findings, type Target } from './findings.ts';
+import { scaleTargets } from './scale-targets.ts';
 
 export interface Verdict {
   work: string;
@@ -10,26 +12,16 @@ export interface Verdict {
   verdict: 'met' | 'missed' | 'not measured';
 }
 
-/** One condition of a target. It is left out where a figure is missing. */
-interface Finding {
-  text: string;
-  holds: boolean;
-}
-type Findings = (Finding | undefined)[];
-
 export function verdictsOf(results: Results): Verdict[] {
-  const oneTenant =
-    'at most 1.5 times as long as with the fewest tenants, and no longer than `helm upgrade` plus `git fetch`';
   const likeNoHistory = 'a first sync within twice the time and memory of a repository with no history';
   const noWait = 'delayed by less than half of what the large job had left';
-  const rows: [string, string, Findings][] = [
+  const rows: Target[] = [
+    ...scaleTargets(results),
     [
-      'Onboard all tenants',
-      '8 times as fast as the faster of Helm and helmfile; where the floor rules that out, within 1.5 times the floor',
-      onboarding(results),
+      'Against a change by hand',
+      'one change, and its preview, no longer than `helm upgrade` plus `git fetch`',
+      [byHand(results, 'one change'), byHand(results, 'one preview')],
     ],
-    ['One tenant changed, webhook to applied', oneTenant, latency(results, 'one change')],
-    ['Its preview, webhook to comment', oneTenant, latency(results, 'one preview')],
     [
       'Preview of a flavor edit that reaches all',
       '5 times as fast as `helm template` for each, 2 at a time',
@@ -42,7 +34,6 @@ export function verdictsOf(results: Results): Verdict[] {
     ],
     ['An urgent merge behind a sweep', noWait, [urgent(results, 'sweep')]],
     ['An urgent merge behind a large preview', noWait, [urgent(results, 'preview')]],
-    ['Memory of `serve`', 'under 350 MiB, and at most 10% more late in the commits than early', memory(results)],
     [
       'Growth',
       'time and memory grow no faster than the count',
@@ -77,43 +68,12 @@ export function verdictsOf(results: Results): Verdict[] {
   });
 }
 
-/** The verdict is of the size at which the peers ran. Larger sizes are told beside it. */
-function onboarding(results: Results): Findings {
-  const [peerSize] = results.sizesOf('onboard: Helm');
-  const at = (measure: Measure, size = 0): number => median(results.values(measure, size));
-  const [helm, helmfile] = [at('onboard: Helm', peerSize), at('onboard: helmfile', peerSize)];
-  const peer = Math.min(helm, helmfile);
-  const sizes = results.sizesOf('onboard: Tenantry').filter((size) => size >= (peerSize ?? 0));
-  const findings = sizes.map((size) => {
-    const [ours, floor] = [at('onboard: Tenantry', size), at('onboard: floor', size)];
-    const ofFloor = `at ${size}: ${duration(ours)}, ${times(ours / floor)} the floor's ${duration(floor)}`;
-    if (size !== peerSize || Number.isNaN(peer)) return finding([floor], ofFloor, true);
-    const ruledOut = peer / floor < 8;
-    const ofPeer = `${times(peer / ours)} as fast as ${helm <= helmfile ? 'Helm' : 'helmfile'}'s ${duration(peer)}`;
-    const text = `${ofFloor} and ${ofPeer} (the floor is ${times(peer / floor)} as fast)`;
-    return finding([floor], text, ruledOut ? ours / floor <= 1.5 : peer / ours >= 8);
-  });
-  const isJudged = !Number.isNaN(peer) && sizes[0] === peerSize;
-  return isJudged ? findings : [...findings, undefined];
-}
-
-function latency(results: Results, measure: Measure): Findings {
-  const [fewest = 0] = results.sizesOf(measure);
-  const { size, value: ours } = atLargest(results, measure);
-  const small = fewest < size ? median(results.values(measure, fewest)) : NaN;
-  const byHand = median(results.values('one helm upgrade', size)) + median(results.values('one git fetch', size));
-  return [
-    finding(
-      [ours, small],
-      `at ${size}: ${times(ours / small)} the ${duration(small)} at ${fewest}`,
-      ours <= 1.5 * small,
-    ),
-    finding(
-      [ours, byHand],
-      `${duration(ours)} at ${size}, ${times(ours / byHand)} the ${duration(byHand)} by hand`,
-      ours <= byHand,
-    ),
-  ];
+function byHand(results: Results, measure: Measure): Finding | undefined {
+  const { size, value: upgrade } = atLargest(results, 'one helm upgrade');
+  const theirs = upgrade + median(results.values('one git fetch', size));
+  const ours = median(results.values(measure, size));
+  const text = `${measure} at ${size}: ${duration(ours)}, ${times(ours / theirs)} the ${duration(theirs)} by hand`;
+  return finding([ours, theirs], text, ours <= theirs);
 }
 
 function flavor(results: Results): Finding | undefined {
@@ -137,20 +97,6 @@ function urgent(results: Results, job: 'sweep' | 'preview'): Finding | undefined
   const rest = median(results.values(`rest of the ${job}`, size));
   const text = `at ${size}: ${duration(busy)}, ${times(busy / calm)} the quiet ${duration(calm)}, with ${duration(rest)} of the ${job} left`;
   return finding([busy, calm, rest], text, busy - calm < rest / 2);
-}
-
-function memory(results: Results): Findings {
-  const { size, value: peak } = atLargest(results, 'serve: peak');
-  const course = results.values('serve: after each sync', size);
-  const [risen, commits] = [rise(course), median(results.values('commits', size))];
-  return [
-    finding([peak], `at ${size}: a peak of ${peak.toFixed(0)} MiB`, peak < 350),
-    finding(
-      [risen, commits],
-      `over ${commits} commits in ${course.length} syncs, ${times(risen)} as much late as early`,
-      risen <= 1.1,
-    ),
-  ];
 }
 
 function growth(results: Results, measure: Measure, what: string): Finding | undefined {
@@ -224,13 +170,4 @@ function operator(results: Results): Finding | undefined {
   const memory = `a peak of ${ourPeak.toFixed(0)} MiB with the service, ${times(ourPeak / barePeak)} its ${barePeak.toFixed(0)} MiB`;
   const text = `at ${size}: ${duration(ours)}, ${times(bare / ours)} as fast as ansible-playbook's ${duration(bare)}; ${memory}`;
   return finding([ours, bare, ourPeak, barePeak], text, bare / ours >= 2);
-}
-
-function atLargest(results: Results, measure: Measure): { size: number; value: number } {
-  const size = results.sizesOf(measure).at(-1) ?? 0;
-  return { size, value: median(results.values(measure, size)) };
-}
-
-function finding(figures: number[], text: string, holds: boolean): Finding | undefined {
-  return figures.some(Number.isNaN) ? undefined : { text, holds };
 }

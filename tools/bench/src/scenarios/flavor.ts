@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { helmTemplate, releaseOf } from '../contenders/helm.ts';
 import { quiet } from '../machine/usage.ts';
 import { phase } from '../phase.ts';
-import { flavorFile, tenantsOf } from '../workload.ts';
+import { editFlavor, flavorFile, tenantsOf } from '../workload.ts';
 import { previewComment, repeat, type Stage } from './stage.ts';
 
 const TEMPLATE_SAMPLE = 100;
@@ -39,7 +39,7 @@ export async function proposeFlavorEdit(stage: Stage): Promise<{ number: number;
   await quiet();
   // This puts off the next poll, which would otherwise find the pull request before the webhook.
   await service.webhook();
-  const pull = await repository.propose(flavorFile(workload, { quota: { requests: { cpu: 100 + ++stage.edits } } }));
+  const pull = await repository.propose(flavorFile(editFlavor(workload, 100 + ++stage.edits)));
   await quiet();
   return pull;
 }

@@ -6,7 +6,8 @@ import { Service } from '../contenders/service.ts';
 import type { Change } from '../import-commits.ts';
 import { quiet } from '../machine/usage.ts';
 import { Repository } from '../repository.ts';
-import { tenantAt, tenantFile, tenantsOf } from '../workload.ts';
+import { filesOf, TENANT } from '../units.ts';
+import { tenantAt, tenantFile } from '../workload.ts';
 
 const TENANTS = 10;
 const RUNS = 3;
@@ -79,7 +80,7 @@ function* rewrites(count: number, content: (index: number) => string | Buffer): 
 
 async function withTenants(bench: Bench): Promise<Repository> {
   const repository = await Repository.create(bench);
-  await repository.push(Object.fromEntries(tenantsOf(TENANTS).flatMap((tenant) => Object.entries(tenantFile(tenant)))));
+  await repository.push(filesOf(TENANT, TENANTS));
   return repository;
 }
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert';
 import { eventually } from '@tenantry/sandbox';
+import { countWrites } from '../cluster/writes.ts';
 import { quiet } from '../machine/usage.ts';
 import { phase } from '../phase.ts';
 import { repeat, type Stage } from './stage.ts';
 
 const RUNS = 3;
-const LEADER_LEASE = '/apis/coordination.k8s.io/v1/namespaces/tenantry-system/leases/leader-';
 
 export async function idle(stage: Stage): Promise<void> {
   const { repository, service } = stage;
@@ -32,16 +32,13 @@ async function countWork(
   work: () => Promise<void>,
 ): Promise<true> {
   const { cluster, service, results, size } = stage;
-  const renders = (): Promise<number> => service.metric('jobs_total', /queue="render"/);
   await quiet();
-  const [rendersBefore, writesBefore] = [await renders(), (await cluster.writes()).length];
+  const [rendersBefore, writesSince] = [await service.renderJobs(), await countWrites(cluster)];
   assert(rendersBefore > 0, 'the metrics show no render even for onboarding, so they cannot show that there is none');
   await phase(stage, name, () => work().then(quiet));
-  const all = (await cluster.writes()).slice(writesBefore);
-  const writes = all.filter(({ verb, uri }) => verb !== 'patch' || !uri.startsWith(LEADER_LEASE));
-  for (const { verb, uri } of writes.slice(0, 3)) console.log(`  wrote: ${verb} ${uri}`);
-  results.add(`${name}: renders`, size, (await renders()) - rendersBefore);
-  results.add(`${name}: writes`, size, writes.length);
-  results.add('Lease renewals meanwhile', size, all.length - writes.length);
+  const { lease, others } = await writesSince();
+  results.add(`${name}: renders`, size, (await service.renderJobs()) - rendersBefore);
+  results.add(`${name}: writes`, size, others);
+  results.add('Lease renewals meanwhile', size, lease);
   return true;
 }

@@ -8,21 +8,21 @@ import { expectEdit, nextEdit, previewComment, repeat, type Stage } from './stag
 const RUNS = 9;
 
 export function change(stage: Stage): Promise<void> {
-  const { repository, service, results, size } = stage;
+  const { repository, service, results, size, kind } = stage;
   return repeat(stage, RUNS, async () => {
     const edit = nextEdit(stage);
     const revision = await repository.push(edit.files);
     const applied = await expectEdit(stage, edit);
     await quiet();
     if (service.hasLogged({ msg: 'new tip', revision })) return false;
-    await phase(stage, 'one change', async () => results.add('one change', size, await applied()));
+    await phase(stage, kind.change, async () => results.add(kind.change, size, await applied()));
     await service.logged({ msg: 'synced', revision });
     return true;
   });
 }
 
 export function preview(stage: Stage): Promise<void> {
-  const { repository, service, results, size } = stage;
+  const { repository, service, results, size, kind } = stage;
   return repeat(stage, RUNS, async () => {
     // This puts off the next poll, which would otherwise find the pull request before the webhook.
     await service.webhook();
@@ -30,11 +30,11 @@ export function preview(stage: Stage): Promise<void> {
     await quiet();
     const counts = !service.hasLogged({ msg: 'previewed', head: pull.head });
     if (counts) {
-      const milliseconds = await phase(stage, 'one preview', async () => {
+      const milliseconds = await phase(stage, kind.preview, async () => {
         await service.webhook();
         await previewComment(stage, pull, 1);
       });
-      results.add('one preview', size, milliseconds);
+      results.add(kind.preview, size, milliseconds);
     }
     await repository.close(pull.number);
     return counts;

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type SandboxCluster, startCluster } from '@tenantry/sandbox';
+import type { SandboxCluster } from '@tenantry/sandbox';
 import { costOf, GITHUB_LIMITS, type LoggedRequest, startGitHub, startGitLab } from '@tenantry/sandbox/forges';
 import type { Bench } from '../bench.ts';
+import { onFreshCluster } from '../cluster/fresh.ts';
 import { Service } from '../contenders/service.ts';
 import { HostedRepository, until } from '../hosted-repository.ts';
 import { quiet } from '../machine/usage.ts';
-import { flavorFile, tenantAt, tenantFile, tenantsOf } from '../workload.ts';
+import { filesOf, TENANT } from '../units.ts';
+import { flavorFile, tenantAt, tenantFile } from '../workload.ts';
 
 const TENANTS = 10;
 const RUNS = 3;
@@ -29,19 +31,19 @@ export async function pulls(bench: Bench): Promise<void> {
     await gitlab.start({
       'tenantry.yaml': 'name: bench\npullRequests:\n  autoMerge: true\n',
       ...flavorFile(bench.workload),
-      ...Object.fromEntries(tenantsOf(TENANTS).flatMap((tenant) => Object.entries(tenantFile(tenant)))),
+      ...filesOf(TENANT, TENANTS),
     });
     for (let index = 0; index < bench.options.pulls; index++) {
       const name = `open-${index}`;
       const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'default' } };
       await gitlab.propose(name, { [`${name}/map.json`]: JSON.stringify(object) });
     }
-    await onNewCluster((cluster) =>
+    await onFreshCluster((cluster) =>
       serving(bench, gitlab, cluster, ['--poll', `${FAST_POLL_MS}ms`], (service) => idleHours(bench, gitlab, service)),
     );
 
     github.copyBranches(gitlab, 'refs/heads/*:refs/heads/*');
-    await onNewCluster(async (cluster) => {
+    await onFreshCluster(async (cluster) => {
       await serving(bench, github, cluster, [], (service) => merges(bench, github, service, 0));
       github.copyPulls(gitlab);
       await serving(bench, github, cluster, [], (service) => merges(bench, github, service, bench.options.pulls));
@@ -138,11 +140,6 @@ function shareOfLimits(ofOneMerge: readonly LoggedRequest[]): number {
     (limit) => (costOf(ofOneMerge, limit) * Math.ceil((MERGES_AN_HOUR * limit.windowMs) / HOUR_MS)) / limit.most,
   );
   return Math.max(...shares);
-}
-
-async function onNewCluster(work: (cluster: SandboxCluster) => Promise<void>): Promise<void> {
-  const cluster = await startCluster();
-  await work(cluster).finally(() => cluster.stop());
 }
 
 async function serving(
