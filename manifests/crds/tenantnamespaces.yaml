@@ -10,8 +10,6 @@ spec:
     - name: v1beta1
       served: true
       storage: true
-      subresources:
-        status: {}
       additionalPrinterColumns:
         - { name: Flavor, type: string, jsonPath: .spec.flavorRef.name }
         - { name: State, type: string, jsonPath: .status.state }
@@ -26,5 +24,6 @@ spec:
               type: object
               x-kubernetes-preserve-unknown-fields: true
             status:
+              description: Not a subresource, so that one write sets it with the spec.
               type: object
               x-kubernetes-preserve-unknown-fields: true

@@ -10,6 +10,7 @@ rules:
   - apiGroups: [miscscripts.pnnl.gov]
     resources: [tenantnamespaces]
     verbs: [create, patch, delete]
+  # The tenant operator's CRD has this subresource.
   - apiGroups: [miscscripts.pnnl.gov]
     resources: [tenantnamespaces/status]
     verbs: [patch]

@@ -35,7 +35,7 @@ const usual = {
   apply: jobType<ForCluster<ApplyTask>, TaskOutcome>({
     name: 'apply',
     queue: 'apply',
-    batchSize: 4,
+    batchSize: 8,
     priority: 10,
     timeoutMs: 15 * MINUTE,
     describe: ({ revision, unit }) => `${short(revision)} ${unit}`,

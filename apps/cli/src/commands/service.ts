@@ -114,7 +114,7 @@ export function commonOptions(): Option[] {
     contextOption(),
     helmOption(),
     caFileOption(),
-    countFlag('--concurrency <count>', 'how many units to apply at once', 8),
+    countFlag('--concurrency <count>', 'how many units to apply at once', 32),
     ansibleConcurrencyOption(),
     flag('--data-dir <directory>', 'where to keep clones; without it, ~/.cache/tenantry'),
     durationFlag('--shutdown-timeout <duration>', 'how long work in flight may take once told to stop', '25s'),

@@ -118,7 +118,8 @@ async function planOne(
   if (awaited) return { ...unvalidated(startPlan(manifest, desired)), step: 'skip', awaited };
 
   if (lookup.status === 'served') {
-    if (own.namespaces.has(ref.namespace ?? ''))
+    const isAbsent = isNamespace(ref) && !entry && desired.absentNamespaces?.includes(ref.name);
+    if (isAbsent || own.namespaces.has(ref.namespace ?? ''))
       return unvalidated(startPlan(await withRulesResolved(manifest, context), desired));
     const planned = await planObject(manifest, lookup.resource, context);
     if (isCreatedByAnother(planned, desired.providers, context)) return { ...planned, change: undefined };

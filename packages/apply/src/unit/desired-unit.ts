@@ -76,6 +76,8 @@ export interface DesiredUnit extends Claimant {
   providers: Readonly<Record<string, string>>;
   /** The namespaces used here that it creates if they are missing, and does not own. */
   createsNamespaces?: readonly string[];
+  /** Those of its own that a list has shown not to exist. They need no read and no dry-run. */
+  absentNamespaces?: readonly string[];
   /** The deletions of this commit, and other units' writes, that may decide whether the server takes its objects. */
   upcoming?: readonly Upcoming[];
   /** By `objectKey`, the other units that define each of its CRDs too. */

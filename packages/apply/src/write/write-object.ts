@@ -10,6 +10,7 @@ import {
 } from '@tenantry/kube';
 import {
   isJsonObject,
+  isNamespace,
   isParametersSecret,
   type JsonObject,
   type KubeObject,
@@ -35,6 +36,8 @@ import { stageOf } from '../unit/stages.ts';
 
 const REPLACEMENT_WAIT_MS = 5000;
 const ATTEMPTS = 4;
+/** No stored object has this version. The server ignores it when it creates, and otherwise reports a conflict. */
+const ONLY_IF_ABSENT = '1';
 
 export interface Writer {
   cluster: Cluster;
@@ -101,6 +104,10 @@ async function writeWithRetries(
       if (plan.step === 'replace') return await replace(plan, target, writer);
       return { object: await write(plan, target, writer), fittedTo: plan.fittedTo };
     } catch (error) {
+      if (createsNamespace(plan) && hasStatus(error, 409)) {
+        const cause = 'it has just been created by someone else; the next try goes by what it holds';
+        return { problem: problemWith(plan.manifest, 'already-exists', cause, false) };
+      }
       // A body that had no dry-run may need to be fitted.
       const isStale = hasStatus(error, 409) || (plan.change?.unvalidated && isInvalid(error));
       if (!isStale || attempt === ATTEMPTS) throw error;
@@ -146,9 +153,16 @@ async function patchAndApply(
 }
 
 /** A body that was fitted to the live object holds only while that object stays as it was read. */
-function guarded({ manifest, body, live }: ObjectPlan, { desired }: Writer): KubeObject {
-  if (!live || sameJson(body, bodyOf(manifest.object, desired))) return body;
-  return { ...body, metadata: { ...body.metadata, resourceVersion: live.metadata.resourceVersion } };
+function guarded(plan: ObjectPlan, { desired }: Writer): KubeObject {
+  const { manifest, body, live } = plan;
+  const at = (resourceVersion?: string): KubeObject => ({ ...body, metadata: { ...body.metadata, resourceVersion } });
+  if (createsNamespace(plan)) return at(ONLY_IF_ABSENT);
+  return !live || sameJson(body, bodyOf(manifest.object, desired)) ? body : at(live.metadata.resourceVersion);
+}
+
+/** The objects in it are then written unread, so it must really be new. */
+function createsNamespace({ body, change }: ObjectPlan): boolean {
+  return isNamespace(body) && change?.action === 'create';
 }
 
 async function replace(

@@ -30,23 +30,25 @@ export interface MirrorUpdate {
   live: KubeObject | undefined;
   traits: UnitTraits;
   addressToSave: string | undefined;
+  /** The tenant operator's CRD has one, which takes a write of its own. Tenantry's has none. */
+  hasStatusSubresource: boolean;
   /** Asked before a write. The tenant operator, while it runs, would act on it. */
   mayWrite: () => Promise<boolean>;
 }
 
 /** Makes a tenant's TenantNamespace show its definition and state. Writes only what differs. */
 export async function ensureMirror(client: KubeClient, update: MirrorUpdate): Promise<KubeObject | undefined> {
-  const { record, definition, live, mayWrite } = update;
+  const { record, definition, live, hasStatusSubresource, mayWrite } = update;
   // Someone else's TenantNamespace becomes ours only once the tenant itself has.
   if (live && !isMirrorOf(record.instance, live) && !record.applied) return live;
 
   const mirror = definition ? await ensureSpec(client, definition, update) : live;
   if (!mirror) return undefined;
-  const status = statusOf(mirror, update);
-  if (hasStatusOf(mirror, status)) return mirror;
-  if (!(await mayWrite())) return mirror;
-  const target = { resource: TENANTS, name: mirror.metadata.name, subresource: 'status' };
-  return client.patch(target, { status }, { type: 'merge' });
+  if (hasStatusOf(mirror, statusOf(mirror, update)) || !(await mayWrite())) return mirror;
+  const target = { resource: TENANTS, name: mirror.metadata.name };
+  if (hasStatusSubresource)
+    return client.patch({ ...target, subresource: 'status' }, { status: statusOf(mirror, update) }, { type: 'merge' });
+  return client.patch(target, { status: nextStatusOf(mirror, update) }, { type: 'merge' });
 }
 
 /** `ensureMirror` would have nothing to write. */
@@ -69,8 +71,10 @@ export async function deleteMirror(client: KubeClient, mirror: KubeObject): Prom
 async function ensureSpec(
   client: KubeClient,
   definition: KubeObject,
-  { record: { instance }, live, traits, mayWrite }: MirrorUpdate,
+  update: MirrorUpdate,
 ): Promise<KubeObject | undefined> {
+  const { record, live, traits, mayWrite } = update;
+  const { instance } = record;
   const { name, labels, annotations } = definition.metadata;
   const digest = digestOfSpec(instance, definition);
   if (live && hasSpecOf(live, digest)) return live;
@@ -86,7 +90,7 @@ async function ensureSpec(
   // An apply that removes a map's last keys leaves null, which the schema refuses.
   if (sameJson(object.spec, {}) && !sameJson(live?.spec ?? {}, {}))
     await client.patch({ resource: TENANTS, name }, [{ op: 'add', path: '/spec', value: {} }], { type: 'json' });
-  return client.apply({ resource: TENANTS, name }, object);
+  return client.apply({ resource: TENANTS, name }, { ...object, status: nextStatusOf(live, update) });
 }
 
 /** A tenant for which the operator made nothing has had no takeover, and so still has the finalizer. */
@@ -112,12 +116,17 @@ function hasStatusOf(mirror: KubeObject, status: JsonObject): boolean {
   return Object.entries(status).every(([key, value]) => sameJson(value, valueAt(mirror, 'status', key)));
 }
 
+/** For a write that itself raises the generation. */
+function nextStatusOf(mirror: KubeObject | undefined, update: MirrorUpdate): JsonObject {
+  return statusOf(mirror, update, (mirror?.metadata.generation ?? 0) + 1);
+}
+
 function statusOf(
-  mirror: KubeObject,
+  mirror: KubeObject | undefined,
   { record, addressToSave }: Pick<MirrorUpdate, 'record' | 'addressToSave'>,
+  observedGeneration = mirror?.metadata.generation,
 ): JsonObject {
   const unitStatus = unitStatusOf(record);
-  const observedGeneration = mirror.metadata.generation;
   const previous = ReadyCondition.safeParse(listAt(mirror, 'status', 'conditions')[0]).data;
   return {
     ...unitStatus,

@@ -1,5 +1,5 @@
 import { installRecordKinds, type UnitTraits } from '@tenantry/apply';
-import { ApiError, hasStatus } from '@tenantry/kube';
+import { ApiError, hasStatus, TENANTS } from '@tenantry/kube';
 import { adminNamespaceOf, isDnsLabel, type KubeObject, tenantIdOf, warningAt } from '@tenantry/model';
 import { type DesiredState, forEachLimited, type Pass, type ResolvedUnit } from '@tenantry/pipeline';
 import { deleteMirror, ensureMirror, isMirrorCurrent, isMirrorOf } from './mirror-object.ts';
@@ -33,7 +33,8 @@ export async function mirrorTenant(pass: Pass, desiredState: DesiredState, id: s
   try {
     await writeMirror(pass, desiredState, id, name).catch(async (error: unknown) => {
       if (!hasStatus(error, 404)) throw error;
-      // Someone has deleted the mirror, or its CRD.
+      // Someone has deleted the mirror, or deleted or changed its CRD.
+      pass.engine.cluster.discovery.invalidate();
       pass.engine.view.mirrors.delete(name);
       await installRecordKinds(pass.engine.cluster);
       await writeMirror(pass, desiredState, id, name);
@@ -72,6 +73,7 @@ async function writeMirror(pass: Pass, { units, oldOperator }: DesiredState, id:
       live,
       traits: tenantTraitsOf(id),
       addressToSave: resolved?.addressToSave,
+      hasStatusSubresource: (await cluster.discovery.current()).hasStatus(TENANTS),
       mayWrite,
     });
     if (mirror) view.mirrors.observe(mirror);

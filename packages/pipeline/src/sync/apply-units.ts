@@ -13,6 +13,7 @@ import { fetchedDigestOf, installOf } from '../resolved/kind.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import { atFieldLines } from '../source/field-locator.ts';
 import { treeOf } from '../source/snapshot.ts';
+import { absentNamespacesAmong } from './absent-namespaces.ts';
 import { noteDrift } from './drift.ts';
 import type { SyncKind } from './kind.ts';
 import type { Pass } from './pass.ts';
@@ -41,6 +42,7 @@ export async function applyUnits(
   const recorded = recordedByKey(pass);
   const records = pass.engine.view.records.values();
   const upcomingFor = upcomingOf(instance.name, desiredState, () => pruneCandidatesOf(desiredState, instance, records));
+  const absentNamespacesOf = absentNamespacesAmong(pass.engine.cluster, pending);
   const runs = new Map<string, Promise<void>>();
   const path = new Set<string>();
 
@@ -64,10 +66,10 @@ export async function applyUnits(
         if (pass.signal.aborted) return false;
         if (!runner?.everyPass && !(await passesGates(pass, resolved, decide))) return true;
         if (runner) await runner.reconcile?.(pass, desiredState, resolved, decide);
-        else
-          await runApply(resolved, () =>
-            applyOne(pass, desiredState, resolved, { ...desired, upcoming: upcomingFor(resolved) }, recorded),
-          );
+        else {
+          const around = { upcoming: upcomingFor(resolved), absentNamespaces: await absentNamespacesOf(resolved) };
+          await runApply(resolved, () => applyOne(pass, desiredState, resolved, { ...desired, ...around }, recorded));
+        }
         return true;
       });
       if (!wasStarted) return;
