@@ -40,6 +40,8 @@ export class ObjectReader {
     maxSize: CACHED_WHOLE_TREES,
     sizeCalculation: () => 1,
   });
+  /** A large directory differs from its last version in a few entries, and shares the others with it. */
+  #present = new WeakSet<TreeEntry>();
   #generation = 0;
 
   constructor(readonly gitdir: string) {}
@@ -53,6 +55,7 @@ export class ObjectReader {
     this.#generation++;
     this.#dropPacks();
     this.#whole.clear();
+    this.#present = new WeakSet();
   }
 
   release(): void {
@@ -76,13 +79,12 @@ export class ObjectReader {
   async #hasAll(tree: string, level: 'directories' | 'files'): Promise<boolean> {
     if ([level, 'files'].includes(this.#whole.get(tree) ?? '')) return true;
     if (!this.has(tree)) return false;
-    for (const { type, oid } of await this.entries(tree)) {
-      if (
-        type === 'directory'
-          ? !(await this.#hasAll(oid, level))
-          : level === 'files' && type !== 'submodule' && !this.has(oid)
-      )
-        return false;
+    for (const entry of await this.entries(tree)) {
+      const { type, oid } = entry;
+      if (type === 'directory' && !(await this.#hasAll(oid, level))) return false;
+      if (type === 'directory' || type === 'submodule' || level !== 'files' || this.#present.has(entry)) continue;
+      if (!this.has(oid)) return false;
+      this.#present.add(entry);
     }
     this.#whole.set(tree, level);
     return true;

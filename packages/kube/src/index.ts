@@ -3,7 +3,14 @@ export { OwnerAnnotation } from './access/marks.ts';
 export { openAccess } from './access/open-access.ts';
 export { readAbilities } from './api/abilities.ts';
 export { isAllowed } from './api/access-review.ts';
-export { type ApplyOptions, FIELD_MANAGER, KubeClient, type ListOptions, type Target } from './api/client.ts';
+export {
+  type ApplyOptions,
+  FIELD_MANAGER,
+  KubeClient,
+  type ListOptions,
+  type ObjectList,
+  type Target,
+} from './api/client.ts';
 export type { ConnectOptions } from './api/connect.ts';
 export type { ApiIndex, Lookup } from './api/discovery.ts';
 export { ApiError, hasStatus } from './api/errors.ts';

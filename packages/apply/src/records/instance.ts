@@ -33,7 +33,7 @@ export type InstanceStatus = z.infer<typeof InstanceStatus> & {
 
 /** By name, each instance that has synced to this cluster. */
 export async function readInstances(client: KubeClient): Promise<Map<string, InstanceStatus>> {
-  const instances = await listIfServed(client, INSTANCES, { namespace: SYSTEM_NAMESPACE });
+  const { items: instances } = await listIfServed(client, INSTANCES, { namespace: SYSTEM_NAMESPACE });
   return new Map(instances.map((object) => [object.metadata.name, statusOf(object)]));
 }
 

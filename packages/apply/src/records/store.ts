@@ -1,4 +1,12 @@
-import { hasStatus, type KubeClient, type ListOptions, type Resource, type Target, UNITS } from '@tenantry/kube';
+import {
+  hasStatus,
+  type KubeClient,
+  type ListOptions,
+  type ObjectList,
+  type Resource,
+  type Target,
+  UNITS,
+} from '@tenantry/kube';
 import {
   describeRef,
   INSTANCE_LABEL,
@@ -77,12 +85,12 @@ export function recordsOf(instance: string): ListOptions {
 }
 
 export async function listRecords(client: KubeClient, instance: string): Promise<UnitRecord[]> {
-  return (await listIfServed(client, UNITS, recordsOf(instance))).map(decodeRecord);
+  return (await listIfServed(client, UNITS, recordsOf(instance))).items.map(decodeRecord);
 }
 
 export async function listOtherInstancesRecords(client: KubeClient, instance: string): Promise<UnitRecord[]> {
   const options = { namespace: SYSTEM_NAMESPACE, labelSelector: `${INSTANCE_LABEL}!=${instance}` };
-  return (await listIfServed(client, UNITS, options)).map(decodeRecord);
+  return (await listIfServed(client, UNITS, options)).items.map(decodeRecord);
 }
 
 /** Empty before our CRDs are installed. */
@@ -90,11 +98,11 @@ export async function listIfServed(
   client: KubeClient,
   resource: Resource,
   options: ListOptions,
-): Promise<KubeObject[]> {
+): Promise<Pick<ObjectList, 'items'> & Partial<ObjectList>> {
   try {
-    return (await client.list(resource, options)).items;
+    return await client.list(resource, options);
   } catch (error) {
-    if (hasStatus(error, 404)) return [];
+    if (hasStatus(error, 404)) return { items: [] };
     throw error;
   }
 }

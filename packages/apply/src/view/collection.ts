@@ -14,6 +14,10 @@ export class Collection<T> {
   /** What has been deleted keeps its version until the next list, so that a late event cannot bring it back. */
   readonly #entries = new Map<string, { version: number; value: T | undefined }>();
   readonly #flagged = new Set<string>();
+  /** A pass asks for them many times between two changes. */
+  #values: readonly T[] | undefined;
+  /** The version of the last `load`, from which a watch can go on. */
+  listedAt: string | undefined;
 
   constructor(
     readonly resource: Resource,
@@ -31,8 +35,10 @@ export class Collection<T> {
     return this.#entries.get(key)?.value;
   }
 
-  values(): T[] {
-    return Array.from(this.#entries.values(), ({ value }) => value).filter((value) => value !== undefined);
+  values(): readonly T[] {
+    return (this.#values ??= Array.from(this.#entries.values(), ({ value }) => value).filter(
+      (one) => one !== undefined,
+    ));
   }
 
   /** Tells whether this was news. */
@@ -41,6 +47,7 @@ export class Collection<T> {
     if (version <= (this.#entries.get(key)?.version ?? -1)) return false;
     const isNews = !this.rules.isSame?.(this.get(key), value);
     this.#entries.set(key, { version, value });
+    this.#values = undefined;
     if (value !== undefined && this.rules.isFlagged?.(value)) this.#flagged.add(key);
     else this.#flagged.delete(key);
     return isNews;
@@ -50,6 +57,7 @@ export class Collection<T> {
   delete(key: string, lastVersion = '0'): void {
     const version = Math.max(Number(lastVersion), this.#entries.get(key)?.version ?? 0);
     this.#entries.set(key, { version, value: undefined });
+    this.#values = undefined;
     this.#flagged.delete(key);
   }
 
@@ -62,16 +70,18 @@ export class Collection<T> {
     // Read everything first: a half-filled collection would pass for records that do not exist.
     const entries = objects.map((object) => [object.metadata.resourceVersion, this.read(object)] as const);
     this.#entries.clear();
+    this.#values = undefined;
     this.#flagged.clear();
     for (const [version, entry] of entries) if (entry) this.set(entry[0], version, entry[1]);
   }
 
   async load(client: KubeClient): Promise<void> {
     const before = new Map(this.#entries);
-    const objects = await listIfServed(client, this.resource, this.options);
+    const { items, resourceVersion } = await listIfServed(client, this.resource, this.options);
     // The watch does not repeat what it told while the list was on its way.
     const meanwhile = [...this.#entries].filter(([key, entry]) => before.get(key) !== entry);
-    this.replaceAll(objects);
+    this.replaceAll(items);
+    this.listedAt = resourceVersion;
     for (const [key, { version, value }] of meanwhile) this.set(key, String(version), value);
   }
 }

@@ -84,6 +84,7 @@ export class ClusterView {
         followResources(client, collection.resource, {
           ...common,
           ...collection.options,
+          listedAt: collection.listedAt,
           onList: (objects) =>
             attempt(() => {
               collection.replaceAll(objects);
@@ -104,7 +105,7 @@ export class ClusterView {
     return { saved, observed: this.#addresses.get(tenant) };
   }
 
-  #collections(): Pick<Collection<unknown>, 'resource' | 'options' | 'load' | 'replaceAll' | 'observe'>[] {
+  #collections(): Pick<Collection<unknown>, 'resource' | 'options' | 'listedAt' | 'load' | 'replaceAll' | 'observe'>[] {
     return [this.records, this.instance, this.mirrors, this.#addresses, ...this.tenantRole.collections];
   }
 }

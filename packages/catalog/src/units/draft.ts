@@ -27,7 +27,7 @@ export interface Draft<U extends Unit = Unit> {
 }
 
 /** The ids that a draft waits for, each with the first place that says so. */
-export function dependenciesOf({ definitions }: Draft): Map<string, () => SourceLocation> {
+export const dependenciesOf = memoized(({ definitions }: Draft): ReadonlyMap<string, () => SourceLocation> => {
   const dependencies = new Map<string, () => SourceLocation>();
   for (const { manifest, locate } of definitions) {
     for (const id of manifest.object.metadata.annotations?.[Annotation.dependsOn]?.match(/[^\s,]+/g) ?? []) {
@@ -35,7 +35,7 @@ export function dependenciesOf({ definitions }: Draft): Map<string, () => Source
     }
   }
   return dependencies;
-}
+});
 
 /** The same draft gives the same object in every read, so that later stages can remember their results by it. */
 export const unitOf = memoized(buildUnit, (draft, dependsOn) => [draft, dependsOn.join()]);

@@ -16,11 +16,14 @@ interface Surroundings {
 export function linkUnits(drafts: readonly Draft[], { kinds, hasTeams, linked = new Map() }: Surroundings): Unit[] {
   const ids = new Set(drafts.map(({ id }) => id));
   const written = drafts.map((draft) => ({ draft, wanted: dependenciesOf(draft) }));
+  // Only a unit that waits can be in a cycle, and few do.
+  const waiters = new Map(written.filter(({ wanted }) => wanted.size > 0).map((each) => [each.draft.id, each.wanted]));
   const graph: Graph = new Map(
-    written.map(({ draft, wanted }) => [draft.id, [...wanted.keys()].filter((id) => ids.has(id)).sort()]),
+    Array.from(waiters, ([id, wanted]) => [id, [...wanted.keys()].filter((other) => waiters.has(other)).sort()]),
   );
   const tangled = unorderable(graph);
   return written.map(({ draft, wanted }) => {
+    if (wanted.size === 0) return unitOf(draft, []);
     const cycle = tangled.has(draft.id) ? shortestCycle(graph, draft.id) : undefined;
     const errors: Diagnostic[] = [];
     for (const [id, locate] of wanted) {

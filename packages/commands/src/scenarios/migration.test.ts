@@ -2,7 +2,6 @@ import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { installRecordKinds } from '@tenantry/apply';
 import { localStages, Reconciler } from '@tenantry/pipeline';
 import { eventually } from '@tenantry/sandbox';
 import { toolPath } from '@tenantry/toolchain';
@@ -11,7 +10,7 @@ import { ADDONS } from '../addons.ts';
 import { GATES } from '../gates.ts';
 import { importCluster } from '../import/import-cluster.ts';
 import { changesOf, statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
-import { configMap, configMapPath, crd, deployment, flavor, namespace, tenant } from '../testing/objects.ts';
+import { configMap, configMapPath, deployment, flavor, namespace, operatorsCrd, tenant } from '../testing/objects.ts';
 
 const bench = useBench();
 
@@ -93,10 +92,7 @@ async function writesDuring(work) {
 }
 
 beforeAll(async () => {
-  const flavors = crd('TenantNamespaceFlavor', 'miscscripts.pnnl.gov');
-  flavors.spec.scope = 'Cluster';
-  flavors.spec.versions[0].name = 'v1beta1';
-  await Promise.all([bench.withCluster(installRecordKinds), create(flavors)]);
+  await create([operatorsCrd('TenantNamespace'), operatorsCrd('TenantNamespaceFlavor')]);
   await eventually(() => create(flavor('small', { replicas: 2 })));
 });
 

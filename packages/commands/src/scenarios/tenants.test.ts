@@ -8,7 +8,16 @@ import { expect, test, vi } from 'vitest';
 import { ADDONS } from '../addons.ts';
 import { GATES } from '../gates.ts';
 import { changesOf, statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
-import { chart, configMap, flavor, namespace, tenant, volumeClaim, volumeClaimPath } from '../testing/objects.ts';
+import {
+  chart,
+  configMap,
+  flavor,
+  namespace,
+  operatorsCrd,
+  tenant,
+  volumeClaim,
+  volumeClaimPath,
+} from '../testing/objects.ts';
 
 const bench = useBench();
 
@@ -207,9 +216,48 @@ test('namespaces survive the TenantNamespace CRD, and the mirrors come back', as
   expect((await bench.sandbox.get(mirrorPath('survivor'))).status.state).toBe('Ready');
 });
 
-test('new tenants cost no read of their own, and a task that is sent twice finds its record', async () => {
-  const names = Array.from({ length: 8 }, (_, index) => `cheap-${index}`);
-  const repository = await bench.repository('cheap', { 'a.yaml': names.map((name) => tenant(name)) });
+test('mirrors go on when their CRD is that of an earlier release, which had a status subresource', async () => {
+  await bench.sandbox.kubectl(['delete', 'crd', 'tenantnamespaces.miscscripts.pnnl.gov', '--ignore-not-found']);
+  await create(operatorsCrd('TenantNamespace'));
+  const repository = await bench.repository('earlier', { 'a.yaml': tenant('earlier'), 'b.yaml': tenant('later') });
+  await repository.apply();
+  await bench.sandbox.request('PATCH', `${mirrorPath('earlier')}/status`, { status: { loadBalancerIP: '192.0.2.9' } });
+
+  const mark = 'tenantry.dev/installed-digest=earlier';
+  await bench.sandbox.kubectl(['annotate', 'crd', 'tenantnamespaces.miscscripts.pnnl.gov', mark]);
+  await repository.apply();
+  await eventually(async () => expect(await bench.sandbox.get(`${mirrorPath('earlier')}/status`)).toBeUndefined());
+  await repository.apply({ 'a.yaml': tenant('earlier', { quota: { pods: 3 } }), 'b.yaml': null });
+  const [changed, removed] = await Promise.all(['earlier', 'later'].map((name) => bench.sandbox.get(mirrorPath(name))));
+  expect(changed).toMatchObject({
+    spec: { quota: { pods: 3 } },
+    status: { state: 'Ready', loadBalancerIP: '192.0.2.9' },
+  });
+  expect(removed.status.state).toBe('Retiring');
+  for (const { metadata, status } of [changed, removed]) expect(status.observedGeneration).toBe(metadata.generation);
+});
+
+test('a namespace that someone creates just before a tenant does is left as it is', async () => {
+  const repository = await bench.repository('racing', { 'a.yaml': tenant('racing') });
+  const isCreation = ({ method, path, query }) =>
+    method === 'PATCH' && path === '/api/v1/namespaces/racing' && !query.has('dryRun');
+  bench.proxy.intercept(isCreation, () => create(namespace('racing')), { times: 1 });
+  expect(unitOf(await repository.apply(), 'tenant/racing').message).toContain('Namespace racing: ');
+  expect(statesOf(await repository.apply())).toEqual({ 'tenant/racing': 'Blocked' });
+  expect(await bench.sandbox.get(quotaPath('racing'))).toBeUndefined();
+
+  await repository.apply(
+    { 'a.yaml': null, 'tenantry.yaml': { name: 'racing', prune: { grace: '0s' } } },
+    { confirmPrune: true },
+  );
+  const { metadata } = await bench.sandbox.get('/api/v1/namespaces/racing');
+  expect([metadata.labels['tenantry.dev/instance'], metadata.deletionTimestamp]).toEqual([undefined, undefined]);
+});
+
+test('many new tenants cost no read or dry-run of their own, and a task that is sent twice finds its record', async () => {
+  const names = Array.from({ length: 10 }, (_, index) => `cheap-${index}`);
+  const repository = await bench.repository('cheap', { 'a.yaml': [...names, 'occupied'].map((name) => tenant(name)) });
+  await create(namespace('occupied'));
   const outcomes = await bench.withCluster(async (cluster) => {
     const local = localStages(cluster, bench.renderer, ADDONS);
     const tasks = [];
@@ -225,11 +273,14 @@ test('new tenants cost no read of their own, and a task that is sent twice finds
     // The fence's second never ends.
     const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now());
     const { result } = await reconciler.sync(await repository.snapshot()).finally(() => clock.mockRestore());
-    expect(Object.values(statesOf(result))).toEqual(names.map(() => 'Ready'));
+    expect(Object.values(statesOf(result))).toEqual([...names.map(() => 'Ready'), 'Blocked']);
     expect(bench.proxy.requests(/^GET .*cheap-\d/)).toEqual([]);
     expect(bench.proxy.requests(/^GET .*instances\/cheap/)).toHaveLength(2);
-    expect(bench.proxy.requests(/dryRun/)).toHaveLength(2 * names.length);
-    expect(bench.proxy.requests(/^(POST|PUT) .*\/units/)).toHaveLength(2 * names.length);
+    expect(bench.proxy.requests(/^GET \/api\/v1\/namespaces\?/)).toHaveLength(1);
+    expect(bench.proxy.requests(/cheap-\d.*dryRun/)).toEqual([]);
+    expect(bench.proxy.requests(/^(POST|PUT) .*\/units/)).toHaveLength(2 * names.length + 1);
+    expect(bench.proxy.requests(/tenantnamespaces\/cheap-/)).toHaveLength(names.length);
+    expect(await bench.sandbox.get('/api/v1/namespaces/occupied-admin')).toBeUndefined();
     return { first: reconciler.view.records.get(tasks[0].unit), again: await local.apply(tasks[0]) };
   });
   expect(outcomes.again).toMatchObject({ superseded: false, changes: [], record: outcomes.first });

@@ -86,3 +86,12 @@ export function chart(templates: Record<string, string>) {
   const files = Object.entries(templates).map(([name, text]) => [`chart/templates/${name}`, text]);
   return { 'chart/Chart.yaml': { apiVersion: 'v2', name: 'tenant', version: '1.0.0' }, ...Object.fromEntries(files) };
 }
+
+/** As the tenant operator installs it. */
+export function operatorsCrd(kind: string) {
+  const definition = crd(kind, 'miscscripts.pnnl.gov');
+  definition.spec.scope = 'Cluster';
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  Object.assign(definition.spec.versions[0], { name: 'v1beta1', schema, subresources: { status: {} } });
+  return definition;
+}

@@ -2,6 +2,6 @@ import { credentialsAmong, memoized, type ValueLayer } from '@tenantry/model';
 
 const credentialsIn = memoized(credentialsAmong);
 
-export function credentialsOfLayers(layers: readonly ValueLayer[]): string[] {
-  return layers.flatMap(({ values }) => credentialsIn(values));
-}
+export const credentialsOfLayers = memoized((layers: readonly ValueLayer[]): readonly string[] =>
+  layers.flatMap(({ values }) => credentialsIn(values)),
+);

@@ -90,7 +90,8 @@ async function ensureSpec(
   // An apply that removes a map's last keys leaves null, which the schema refuses.
   if (sameJson(object.spec, {}) && !sameJson(live?.spec ?? {}, {}))
     await client.patch({ resource: TENANTS, name }, [{ op: 'add', path: '/spec', value: {} }], { type: 'json' });
-  return client.apply({ resource: TENANTS, name }, { ...object, status: nextStatusOf(live, update) });
+  const status = update.hasStatusSubresource ? undefined : nextStatusOf(live, update);
+  return client.apply({ resource: TENANTS, name }, { ...object, status });
 }
 
 /** A tenant for which the operator made nothing has had no takeover, and so still has the finalizer. */

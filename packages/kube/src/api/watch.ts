@@ -20,6 +20,8 @@ export interface FollowOptions extends ListOptions {
   onError(error: Error): void;
   /** Events may be missed from now until the next list. */
   onGap?(): void;
+  /** The version of a list that the caller has made already. */
+  listedAt?: string | undefined;
   idleMs?: number;
 }
 
@@ -27,7 +29,7 @@ export interface FollowOptions extends ListOptions {
 export async function followResources(client: KubeClient, resource: Resource, options: FollowOptions): Promise<void> {
   const { signal } = options;
   const stopped = (): boolean => signal.aborted || client.transport.closed;
-  let resourceVersion: string | undefined;
+  let resourceVersion = options.listedAt;
   let failures = 0;
 
   while (!stopped()) {

@@ -1,5 +1,12 @@
-import { type Addons, rulesFor, type WantedSubscription } from '@tenantry/apply';
-import { groupKindOf, hookMarkDiagnostics, type KubeObject, routePortOf, unsupportedMarkErrors } from '@tenantry/model';
+import { type Addons, rulesFor, type UnitRecord, type WantedSubscription } from '@tenantry/apply';
+import {
+  groupKindOf,
+  hookMarkDiagnostics,
+  type KubeObject,
+  memoized,
+  routePortOf,
+  unsupportedMarkErrors,
+} from '@tenantry/model';
 import { type ResolvedUnit, withEachManifest, withFindings } from '../resolved/resolved-unit.ts';
 
 /** Applies the addons' rules, and those for other tools' marks, to the objects of every unit, however they were made. */
@@ -60,14 +67,17 @@ function followsMovedPort({ record, manifests }: ResolvedUnit, services: Readonl
   });
 }
 
+const recordedSubscriptionsOf = memoized((operators: Addons['operators'], { id, inventory }: UnitRecord) =>
+  inventory
+    .filter((entry) => operators.isSubscription(entry) && !entry.unwanted)
+    .map(({ namespace = '', name }): WantedSubscription => ({ unit: id, namespace, name })),
+);
+
 function subscriptionsOf(
   { unit: { id: unit }, manifests, record }: ResolvedUnit,
   { operators }: Addons,
 ): WantedSubscription[] {
-  if (!manifests) {
-    const recorded = (record?.inventory ?? []).filter((entry) => operators.isSubscription(entry) && !entry.unwanted);
-    return recorded.map(({ namespace = '', name }) => ({ unit, namespace, name }));
-  }
+  if (!manifests) return record ? recordedSubscriptionsOf(operators, record) : [];
   return manifests
     .filter(({ object }) => operators.isSubscription(object))
     .map(({ object }) => ({
