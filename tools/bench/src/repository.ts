@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { randomUUID } from 'node:crypto';
-import { cp, readlink, rename, writeFile } from 'node:fs/promises';
+import { cp, readlink, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   createWorkingCopy,
@@ -22,6 +22,8 @@ export class Repository {
     private readonly gitea: SandboxGitea,
     private readonly remote: GiteaRepository,
     private readonly clone: WorkingCopy,
+    /** On Gitea's disk. */
+    private readonly directory: string,
     private tip: string,
   ) {}
 
@@ -33,7 +35,9 @@ export class Repository {
     const settings = `name: ${INSTANCE}\n${workload.isBuiltIn ? '' : 'tenants:\n  chart: ./chart\n'}`;
     const tip = await clone.commit('Start', { 'tenantry.yaml': settings, ...flavorFile(workload) });
     await clone.push();
-    return new Repository(gitea, remote, clone, tip);
+    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
+    const directory = join(home, 'data/gitea-repositories', remote.owner, `${remote.name}.git`);
+    return new Repository(gitea, remote, clone, directory, tip);
   }
 
   get url(): string {
@@ -53,12 +57,15 @@ export class Repository {
 
   /** Moves main on Gitea's disk, which takes none of the CPU that a push does. */
   async land(commit: string): Promise<void> {
-    const { owner, name } = this.remote;
-    const home = await readlink(`/proc/${String(pidOf('Gitea'))}/cwd`);
-    const directory = join(home, 'data/gitea-repositories', owner, `${name}.git`);
+    const { directory } = this;
     await writeFile(join(directory, 'landing'), `${commit}\n`);
     await rename(join(directory, 'landing'), join(directory, 'refs/heads/main'));
     this.tip = commit;
+  }
+
+  /** Each hook starts Gitea anew, for every push of the status branch. Without them, no pull request can be opened. */
+  removeHooks(): Promise<void> {
+    return rm(join(this.directory, 'hooks'), { recursive: true });
   }
 
   /** Opens a pull request of these commits. */

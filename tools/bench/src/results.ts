@@ -19,6 +19,7 @@ export const MEASURES = {
   'one preview': 'ms',
   'one change of a Release': 'ms',
   'one preview of a Release': 'ms',
+  'each of many syncs': 'ms',
   'restart: ready': 'ms',
   'restart: renders': '',
   'restart: Helm starts': '',

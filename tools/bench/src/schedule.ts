@@ -26,7 +26,10 @@ const MOST_FOR_WORKERS = 300;
 
 const FLOOR: Needs = { onboard: ['sample', 'compared'], helmfile: ['sample'], 'flavor-apply': ['compared'] };
 
-/** In order. The flavor edit is first, as its objects are compared with the floor's, which has no other edits. */
+/**
+ * In order. The flavor edit is first, as its objects are compared with the floor's, which has no other edits. What
+ * opens a pull request comes before the syncs, which remove Gitea's hooks.
+ */
 const AFTER_ONBOARDING: Step[] = [
   ['flavor-apply', applyFlavorEdit, { 'flavor-apply': ['compared'] }],
   ['by-hand', byHand, { 'by-hand': ['compared'] }],

@@ -1,5 +1,5 @@
 import { quiet } from '../machine/usage.ts';
-import { phase } from '../phase.ts';
+import { phase, timed } from '../phase.ts';
 import { nextEdit, type Stage, syncCommit } from './stage.ts';
 
 /** Each commit changes one tenant, and is synced before the next lands. */
@@ -7,10 +7,11 @@ export async function manySyncs(stage: Stage): Promise<void> {
   const { repository, service, results, options, size } = stage;
   const revisions = await repository.stage(Array.from({ length: options.syncs }, () => nextEdit(stage).files));
   const course: number[] = [];
+  await repository.removeHooks();
   await quiet();
   await phase(stage, `${options.syncs} syncs`, async () => {
     for (const revision of revisions) {
-      await syncCommit(stage, revision, 1);
+      results.add('each of many syncs', size, await timed(() => syncCommit(stage, revision, 1)));
       course.push(service.residentMiB);
     }
   });
