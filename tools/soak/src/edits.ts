@@ -4,6 +4,8 @@ import type { Random } from './random.ts';
 const FLAVORS = ['small', 'large'];
 const DIRECTORIES = ['maps/east', 'maps/west', 'maps/north'];
 const TENANTS = ['a', 'b', 'c', 'd', 'e'].map((letter) => TENANT_PREFIX + letter);
+/** Enough for a pass to list namespaces instead of making dry-runs. */
+const MANY_TENANTS = Array.from({ length: 10 }, (_, index) => `${TENANT_PREFIX}many-${index}`);
 const MAPS = ['one', 'two', 'three', 'four', 'five', 'six'];
 
 export function firstPlatform(baits: readonly string[], teamRepository: string, hasEdge: boolean): Platform {
@@ -28,6 +30,12 @@ export const EDITS: Record<string, (platform: Platform, random: Random) => Parti
     return { tenants: { ...tenants, [random.pick(TENANTS)]: tenant } };
   },
   'Remove a tenant': ({ tenants }, random) => ({ tenants: withoutOne(tenants, random) }),
+  'Add or remove many tenants': ({ tenants }, random) => {
+    const others = Object.entries(tenants).filter(([name]) => !MANY_TENANTS.includes(name));
+    const many = MANY_TENANTS.some((name) => name in tenants) ? [] : MANY_TENANTS;
+    const added = many.map((name) => [name, { flavor: random.pick(FLAVORS) }] as const);
+    return { tenants: Object.fromEntries([...others, ...added]) };
+  },
   'Edit a flavor': ({ flavors }, random) => ({ flavors: { ...flavors, [random.pick(FLAVORS)]: 1 + random.below(99) } }),
   'Add or change a manifest': ({ maps }, random) => ({ maps: { ...maps, [random.pick(MAPS)]: anyMap(random) } }),
   'Move a manifest': ({ maps }, random) => {

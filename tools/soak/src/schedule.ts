@@ -1,7 +1,7 @@
 import type { Fault } from './faults/fault.ts';
 import type { Random } from './random.ts';
 
-const FAULTS_IN_A_ROUND = [1, 1, 2, 3];
+const FAULTS_IN_A_ROUND = [2, 3, 4];
 
 /** Rounds without end. Every fault has its turn before any comes again. */
 export function* roundsOf(faults: readonly Fault[], random: Random): Generator<Fault[], never> {
