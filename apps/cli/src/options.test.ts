@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { afterEach, expect, test, vi } from 'vitest';
 import { unitOption } from './commands/flags.ts';
+import { addSuspendCommands } from './commands/suspend.ts';
 import { dropEmptyVariables, durationFlag, flag, interpretVariables } from './options.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -18,6 +19,14 @@ function parse(args, variables = {}) {
   interpretVariables(command, process.env);
   return command.opts();
 }
+
+test('the variable for all instances does not suspend or resume all units', () => {
+  vi.stubEnv('TENANTRY_ALL', 'true');
+  const program = new Command();
+  addSuspendCommands(program);
+  for (const command of program.commands) command.action(() => undefined).parse([], { from: 'user' });
+  expect(program.commands.map((command) => command.opts().all)).toEqual([undefined, undefined]);
+});
 
 test('variables stand in for flags, and flags win', () => {
   const variables = { TENANTRY_TIMEOUT: '1m30s', TENANTRY_UNIT: 'tenant/a, tenant/b', TENANTRY_CONFIRM_PRUNE: 'false' };

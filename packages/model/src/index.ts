@@ -84,7 +84,7 @@ export {
 } from './json.ts';
 export { areOfOneKind, type Kind, kindOf, kindOfId, withTenant, writtenObjectsOf } from './kind.ts';
 export type { KustomizeRelease } from './kustomize.ts';
-export { inMebibytes, LIMITS } from './limits.ts';
+export { DEFAULT_CONCURRENCY, inMebibytes, LIMITS } from './limits.ts';
 export { DNS_LABEL, DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
 export { manifestsOf, objectDocumentsOf, SERVER_METADATA } from './manifest.ts';
 export {

@@ -48,6 +48,9 @@ export const LIMITS = {
   requestSeconds: 30,
 } as const;
 
+/** How many units are applied at once. With fewer, a worker would mostly wait for answers. */
+export const DEFAULT_CONCURRENCY = 32;
+
 export function inMebibytes(bytes: number): string {
   return `${bytes / MIB} MiB`;
 }

@@ -1,4 +1,4 @@
-import { UsageError } from '@tenantry/model';
+import { DEFAULT_CONCURRENCY, UsageError } from '@tenantry/model';
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import type { WatcherFlags, WorkerFlags } from '../actions/service.ts';
 import { forgeOptions, gitAuthorOption } from '../forge-options.ts';
@@ -114,7 +114,7 @@ export function commonOptions(): Option[] {
     contextOption(),
     helmOption(),
     caFileOption(),
-    countFlag('--concurrency <count>', 'how many units to apply at once', 32),
+    countFlag('--concurrency <count>', 'how many units to apply at once', DEFAULT_CONCURRENCY),
     ansibleConcurrencyOption(),
     flag('--data-dir <directory>', 'where to keep clones; without it, ~/.cache/tenantry'),
     durationFlag('--shutdown-timeout <duration>', 'how long work in flight may take once told to stop', '25s'),

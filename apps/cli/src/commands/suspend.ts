@@ -1,12 +1,17 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { SuspendOptions } from '../actions/suspend.ts';
 import { examples } from '../help.ts';
 import { flag } from '../options.ts';
 import { clusterCommand, instanceOptions } from './flags.ts';
 
+/** It has no variable: `TENANTRY_ALL` means all instances, and must not suspend or resume all units. */
+function allOption(description: string): Option {
+  return new Option('--all', description);
+}
+
 export function addSuspendCommands(program: Command): void {
   clusterCommand(program, 'suspend', [
-    flag('--all', 'every unit, those that do not exist yet included'),
+    allOption('every unit, those that do not exist yet included'),
     flag('--reason <text>', 'why; it is shown in the status and in pull requests'),
     ...instanceOptions(),
   ])
@@ -25,7 +30,7 @@ export function addSuspendCommands(program: Command): void {
       process.exitCode = await suspend(units, options);
     });
 
-  clusterCommand(program, 'resume', [flag('--all', 'end every suspension'), ...instanceOptions()])
+  clusterCommand(program, 'resume', [allOption('end every suspension'), ...instanceOptions()])
     .argument('[unit...]', 'unit ids, such as tenant/payments')
     .summary('end a suspension')
     .description('Lets the next sync bring units back to what git says. Exits 1 when one of them stays suspended.')

@@ -1,7 +1,7 @@
 import { type KubeObject, textAt } from '@tenantry/model';
 import { type Cause, missingIn, SETTLE_MS, steady } from './cause.ts';
 import type { ObjectEvent } from './events.ts';
-import { type Container, createdAt, type Exit, hasEnded } from './pod-status.ts';
+import { type Container, containersOf, createdAt, type Exit, hasEnded } from './pod-status.ts';
 
 /** The kubelet restarts at once after the first, and ten seconds after the second. */
 const CRASHES_OF_A_LOOP = 3;
@@ -31,6 +31,14 @@ export function containerCause(
   return (
     waitingCause(pod, container, events) ?? crashCause(pod, container, events, now) ?? probeCause(container, events)
   );
+}
+
+/** Nothing but time shows that a container with no probe is not about to crash. */
+export function justStartedCause(pod: KubeObject, now: number): Cause | undefined {
+  const container = containersOf(pod).find(
+    ({ role, isProbed, runningSince = 0 }) => role !== 'init' && !isProbed && now - runningSince < SETTLE_MS,
+  );
+  return container && { message: `${subjectOf(container)} has no readiness probe, and has only just started` };
 }
 
 function subjectOf({ name, role }: Container): string {

@@ -16,6 +16,8 @@ export interface Container {
   image: string;
   role: 'init' | 'sidecar' | 'main';
   isReady: boolean;
+  /** Without a readiness or startup probe, it is ready as soon as it starts. */
+  isProbed: boolean;
   restarts: number;
   runningSince?: number;
   waiting?: { reason: string; message: string };
@@ -62,7 +64,7 @@ export function containersOf(pod: KubeObject): Container[] {
   const read = (specs: string, statuses: string, roleOf: (spec: Json | undefined) => Container['role']): Container[] =>
     listAt(pod, 'status', statuses).map((status) => {
       const spec = listAt(pod, 'spec', specs).find((each) => textAt(each, 'name') === textAt(status, 'name'));
-      return containerOf(status, textAt(spec, 'image') ?? '', roleOf(spec));
+      return containerOf(status, spec, roleOf(spec));
     });
   return [
     ...read('initContainers', 'initContainerStatuses', (spec) =>
@@ -72,16 +74,17 @@ export function containersOf(pod: KubeObject): Container[] {
   ];
 }
 
-function containerOf(status: Json, image: string, role: Container['role']): Container {
+function containerOf(status: Json, spec: Json | undefined, role: Container['role']): Container {
   const [running, waiting, terminated] = ['running', 'waiting', 'terminated'].map((state) =>
     valueAt(status, 'state', state),
   );
   const exit = terminated ?? valueAt(status, 'lastState', 'terminated');
   return {
     name: textAt(status, 'name') ?? '',
-    image,
+    image: textAt(spec, 'image') ?? '',
     role,
     isReady: valueAt(status, 'ready') === true,
+    isProbed: ['readinessProbe', 'startupProbe'].some((probe) => valueAt(spec, probe)),
     restarts: numberAt(status, 'restartCount') ?? 0,
     runningSince: running ? timeAt(running, 'startedAt') : undefined,
     waiting: waiting ? wordsOf(waiting) : undefined,

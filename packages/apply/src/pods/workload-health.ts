@@ -1,15 +1,8 @@
 import { ApiError, type Cluster } from '@tenantry/kube';
-import {
-  compareText,
-  describeRef,
-  groupKindOf,
-  type KubeObject,
-  type ObjectRef,
-  refOf,
-  valueAt,
-} from '@tenantry/model';
+import { compareText, groupKindOf, type KubeObject, type ObjectRef, valueAt } from '@tenantry/model';
 import { conditionOf, failed, type Health, isBehind, numberAt, progressing } from '../health/rule.ts';
 import type { Cause } from './cause.ts';
+import { justStartedCause } from './container-causes.ts';
 import { readableEventsOf } from './events.ts';
 import { withLog } from './log.ts';
 import { awaitsOtherPods, hasGone } from './mending.ts';
@@ -20,7 +13,7 @@ import { hasPods, podsOf, type WorkloadPods } from './workload-pods.ts';
 export interface CauseContext {
   /** Whether something that is under way is going to write this object. */
   isComing?: (ref: ObjectRef) => boolean;
-  /** The unit's last message. A workload that it names is doubted, as a container can be ready between its crashes. */
+  /** The unit's last message. While it has one its workloads are doubted, as a container can be ready before a crash. */
   lastMessage?: string;
 }
 
@@ -40,12 +33,16 @@ export async function withCause(
   const [isJob, isPod] = [groupKindOf(workload) === 'Job.batch', groupKindOf(workload) === 'Pod'];
   const isOver = isJob ? health.status === 'failed' : isPod && hasEnded(workload);
   const isAtRest = isJob || isOver || valueAt(workload, 'spec', 'paused') === true;
-  if (health.status === 'healthy' && (isAtRest || !context.lastMessage?.includes(`${describeRef(refOf(workload))}: `)))
-    return health;
+  if (health.status === 'healthy' && (isAtRest || !context.lastMessage)) return health;
   try {
     const pods = await podsOf(cluster.client, workload);
     const cause = await findCause(cluster, pods, isJob || isOver, isOver);
-    if (!cause || (health.status === 'healthy' && !cause.crash)) return health;
+    if (health.status === 'healthy' && !cause?.crash) {
+      // One pod that lasts speaks for its revision, as a large workload may always have a new one.
+      const [early, ...others] = pods.current.filter(isReady).map((pod) => justStartedCause(pod, cluster.client.now()));
+      return early && others.every(Boolean) ? { ...progressing(early.message), cause: early } : health;
+    }
+    if (!cause) return health;
     const message = isOver ? await withLog(cluster, cause) : cause.message;
     // Such as "the rollout passed its deadline", which is followed by counts.
     if (health.status === 'failed' && !isPod)

@@ -20,7 +20,7 @@ import {
   textAt,
 } from '@tenantry/model';
 import type { ObjectPlan, Problem } from '../contract/object-plan.ts';
-import { bodyOf } from '../objects/body.ts';
+import { bodyOf, ownerOf } from '../objects/body.ts';
 import { orphansOnReplace } from '../objects/data-loss.ts';
 import { handOverFields } from '../objects/hand-over.ts';
 import { isOurEntry } from '../objects/managed-fields.ts';
@@ -104,7 +104,7 @@ async function writeWithRetries(
       if (plan.step === 'replace') return await replace(plan, target, writer);
       return { object: await write(plan, target, writer), fittedTo: plan.fittedTo };
     } catch (error) {
-      if (createsNamespace(plan) && hasStatus(error, 409)) {
+      if (createsNamespace(plan) && hasStatus(error, 409) && !(await isOwn(target, writer))) {
         const cause = 'it has just been created by someone else; the next try goes by what it holds';
         return { problem: problemWith(plan.manifest, 'already-exists', cause, false) };
       }
@@ -113,6 +113,12 @@ async function writeWithRetries(
       if (!isStale || attempt === ATTEMPTS) throw error;
     }
   }
+}
+
+/** A request is sent again when its answer is lost, and may then find what it has made. */
+async function isOwn(target: Target, { cluster, desired: { instance, unit } }: Writer): Promise<boolean> {
+  const live = await cluster.client.get(target, { metadataOnly: true });
+  return live !== undefined && sameJson(ownerOf(live), { instance, unit });
 }
 
 async function write(plan: ObjectPlan, target: Target, writer: Writer): Promise<KubeObject> {

@@ -169,6 +169,23 @@ test('a crash loop of the new revision ends the wait, rewrites nothing, and is o
   expect(bench.proxy.requests(LOOKS_AT_PODS)).toEqual([]);
 });
 
+test('a container with no probe is not taken for ready until it has lasted', async () => {
+  const [bare, probed] = [
+    web('bare', 'young'),
+    web('probed', 'young', { readinessProbe: { tcpSocket: { port: 80 } } }),
+  ];
+  const { says } = await start('young', [bare, probed]);
+  for (const manifest of [bare, probed]) {
+    await addPod(await rollOut(manifest), { ...running(manifest === bare ? -60 : -600), ready: true });
+    await setStatus(manifest, { readyReplicas: 1, availableReplicas: 1 });
+  }
+  expect(await says()).toBe(
+    'Progressing: Deployment young/bare: container web has no readiness probe, and has only just started',
+  );
+  passTime(90);
+  expect(await says()).toBe('Ready: ');
+});
+
 test('a pod may crash until it has had a try with its database up', async () => {
   const [app, database] = [web('web', 'start'), web('db', 'start')];
   const { says } = await start('start', app, { 'db/a.yaml': database });

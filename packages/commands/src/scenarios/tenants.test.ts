@@ -23,6 +23,7 @@ const bench = useBench();
 
 const mirrorPath = (name) => `/apis/miscscripts.pnnl.gov/v1beta1/tenantnamespaces/${name}`;
 const quotaPath = (name) => `/api/v1/namespaces/${name}/resourcequotas/${name}`;
+const creationOf = (name) => new RegExp(`^PATCH /api/v1/namespaces/${name}\\?(?!.*dryRun)`);
 const create = (objects) => bench.sandbox.kubectl(['create', '-f', '-'], { input: textOf(objects) });
 
 test('a tenant gets its namespaces, its flavor’s values and a mirror that kubectl can wait on', async () => {
@@ -239,9 +240,7 @@ test('mirrors go on when their CRD is that of an earlier release, which had a st
 
 test('a namespace that someone creates just before a tenant does is left as it is', async () => {
   const repository = await bench.repository('racing', { 'a.yaml': tenant('racing') });
-  const isCreation = ({ method, path, query }) =>
-    method === 'PATCH' && path === '/api/v1/namespaces/racing' && !query.has('dryRun');
-  bench.proxy.intercept(isCreation, () => create(namespace('racing')), { times: 1 });
+  bench.proxy.intercept(creationOf('racing'), () => create(namespace('racing')), { times: 1 });
   expect(unitOf(await repository.apply(), 'tenant/racing').message).toContain('Namespace racing: ');
   expect(statesOf(await repository.apply())).toEqual({ 'tenant/racing': 'Blocked' });
   expect(await bench.sandbox.get(quotaPath('racing'))).toBeUndefined();
@@ -252,6 +251,36 @@ test('a namespace that someone creates just before a tenant does is left as it i
   );
   const { metadata } = await bench.sandbox.get('/api/v1/namespaces/racing');
   expect([metadata.labels['tenantry.dev/instance'], metadata.deletionTimestamp]).toEqual([undefined, undefined]);
+});
+
+test('a tenant knows its own namespace when the answer to creating it was lost', async () => {
+  const repository = await bench.repository('resent', { 'a.yaml': tenant('resent') });
+  const marks = {
+    labels: { 'tenantry.dev/instance': 'resent' },
+    annotations: { 'tenantry.dev/unit': 'tenant/resent' },
+  };
+  bench.proxy.intercept(
+    creationOf('resent'),
+    async (_, response) => {
+      await bench.sandbox.request('POST', '/api/v1/namespaces', { metadata: { name: 'resent', ...marks } });
+      response.destroy();
+    },
+    { times: 1 },
+  );
+  expect(statesOf(await repository.apply())).toEqual({ 'tenant/resent': 'Ready' });
+});
+
+test('a restored mirror whose status is a generation ahead settles', async () => {
+  const repository = await bench.repository('restored', { 'a.yaml': tenant('restored') });
+  await repository.apply();
+  const { metadata, status } = await bench.sandbox.get(mirrorPath('restored'));
+  const ahead = { observedGeneration: metadata.generation + 2 };
+  await bench.sandbox.request('PATCH', mirrorPath('restored'), {
+    status: { ...ahead, conditions: [{ ...status.conditions[0], ...ahead }] },
+  });
+  await repository.apply();
+  const settled = await bench.sandbox.get(mirrorPath('restored'));
+  expect(settled.status.observedGeneration).toBe(settled.metadata.generation);
 });
 
 test('many new tenants cost no read or dry-run of their own, and a task that is sent twice finds its record', async () => {

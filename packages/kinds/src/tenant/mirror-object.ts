@@ -119,7 +119,9 @@ function hasStatusOf(mirror: KubeObject, status: JsonObject): boolean {
 
 /** For a write that itself raises the generation. */
 function nextStatusOf(mirror: KubeObject | undefined, update: MirrorUpdate): JsonObject {
-  return statusOf(mirror, update, (mirror?.metadata.generation ?? 0) + 1);
+  const next = statusOf(mirror, update, (mirror?.metadata.generation ?? 0) + 1);
+  // A restored mirror may have just this. Writing it would then change nothing, and so not raise the generation.
+  return mirror && hasStatusOf(mirror, next) ? statusOf(mirror, update) : next;
 }
 
 function statusOf(

@@ -34,9 +34,12 @@ export async function mirrorTenant(pass: Pass, desiredState: DesiredState, id: s
     await writeMirror(pass, desiredState, id, name).catch(async (error: unknown) => {
       if (!hasStatus(error, 404)) throw error;
       // Someone has deleted the mirror, or deleted or changed its CRD.
-      pass.engine.cluster.discovery.invalidate();
-      pass.engine.view.mirrors.delete(name);
-      await installRecordKinds(pass.engine.cluster);
+      const { cluster, view } = pass.engine;
+      cluster.discovery.invalidate();
+      await installRecordKinds(cluster);
+      const live = await cluster.client.get({ resource: TENANTS, name });
+      if (live) view.mirrors.observe(live);
+      else view.mirrors.delete(name);
       await writeMirror(pass, desiredState, id, name);
     });
   } catch (error) {

@@ -1,31 +1,31 @@
-import { type Cluster, hasStatus, NAMESPACES } from '@tenantry/kube';
+import { NAMESPACES } from '@tenantry/kube';
 import { isNamespace } from '@tenantry/model';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
+import type { Pass } from './pass.ts';
 
 /** For fewer, a dry-run of each costs less than a list of all that the cluster has. */
 const FEWEST_TO_LIST = 20;
+const LIST_VALID_MS = 10_000;
 
-/** Gives a function that tells which namespaces of a new unit do not exist. One list serves all these units. */
+/** Gives a function that tells which namespaces of a new unit do not exist. These units share their lists. */
 export function absentNamespacesAmong(
-  { client }: Cluster,
+  { engine, signal }: Pass,
   units: readonly ResolvedUnit[],
 ): (unit: ResolvedUnit) => Promise<string[]> {
   const isWorthListing = units.flatMap(newNamespacesOf).length >= FEWEST_TO_LIST;
-  let listing: Promise<Set<string> | undefined> | undefined;
+  let listing: { names: Promise<Set<string> | undefined>; until: number } | undefined;
 
+  /** Without a list, each unit makes its dry-runs, and fails alone if it must. */
   async function list(): Promise<Set<string> | undefined> {
-    try {
-      const { items } = await client.list(NAMESPACES, { metadataOnly: true });
-      return new Set(items.map(({ metadata }) => metadata.name));
-    } catch (error) {
-      if (hasStatus(error, 403)) return undefined;
-      throw error;
-    }
+    const found = await engine.cluster.client.list(NAMESPACES, { metadataOnly: true, signal }).catch(() => undefined);
+    return found && new Set(found.items.map(({ metadata }) => metadata.name));
   }
 
   return async (unit) => {
     const names = newNamespacesOf(unit);
-    const existing = isWorthListing && names.length > 0 && (await (listing ??= list()));
+    if (!isWorthListing || names.length === 0) return [];
+    if (!listing || listing.until < Date.now()) listing = { names: list(), until: Date.now() + LIST_VALID_MS };
+    const existing = await listing.names;
     return existing ? names.filter((name) => !existing.has(name)) : [];
   };
 }

@@ -42,7 +42,7 @@ export async function applyUnits(
   const recorded = recordedByKey(pass);
   const records = pass.engine.view.records.values();
   const upcomingFor = upcomingOf(instance.name, desiredState, () => pruneCandidatesOf(desiredState, instance, records));
-  const absentNamespacesOf = absentNamespacesAmong(pass.engine.cluster, pending);
+  const absentNamespacesOf = absentNamespacesAmong(pass, pending);
   const runs = new Map<string, Promise<void>>();
   const path = new Set<string>();
 

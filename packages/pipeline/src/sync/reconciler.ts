@@ -8,6 +8,7 @@ import {
 } from '@tenantry/apply';
 import {
   type Catalog,
+  DEFAULT_CONCURRENCY,
   type HealthCheck,
   type Result,
   sameJson,
@@ -106,7 +107,7 @@ export class Reconciler {
   #notes: ReadonlyMap<string, UnitNotes> = new Map();
 
   private constructor(private readonly options: ReconcilerOptions) {
-    const { instance, cluster, renderer, stages, cache, concurrency = 8 } = options;
+    const { instance, cluster, renderer, stages, cache, concurrency = DEFAULT_CONCURRENCY } = options;
     this.#guard = new TargetGuard(cluster, instance, options);
     this.#charts = new ChartRenders(renderer, stages.render, cache);
     this.#engine = {
