@@ -8,7 +8,7 @@ import {
   type Tree,
 } from '@tenantry/model';
 import { YamlParser } from '@tenantry/parser';
-import { CHART_FILE_PARSER, chartAccessOf, ChartReader } from './chart/reader.ts';
+import { CHART_FILE_PARSER, ChartReader, referencesOf } from './chart/reader.ts';
 import { Discovery } from './files/discover.ts';
 import { OperatorDirectories, WATCHES_FORMAT } from './files/operators.ts';
 import { formatParser, objectFileParser, type ParsedFile } from './files/parse-file.ts';
@@ -60,7 +60,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
     if (root.type !== 'directory') {
       const error = errorAt(startOf(path), 'invalid-path', `--path "${path}" ${describePlace(root)}`);
       const diagnostics = [error, noInstance(whole, path.replace(/\/+$/, ''))];
-      const chartAccess = { references: [], allowHosts: [] };
+      const chartAccess = { references: [], ofTeams: [], allowHosts: [] };
       return {
         revision: tree.revision,
         kinds,
@@ -105,7 +105,6 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
     const files = [...withOverrides(found.files, settings.document), ...strays];
     const part = await draftPart(kinds, { ...found, files }, contextOf(layout));
     const platform = linkUnits(part.drafts, { kinds, hasTeams: bounds.own !== undefined });
-    const chartAccess = chartAccessOf([settings.chart.source, ...part.charts], settings.allowHosts);
     const { mounted, unclear } = await mountSources(kinds, platform, whole, fetch);
     const surroundings = { kinds, whole, root: root.path, bounds, platform, discovery, contextOf };
     const teams = await readTeams(directories, mounted, surroundings);
@@ -130,7 +129,11 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       units: byId,
       diagnostics: diagnostics.sort(byPlace),
       unreadable: [...part.unreadable, ...unclear, ...teams.unreadable],
-      chartAccess,
+      chartAccess: {
+        references: referencesOf([settings.chart.source, ...part.charts]),
+        ofTeams: referencesOf(teams.charts),
+        allowHosts: settings.allowHosts,
+      },
       teamRoots: bounds.all,
       sources: teams.sources,
     };

@@ -31,7 +31,10 @@ export type ChartSource =
 
 /** Where a revision gets its charts, and so where a preview of a change to it may. */
 export interface ChartAccess {
+  /** The platform's. */
   references: readonly ChartReference[];
+  /** They open no host. */
+  ofTeams: readonly ChartReference[];
   /** `host`, `host:port`, `*.domain` or, where the platform's are not known, `*`. */
   allowHosts: readonly string[];
 }

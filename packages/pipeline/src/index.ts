@@ -34,6 +34,7 @@ export { type DesiredKind, fetchedDigestOf, installOf, traitsOf } from './resolv
 export { blockedBy, type ResolvedUnit, withDiagnostics, withFindings } from './resolved/resolved-unit.ts';
 export { byId, diagnosticsOf, resultOfRecord, rolloutOfRecord, tidy } from './results.ts';
 export { type Checkout, fetchKeyOf, type SourceFetcher } from './source/checkouts.ts';
+export { readUnmerged } from './source/unmerged.ts';
 export { instanceOf, selectionOf } from './source/selection.ts';
 export {
   type History,

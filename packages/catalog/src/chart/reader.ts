@@ -1,5 +1,4 @@
 import {
-  type ChartAccess,
   type ChartReference,
   type ChartSource,
   type Diagnostic,
@@ -68,7 +67,7 @@ function parseChartFile(bytes: Uint8Array, file: string): YamlDocument | undefin
   return typeof text === 'string' ? readYaml(text, { file, duplicateKeys: 'last-wins' }).documents[0] : undefined;
 }
 
-export function chartAccessOf(charts: readonly ChartSource[], allowHosts: readonly string[]): ChartAccess {
+export function referencesOf(charts: readonly ChartSource[]): ChartReference[] {
   const pulls = [...new Set(charts)].flatMap((source) => (source.type === 'builtin' ? [] : source.pulls));
-  return { allowHosts, references: pulls.map(({ reference }) => reference) };
+  return pulls.map(({ reference }) => reference);
 }

@@ -47,7 +47,10 @@ export const SettingsFile = strictMap({
     .nullish()
     .describe('How tenants are rendered.'),
   charts: strictMap({
-    allowHosts: z.array(allowedHost).nullish().describe('Further hosts that a preview may pull charts from.'),
+    allowHosts: z
+      .array(allowedHost)
+      .nullish()
+      .describe('Further hosts that a preview may pull charts from. Teams may too, with the login.'),
   })
     .nullish()
     .describe('Where charts may come from.'),

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import {
+  type ChartSource,
   type Diagnostic,
   errorAt,
   groupBy,
@@ -41,6 +42,7 @@ export interface TeamsReading {
   units: Unit[];
   /** Beyond the errors of the units. */
   diagnostics: Diagnostic[];
+  charts: ChartSource[];
   unreadable: UnreadableFile[];
   sources: Map<string, ReadSource>;
 }
@@ -52,7 +54,8 @@ export async function readTeams(
   surroundings: Surroundings,
 ): Promise<TeamsReading> {
   const sources = new Map<string, ReadSource>();
-  if (directories.length + mounted.length === 0) return { units: [], diagnostics: [], unreadable: [], sources };
+  if (directories.length + mounted.length === 0)
+    return { units: [], diagnostics: [], charts: [], unreadable: [], sources };
   const { kinds, whole, root, bounds, discovery, contextOf } = surroundings;
   const viewFrom = teamViews(whole, bounds);
   const platform = new Map(surroundings.platform.map((unit) => [unit.id, unit]));
@@ -110,6 +113,7 @@ export async function readTeams(
   return {
     units: [...definitions, ...teams.flatMap(({ units }) => units)],
     diagnostics: [...mounted.flatMap(remarksOn), ...[...teams, ...parts].flatMap(({ diagnostics }) => diagnostics)],
+    charts: parts.flatMap(({ charts }) => charts),
     unreadable: parts.flatMap(({ unreadable }) => unreadable),
     sources,
   };

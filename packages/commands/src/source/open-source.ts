@@ -16,6 +16,7 @@ import type { Network } from '@tenantry/net';
 import {
   type Merge,
   mergeSnapshot,
+  readUnmerged,
   type Snapshot,
   snapshotOf,
   snapshotOfFiles,
@@ -110,7 +111,7 @@ export function openChanges<T>(
     return read(async (path) => {
       const base = await snapshotOf({ repository, reader, commit, path, fetcher: fetcherOf(tree, path) });
       if (!local) return { base, merge: await mergeSnapshot({ repository, reader, base, head }) };
-      const snapshot = await snapshotOfFiles(source, local, reader, path ?? '.', base.fetcher);
+      const snapshot = await readUnmerged(base, (at, fetcher) => snapshotOfFiles(source, local, reader, at, fetcher));
       return { base, merge: { head, snapshot, conflicts: [], changedPaths: [] } };
     });
   });

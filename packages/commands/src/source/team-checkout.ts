@@ -78,7 +78,8 @@ async function standInFor(own: Tree, team: string, path: string): Promise<Snapsh
     fetch: () => Promise.resolve({ tree: own }),
     promptly: (work) => work,
   });
-  return { ...snapshot, catalog: { ...snapshot.catalog, chartAccess: { references: [], allowHosts: ['*'] } } };
+  const chartAccess = { ...snapshot.catalog.chartAccess, allowHosts: ['*'] };
+  return { ...snapshot, catalog: { ...snapshot.catalog, chartAccess } };
 }
 
 /** It may name one of the platform's charts, vars or units, or a unit of the team's other repositories. */

@@ -22,6 +22,11 @@ const SSH_OPTIONS = [
   'PreferredAuthentications=publickey',
 ];
 
+/** With it, the platform's host is a host like any other. */
+export function withoutLogin({ network, verify }: PlatformAccess): PlatformAccess {
+  return { network, verify, url: undefined };
+}
+
 /** For a source with no Secret. Tenantry's own credentials go to the host of the platform's repository, and no other. */
 export function platformLoginFor({ repo }: TeamSource, { url, token }: PlatformAccess): Login {
   if (url !== undefined && isOfHost(url, repo)) {

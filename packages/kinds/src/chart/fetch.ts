@@ -29,6 +29,8 @@ export async function resolveChart<U extends Unit>(
     const warnings = found.map((each) => warningAt(each, each.code, each.message));
     return { ...inputs, unit: replace(unit, known), diagnostics: [...inputs.diagnostics, ...warnings] };
   }
+  const withheld = found.find(isWithheld);
+  if (base && withheld && found.filter(isError).every(isWithheld)) return leftToMerge(inputs, withheld);
   const diagnostics = [...inputs.diagnostics, ...found];
   // A server can come back, and a version be published, with no change to the unit.
   if (state)
@@ -47,6 +49,17 @@ export async function resolveChart<U extends Unit>(
   return { ...inputs, diagnostics: [...diagnostics, error], blockingReason };
 }
 
+/** A preview that failed for this would keep every new private chart from being merged. */
+function leftToMerge<U extends Unit>(inputs: Inputs<U>, found: Diagnostic): Inputs<U> {
+  const condition = inputs.unit.team ? ', if the platform uses it or lists its host in charts.allowHosts' : '';
+  const message = `this chart is new, and could not be had without a login, so it is read only after the merge${condition}`;
+  return {
+    ...inputs,
+    diagnostics: [...inputs.diagnostics, warningAt(found, found.code, message)],
+    blockingReason: { state: 'Progressing', message, lasting: false },
+  };
+}
+
 /** All that the repository says of the unit has been applied, hooks included. */
 function isDeployed(unit: Unit, { chart, helm, digest, appliedDigest }: UnitRecord): boolean {
   if (chart?.sourceDigest !== unit.digest || !helm?.deployed || helm.run) return false;
@@ -54,7 +67,11 @@ function isDeployed(unit: Unit, { chart, helm, digest, appliedDigest }: UnitReco
 }
 
 function isUnavailable({ code }: Diagnostic): boolean {
-  return code === 'chart-fetch-failed' || code === 'chart-not-found';
+  return ['chart-fetch-failed', 'chart-not-found', 'chart-login-withheld'].includes(code);
+}
+
+function isWithheld({ code }: Diagnostic): boolean {
+  return code === 'chart-login-withheld';
 }
 
 /** The same copy in every pass. */

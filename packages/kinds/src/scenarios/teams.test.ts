@@ -36,7 +36,7 @@ const read = (files, settings = '') => instanceOf({ ...BASE, ...files }, `teams:
 const teamsOf = ({ units }) => Object.fromEntries([...units].map(([id, { team }]) => [id, team]));
 const messages = ({ diagnostics }) => diagnostics.map(({ message }) => message).join('\n');
 const outside = ({ units, chartAccess }) => ({
-  chartAccess,
+  hosts: [chartAccess.references, chartAccess.allowHosts],
   units: [...units.values()].filter(({ team }) => team !== 'pay').map(({ id, digest }) => [id, digest]),
 });
 

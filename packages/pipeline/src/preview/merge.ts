@@ -3,6 +3,7 @@ import type { MergeResult, Repository } from '@tenantry/git';
 import { type Diagnostic, UnreachableError } from '@tenantry/model';
 import { type Snapshot, snapshotOfTree } from '../source/snapshot.ts';
 import { overreachingTrailers } from '../source/team-trailer.ts';
+import { readUnmerged } from '../source/unmerged.ts';
 
 /** A change as it would stand once merged. */
 export interface Merge {
@@ -30,7 +31,9 @@ export async function mergeSnapshot(source: MergeSource): Promise<Merge> {
   const { repository, reader, base, head, trees, confirmed = [] } = source;
   const { tree, conflicts, changedPaths } = trees ?? (await repository.merge(base.tree.revision, head));
   if (!tree) return { head, snapshot: undefined, conflicts, changedPaths };
-  const merged = await snapshotOfTree(tree, { repository, reader, path: base.path, fetcher: base.fetcher });
+  const merged = await readUnmerged(base, (path, fetcher) =>
+    snapshotOfTree(tree, { repository, reader, path, fetcher }),
+  );
   const diagnostics = await overreachingTrailers(repository, base, { head, merged: tree });
   return { head, snapshot: confirming(merged, confirmed), conflicts, changedPaths, diagnostics };
 }

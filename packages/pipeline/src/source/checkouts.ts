@@ -15,15 +15,16 @@ export interface Checkout extends Fetched {
 export interface SourceFetcher {
   /** The URL of the platform's repository, if it has one. */
   platform: string | undefined;
-  /** Never rejects. */
-  fetch: (source: TeamSource) => Promise<Checkout>;
+  /** Never rejects. `isAnonymous` keeps Tenantry's own login from it. */
+  fetch: (source: TeamSource, isAnonymous?: boolean) => Promise<Checkout>;
   /** Waits for an answer of a team's host. A service gives up soon, and has another pass once the answer is there. */
   promptly: <T>(work: Promise<T>) => Promise<T | undefined>;
 }
 
 /** Sources with equal keys have the same checkout. Each instance has Secrets of its own. */
-export function fetchKeyOf({ repo, branch, tag, commit, team, secretName }: TeamSource, instance = ''): string {
-  return JSON.stringify([repo, branch, tag, commit, secretName && [instance, team, secretName]]);
+export function fetchKeyOf(source: TeamSource, instance = '', isAnonymous = false): string {
+  const { repo, branch, tag, commit, team, secretName } = source;
+  return JSON.stringify([repo, branch, tag, commit, isAnonymous, secretName && [instance, team, secretName]]);
 }
 
 /**
@@ -36,7 +37,7 @@ export function fetcherBeside(
   checkouts: ReadonlyMap<string, Checkout>,
 ): SourceFetcher | undefined {
   if (!fetcher) return undefined;
-  async function fetch(wanted: TeamSource): Promise<Checkout> {
+  async function fetch(wanted: TeamSource, isAnonymous?: boolean): Promise<Checkout> {
     const same = sources.get(wanted.home);
     const known = same && fetchKeyOf(same) === fetchKeyOf(wanted) && checkouts.get(same.home);
     if (known) return known;
@@ -48,7 +49,7 @@ export function fetcherBeside(
       const news = secretName === undefined ? 'its host is new' : 'its Secret is new to this host';
       return { remark: `${news}, so it is fetched only after the merge` };
     }
-    const { fault, ...checkout } = await fetcher.fetch(wanted);
+    const { fault, ...checkout } = await fetcher.fetch(wanted, isAnonymous);
     // The Secret of a new tenant cannot be there before the merge.
     if (secretName !== undefined && !checkout.tree) return { remark: fault ?? checkout.remark };
     return { ...checkout, fault };

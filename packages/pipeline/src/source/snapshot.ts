@@ -23,7 +23,7 @@ export interface Snapshot {
   sourceNameOf: (unit: Unit) => string;
   /** The teams' own repositories as they were read, by their homes. */
   checkouts: ReadonlyMap<string, Checkout>;
-  /** For other revisions of this instance. It gives the same checkouts, and turns to no new host. */
+  /** For other merged revisions of this instance. It gives the same checkouts, and turns to no new host. */
   fetcher: SourceFetcher | undefined;
   /** The same, with a team's repository at another tree. */
   withSource(home: string, tree: Tree): Promise<Snapshot>;
@@ -126,7 +126,8 @@ function replacing({ fetcher, checkouts }: Files, home: string, tree: Tree): Sou
   return (
     fetcher && {
       ...fetcher,
-      fetch: (source) => (source.home === home ? Promise.resolve(checkout) : fetcher.fetch(source)),
+      fetch: (source, isAnonymous) =>
+        source.home === home ? Promise.resolve(checkout) : fetcher.fetch(source, isAnonymous),
     }
   );
 }

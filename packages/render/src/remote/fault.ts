@@ -2,6 +2,7 @@ import type { UnitState } from '@tenantry/model';
 
 const STATES = {
   'chart-fetch-failed': 'Failed',
+  'chart-login-withheld': 'Failed',
   'chart-not-found': 'Blocked',
   'chart-host-not-allowed': 'Blocked',
   'invalid-chart': 'Blocked',

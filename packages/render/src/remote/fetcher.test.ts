@@ -287,7 +287,7 @@ test('tags come in pages, and an index may point into a registry', async () => {
 test('a preview asks only the hosts of its base, whatever is cached', async () => {
   publish({ url: 'https://cdn.test/shop.tgz', versions: ['1.0.0', '2.0.0'] });
   const fetch = fetcherOf();
-  const baseOf = (allowHosts, references = []) => ({ allowHosts, references });
+  const baseOf = (allowHosts, references = []) => ({ allowHosts, references, ofTeams: [] });
   const refused = (host) => faulty('Blocked', `${host} is not a host that the base branch uses`);
   const elsewhere = [{ ...SHOP, repo: 'https://a.test:8443' }];
   expect(await fetch({}, baseOf(['*.a.test'], elsewhere))).toMatchObject(refused('a.test'));

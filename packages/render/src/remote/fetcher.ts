@@ -25,6 +25,8 @@ import { pullFromRegistry } from './registry.ts';
 import { Repositories } from './repository.ts';
 
 const BYTES_KEPT = 256 * 2 ** 20;
+const WITHHELD =
+  'it could not be had without a login, which a team gets only if the platform uses the chart or lists its host in charts.allowHosts';
 
 export interface FetchOptions {
   network: Pick<Network, 'fetch'>;
@@ -53,10 +55,17 @@ interface Asker {
   rule?: HostRule;
 }
 
+interface Wanted extends Pick<DownloadOptions, 'admit'> {
+  reference: ChartReference;
+  isAnonymous: boolean;
+}
+
 /** Gets the parts of charts that are not in the repository. */
 export class ChartFetcher {
   readonly #memory = new LRUCache<string, Pulled>({ maxSize: BYTES_KEPT });
   readonly #repositories = new Repositories();
+  /** An index that a login has read tells which private charts there are. */
+  readonly #publicRepositories = new Repositories();
   readonly #silentHosts: DownloadOptions['silentHosts'] = new Map();
   readonly #trusted: Asker = { attempts: new Attempts() };
   readonly #previews = new WeakMap<ChartAccess, Asker>();
@@ -93,20 +102,23 @@ export class ChartFetcher {
   }
 
   async #get(reference: ChartReference, { attempts, rule }: Asker): Promise<Pulled> {
-    const key = digestOf([reference.repo, reference.name, reference.version]);
+    const isAnonymous = rule?.allowsLogin(reference) === false;
+    // What a login has put into the cache is not for those who get none.
+    const key = digestOf([reference.repo, reference.name, reference.version, ...(isAnonymous ? ['anonymous'] : [])]);
     const admit = async (host: string): Promise<void> => rule?.admit(host, hostOf(urlOf(reference)));
     if (rule) await admit(hostOf(urlOf(reference)));
-    const pulled = this.#memory.get(key) ?? (await attempts.run(key, () => this.#load(key, reference, admit)));
+    const pulled =
+      this.#memory.get(key) ?? (await attempts.run(key, () => this.#load(key, { reference, admit, isAnonymous })));
     // What is cached is held to the rule as if it were fetched now.
     for (const host of pulled.hosts) await admit(host);
     return pulled;
   }
 
-  async #load(key: string, reference: ChartReference, admit: DownloadOptions['admit']): Promise<Pulled> {
+  async #load(key: string, wanted: Wanted): Promise<Pulled> {
     if (!this.options) throw new FetchFault('this process does not fetch charts');
     const disk = new DiskCache(this.options.cacheDirectory);
     const stored = await disk.read(key);
-    const archive = stored ?? (await this.#download(reference, admit, this.options));
+    const archive = stored ?? (await this.#download(wanted, this.options));
     const files = await unpack(archive.content);
     // Packing has applied it, and Helm would apply it again to the packed subcharts.
     files.delete('.helmignore');
@@ -118,15 +130,20 @@ export class ChartFetcher {
   }
 
   async #download(
-    reference: ChartReference,
-    admit: DownloadOptions['admit'],
+    { reference, admit, isAnonymous }: Wanted,
     { network, timeoutMs = 120_000 }: FetchOptions,
   ): Promise<StoredArchive> {
-    const logins = await Logins.read(this.env);
+    const own = await Logins.read(this.env);
+    const [logins, repositories] = isAnonymous ? [Logins.NONE, this.#publicRepositories] : [own, this.#repositories];
     const download = new Download({ network, logins, admit, silentHosts: this.#silentHosts, timeoutMs });
-    const archive = reference.repo.startsWith('oci:')
-      ? await pullFromRegistry(reference, download)
-      : await this.#repositories.pull(reference, download);
+    const pulling = reference.repo.startsWith('oci:')
+      ? pullFromRegistry(reference, download)
+      : repositories.pull(reference, download);
+    const archive = await pulling.catch((error: unknown) => {
+      // Servers hide a private chart in many ways: with a 401, a 404, a shorter index or a page to sign in.
+      const mayBePrivate = isAnonymous && own.for(urlOf(reference)) && faultOf(error).code !== 'chart-host-not-allowed';
+      throw mayBePrivate ? new FetchFault(WITHHELD, 'chart-login-withheld') : error;
+    });
     return { ...archive, hosts: [...download.hosts] };
   }
 }

@@ -14,6 +14,7 @@ const TOKEN_HOSTS: ReadonlyMap<string, string> = new Map([
 
 /** `Authorization` headers, each bound to a host and port. */
 export class Logins {
+  static readonly NONE = new Logins(new Map());
   readonly #headers: ReadonlyMap<string, string>;
 
   private constructor(headers: ReadonlyMap<string, string>) {

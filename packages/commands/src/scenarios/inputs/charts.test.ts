@@ -12,7 +12,7 @@ import { ADDONS } from '../../addons.ts';
 import { GATES } from '../../gates.ts';
 import { checkSnapshot } from '../../check.ts';
 import { changesOf, statesOf, unitOf, useBench } from '../../testing/bench.ts';
-import { configMapPath } from '../../testing/objects.ts';
+import { configMapPath, tenant } from '../../testing/objects.ts';
 import { secretPath } from '../../testing/releases.ts';
 
 const bench = useBench();
@@ -119,7 +119,7 @@ test('every form of chart renders, with aliased and nested dependencies', async 
   }
 });
 
-test('a preview pulls only from hosts that the base uses or allows', async () => {
+test('a preview pulls only from hosts that the base uses or allows, and logs in only for its charts', async () => {
   const allowing = { charts: { allowHosts: [host] } };
   const added = { 'a.yaml': release('a', `oci://${host}/ops/shop:1.0.0`) };
   const snapshot = await (await bench.repository('head', added, { ...allowing, name: 'p' })).snapshot();
@@ -140,10 +140,36 @@ test('a preview pulls only from hosts that the base uses or allows', async () =>
   requests.length = 0;
   expect(await previewOn('bare', {})).toMatchObject(refused);
   expect(requests).toEqual([]);
-  expect(await previewOn('allowing', {}, allowing)).toMatchObject(created);
-  const dependent = chart('app', { name: 'app', dependencies: [{ name: 'shop', repository: repo, version: '1.0.0' }] });
-  expect(await previewOn('using', { ...dependent, 'b.yaml': release('b', './app') })).toMatchObject(created);
+  const dependencies = [{ name: 'shop', repository: `oci://${host}/ops`, version: '1.1.0+b' }];
+  const using = { ...chart('app', { name: 'app', dependencies }), 'b.yaml': release('b', './app') };
+  expect(await previewOn('using', using)).toMatchObject(created);
+  // The chart is in the cache by now.
+  const unread = { state: 'Progressing', changes: [], message: expect.stringContaining('after the merge') };
+  expect(await previewOn('allowing', {}, allowing)).toMatchObject(unread);
+  expect(await previewOn('other', { 'b.yaml': release('b', `oci://${host}/ops/other:1.0.0`) })).toMatchObject(unread);
   expect(await previewOn('bare', {})).toMatchObject(refused);
+});
+
+test("a team has the login for the platform's own charts, and for the hosts that the platform lists", async () => {
+  const renderer = rendererOf('teams');
+  async function open(name, version, settings, files = {}) {
+    const own = { ...release('a', { repo, name: 'shop', version }), metadata: { name: 'a' } };
+    const all = { 'pay.yaml': tenant('pay'), 'teams/pay/a.yaml': own, ...files };
+    return (await bench.repository(name, all, { ...settings, teams: './teams', name: 'p' })).snapshot();
+  }
+  const checked = async (snapshot) => unitOf((await checkSnapshot(snapshot, { renderer })).result, 'release/pay/a');
+  const platform = (name) => ({ 'b.yaml': release('b', { repo, name, version: '1.0.0' }) });
+  expect((await checked(await open('shared', '1.0.0', {}, platform('shop')))).state).toBe('Ready');
+  expect(await checked(await open('unlisted', '1.0.0', {}, platform('other')))).toMatchObject({
+    state: 'Failed',
+    message: expect.stringContaining('charts.allowHosts'),
+  });
+
+  const listing = { charts: { allowHosts: [host] } };
+  const [base, snapshot] = [await open('listed', '1.0.0', listing), await open('bumped', '1.1.0', listing)];
+  const merge = { snapshot, head: 'head', conflicts: [] };
+  const preview = await previewChange({ gates: GATES, addons: ADDONS, base, merge, renderer });
+  expect(changesOf(preview)).toEqual(['update ConfigMap a-shop']);
 });
 
 test('a range with no lock is an error that says how to lock it, and nothing is fetched', async () => {
@@ -182,12 +208,6 @@ test('a version that is published again is not applied without a commit', async 
 });
 
 test("tenants outlast an outage: on the cache, or else on Helm's record", async () => {
-  const tenant = (name) => ({
-    apiVersion: 'miscscripts.pnnl.gov/v1beta1',
-    kind: 'TenantNamespace',
-    metadata: { name },
-    spec: {},
-  });
   const settings = { tenants: { chart: { repo, name: 'shop', version: '1.0.0' } }, prune: { grace: '0s' } };
   const repository = await bench.repository('outage', { 'tenants.yaml': [tenant('a'), tenant('b')] }, settings);
   const apply = async (cache) => {

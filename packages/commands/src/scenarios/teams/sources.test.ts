@@ -272,3 +272,40 @@ test("a release that the platform moves to a team's new repository stays until t
   expect(await deletions()).toEqual([]);
   expect(instance.view.records.get('release/post/mail').team).toBe('post');
 });
+
+test('a preview has a login only for a repository that its base reads with that login', async () => {
+  const host = await startGitHost();
+  onTestFinished(() => host.stop());
+  const urls = {};
+  for (const name of ['known', 'open', 'closed', 'theirs']) {
+    const { url, git } = await host.create(`ops/${name}`, { 'a.yaml': map(name) });
+    await git('tag', 'v1');
+    urls[name] = url;
+    if (name !== 'open')
+      host.faults.set(`ops/${name}`, (response, { login }) => (login ? 'pass' : void response.writeHead(401).end()));
+  }
+  const named = (name, spec) => own('Source', { name, namespace: 'shy' }, { repo: urls[name], ...spec });
+  const platform = await host.create('ops/platform', {
+    'tenantry.yaml': 'name: logins',
+    'shy.yaml': textOf(tenant('shy')),
+    'known.yaml': textOf(named('known', { tag: 'v0' })),
+  });
+  await platform.git('checkout', '-b', 'change');
+  await platform.commit('Propose', {
+    'known.yaml': textOf(named('known', { tag: 'v1' })),
+    'new.yaml': textOf([named('open'), named('closed'), named('theirs', { secretRef: { name: 'git' } })]),
+  });
+  const { network, renderer } = bench;
+  const cluster = { client: { get: async () => ({ data: { password: btoa('word') } }) } };
+  const options = { source: platform.url, token: 'ours', network, clusterOf: async () => cluster };
+  const change = await openChange({ ...options, base: 'main', ref: 'change' });
+  const preview = await diffAgainstBase(change, { renderer }).finally(change.close);
+  expect(changesOf(preview).filter((each) => each.includes('ConfigMap'))).toEqual([
+    'create ConfigMap known',
+    'create ConfigMap open',
+  ]);
+  const unread = { code: 'source-not-read', severity: 'warning', message: expect.stringContaining('after the merge') };
+  expect(preview.diagnostics.filter(({ file }) => file === 'new.yaml')).toMatchObject([unread, unread]);
+  const withLogin = host.requests.filter(({ login }) => login).map(({ repository }) => repository);
+  expect(new Set(withLogin)).toEqual(new Set(['ops/platform', 'ops/known']));
+});
