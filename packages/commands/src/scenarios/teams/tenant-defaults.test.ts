@@ -64,6 +64,8 @@ test("a tenant's admins can do all that admin can but lift its confinement, and 
 
   const may = (verb, resource) =>
     bench.sandbox.kubectl(['auth', 'can-i', verb, resource, '-n', 'shop', ...asAdmin]).then(Boolean, () => false);
+  // So a team's grant shows it no Secret that its admins do not see.
+  expect(await may('list', 'secrets')).toBe(true);
   await create([crd('Database', 'example.org'), crd('Policy', 'crd.antrea.io')].map(withPlural));
   const rules = [
     { apiGroups: ['example.org'], resources: ['databases'], verbs: ['*'] },
