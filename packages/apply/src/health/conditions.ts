@@ -53,6 +53,7 @@ function hasGoodSummary(conditions: readonly Condition[]): boolean {
 function findingOf(condition: Condition, all: readonly Condition[]): Health | undefined {
   const { type, status, reason, explanation } = condition;
   if (REQUIRED.includes(type)) return status === 'True' ? undefined : unmet(condition);
+  if (status === 'True' && type.startsWith('Partially') && !hasGoodSummary(all)) return progressing(explanation);
   const isGoodWhenTrue = GOOD_ENDING.test(wordsOf(type)) && !/\b(?:not|non)\b/.test(wordsOf(type));
   if (status === 'True' && !isGoodWhenTrue) return raised(condition, all);
   const isEnd = status === 'True' ? /^Completed?$/.test(type) : type === 'Progressing';

@@ -6,7 +6,8 @@ const STATE_FIELD = /\b(?:phase|state|status|health|result|compliant)$/;
 const MAIN_STATE_FIELD = /^(?:(?:current|overall) )?(?:phase|state|status)$|\bhealth(?: status)?$/;
 const FLAG = /^(?:is )?(?:ready|healthy|available|ready to use|synced|valid|applied|reconciled)$/;
 const BAD_FLAG = /^(?:is |has )?(?:failed|degraded|errors?)$/;
-const ERROR_FIELD = /\berrors?$|\b(?:error|failure) (?:message|msg|reason|description)$/;
+const ERROR_FIELD = /\berrors?$|\b(?:err|error|failure) (?:message|msg|reason|description)$/;
+const TALLY_FIELD = /\b(?:ready|available|healthy|replicas)\b/;
 const MESSAGE_FIELD = /\b(?:message|reason)$/;
 /** What has been is no news of the present, and Crossplane's `atProvider` mirrors another system's fields. */
 const IGNORED =
@@ -58,6 +59,7 @@ function fieldsIn(parent: JsonObject, above: readonly string[]): Field[] {
 function findingOf(field: Field): Health | undefined {
   const { path, name, value, parent } = field;
   if (STATE_FIELD.test(name)) return stateFinding(field);
+  if (TALLY_FIELD.test(name) && isShort(value)) return progressing(`${path.join('.')} is ${value}`);
   if (path.length > 1) return undefined;
   if (FLAG.test(name) && (value === false || (typeof value === 'string' && value.toLowerCase() === 'false')))
     return progressing(explained(`${path.join('.')} is false`, parent));
@@ -68,6 +70,12 @@ function findingOf(field: Field): Health | undefined {
   return text ? failed(text) : undefined;
 }
 
+/** As in `1/3`. */
+function isShort(tally: Json | undefined): tally is string {
+  const [, there, wanted] = (typeof tally === 'string' && /^(\d+) ?\/ ?(\d+)$/.exec(tally)) || [];
+  return Number(there) < Number(wanted);
+}
+
 function stateFinding({ path, value, parent }: Field): Health | undefined {
   if (typeof value !== 'string') return undefined;
   const message = explained(`${path.join('.')} is ${value}`, parent);
@@ -76,9 +84,9 @@ function stateFinding({ path, value, parent }: Field): Health | undefined {
   return isUnsettled || tellsOfWork(value) || tellsOfAbsence(value) ? progressing(message) : undefined;
 }
 
-/** Some operators report nothing but a line of text. */
+/** Some operators report nothing but a line of text, or that and a number whose meaning only they know. */
 function messageFindings(fields: readonly Field[]): Health[] {
-  if (fields.some(({ name }) => STATE_FIELD.test(name))) return [];
+  if (fields.some(({ name, value }) => STATE_FIELD.test(name) && typeof value !== 'number')) return [];
   return fields.flatMap(({ path, name, value }) =>
     path.length === 1 && MESSAGE_FIELD.test(name) && typeof value === 'string' && tellsOfFailure(value)
       ? failed(value)
@@ -87,8 +95,9 @@ function messageFindings(fields: readonly Field[]): Health[] {
 }
 
 function replicaFindings(status: JsonObject): Health[] {
-  const wanted = numberAt(status, 'replicas');
-  const ready = numberAt(status, 'readyReplicas') ?? numberAt(status, 'availableReplicas');
+  const wanted = numberAt(status, 'replicas') ?? numberAt(status, 'desiredNumberScheduled');
+  const ready =
+    numberAt(status, 'readyReplicas') ?? numberAt(status, 'availableReplicas') ?? numberAt(status, 'numberReady');
   if (wanted === undefined || ready === undefined || ready >= wanted) return [];
   return [progressing(`${ready} of ${wanted} replicas are ready`)];
 }

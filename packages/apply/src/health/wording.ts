@@ -2,7 +2,7 @@
 
 const FAILURE = anyOf(`
   fail(?:ed|ure|ures|ing)?(?!\\sover) err(?:ors?|ored)? exception fatal invalid degraded unhealthy broken stalled terminal red
-  rejected refused denied forbidden unauthorized aborted cancell?ed unrecoverable misconfigured unsupported faulted
+  reject(?:ed|ion) refused denied forbidden unauthorized aborted cancell?ed unrecoverable misconfigured unsupported faulted
   crash(?:ed|ing)? back\\s?off timeout timed\\sout exceeded expired lost cannot unable could\\snot non\\s?compliant
   conflict(?:ed)? unschedulable violations?`);
 
