@@ -27,10 +27,10 @@ export function teamForges(
 
     // Not signed: `--verify` may trust Tenantry's key, and a team chooses what its reverts hold.
     const committer = committerOf({ gitAuthor: options.gitAuthor }, forge);
-    const clone = { purpose: 'revert', url: repo, token: () => forge.gitToken(), committer, isOfTeam: true } as const;
+    const clone = { purpose: 'revert', url: repo, token: () => forge.gitToken(), committer, forTeam } as const;
     let opened: Promise<Repository> | undefined;
     const pushClone = (): Promise<Repository> =>
-      (opened ??= openClone(service, { ...clone, hasPlatformLogin: token === undefined }).catch((error: unknown) => {
+      (opened ??= openClone(service, clone).catch((error: unknown) => {
         opened = undefined;
         throw error;
       }));

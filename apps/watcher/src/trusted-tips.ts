@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { readInstances } from '@tenantry/apply';
-import { isObjectId, type Repository, type SourceIdentity } from '@tenantry/git';
+import { isObjectId, type Repository, type SourceIdentity, whyOlder } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
 import { unlessGone } from '@tenantry/model';
 import type { Snapshot, SourceFetcher } from '@tenantry/pipeline';
@@ -52,7 +52,7 @@ export class TrustedTips {
       return { commit, snapshot: await this.#take(commit) };
     }
     const last = await this.#lastGood();
-    const refusal = untrusted ?? (last && (await this.#whyOlder(commit, last)));
+    const refusal = untrusted ?? (last && (await whyOlder(repository, commit, last)));
     if (refusal === undefined) return { commit, snapshot: await this.#take(commit) };
     const snapshot = last && (await this.#take(last.oid).catch(unlessGone));
     const kept = snapshot ? `${last.oid.slice(0, 7)} stays in force` : 'no earlier commit can be had';
@@ -74,16 +74,6 @@ export class TrustedTips {
     const applied = legacy ? { oid: status.revision, time: 0 } : status?.source?.commit;
     const good = (await this.#good?.identify())?.head;
     return good && (!applied || (await good.descendsFrom(applied.oid, applied.time))) ? good : applied;
-  }
-
-  /** Anyone who may force-push could bring back what was once signed. A commit's date is part of what is signed. */
-  async #whyOlder(commit: string, last: Pick<Head, 'oid' | 'time'>): Promise<string | undefined> {
-    const { repository } = this.followed;
-    const { head } = await repository.identify(commit);
-    if (!head || (await head.descendsFrom(last.oid, last.time))) return undefined;
-    const lastHead = (await repository.identify(last.oid).catch(unlessGone))?.head;
-    const isOlder = head.time < (lastHead ?? last).time || (await lastHead?.descendsFrom(commit, head.time));
-    return isOlder ? `commit ${commit.slice(0, 7)} is signed, but older than the last one applied` : undefined;
   }
 }
 

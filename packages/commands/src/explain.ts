@@ -10,6 +10,7 @@ import {
   secretValuesOf,
   sourceOfUnit,
   UnreachableError,
+  unreadDefinitionOf,
   UsageError,
   writtenObjectsOf,
 } from '@tenantry/model';
@@ -76,7 +77,7 @@ export async function explainUnit(snapshot: Snapshot, id: string, options: Expla
     blockingReason.message !== report.message &&
     ![...diagnostics, ...(written?.errors ?? [])].some(isError);
   const source = sourceOfUnit(snapshot.catalog, id, view?.records.get(id));
-  const whyUnread = source && !source.tree ? (snapshot.catalog.units.get(source.id)?.errors ?? []) : [];
+  const whyUnread = unreadDefinitionOf(snapshot.catalog, source)?.errors ?? [];
   const facts = {
     ...report,
     revision: (source?.tree ?? snapshot.catalog).revision,

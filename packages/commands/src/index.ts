@@ -17,6 +17,6 @@ export { instancesWithin, openChange, openSource, openTree } from './source/open
 export { stagedSnapshots } from './source/staged.ts';
 export { listInstances, readStatus } from './status.ts';
 export { type Chosen, refuseIfSuspended, resumeUnits, suspendUnits } from './suspend.ts';
-export { isOlder, TeamClone } from './source/team-clone.ts';
+export { TeamClone } from './source/team-clone.ts';
 export { type PlatformAccess, withoutLogin } from './source/team-login.ts';
 export { checkAsTeam } from './source/team-checkout.ts';

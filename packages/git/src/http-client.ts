@@ -27,7 +27,7 @@ const TOKEN_USERNAME = 'x-access-token';
 
 export function createHttpClient(
   remote: RemoteUrl,
-  { network, token, username, isOfTeam, hasPlatformLogin }: RepositoryOptions,
+  { network, token, username, forTeam }: RepositoryOptions,
   { stallTimeoutMs, deadlineMs, maxBytes: mostBytes = Infinity, signal: closing }: TransportSettings,
 ): HttpClient {
   const dispatcher = network.dispatcher();
@@ -100,22 +100,14 @@ export function createHttpClient(
       }
       if (!isRedirect(status) || !location || !URL.canParse(location, url.href)) {
         const moved = `it redirects to ${url.origin}, which gets no credentials and answers HTTP ${status}`;
-        const pushing = request.url.endsWith('git-receive-pack');
-        const variable = isOfTeam
-          ? "the password of the Source's secretRef"
-          : pushing
-            ? 'TENANTRY_FORGE_TOKEN'
-            : 'TENANTRY_GIT_TOKEN';
-        const remedy = hasPlatformLogin
-          ? `give Tenantry's account ${pushing ? 'write' : 'read'} access to the repository, or the Source a secretRef`
-          : `set ${variable} to a token that may ${pushing ? 'write to' : 'read'} the repository`;
+        const remedy = remedyFor(forTeam, request.url.endsWith('git-receive-pack'));
         throw failure(isHome(url) ? describeStatus(status, login !== undefined, remedy) : `${moved}; use the new URL`);
       }
       const next = new URL(location, url);
       if (next.protocol !== 'https:' && next.protocol !== url.protocol) {
         throw failure("it redirects to an address without TLS; correct the server's public URL");
       }
-      if (isOfTeam && !isHome(next)) throw failure(`it redirects to ${next.origin}; name the new URL in the Source`);
+      if (forTeam && !isHome(next)) throw failure(`it redirects to ${next.origin}; name the new URL in the Source`);
       url = next;
     }
     throw failure('it redirects in a loop; check the URL');
@@ -125,6 +117,14 @@ export function createHttpClient(
 interface Head {
   readonly status: number;
   readonly location: string | undefined;
+}
+
+function remedyFor(forTeam: RepositoryOptions['forTeam'], pushing: boolean): string {
+  if (forTeam === 'platform')
+    return `give Tenantry's account ${pushing ? 'write' : 'read'} access to the repository, or the Source a secretRef`;
+  const variable = pushing ? 'TENANTRY_FORGE_TOKEN' : 'TENANTRY_GIT_TOKEN';
+  const place = forTeam ? "the password of the Source's secretRef" : variable;
+  return `set ${place} to a token that may ${pushing ? 'write to' : 'read'} the repository`;
 }
 
 function describeStatus(status: number, authenticated: boolean, remedy: string): string {

@@ -6,3 +6,4 @@ export { identifyDirectory, openRepository } from './open.ts';
 export { readStaged } from './staged.ts';
 export { hasTrailer } from './trailer.ts';
 export type { Author, Commit, Committer, MergeResult, Repository, RepositoryOptions, SourceIdentity } from './types.ts';
+export { whyOlder } from './signatures/older.ts';

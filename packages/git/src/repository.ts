@@ -28,8 +28,8 @@ const OF_TEAM = { deadlineMs: LIMITS.sourceSeconds * 1000, maxBytes: LIMITS.sour
 export function createRepository(options: RepositoryOptions): Repository {
   const url = parseRemoteUrl(options.url);
   const closing = new AbortController();
-  const { repackAfter, ...limits } = options.isOfTeam ? OF_TEAM : OWN;
-  const paths = options.isOfTeam ? LIMITS.sourcePaths : LIMITS.repositoryPaths;
+  const { repackAfter, ...limits } = options.forTeam ? OF_TEAM : OWN;
+  const paths = options.forTeam ? LIMITS.sourcePaths : LIMITS.repositoryPaths;
   const settings = {
     ...limits,
     gitdir: resolve(options.directory),
@@ -69,7 +69,7 @@ export function createRepository(options: RepositoryOptions): Repository {
       async size(path) {
         const oid = files.get(path)?.oid ?? '';
         // Its host may call anything a file. Each file that is used is measured first, where only that team fails.
-        if (options.isOfTeam) readSizes.set(oid, readSizes.get(oid) ?? (await this.read(path)).length);
+        if (options.forTeam) readSizes.set(oid, readSizes.get(oid) ?? (await this.read(path)).length);
         return readSizes.get(oid) ?? merged?.get(oid)?.length ?? objects.size(oid) ?? (await this.read(path)).length;
       },
       async read(path) {

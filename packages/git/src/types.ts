@@ -16,10 +16,11 @@ export interface RepositoryOptions {
   readonly env?: Environment;
   /** How long the remote may stay silent. By default, a minute. */
   readonly stallTimeoutMs?: number;
-  /** A team's own repository: it is held to the limits of a source, and may not redirect to another host. */
-  readonly isOfTeam?: boolean;
-  /** For a team's repository: the login is Tenantry's own, and not that of a Secret. */
-  readonly hasPlatformLogin?: boolean;
+  /**
+   * Set for a team's own repository: whether the login is Tenantry's, or for its Secret to give. Such a repository is
+   * held to the limits of a source, and may not redirect to another host.
+   */
+  readonly forTeam?: 'platform' | 'own';
 }
 
 export interface Commit {

@@ -96,7 +96,7 @@ export {
   TEAM_LABEL,
   UNIT_ANNOTATION,
 } from './marks.ts';
-export { memoized } from './memoized.ts';
+export { areSame, memoized } from './memoized.ts';
 export {
   describeRef,
   groupKindOf,
@@ -184,6 +184,7 @@ export {
   sourceIdOf,
   sourceOfUnit,
   type TeamSource,
+  unreadDefinitionOf,
 } from './team-source.ts';
 export type { Tree, TreeFile } from './tree.ts';
 export {

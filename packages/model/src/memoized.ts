@@ -36,6 +36,7 @@ function nodeFor<Value>(root: Node<Value>, keys: readonly unknown[]): Node<Value
   return node;
 }
 
-function areSame(left: readonly unknown[], right: readonly unknown[]): boolean {
+/** Whether both hold the very same items, in the same order. */
+export function areSame(left: readonly unknown[], right: readonly unknown[]): boolean {
   return left.length === right.length && left.every((key, index) => key === right[index]);
 }

@@ -60,6 +60,11 @@ export function sourceOfUnit(
 }
 
 /** Nobody has tried to fetch it yet, so nothing can be said of it or its units. */
-export function isLeftUnread({ units }: HasSources, source: ReadSource | undefined): boolean {
-  return source !== undefined && !source.tree && units.get(source.id)?.errors.length === 0;
+export function isLeftUnread(catalog: HasSources, source: ReadSource | undefined): boolean {
+  return unreadDefinitionOf(catalog, source)?.errors.length === 0;
+}
+
+/** The unit of a `Source` whose repository is not read. Its errors tell why. */
+export function unreadDefinitionOf({ units }: HasSources, source: ReadSource | undefined): Unit | undefined {
+  return source && !source.tree ? units.get(source.id) : undefined;
 }

@@ -1,4 +1,5 @@
-import { BlockList, isIP } from 'node:net';
+import { isIP } from 'node:net';
+import { subnetOf } from './subnet.ts';
 
 type Rule = (host: string, port: string) => boolean;
 
@@ -19,23 +20,11 @@ export function parseNoProxy(list: string): (url: URL) => boolean {
 function parseRule(entry: string): Rule {
   if (entry === '*') return () => true;
   const [, network, bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
-  if (network) return addressRule(network, Number(bits));
+  if (network) return subnetOf(network, Number(bits)) ?? (() => false);
 
   const [, name = entry, onlyPort] = /^\[(.+)\](?::(\d+))?$/.exec(entry) ?? /^([^:]+):(\d+)$/.exec(entry) ?? [];
-  const rule = isIP(name) ? addressRule(name) : domainRule(name);
+  const rule: Rule = subnetOf(name) ?? domainRule(name);
   return (host, port) => (onlyPort === undefined || onlyPort === port) && rule(host, port);
-}
-
-function addressRule(network: string, bits?: number): Rule {
-  const width = isIP(network) === 4 ? 32 : 128;
-  if (!isIP(network) || (bits ?? 0) > width) return () => false;
-  const range = new BlockList();
-  range.addSubnet(network, bits ?? width, familyOf(network));
-  return (host) => isIP(host) !== 0 && range.check(host, familyOf(host));
-}
-
-function familyOf(address: string): 'ipv4' | 'ipv6' {
-  return isIP(address) === 4 ? 'ipv4' : 'ipv6';
 }
 
 /** `example.org` covers itself and its subdomains; `.example.org` and `*.example.org` only the subdomains. */

@@ -5,10 +5,7 @@ import { digestOf, messageOf, UsageError, valueAt } from '@tenantry/model';
 import { lock } from 'proper-lockfile';
 import type { ServiceContext } from './context.ts';
 
-export interface CloneOptions extends Pick<
-  RepositoryOptions,
-  'committer' | 'verify' | 'isOfTeam' | 'hasPlatformLogin'
-> {
+export interface CloneOptions extends Pick<RepositoryOptions, 'committer' | 'verify' | 'forTeam'> {
   purpose: 'source' | 'status' | 'revert';
   url: string;
   token: RepositoryOptions['token'];

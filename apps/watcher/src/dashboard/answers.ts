@@ -1,7 +1,6 @@
 import type { PullInInstance, PullKey, UnitDetail, WorkloadPods } from '@tenantry/api';
-import { digestOf } from '@tenantry/model';
+import { areSame, digestOf } from '@tenantry/model';
 import type { PullEntry } from '@tenantry/pulls';
-import { areSame } from './events.ts';
 import { fleetOf } from './fleet.ts';
 import { type Brief, briefOf } from './instances.ts';
 import { pullDetailOf } from './pull-detail.ts';

@@ -1,5 +1,6 @@
 import { PassThrough, type Readable } from 'node:stream';
 import { HEARTBEAT_MS } from '@tenantry/api';
+import { areSame } from '@tenantry/model';
 import { Refusal } from './refusal.ts';
 
 const MOST_STREAMS = 100;
@@ -22,10 +23,6 @@ interface Listening {
   team: TeamListener | undefined;
   seen: readonly unknown[];
   quietLooks: number;
-}
-
-export function areSame(left: readonly unknown[], right: readonly unknown[]): boolean {
-  return left.length === right.length && left.every((part, index) => part === right[index]);
 }
 
 /** Server-sent hints. It looks for changes, and only while someone listens, so no work ever has to tell it of one. */

@@ -14,6 +14,7 @@ import {
   type SourceLocation,
   sourceOfUnit,
   type Unit,
+  unreadDefinitionOf,
   writtenObjectsOf,
 } from '@tenantry/model';
 import { type Snapshot, tidy, treeOf } from '@tenantry/pipeline';
@@ -151,9 +152,8 @@ function brokenOf(
   { catalog }: Snapshot,
   { overview, links }: UnitSources,
 ): Pick<UnitDetail, 'source' | 'diagnostics'> {
-  const source = sourceOfUnit(catalog, id, record);
-  const unread = source && !source.tree ? overview.unit(source.id)?.definition : undefined;
-  if (unread) {
+  const unread = unreadDefinitionOf(catalog, sourceOfUnit(catalog, id, record));
+  if (unread && overview.unit(unread.id)) {
     const diagnostics = unread.errors.map((error) => links.diagnostic(error, catalog.revision));
     return { source: links.place(unread.source, catalog.revision), diagnostics };
   }

@@ -1,4 +1,4 @@
-import { isOlder } from '@tenantry/commands';
+import { whyOlder } from '@tenantry/git';
 import type { Repository } from '@tenantry/git';
 import { openCluster } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
@@ -71,7 +71,8 @@ export class Rosters {
     if (options.verify === undefined) return true;
     if (await repository.whyUntrusted(commit)) return false;
     if (!this.#last || this.#last.commit === commit) return true;
-    return !(await isOlder(repository, commit, this.#last.commit));
+    const { head } = await repository.identify(this.#last.commit);
+    return !head || !(await whyOlder(repository, commit, head));
   }
 
   async #lastSigned(tip: string): Promise<string> {

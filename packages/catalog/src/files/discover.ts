@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Diagnostic, errorAt, startOf, warningAt } from '@tenantry/model';
 import picomatch from 'picomatch';
-import { EXCLUDE_IT, SETTINGS_FILE } from '../settings/document.ts';
+import { excludeAdviceFor, SETTINGS_FILE } from '../settings/document.ts';
 import type { Settings } from '../settings/settings.ts';
 import { childOf, describePlace, type Layout, type Place, relativePath } from '../tree/layout.ts';
 import type { OperatorDirectories } from './operators.ts';
@@ -143,7 +143,7 @@ export class Discovery {
     const mayBeDirectory = place.type !== 'missing' && !OTHER_FILE.test(name);
     // What a link to the teams leads to is read as theirs, so nothing is missed.
     if ((isData || mayBeDirectory) && place.type !== 'teams-only') {
-      const error = errorAt(startOf(real), 'invalid-symlink', `${message}; fix it, or ${EXCLUDE_IT}`);
+      const error = errorAt(startOf(real), 'invalid-symlink', `${message}; fix it, or ${excludeAdviceFor(real)}`);
       this.#found.push(this.#place(unreadableFile(error), { shown, real }));
     } else {
       this.#warn(real, 'invalid-symlink', message);
@@ -168,7 +168,7 @@ export class Discovery {
   }
 
   #warn(file: string, code: string, cause: string): void {
-    this.#warnings.push(warningAt(startOf(file), code, `${cause}; ${EXCLUDE_IT} if that is intended`));
+    this.#warnings.push(warningAt(startOf(file), code, `${cause}; ${excludeAdviceFor(file)} if that is intended`));
   }
 }
 

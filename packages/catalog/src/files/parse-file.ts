@@ -19,7 +19,7 @@ import {
   warningAt,
   type YamlDocument,
 } from '@tenantry/model';
-import { EXCLUDE_IT } from '../settings/document.ts';
+import { excludeAdviceFor } from '../settings/document.ts';
 import type { FileParser, ParseTools } from '../tree/memory.ts';
 import { classify, type Definition, type FileFormat, type KindSyntax } from './definitions.ts';
 import { hiddenIdentityError, withEncryptionChecked } from './encrypted.ts';
@@ -40,7 +40,6 @@ export interface ParsedFile {
 }
 
 const KIND_THAT_USES_FILES = /\bkind["']?\s*:\s*["']?(?:Play|Release)\b/;
-const IF_FOREIGN = `if it holds no manifests, ${EXCLUDE_IT}`;
 const JINJA = /\{[{%#]/;
 const TYPE_KEY = /(?:^|[{,]\s*)["']?(?:apiVersion|kind)["']?\s*:/m;
 const NAME = /\bname["']?[\s:]+["']?([\w.-]+)/g;
@@ -102,7 +101,7 @@ async function parseFile(
   const unclear: Diagnostic[] = [];
   for (const diagnostic of diagnostics) {
     if (isForeign && !hidesContent(diagnostic)) continue;
-    if (isForeign) unclear.push(withAdvice(diagnostic, IF_FOREIGN));
+    if (isForeign) unclear.push(asMaybeForeign(diagnostic));
     else if (diagnostic.code === 'duplicate-key') unclear.push(asDuplicateError(diagnostic));
     else (isError(diagnostic) ? unclear : parsed.warnings).push(diagnostic);
   }
@@ -128,7 +127,11 @@ async function parseFile(
 
 function fileWithoutText(error: Diagnostic): ParsedFile {
   if (['merge-conflict', 'lfs-pointer'].includes(error.code)) return { ...unreadableFile(error), damage: [error] };
-  return unreadableFile(withAdvice(error, IF_FOREIGN));
+  return unreadableFile(asMaybeForeign(error));
+}
+
+function asMaybeForeign(found: Diagnostic): Diagnostic {
+  return withAdvice(found, `if it holds no manifests, ${excludeAdviceFor(found.file)}`);
 }
 
 function parseFormatted(format: FileFormat, text: string, file: string, env: Environment): ParsedFile {

@@ -1,10 +1,23 @@
-import { type Diagnostic, errorAt, isError, readYaml, startOf, textOf, type YamlDocument } from '@tenantry/model';
+import {
+  type Diagnostic,
+  errorAt,
+  isError,
+  isInSource,
+  readYaml,
+  startOf,
+  textOf,
+  type YamlDocument,
+} from '@tenantry/model';
 import type { FileParser } from '../tree/memory.ts';
 import { changedVarErrors } from './vars.ts';
 
 export const SETTINGS_FILE = 'tenantry.yaml';
 /** The advice for a file that should not be read. */
-export const EXCLUDE_IT = `exclude it in ${SETTINGS_FILE}`;
+
+/** How to have a file passed over. A team's repository has no settings, so it cannot exclude one. */
+export function excludeAdviceFor(file: string): string {
+  return isInSource(file) ? 'move it out of the directories that Tenantry reads' : `exclude it in ${SETTINGS_FILE}`;
+}
 
 export interface SettingsDocument {
   document: YamlDocument | undefined;

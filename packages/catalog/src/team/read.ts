@@ -19,7 +19,7 @@ import { draftPart, type Part } from '../units/part.ts';
 import { confine } from './confine.ts';
 import type { TeamDirectory } from './directories.ts';
 import { reservedBy } from './policy.ts';
-import { type MountedSource, parseBudgetOf, remarksOn, startOfSource, withFault, withOwnAdvice } from './sources.ts';
+import { type MountedSource, parseBudgetOf, remarksOn, startOfSource, withFault } from './sources.ts';
 import { linkTeamUnits } from './units.ts';
 import { teamViews } from './views.ts';
 
@@ -79,7 +79,7 @@ export async function readTeams(
     // Its units have the same ids in every instance.
     const placed = files.map((file) => ({ ...file, directory: posix.join(root, file.directory) }));
     const found = { files: confined(source.team, placed), warnings };
-    return withOwnAdvice(await draftPart(kinds, found, contextOf(view, budget)));
+    return draftPart(kinds, found, contextOf(view, budget));
   }
 
   const parts: (Part & { team: string })[] = [];

@@ -15,10 +15,8 @@ import {
   warningAt,
 } from '@tenantry/model';
 import { KUSTOMIZATIONS } from '../files/discover.ts';
-import { EXCLUDE_IT } from '../settings/document.ts';
 import { describePlace, isWithin, type Layout } from '../tree/layout.ts';
 import { below, sizeIn } from '../tree/mount.ts';
-import type { Part } from '../units/part.ts';
 
 /** No definition is read in such a directory. */
 const PACKAGED = [
@@ -101,19 +99,6 @@ export function parseBudgetOf(tree: Tree): (file: string) => Promise<void> {
     const limit = inMebibytes(LIMITS.sourceDefinitionBytes);
     throw new UsageError(`it has more than ${limit} of YAML and JSON to read; name a narrower path`);
   };
-}
-
-/** A team's repository has no settings, so it cannot exclude a file. */
-export function withOwnAdvice(part: Part): Part {
-  const isOfSettings = ({ message }: Diagnostic): boolean => message.includes(EXCLUDE_IT);
-  const reworded = (found: Diagnostic): Diagnostic =>
-    isOfSettings(found)
-      ? { ...found, message: found.message.replace(EXCLUDE_IT, 'move it out of the directories that Tenantry reads') }
-      : found;
-  const drafts = part.drafts.map((draft) =>
-    draft.errors.some(isOfSettings) ? { ...draft, errors: draft.errors.map(reworded) } : draft,
-  );
-  return { ...part, drafts, diagnostics: part.diagnostics.map(reworded) };
 }
 
 /** The `Source`'s unit, which shows what has kept its repository from being read. */

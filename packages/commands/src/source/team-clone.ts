@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { openRepository, type Repository } from '@tenantry/git';
+import { openRepository, type Repository, whyOlder } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
 import { digestOf, messageOf, type TeamSource, UsageError } from '@tenantry/model';
 import type { Checkout } from '@tenantry/pipeline';
@@ -68,7 +68,8 @@ export class TeamClone {
     await this.#opened?.repository.close();
     const { network, verify } = platform;
     const place = { url: source.repo, directory: join(directory, 'git') };
-    const repository = await openRepository({ ...login, ...place, network, verify, isOfTeam: true });
+    const forTeam = !hasSecret && login.token !== undefined ? 'platform' : 'own';
+    const repository = await openRepository({ ...login, ...place, network, verify, forTeam });
     [this.#opened, this.#seen] = [{ repository, login: digest, token }, undefined];
     if (this.#isClosed) await this.close();
     return repository;
@@ -104,14 +105,8 @@ export class TeamClone {
     const untrusted = await repository.whyUntrusted(commit);
     if (untrusted) throw new UsageError(untrusted);
     const last = this.#checkout.tree?.revision;
-    if (last !== undefined && (await isOlder(repository, commit, last)))
-      throw new UsageError(`commit ${commit.slice(0, 7)} is signed, but older than the last one applied`);
+    const { head } = last === undefined ? {} : await repository.identify(last);
+    const older = head && (await whyOlder(repository, commit, head));
+    if (older) throw new UsageError(older);
   }
-}
-
-/** Anyone who may force-push could bring back what was once signed. A commit's date is part of what is signed. */
-export async function isOlder(repository: Repository, commit: string, other: string): Promise<boolean> {
-  const [{ head }, { head: last }] = [await repository.identify(commit), await repository.identify(other)];
-  if (!head || !last || (await head.descendsFrom(last.oid, last.time))) return false;
-  return head.time < last.time || last.descendsFrom(commit, head.time);
 }

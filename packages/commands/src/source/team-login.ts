@@ -10,7 +10,7 @@ export interface PlatformAccess extends Pick<RepositoryOptions, 'network' | 'tok
   url: string | undefined;
 }
 
-export type Login = Pick<RepositoryOptions, 'token' | 'username' | 'env' | 'hasPlatformLogin'>;
+type Login = Pick<RepositoryOptions, 'token' | 'username' | 'env'>;
 
 /** No setting, key or agent of this machine counts. */
 const SSH_OPTIONS = [
@@ -31,7 +31,7 @@ export function withoutLogin({ network, verify }: PlatformAccess): PlatformAcces
 export function platformLoginFor({ repo }: TeamSource, { url, token }: PlatformAccess): Login {
   if (url !== undefined && isOfHost(url, repo)) {
     const { username, password } = parseRemoteUrl(url);
-    return { username, token: password ?? token, hasPlatformLogin: (password ?? token) !== undefined };
+    return { username, token: password ?? token };
   }
   if (parseRemoteUrl(repo).transport === 'http') return {};
   throw new UsageError(
