@@ -1,4 +1,4 @@
-import type { ForgeName } from '@tenantry/forge';
+import type { ForgeCredentials, ForgeName } from '@tenantry/forge';
 import type { Author } from '@tenantry/git';
 import { UsageError } from '@tenantry/model';
 import { InvalidArgumentError, type Option } from 'commander';
@@ -36,9 +36,7 @@ export function readSigningKey(env: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** Undefined when none are set. */
-export function forgeCredentials(
-  env: NodeJS.ProcessEnv,
-): { token: string } | { appId: string; privateKey: string } | undefined {
+export function forgeCredentials(env: NodeJS.ProcessEnv): ForgeCredentials | undefined {
   const token = readSecret(env, 'TENANTRY_FORGE_TOKEN');
   const appId = env.TENANTRY_GITHUB_APP_ID?.trim();
   const privateKey = readSecret(env, 'TENANTRY_GITHUB_APP_KEY');

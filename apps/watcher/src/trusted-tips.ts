@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { readInstances } from '@tenantry/apply';
-import { isObjectId, type Repository, type SourceIdentity, whyOlder } from '@tenantry/git';
+import { type Head, isObjectId, type Repository, whyOlder } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
 import { unlessGone } from '@tenantry/model';
 import type { Snapshot, SourceFetcher } from '@tenantry/pipeline';
@@ -20,8 +20,6 @@ export interface Tip {
   /** Why the commit is not trusted. */
   refusal?: string;
 }
-
-type Head = NonNullable<SourceIdentity['head']>;
 
 /** Decides, under `--verify`, whether a tip takes the last good commit's place. Nothing is read from one that does not. */
 export class TrustedTips {

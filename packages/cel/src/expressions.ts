@@ -1,8 +1,6 @@
 import type { Evaluation } from './messages.ts';
 import type { EvaluatorProcess } from './process.ts';
 
-export type { Evaluation };
-
 // Few repositories have an expression, so nothing is loaded or started before the first.
 let evaluator: Promise<EvaluatorProcess> | undefined;
 

@@ -1,1 +1,1 @@
-export { type Evaluation, evaluate, faultIn } from './expressions.ts';
+export { evaluate, faultIn } from './expressions.ts';

@@ -1,4 +1,4 @@
-export type ForgeCredentials = { token: string } | { appId: string; privateKey: string; installationId?: string };
+export type ForgeCredentials = { token: string } | { appId: string; privateKey: string };
 
 export interface ForgeConnection {
   /** The API's root without a final slash, such as `https://gitlab.com/api/v4`. */

@@ -14,3 +14,13 @@ export class ForgeError extends Error {
     this.status = status;
   }
 }
+
+/** Undefined if the request is refused with one of these statuses, which each client's errors carry. */
+export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof Error && 'status' in error && statuses.includes(Number(error.status))) return undefined;
+    throw error;
+  }
+}

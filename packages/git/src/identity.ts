@@ -6,11 +6,8 @@ import git from 'isomorphic-git';
 import { gitDirectoriesOf, headOf } from './checkout.ts';
 import { descendsFrom, type History } from './history.ts';
 import { ObjectReader } from './object-reader.ts';
-import { isRemoteUrl } from './remote-url.ts';
+import { isRemoteUrl, repositoryNameOf } from './remote-url.ts';
 import type { Head, SourceIdentity } from './types.ts';
-
-const HOST_AND_PATH =
-  /^(?:[a-z][a-z0-9+.-]*:\/\/(?:[^/]*@)?(\[.*?\]|[^/:]*)(?::\d*)?|(?:[^/]*@)?(\[.*?\]|[^/:]*):)\/*(.*)$/i;
 
 /** Git itself is not asked: it may be missing, and it refuses a checkout that another user owns, as in many CI jobs. */
 export async function identifyCheckout(path: string): Promise<SourceIdentity> {
@@ -64,8 +61,7 @@ export function workTreeAround(directory: string): string | undefined {
 async function addressOf(url: string, base: string): Promise<string> {
   const local = localPathOf(url, base);
   if (local !== undefined) return realpath(local.replace(/[\\/]\.git$/, '')).catch(() => local);
-  const [, host, scpHost, path = ''] = HOST_AND_PATH.exec(url) ?? [];
-  return `${host ?? scpHost ?? ''}/${path.replace(/(\.git)?\/*([?#].*)?$/, '')}`.toLowerCase();
+  return repositoryNameOf(url);
 }
 
 function localPathOf(url: string, base: string): string | undefined {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isRemoteUrl, parseRemoteUrl } from './remote-url.ts';
+import { isRemoteUrl, parseRemoteUrl, repositoryNameOf } from './remote-url.ts';
 
 test('URLs are told from paths as git does', () => {
   const urls = ['https://git.test/a', 'ssh://git@git.test:22/a', 'git@git.test:a/b.git', 'git.test:a', 'file:///a'];
@@ -22,3 +22,10 @@ test.each([
 ])('%j is refused without being repeated', (url) => {
   expect(() => parseRemoteUrl(url)).toThrow(/^the repository URL (?!.*canary)/);
 });
+
+test.each([
+  'https://git.example/Pay/shop.git',
+  'https://bot:password@git.example:8443/pay/shop/',
+  'git@git.example:pay/shop.git',
+  'ssh://git@git.example:2222/pay/shop',
+])('%s is named without its login', (url) => expect(repositoryNameOf(url)).toBe('git.example/pay/shop'));

@@ -12,6 +12,8 @@ export interface RemoteUrl {
 
 const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
 const SCP_STYLE = /^[^/:]+:/;
+const HOST_AND_PATH =
+  /^(?:[a-z][a-z0-9+.-]*:\/\/(?:[^/]*@)?(\[.*?\]|[^/:]*)(?::\d*)?|(?:[^/]*@)?(\[.*?\]|[^/:]*):)\/*(.*)$/i;
 
 /** As git decides: a colon before any slash makes it a URL, and anything else is a path. */
 export function isRemoteUrl(text: string): boolean {
@@ -76,4 +78,10 @@ export function isOfHost(home: string | undefined, other: string): boolean {
 /** Whether a forge would call this repository `owner/name`. */
 export function isNamedBy(url: string, name: string): boolean {
   return partsOf(url)?.path.endsWith(`/${name.toLowerCase()}`) === true;
+}
+
+/** `git.example.org/payments/shop`, whatever the protocol, port and login. Instances store it, so it must not change. */
+export function repositoryNameOf(url: string): string {
+  const [, host, scpHost, path = url] = HOST_AND_PATH.exec(url) ?? [];
+  return `${host ?? scpHost ?? ''}/${path.replace(/(\.git)?\/*([?#].*)?$/, '')}`.toLowerCase();
 }

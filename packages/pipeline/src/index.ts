@@ -45,7 +45,7 @@ export {
   treeOf,
   withAllConfirmed,
 } from './source/snapshot.ts';
-export { type Target, TargetError, TargetGuard, type TargetOptions } from './source/target.ts';
+export { type Target, TargetError, TargetGuard } from './source/target.ts';
 export { scopeOf, speaksFor } from './source/team-scope.ts';
 export { localStages, type RenderCache, type Stages } from './stages.ts';
 export type { SyncGate, Withheld } from './sync/gate.ts';

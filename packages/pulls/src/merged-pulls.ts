@@ -1,5 +1,5 @@
 import type { PullRequest } from '@tenantry/forge';
-import type { Repository } from '@tenantry/git';
+import { lastTrusted } from '@tenantry/git';
 import { sameJson } from '@tenantry/model';
 import { type Action, parseCommands, readOwners, type Refusal } from '@tenantry/review';
 import { Attempts } from './context.ts';
@@ -12,7 +12,6 @@ import type { Reporting } from './results.ts';
 
 /** The others no longer matter after the merge. */
 const STILL_ACTED_ON = ['revert', 'promote', 'confirm-prune', 'retest', 'help'];
-const COMMITS_SEARCHED = 100;
 
 interface Tracked {
   freshness: Freshness;
@@ -99,7 +98,9 @@ export class MergedPulls {
     const changedPaths = effects[0]?.changedPaths;
     if (!changedPaths) return;
     const teamRoots = [...new Set(effects.flatMap((effect) => effect.teamRoots))];
-    const before = await lastTrusted(repository, mergedCommit.from ?? mergedAs);
+    // A commit that `--verify` refused names no owners. If none is signed, the history is from before that setting.
+    const start = mergedCommit.from ?? mergedAs;
+    const before = (await lastTrusted(repository, start)) ?? start;
     const owners = await readOwners(await repository.tree(before), teamRoots);
     const review = await conversation.review(
       owners,
@@ -152,13 +153,4 @@ export class MergedPulls {
     this.#confirmed.set(commit, units);
     for (const { onConfirmation } of this.context.instances.leaders) onConfirmation();
   }
-}
-
-/** A commit that `--verify` refused names no owners. If none is signed, the history is from before that setting. */
-async function lastTrusted(repository: Repository, commit: string): Promise<string> {
-  if (!(await repository.whyUntrusted(commit))) return commit;
-  for (const { oid } of await repository.firstParents(commit, COMMITS_SEARCHED)) {
-    if (!(await repository.whyUntrusted(oid))) return oid;
-  }
-  return commit;
 }

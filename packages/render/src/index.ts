@@ -20,6 +20,6 @@ export type {
   RenderReply,
 } from './renderer-types.ts';
 export { createRenderer } from './renderer.ts';
-export { type EncryptedFile, encryptedFileOf } from './sops/formats.ts';
+export { encryptedFileOf } from './sops/formats.ts';
 export { readAgeKey } from './sops/key.ts';
 export { tenantInstall } from './tenant/install.ts';

@@ -1,5 +1,5 @@
 import type { Result } from '@tenantry/model';
-import { type Colors, colorsFor, formatJson } from '@tenantry/report';
+import { type Colors, colorsFor, formatJson, oneLine } from '@tenantry/report';
 
 export interface OutputOptions {
   output: 'text' | 'json';
@@ -13,4 +13,8 @@ export function printResult(
   process.stdout.write(
     output === 'json' ? formatJson(result) : formatText(result, colorsFor(process.stdout, process.env)),
   );
+}
+
+export function say(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${oneLine(line)}\n`).join(''));
 }

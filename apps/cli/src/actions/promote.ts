@@ -1,7 +1,8 @@
 import { promoteByHand } from '@tenantry/commands';
 import { describePromotion } from '@tenantry/rollouts';
 import { ExitCode } from '../exit-code.ts';
-import { type InstanceCommandOptions, say, withInstance } from './suspend.ts';
+import { say } from './print.ts';
+import { type InstanceCommandOptions, withInstance } from './with-instance.ts';
 
 export function promoteRollout(commit: string | undefined, options: InstanceCommandOptions): Promise<number> {
   return withInstance(options, async (cluster, instance) => {

@@ -2,7 +2,8 @@ import { createInterface } from 'node:readline';
 import { listWaiting, pruneNow } from '@tenantry/commands';
 import { count, describeRef, isTroubled } from '@tenantry/model';
 import { ExitCode } from '../exit-code.ts';
-import { type InstanceCommandOptions, say, withInstance } from './suspend.ts';
+import { say } from './print.ts';
+import { type InstanceCommandOptions, withInstance } from './with-instance.ts';
 
 export type PruneOptions = InstanceCommandOptions & { yes?: boolean };
 

@@ -1,9 +1,6 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { openRevert, type RevertOutcome } from '@tenantry/commands';
 import { openForge } from '@tenantry/forge';
-import { openRepository, originOf, resolveInCheckout } from '@tenantry/git';
+import { originOf, resolveInCheckout } from '@tenantry/git';
 import { UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
 import { oneLine } from '@tenantry/report';
@@ -11,6 +8,7 @@ import { committerOf } from '@tenantry/service';
 import { ExitCode } from '../exit-code.ts';
 import { forgeCredentials, type ForgeOptions, readSigningKey } from '../forge-options.ts';
 import { withScope } from '../scope.ts';
+import { openTemporaryClone } from '../temporary-clone.ts';
 
 export interface RevertOptions extends ForgeOptions {
   repo?: string;
@@ -39,12 +37,8 @@ export async function revert(name: string, options: RevertOptions): Promise<numb
       signal: scope.signal,
     });
     if (!forge) throw new UsageError('cannot tell which forge holds the repository; give --forge and --forge-url');
-    const directory = await mkdtemp(join(tmpdir(), 'tenantry-clone-'));
-    scope.use({ close: () => rm(directory, { recursive: true, force: true }) });
     const committer = committerOf({ ...options, signingKey: readSigningKey(env) }, forge);
-    const repository = scope.use(
-      await openRepository({ url, directory, network, token: () => forge.gitToken(), committer }),
-    );
+    const repository = await openTemporaryClone(scope, { url, network, token: () => forge.gitToken(), committer });
     const branch = options.branch ?? (await repository.defaultBranch());
     return openRevert({ repository, forge, branch, target: { commit }, again: true });
   });

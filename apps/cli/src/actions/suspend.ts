@@ -1,14 +1,9 @@
-import { type Chosen, listInstances, resumeUnits, suspendUnits } from '@tenantry/commands';
-import type { Cluster } from '@tenantry/kube';
+import { type Chosen, resumeUnits, suspendUnits } from '@tenantry/commands';
 import { Annotation, describeSuspension, UsageError } from '@tenantry/model';
-import { oneLine } from '@tenantry/report';
 import { ExitCode } from '../exit-code.ts';
-import type { ClusterOptions } from '../options.ts';
-import { withScope } from '../scope.ts';
-import { chooseInstance, type InstanceOptions } from './choose-instance.ts';
-import { connect } from './connect.ts';
+import { say } from './print.ts';
+import { type InstanceCommandOptions, withInstance } from './with-instance.ts';
 
-export type InstanceCommandOptions = ClusterOptions & InstanceOptions & { caFile?: string };
 export type SuspendOptions = InstanceCommandOptions & { all?: boolean; reason?: string };
 
 export function suspend(units: readonly string[], options: SuspendOptions): Promise<number> {
@@ -51,20 +46,4 @@ function choose(units: readonly string[], { all = false }: SuspendOptions): Chos
   if (all && units.length > 0) throw new UsageError('name units or give --all, not both');
   if (!all && units.length === 0) throw new UsageError('name units, or give --all; "tenantry status" lists them');
   return all ? 'all' : units;
-}
-
-export function withInstance(
-  options: InstanceCommandOptions,
-  work: (cluster: Cluster, instance: string) => Promise<number>,
-): Promise<number> {
-  return withScope(async (scope) => {
-    const cluster = await connect(scope, options);
-    const instance = chooseInstance(await listInstances(cluster), options);
-    if (instance === undefined) throw new UsageError('this cluster records no instance; is it the right one?');
-    return work(cluster, instance);
-  });
-}
-
-export function say(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${oneLine(line)}\n`).join(''));
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { InstanceCommandOptions } from '../actions/suspend.ts';
+import type { InstanceCommandOptions } from '../actions/with-instance.ts';
 import { examples } from '../help.ts';
 import { clusterCommand, instanceOptions } from './flags.ts';
 

@@ -21,7 +21,7 @@ export type Checker = <Found = never>(
 ) => Promise<Check<Found>>;
 
 /** What a check needs has failed in an earlier one. */
-export class Skipped extends Error {
+class Skipped extends Error {
   override readonly name = 'Skipped';
 }
 

@@ -1,14 +1,12 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { createCatalogReader } from '@tenantry/catalog';
 import { KINDS } from '@tenantry/commands';
 import type { Forge } from '@tenantry/forge';
-import { openRepository, type Repository, type RepositoryOptions } from '@tenantry/git';
+import type { Repository, RepositoryOptions } from '@tenantry/git';
 import { type Catalog, count, isError, summarize, type Tree } from '@tenantry/model';
 import { connect } from '@tenantry/service';
 import { forgeCredentials } from '../forge-options.ts';
 import { readSecret } from '../secrets.ts';
+import { openTemporaryClone } from '../temporary-clone.ts';
 import { type Check, type CheckResult, failed, foundBy, ok, warning } from './check.ts';
 import type { Visit } from './visit.ts';
 
@@ -77,12 +75,8 @@ export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; cata
   return { checks: [tip, ...(await push), content, api], catalog: content.found };
 }
 
-/** In a temporary directory, so that the service's own clones are left alone. */
-async function openClone({ env, network, scope }: Visit, url: string, token: Token): Promise<Repository> {
-  const options = { url, token, env, network: foundBy(network) };
-  const directory = await mkdtemp(join(tmpdir(), 'tenantry-doctor-'));
-  scope.use({ close: () => rm(directory, { recursive: true, force: true }) });
-  return scope.use(await openRepository({ ...options, directory }));
+function openClone({ env, network, scope }: Visit, url: string, token: Token): Promise<Repository> {
+  return openTemporaryClone(scope, { url, token, env, network: foundBy(network) });
 }
 
 async function fetchTip(repository: Repository, named: string | undefined): Promise<CheckResult<Tip>> {

@@ -1,13 +1,9 @@
-import { whyOlder } from '@tenantry/git';
-import type { Repository } from '@tenantry/git';
+import { lastTrusted, type Repository, whyOlder } from '@tenantry/git';
 import { openCluster } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
 import { requireInstance, type ServiceContext, type Source } from '@tenantry/service';
 import type { WatcherOptions } from '../options.ts';
 import { instanceAppliedFrom, TrustedTips } from '../trusted-tips.ts';
-
-/** How far back from a tip that is not signed we look for one that is. */
-const COMMITS_SEARCHED = 250;
 
 /** The instances that a service is to run. */
 export interface Roster {
@@ -76,10 +72,8 @@ export class Rosters {
   }
 
   async #lastSigned(tip: string): Promise<string> {
-    const { repository } = this.followed;
-    for (const { oid } of await repository.firstParents(tip, COMMITS_SEARCHED)) {
-      if (!(await repository.whyUntrusted(oid))) return oid;
-    }
+    const commit = await lastTrusted(this.followed.repository, tip);
+    if (commit !== undefined) return commit;
     throw new UsageError(
       'no recent commit is trusted, so no instance is known; push one that is signed by a key in --verify',
     );

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { repositoryNameOf } from '@tenantry/git';
 import type { ValuePath } from '@tenantry/model';
 import type { Origin } from '../findings.ts';
 import type { Context } from '../model.ts';
@@ -11,21 +12,21 @@ export class OwnRepository {
   readonly #revisions: { origin: Origin; at: ValuePath; revision: string }[] = [];
 
   constructor(private readonly context: Context) {
-    if (context.origin) this.#addresses.add(addressOf(context.origin));
+    if (context.origin) this.#addresses.add(repositoryNameOf(context.origin));
   }
 
   /** It has this repository's URL, or names a file or directory that is here. Every repository has a root. */
   is(url: string, paths: readonly string[]): boolean {
     const { source } = this.context;
     const exists = (path: string): boolean => path !== '.' && (source.has(path) || source.isDirectory(path));
-    if (paths.some(exists) && !this.context.origin) this.#addresses.add(addressOf(url));
-    return this.#addresses.has(addressOf(url)) || paths.some(exists);
+    if (paths.some(exists) && !this.context.origin) this.#addresses.add(repositoryNameOf(url));
+    return this.#addresses.has(repositoryNameOf(url)) || paths.some(exists);
   }
 
   /** Records that a definition was read from this checkout, whatever it names. `at` is the place of its revision. */
   use(origin: Origin, at: ValuePath, url: string, revision = ''): void {
     this.#revisions.push({ origin, at, revision });
-    if (this.#addresses.has(addressOf(url))) return;
+    if (this.#addresses.has(repositoryNameOf(url))) return;
     const message = "its URL is not this checkout's, and it is taken for this repository because its path is here";
     this.context.findings.note(origin, [...at.slice(0, -1), 'repoURL'], message);
   }
@@ -43,12 +44,4 @@ export class OwnRepository {
 /** From the repository's root. A leading slash starts there. */
 export function pathAt(directory: string, path: string): string {
   return posix.join(path.startsWith('/') ? '.' : directory, path.replace(/^\/+/, '')).replace(/\/$/, '') || '.';
-}
-
-function addressOf(url: string): string {
-  return url
-    .toLowerCase()
-    .replace(/^\w+:\/\/(?:[^@/]*@)?([^/:]*)(?::\d+)?/, '$1')
-    .replace(/^[^@/]*@([^:]*):\/?/, '$1/')
-    .replace(/(?:\.git)?\/*$/, '');
 }

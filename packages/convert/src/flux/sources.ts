@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { isWithin } from '@tenantry/catalog';
+import { repositoryNameOf } from '@tenantry/git';
 import { type Json, listAt, textAt, valueAt } from '@tenantry/model';
 import { type Definition, FLUX_NAMESPACE, keyAt, namespaceOf, specAt } from './objects.ts';
 
@@ -53,8 +54,8 @@ export class Sources {
   #addressOf(key: string): string | undefined {
     const source = this.definitions.get(key);
     if (source?.object.kind !== 'GitRepository') return undefined;
-    const url = (textAt(specAt(source, 'url')) ?? '').replace(/^\w+:\/\/(?:[^@/]*@)?|(?:\.git)?\/?$/g, '');
+    const name = repositoryNameOf(textAt(specAt(source, 'url')) ?? '');
     const ref = ['commit', 'name', 'semver', 'tag', 'branch'].map((field) => textAt(specAt(source, 'ref', field)));
-    return `${url.toLowerCase()} ${(ref.find(Boolean) ?? 'master').replace(/^refs\/heads\//, '')}`;
+    return `${name} ${(ref.find(Boolean) ?? 'master').replace(/^refs\/heads\//, '')}`;
   }
 }

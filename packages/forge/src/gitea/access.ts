@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { unless, type GiteaApi } from './api.ts';
+import { unless } from '../forge-error.ts';
+import type { GiteaApi } from './api.ts';
 import { userSchema } from './schema.ts';
 
 const WRITING = ['write', 'admin', 'owner'];

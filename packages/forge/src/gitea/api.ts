@@ -60,13 +60,3 @@ export async function parseBody<T>(response: Response, schema: z.ZodType<T>): Pr
     `${field || 'the body'} is not what Gitea sends. Check --forge and --forge-url`,
   );
 }
-
-/** Undefined if the request is refused with one of these statuses. */
-export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (error instanceof ForgeError && statuses.includes(error.status)) return undefined;
-    throw error;
-  }
-}

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
-import { ForgeError } from '../forge-error.ts';
+import { ForgeError, unless } from '../forge-error.ts';
 import { type Comment, type CommitStatus, type Forge, MERGED_PULLS, type PullRequest } from '../forge.ts';
 import { withComments } from '../pushes.ts';
 import { canWrite } from './access.ts';
-import { GiteaApi, parseBody, unless } from './api.ts';
+import { GiteaApi, parseBody } from './api.ts';
 import { missingRights } from './rights.ts';
 import * as schema from './schema.ts';
 

@@ -31,15 +31,6 @@ export function graphqlRefusalOf(error: unknown): string | undefined {
     .join('; ');
 }
 
-export async function unless<T>(statuses: number[], response: Promise<T>): Promise<T | undefined> {
-  try {
-    return await response;
-  } catch (error) {
-    if (statuses.includes(statusOf(error) ?? 0)) return undefined;
-    throw error;
-  }
-}
-
 /** Octokit's errors hold the whole request, so only their message is kept. */
 export function explain(activity: string, error: unknown): unknown {
   if (error instanceof z.ZodError) return new ForgeError(200, `${activity}: ${z.prettifyError(error)}`);
@@ -67,8 +58,7 @@ export async function signIn(connection: ForgeConnection, repository: Repo): Pro
   const auth = { appId: credentials.appId, privateKey: credentials.privateKey };
   const { apps } = new Octokit({ ...options, authStrategy: createAppAuth, auth });
   const { slug } = App.parse((await apps.getAuthenticated()).data);
-  const installationId =
-    credentials.installationId ?? Installation.parse((await apps.getRepoInstallation(repository)).data).id;
+  const installationId = Installation.parse((await apps.getRepoInstallation(repository)).data).id;
   const api = new Octokit({ ...options, authStrategy: createAppAuth, auth: { ...auth, installationId } });
   return {
     api,

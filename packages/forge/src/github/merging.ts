@@ -1,5 +1,6 @@
+import { unless } from '../forge-error.ts';
 import type { Forge, QueuedCommit } from '../forge.ts';
-import { type GitHubClient, graphqlRefusalOf, type Repo, statusOf, unless } from './client.ts';
+import { type GitHubClient, graphqlRefusalOf, type Repo, statusOf } from './client.ts';
 import { QueueState, Ref } from './schema.ts';
 
 const QUEUE_STATE = `query ($owner: String!, $repo: String!, $number: Int!) {

@@ -1,5 +1,6 @@
+import { unless } from '../forge-error.ts';
 import type { MissingRight } from '../forge.ts';
-import { type GitHubClient, type Repo, statusOf, unless } from './client.ts';
+import { type GitHubClient, type Repo, statusOf } from './client.ts';
 
 const NO_COMMIT = '0'.repeat(40);
 

@@ -92,15 +92,6 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Refus
   return error instanceof Refusal && statuses.includes(error.status);
 }
 
-export async function unless<T>(statuses: number[], answer: Promise<T>): Promise<T | undefined> {
-  try {
-    return await answer;
-  } catch (error) {
-    if (hasStatus(error, ...statuses)) return undefined;
-    throw error;
-  }
-}
-
 export async function call<T>(activity: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();

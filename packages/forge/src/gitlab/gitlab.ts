@@ -1,9 +1,10 @@
 import { UnreachableError } from '@tenantry/model';
 import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
+import { unless } from '../forge-error.ts';
 import { type Forge, MERGED_PULLS } from '../forge.ts';
 import { withComments } from '../pushes.ts';
-import { call, createClient, hasStatus, unless } from './client.ts';
+import { call, createClient, hasStatus } from './client.ts';
 import { isComment, Notes } from './notes.ts';
 import { defuseQuickActions } from './quick-actions.ts';
 import { missingRights } from './rights.ts';

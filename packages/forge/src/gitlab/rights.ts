@@ -1,5 +1,6 @@
+import { unless } from '../forge-error.ts';
 import type { MissingRight } from '../forge.ts';
-import { type GitLabClient, unless } from './client.ts';
+import type { GitLabClient } from './client.ts';
 import { Branch, DEVELOPER, Member, Protection, Token, User } from './schema.ts';
 
 const ALLOWED_TO_MERGE = 'a role that is "Allowed to merge" into the protected branch (Maintainer by default)';

@@ -1,5 +1,5 @@
 import type { ClusterView } from '@tenantry/apply';
-import type { Repository } from '@tenantry/git';
+import { type Repository, repositoryNameOf } from '@tenantry/git';
 import {
   type Catalog,
   type Diagnostic,
@@ -20,12 +20,6 @@ import type { MergeInput, Origin } from '../origin.ts';
 
 /** Each look back costs a request, for each of hundreds of repositories. */
 const LOOK_BACK = 5;
-
-/** How the API names a repository: `git.example.org/payments/shop`. */
-export function repositoryNameOf(url: string): string {
-  const [, host = '', path = ''] = /^(?:[a-z+]+:\/\/)?(?:[^@/]*@)?([^/:]+)(?::\d+(?=\/))?[:/]+(.*)$/i.exec(url) ?? [];
-  return `${host}/${path.replace(/(?:\.git)?\/*$/, '')}`.toLowerCase();
-}
 
 export function branchKeyOf(url: string, branch: string | undefined): string {
   return `${repositoryNameOf(url)} ${branch ?? ''}`;

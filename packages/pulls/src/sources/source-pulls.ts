@@ -1,6 +1,6 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import type { Forge } from '@tenantry/forge';
-import type { Repository } from '@tenantry/git';
+import { type Repository, repositoryNameOf } from '@tenantry/git';
 import { compareText, memoized, messageOf, sourceOfUnit, type TeamSource, type Tree } from '@tenantry/model';
 import type { Checkout, Snapshot, SyncOutcome } from '@tenantry/pipeline';
 import { outlasts } from '@tenantry/service';
@@ -11,7 +11,7 @@ import { Previewer, type PreviewTools } from '../previewer.ts';
 import type { PullEntry } from '../pull-board.ts';
 import { type InstancePulls, PullRequests } from '../pull-requests.ts';
 import { RestingForge } from './resting-forge.ts';
-import { repositoryNameOf, SourceOrigin } from './source-origin.ts';
+import { SourceOrigin } from './source-origin.ts';
 
 /** A preview that takes longer makes room for another team's, and goes on. */
 const LONGEST_TURN_MS = 5000;

@@ -5,7 +5,7 @@ import { snapshotOfFiles } from '@tenantry/pipeline';
 import { PriorityGate } from '@tenantry/service';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { headerOf } from '../notes.ts';
-import { repositoryNameOf, SourceOrigin } from './source-origin.ts';
+import { SourceOrigin } from './source-origin.ts';
 import { TeamPulls } from './team-pulls.ts';
 
 const POLL_MS = 15_000;
@@ -177,10 +177,3 @@ test('a merge waits for the instances that are not led and follow the same branc
   const [origin] = treeIn.mock.contexts;
   expect(await origin.leftOut()).toEqual(['same', 'named']);
 });
-
-test.each([
-  'https://git.example/Pay/shop.git',
-  'https://bot:password@git.example:8443/pay/shop/',
-  'git@git.example:pay/shop.git',
-  'ssh://git@git.example:2222/pay/shop',
-])('%s is named without its login', (url) => expect(repositoryNameOf(url)).toBe('git.example/pay/shop'));
