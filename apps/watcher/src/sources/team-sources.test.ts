@@ -7,14 +7,14 @@ const HOUR_MS = 3_600_000;
 
 async function setUp(names, pollMs) {
   const [host, data, network] = [await startGitHost(), await createTempDirectory('data'), createNetwork({ env: {} })];
+  const copies = await Promise.all(names.map((name) => host.create(`${name}/app`, { 'a.yaml': name })));
   const stops = [];
   const service = { dataDir: data.path, log: { warn: vi.fn() }, onStop: (stop) => stops.unshift(stop) };
-  const sources = await TeamSources.open(service, { url: undefined, network }, pollMs);
+  const sources = await TeamSources.open(service, { url: copies[0].url, token: 'ours', network }, pollMs);
   onTestFinished(async () => {
     for (const stop of stops) await stop();
     await Promise.all([host.stop(), data.remove(), network.close()]);
   });
-  const copies = await Promise.all(names.map((name) => host.create(`${name}/app`, { 'a.yaml': name })));
   const defined = new Map(names.map((team, at) => [team, { home: team, team, repo: copies[at].url }]));
 
   function instance(name) {
@@ -29,7 +29,7 @@ async function setUp(names, pollMs) {
     }
     const isBehindAt = (checkouts, revision) =>
       isBehind({ catalog: { sources: defined }, checkouts }, [{ teamDirectory: 'a', revision }]);
-    return { onChange, read, isBehindAt, stop: () => stopping.abort() };
+    return { fetcher, onChange, read, isBehindAt, stop: () => stopping.abort() };
   }
   const asked = () => host.requests.splice(0).map(({ repository }) => repository);
   return { host, sources, copies, instance, asked };
@@ -56,6 +56,14 @@ test('instances share a clone, and a commit to one repository asks no other', as
   const byHand = await copies[0].commit('Edit', { 'a.yaml': 'edited' });
   expect(await east.isBehindAt(after, byHand)).toBe(true);
   expect((await east.read()).get('a').tree.revision).toBe(byHand);
+});
+
+test('a fetch without a login gets nothing from a clone that had one', async () => {
+  const { host, copies, instance } = await setUp(['a'], HOUR_MS);
+  host.faults.set('a/app', (response, { login }) => (login ? 'pass' : void response.writeHead(401).end()));
+  const [{ fetcher }, source] = [instance('only'), { team: 'a', repo: copies[0].url }];
+  expect((await fetcher.fetch(source)).tree).toBeDefined();
+  expect(await fetcher.fetch(source, true)).toEqual({ fault: expect.stringContaining('it needs credentials') });
 });
 
 test('an idle poll is one request and no news, and a host that hangs holds up no other', async () => {
