@@ -10,9 +10,11 @@ import { track, type Watchful } from '../progress.ts';
 import { redactPlanned } from '../redaction.ts';
 import { atFieldLines } from '../source/field-locator.ts';
 import { treeOf } from '../source/snapshot.ts';
+import { removalsLeftToMerge } from './unread-sources.ts';
 
 /** Enough to keep the workers busy while batches of plans travel. */
 const UNITS_AT_ONCE = 24;
+const LEFT_TO_MERGE = "what leaves it is deleted, unless a team's repository that is read after the merge defines it";
 
 export type Planner = (task: PlanTask) => Promise<UnitPreview>;
 
@@ -33,6 +35,7 @@ export class SyncPlanner {
     readonly candidates: ReadonlyMap<string, PruneCandidate>,
     private readonly decide: Decide,
     private readonly upcomingFor: UpcomingFor,
+    private readonly leftToMerge: ReadonlySet<string>,
   ) {}
 
   static async of(gates: readonly Gate[], state: Omit<GateContext, 'candidates' | 'recordOf'>): Promise<SyncPlanner> {
@@ -42,7 +45,13 @@ export class SyncPlanner {
     const asked = gates.filter(({ skippedInPreview }) => !skippedInPreview);
     const byId = new Map(candidates.map((candidate) => [candidate.record.id, candidate]));
     const upcomingFor = upcomingOf(state.instance.name, state.desiredState, () => candidates);
-    return new SyncPlanner(context, byId, await prepareGates(asked, context), upcomingFor);
+    return new SyncPlanner(
+      context,
+      byId,
+      await prepareGates(asked, context),
+      upcomingFor,
+      removalsLeftToMerge(context),
+    );
   }
 
   async planned(ids: readonly string[], plan: Planner, options: Watchful): Promise<Map<string, PlannedUnit>> {
@@ -97,7 +106,7 @@ export class SyncPlanner {
       (wait && shownFor(wait)) ??
       (toConfirm
         ? { state: 'Blocked' as const, message: toConfirm }
-        : candidate && (heldBack(candidate) ?? leftInPlace(preview)));
+        : candidate && (heldBack(candidate, this.leftToMerge.has(id)) ?? leftInPlace(preview)));
     const kind = kindOfId(snapshot.catalog, id);
     // What such a unit no longer has may hold secret values that it no longer names.
     const shown = changes.map((change) =>
@@ -129,7 +138,8 @@ function shownFor({ preview, status }: Hold): Partial<UnitResult> | undefined {
   return preview ?? (status && { state: status.state, message: status.message });
 }
 
-function heldBack({ removal, doubt }: PruneCandidate): Partial<UnitResult> | undefined {
+function heldBack({ removal, doubt }: PruneCandidate, isLeftToMerge: boolean): Partial<UnitResult> | undefined {
+  if (isLeftToMerge) return { state: 'Progressing', message: LEFT_TO_MERGE };
   if (doubt) return { message: `not all is deleted: ${doubt}`, ...(removal.removed && { state: 'Blocked' }) };
   if (removal.tenant) return { message: leftToNamespace(removal.team ?? '') };
   const occupied = Object.entries(removal.occupied).find(([key]) => !removal.vacating?.includes(key));

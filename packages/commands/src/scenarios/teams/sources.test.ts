@@ -84,7 +84,15 @@ test("a team's files move to a repository of its own, live there as in a directo
     login === 'bot:word' ? 'pass' : void response.writeHead(401).end(),
   );
   const definition = source('pay', { repo: team.url, secretRef: { name: 'git' } });
+  const last = (await instance.snapshot()).catalog.revision;
   await commit({ ...inDirectory(true), 'app.yaml': definition });
+  // The preview may not read the repository, and does not fail for that.
+  const move = await openChange({ source: directory, base: last, network, clusterOf: async () => cluster });
+  const unread = await diffAgainstBase(move, { cluster, renderer }).finally(move.close);
+  expect([changesOf(unread), new Set(Object.values(statesOf(unread)))]).toEqual([
+    [],
+    new Set(['Progressing', 'Ready']),
+  ]);
   expect(await sync()).toMatchObject({ changes: [], states: { [SOURCE]: 'Blocked', [SHOP]: 'Blocked' } });
   expect(instance.unit(SOURCE).message).toContain('there is no Secret pay-admin/git');
 
