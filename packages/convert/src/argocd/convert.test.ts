@@ -403,3 +403,10 @@ test('a directory with no definition is refused', async () => {
     'there is no Application or ApplicationSet in apps',
   );
 });
+
+test("a path that is here, under another repository's URL, needs a check before it is applied", async () => {
+  const theirs = app('theirs', { repoURL: 'https://git.example.org/other.git', path: 'deploy' });
+  const files = { 'apps/a.yaml': theirs, 'deploy/a.yaml': configMap('a') };
+  const { edits } = await converted(files, URL);
+  expect(edits).toEqual([expect.stringMatching(/^theirs .* its URL is not this checkout's/)]);
+});
