@@ -1,10 +1,20 @@
-import { type Cluster, CRDS, followResources, INSTANCES, SERVICES, TENANTS, UNITS } from '@tenantry/kube';
+import {
+  type Cluster,
+  CLUSTER_ROLES,
+  CRDS,
+  followResources,
+  INSTANCES,
+  SERVICES,
+  TENANTS,
+  UNITS,
+} from '@tenantry/kube';
 import {
   adminNamespaceOf,
   type KubeObject,
   sameJson,
   type Suspension,
   SYSTEM_NAMESPACE,
+  TENANT_ROLE,
   textAt,
 } from '@tenantry/model';
 import { decodeRecord, type UnitRecord } from '../records/record.ts';
@@ -12,7 +22,6 @@ import { recordsOf } from '../records/store.ts';
 import { type RolloutRecord, rolloutsIn } from '../records/rollouts.ts';
 import { suspensionsIn } from '../records/suspensions.ts';
 import { Collection } from './collection.ts';
-import { TenantRole } from './tenant-role.ts';
 
 const AT_REST = { suspensions: [], rollouts: [] };
 
@@ -31,7 +40,8 @@ export class ClusterView {
   readonly mirrors = new Collection<KubeObject>(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror], {
     isFlagged: ({ metadata }) => Boolean(metadata.finalizers?.length),
   });
-  readonly tenantRole = new TenantRole();
+  readonly adminRole = roleNamed('admin');
+  readonly tenantRole = roleNamed(TENANT_ROLE);
   readonly #addresses = new Collection(SERVICES, {}, ingressAddressOf);
 
   constructor(
@@ -106,8 +116,12 @@ export class ClusterView {
   }
 
   #collections(): Pick<Collection<unknown>, 'resource' | 'options' | 'listedAt' | 'load' | 'replaceAll' | 'observe'>[] {
-    return [this.records, this.instance, this.mirrors, this.#addresses, ...this.tenantRole.collections];
+    return [this.records, this.instance, this.mirrors, this.#addresses, this.adminRole, this.tenantRole];
   }
+}
+
+function roleNamed(name: string): Collection<KubeObject> {
+  return new Collection(CLUSTER_ROLES, { fieldSelector: `metadata.name=${name}` }, (role) => [name, role]);
 }
 
 function ingressAddressOf(service: KubeObject): readonly [string, string | undefined] | undefined {

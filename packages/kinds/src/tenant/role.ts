@@ -2,6 +2,7 @@ import { ApiError } from '@tenantry/kube';
 import { errorAt, TENANT_ROLE } from '@tenantry/model';
 import { blockedBy, type DesiredState, type Pass, withDiagnostics } from '@tenantry/pipeline';
 import { isTenant } from './read.ts';
+import { writeTenantRole } from './write-role.ts';
 
 /**
  * Comes before any tenant is applied: a binding to a role that is missing would lock the tenant's admins out. If the
@@ -14,7 +15,7 @@ export async function ensureTenantRole(pass: Pass, desiredState: DesiredState): 
   );
   if (tenants.length === 0) return desiredState;
   try {
-    await view.tenantRole.ensure(cluster);
+    await writeTenantRole(cluster, view);
     return desiredState;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

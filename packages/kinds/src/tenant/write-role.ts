@@ -1,3 +1,4 @@
+import type { ClusterView } from '@tenantry/apply';
 import { type Cluster, CLUSTER_ROLES, targetOf } from '@tenantry/kube';
 import {
   digestOf,
@@ -11,7 +12,6 @@ import {
   sameJson,
   TENANT_ROLE,
 } from '@tenantry/model';
-import { Collection } from './collection.ts';
 import { SERVICE_POLICY } from './service-policy.ts';
 
 const READ = ['get', 'list', 'watch'];
@@ -21,30 +21,20 @@ const POLICY_ANNOTATION = 'tenantry.dev/policy-digest';
 /**
  * The role of tenants' admins. RBAC has no exceptions, so it is made from the cluster's `admin`, and follows that as
  * operators add their kinds. All instances share it, and no unit owns it.
+ * It is written with its admission policy, and no request is made while it is current.
  */
-export class TenantRole {
-  readonly #admin = roleNamed('admin');
-  readonly #own = roleNamed(TENANT_ROLE);
-  readonly collections = [this.#admin, this.#own];
-
-  /** Writes it with its admission policy, and makes no request while it is current. */
-  async ensure({ client, discovery }: Cluster): Promise<void> {
-    const rules = missingRules(this.#admin.get('admin'), this.#own.get(TENANT_ROLE));
-    if (!rules) return;
-    const apis = await discovery.current();
-    for (const object of SERVICE_POLICY) {
-      const lookup = apis.lookup(object);
-      if (lookup.status === 'served') await client.apply(targetOf(lookup.resource, refOf(object)), object);
-    }
-    const { apiVersion, kind } = CLUSTER_ROLES;
-    const annotations = { [POLICY_ANNOTATION]: digestOf(SERVICE_POLICY) };
-    const role = { apiVersion, kind, metadata: { name: TENANT_ROLE, annotations }, rules };
-    this.#own.observe(await client.apply({ resource: CLUSTER_ROLES, name: TENANT_ROLE }, role));
+export async function writeTenantRole({ client, discovery }: Cluster, view: ClusterView): Promise<void> {
+  const rules = missingRules(view.adminRole.get('admin'), view.tenantRole.get(TENANT_ROLE));
+  if (!rules) return;
+  const apis = await discovery.current();
+  for (const object of SERVICE_POLICY) {
+    const lookup = apis.lookup(object);
+    if (lookup.status === 'served') await client.apply(targetOf(lookup.resource, refOf(object)), object);
   }
-}
-
-function roleNamed(name: string): Collection<KubeObject> {
-  return new Collection(CLUSTER_ROLES, { fieldSelector: `metadata.name=${name}` }, (role) => [name, role]);
+  const { apiVersion, kind } = CLUSTER_ROLES;
+  const annotations = { [POLICY_ANNOTATION]: digestOf(SERVICE_POLICY) };
+  const role = { apiVersion, kind, metadata: { name: TENANT_ROLE, annotations }, rules };
+  view.tenantRole.observe(await client.apply({ resource: CLUSTER_ROLES, name: TENANT_ROLE }, role));
 }
 
 /** The rules to write, unless the role has them. */
