@@ -11,6 +11,7 @@ export {
   type ObjectList,
   type Target,
 } from './api/client.ts';
+export { retryOnConflict } from './api/conflicts.ts';
 export type { ConnectOptions } from './api/connect.ts';
 export type { ApiIndex, Lookup } from './api/discovery.ts';
 export { ApiError, hasStatus } from './api/errors.ts';

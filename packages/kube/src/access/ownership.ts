@@ -15,7 +15,8 @@ import {
 } from '@tenantry/model';
 import { type Abilities, readAbilities } from '../api/abilities.ts';
 import type { KubeClient, Resource } from '../api/client.ts';
-import { hasStatus, parseObject } from '../api/errors.ts';
+import { retryOnConflict } from '../api/conflicts.ts';
+import { parseObject } from '../api/errors.ts';
 import type { ForeignAnswer, ForeignRequest } from '../api/relay.ts';
 import { isOwnedBy, type Mark, markedFields, markFor, type Owner } from './marks.ts';
 import type { Forward } from './proxy.ts';
@@ -91,20 +92,15 @@ export class Ownership {
     const [namespace, name, uid] = ['namespace', 'name', 'uid'].map((key) => textAt(written, 'metadata', key));
     if (name === undefined || isOwnedBy(this.#owner, written)) return written;
     const target = { resource, namespace, name };
-    let live: JsonObject | undefined = written;
-    for (let conflicts = 0; live && textAt(live, 'metadata', 'uid') === uid; conflicts++) {
+    return retryOnConflict(CONFLICT_RETRIES, async (conflicts) => {
+      const live = conflicts === 0 ? written : await this.#client.get(target, { metadataOnly: true });
+      if (!live || textAt(live, 'metadata', 'uid') !== uid) return written;
       const resourceVersion = textAt(live, 'metadata', 'resourceVersion');
       const metadata = { resourceVersion, ...markedFields(this.#owner, live, mark) };
-      try {
-        const patched = await this.#client.patch(target, { metadata }, { type: 'merge' });
-        // After a conflict it holds what others wrote, which the caller may have no right to read.
-        return conflicts === 0 ? patched : written;
-      } catch (error) {
-        if (!(hasStatus(error, 409) || hasStatus(error, 404)) || conflicts >= CONFLICT_RETRIES) throw error;
-        live = await this.#client.get(target, { metadataOnly: true });
-      }
-    }
-    return written;
+      const patched = await this.#client.patch(target, { metadata }, { type: 'merge' });
+      // After a conflict it holds what others wrote, which the caller may have no right to read.
+      return conflicts === 0 ? patched : written;
+    });
   }
 
   #notice({ apiVersion, kind }: Resource, content: JsonObject | undefined): void {

@@ -1,4 +1,4 @@
-import { ApiError, type Cluster, objectPath, readAbilities, type Resource } from '@tenantry/kube';
+import { type Cluster, objectPath, readAbilities, type Resource, retryOnConflict } from '@tenantry/kube';
 import { type JsonObject, type KubeObject, listAt, type WatchSpec } from '@tenantry/model';
 import { type ConditionChange, withChange } from './conditions.ts';
 import type { WatchTask } from './task.ts';
@@ -67,17 +67,12 @@ export class Subject {
     subresource?: string,
   ): Promise<KubeObject | undefined> {
     const target = { resource: this.resource, ...this.identity, subresource };
-    for (let conflicts = 0; ; conflicts++) {
+    return retryOnConflict(CONFLICT_RETRIES, async () => {
       const live = await this.read();
       const patch = live && patchFor(live);
       if (!patch) return live;
       const metadata = { ...patch.metadata, resourceVersion: live.metadata.resourceVersion };
-      try {
-        return await this.client.patch(target, { ...patch, metadata }, { type: 'merge' });
-      } catch (error) {
-        const raced = error instanceof ApiError && [404, 409].includes(error.status);
-        if (!raced || conflicts >= CONFLICT_RETRIES) throw error;
-      }
-    }
+      return this.client.patch(target, { ...patch, metadata }, { type: 'merge' });
+    });
   }
 }

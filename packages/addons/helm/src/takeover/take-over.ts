@@ -1,5 +1,5 @@
 import { type Claimant, type Fence, handedOver, ownerOf } from '@tenantry/apply';
-import { type Cluster, hasStatus, targetOf, TENANTS } from '@tenantry/kube';
+import { type Cluster, retryOnConflict, targetOf, TENANTS } from '@tenantry/kube';
 import {
   type Change,
   INSTANCE_LABEL,
@@ -12,7 +12,7 @@ import {
 import { unmarking } from './operator-marks.ts';
 import type { Takeover } from './plan-takeover.ts';
 
-const ATTEMPTS = 5;
+const CONFLICT_RETRIES = 4;
 
 /**
  * Frees the objects of the tenant operator, and marks those that are dropped as ours to delete. It comes before the
@@ -50,17 +50,13 @@ async function amend(
   const lookup = (await discovery.current()).lookup(first);
   if (lookup.status !== 'served') throw new Error(`the API ${first.apiVersion} does not answer`);
   const target = targetOf(lookup.resource, refOf(first));
-  for (let live: KubeObject | undefined = first, attempt = 1; live; attempt++) {
+  await retryOnConflict(CONFLICT_RETRIES, async (conflicts) => {
+    const live = conflicts === 0 ? first : await client.get(target);
+    if (!live) return;
     const patch = patchOf(live);
     if (Object.keys(patch).length === 0) return;
-    try {
-      await fence();
-      const metadata = { ...patch, resourceVersion: live.metadata.resourceVersion };
-      await client.patch(target, { metadata }, { type: 'merge' });
-      return;
-    } catch (error) {
-      if (!(hasStatus(error, 409) || hasStatus(error, 404)) || attempt === ATTEMPTS) throw error;
-      live = await client.get(target);
-    }
-  }
+    await fence();
+    const metadata = { ...patch, resourceVersion: live.metadata.resourceVersion };
+    await client.patch(target, { metadata }, { type: 'merge' });
+  });
 }
