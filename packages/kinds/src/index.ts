@@ -1,6 +1,7 @@
 export { checkContent, type CheckTask, checkWithAnsible, type ContentCheck, diagnosticsFrom } from './ansible/check.ts';
 export { installationWarnings } from './ansible/installed.ts';
 export { manifestsKind } from './manifests/kind.ts';
+export { asScriptOutput, readHostInventory } from './play/hosts/inventory.ts';
 export { playKind } from './play/kind.ts';
 export { runningPlayGate } from './play/run/advance.ts';
 export { CLAIM_MS } from './play/run/claim.ts';

@@ -23,9 +23,8 @@ export { whoAmI } from './api/whoami.ts';
 export { Candidate } from './candidate.ts';
 export { type Cluster, openCluster } from './cluster.ts';
 export { contentOf } from './content.ts';
-export { asInventoryFile, asScriptOutput, readHostInventory } from './hosts/inventory.ts';
 export { openInstanceCluster } from './instance-cluster.ts';
-export { acquireLease, type HeldLease, isHeld, newHolder } from './lease.ts';
+export { acquireLease, type HeldLease, isHeld, microTime, newHolder } from './lease.ts';
 export { logIn, logOut } from './login/login.ts';
 export { isWithin, listWithin, type Namespaces, scopesOf } from './namespaces.ts';
 export { pollFor } from './poll.ts';
@@ -50,5 +49,4 @@ export {
   UNITS,
   VOLUME_CLAIMS,
 } from './resources.ts';
-export { Revocations } from './revocations.ts';
 export { ensureSystemNamespace, INSTALL_MANAGER, readClusterId } from './system-namespace.ts';

@@ -1,4 +1,4 @@
-import { asScriptOutput, readHostInventory } from '@tenantry/kube';
+import { asScriptOutput, readHostInventory } from '@tenantry/kinds';
 import { stringifyJson, valueAt } from '@tenantry/model';
 import type { ClusterOptions } from '../options.ts';
 import { withScope } from '../scope.ts';

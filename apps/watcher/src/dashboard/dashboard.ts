@@ -1,7 +1,6 @@
 import type { Readable } from 'node:stream';
 import { API_PATHS, type Instances, type PullInstances, type PullKey, type Session } from '@tenantry/api';
 import type { Repository } from '@tenantry/git';
-import type { Revocations } from '@tenantry/kube';
 import { areSame, messageOf, redact } from '@tenantry/model';
 import type { ServiceContext } from '@tenantry/service';
 import type { FastifyPluginCallback } from 'fastify';
@@ -15,6 +14,7 @@ import { LiveObjects } from './live-objects.ts';
 import { monitoringGuard } from './monitoring-guard.ts';
 import type { Overview } from './overview.ts';
 import { Refusal } from './refusal.ts';
+import type { Revocations } from './revocations.ts';
 import { tenantsOf } from './team-overview.ts';
 
 const SEES_ALL: Visitor = { via: 'loopback' };

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Session } from '@tenantry/api';
-import type { Revocations } from '@tenantry/kube';
 import { UsageError } from '@tenantry/model';
 import { subnetOf } from '@tenantry/net';
 import { Refusal } from './refusal.ts';
+import type { Revocations } from './revocations.ts';
 import { DashboardToken, SESSION_SECONDS } from './token.ts';
 
 const WHAT_TO_SET = 'set TENANTRY_DASHBOARD_TOKEN, or --trusted-proxy with --proxy-user-header';

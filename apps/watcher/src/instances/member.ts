@@ -1,9 +1,10 @@
 import { readInstances } from '@tenantry/apply';
-import { Candidate, type Cluster, type HeldLease, readClusterId, Revocations } from '@tenantry/kube';
+import { Candidate, type Cluster, type HeldLease, readClusterId } from '@tenantry/kube';
 import { UnreachableError, UsageError } from '@tenantry/model';
 import { TargetGuard } from '@tenantry/pipeline';
 import { LoggedBackoff, outlasts, pause, type Problems, type ServiceContext, whenAborted } from '@tenantry/service';
 import { Gauge } from 'prom-client';
+import { Revocations } from '../dashboard/revocations.ts';
 import { lead, type LeaderContext, type Shared } from '../lead.ts';
 import { Election } from '../leader/election.ts';
 import type { Term } from '../leader/term.ts';

@@ -1,3 +1,4 @@
+import type { Cluster } from '@tenantry/kube';
 import {
   isJsonObject,
   type Json,
@@ -7,7 +8,6 @@ import {
   type TypeRef,
   UnreachableError,
 } from '@tenantry/model';
-import type { Cluster } from '../cluster.ts';
 import { containerHosts, type Host, routeHosts, serviceHosts, tenantHosts } from './hosts.ts';
 
 const SOURCES: readonly [TypeRef, (object: KubeObject) => Host[]][] = [

@@ -1,8 +1,5 @@
+import { FIELD_MANAGER, followResources, isHeld, type KubeClient, LEASES, microTime } from '@tenantry/kube';
 import { type KubeObject, SYSTEM_NAMESPACE } from '@tenantry/model';
-import { FIELD_MANAGER, type KubeClient } from './api/client.ts';
-import { followResources } from './api/watch.ts';
-import { isHeld, microTime } from './lease.ts';
-import { LEASES } from './resources.ts';
 
 const LABEL = 'tenantry.dev/revoked';
 

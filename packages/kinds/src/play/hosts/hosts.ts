@@ -1,5 +1,5 @@
+import { contentOf } from '@tenantry/kube';
 import { type JsonObject, type KubeObject, listAt, textAt, valueAt } from '@tenantry/model';
-import { contentOf } from '../content.ts';
 
 /** One Ansible host. Kubernetes names hold no underscore, so a name made of them and its kind is unique. */
 export interface Host {
