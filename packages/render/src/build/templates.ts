@@ -1,9 +1,7 @@
 import { processTemplate, readTemplate } from '@tenantry/template';
-import { digestOf, manifestsOf, memoized, stringifyJson, type Template } from '@tenantry/model';
-import { LRUCache } from 'lru-cache';
+import { digestOf, manifestsOf, memoized, type Template } from '@tenantry/model';
+import { BuildCache } from './cache.ts';
 import type { BuildResult, Built, SendBuild, TemplateBuild } from './job.ts';
-
-const CACHED_CHARACTERS = 64 * 2 ** 20;
 
 const digestOfTemplate = memoized(({ source, written, parameters }: Template) =>
   digestOf([source.file, written, parameters]),
@@ -11,17 +9,15 @@ const digestOfTemplate = memoized(({ source, written, parameters }: Template) =>
 
 /** Processes each Template once for each set of values, so that an unchanged pass sends no job. */
 export class Templates {
-  readonly #results = new LRUCache<string, Built>({ maxSize: CACHED_CHARACTERS });
+  readonly #results = new BuildCache();
 
   async process(template: Template, values: ReadonlyMap<string, string>, send: SendBuild): Promise<BuildResult> {
     const generated = [...values];
     const key = digestOf([digestOfTemplate(template), generated]);
-    const known = this.#results.get(key);
-    if (known) return known;
     const { source, written: text, parameters } = template;
-    const result = await send({ tool: 'template', file: source.file, text, parameters, generated });
-    if (result.status === 'built') this.#results.set(key, result, { size: stringifyJson(result).length });
-    return result;
+    return this.#results.getOrBuild(key, () =>
+      send({ tool: 'template', file: source.file, text, parameters, generated }),
+    );
   }
 }
 

@@ -1,19 +1,17 @@
 import { existsSync } from 'node:fs';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Diagnostic, errorAt, type KustomizeRelease, messageOf, stringifyJson, type Tree } from '@tenantry/model';
+import { type Diagnostic, errorAt, type KustomizeRelease, messageOf, type Tree } from '@tenantry/model';
 import type { YamlParser } from '@tenantry/parser';
-import { LRUCache } from 'lru-cache';
+import { BuildCache } from '../build/cache.ts';
 import type { BuildResult, Built, KustomizeBuild, SendBuild } from '../build/job.ts';
 import type { Programs } from '../programs.ts';
 import { explainFailure } from './errors.ts';
 import { runKustomize } from './program.ts';
 
-const CACHED_CHARACTERS = 64 * 2 ** 20;
-
 /** Builds each kustomization once, from a private copy of its files. The catalog has refused all that is not local. */
 export class Kustomize {
-  readonly #builds = new LRUCache<string, Built>({ maxSize: CACHED_CHARACTERS });
+  readonly #builds = new BuildCache();
 
   constructor(
     private readonly programs: Programs,
@@ -26,11 +24,7 @@ export class Kustomize {
     tree: Pick<Tree, 'read'>,
     send: SendBuild<KustomizeBuild> = (build) => this.run(build),
   ): Promise<BuildResult> {
-    const known = this.#builds.get(release.digest);
-    if (known) return known;
-    const result = await packAndSend(release, tree, send).catch(failure);
-    if (result.status === 'built') this.#builds.set(release.digest, result, { size: stringifyJson(result).length });
-    return result;
+    return this.#builds.getOrBuild(release.digest, () => packAndSend(release, tree, send).catch(failure));
   }
 
   run({ source, digest, files, links, checked, contents }: KustomizeBuild): Promise<BuildResult> {

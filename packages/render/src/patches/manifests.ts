@@ -1,27 +1,16 @@
-import {
-  digestOf,
-  errorAt,
-  isError,
-  type Manifest,
-  memoized,
-  type SourceLocation,
-  stringifyJson,
-  warningAt,
-} from '@tenantry/model';
-import { LRUCache } from 'lru-cache';
+import { digestOf, errorAt, isError, type Manifest, memoized, type SourceLocation, warningAt } from '@tenantry/model';
+import { BuildCache } from '../build/cache.ts';
 import type { BuildResult, Built, PatchBuild, SendBuild } from '../build/job.ts';
 import type { RenderProblem } from '../chart/types.ts';
 import type { KustomizeTools } from '../kustomize/program.ts';
 import { applyPatches } from './apply.ts';
 import type { SourcedPatch } from '../build/patch.ts';
 
-const CACHED_CHARACTERS = 64 * 2 ** 20;
-
 const digestOfManifest = memoized((manifest: Manifest) => digestOf(manifest));
 
 /** Patches what is not a chart's, once for each input, so that an unchanged pass sends no job. */
 export class Patches {
-  readonly #results = new LRUCache<string, Built>({ maxSize: CACHED_CHARACTERS });
+  readonly #results = new BuildCache();
 
   /** `secrets` stay out of the errors. A build that has errors is left as it is. */
   async apply(
@@ -33,10 +22,8 @@ export class Patches {
     const { manifests, diagnostics } = built;
     if (patches.length === 0 || diagnostics.some(isError)) return built;
     const key = digestOf([manifests.map((manifest) => digestOfManifest(manifest)), patches]);
-    const known = this.#results.get(key);
-    const result = known ?? (await send({ tool: 'patch', manifests, patches, secrets }));
+    const result = await this.#results.getOrBuild(key, () => send({ tool: 'patch', manifests, patches, secrets }));
     if (result.status === 'failed') return result;
-    if (!known) this.#results.set(key, result, { size: stringifyJson(result).length });
     return { ...result, diagnostics: [...diagnostics, ...result.diagnostics] };
   }
 }
