@@ -39,3 +39,9 @@ export function unicodeEscape(character: string): string {
 export function yamlSafeJson(value: unknown): string {
   return stringifyJson(value).replace(UNSAFE_IN_YAML, unicodeEscape);
 }
+
+/** `a, b and 3 more`, where `named` is 2. */
+export function listFirst(items: readonly string[], named: number): string {
+  const names = items.slice(0, named).join(', ');
+  return items.length > named ? `${names} and ${items.length - named} more` : names;
+}

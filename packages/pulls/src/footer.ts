@@ -1,4 +1,4 @@
-import { clip } from '@tenantry/model';
+import { clip, listFirst } from '@tenantry/model';
 import { markdownText } from '@tenantry/report';
 import type { Missing } from '@tenantry/review';
 
@@ -13,8 +13,7 @@ export function quoted(text: string): string {
 }
 
 export function nameList(names: readonly string[], most: number): string {
-  const shown = names.slice(0, most).map(markdownText).join(', ');
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+  return listFirst(names.map(markdownText), most);
 }
 
 /** A few by name, and more by number. */

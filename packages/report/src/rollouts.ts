@@ -1,4 +1,4 @@
-import { count, formatDuration, type Rollout, type RolloutPlan } from '@tenantry/model';
+import { count, formatDuration, listFirst, type Rollout, type RolloutPlan } from '@tenantry/model';
 
 const MOST_NAMED = 3;
 
@@ -18,8 +18,7 @@ export function progressOf({ waves, begun, state, passed }: Rollout): WaveProgre
 
 /** `tenant/a, tenant/b, tenant/c and 38 more` */
 export function describeWaveUnits(units: readonly string[]): string {
-  const more = units.length - MOST_NAMED;
-  return `${units.slice(0, MOST_NAMED).join(', ')}${more > 0 ? ` and ${more} more` : ''}` || 'none left';
+  return listFirst(units, MOST_NAMED) || 'none left';
 }
 
 /** `3 waves after staging, each healthy for 10m and passing play/smoke-test; at least 30m` */

@@ -1,4 +1,4 @@
-import { UNIT_STATES, type UnitResult } from '@tenantry/model';
+import { listFirst, UNIT_STATES, type UnitResult } from '@tenantry/model';
 
 /** `2 created, 1 deleted`, without what counts zero. */
 export function tally(amounts: readonly (readonly [label: string, amount: number])[]): string {
@@ -15,10 +15,9 @@ export function shortRevision(revision: string): string {
   return /^[0-9a-f]{32,}$/.test(revision) ? revision.slice(0, 7) : revision;
 }
 
-/** `a, b and 3 more` */
+/** `a, b and 3 more`, where the count takes one of the `most` places. */
 export function someOf(items: readonly string[], most: number): string {
-  if (items.length <= most) return items.join(', ');
-  return `${items.slice(0, most - 1).join(', ')} and ${items.length - most + 1} more`;
+  return listFirst(items, items.length <= most ? most : most - 1);
 }
 
 export function paragraphs(...parts: readonly string[]): string {

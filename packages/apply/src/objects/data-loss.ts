@@ -10,6 +10,7 @@ import {
   kindDefinedBy,
   type KubeObject,
   listAt,
+  listFirst,
   sameJson,
   textAt,
   valueAt,
@@ -202,7 +203,5 @@ function namesOf(objects: readonly KubeObject[]): string[] {
 }
 
 function describeAll(noun: string, all: readonly string[]): string {
-  const names = all.slice(0, 3);
-  const more = all.length > names.length ? ` and ${all.length - names.length} more` : '';
-  return `the ${noun}${all.length === 1 ? '' : 's'} ${names.join(', ')}${more}`;
+  return `the ${noun}${all.length === 1 ? '' : 's'} ${listFirst(all, 3)}`;
 }

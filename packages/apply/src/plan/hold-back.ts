@@ -8,6 +8,7 @@ import {
   type Json,
   type KubeObject,
   listAt,
+  listFirst,
   type Manifest,
   POD_SECURITY_LABEL,
   refOf,
@@ -92,8 +93,7 @@ async function fitPodSecurity(object: KubeObject, live: KubeObject, client: Kube
       .map((each) => `${each.kind} ${each.metadata.name}`),
   ];
   if (violating.length === 0) return { object };
-  const more = violating.length > MOST_NAMED ? ` and ${violating.length - MOST_NAMED} more` : '';
-  const note = `does not enforce Pod Security "${DEFAULT_POD_SECURITY}", which would refuse ${violating.slice(0, MOST_NAMED).join(', ')}${more}; set ${POD_SECURITY_LABEL} in the tenant's namespace labels`;
+  const note = `does not enforce Pod Security "${DEFAULT_POD_SECURITY}", which would refuse ${listFirst(violating, MOST_NAMED)}; set ${POD_SECURITY_LABEL} in the tenant's namespace labels`;
   return { object: asItIs, note };
 }
 

@@ -5,6 +5,7 @@ import {
   errorAt,
   isJsonObject,
   type Json,
+  listFirst,
   type SourceLocation,
   startOf,
   summarize,
@@ -78,8 +79,7 @@ export function ciphertextWarnings(at: SourceLocation, subject: string, before: 
     removed: [...old.keys()].filter((key) => !next.has(key)),
   };
   const parts = Object.entries(keys).flatMap(([verb, names]) => {
-    const more = names.length > MOST_KEYS_NAMED ? ` and ${names.length - MOST_KEYS_NAMED} more` : '';
-    return names.length > 0 ? `${verb}: ${names.slice(0, MOST_KEYS_NAMED).join(', ')}${more}` : [];
+    return names.length > 0 ? `${verb}: ${listFirst(names, MOST_KEYS_NAMED)}` : [];
   });
   const message = `${subject}: values are not decrypted in a preview; ciphertext ${parts.join('; ')}`;
   return parts.length > 0 ? [warningAt(at, 'not-decrypted', message)] : [];

@@ -17,6 +17,7 @@ import {
   INSTANCE_LABEL,
   keepMarkOf,
   type KubeObject,
+  listFirst,
   objectKey,
   type ObjectRef,
   PRUNE_TRAILER,
@@ -83,7 +84,7 @@ export async function planTakeover(
   // A unit that cannot be applied has nothing to confirm.
   if (undecided.length === 0 || approval.confirmed || plans.some(({ problem }) => problem?.final)) return takeover;
   const remedy = `make the chart render them, or confirm it with the commit trailer "${PRUNE_TRAILER.line}" or --confirm-prune`;
-  const message = `nothing is taken over yet: ${subject} would lose ${listOf(undecided)}; ${remedy}`;
+  const message = `nothing is taken over yet: ${subject} would lose ${listFirst(undecided.map(describeRef).sort(), MOST_NAMED)}; ${remedy}`;
   return { ...takeover, refusal: { state: 'Blocked', message, unconfirmed: true } };
 }
 
@@ -116,11 +117,6 @@ function busyCause(release: EarlierRelease | undefined): string | undefined {
 
 function unreachableCause([first]: readonly ObjectRef[]): string | undefined {
   return first && `the API of its ${describeRef(first)} does not answer; see "kubectl get apiservices"`;
-}
-
-function listOf(refs: readonly ObjectRef[]): string {
-  const names = refs.map(describeRef).sort().slice(0, MOST_NAMED).join(', ');
-  return refs.length > MOST_NAMED ? `${names} and ${refs.length - MOST_NAMED} more` : names;
 }
 
 function keyOf(object: KubeObject): string {

@@ -6,6 +6,7 @@ import {
   type Diagnostic,
   isSecret,
   type KubeObject,
+  listFirst,
   type Manifest,
   objectKey,
   refOf,
@@ -135,7 +136,6 @@ function warningsOf({ manifest, isHook, differences }: Pair): Diagnostic[] {
   if (fields.length === 0 || (isHook && !isSecret(object))) return [];
   const name = differences.find(({ path }) => path.join('.') === 'metadata.name')?.second;
   const ref = { ...refOf(object), ...(typeof name === 'string' && { name: `${stemOf(object.metadata.name, name)}*` }) };
-  const more = fields.length > FIELDS_NAMED ? ` and ${fields.length - FIELDS_NAMED} more` : '';
-  const message = `${describeRef(ref)}: the chart makes up ${fields.slice(0, FIELDS_NAMED).join(', ')}${more} anew in each render, so what the cluster has is kept`;
+  const message = `${describeRef(ref)}: the chart makes up ${listFirst(fields, FIELDS_NAMED)} anew in each render, so what the cluster has is kept`;
   return [warningAt(source, 'unstable-render', message)];
 }

@@ -8,12 +8,13 @@ import {
   isSecret,
   type Json,
   type KubeObject,
+  listFirst,
   type Manifest,
   objectKey,
   refOf,
   sameJson,
-  type ValuePath,
   valueAt,
+  type ValuePath,
   warningAt,
 } from '@tenantry/model';
 import type { ResolvedUnit } from '../../resolved/resolved-unit.ts';
@@ -74,9 +75,7 @@ export function withUnknownFields(resolved: ResolvedUnit, { base, deployed }: Lo
   const withheld = diagnostics.find(({ code }) => code === 'lookup-withheld');
   if (!helm || !withheld || unknown.fields.length === 0) return masked;
 
-  const { fields } = unknown;
-  const more = fields.length > FIELDS_NAMED ? ` and ${fields.length - FIELDS_NAMED} more` : '';
-  const message = `lookup finds nothing in a preview, so it cannot know ${fields.slice(0, FIELDS_NAMED).join(', ')}${more}`;
+  const message = `lookup finds nothing in a preview, so it cannot know ${listFirst(unknown.fields, FIELDS_NAMED)}`;
   return {
     ...masked,
     manifests: objects,
