@@ -173,7 +173,7 @@ export {
 } from './sops.ts';
 export { describeSuspension, type Suspension, suspensionAmong } from './suspension.ts';
 export { isParametersSecret, PARAMETERS_SECRET_TYPE, type Template, type TemplateParameter } from './template.ts';
-export { clip, compareText, count, endOfOutput, listFirst, unicodeEscape, yamlSafeJson } from './text.ts';
+export { clip, compareText, count, endOfOutput, listFirst, truncate, unicodeEscape, yamlSafeJson } from './text.ts';
 export { timestampOf } from './timestamp.ts';
 export {
   isInSource,

@@ -4,9 +4,14 @@ import { stringifyJson } from './json.ts';
 const UNSAFE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const LINE_BREAK = ' | ';
 
-/** At most so many UTF-16 units, the ellipsis included, and never half a character. Redact first. */
+/** At most so many UTF-16 units, and never half a character. Redact first. */
+export function truncate(text: string, most: number): string {
+  return text.length <= most ? text : text.slice(0, most).replace(/[\ud800-\udbff]$/, '');
+}
+
+/** As `truncate`, with an ellipsis that counts towards the length. */
 export function clip(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+  return text.length <= most ? text : `${truncate(text, most - 1)}…`;
 }
 
 /** The last lines of a program's output, where it says why it failed, as one line of at most that length. Redact first. */

@@ -1,5 +1,5 @@
 import { EVENTS, FIELD_MANAGER, type KubeClient, UNITS } from '@tenantry/kube';
-import { digestOf, type Drift, INSTANCE_LABEL, objectKey, SYSTEM_NAMESPACE, textAt } from '@tenantry/model';
+import { digestOf, type Drift, INSTANCE_LABEL, objectKey, SYSTEM_NAMESPACE, textAt, truncate } from '@tenantry/model';
 import { sentenceOn } from '../records/drift-state.ts';
 import { recordNameOf, type UnitRecord } from '../records/record.ts';
 
@@ -29,7 +29,7 @@ export async function postDriftEvents(
       involvedObject: { apiVersion: UNITS.apiVersion, kind: UNITS.kind, ...place, uid: unit.metadata.uid },
       type: drift.outcome === 'healed' ? 'Normal' : 'Warning',
       reason: REASONS[drift.outcome],
-      message: sentenceOn(drift).slice(0, LONGEST_MESSAGE),
+      message: truncate(sentenceOn(drift), LONGEST_MESSAGE),
       source: { component: FIELD_MANAGER },
       count: Number(earlier?.count ?? 0) + 1,
       firstTimestamp: textAt(earlier, 'firstTimestamp') ?? drift.seenAt,

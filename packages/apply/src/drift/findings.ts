@@ -9,6 +9,7 @@ import {
   redact,
   refOf,
   textAt,
+  truncate,
 } from '@tenantry/model';
 import type { ObjectPlan } from '../contract/object-plan.ts';
 import { fingerprintOf } from '../objects/managed-fields.ts';
@@ -85,7 +86,7 @@ function editsAmong(changed: readonly ChangedField[], secrets: readonly string[]
 }
 
 function editBy(writer: Json | undefined, changed: readonly ChangedField[], secrets: readonly string[]): DriftEdit {
-  const shown = (text: string): string => redact(text, secrets).slice(0, LONGEST_TEXT);
+  const shown = (text: string): string => truncate(redact(text, secrets), LONGEST_TEXT);
   const fields = [...new Set(changed.map(({ path }) => path))].sort();
   const manager = textAt(writer, 'manager');
   return {

@@ -16,6 +16,7 @@ import {
   sameJson,
   stringifyJson,
   SYSTEM_NAMESPACE,
+  truncate,
 } from '@tenantry/model';
 import { redactHookState } from './hook-state.ts';
 import { blankRecord, decodeRecord, encodeRecord, recordNameOf, type UnitRecord } from './record.ts';
@@ -58,7 +59,7 @@ export async function saveRecord(
   const hide = redactor(fencingToken.secrets ?? [], fencingToken.secrets ? next.inventory.map(describeRef) : []);
   next.outcome = {
     ...next.outcome,
-    message: hide(next.outcome.message).slice(0, LONGEST_MESSAGE),
+    message: truncate(hide(next.outcome.message), LONGEST_MESSAGE),
   };
   next.removal &&= { ...next.removal, message: hide(next.removal.message) };
   next.helm &&= redactHookState(next.helm, fencingToken.secrets ?? []);
