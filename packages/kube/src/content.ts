@@ -1,7 +1,4 @@
-import type { KubeObject } from '@tenantry/model';
-
-/** It holds a copy of the whole object, a Secret's values included. */
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+import { type KubeObject, LAST_APPLIED } from '@tenantry/model';
 
 /** What a user would call the object: no status and none of the server's bookkeeping. */
 export function contentOf({ status, metadata, ...rest }: KubeObject): KubeObject {

@@ -85,12 +85,13 @@ export {
 export { areOfOneKind, type Kind, kindOf, kindOfId, withTenant, writtenObjectsOf } from './kind.ts';
 export type { KustomizeRelease } from './kustomize.ts';
 export { DEFAULT_CONCURRENCY, inMebibytes, LIMITS } from './limits.ts';
-export { DNS_LABEL, DNS_LABEL_RULE, isDnsLabel } from './manifest-checks.ts';
+export { DNS_LABEL, DNS_LABEL_RULE, isDnsLabel, LABEL_VALUE } from './manifest-checks.ts';
 export { manifestsOf, objectDocumentsOf, SERVER_METADATA } from './manifest.ts';
 export {
   Annotation,
   INSTANCE_LABEL,
   isSystemNamespace,
+  LAST_APPLIED,
   PRUNE_TRAILER,
   SYSTEM_NAMESPACE,
   TEAM_LABEL,
@@ -110,6 +111,7 @@ export {
   objectKey,
   type ObjectMeta,
   type ObjectRef,
+  RBAC_GROUP,
   refOf,
   type TenantDefault,
   type TypeRef,

@@ -14,6 +14,7 @@ export interface Problem {
 const API_VERSION = /^(?:[a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*$/;
 const KIND = /^[a-z][a-z\d-]*$/i;
 export const DNS_LABEL = /^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/;
+export const LABEL_VALUE = /^(?:[a-z\d](?:[\w.-]{0,61}[a-z\d])?)?$/i;
 const NOT_A_PATH_SEGMENT = /^\.\.?$|[/%\p{Cc}\p{Cs}]/u;
 
 export const DNS_LABEL_RULE = 'at most 63 lower-case letters, digits and "-", with a letter or digit at each end';

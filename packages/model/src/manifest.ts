@@ -2,11 +2,11 @@ import { type Diagnostic, errorAt } from './diagnostic.ts';
 import { standInNameOf } from './hooks.ts';
 import { isJsonObject, type Json, type JsonObject, listAt, textAt, valueAt } from './json.ts';
 import { annotationProblems, identityProblem, isBase64, type Problem } from './manifest-checks.ts';
+import { LAST_APPLIED } from './marks.ts';
 import { isSecret, type KubeObject, type Manifest } from './object.ts';
 import { encryptedTypeOf } from './sops.ts';
 import type { YamlDocument } from './yaml/read.ts';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const SERVER_METADATA: ReadonlySet<string> = new Set([
   'uid',
   'resourceVersion',

@@ -31,6 +31,9 @@ export const UNIT_ANNOTATION = 'tenantry.dev/unit';
 /** On what a team applies. The platform sets it to give a team an object, or the use of a service account. */
 export const TEAM_LABEL = 'tenantry.dev/team';
 
+/** kubectl's copy of the whole object, a Secret's values included. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 /** The commit trailer that confirms a mass removal. */
 export const PRUNE_TRAILER = { key: 'Tenantry-Prune', value: 'confirm', line: 'Tenantry-Prune: confirm' } as const;
 

@@ -1,6 +1,8 @@
 import type { SourceLocation } from './diagnostic.ts';
 import { type JsonObject, textAt } from './json.ts';
 
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
 export interface ObjectMeta extends JsonObject {
   name: string;
   namespace?: string;

@@ -4,6 +4,7 @@ import {
   isJsonObject,
   type Json,
   type KubeObject,
+  LAST_APPLIED,
   parseFieldPaths,
   parseJson,
   valueAt,
@@ -11,12 +12,10 @@ import {
 import { type FieldSet, manualEntriesOf, ourFields } from '../objects/managed-fields.ts';
 import { type ChangedField, extended } from './changed-fields.ts';
 
-const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'];
-
 /** The fields that people have set and git does not. An apply leaves them, as Helm and `kubectl apply` do. */
 export function addedFieldsOf(live: KubeObject, unitAnnotations: Readonly<Record<string, string>>): ChangedField[] {
   const setting = live.metadata.annotations?.[Annotation.ignoreFields] ?? unitAnnotations[Annotation.ignoreFields];
-  const ignored = [LAST_APPLIED, ...(parseFieldPaths(setting ?? '') ?? [])];
+  const ignored = [['metadata', 'annotations', LAST_APPLIED], ...(parseFieldPaths(setting ?? '') ?? [])];
   return manualEntriesOf(live).flatMap((holder) =>
     addedBelow(valueAt(holder, 'fieldsV1'), ourFields(live), '')
       .filter((path) => !ignored.some((pattern) => covers(pattern, parseFieldPaths(path)?.[0] ?? [])))

@@ -1,4 +1,4 @@
-import { groupKindOf, groupOf, type KubeObject, listAt, type TypeRef } from '@tenantry/model';
+import { groupKindOf, groupOf, type KubeObject, listAt, RBAC_GROUP, type TypeRef } from '@tenantry/model';
 import { claimHealth } from './claims.ts';
 import { conventionalHealth } from './conventions.ts';
 import { apiServiceHealth, crdHealth, serviceHealth } from './infrastructure.ts';
@@ -42,7 +42,7 @@ const BUILT_IN_GROUPS: ReadonlySet<string> = new Set([
   'networking.k8s.io',
   'node.k8s.io',
   'policy',
-  'rbac.authorization.k8s.io',
+  RBAC_GROUP,
   'resource.k8s.io',
   'scheduling.k8s.io',
   'storage.k8s.io',

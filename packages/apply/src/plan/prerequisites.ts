@@ -11,6 +11,7 @@ import {
   listAt,
   objectKey,
   type ObjectRef,
+  RBAC_GROUP,
   refOf,
   textAt,
   valueAt,
@@ -25,7 +26,6 @@ import { isDenial, isOutage } from './problem.ts';
 
 // The server judges each object by the cluster as it is. This tells which other part of a change may lift a refusal.
 
-const RBAC = 'rbac.authorization.k8s.io';
 const ADMISSION = 'admissionregistration.k8s.io';
 const POLICY_BINDING = { apiVersion: `${ADMISSION}/v1`, kind: 'ValidatingAdmissionPolicyBinding' };
 
@@ -87,8 +87,8 @@ const RULES = new Map<string, Rule>(
         /(?:usage|ratio) per (?:Container|Pod|PersistentVolumeClaim) is|: must specify /.test(text),
     },
     ServiceAccount: naming(inNamespace, (name) => `serviceaccount "${name}" not found`),
-    [`Role.${RBAC}`]: naming(inNamespace, (name) => `${RBAC} "${name}" not found`),
-    [`ClusterRole.${RBAC}`]: naming(byName, (name) => `${RBAC} "${name}" not found`),
+    [`Role.${RBAC_GROUP}`]: naming(inNamespace, (name) => `${RBAC_GROUP} "${name}" not found`),
+    [`ClusterRole.${RBAC_GROUP}`]: naming(byName, (name) => `${RBAC_GROUP} "${name}" not found`),
     'PriorityClass.scheduling.k8s.io': {
       scope: () => 'priorities',
       explains: ({ text }, { name }) =>

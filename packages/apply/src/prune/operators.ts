@@ -7,6 +7,7 @@ import {
   type KubeObject,
   listAt,
   type ObjectRef,
+  RBAC_GROUP,
   refOf,
   type TypeRef,
 } from '@tenantry/model';
@@ -150,7 +151,7 @@ export function isWorkload(type: TypeRef): boolean {
 }
 
 function isAccess(type: TypeRef): boolean {
-  return groupKindOf(type) === 'ServiceAccount' || groupOf(type.apiVersion) === 'rbac.authorization.k8s.io';
+  return groupKindOf(type) === 'ServiceAccount' || groupOf(type.apiVersion) === RBAC_GROUP;
 }
 
 function crdOf({ plural, apiVersion }: Resource): string {

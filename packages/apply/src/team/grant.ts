@@ -4,12 +4,12 @@ import {
   type Json,
   type KubeObject,
   type ObjectRef,
+  RBAC_GROUP,
   type ServiceAccountRef,
 } from '@tenantry/model';
 import { stageOf } from '../unit/stages.ts';
 
 const NAME = 'tenantry-team';
-const RBAC = 'rbac.authorization.k8s.io';
 const READ = ['get', 'list', 'watch'];
 const WRITE = [...READ, 'create', 'update', 'patch', 'delete'];
 
@@ -43,7 +43,7 @@ const WRITABLE = {
 const READABLE = {
   '': ['limitranges', 'namespaces', 'resourcequotas'],
   'networking.k8s.io': ['networkpolicies'],
-  [RBAC]: ['rolebindings', 'roles'],
+  [RBAC_GROUP]: ['rolebindings', 'roles'],
 };
 
 /** It lies outside the team's namespace, so the team can neither change it nor run a pod as it. */
@@ -63,19 +63,22 @@ export function grantOf(team: string, rules: readonly Json[]): KubeObject[] {
   const metadata = { name: NAME, namespace: team };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...account }, automountServiceAccountToken: false },
-    { apiVersion: `${RBAC}/v1`, kind: 'Role', metadata, rules: [...rules] },
+    { apiVersion: `${RBAC_GROUP}/v1`, kind: 'Role', metadata, rules: [...rules] },
     {
-      apiVersion: `${RBAC}/v1`,
+      apiVersion: `${RBAC_GROUP}/v1`,
       kind: 'RoleBinding',
       metadata,
-      roleRef: { apiGroup: RBAC, kind: 'Role', name: NAME },
+      roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: NAME },
       subjects: [{ kind: 'ServiceAccount', ...account }],
     },
   ];
 }
 
 export function isOfGrant(ref: ObjectRef): boolean {
-  return ref.name === NAME && ['ServiceAccount', `Role.${RBAC}`, `RoleBinding.${RBAC}`].includes(groupKindOf(ref));
+  return (
+    ref.name === NAME &&
+    ['ServiceAccount', `Role.${RBAC_GROUP}`, `RoleBinding.${RBAC_GROUP}`].includes(groupKindOf(ref))
+  );
 }
 
 /** What a retiring tenant loses at once. */

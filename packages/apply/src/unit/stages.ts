@@ -1,13 +1,21 @@
-import { Annotation, groupKindOf, groupOf, isCrd, isNamespace, type KubeObject, type TypeRef } from '@tenantry/model';
+import {
+  Annotation,
+  groupKindOf,
+  groupOf,
+  isCrd,
+  isNamespace,
+  type KubeObject,
+  RBAC_GROUP,
+  type TypeRef,
+} from '@tenantry/model';
 
-const RBAC = 'rbac.authorization.k8s.io';
 const OPENSHIFT_RBAC = 'authorization.openshift.io';
 const ADMISSION = 'admissionregistration.k8s.io';
 
 const POLICIES = ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io'];
 const BINDINGS = [
-  `RoleBinding.${RBAC}`,
-  `ClusterRoleBinding.${RBAC}`,
+  `RoleBinding.${RBAC_GROUP}`,
+  `ClusterRoleBinding.${RBAC_GROUP}`,
   `RoleBinding.${OPENSHIFT_RBAC}`,
   `ClusterRoleBinding.${OPENSHIFT_RBAC}`,
 ];
@@ -16,8 +24,8 @@ const PREREQUISITES = [
   'Secret',
   'ConfigMap',
   'PersistentVolume',
-  `Role.${RBAC}`,
-  `ClusterRole.${RBAC}`,
+  `Role.${RBAC_GROUP}`,
+  `ClusterRole.${RBAC_GROUP}`,
   'PriorityClass.scheduling.k8s.io',
   'StorageClass.storage.k8s.io',
   'RuntimeClass.node.k8s.io',

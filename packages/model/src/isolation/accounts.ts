@@ -1,10 +1,8 @@
 import { isJsonObject, type Json, listAt, textAt } from '../json.ts';
 import { TEAM_LABEL } from '../marks.ts';
 import { memoized } from '../memoized.ts';
-import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../object.ts';
+import { describeRef, groupOf, type KubeObject, type ObjectRef, RBAC_GROUP, refOf, type TypeRef } from '../object.ts';
 import { podSpecsIn } from './pod-security.ts';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** The cluster's `admin` role, less the right to change what confines a tenant. */
 export const TENANT_ROLE = 'tenantry-tenant-admin';
@@ -16,7 +14,7 @@ const STRONG_GROUPS = [
   'apps',
   'batch',
   'networking.k8s.io',
-  RBAC,
+  RBAC_GROUP,
   'authorization.openshift.io',
   'user.openshift.io',
 ];
@@ -38,7 +36,7 @@ export interface AccountBinding {
 }
 
 export function isBinding({ apiVersion, kind }: TypeRef): boolean {
-  return (kind === 'RoleBinding' || kind === 'ClusterRoleBinding') && groupOf(apiVersion) === RBAC;
+  return (kind === 'RoleBinding' || kind === 'ClusterRoleBinding') && groupOf(apiVersion) === RBAC_GROUP;
 }
 
 /** The service accounts that the object's pods run as. An operator's kind may name one outside a pod template. */
@@ -80,7 +78,7 @@ export function foreignBindingsOf(
       const { namespace, labels } = binding.metadata;
       if ([team, namespace ?? team].includes(labels?.[TEAM_LABEL] ?? '')) return [];
       const [kind = '', name = ''] = ['kind', 'name'].map((field) => textAt(binding, 'roleRef', field));
-      const role = { apiVersion: `${RBAC}/v1`, kind, name, ...(kind === 'Role' && { namespace }) };
+      const role = { apiVersion: `${RBAC_GROUP}/v1`, kind, name, ...(kind === 'Role' && { namespace }) };
       return { account, binding, role, isGeneral: account === 'default' || !subjects.has(user) };
     });
   });

@@ -1,9 +1,8 @@
 import { isDnsName } from '@tenantry/catalog';
-import { DNS_LABEL_RULE, groupKindOf, groupOf, isDnsLabel, type KubeObject } from '@tenantry/model';
+import { DNS_LABEL_RULE, groupKindOf, groupOf, isDnsLabel, type KubeObject, LABEL_VALUE } from '@tenantry/model';
 import { builtinKinds } from './builtin-kinds.ts';
 import { UNSUBSTITUTED, type Violation, violationsOf } from './validate.ts';
 
-const LABEL_VALUE = /^(?:[a-z\d](?:[\w.-]{0,61}[a-z\d])?)?$/i;
 const NAMED_BY_LABEL = ['Namespace', 'Service'];
 /** Built-in groups whose names may hold more than a DNS name does, as `system:basic-user`. */
 const FREELY_NAMED =

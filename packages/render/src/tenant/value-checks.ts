@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type TenantUnit, valueAt } from '@tenantry/model';
+import { isJsonObject, type Json, type JsonObject, LABEL_VALUE, type TenantUnit, valueAt } from '@tenantry/model';
 import type { RenderProblem } from '../chart/types.ts';
 import { writtenValues } from './values.ts';
 
@@ -19,7 +19,6 @@ const MAPS = [
   'ingress.controller.scope',
   'ingress.controller.service',
 ];
-const LABEL_VALUE = /^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i;
 const QUALIFIED_NAME = /^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 const NAME_RULE = 'up to 63 letters, digits, "-", "_" or ".", with a letter or digit at each end';
 

@@ -1,4 +1,4 @@
-import { type Json, stringifyJson, textAt } from '@tenantry/model';
+import { type Json, RBAC_GROUP, stringifyJson, textAt } from '@tenantry/model';
 import type { FieldChange, Step } from './fields.ts';
 import { name, prose } from './names.ts';
 
@@ -45,7 +45,7 @@ function fieldName(path: readonly Step[], general: Rewrite): string {
 function valueWords(value: Json | undefined, quoted: boolean, general: Rewrite): string | undefined {
   if (value === undefined) return undefined;
   const [kind, own] = [textAt(value, 'kind'), textAt(value, 'name')];
-  if (kind && own && textAt(value, 'apiGroup') === 'rbac.authorization.k8s.io') return name(general(`${kind} ${own}`));
+  if (kind && own && textAt(value, 'apiGroup') === RBAC_GROUP) return name(general(`${kind} ${own}`));
   if (typeof value === 'string' && value.trim().includes('\n')) return undefined;
   const text = general(typeof value === 'string' && !quoted && value === value.trim() ? value : stringifyJson(value));
   if (text.length > LONGEST_INLINE) return undefined;
