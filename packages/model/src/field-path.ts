@@ -24,10 +24,13 @@ function fromDotted(text: string): FieldPath | undefined {
 }
 
 /** In the first of the forms that `parseFieldPaths` reads. */
-export function describeFieldPath(path: readonly (string | number)[]): string {
+export function describeFieldPath(
+  path: readonly (string | number)[],
+  isIndex = (step: string | number): boolean => typeof step === 'number',
+): string {
   const steps = path.map((step) => {
-    if (typeof step === 'number') return `[${step}]`;
-    return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+    if (isIndex(step)) return `[${step}]`;
+    return /^[\w-]+$/.test(String(step)) ? `.${step}` : `[${JSON.stringify(step)}]`;
   });
   return steps.join('').replace(/^\./, '');
 }

@@ -1,4 +1,12 @@
-import { isJsonObject, type Json, type JsonObject, LABEL_VALUE, type TenantUnit, valueAt } from '@tenantry/model';
+import {
+  describeFieldPath,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  LABEL_VALUE,
+  type TenantUnit,
+  valueAt,
+} from '@tenantry/model';
 import type { RenderProblem } from '../chart/types.ts';
 import { writtenValues } from './values.ts';
 
@@ -48,12 +56,9 @@ export function checkValues(unit: TenantUnit): RenderProblem[] {
   return problems;
 }
 
+/** Helm gives an index as text. */
 export function describePath(path: readonly string[]): string {
-  const steps = path.map((step) => {
-    if (/^\d+$/.test(step)) return `[${step}]`;
-    return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
-  });
-  return steps.join('').replace(/^\./, '') || 'spec';
+  return describeFieldPath(path, (step) => /^\d+$/.test(String(step))) || 'spec';
 }
 
 function metadataProblems(values: JsonObject, map: string): RenderProblem[] {
