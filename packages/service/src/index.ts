@@ -17,4 +17,5 @@ export {
 } from './remote-stages.ts';
 export { runService, type ServiceOptions } from './run-service.ts';
 export { openSource, reasonToHold, requireInstance, type Source } from './source.ts';
+export { attemptStop, type StopStep } from './stop-step.ts';
 export { outlasts, pause, Trigger, whenAborted } from './trigger.ts';

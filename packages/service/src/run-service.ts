@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration, messageOf, redact } from '@tenantry/model';
+import { formatDuration, redact } from '@tenantry/model';
 import { awaitBroker, startPrivateRedis } from '@tenantry/queue';
 import type { FastifyPluginCallback } from 'fastify';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import type { Problems, Role, ServiceContext } from './context.ts';
 import { startHttpServer } from './http.ts';
 import { Metrics } from './metrics.ts';
+import { attemptStop } from './stop-step.ts';
 
 export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir' | 'secrets'> {
   version: string;
@@ -35,13 +36,7 @@ export async function runService(options: ServiceOptions): Promise<void> {
 
   async function stop(): Promise<true> {
     await starting.catch(() => undefined);
-    for (const step of undo.reverse()) {
-      try {
-        await step();
-      } catch (error) {
-        log.warn({ error: messageOf(error) }, 'could not stop cleanly');
-      }
-    }
+    for (const step of undo.reverse()) await attemptStop(step, log);
     return true;
   }
 

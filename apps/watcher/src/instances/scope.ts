@@ -1,16 +1,14 @@
-import { messageOf } from '@tenantry/model';
-import type { ServiceContext } from '@tenantry/service';
-
-type Step = Parameters<ServiceContext['onStop']>[0];
+import { attemptStop, type ServiceContext, type StopStep } from '@tenantry/service';
 
 /** A part of the service that can end before the rest does. What is opened through its context is closed with it. */
 export class Scope {
   readonly context: ServiceContext;
-  readonly #steps: Step[] = [];
+  readonly #steps: StopStep[] = [];
   #closed = false;
 
   constructor(private readonly parent: ServiceContext) {
-    const onStop = (step: Step): void => void (this.#closed ? this.#attempt(step) : this.#steps.unshift(step));
+    const onStop = (step: StopStep): void =>
+      void (this.#closed ? attemptStop(step, this.parent.log) : this.#steps.unshift(step));
     this.context = { ...parent, metrics: parent.metrics.child(), onStop };
   }
 
@@ -21,14 +19,6 @@ export class Scope {
   /** Never rejects. */
   async close(): Promise<void> {
     this.#closed = true;
-    for (const step of this.#steps.splice(0)) await this.#attempt(step);
-  }
-
-  async #attempt(step: Step): Promise<void> {
-    try {
-      await step();
-    } catch (error) {
-      this.parent.log.warn({ error: messageOf(error) }, 'could not stop cleanly');
-    }
+    for (const step of this.#steps.splice(0)) await attemptStop(step, this.parent.log);
   }
 }

@@ -1,12 +1,10 @@
 import type { HeldLease } from '@tenantry/kube';
-import { messageOf } from '@tenantry/model';
-import { pause, type ServiceContext, whenAborted } from '@tenantry/service';
+import { attemptStop, pause, type ServiceContext, type StopStep, whenAborted } from '@tenantry/service';
 
 /** How long a revoked term waits for its work. What is still running then can no longer act, so it is left behind. */
 const WIND_DOWN_MS = 5000;
 
 type Network = ServiceContext['network'];
-type Step = Parameters<ServiceContext['onStop']>[0];
 
 /**
  * One unbroken hold of the Lease. What is opened through its context can send only during it, and is closed after it.
@@ -14,7 +12,7 @@ type Step = Parameters<ServiceContext['onStop']>[0];
 export class Term {
   readonly context: ServiceContext;
   readonly #revoked = new AbortController();
-  readonly #steps: Step[] = [];
+  readonly #steps: StopStep[] = [];
 
   constructor(
     private readonly service: ServiceContext,
@@ -58,18 +56,10 @@ export class Term {
   async end(): Promise<void> {
     const ended = new AbortController();
     const outOfPatience = whenAborted(this.revoked).then(() => pause(WIND_DOWN_MS, ended.signal));
-    for (const step of this.#steps.splice(0)) await Promise.race([this.#attempt(step), outOfPatience]);
+    for (const step of this.#steps.splice(0)) await Promise.race([attemptStop(step, this.service.log), outOfPatience]);
     ended.abort();
     this.revoke(new Error('this process no longer leads'));
     await this.lease.release();
-  }
-
-  async #attempt(step: Step): Promise<void> {
-    try {
-      await step();
-    } catch (error) {
-      this.service.log.warn({ error: messageOf(error) }, 'could not stop cleanly');
-    }
   }
 }
 
