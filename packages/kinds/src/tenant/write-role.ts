@@ -20,8 +20,8 @@ const POLICY_ANNOTATION = 'tenantry.dev/policy-digest';
 
 /**
  * The role of tenants' admins. RBAC has no exceptions, so it is made from the cluster's `admin`, and follows that as
- * operators add their kinds. All instances share it, and no unit owns it.
- * It is written with its admission policy, and no request is made while it is current.
+ * operators add their kinds. All instances share it, and no unit owns it. It is written with its admission policy,
+ * and no request is made while it is current.
  */
 export async function writeTenantRole({ client, discovery }: Cluster, view: ClusterView): Promise<void> {
   const rules = missingRules(view.adminRole.get('admin'), view.tenantRole.get(TENANT_ROLE));
