@@ -1,6 +1,9 @@
 import type { Catalog, Tree } from '@tenantry/model';
 
-/** The teams' directories that a change lies in, if it lies nowhere else. Undefined if it speaks for everyone. */
+/**
+ * The teams' directories that a change lies in, if it lies nowhere else. Undefined if it speaks for everyone. An empty
+ * change speaks for nobody, as it may have come with any team's pull request.
+ */
 export type Scope = ReadonlySet<string> | undefined;
 
 export function scopeOf({ files: before }: Tree, { files: after }: Tree, { teamRoots }: Catalog): Scope {
@@ -14,7 +17,7 @@ export function scopeOf({ files: before }: Tree, { files: after }: Tree, { teamR
     if (end < 0) return undefined;
     homes.add(path.slice(0, end));
   }
-  return homes.size > 0 ? homes : undefined;
+  return homes;
 }
 
 /** Whether those who approve such a change may confirm the removals of a unit of this team, or of the platform. */

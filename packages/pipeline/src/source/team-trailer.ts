@@ -25,13 +25,13 @@ export async function overreachingTrailers(
 ): Promise<Diagnostic[]> {
   const whole = scopeOf(base.tree, merged, base.catalog);
   if (!whole) return [];
-  const [home = ''] = whole;
+  const [home = '.'] = whole;
   const commits = await repository.history(head, { stopAt: [base.tree.revision], limit: COMMITS_OF_A_CHANGE });
   for (const { oid, message, parents } of commits) {
     if (!hasTrailer(message, PRUNE_TRAILER.key, PRUNE_TRAILER.value)) continue;
     const own = await scopeOfCommit(repository, oid, parents[0], base.catalog);
     if (own && [...own].every((each) => whole.has(each))) continue;
-    const fault = `commit ${oid.slice(0, 7)} has the trailer "${PRUNE_TRAILER.line}" and is empty or reaches beyond this directory, so it could confirm others' removals; put the trailer on a commit that changes only this directory, or use /confirm-prune`;
+    const fault = `commit ${oid.slice(0, 7)} has the trailer "${PRUNE_TRAILER.line}" and reaches beyond this directory, so it could confirm others' removals; put the trailer on a commit that changes only this directory, or use /confirm-prune`;
     return [errorAt(startOf(home), 'team-refused', fault)];
   }
   return [];

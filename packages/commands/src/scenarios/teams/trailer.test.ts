@@ -35,8 +35,8 @@ test("a commit that changes only a team's directory confirms only that team's re
   expect(await confirmed('other', ['manifests/apps'])).toEqual([]);
 
   await copy.git('checkout', '--quiet', '-b', 'side');
-  await copy.commit(CONFIRMING);
-  await copy.commit('Note', { 'teams/a/README.md': 'a' });
+  await copy.commit(CONFIRMING, { 'README.md': 'a' });
+  await copy.commit('Note', { 'README.md': null, 'teams/a/README.md': 'a' });
   const change = await openChange({ source: copy.dir, ref: 'side', base: 'main', network });
   await change.close();
   expect(change.merge.diagnostics).toMatchObject([{ severity: 'error', file: 'teams/a' }]);
@@ -48,6 +48,10 @@ test("a commit that changes only a team's directory confirms only that team's re
   await copy.commit(CONFIRMING);
   expect(await confirmed()).toEqual(['manifests/teams/a']);
 
+  // As a rebase merge of a team's pull request leaves it.
   await copy.commit(CONFIRMING);
+  expect(await confirmed()).toEqual(['manifests/teams/a']);
+
+  await copy.commit(CONFIRMING, { 'README.md': 'b' });
   expect(await confirmed()).toEqual(UNITS);
 });
