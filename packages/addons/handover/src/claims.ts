@@ -1,8 +1,12 @@
 import { type Claim, OR_ADOPT, type OwnershipRule } from '@tenantry/apply';
 import type { Cluster } from '@tenantry/kube';
 import type { KubeObject } from '@tenantry/model';
+import { isSetBy, managersOf } from './deployer.ts';
 import { type Owner, tracesOn } from './owners.ts';
 import { commandFor, stopsFor } from './stopping.ts';
+
+/** Terraform and OpenTofu mark nothing, and keep their state elsewhere. Their providers write under these names. */
+const TERRAFORM = ['Terraform', 'HashiCorp'];
 
 /** Flux and Argo CD keep an object until the resources that have it are seen to be stopped for good. */
 export const handoverOwnership: OwnershipRule = { claimOn };
@@ -14,8 +18,17 @@ export async function claimOn(cluster: Cluster, live: KubeObject): Promise<Claim
   const claim = claims.find((each) => each?.isActive) ?? claims.find(Boolean);
   if (claim) return claim;
   // It may have been deleted, or deploy here from another cluster.
-  const unseen = traces.find((trace) => trace.owners.length === 0);
-  return unseen && { isActive: false, cause: `it belongs to ${unseen.holder}; ${UNSEEN}` };
+  const unseen = traces.find((trace) => trace.owners.length === 0)?.holder ?? terraformBehind(live, owners);
+  return unseen === undefined ? undefined : { isActive: false, cause: `it belongs to ${unseen}; ${UNSEEN}` };
+}
+
+function terraformBehind(live: KubeObject, owners: readonly Owner[]): string | undefined {
+  const hasWritten = (object: KubeObject): boolean => managersOf(object).some((name) => TERRAFORM.includes(name));
+  if (hasWritten(live)) return 'Terraform';
+  const child = owners.find(
+    ({ deployer, resource }) => hasWritten(resource) && !isSetBy(resource, deployer.stopField, TERRAFORM),
+  );
+  return child && `Terraform, through ${describeOwner(child)}`;
 }
 
 const UNSEEN = `nothing in this cluster shows that it has stopped, so remove it from this repository, ${OR_ADOPT} once it has`;

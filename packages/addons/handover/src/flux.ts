@@ -6,29 +6,61 @@ const LONGEST_RUN_MS = 15 * 60_000;
 
 const KUSTOMIZE = 'kustomize.toolkit.fluxcd.io';
 const HELM = 'helm.toolkit.fluxcd.io';
+const OPERATOR = 'fluxcd.controlplane.io';
+const RECONCILE = `${OPERATOR}/reconcile`;
 
-export const helmRelease: Deployer = fluxKind('HelmRelease', `${HELM}/v2`, 'helm-controller');
+type Switch = Pick<Deployer, 'isStopped' | 'stopping' | 'stopField'>;
 
-const labelled = fluxKind('Kustomization', `${KUSTOMIZE}/v1`, 'kustomize-controller');
+/** A suspended one is deleted without pruning or uninstalling, whatever its `prune` and `deletionPolicy` say. */
+const SUSPEND: Switch = {
+  isStopped: (owner) => valueAt(owner, 'spec', 'suspend') === true,
+  stopping: () => ({ spec: { suspend: true } }),
+  stopField: ['f:spec', 'f:suspend'],
+};
+
+/** The Flux Operator's counterpart. It exempts no single object from being applied. */
+const DISABLE: Switch = {
+  isStopped: ({ metadata }) => metadata.annotations?.[RECONCILE]?.toLowerCase() === 'disabled',
+  stopping: () => ({ metadata: { annotations: { [RECONCILE]: 'disabled' } } }),
+  stopField: ['f:metadata', 'f:annotations', `f:${RECONCILE}`],
+};
+
+export const helmRelease = fluxKind('HelmRelease', `${HELM}/v2`, 'helm-controller', SUSPEND);
 
 export const kustomization: Deployer = {
-  ...labelled,
-  // Labels name only the last of several that apply an object, and stay on what one has let go without pruning.
-  ownersOf(live, all) {
-    const unfinished = labelled.ownersOf(live, all).filter((owner) => textAt(readyOf(owner), 'status') !== 'True');
-    return all.filter(
-      (owner) => !valueAt(owner, 'spec', 'kubeConfig') && (unfinished.includes(owner) || has(owner, live)),
-    );
-  },
+  ...withInventory(fluxKind('Kustomization', `${KUSTOMIZE}/v1`, 'kustomize-controller', SUSPEND)),
   exemption: [`${KUSTOMIZE}/reconcile`, 'disabled'],
 };
 
-function fluxKind(kind: string, apiVersion: string, manager: string): Deployer {
-  const marks = ['namespace', 'name'].map((key) => `${groupOf(apiVersion)}/${key}`);
+export const resourceSet = withInventory(
+  fluxKind('ResourceSet', `${OPERATOR}/v1`, 'flux-operator', DISABLE, `resourceset.${OPERATOR}`),
+);
+
+export const fluxInstance = withInventory(fluxKind('FluxInstance', `${OPERATOR}/v1`, 'flux-operator', DISABLE));
+
+/** Labels name only the last of several that apply an object, and stay on what one has let go without pruning. */
+function withInventory(labelled: Deployer): Deployer {
+  return {
+    ...labelled,
+    ownersOf(live, all) {
+      const unfinished = labelled.ownersOf(live, all).filter((owner) => textAt(readyOf(owner), 'status') !== 'True');
+      return all.filter(
+        (owner) => !valueAt(owner, 'spec', 'kubeConfig') && (unfinished.includes(owner) || has(owner, live)),
+      );
+    },
+  };
+}
+
+function fluxKind(
+  kind: string,
+  apiVersion: string,
+  manager: string,
+  stop: Switch,
+  labelPrefix = groupOf(apiVersion),
+): Deployer {
+  const marks = ['namespace', 'name'].map((key) => `${labelPrefix}/${key}`);
   const title = `Flux's ${kind}`;
   const nameIn = ({ metadata: { labels } }: KubeObject): string => marks.map((key) => labels?.[key] ?? '').join('/');
-  // A suspended one is deleted without pruning or uninstalling, whatever its `prune` and `deletionPolicy` say.
-  const isStopped = (owner: KubeObject): boolean => valueAt(owner, 'spec', 'suspend') === true;
   return {
     type: { apiVersion, kind },
     title,
@@ -40,13 +72,11 @@ function fluxKind(kind: string, apiVersion: string, manager: string): Deployer {
     busyCause(owner, now) {
       const ready = readyOf(owner);
       const isRecent = now - Date.parse(textAt(ready, 'lastTransitionTime') ?? '') < LONGEST_RUN_MS;
-      const isRunning = isStopped(owner) && textAt(ready, 'status') === 'Unknown' && isRecent;
+      const isRunning = stop.isStopped(owner) && textAt(ready, 'status') === 'Unknown' && isRecent;
       return isRunning ? 'is suspended, and has not ended its last run; wait for that' : undefined;
     },
-    isStopped,
-    isIdle: isStopped,
-    stopping: () => ({ spec: { suspend: true } }),
-    stopField: ['f:spec', 'f:suspend'],
+    ...stop,
+    isIdle: stop.isStopped,
   };
 }
 

@@ -3,12 +3,19 @@ import { type Cluster, hasStatus, type KubeClient } from '@tenantry/kube';
 import type { KubeObject } from '@tenantry/model';
 import { application, applicationSet } from './argo.ts';
 import type { Deployer } from './deployer.ts';
-import { helmRelease, kustomization } from './flux.ts';
+import { fluxInstance, helmRelease, kustomization, resourceSet } from './flux.ts';
 
 /** The objects of one sync share a list, and a retry gets a new one. */
 const LIST_LIFETIME_MS = 2000;
 
-export const DEPLOYERS: readonly Deployer[] = [helmRelease, kustomization, application, applicationSet];
+export const DEPLOYERS: readonly Deployer[] = [
+  helmRelease,
+  kustomization,
+  resourceSet,
+  fluxInstance,
+  application,
+  applicationSet,
+];
 
 export interface Owner {
   deployer: Deployer;

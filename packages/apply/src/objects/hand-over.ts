@@ -5,7 +5,7 @@ import { unionOf, withoutReleased } from './field-sets.ts';
 import { type FieldSet, fieldsOfOthers, isOurEntry, ourFields } from './managed-fields.ts';
 import { mergePatch } from './merge.ts';
 
-const FLUX_MANAGERS = ['helm-controller', 'kustomize-controller'];
+const FLUX_MANAGERS = ['helm-controller', 'kustomize-controller', 'flux-operator'];
 export const ARGO_MANAGERS = ['argocd-controller', 'argocd-application-controller'];
 /** Helm 3 updates and Helm 4 applies, under one name. With their fields, Flux and Argo CD lose the marks that they prune by. */
 const DEPLOYERS = ['helm', 'kubectl-client-side-apply', ...FLUX_MANAGERS, ...ARGO_MANAGERS];

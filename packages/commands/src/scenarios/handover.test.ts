@@ -67,6 +67,35 @@ test('a Kustomization keeps its objects until it is suspended for good, and then
   expect(await secretOf(bench, 'flux')).toEqual({ password: 'p' });
 });
 
+test('the Flux Operator and Terraform count as owners and as parents', async () => {
+  const of = (group, name) => ({ labels: { [`${group}/name`]: name, [`${group}/namespace`]: 'default' } });
+  const [ofSet, ofInstance] = [of('resourceset.fluxcd.controlplane.io', 'set'), of('fluxcd.controlplane.io', 'flux')];
+  const child = async (name, metadata?) =>
+    resource('Kustomization', name, { status: await applyAsFlux(bench, name, [configMap(name)]) }, metadata);
+  const writeAs = (manager, objects) => write(bench, objects, '--server-side', `--field-manager=${manager}`);
+  await write(bench, [resource('ResourceSet', 'set'), resource('FluxInstance', 'flux')]);
+  await writeAs('flux-operator', [
+    configMap('in-set', undefined, ofSet),
+    await child('below-set', ofSet),
+    await child('below-instance', ofInstance),
+  ]);
+  await writeAs('Terraform', [configMap('in-state'), await child('below-state')]);
+  for (const name of ['below-set', 'below-instance', 'below-state'])
+    await patch('kustomization', name, { spec: { suspend: true } });
+  const names = ['in-set', 'below-set', 'below-instance', 'in-state', 'below-state'];
+  const files = (metadata?) =>
+    Object.fromEntries(names.map((name) => [`${name}/a.yaml`, configMap(name, undefined, metadata)]));
+  const repository = await bench.repository('parents', files());
+  const states = (result) => names.map((name) => statesOf(result)[`manifests/${name}`]);
+
+  const refused = await repository.apply();
+  expect(states(refused)).toEqual(['Failed', 'Failed', 'Failed', 'Blocked', 'Blocked']);
+  expect(await follow(bench, messageOf(refused, 'manifests/below-set'))).toEqual(['resourceset set']);
+  expect(await follow(bench, messageOf(refused, 'manifests/below-instance'))).toEqual(['fluxinstance flux']);
+  expect(new Set(states(await repository.apply(files(ADOPT))))).toEqual(new Set(['Ready']));
+  expect(JSON.stringify(await get(configMapPath('in-set')))).not.toMatch(OTHERS);
+});
+
 test('who counts as an owner', async () => {
   const names = ['from-git', 'twice', 'gone', 'by-hand', 'syncing', 'elsewhere'];
   const suspended = async (name) =>

@@ -18,6 +18,8 @@ interface Written {
 const KINDS = {
   Kustomization: 'kustomize.toolkit.fluxcd.io',
   HelmRelease: 'helm.toolkit.fluxcd.io',
+  ResourceSet: 'fluxcd.controlplane.io',
+  FluxInstance: 'fluxcd.controlplane.io',
   Application: 'argoproj.io',
   ApplicationSet: 'argoproj.io',
 };
