@@ -56,8 +56,9 @@ test('a team reviews, merges and opens a revert in its own repository, and sees 
   ]);
   const code = await app.propose('code', [{ 'main.go': 'package main' }]);
   await code.say(lead, '/lgtm\n/approve');
-  const repository = `127.0.0.1/${app.repository.owner}/${app.repository.name}`;
-  const page = `${proxy.url}/#/repositories/${repository}/pulls/${change.number}`;
+  const forgePort = new URL(elsewhere).port;
+  const repository = `127.0.0.1:${forgePort}/${app.repository.owner}/${app.repository.name}`;
+  const page = `${proxy.url}/#/repositories/${repository.replace(':', '%3A')}/pulls/${change.number}`;
   await change.shows('preview', 'second', '`/approve` from lead', '`/confirm-prune`', page);
   await code.previewStatus({ status: 'success', description: 'No unit is affected' });
   await ofPlatform.shows('preview', 'pods');
@@ -65,7 +66,12 @@ test('a team reviews, merges and opens a revert in its own repository, and sees 
   const [{ user }] = await far.api('GET', `/issues/${ofRival.number}/comments`);
   expect(user.login).toBe('lead');
 
-  await seeOwn(proxy, { repository, change, app, far: `localhost/${far.repository.owner}/${far.repository.name}` });
+  await seeOwn(proxy, {
+    repository,
+    change,
+    app,
+    far: `localhost:${forgePort}/${far.repository.owner}/${far.repository.name}`,
+  });
 
   await change.say(approver, '/approve');
   await change.shows('reply', '`/approve` from approver is refused');

@@ -21,8 +21,14 @@ import type { MergeInput, Origin } from '../origin.ts';
 /** Each look back costs a request, for each of hundreds of repositories. */
 const LOOK_BACK = 5;
 
+/** How the API names a repository. Another port is another forge, but that of SSH says nothing of the forge. */
+export function nameOnForgeOf(url: string): string {
+  const port = /^https?:/i.test(url) ? URL.parse(url)?.port : '';
+  return repositoryNameOf(url).replace('/', port ? `:${port}/` : '/');
+}
+
 export function branchKeyOf(url: string, branch: string | undefined): string {
-  return `${repositoryNameOf(url)} ${branch ?? ''}`;
+  return `${nameOnForgeOf(url)} ${branch ?? ''}`;
 }
 
 /** Those that have been fetched, by repository and branch. Several may each read a directory of the same. */

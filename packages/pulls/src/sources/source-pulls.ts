@@ -1,6 +1,6 @@
 import type { CatalogReader } from '@tenantry/catalog';
 import type { Forge } from '@tenantry/forge';
-import { type Repository, repositoryNameOf } from '@tenantry/git';
+import type { Repository } from '@tenantry/git';
 import { compareText, memoized, messageOf, sourceOfUnit, type TeamSource, type Tree } from '@tenantry/model';
 import type { Checkout, Snapshot, SyncOutcome } from '@tenantry/pipeline';
 import { outlasts } from '@tenantry/service';
@@ -11,7 +11,7 @@ import { Previewer, type PreviewTools } from '../previewer.ts';
 import type { PullEntry } from '../pull-board.ts';
 import { type InstancePulls, PullRequests } from '../pull-requests.ts';
 import { RestingForge } from './resting-forge.ts';
-import { SourceOrigin } from './source-origin.ts';
+import { nameOnForgeOf, SourceOrigin } from './source-origin.ts';
 
 /** A preview that takes longer makes room for another team's, and goes on. */
 const LONGEST_TURN_MS = 5000;
@@ -67,7 +67,7 @@ export class SourcePulls {
     context: SourceContext,
     private readonly previews: LimitFunction,
   ) {
-    this.name = repositoryNameOf(source.repo);
+    this.name = nameOnForgeOf(source.repo);
     this.#origin = new SourceOrigin(this.name, key, checkout.repository, () => this.#leftOut());
     const stopping = AbortSignal.any([context.stopping, this.#ending.signal]);
     this.#context = { ...context, stopping, log: context.log.child({ repository: this.name }) };
@@ -167,7 +167,7 @@ export class SourcePulls {
     for (const { name, path } of listed()) {
       if (members.some((led) => led.name === name)) continue;
       for (const source of await sourcesAt(reader, tree, path)) {
-        if (repositoryNameOf(source.repo) !== this.name || (source.tag ?? source.commit) !== undefined) continue;
+        if (nameOnForgeOf(source.repo) !== this.name || (source.tag ?? source.commit) !== undefined) continue;
         if ((source.branch ?? (await repository.defaultBranch())) === branch) names.push(name);
       }
     }

@@ -5,7 +5,7 @@ import { snapshotOfFiles } from '@tenantry/pipeline';
 import { PriorityGate } from '@tenantry/service';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { headerOf } from '../notes.ts';
-import { SourceOrigin } from './source-origin.ts';
+import { nameOnForgeOf, SourceOrigin } from './source-origin.ts';
 import { TeamPulls } from './team-pulls.ts';
 
 const POLL_MS = 15_000;
@@ -177,3 +177,9 @@ test('a merge waits for the instances that are not led and follow the same branc
   const [origin] = treeIn.mock.contexts;
   expect(await origin.leftOut()).toEqual(['same', 'named']);
 });
+
+test.each([
+  ['https://git.example:8443/pay/shop', 'git.example:8443/pay/shop'],
+  ['https://git.example:443/pay/shop', 'git.example/pay/shop'],
+  ['ssh://git@git.example:2222/pay/shop', 'git.example/pay/shop'],
+])("%s is named with its forge's port", (url, name) => expect(nameOnForgeOf(url)).toBe(name));
