@@ -9,7 +9,7 @@ import { Events } from './events.ts';
 import { type AccessOptions, Gate, type Visitor } from './gate.ts';
 import { inRolloutOrder, instancesOf, type Standing } from './instances.ts';
 import { LedInstance, problemsFor } from './led-instance.ts';
-import { type ForgePages, Links } from './links.ts';
+import { type ForgePages, isHomeOfSource, Links } from './links.ts';
 import { LiveObjects } from './live-objects.ts';
 import { monitoringGuard } from './monitoring-guard.ts';
 import type { Overview } from './overview.ts';
@@ -76,10 +76,11 @@ export class Dashboard {
     if (signal.aborted) return;
     const { instance, reconciler } = overview.options;
     const live = new LiveObjects(overview.view.cluster, reconciler.isIntact);
-    const links = new Links({ repository, forge }, (home) => ({
-      repository: overview.followed?.checkouts.get(home)?.repository,
-      forge: overview.options.teams.forgeOf(home),
-    }));
+    const links = new Links({ repository, forge }, (home) => {
+      const { followed } = overview;
+      if (!isHomeOfSource(home, followed)) return undefined;
+      return { repository: followed?.checkouts.get(home)?.repository, forge: overview.options.teams.forgeOf(home) };
+    });
     const sources = { overview, repository, live, links };
     const led = new LedInstance(sources, () =>
       this.#problemsOf(this.#started?.state.all.find(({ name }) => name === instance)),

@@ -3,7 +3,6 @@ import type { ClusterView, UnitRecord } from '@tenantry/apply';
 import {
   type Catalog,
   type Diagnostic,
-  isInSource,
   placeInSource,
   type Rollout,
   sourceOfUnit,
@@ -158,5 +157,5 @@ export function commitOfFile(catalog: Catalog, file: string): string {
 
 /** Notes name a commit of the unit's own repository. That does not hold a chart which a team takes from the platform. */
 function notedCommitOf({ file }: Diagnostic, id: string, { revision }: { revision: string }, catalog: Catalog): string {
-  return isInSource(file) === (sourceOfUnit(catalog, id) !== undefined) ? revision : commitOfFile(catalog, file);
+  return placeInSource(catalog, file)?.source === sourceOfUnit(catalog, id) ? revision : commitOfFile(catalog, file);
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ObjectChange, PreviewedUnit, PullPreview } from '@tenantry/api';
-import { type Change, isInSource, type UnitResult } from '@tenantry/model';
+import { type Change, type UnitResult } from '@tenantry/model';
 import type { PullEntry } from '@tenantry/pulls';
 import { describeAction, fullDiff, previewHeadline } from '@tenantry/report';
 import type { Links } from './links.ts';
@@ -13,7 +13,7 @@ export async function* pullDetailOf({ summary, made }: PullEntry, links: Links):
     return;
   }
   const { base, revision, conflicts, diagnostics, units, unconfirmed, rollout } = made.preview;
-  const isOfHead = (file: string): boolean => isInSource(file) === (summary.repository !== undefined);
+  const isOfHead = (file: string): boolean => links.isOfPlatform(file) === (summary.repository === undefined);
   const preview: PullPreview = {
     base,
     time: made.time,

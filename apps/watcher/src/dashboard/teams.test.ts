@@ -147,6 +147,13 @@ test("a unit that a team names like one of the platform's stays hidden while it 
   expect((await as(SHOP).ask(unitPath(OWN[1]))).statusCode).toBe(404);
 });
 
+test("a directory of the platform is no team's repository, whatever its name", async () => {
+  const dashboard = await start();
+  await fill(dashboard, { ...FILES, '@base/maps/a.json': map('c', { namespace: 'shop' }) });
+  const { source } = await dashboard.as('sre').json(unitPath('manifests/@base/maps'));
+  expect(source.url).toBe('forge/@base/maps/a.json#1');
+});
+
 test('a Source tells what it follows, and the unit of an unread one has not left its repository', async () => {
   const dashboard = await start();
   const { json } = dashboard.as(SHOP);

@@ -8,7 +8,6 @@ import {
   errorsFirst,
   errorsHiding,
   isError,
-  isInSource,
   kindOf,
   secretValuesOf,
   type SourceLocation,
@@ -128,7 +127,7 @@ async function writtenOf(
   const found = errorsFirst(all).slice(0, MOST_DIAGNOSTICS);
   const noted = new Set(notes?.diagnostics);
   const earlier = notes && noted.size > 0 && notes.revision !== tree.revision ? notes.revision : undefined;
-  const isOfSource = isInSource(unit.source.file);
+  const isOfSource = !links.isOfPlatform(unit.source.file);
   // The earlier commit of a team's own repository is linked to, and not fetched for an excerpt.
   const notedTree = earlier === undefined ? tree : isOfSource ? undefined : await repository.tree(earlier);
 
@@ -137,7 +136,7 @@ async function writtenOf(
     const its = noted.has(diagnostic) ? notedTree : tree;
     const hasRoom = diagnostics.length < MOST_EXCERPTS && overview.showsTextOf(diagnostic.file);
     const excerpt = hasRoom && its ? await excerptAt(its, diagnostic, AROUND_DIAGNOSTIC, secrets) : undefined;
-    const isBeside = isInSource(diagnostic.file) !== isOfSource;
+    const isBeside = links.isOfPlatform(diagnostic.file) === isOfSource;
     const commit = isBeside ? commitOfFile(catalog, diagnostic.file) : (its?.revision ?? earlier);
     diagnostics.push({ ...links.diagnostic(diagnostic, commit), excerpt });
   }
