@@ -100,6 +100,7 @@ export {
   type InstanceStatus,
   latestSyncOf,
   readInstances,
+  savePruneSettings,
   type SyncRequest,
 } from './records/instance.ts';
 export { type PlayInput, PlayState } from './records/play-state.ts';

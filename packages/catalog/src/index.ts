@@ -9,8 +9,9 @@ export {
   type KindSyntax,
   OWN_VERSION,
 } from './files/definitions.ts';
-export { type FoundFile, KUSTOMIZATIONS } from './files/discover.ts';
+export type { FoundFile } from './files/discover.ts';
 export { encryptedValuesErrors, hiddenIdentityError } from './files/encrypted.ts';
+export { KUSTOMIZATIONS, packagedIn } from './files/packaged.ts';
 export { formattedContentOf } from './files/parse-file.ts';
 export { convert } from './json-schema/convert.ts';
 export { jsonSchemaOf } from './json-schema/schemas.ts';

@@ -4,6 +4,7 @@ import {
   type Diagnostic,
   type Environment,
   errorAt,
+  type HiddenUnits,
   startOf,
   type Tree,
 } from '@tenantry/model';
@@ -12,6 +13,7 @@ import { CHART_FILE_PARSER, ChartReader, referencesOf } from './chart/reader.ts'
 import { Discovery } from './files/discover.ts';
 import { OperatorDirectories, WATCHES_FORMAT } from './files/operators.ts';
 import { formatParser, objectFileParser, type ParsedFile } from './files/parse-file.ts';
+import { SkippedDirectories } from './files/skipped.ts';
 import { unknownOverrides, withOverrides } from './overrides/apply.ts';
 import { SETTINGS_PARSER, type SettingsDocument } from './settings/document.ts';
 import { findInstances, type FoundInstance } from './settings/instances.ts';
@@ -20,7 +22,7 @@ import { readTeamBounds } from './settings/team-bounds.ts';
 import { varsIn } from './settings/vars.ts';
 import { listTeams } from './team/directories.ts';
 import { type Budget, readTeams } from './team/read.ts';
-import { type FetchSource, mountSources } from './team/sources.ts';
+import { type Fetched, type FetchSource, mountSources } from './team/sources.ts';
 import { platformView } from './team/views.ts';
 import { describePlace, Layout } from './tree/layout.ts';
 import { type FileParser, Memory } from './tree/memory.ts';
@@ -54,7 +56,13 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
   const watchesParser = formatParser(kinds, WATCHES_FORMAT);
   const tools = { env, parser: new YamlParser() };
 
-  async function read(tree: Tree, path: string, memory: Memory, fetch: FetchSource): Promise<Catalog> {
+  async function read(
+    tree: Tree,
+    path: string,
+    memory: Memory,
+    fetch: FetchSource,
+    skipped = new SkippedDirectories(false),
+  ): Promise<Catalog> {
     const whole = new Layout(tree, (file, holder) => memory.load(LINK_PARSER, holder, file));
     const root = await whole.resolve('.', path);
     if (root.type !== 'directory') {
@@ -68,6 +76,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
         units: new Map(),
         diagnostics,
         unreadable: [],
+        readHidden: undefined,
         chartAccess,
         teamRoots: [],
         sources: new Map(),
@@ -82,12 +91,28 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
     const settings = await readSettings(layout, root.path, loadSettings, charts, bounds);
     const load = (file: string, holder = tree): Promise<ParsedFile> =>
       memory.load(settings.watches.includes(file) ? watchesParser : objectParser, holder, file);
+    // What a team's skipped directories hold must not make its repository too large to read.
+    function overBudget(error: unknown): ParsedFile {
+      if (!skipped.areRead) throw error;
+      return { definitions: [], errors: [], warnings: [] };
+    }
     const discovery = (view: Layout, budget?: Budget, exclude = settings.exclude): Discovery =>
-      new Discovery(view, root.path, { ...settings, exclude }, (file) =>
-        budget ? budget(file).then(() => load(file, view.tree)) : load(file),
+      new Discovery(
+        view,
+        root.path,
+        { ...settings, exclude },
+        (file) => (budget ? budget(file).then(() => load(file, view.tree), overBudget) : load(file)),
+        skipped,
       );
 
-    const walk = new Discovery(layout, root.path, settings, load, new OperatorDirectories(root.path, settings.watches));
+    const walk = new Discovery(
+      layout,
+      root.path,
+      settings,
+      load,
+      skipped,
+      new OperatorDirectories(root.path, settings.watches),
+    );
     const found = await walk.run([root.path, ...settings.include]);
     const { directories, strays } = bounds.own
       ? listTeams(whole, { root: root.path, teams: bounds.own, isExcluded: (file) => walk.isExcluded(file) })
@@ -105,7 +130,12 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
     const files = [...withOverrides(found.files, settings.document), ...strays];
     const part = await draftPart(kinds, { ...found, files }, contextOf(layout));
     const platform = linkUnits(part.drafts, { kinds, hasTeams: bounds.own !== undefined });
-    const { mounted, unclear } = await mountSources(kinds, platform, whole, fetch);
+    const fetched = new Map<string, Promise<Fetched>>();
+    const { mounted, unclear } = await mountSources(kinds, platform, whole, (source) => {
+      const fetching = fetch(source);
+      fetched.set(source.home, fetching);
+      return fetching;
+    });
     const surroundings = { kinds, whole, root: root.path, bounds, platform, discovery, contextOf };
     const teams = await readTeams(directories, mounted, surroundings);
 
@@ -129,6 +159,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       units: byId,
       diagnostics: diagnostics.sort(byPlace),
       unreadable: [...part.unreadable, ...unclear, ...teams.unreadable],
+      readHidden: skipped.isEmpty ? undefined : hiddenReader(tree, path, memory, fetched),
       chartAccess: {
         references: referencesOf([settings.chart.source, ...part.charts]),
         ofTeams: referencesOf(teams.charts),
@@ -136,6 +167,22 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       },
       teamRoots: bounds.all,
       sources: teams.sources,
+    };
+  }
+
+  /** Reads the same trees again, with the skipped directories. A `Source` that lies in one is not fetched. */
+  function hiddenReader(
+    tree: Tree,
+    path: string,
+    memory: Memory,
+    fetched: ReadonlyMap<string, Promise<Fetched>>,
+  ): () => Promise<HiddenUnits> {
+    let hidden: HiddenUnits | undefined;
+    return async () => {
+      if (hidden) return hidden;
+      const skipped = new SkippedDirectories(true);
+      const { units } = await read(tree, path, memory, ({ home }) => fetched.get(home) ?? Promise.resolve({}), skipped);
+      return (hidden = skipped.partsOf(units.values()));
     };
   }
 

@@ -16,6 +16,7 @@ import {
   previewChange,
   selectionOf,
   type Snapshot,
+  heldTo,
   SyncPlanner,
   TargetError,
   TargetGuard,
@@ -75,7 +76,13 @@ export async function diffSnapshot(snapshot: Snapshot, options: DiffOptions): Pr
 
   const ids = [...new Set([...catalog.units.keys(), ...records.map(({ id }) => id)])].filter(isSelected);
   const now = (): number => cluster.client.now();
-  const planner = await SyncPlanner.of(gates, { desiredState, instance, records, rollouts: view.rollouts, now });
+  const planner = await SyncPlanner.of(gates, {
+    desiredState,
+    instance: heldTo(instance, view.pruneSettings),
+    records,
+    rollouts: view.rollouts,
+    now,
+  });
   const byUnit = await planner.planned(ids, (task) => planTask(cluster, task, ADDONS), options);
   await amendPlan(byUnit, { desiredState, records, cluster, isSelected });
   const holds = gates.includes(rolloutGate) ? await holdsIfApplied(snapshot, view) : new Map<string, string>();

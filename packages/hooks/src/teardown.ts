@@ -199,8 +199,9 @@ function leftoversOf(state: HookState, { inventory }: UnitRecord, moves: boolean
       .flatMap((entry) => entry.retiredAt ?? [])
       .sort()
       .at(-1) ?? new Date(now).toISOString();
+  const graceMs = inventory.find((entry) => entry.graceMs)?.graceMs;
   const isEnded = inventory.length > 0 && inventory.every(({ confirmed }) => confirmed === 'now');
   return hookEntriesOf(state)
     .filter((entry) => !recorded.has(objectKey(entry)) && (!moves || runsToAnEnd(entry)))
-    .map((entry) => ({ ...entry, unwanted: true, retiredAt, confirmed: isEnded ? 'now' : undefined }));
+    .map((entry) => ({ ...entry, unwanted: true, retiredAt, graceMs, confirmed: isEnded ? 'now' : undefined }));
 }

@@ -1,6 +1,7 @@
 import type { ChartAccess } from './chart.ts';
 import { type Diagnostic, isError } from './diagnostic.ts';
 import type { Kind } from './kind.ts';
+import type { ObjectRef } from './object.ts';
 import type { Freeze, RolloutSettings } from './rollout.ts';
 import type { ReadSource } from './team-source.ts';
 import type { Unit } from './unit.ts';
@@ -8,6 +9,13 @@ import type { Unit } from './unit.ts';
 export interface PruneSettings {
   graceMs: number;
   confirmAbove: number;
+}
+
+export function stricterOf(own: PruneSettings, other = own): PruneSettings {
+  return {
+    graceMs: Math.max(own.graceMs, other.graceMs),
+    confirmAbove: Math.min(own.confirmAbove, other.confirmAbove),
+  };
 }
 
 /** A user's rule for the health of a kind, as expressions in CEL. */
@@ -46,6 +54,17 @@ export interface UnreadableFile {
   mayMention(name: string): boolean;
 }
 
+/** What a unit would be made of, if other tools' directories were read too. */
+export interface HiddenFile {
+  file: string;
+  /** The file that marks its directory as another tool's or instance's. */
+  marker: string;
+  objects: readonly Pick<ObjectRef, 'kind' | 'name'>[];
+}
+
+/** By unit id. */
+export type HiddenUnits = ReadonlyMap<string, { team: string | undefined; files: readonly HiddenFile[] }>;
+
 /** What one revision of a repository wants. */
 export interface Catalog {
   revision: string;
@@ -59,6 +78,8 @@ export interface Catalog {
   diagnostics: readonly Diagnostic[];
   /** While there is one, no unit is removed. */
   unreadable: readonly UnreadableFile[];
+  /** Undefined if no directory was skipped. It parses those that were, so ask only when something is to be deleted. */
+  readHidden: (() => Promise<HiddenUnits>) | undefined;
   chartAccess: ChartAccess;
   /** What `teams` names, for this instance and for the repository's others, as paths in the tree. */
   teamRoots: readonly string[];

@@ -13,7 +13,17 @@ export type {
 export { DEFAULT_RECONCILE_PERIOD_MS, HIGHEST_VERBOSITY } from './ansible.ts';
 export { isAutoscaler, SCALED_OBJECT, scales } from './autoscaler.ts';
 export type { Capabilities } from './capabilities.ts';
-export { type Catalog, errorsHiding, type HealthCheck, type Instance, type UnreadableFile } from './catalog.ts';
+export {
+  type Catalog,
+  errorsHiding,
+  type HealthCheck,
+  type HiddenFile,
+  type HiddenUnits,
+  type Instance,
+  type PruneSettings,
+  stricterOf,
+  type UnreadableFile,
+} from './catalog.ts';
 export {
   type ChartAccess,
   type ChartPull,

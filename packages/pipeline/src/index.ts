@@ -47,6 +47,8 @@ export {
 } from './source/snapshot.ts';
 export { type Target, TargetError, TargetGuard } from './source/target.ts';
 export { scopeOf, speaksFor } from './source/team-scope.ts';
+export { heldTo } from './sync/prune-settings.ts';
+export { directoryOf } from './teams/places.ts';
 export { localStages, type RenderCache, type Stages } from './stages.ts';
 export type { SyncGate, Withheld } from './sync/gate.ts';
 export { hiddenValuesIn } from './sync/kind.ts';

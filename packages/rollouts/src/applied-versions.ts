@@ -1,6 +1,6 @@
 import type { RolloutRecord, UnitRecord } from '@tenantry/apply';
 import { isInSource } from '@tenantry/model';
-import type { Snapshot, Withheld } from '@tenantry/pipeline';
+import { directoryOf, type Snapshot, type Withheld } from '@tenantry/pipeline';
 import { ABSENT, recordedVersionOf, versionOf } from './changes/versions.ts';
 import type { Readings } from './readings.ts';
 
@@ -67,8 +67,9 @@ function candidatesFor(
   // One commit from just before the change has them all, where each record may name another.
   const bases = rollouts.flatMap((rollout) => rollout.bases);
   for (const commit of bases) candidates.set(commit, () => history.at(commit));
-  for (const { revision, teamDirectory: home } of records) {
-    if (!isInSource(home)) {
+  for (const { revision, team = '', teamDirectory: home } of records) {
+    // The teams' directory may have a name like a source's home.
+    if (!isInSource(home) || home === directoryOf(tip, team)) {
       candidates.set(revision, () => history.at(revision));
       continue;
     }

@@ -44,10 +44,11 @@ export function schedule(
   const scheduled = { entry, live, loses, dueAt: now };
   if (isPastWaiting(removal, scheduled)) return scheduled;
   const waits = retiresWhole(removal) || loses !== undefined || entry.adopted === true;
+  const graceMs = Math.max(removal.graceMs, entry.graceMs ?? 0);
   const mark = removal.confirmed || entry.confirmed ? undefined : confirmMarkOf(live.metadata);
   return {
     ...scheduled,
-    ...(waits && { dueAt: (entry.retiredAt ? Date.parse(entry.retiredAt) : now) + removal.graceMs }),
+    ...(waits && { dueAt: (entry.retiredAt ? Date.parse(entry.retiredAt) : now) + graceMs }),
     unconfirmed: mark && `has ${mark}`,
   };
 }

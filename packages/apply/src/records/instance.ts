@@ -1,5 +1,13 @@
 import { INSTANCES, type KubeClient, type Target } from '@tenantry/kube';
-import { type KubeObject, listAt, sameJson, SYSTEM_NAMESPACE, textAt, valueAt } from '@tenantry/model';
+import {
+  type KubeObject,
+  listAt,
+  type PruneSettings,
+  sameJson,
+  SYSTEM_NAMESPACE,
+  textAt,
+  valueAt,
+} from '@tenantry/model';
 import { type FencingToken, listIfServed, SupersededError, unlessOvertaken } from './store.ts';
 import * as z from 'zod';
 
@@ -25,6 +33,8 @@ const InstanceStatus = z.object({
   teamCommits: z.string().optional(),
   /** Absent until the first sync by a release that records it. */
   source: BoundSource.optional(),
+  /** The settings of the last pass that ran to its end. A commit that loosens them is still held to these. */
+  prune: z.object({ graceMs: z.number(), confirmAbove: z.number() }).optional(),
 });
 export type InstanceStatus = z.infer<typeof InstanceStatus> & {
   /** When the server last changed the Instance, in seconds. Infinity if it does not say. */
@@ -69,7 +79,14 @@ export async function beginSync(client: KubeClient, request: SyncRequest): Promi
       apiVersion: INSTANCES.apiVersion,
       kind: INSTANCES.kind,
       metadata: before?.metadata ?? { name: instance, namespace: SYSTEM_NAMESPACE },
-      status: { sync, revision, teamCommits, source, rollouts: valueAt(before, 'status', 'rollouts') },
+      status: {
+        sync,
+        revision,
+        teamCommits,
+        source,
+        prune: status.prune,
+        rollouts: valueAt(before, 'status', 'rollouts'),
+      },
     };
     try {
       return fencingTokenOf(
@@ -98,6 +115,21 @@ export async function assertLatestSync(client: KubeClient, fencingToken: Fencing
     throw new SupersededError(`sync ${fencingToken.sync} is not the latest of this cluster`);
   }
   return stored;
+}
+
+export function pruneSettingsIn(instance: KubeObject): PruneSettings | undefined {
+  return statusOf(instance).prune;
+}
+
+/** Gives the Instance as it then stands. */
+export async function savePruneSettings(
+  client: KubeClient,
+  fencingToken: FencingToken,
+  prune: PruneSettings,
+): Promise<KubeObject> {
+  const stored = await assertLatestSync(client, fencingToken);
+  const status = { ...(stored.status as object), prune: { ...prune } };
+  return unlessOvertaken(client.replace(instanceTarget(fencingToken.instance), { ...stored, status }));
 }
 
 export function instanceTarget(name: string): Target {

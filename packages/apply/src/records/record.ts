@@ -54,6 +54,8 @@ const InventoryEntry = Ref.extend({
   unwanted: z.boolean().optional(),
   /** When its deletion was decided. The grace period counts from here. */
   retiredAt: z.string().optional(),
+  /** The grace period that held when it left git, if the setting has been shortened since. */
+  graceMs: z.number().optional(),
   /** Someone has confirmed its deletion: with the commit, or with `tenantry prune`, which also ends its wait. */
   confirmed: z.enum(['after-grace', 'now']).optional(),
 });

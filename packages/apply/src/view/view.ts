@@ -11,19 +11,21 @@ import {
 import {
   adminNamespaceOf,
   type KubeObject,
+  type PruneSettings,
   sameJson,
   type Suspension,
   SYSTEM_NAMESPACE,
   TENANT_ROLE,
   textAt,
 } from '@tenantry/model';
+import { pruneSettingsIn } from '../records/instance.ts';
 import { decodeRecord, type UnitRecord } from '../records/record.ts';
 import { recordsOf } from '../records/store.ts';
 import { type RolloutRecord, rolloutsIn } from '../records/rollouts.ts';
 import { suspensionsIn } from '../records/suspensions.ts';
 import { Collection } from './collection.ts';
 
-const AT_REST = { suspensions: [], rollouts: [] };
+const AT_REST = { suspensions: [], rollouts: [], prune: undefined };
 
 interface FollowOptions {
   signal: AbortSignal;
@@ -34,8 +36,12 @@ interface FollowOptions {
 /** What one instance needs to know of the cluster before it decides anything. */
 export class ClusterView {
   readonly records: Collection<UnitRecord>;
-  /** Of the Instance, only its suspensions and rollouts are kept. */
-  readonly instance: Collection<{ suspensions: Suspension[]; rollouts: RolloutRecord[] }>;
+  /** Of the Instance, only its suspensions, rollouts and prune settings are kept. */
+  readonly instance: Collection<{
+    suspensions: Suspension[];
+    rollouts: RolloutRecord[];
+    prune: PruneSettings | undefined;
+  }>;
   /** Those with a finalizer are flagged: Tenantry sets none, so it may be the tenant operator's. */
   readonly mirrors = new Collection<KubeObject>(TENANTS, {}, (mirror) => [mirror.metadata.name, mirror], {
     isFlagged: ({ metadata }) => Boolean(metadata.finalizers?.length),
@@ -55,7 +61,10 @@ export class ClusterView {
     this.instance = new Collection(
       INSTANCES,
       { namespace: SYSTEM_NAMESPACE, fieldSelector: `metadata.name=${instance}` },
-      (object) => [instance, { suspensions: suspensionsIn(object), rollouts: rolloutsIn(object) }],
+      (object) => [
+        instance,
+        { suspensions: suspensionsIn(object), rollouts: rolloutsIn(object), prune: pruneSettingsIn(object) },
+      ],
       { isSame: (before = AT_REST, after = AT_REST) => sameJson(before, after) },
     );
   }
@@ -66,6 +75,10 @@ export class ClusterView {
 
   get rollouts(): RolloutRecord[] {
     return (this.instance.values()[0] ?? AT_REST).rollouts;
+  }
+
+  get pruneSettings(): PruneSettings | undefined {
+    return (this.instance.values()[0] ?? AT_REST).prune;
   }
 
   async load(): Promise<void> {

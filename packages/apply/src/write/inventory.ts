@@ -36,7 +36,7 @@ export class Inventory {
     this.#wanted.add(key);
     if (plan.step === 'skip' && !previous) return;
 
-    const { unwanted, retiredAt, confirmed, ...entry }: InventoryEntry = { ...previous, ...ref };
+    const { unwanted, retiredAt, graceMs, confirmed, ...entry }: InventoryEntry = { ...previous, ...ref };
     if (isCrd(ref)) entry.defines = textAt(plan.body, 'spec', 'names', 'kind');
     // An update is planned unseen while its API does not answer.
     const uid = plan.live?.metadata.uid ?? (plan.change?.action === 'update' ? previous?.uid : undefined);

@@ -5,11 +5,12 @@ import { excludeAdviceFor, SETTINGS_FILE } from '../settings/document.ts';
 import type { Settings } from '../settings/settings.ts';
 import { childOf, describePlace, type Layout, type Place, relativePath } from '../tree/layout.ts';
 import type { OperatorDirectories } from './operators.ts';
+import { packagedIn } from './packaged.ts';
 import { type ParsedFile, unreadableFile } from './parse-file.ts';
+import type { SkippedDirectories } from './skipped.ts';
 
 export const DATA_FILE = /\.(?:ya?ml|json)$/i;
 const OTHER_FILE = /\.[a-z]{2,}$/i;
-export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const ANSIBLE_VARIABLES = ['group_vars', 'host_vars'];
 const ROLE_PARTS = ['tasks', 'defaults', 'handlers', 'meta', 'vars'];
 const PARALLEL_READS = 32;
@@ -25,6 +26,8 @@ export interface FoundFile extends ParsedFile {
 interface Entry {
   shown: string;
   real: string;
+  /** Of the skipped directory that it lies in. */
+  marker?: string | undefined;
 }
 
 /** Finds and parses the files of one instance. A file that several paths lead to is read once. */
@@ -33,6 +36,7 @@ export class Discovery {
   readonly #root: string;
   readonly #settings: Settings;
   readonly #load: (file: string) => Promise<ParsedFile>;
+  readonly #skipped: SkippedDirectories;
   /** Only the platform's own files can hold watches. */
   readonly #operators: OperatorDirectories | undefined;
   readonly #matchesExclude: (path: string) => boolean;
@@ -48,12 +52,14 @@ export class Discovery {
     root: string,
     settings: Settings,
     load: (file: string) => Promise<ParsedFile>,
+    skipped: SkippedDirectories,
     operators?: OperatorDirectories,
   ) {
     this.#layout = layout;
     this.#root = root;
     this.#settings = settings;
     this.#load = load;
+    this.#skipped = skipped;
     this.#operators = operators;
     const anywhere = settings.exclude.filter((glob) => glob.startsWith('**/'));
     this.#matchesExclude = picomatch(settings.exclude, { dot: true });
@@ -69,7 +75,7 @@ export class Discovery {
     for (const link of this.#links) await this.#follow(link);
     for (let start = 0; start < this.#files.length; start += PARALLEL_READS) {
       const batch = this.#files.slice(start, start + PARALLEL_READS);
-      const parsed = batch.map(async ({ shown, real }) => this.#place(await this.#load(real), { shown, real }));
+      const parsed = batch.map((entry) => this.#read(entry));
       this.#found.push(...(await Promise.all(parsed)));
     }
     for (const { path, definitions, formatted } of this.#found) {
@@ -79,11 +85,19 @@ export class Discovery {
     return { files: this.#found, warnings: this.#warnings };
   }
 
-  async #walk({ shown, real }: Entry, isNamed = false): Promise<void> {
-    if (this.#seen.has(real)) return;
-    if (!isNamed && (isHiddenOrAnsible(posix.basename(shown)) || (await this.#isRole(real)))) return;
+  async #read(entry: Entry): Promise<FoundFile> {
+    const parsed = await this.#load(entry.real);
+    if (entry.marker) this.#skipped.add(entry.real, entry.marker, parsed);
+    return this.#place(parsed, entry);
+  }
+
+  async #walk({ shown, real, marker: above }: Entry, isNamed = false): Promise<void> {
+    if (this.#seen.has(real) || (!isNamed && isHiddenOrAnsible(posix.basename(shown)))) return;
+    const marker = await this.#markerIn(real, isNamed);
+    if (marker) this.#skipped.isEmpty = false;
+    // It is not seen yet: a role is read after all if `include` names it.
+    if (marker && !this.#skipped.areRead) return;
     this.#seen.add(real);
-    if (this.#hasOtherOwner(real, isNamed)) return;
     const names = this.#layout
       .namesIn(real)
       .filter((name) => name !== SETTINGS_FILE && !this.isExcluded(childOf(shown, name)));
@@ -93,7 +107,8 @@ export class Discovery {
       this.#found.push(this.#place(unreadableFile(operator.error), { shown: file, real }));
     }
     for (const name of operator?.files ?? names) {
-      const entry = { shown: childOf(shown, name), real: childOf(real, name) };
+      const entry = { shown: childOf(shown, name), real: childOf(real, name), marker: above ?? marker };
+      if (entry.real === marker) continue;
       const type = this.#layout.tree.files.get(entry.real)?.type;
       if (type === undefined) await this.#walk(entry);
       else if (type === 'symlink') this.#links.push(entry);
@@ -102,36 +117,39 @@ export class Discovery {
     }
   }
 
-  #hasOtherOwner(directory: string, isNamed: boolean): boolean {
-    if (directory !== this.#root && this.#layout.has(directory, SETTINGS_FILE)) return true;
-    if (this.#layout.has(directory, 'Chart.yaml')) {
-      if (isNamed) this.#warn(childOf(directory, 'Chart.yaml'), 'chart-not-applied', 'a Helm chart is not applied');
-      return true;
+  /** The file that shows a directory to be another tool's or instance's. */
+  async #markerIn(directory: string, isNamed: boolean): Promise<string | undefined> {
+    const role = isNamed ? undefined : await this.#roleMarkerIn(directory);
+    if (role) return role;
+    if (directory !== this.#root && this.#layout.has(directory, SETTINGS_FILE))
+      return childOf(directory, SETTINGS_FILE);
+    const packaged = packagedIn(this.#layout, directory);
+    if (packaged?.field === 'kustomize') {
+      const message = 'no Release uses this kustomization, so nothing in or below its directory is applied';
+      this.#warn(packaged.marker, 'kustomization-not-applied', message);
+    } else if (packaged && isNamed) {
+      this.#warn(packaged.marker, 'chart-not-applied', 'a Helm chart is not applied');
     }
-    const kustomization = KUSTOMIZATIONS.find((name) => this.#layout.has(directory, name));
-    if (kustomization === undefined) return false;
-    const message = 'no Release uses this kustomization, so nothing in or below its directory is applied';
-    this.#warn(childOf(directory, kustomization), 'kustomization-not-applied', message);
-    return true;
+    return packaged?.marker;
   }
 
   /** Names alone do not tell: `roles/` may hold RBAC, and `tasks/main.yaml` a Tekton Task. */
-  async #isRole(directory: string): Promise<boolean> {
+  async #roleMarkerIn(directory: string): Promise<string | undefined> {
     const parts = posix.basename(posix.dirname(directory)) === 'roles' ? ROLE_PARTS : ['tasks'];
     for (const main of parts.flatMap((part) => [`${part}/main.yml`, `${part}/main.yaml`])) {
       if (!this.#layout.has(directory, main)) continue;
       const place = await this.#layout.resolve(directory, main);
       if (place.type !== 'file') continue;
       const { definitions, errors } = await this.#load(place.path);
-      if (definitions.length === 0 && errors.length === 0) return true;
+      if (definitions.length === 0 && errors.length === 0) return childOf(directory, main);
     }
-    return false;
+    return undefined;
   }
 
-  async #follow({ shown, real }: Entry): Promise<void> {
+  async #follow({ shown, real, marker }: Entry): Promise<void> {
     const place = await this.#layout.resolve('.', real);
-    if (place.type === 'directory') await this.#walk({ shown, real: place.path });
-    else if (place.type === 'file') this.#addFile({ shown, real: place.path });
+    if (place.type === 'directory') await this.#walk({ shown, real: place.path, marker });
+    else if (place.type === 'file') this.#addFile({ shown, real: place.path, marker });
     else this.#refuseLink({ shown, real }, place);
   }
 

@@ -14,15 +14,9 @@ import {
   UsageError,
   warningAt,
 } from '@tenantry/model';
-import { KUSTOMIZATIONS } from '../files/discover.ts';
+import { packagedIn } from '../files/packaged.ts';
 import { describePlace, isWithin, type Layout } from '../tree/layout.ts';
 import { below, sizeIn } from '../tree/mount.ts';
-
-/** No definition is read in such a directory. */
-const PACKAGED = [
-  { what: 'a Helm chart', field: 'chart', files: ['Chart.yaml'] },
-  { what: 'a kustomization', field: 'kustomize', files: KUSTOMIZATIONS },
-];
 
 /** What could be had of a team's own repository. With no tree and no fault, it is left unread. */
 export interface Fetched {
@@ -79,7 +73,7 @@ export async function startOfSource({ home, path }: TeamSource, view: Layout): P
     throw refusal(
       describePlace(place.type === 'directory' || place.type === 'not-shared' ? { type: 'outside' } : place),
     );
-  const packaged = PACKAGED.find(({ files }) => files.some((name) => view.has(place.path, name)));
+  const packaged = packagedIn(view, place.path);
   if (!packaged) return place.path;
   throw refusal(
     `is ${packaged.what}`,

@@ -177,8 +177,8 @@ async function checkoutOf(prefix, inGit) {
     const settings = { renderer: bench.renderer, wait: false, timeoutMs: 0, ...options };
     return bench.withCluster((cluster) => applySnapshot(snapshot, { cluster, ...settings }));
   }
-  async function commit(wanted, grace = '1h') {
-    log.push({ wanted, oid: await copy.commit('Change', dataFilesOf(wanted, prefix, grace)) });
+  async function commit(wanted) {
+    log.push({ wanted, oid: await copy.commit('Change', dataFilesOf(wanted, prefix)) });
     await apply();
   }
   const earlier = (commits) => log.at(-1 - commits) ?? log[0];
@@ -189,7 +189,7 @@ async function checkoutOf(prefix, inGit) {
     remove: ({ holders }) => commit({ ...wanted(), ...Object.fromEntries(holders.map((each) => [each, undefined])) }),
     revert: ({ commits }) => commit(earlier(commits).wanted),
     'confirm the mass removal': () => apply({ confirmPrune: true }),
-    'let the grace period end': () => commit(wanted(), '0s'),
+    'let the grace period end': () => bench.endGrace(prefix).then(() => apply()),
     'run prune': () =>
       bench.withCluster(async (cluster) => {
         for (const { id, awaitingConfirmation, removal, removed, applied } of await listRecords(cluster.client, prefix))

@@ -206,7 +206,8 @@ test('a hook’s delete policy takes nothing that git lacks, and pre-delete hook
   expect(delayedIn(await repository.diff())).toEqual(waiting.toSpliced(1, 0, 'delete ConfigMap state'));
   expect(changesOf(await repository.apply())).toEqual([]);
   expect(await isThere(configMapPath('wipe'))).toBe(false);
-  await repository.apply({ 'tenantry.yaml': { name: 'hooked', ...AT_ONCE } });
+  await bench.endGrace('hooked');
+  await repository.apply();
   expect(bench.proxy.requests(/^PATCH .*configmaps\/wipe/)).toHaveLength(1);
 });
 
@@ -245,7 +246,8 @@ test('a CRD with resources that git never held needs a confirmation, and their o
   await repository.apply();
   await create(probe('theirs', { finalizers: ['example.org/stop'] }), probe('child', await ownedBy(path('ours'))));
 
-  await repository.write({ 'b.yaml': null, 'tenantry.yaml': { name: 'shared', ...AT_ONCE } });
+  await repository.apply({ 'tenantry.yaml': { name: 'shared', ...AT_ONCE } });
+  await repository.write({ 'b.yaml': null });
   const blocked = { state: 'Blocked', message: expect.stringMatching(/Probe default\/theirs, .*--confirm-prune/) };
   expect((await repository.diff()).units).toMatchObject([blocked]);
   const held = await repository.apply();
@@ -255,9 +257,8 @@ test('a CRD with resources that git never held needs a confirmation, and their o
   expect(changesOf(await repository.apply({ 'tenantry.yaml': { name: 'shared' } }, { confirmPrune: true }))).toEqual(
     [],
   );
-  expect(changesOf(await repository.apply({ 'tenantry.yaml': { name: 'shared', ...AT_ONCE } }))).toEqual([
-    `delete CustomResourceDefinition ${definition.metadata.name}`,
-  ]);
+  await bench.endGrace('shared');
+  expect(changesOf(await repository.apply())).toEqual([`delete CustomResourceDefinition ${definition.metadata.name}`]);
   await bench.sandbox.request('PATCH', path('theirs'), { metadata: { finalizers: null } });
   expect(changesOf(await repository.apply({}, { wait: true }))).toEqual(['delete Deployment prober']);
 });
@@ -300,7 +301,8 @@ test('what waits keeps what confines it and what it needs, in whichever unit', a
     'delete RoleBinding people',
     'delete Service web',
   ]);
-  expect(changesOf(await repository.apply({ 'tenantry.yaml': { name: 'needy', ...AT_ONCE } }))).toEqual(waiting);
+  await bench.endGrace('needy');
+  expect(changesOf(await repository.apply())).toEqual(waiting);
 });
 
 test('a CRD that waits keeps the webhook that converts its resources', async () => {
@@ -323,7 +325,8 @@ test('a CRD that waits keeps the webhook that converts its resources', async () 
     .map((name) => `delete ${name}`);
   expect(delayedIn(await diffOffline(repository, { 'operator/a.yaml': null }))).toEqual(waiting);
   expect(changesOf(await repository.apply())).toEqual(['delete Deployment console']);
-  expect(changesOf(await repository.apply({ 'tenantry.yaml': { name: 'converted', ...AT_ONCE } }))).toEqual(waiting);
+  await bench.endGrace('converted');
+  expect(changesOf(await repository.apply())).toEqual(waiting);
 });
 
 test('other tools’ marks against deletion are honoured', async () => {

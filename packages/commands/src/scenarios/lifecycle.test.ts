@@ -305,9 +305,8 @@ test('a tenant’s hooks get their namespace first, and its delete hooks wait fo
   expect(await repository.says({ 't.yaml': null })).toMatch(/^Retiring: 3 objects will be deleted/);
   expect(await hookUids()).toEqual([expect.any(String), undefined]);
 
-  expect(await repository.says({ 'tenantry.yaml': { name: 'hooked', ...settings, prune: { grace: '0s' } } })).toBe(
-    'Retiring: waiting for the post-delete hook Job last',
-  );
+  await bench.endGrace('hooked');
+  expect(await repository.says()).toBe('Retiring: waiting for the post-delete hook Job last');
   expect(await hookUids()).toEqual([expect.any(String), expect.any(String)]);
   await end(jobPath('last', 'hooked-admin'));
   await repository.pass();

@@ -224,7 +224,8 @@ test('a takeover that drops objects writes nothing until it is confirmed, and th
     });
   });
   expect((await get(workloadPath('docs'))).metadata.ownerReferences).toBeUndefined();
-  const late = await repository.apply({ 'tenantry.yaml': { name: 'dropping', prune: { grace: '0s' } } });
+  await bench.endGrace('dropping');
+  const late = await repository.apply();
   expect([late.diagnostics, (await get(definitionPath('docs'))).spec]).toEqual([[], {}]);
   expect(changesOf(late)).toEqual([
     'delete Deployment docs-ingress-controller',

@@ -145,23 +145,65 @@ test('while a file cannot be read, no unit is removed and nothing that it may de
   ]);
 });
 
-test('a kustomization that no Release uses deletes nothing that it hides', async () => {
-  const files = Object.fromEntries(
-    ['a', 'a/b', 'a/c'].map((path) => [`${path}/x.yaml`, configMap(`hid-${path.at(-1)}`)]),
-  );
-  const repository = await bench.repository('hidden', files);
+test('files that are in git but no longer read keep their objects, until they are deleted or excluded', async () => {
+  const release = (name, spec) => ({
+    apiVersion: 'tenantry.dev/v1alpha1',
+    kind: 'Release',
+    metadata: { name, namespace: 'default' },
+    spec,
+  });
+  const maps = ['a', 'a/b', 'a/c', 'app/d', 'app/e', 'role/f'];
+  const repository = await bench.repository('hidden', {
+    ...Object.fromEntries(maps.map((path) => [`${path}/x.yaml`, configMap(`hid-${path.at(-1)}`)])),
+    'a/t.yaml': tenant('hid'),
+    'nested/r.yaml': release('app', { directory: '../app' }),
+  });
   await repository.apply();
-  const hidden = await repository.apply({ 'a/kustomization.yaml': { resources: ['x.yaml'] }, 'a/c/x.yaml': null });
+  const apply = (files) => repository.apply(files, { confirmPrune: true });
+  const hidden = await apply({
+    'a/kustomization.yaml': { resources: ['x.yaml'] },
+    'a/c/x.yaml': null,
+    'app/d/Chart.yaml': { apiVersion: 'v2', name: 'd', version: '1.0.0' },
+    'role/tasks/main.yml': '- debug: {}',
+  });
   expect(changesOf(hidden)).toEqual(['delete ConfigMap hid-c']);
-  for (const id of ['manifests/a', 'manifests/a/b'])
+  for (const id of ['manifests/a', 'manifests/a/b', 'tenant/hid'])
     expect(unitOf(hidden, id)).toMatchObject({
       state: 'Blocked',
       message: expect.stringContaining('a/kustomization.yaml keeps'),
     });
-  const metadata = { name: 'a', namespace: 'default' };
-  const release = { apiVersion: 'tenantry.dev/v1alpha1', kind: 'Release', metadata, spec: { kustomize: './a' } };
-  const taken = await repository.apply({ 'release.yaml': release });
-  expect(changesOf(taken).filter((change) => change.startsWith('delete'))).toEqual(['delete ConfigMap hid-b']);
+
+  const taken = await apply({ 'r.yaml': release('a', { kustomize: './a' }), 'nested/tenantry.yaml': { name: 'n' } });
+  expect(changesOf(taken).filter((change) => change.startsWith('delete'))).toEqual([]);
+  expect(unitOf(taken, 'release/default/app').message).toContain('nested/tenantry.yaml keeps nested/r.yaml');
+  expect(statesOf(await repository.status())).not.toHaveProperty(['manifests/a']);
+  const meant = await apply({ 'a/b/x.yaml': null, 'tenantry.yaml': { name: 'hidden', exclude: ['role/**'] } });
+  expect(changesOf(meant)).toEqual(['delete ConfigMap hid-b', 'delete ConfigMap hid-f']);
+});
+
+test('looser limits hold neither for the removals that come with them, nor for those that wait', async () => {
+  const names = ['waits', 'along', 'failing', 'later'];
+  const repository = await bench.repository(
+    'loosened',
+    Object.fromEntries(names.map((name) => [`${name}/a.yaml`, [volumeClaim(name), configMap(`by-${name}`)]])),
+    { prune: { confirmAbove: 1 } },
+  );
+  await repository.apply({ 'x/a.yaml': configMap('mass-x'), 'y/a.yaml': configMap('mass-y') });
+  await repository.apply({ 'waits/a.yaml': configMap('by-waits') });
+  await repository.write({
+    'tenantry.yaml': { name: 'loosened', ...AT_ONCE },
+    'along/a.yaml': configMap('by-along'),
+    'failing/a.yaml': configMap('by-failing', { 'not a key': '' }),
+    'x/a.yaml': null,
+    'y/a.yaml': null,
+  });
+  expect(unitOf(await repository.diff(), 'manifests/along').changes).toMatchObject([{ grace: '24h' }]);
+  expect(changesOf(await repository.apply())).toEqual([]);
+  const next = await repository.apply({
+    'failing/a.yaml': configMap('by-failing'),
+    'later/a.yaml': configMap('by-later'),
+  });
+  expect(changesOf(next)).toEqual(['delete PersistentVolumeClaim later']);
 });
 
 test('a render that fails or becomes empty, and a file cut to nothing, delete nothing', async () => {
@@ -289,7 +331,8 @@ test('what git cannot bring back waits for the grace period, and a revert finds 
     { message: '', changes: [] },
   ]);
   await repository.apply({ 'a.yaml': configMap('remains') });
-  const expired = await repository.apply({ 'tenantry.yaml': { name: 'grace', prune: { grace: '1ms' } } });
+  await bench.endGrace('grace');
+  const expired = await repository.apply();
   expect(changesOf(expired)).toHaveLength(5);
 });
 

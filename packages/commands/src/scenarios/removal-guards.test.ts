@@ -221,10 +221,8 @@ test('an operator in other units outlasts a resource that waits and then finaliz
   for (const unit of ['operator', 'role', 'binding'])
     expect(unitOf(waiting, `manifests/${unit}`).message).toContain(held);
 
-  const finalizing = await repository.apply(
-    { 'tenantry.yaml': { name: 'operated', ...AT_ONCE } },
-    { wait: true, timeoutMs: 0 },
-  );
+  await bench.endGrace('operated');
+  const finalizing = await repository.apply({}, { wait: true, timeoutMs: 0 });
   expect(changesOf(finalizing)).toEqual(['delete Database orders']);
   expect(unitOf(finalizing, 'manifests/data').message).toMatch(
     /^not ready after .*the finalizer db.example.org\/backup/,

@@ -99,10 +99,8 @@ test('a removed tenant loses its role bindings at once, and comes back with the 
   expect(unitOf(back, 'tenant/leaver')).toMatchObject({ state: 'Ready', message: '' });
   expect(await uids()).toEqual(before);
 
-  await repository.apply(
-    { 'a.yaml': null, 'tenantry.yaml': { name: 'retiring', prune: { grace: '0s' } } },
-    { wait: true },
-  );
+  await repository.apply({ 'tenantry.yaml': { name: 'retiring', prune: { grace: '0s' } } });
+  await repository.apply({ 'a.yaml': null }, { wait: true });
   expect(await uids()).toEqual([undefined, undefined, undefined]);
   expect(await bench.sandbox.get(mirrorPath('leaver'))).toBeUndefined();
   expect(statesOf(await repository.status())).toEqual({ 'tenant/stayer': 'Ready' });
@@ -304,7 +302,7 @@ test('many new tenants cost no read or dry-run of their own, and a task that is 
     const { result } = await reconciler.sync(await repository.snapshot()).finally(() => clock.mockRestore());
     expect(Object.values(statesOf(result))).toEqual([...names.map(() => 'Ready'), 'Blocked']);
     expect(bench.proxy.requests(/^GET .*cheap-\d/)).toEqual([]);
-    expect(bench.proxy.requests(/^GET .*instances\/cheap/)).toHaveLength(2);
+    expect(bench.proxy.requests(/^GET .*instances\/cheap/)).toHaveLength(3);
     expect(bench.proxy.requests(/^GET \/api\/v1\/namespaces\?/)).toHaveLength(1);
     expect(bench.proxy.requests(/cheap-\d.*dryRun/)).toEqual([]);
     expect(bench.proxy.requests(/^(POST|PUT) .*\/units/)).toHaveLength(2 * names.length + 1);

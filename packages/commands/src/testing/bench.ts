@@ -4,6 +4,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createAnsible } from '@tenantry/ansible';
+import { amendRecord, listRecords } from '@tenantry/apply';
 import { openCluster } from '@tenantry/kube';
 import { type Result, writeYaml } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
@@ -44,7 +45,7 @@ export function useBench(open?: (directory: string) => Promise<Snapshot>) {
   /** Plays may write here. */
   const traces = mkdtempSync(join(tmpdir(), 'tenantry-traces-'));
   const ansible = createAnsible({ env: { ...process.env, TENANTRY_ANSIBLE_WRITE_PATHS: traces } });
-  const bench = { network, renderer, ansible, traces, withCluster, repository } as {
+  const bench = { network, renderer, ansible, traces, withCluster, endGrace, repository } as {
     sandbox: Awaited<ReturnType<typeof startCluster>>;
     proxy: Awaited<ReturnType<typeof startApiProxy>>;
     network: typeof network;
@@ -52,6 +53,7 @@ export function useBench(open?: (directory: string) => Promise<Snapshot>) {
     ansible: typeof ansible;
     traces: string;
     withCluster: typeof withCluster;
+    endGrace: typeof endGrace;
     repository: typeof repository;
   };
   let scratch: Awaited<ReturnType<typeof createTempDirectory>>;
@@ -77,6 +79,17 @@ export function useBench(open?: (directory: string) => Promise<Snapshot>) {
     } finally {
       await cluster.close();
     }
+  }
+
+  /** As if all that waits had left git long ago. */
+  function endGrace(instance: string) {
+    const retiredAt = new Date(0).toISOString();
+    return withCluster(async ({ client }) => {
+      for (const { id } of (await listRecords(client, instance)).filter(({ removal }) => removal))
+        await amendRecord(client, { instance, unit: id }, ({ inventory }) => ({
+          inventory: inventory.map((entry) => (entry.retiredAt ? { ...entry, retiredAt } : entry)),
+        }));
+    });
   }
 
   async function repository(name: string, files: Files, settings: object = {}) {

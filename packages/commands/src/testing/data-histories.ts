@@ -93,9 +93,9 @@ export function objectOf(type: Holder, prefix: string, version = 1) {
   }
 }
 
-export function dataFilesOf(wanted: Wanted, prefix: string, grace: string): Record<string, string | null> {
+export function dataFilesOf(wanted: Wanted, prefix: string): Record<string, string | null> {
   const files: Files = {
-    'tenantry.yaml': { name: prefix, prune: { grace } },
+    'tenantry.yaml': { name: prefix },
     // Removing every unit is a case of its own.
     'anchor.yaml': configMap(`${prefix}-anchor`),
     'chart/Chart.yaml': { apiVersion: 'v2', name: 'app', version: `${wanted.generated?.version ?? 1}.0.0` },

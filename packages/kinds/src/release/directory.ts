@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { describePlace, type FoundFile, isWithin, KUSTOMIZATIONS, type Layout, strictMap } from '@tenantry/catalog';
+import { describePlace, type FoundFile, isWithin, type Layout, packagedIn, strictMap } from '@tenantry/catalog';
 import { decodeText, type Diagnostic, describeLocation, errorAt, sizeError, textAt } from '@tenantry/model';
 import * as z from 'zod';
 import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
@@ -55,9 +55,8 @@ export async function readDirectoryRelease(request: SourceRequest): Promise<Sour
 }
 
 function otherSourceIn(layout: Layout, directory: string): string | undefined {
-  if (layout.has(directory, 'Chart.yaml')) return 'is a Helm chart; write "chart" in place of "directory"';
-  const isKustomization = KUSTOMIZATIONS.some((name) => layout.has(directory, name));
-  return isKustomization ? 'has a kustomization; write "kustomize" in place of "directory"' : undefined;
+  const packaged = packagedIn(layout, directory);
+  return packaged && `is ${packaged.what}; write "${packaged.field}" in place of "directory"`;
 }
 
 /** A directory's file, with only what later rounds may still read: its definitions, and whether it is unreadable. */

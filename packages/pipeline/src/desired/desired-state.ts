@@ -3,6 +3,7 @@ import {
   describeRef,
   errorAt,
   groupBy,
+  type HiddenUnits,
   holdsCiphertext,
   isAutoscaler,
   objectKey,
@@ -19,6 +20,7 @@ import type { Snapshot } from '../source/snapshot.ts';
 import { refuseCrossTeamClaims } from '../teams/claims.ts';
 import { Teams } from '../teams/teams.ts';
 import { blockOwnershipConflicts, type Claims, claimsOf } from '../resolved/claims.ts';
+import { hiddenUnitsOf } from './hidden-files.ts';
 import { separateHooks } from './hooks.ts';
 import { settleNamespaces } from './namespaces.ts';
 import { type Providers, providersAmong } from './needs.ts';
@@ -40,6 +42,7 @@ export interface DesiredState {
   snapshot: Snapshot;
   units: ReadonlyMap<string, ResolvedUnit>;
   claims: Claims;
+  hidden: HiddenUnits;
   providers: Providers;
   oldOperator: OldOperator;
   teams: Teams;
@@ -77,10 +80,13 @@ export async function buildDesiredState(commit: Snapshot, options: DesiredStateO
   const settled = awaitPinnedOwners(entitled, claims, snapshot);
   const unconflicted = blockOwnershipConflicts(settled.units, settled.claims);
   const units = holdNewOwners(unconflicted, claims, records, suspensionFor).map(redactMessages);
+  const byId = new Map(units.map((each) => [each.unit.id, each]));
   return {
     snapshot,
-    units: new Map(units.map((each) => [each.unit.id, each])),
+    units: byId,
     claims,
+    // A preview with no cluster imagines its records later.
+    hidden: await hiddenUnitsOf(snapshot.catalog, byId, claims, base && !live ? undefined : records),
     providers: providersAmong(units),
     oldOperator: new OldOperator(snapshot, live?.view, addons),
     suspensionFor,
@@ -103,7 +109,8 @@ function renderContextOf({ live }: DesiredStateOptions): BuildContext['renderCon
 function settle(rendered: readonly ResolvedUnit[], context: BuildContext): Promise<ResolvedUnit[]> {
   const granted = context.teams.withGrants(rendered, context.applying === true);
   const scopes = context.scopes.withCrdsOf(granted);
-  const placed = granted.map((unit) => settleNamespaces(unit, scopes));
+  const records = context.live?.view.records.values() ?? [];
+  const placed = granted.map((unit) => settleNamespaces(unit, scopes, records));
   return steadyRenders(confineTeamObjects(placed, scopes), context);
 }
 

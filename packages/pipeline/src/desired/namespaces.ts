@@ -1,17 +1,22 @@
+import type { InventoryEntry, UnitRecord } from '@tenantry/apply';
 import {
   type Catalog,
   describeRef,
   type Diagnostic,
+  errorAt,
+  groupKindOf,
   kindOf,
   type Manifest,
   memoized,
   objectKey,
+  type ObjectRef,
   refOf,
   warningAt,
   withUnitPrune,
 } from '@tenantry/model';
+import type { Claims } from '../resolved/claims.ts';
 import type { DesiredKind } from '../resolved/kind.ts';
-import { type ResolvedUnit, withDiagnostics, withEachManifest } from '../resolved/resolved-unit.ts';
+import { type ResolvedUnit, withEachManifest, withFindings } from '../resolved/resolved-unit.ts';
 import type { Scopes } from './scopes.ts';
 
 /** The namespaces that the platform's units ask for without owning them. A team has the one that its tenant makes. */
@@ -26,23 +31,22 @@ export const namespacesToCreate = memoized((catalog: Catalog): ReadonlySet<strin
 });
 
 /** Gives each of the unit's objects and hooks the identity that it has in the cluster. */
-export function settleNamespaces(resolved: ResolvedUnit, scopes: Scopes): ResolvedUnit {
+export function settleNamespaces(resolved: ResolvedUnit, scopes: Scopes, records: readonly UnitRecord[]): ResolvedUnit {
   const { unit, kind, record, manifests, helm, secondRender } = resolved;
   if (!manifests) return resolved;
-  const warnings: Diagnostic[] = [];
+  const findings: Diagnostic[] = [];
   const own = kind.namespacesOf?.(unit).default;
   const settleHook = (manifest: Manifest): Manifest => scopes.settle(manifest, unit.team ?? own ?? 'default', record);
   function settle(manifest: Manifest): Manifest {
     const settled = settleHook(manifest);
     if (own === undefined && settled !== manifest && settled.object.metadata.namespace) {
-      const message = `${describeRef(refOf(manifest.object))} has no namespace, so it goes to "default"; set metadata.namespace`;
-      warnings.push(warningAt(manifest.source, 'no-namespace', message));
+      findings.push(noNamespace(manifest, refOf(settled.object), unit.team ? [] : records));
     }
     const object = withUnitPrune(settled.object, unit.annotations);
     return object === settled.object ? settled : { ...settled, object };
   }
 
-  const settled = withDiagnostics(withEachManifest(resolved, settle), warnings);
+  const settled = withFindings(withEachManifest(resolved, settle), findings, { lasting: false });
   if (!helm) return settled;
   const outside = manifests.filter((manifest) => helm.outside.includes(keyOf(manifest))).map(settle);
   return {
@@ -53,6 +57,38 @@ export function settleNamespaces(resolved: ResolvedUnit, scopes: Scopes): Resolv
       hooks: secondRender.hooks.map(settleHook),
     },
   };
+}
+
+/**
+ * When a Release goes and its files stay, they become plain manifests. Those that took their namespace from it would be
+ * created anew in `default`, and the ones with the data deleted.
+ */
+function noNamespace({ object, source }: Manifest, ref: ObjectRef, records: readonly UnitRecord[]): Diagnostic {
+  const subject = `${describeRef(refOf(object))} has no namespace`;
+  const namesakes = records.flatMap(({ id, team, inventory }) =>
+    inventory
+      .filter((entry) => !team && entry.name === ref.name && groupKindOf(entry) === groupKindOf(ref))
+      .map(({ namespace }) => ({ id, namespace })),
+  );
+  const other = namesakes.some(({ namespace }) => namespace === ref.namespace) ? undefined : namesakes.at(0);
+  if (!other) return warningAt(source, 'no-namespace', `${subject}, so it goes to "default"; set metadata.namespace`);
+  const message = `${subject}, and would go to "default" though ${other.id} has it in "${other.namespace ?? ''}"; set metadata.namespace, or delete or exclude the file`;
+  return errorAt(source, 'namespace-lost', message);
+}
+
+/** Keeps the record whole while that error stands, which also makes the error last. */
+export function lostNamespaceHoldOn(
+  { team }: UnitRecord,
+  leaving: readonly { entry: InventoryEntry }[],
+  { claims, units }: { claims: Claims; units: ReadonlyMap<string, ResolvedUnit> },
+): string | undefined {
+  const copies = team
+    ? []
+    : leaving.flatMap(({ entry }) => claims.get(objectKey({ ...entry, namespace: 'default' })) ?? []);
+  const lost = copies.find(({ by, source }) =>
+    units.get(by.unit.id)?.diagnostics.some(({ code, file }) => code === 'namespace-lost' && file === source.file),
+  );
+  return lost && `${lost.source.file} still defines ${lost.ref.kind} ${lost.ref.name}, with no namespace`;
 }
 
 function keyOf({ object }: Manifest): string {

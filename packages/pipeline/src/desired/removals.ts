@@ -23,8 +23,8 @@ import { installOf, traitsOf } from '../resolved/kind.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import { awaitedSourceHoldOn, teamHoldOn, tenantProgressOf, unreadableFor } from '../teams/removals.ts';
 import type { DesiredState } from './desired-state.ts';
-import { kustomizationHoldOn } from './kustomization-hold.ts';
-import { namespacesToCreate } from './namespaces.ts';
+import { hiddenObjectHoldOn, hiddenUnitHoldOn } from './hidden-files.ts';
+import { lostNamespaceHoldOn, namespacesToCreate } from './namespaces.ts';
 
 /** What would leave one record. */
 export interface PruneCandidate {
@@ -64,9 +64,13 @@ export function pruneCandidatesOf(
       ...(hookStateOf(record)?.savedHooks?.some((key) => desiredState.claims.has(key)) && { hooksMove: true }),
     };
     const mayHaveMoved = !resolved && !removal.traits.retiresWhole;
+    const hasNewOwners = leaving.length > 0 && leaving.every(({ key }) => desiredState.claims.has(key));
     const held =
       teamHoldOn(record, desiredState) ??
-      (resolved ? undefined : kustomizationHoldOn(record, desiredState.snapshot)) ??
+      (resolved || hasNewOwners
+        ? undefined
+        : hiddenUnitHoldOn(record, desiredState.hidden, desiredState.snapshot.catalog)) ??
+      lostNamespaceHoldOn(record, leaving, desiredState) ??
       (mayHaveMoved ? awaitedSourceHoldOn(record, desiredState, records) : undefined);
     if (held) return [{ record, removal: { ...removal, drop: [], release: [] }, fresh: [], doubt: held }];
     const [unreadable] = unreadableFor(record, desiredState);
@@ -195,6 +199,8 @@ function doubtAbout(
 ): string | undefined {
   const file = unreadableFor(record, desiredState).find((unreadable) => unreadable.mayMention(entry.name))?.file;
   if (file) return `${file} cannot be read, and may define ${entry.kind} ${entry.name}`;
+  const hidden = hiddenObjectHoldOn(entry, record, desiredState.hidden);
+  if (hidden) return hidden;
 
   const namespace = isNamespace(entry) ? entry.name : (entry.namespace ?? '');
   const filler = unrendered.get(`${record.team ?? ''}/${namespace}`) ?? unrendered.get(`/${namespace}`);

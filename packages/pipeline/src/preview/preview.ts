@@ -23,6 +23,7 @@ import { selectionOf } from '../source/selection.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 import { scopeOf, speaksFor } from '../source/team-scope.ts';
 import type { RenderCache, Stages } from '../stages.ts';
+import { heldTo } from '../sync/prune-settings.ts';
 import { affectedUnits } from './affected.ts';
 import { chartVersionWarnings } from './chart-versions.ts';
 import { amendPlan, planWarnings, type PreviewKind } from './kind.ts';
@@ -74,8 +75,8 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
   };
   if (!merged) return nothing;
   const settings = settingsDiagnostics(base, merged);
-  const { instance } = merged.catalog;
-  if (!instance || settings.some(isError)) return { ...nothing, diagnostics: tidy(settings) };
+  if (!merged.catalog.instance || settings.some(isError)) return { ...nothing, diagnostics: tidy(settings) };
+  const instance = heldTo(heldTo(merged.catalog.instance, base.catalog.instance?.prune), live?.view.pruneSettings);
 
   // Before its first tenantry.yaml, nothing of the base has been applied.
   const before = base.catalog.instance ? base : { ...base, catalog: { ...base.catalog, units: new Map() } };
@@ -224,7 +225,7 @@ async function planLive(
     for (const [id, planned] of await planner.planned(comparable, marking, options)) plannedUnits.set(id, planned);
   }
 
-  for (const [id, planned] of await planner.planned(freedBy(comparison, planner), plan, options)) {
+  for (const [id, planned] of await planner.planned(await freedBy(comparison, after, planner), plan, options)) {
     if (planned.result.changes.length > 0) plannedUnits.set(id, planned);
   }
   const readers = affected.filter((id) => kindOfId(merged.catalog, id)?.readsSecrets);
@@ -241,15 +242,21 @@ async function planLive(
 }
 
 /** Units that the change does not touch, but whose pending deletions it may let through. */
-function freedBy({ before, merged, instance, affected }: Comparison, { candidates }: SyncPlanner): string[] {
-  const hasNewGuards = !sameJson(before.catalog.instance?.prune, instance.prune);
+async function freedBy(
+  { before, merged, affected }: Comparison,
+  { hidden }: DesiredState,
+  { candidates }: SyncPlanner,
+): Promise<string[]> {
+  const touched = new Set(affected);
+  const hasOthers = [...candidates.keys()].some((id) => !touched.has(id));
+  const wasHidden = hasOthers ? await before.catalog.readHidden?.() : undefined;
   const remains = ({ file }: UnreadableFile): boolean =>
     before.tree.files.get(file)?.oid === merged.tree.files.get(file)?.oid &&
     merged.catalog.unreadable.some((other) => other.file === file);
   const mended = before.catalog.unreadable.filter((file) => !remains(file));
   const isLoosened = (record: UnitRecord): boolean =>
-    hasNewGuards || mended.some(({ team }) => team === undefined || team === record.team);
-  const touched = new Set(affected);
+    !sameJson(wasHidden?.get(record.id), hidden.get(record.id)) ||
+    mended.some(({ team }) => team === undefined || team === record.team);
   const deletes = affected.some((id) => candidates.has(id));
   return [...candidates]
     .filter(([id, { record, removal }]) => !touched.has(id) && (isLoosened(record) || (deletes && removal.vacating)))

@@ -32,7 +32,7 @@ export function settingsDiagnostics(base: Snapshot, merged: Snapshot): Diagnosti
       `prune.confirmAbove rises from ${before.prune.confirmAbove} to ${after.prune.confirmAbove}`,
   ];
   const warnings = weakened.flatMap((what) =>
-    what ? warningAt(at, 'prune-guard-weakened', `${what}, which holds for this merge already`) : [],
+    what ? warningAt(at, 'prune-guard-weakened', `${what}, which holds for removals after this merge`) : [],
   );
   return [...unconfinedErrors(base.catalog, merged.catalog, at), ...warnings];
 }

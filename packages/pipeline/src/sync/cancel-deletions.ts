@@ -42,6 +42,6 @@ function cancellationOf(record: UnitRecord, { units, claims }: DesiredState): Pa
   return isSettled && inventory.every(isClaimed) ? { removal: undefined, awaitingConfirmation: undefined } : undefined;
 }
 
-function unretired({ retiredAt, confirmed, ...entry }: InventoryEntry): InventoryEntry {
+function unretired({ retiredAt, graceMs, confirmed, ...entry }: InventoryEntry): InventoryEntry {
   return entry;
 }

@@ -40,6 +40,7 @@ import { beginDrift, endDrift, movedBy } from './drift.ts';
 import type { SyncGate } from './gate.ts';
 import type { SyncKind } from './kind.ts';
 import { Pass, type ReconcilerContext } from './pass.ts';
+import { heldTo, recordPruneSettings } from './prune-settings.ts';
 import { pruneUnits, recordUnconfirmed } from './prune-units.ts';
 import { LONGEST_POLL_MS, Schedule } from './schedule.ts';
 import { SlowApplies } from './slow-applies.ts';
@@ -180,7 +181,7 @@ export class Reconciler {
     const skipped = unreadIn(snapshot.catalog, view.records.values());
     const pass = new Pass(this.#engine, {
       ...options,
-      instance,
+      instance: heldTo(instance, view.pruneSettings),
       revision,
       teamCommits: teamCommitsOf(snapshot.catalog),
       bind: async (status) => (await this.#guard.bind(snapshot, status)).source,
@@ -349,6 +350,7 @@ export class Reconciler {
       for (const { runner } of kinds) await runner?.settle?.(pass);
       for (const gate of gates) await gate.settle?.(pass);
       for (const kind of kinds) await kind.afterPass?.(pass, desiredState);
+      await recordPruneSettings(pass, desiredState);
     } catch (error) {
       if (!(error instanceof SupersededError)) throw error;
       pass.supersede();

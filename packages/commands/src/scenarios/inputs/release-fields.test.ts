@@ -272,6 +272,16 @@ test('plain manifests become a release and keep their objects, also while it is 
   expect(await uids()).toEqual(before);
   expect(await get(configMapPath('bare', 'web'))).toBeDefined();
   expect(statesOf(await repository.status())).toEqual({ 'release/web/web': 'Ready' });
+
+  // Without the Release, its files do not say where they go.
+  for (const files of [{ 'web/release.yaml': null }, {}]) {
+    const orphaned = await repository.apply(files);
+    expect(changesOf(orphaned).filter((change) => !change.startsWith('update'))).toEqual([]);
+    expect(statesOf(orphaned)).toMatchObject({ 'manifests/web': 'Blocked', 'release/web/web': 'Blocked' });
+  }
+  const named = await repository.apply({ 'web/c.yaml': configMap('bare', {}, { namespace: 'web' }) });
+  expect(changesOf(named).filter((change) => !change.startsWith('update'))).toEqual([]);
+  expect(Object.keys(statesOf(await repository.status()))).toEqual(['manifests/web', 'manifests/web/more']);
 });
 
 test('a directory may be excluded from the instance, and must hold plain manifests', async () => {

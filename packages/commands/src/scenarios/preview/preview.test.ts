@@ -244,12 +244,12 @@ test('offline, a deletion waits or is left out just as it would be live', async 
   }
 });
 
-test('a change to tenantry.yaml alone shows the deletions that it lets through, and a new name is refused', async () => {
+test('a change to tenantry.yaml lets no deletion through, and a new name is refused', async () => {
   const repository = await checkout('settings', { 'a.yaml': tenant('graced') });
   await repository.onMain({ 'a.yaml': null });
   await repository.propose({ 'tenantry.yaml': { name: 'settings', prune: { grace: '0s' } } });
   const preview = await repository.preview();
-  expect(changesOf(preview)).toContain('delete Namespace graced');
+  expect(changesOf(preview)).toEqual([]);
   expect(preview.diagnostics).toMatchObject([{ code: 'prune-guard-weakened' }]);
 
   await repository.propose({ 'tenantry.yaml': { name: 'renamed' } });

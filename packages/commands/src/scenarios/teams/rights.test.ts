@@ -245,9 +245,11 @@ describe.each(TEAM_PLACES)("in a team's $place", ({ place, homeOf, open }) => {
   });
 
   test('a kustomization that hides files of the team removes none of its units', async () => {
-    const file = place === 'directory' ? 'teams/pay/kustomization.yaml' : 'teams/pay/more/kustomization.yaml';
-    expect(changesOf(await repository.apply({ [file]: { resources: [] } }, { confirmPrune: true }))).toEqual([]);
-    await repository.write({ [file]: null });
+    const [file, moved] = ['teams/pay/more/kustomization.yaml', 'teams/pay/more/shop.yaml'];
+    const hiding = { [file]: { resources: [] }, [moved]: shop({ chart: '../chart' }), 'teams/pay/shop.yaml': null };
+    const hidden = await repository.apply(hiding, { confirmPrune: true });
+    expect([changesOf(hidden), statesOf(hidden)[SHOP]]).toEqual([[], 'Blocked']);
+    await repository.write({ [file]: null, [moved]: null, 'teams/pay/shop.yaml': TEAM['teams/pay/shop.yaml'] });
   });
 
   test("a team's broken file or mass removal holds up that team alone", async () => {
@@ -315,7 +317,8 @@ describe.each(TEAM_PLACES)("in a team's $place", ({ place, homeOf, open }) => {
     });
     expect(await get(configMapPath('app', 'pay'))).toBeDefined();
 
-    await repository.apply({ 'tenantry.yaml': settings({ teams, prune: { grace: '0s' } }) });
+    await bench.endGrace('teams');
+    await repository.apply();
     await eventually(async () => expect(await get('/api/v1/namespaces/pay')).toBeUndefined());
     await eventually(async () => {
       await repository.apply();

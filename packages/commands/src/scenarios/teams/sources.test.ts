@@ -129,6 +129,13 @@ test("a team's files move to a repository of its own, live there as in a directo
   await resumeUnits(cluster, 'moving', [SOURCE]);
   expect((await sync()).changes).toEqual(['update ConfigMap a']);
 
+  // A Source that is no longer read has not been removed, and neither have its units.
+  await commit({ 'app.yaml': null, 'hid/app.yaml': definition, 'hid/Chart.yaml': 'name: hid' });
+  expect((await sync()).changes).toEqual([]);
+  expect(instance.unit(A).message).toContain('is not read');
+  await commit({ 'app.yaml': definition, 'hid/app.yaml': null, 'hid/Chart.yaml': null });
+  await sync();
+
   // The last good commit heals. Without one, all stays as it is.
   host.faults.set('pay/app', (response) => void response.writeHead(404).end());
   await instance.snapshot();
