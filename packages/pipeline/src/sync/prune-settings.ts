@@ -20,7 +20,7 @@ export async function recordPruneSettings(pass: Pass, desiredState: DesiredState
   const { instance, isSelected } = pass.options;
   const { catalog } = desiredState.snapshot;
   const wanted = catalog.instance?.prune ?? instance.prune;
-  if (pass.signal.aborted || sameJson(view.pruneSettings, wanted)) return;
+  if (sameJson(view.pruneSettings, wanted)) return;
 
   const records = view.records.values();
   const isUncounted = pruneCandidatesOf(desiredState, instance, records).some(
