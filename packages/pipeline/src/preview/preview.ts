@@ -98,7 +98,9 @@ export async function previewChange(options: PreviewOptions): Promise<Preview> {
     .flatMap((id) => after.units.get(id) ?? [])
     .flatMap(({ unit, diagnostics }) => [...unit.errors, ...diagnostics]);
   const waiting = all.flatMap(({ unconfirmed, result }) => (unconfirmed ? result.id : []));
-  const scope = waiting.length > 0 ? scopeOf(base.tree, merged.tree, base.catalog) : undefined;
+  // A change to a team's own repository leaves the platform's tree as it is, and its origin narrows the units.
+  const scope =
+    waiting.length > 0 && base.tree !== merged.tree ? scopeOf(base.tree, merged.tree, base.catalog) : undefined;
   const teamOf = (id: string): string | undefined =>
     (after.units.get(id)?.unit ?? records.find((record) => record.id === id))?.team;
   const amendments: Partial<Preview> = {};
