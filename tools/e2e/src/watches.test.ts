@@ -87,10 +87,12 @@ test('the service runs an operator from git, and removing it leaves nothing unex
 
   // The wiki is not in git, and goes with its CRD and namespace once that is confirmed.
   await eventually(async () => expect([await listingOf('handbook'), await listingOf('wiki')]).not.toContain(undefined));
+  await service.synced(
+    await project.push('Wait no more', { 'tenantry.yaml': 'name: automation\nprune: {grace: 0s}\n' }),
+  );
   await project.push('Remove the whole operator\n\nTenantry-Prune: confirm', {
     ...removal,
     'cluster/websites.yaml': null,
-    'tenantry.yaml': 'name: automation\nprune: {grace: 0s}\n',
   });
   await eventually(async () => expect(await get(CRD)).toBeUndefined());
   expect([await listingOf('handbook'), await listingOf('wiki')]).toEqual([undefined, undefined]);
