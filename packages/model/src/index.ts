@@ -118,6 +118,7 @@ export {
   kindDefinedBy,
   type KubeObject,
   type Manifest,
+  manifestKey,
   objectKey,
   type ObjectMeta,
   type ObjectRef,

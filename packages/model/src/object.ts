@@ -64,6 +64,10 @@ export function objectKey(ref: ObjectRef): string {
   return `${groupKindOf(ref)}/${ref.namespace ?? ''}/${ref.name}`;
 }
 
+export function manifestKey({ object }: Manifest): string {
+  return objectKey(refOf(object));
+}
+
 export function describeRef({ kind, namespace, name }: ObjectRef): string {
   return namespace ? `${kind} ${namespace}/${name}` : `${kind} ${name}`;
 }

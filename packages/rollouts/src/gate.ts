@@ -1,6 +1,14 @@
 import type { InventoryEntry } from '@tenantry/apply';
-import { describeRef, isNamespace, kindOf, type KubeObject, memoized, objectKey, type Unit } from '@tenantry/model';
-import type { DesiredKind, GateContext, GateRequest, Hold, ReconcilerContext, SyncGate } from '@tenantry/pipeline';
+import { describeRef, isNamespace, kindOf, type KubeObject, memoized, type Unit } from '@tenantry/model';
+import {
+  type DesiredKind,
+  droppedBy,
+  type GateContext,
+  type GateRequest,
+  type Hold,
+  type ReconcilerContext,
+  type SyncGate,
+} from '@tenantry/pipeline';
 import { Driver } from './driver.ts';
 import { describeFreeze, freezesAt } from './freeze.ts';
 import { passesFreeze } from './holds.ts';
@@ -40,8 +48,7 @@ export const rolloutGate: SyncGate = {
 function holdOnMoved({ id, candidate }: GateRequest, { rollouts, desiredState }: GateContext): Hold | undefined {
   if (!candidate || candidate.removal.drop.length === 0) return undefined;
   const { pinned, catalog } = desiredState.snapshot;
-  const drop = new Set(candidate.removal.drop);
-  const dropped = candidate.record.inventory.filter((entry) => drop.has(objectKey(entry)));
+  const dropped = droppedBy(candidate);
   const shared = rollouts.filter(({ members }) => members.some((member) => member.id === id));
   const fellows = new Set(shared.flatMap(({ members }) => members.map((member) => member.id)));
   for (const unit of pinned.values()) {

@@ -243,10 +243,9 @@ test('a namespace that someone creates just before a tenant does is left as it i
   expect(statesOf(await repository.apply())).toEqual({ 'tenant/racing': 'Blocked' });
   expect(await bench.sandbox.get(quotaPath('racing'))).toBeUndefined();
 
-  await repository.apply(
-    { 'a.yaml': null, 'tenantry.yaml': { name: 'racing', prune: { grace: '0s' } } },
-    { confirmPrune: true },
-  );
+  await repository.apply({ 'a.yaml': null }, { confirmPrune: true });
+  await bench.endGrace('racing');
+  await repository.apply();
   const { metadata } = await bench.sandbox.get('/api/v1/namespaces/racing');
   expect([metadata.labels['tenantry.dev/instance'], metadata.deletionTimestamp]).toEqual([undefined, undefined]);
 });

@@ -7,8 +7,8 @@ import {
   isSecret,
   type KubeObject,
   type Manifest,
+  manifestKey,
   objectKey,
-  refOf,
   sameJson,
 } from '@tenantry/model';
 import { mergeLayers } from '@tenantry/render';
@@ -44,7 +44,7 @@ export async function fromHelmRecord(
       status: 'rendered',
     });
     const { name, namespace, hookTimeoutMs, renderedAs } = record.helm;
-    const keys = outside.flatMap((index) => manifests[index] ?? []).map(keyOf);
+    const keys = outside.flatMap((index) => manifests[index] ?? []).map(manifestKey);
     const helm = {
       name,
       namespace,
@@ -77,11 +77,14 @@ export function repeatsLookup({ due, digest, record, blockingReason }: ResolvedU
 export function asFirstLookedUp(rendered: ResolvedUnit, recorded: ResolvedUnit): ResolvedUnit {
   const { manifests, helm } = rendered;
   if (!manifests || !helm || !recorded.manifests || recorded.blockingReason) return rendered;
-  const fresh = new Map(manifests.map((manifest) => [keyOf(manifest), manifest]));
+  const fresh = new Map(manifests.map((manifest) => [manifestKey(manifest), manifest]));
   const members = recorded.manifests
-    .filter((manifest) => !helm.outside.includes(keyOf(manifest)))
-    .map((manifest) => (isSecret(manifest.object) ? (fresh.get(keyOf(manifest)) ?? manifest) : manifest));
-  return { ...rendered, manifests: [...manifests.filter((each) => helm.outside.includes(keyOf(each))), ...members] };
+    .filter((manifest) => !helm.outside.includes(manifestKey(manifest)))
+    .map((manifest) => (isSecret(manifest.object) ? (fresh.get(manifestKey(manifest)) ?? manifest) : manifest));
+  return {
+    ...rendered,
+    manifests: [...manifests.filter((each) => helm.outside.includes(manifestKey(each))), ...members],
+  };
 }
 
 export function lacksChart(resolved: ResolvedUnit): boolean {
@@ -100,7 +103,7 @@ async function verifiedManifestsOf(
   const left = new Map(record.inventory.filter(({ unwanted }) => !unwanted).map((entry) => [objectKey(entry), entry]));
   const verified: Manifest[] = [];
   for (const manifest of manifests) {
-    const entry = left.get(keyOf(manifest));
+    const entry = left.get(manifestKey(manifest));
     const isAsApplied = (object: KubeObject): boolean =>
       digestOf(bodyOf(object, { instance, unit: unit.id, team: unit.team, helm })).startsWith(entry?.digest ?? '-');
     let object: KubeObject | undefined = manifest.object;
@@ -111,8 +114,8 @@ async function verifiedManifestsOf(
     }
     if (object) {
       verified.push({ ...manifest, object });
-      left.delete(keyOf(manifest));
-    } else if (!helm?.outside.includes(keyOf(manifest))) return undefined;
+      left.delete(manifestKey(manifest));
+    } else if (!helm?.outside.includes(manifestKey(manifest))) return undefined;
   }
   // Such as `crds/`, which the record lacks.
   const drifted = await findDrifted(cluster, instance, [{ ...record, inventory: [...left.values()] }], addons);
@@ -152,8 +155,4 @@ function withoutChart(resolved: ResolvedUnit): ResolvedUnit {
   );
   const message = diagnostics.find(isCause)?.message ?? '';
   return blockedBy({ ...resolved, diagnostics }, { state: 'Failed', message, lasting: false });
-}
-
-function keyOf({ object }: Manifest): string {
-  return objectKey(refOf(object));
 }

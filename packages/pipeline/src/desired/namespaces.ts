@@ -8,6 +8,7 @@ import {
   kindOf,
   type Manifest,
   memoized,
+  manifestKey,
   objectKey,
   type ObjectRef,
   refOf,
@@ -48,10 +49,10 @@ export function settleNamespaces(resolved: ResolvedUnit, scopes: Scopes, records
 
   const settled = withFindings(withEachManifest(resolved, settle), findings, { lasting: false });
   if (!helm) return settled;
-  const outside = manifests.filter((manifest) => helm.outside.includes(keyOf(manifest))).map(settle);
+  const outside = manifests.filter((manifest) => helm.outside.includes(manifestKey(manifest))).map(settle);
   return {
     ...settled,
-    helm: { ...helm, hooks: helm.hooks.map(settleHook), outside: outside.map(keyOf) },
+    helm: { ...helm, hooks: helm.hooks.map(settleHook), outside: outside.map(manifestKey) },
     secondRender: secondRender && {
       manifests: secondRender.manifests.map(settle),
       hooks: secondRender.hooks.map(settleHook),
@@ -89,8 +90,4 @@ export function lostNamespaceHoldOn(
     units.get(by.unit.id)?.diagnostics.some(({ code, file }) => code === 'namespace-lost' && file === source.file),
   );
   return lost && `${lost.source.file} still defines ${lost.ref.kind} ${lost.ref.name}, with no namespace`;
-}
-
-function keyOf({ object }: Manifest): string {
-  return objectKey(refOf(object));
 }

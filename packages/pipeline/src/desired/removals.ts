@@ -1,22 +1,12 @@
-import {
-  hookStateOf,
-  type InventoryEntry,
-  type Removal,
-  stageOf,
-  type UnitRecord,
-  type UnitTraits,
-  withKeys,
-} from '@tenantry/apply';
+import { hookStateOf, type InventoryEntry, stageOf, type UnitRecord, type UnitTraits, withKeys } from '@tenantry/apply';
 import {
   errorsHiding,
   kindOfId,
   groupBy,
-  groupOf,
   type Instance,
   isCrd,
   isNamespace,
   objectKey,
-  type ObjectRef,
   summarize,
 } from '@tenantry/model';
 import { installOf, traitsOf } from '../resolved/kind.ts';
@@ -25,16 +15,8 @@ import { awaitedSourceHoldOn, teamHoldOn, tenantProgressOf, unreadableFor } from
 import type { DesiredState } from './desired-state.ts';
 import { hiddenObjectHoldOn, hiddenUnitHoldOn } from './hidden-files.ts';
 import { lostNamespaceHoldOn, namespacesToCreate } from './namespaces.ts';
-
-/** What would leave one record. */
-export interface PruneCandidate {
-  record: UnitRecord;
-  removal: Removal;
-  /** Of `removal.drop`, what has not been decided on before. */
-  fresh: InventoryEntry[];
-  /** Why the unit, or some of its objects, may be wanted after all. */
-  doubt?: string;
-}
+import { markOccupied } from './occupied.ts';
+import { droppedBy, type PruneCandidate } from './prune-candidate.ts';
 
 /** What may be deleted: only what no unit of the commit wants, and nothing that an unreadable file may still define. */
 export function pruneCandidatesOf(
@@ -111,11 +93,6 @@ export function pruneCandidatesOf(
   markOccupied(candidates, desiredState.claims, records);
   markNeighbours(candidates);
   return candidates;
-}
-
-export function droppedBy({ record, removal }: PruneCandidate): InventoryEntry[] {
-  const drop = new Set(removal.drop);
-  return record.inventory.filter((entry) => drop.has(objectKey(entry)));
 }
 
 /** One unit may drop the policy or account of what another leaves running for its grace period. */
@@ -211,61 +188,4 @@ function doubtAbout(
   return !isBuiltin || stage === 'foundation' || stage === 'policy'
     ? `${filler.unit.id} is not applied, and may want ${entry.kind} ${entry.name}`
     : undefined;
-}
-
-/** A Namespace or CRD would take other objects with it, so it stays until no other unit has or wants any of them. */
-export function markOccupied(
-  candidates: readonly PruneCandidate[],
-  claims: DesiredState['claims'],
-  records: readonly UnitRecord[],
-): void {
-  const containers = candidates.flatMap(({ record, removal }) =>
-    record.inventory
-      .filter((entry) => stageOf(entry) === 'foundation' && removal.drop.includes(objectKey(entry)))
-      .map((entry) => ({ entry, removal })),
-  );
-  if (containers.length === 0) return;
-
-  const dropped = new Map(candidates.map(({ record, removal }) => [record.id, new Set(removal.drop)]));
-  const occupants = new Map<string, { unit: string; ref: ObjectRef }[]>();
-  function note(unit: string, ref: ObjectRef): void {
-    for (const place of [`namespace ${ref.namespace ?? ''}`, `group ${groupOf(ref.apiVersion)}`]) {
-      occupants.get(place)?.push({ unit, ref });
-    }
-  }
-  for (const { entry } of containers) occupants.set(placeOf(entry), []);
-  for (const { by, ref } of [...claims.values()].flat()) note(by.unit.id, ref);
-  // A team that leaves with its tenant has no rights to delete anything, and counts on the namespace going.
-  const abandoned = new Set(candidates.flatMap(({ record, removal }) => (removal.tenant ? record.id : [])));
-  const present = records.filter(({ id }) => !abandoned.has(id));
-  for (const { id, inventory } of present) for (const entry of inventory) note(id, entry);
-  // A post-delete hook outlasts its unit's inventory.
-  for (const record of present) {
-    const run = hookStateOf(record)?.run;
-    if (run?.event === 'delete' && run.turn) note(record.id, run.turn.ref);
-  }
-
-  const going = new Map(candidates.map(({ record, fresh }) => [record.id, new Set(fresh.map(objectKey))]));
-  for (const { entry, removal } of containers) {
-    const inside = (occupants.get(placeOf(entry)) ?? []).filter(
-      ({ unit, ref }) =>
-        (unit !== removal.unit || !dropped.get(unit)?.has(objectKey(ref))) &&
-        (!isCrd(entry) || (entry.defines ?? ref.kind) === ref.kind),
-    );
-    const staying = inside.find(({ unit, ref }) => !going.get(unit)?.has(objectKey(ref)));
-    const occupant = staying ?? inside[0];
-    if (!occupant) continue;
-    const key = objectKey(entry);
-    removal.occupied = {
-      ...removal.occupied,
-      [key]: `${occupant.unit} still has ${occupant.ref.kind} ${occupant.ref.name}`,
-    };
-    if (!staying) removal.vacating = [...(removal.vacating ?? []), key];
-  }
-}
-
-function placeOf(container: InventoryEntry): string {
-  return isNamespace(container)
-    ? `namespace ${container.name}`
-    : `group ${container.name.slice(container.name.indexOf('.') + 1)}`;
 }

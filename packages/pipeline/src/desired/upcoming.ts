@@ -2,7 +2,7 @@ import { refOfEntry, scopeOf, scopesOf, startPlan, type Upcoming, upcomingIn } f
 import { groupBy, objectKey, refOf } from '@tenantry/model';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { DesiredState } from './desired-state.ts';
-import { droppedBy, type PruneCandidate } from './removals.ts';
+import { droppedBy, type PruneCandidate } from './prune-candidate.ts';
 
 export type UpcomingFor = (resolved: ResolvedUnit) => Upcoming[];
 

@@ -1,7 +1,7 @@
 import type { ClusterView, RolloutRecord, UnitRecord } from '@tenantry/apply';
 import type { Instance, Preview, UnitResult } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
-import type { PruneCandidate } from '../desired/removals.ts';
+import type { PruneCandidate } from '../desired/prune-candidate.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { Snapshot } from '../source/snapshot.ts';
 

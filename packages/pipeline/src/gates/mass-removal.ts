@@ -1,7 +1,7 @@
 import { HOW_TO_CONFIRM, isOfGrant } from '@tenantry/apply';
 import { count, groupBy, type Instance, isNamespace, kindOfId } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
-import type { PruneCandidate } from '../desired/removals.ts';
+import type { PruneCandidate } from '../desired/prune-candidate.ts';
 import type { DesiredKind } from '../resolved/kind.ts';
 import type { Gate, GateContext } from './gate.ts';
 

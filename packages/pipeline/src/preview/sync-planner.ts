@@ -2,7 +2,8 @@ import { leftToNamespace, type PlanTask, type UnitPreview } from '@tenantry/appl
 import { count, type Diagnostic, kindOfId, type UnitResult, withoutContent } from '@tenantry/model';
 import { forEachLimited } from '../concurrency.ts';
 import { desiredOf } from '../desired/needs.ts';
-import { type PruneCandidate, pruneCandidatesOf } from '../desired/removals.ts';
+import type { PruneCandidate } from '../desired/prune-candidate.ts';
+import { pruneCandidatesOf } from '../desired/removals.ts';
 import { withApproval } from '../desired/takeovers.ts';
 import { type UpcomingFor, upcomingOf } from '../desired/upcoming.ts';
 import { type Decide, type Gate, type GateContext, type Hold, prepareGates } from '../gates/gate.ts';

@@ -1,5 +1,6 @@
 import { isLeftUnread, placeInSource } from '@tenantry/model';
-import { type PruneCandidate, pruneCandidatesOf } from '../desired/removals.ts';
+import type { PruneCandidate } from '../desired/prune-candidate.ts';
+import { pruneCandidatesOf } from '../desired/removals.ts';
 import type { GateContext } from '../gates/gate.ts';
 
 /**

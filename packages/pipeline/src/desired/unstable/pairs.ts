@@ -6,6 +6,7 @@ import {
   isJsonObject,
   type KubeObject,
   type Manifest,
+  manifestKey,
   objectKey,
   type ObjectRef,
   refOf,
@@ -42,7 +43,7 @@ export interface Pair extends Comparison {
 export async function pairsOf(resolved: ResolvedUnit, setting: Setting): Promise<Pair[]> {
   const { manifests = [], helm, secondRender, record, digest } = resolved;
   const inventory = (record?.inventory ?? []).filter(({ uid, unwanted }) => uid && !unwanted);
-  const wanted = new Set(manifests.map(keyOf));
+  const wanted = new Set(manifests.map(manifestKey));
   const spare = inventory.filter((entry) => !wanted.has(objectKey(entry)));
 
   function nameOf(first: KubeObject, second: KubeObject): string {
@@ -118,19 +119,15 @@ export async function readLive(
 
 /** By identity, and those with random names in Helm's order. */
 function match(firsts: readonly Manifest[], seconds: readonly Manifest[]): [Manifest, Manifest][] {
-  const keys = new Set(firsts.map(keyOf));
+  const keys = new Set(firsts.map(manifestKey));
   const left = [...seconds];
   return firsts.flatMap((first): [Manifest, Manifest][] => {
-    const same = left.findIndex((second) => keyOf(second) === keyOf(first));
+    const same = left.findIndex((second) => manifestKey(second) === manifestKey(first));
     const index =
       same >= 0
         ? same
-        : left.findIndex((second) => second.object.kind === first.object.kind && !keys.has(keyOf(second)));
+        : left.findIndex((second) => second.object.kind === first.object.kind && !keys.has(manifestKey(second)));
     const [second] = index < 0 ? [] : left.splice(index, 1);
     return second ? [[first, second]] : [];
   });
-}
-
-function keyOf({ object }: Manifest): string {
-  return objectKey(refOf(object));
 }
