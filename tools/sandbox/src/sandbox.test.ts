@@ -85,11 +85,23 @@ test('a reused cluster keeps nothing of its last user', async () => {
   await asProduct('label', 'namespace', 'default', 'left=over');
   await asProduct('delete', 'clusterrole', 'system:heapster');
   await used.request('POST', '/api/v1/namespaces', { metadata: { name: 'held', finalizers: ['example.org/hold'] } });
+  const admission = '/apis/admissionregistration.k8s.io/v1';
+  const metadata = { name: 'left' };
+  const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], resources: ['secrets'], operations: ['CREATE'] }];
+  const policy = { matchConstraints: { resourceRules }, validations: [{ expression: 'false' }] };
+  const binding = { policyName: 'left', validationActions: ['Deny'] };
+  await used.request('POST', `${admission}/validatingadmissionpolicies`, { metadata, spec: policy });
+  await used.request('POST', `${admission}/validatingadmissionpolicybindings`, { metadata, spec: binding });
+  const trySecret = async (cluster) =>
+    (await cluster.request('POST', '/api/v1/namespaces/default/secrets?dryRun=All', { metadata })).status;
+  await eventually(async () => expect(await trySecret(used)).toBe(422));
   await used.stop();
 
   const next = await startCluster();
   onTestFinished(() => next.stop());
   expect(next.server).toBe(used.server);
+  expect(await trySecret(next)).toBe(201);
+  expect((await next.get(`${admission}/validatingadmissionpolicies`)).items).toEqual([]);
   expect(await next.writes()).toEqual([]);
   expect(await next.get('/api/v1/namespaces/held')).toBeUndefined();
   expect(await next.get('/apis/tenantry.dev')).toBeUndefined();

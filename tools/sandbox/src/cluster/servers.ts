@@ -6,6 +6,7 @@ import { freePort } from '../ports.ts';
 import { inServerHome, type ServerHome } from '../server-home.ts';
 import { startApiServer, startEtcd } from './control-plane.ts';
 import { type ClusterFiles, writeClusterFiles } from './files.ts';
+import { outwaitDeletedPolicies } from './policies.ts';
 import { type ClusterRequest, createRequest } from './request.ts';
 import { restoreSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
 
@@ -25,7 +26,8 @@ export interface Servers {
 }
 
 /** The API server goes on enforcing these for a moment after they have gone, and does not show when it stops. */
-const ADMISSION = /^\/registry\/(mutating|validating)/;
+const WEBHOOKS = /^\/registry\/(mutating|validating)webhook/;
+const POLICIES = /^\/registry\/validatingadmissionpolic/;
 
 export function startServers(): Promise<Servers> {
   return inServerHome('cluster', async (home) => {
@@ -53,8 +55,10 @@ export function startServers(): Promise<Servers> {
       store: (snapshot) => restoreSnapshot(etcdUrl, snapshot, new Map()),
       async rewind() {
         const present = await takeSnapshot(etcdUrl);
-        if ([...present.keys()].some((key) => ADMISSION.test(atob(key)))) return false;
+        const holds = (kind: RegExp): boolean => [...present.keys()].some((key) => kind.test(atob(key)));
+        if (holds(WEBHOOKS)) return false;
         await restoreSnapshot(etcdUrl, newData, present);
+        if (holds(POLICIES)) await outwaitDeletedPolicies(request);
         await eventually(async () => assert.deepEqual(await discoveryOf(request), newDiscovery));
         await Promise.all([truncate(files.auditLog), rm(kubectlCache, { recursive: true, force: true })]);
         return true;
