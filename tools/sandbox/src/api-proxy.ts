@@ -4,7 +4,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import { Agent, request as requestUpstream } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
+import { createSecureContext } from 'node:tls';
 import type { SandboxCluster } from './cluster/cluster.ts';
 import { createTempDirectory } from './temp-directory.ts';
 
@@ -69,7 +69,9 @@ interface Rule extends ProxyRule {
 
 /** Plain HTTP on loopback, in front of the real API server, to count requests and to make chosen ones go wrong. */
 export async function startApiProxy(cluster: SandboxCluster): Promise<ApiProxy> {
-  const agent = new Agent({ keepAlive: true, ca: await readFile(cluster.caFile) });
+  // Given `ca`, the agent would put the whole certificate in the key that it looks up for each request.
+  const secureContext = createSecureContext({ ca: await readFile(cluster.caFile) });
+  const agent = new Agent({ keepAlive: true, secureContext });
   const rules = new Set<Rule>();
   let seen: ProxiedRequest[] = [];
 
@@ -88,8 +90,10 @@ export async function startApiProxy(cluster: SandboxCluster): Promise<ApiProxy> 
     const upstream = requestUpstream(cluster.server, options, (answer) => {
       for (const [name, values = []] of Object.entries(answer.headersDistinct))
         if (!response.hasHeader(name)) response.setHeader(name, values);
-      response.writeHead(answer.statusCode ?? 502).flushHeaders();
-      pipeline(answer, response, () => undefined);
+      response.writeHead(answer.statusCode ?? 502);
+      // A watch may have nothing to say for long. Other answers go out in one write with their headers.
+      if (request.query.has('watch')) response.flushHeaders();
+      answer.on('error', () => response.destroy()).pipe(response);
     });
     incoming.pipe(upstream).on('error', () => response.destroy());
     response.on('close', () => response.writableFinished || upstream.destroy());
