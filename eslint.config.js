@@ -60,6 +60,13 @@ export default defineConfig(
     },
     rules: {
       'tenantry/no-import-cycles': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "ImportDeclaration[source.value='zod'] > ImportSpecifier[imported.name='z']",
+          message: 'Write `import * as z`, or the bundle holds all of zod, with every locale.',
+        },
+      ],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       // It is slow, and we have unions in place of enums.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** In milliseconds since 1970. */
 export const Time = z.iso.datetime({ offset: true }).transform(Date.parse);

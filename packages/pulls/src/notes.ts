@@ -1,7 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Comment } from '@tenantry/forge';
 import type { CommandName } from '@tenantry/review';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const LARGEST_NOTE = 4 * 1024 * 1024;
 

@@ -8,6 +8,7 @@ import {
   type YamlDocument,
 } from '@tenantry/model';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 
 const TYPE_NAMES: Partial<Record<string, string>> = {
   string: 'text',
@@ -57,7 +58,7 @@ export function validate<Value>(
   const result = schema.safeParse(document.value, { error: describeIssue });
   const diagnostics = (result.error?.issues ?? []).flatMap((issue) => {
     const path = issue.path.filter((step) => typeof step !== 'symbol');
-    const field = z.core.toDotPath(path);
+    const field = toDotPath(path);
     if (issue.code === 'unrecognized_keys') {
       return issue.keys.map((key) => {
         const advice = didYouMean(key, issue.message.split(', ')) || `; the keys are ${issue.message}`;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { unless } from '../forge-error.ts';
 import type { GiteaApi } from './api.ts';
 import { userSchema } from './schema.ts';

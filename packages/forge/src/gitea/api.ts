@@ -1,5 +1,5 @@
 import { UsageError } from '@tenantry/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { ForgeError } from '../forge-error.ts';
 

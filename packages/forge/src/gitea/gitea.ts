@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
 import { ForgeError, unless } from '../forge-error.ts';

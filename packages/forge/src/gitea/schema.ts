@@ -1,5 +1,5 @@
 import { digestOf } from '@tenantry/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Comment, CommitStatus, PullRequest } from '../forge.ts';
 
 export const userSchema = z.object({ id: z.number(), login: z.string() });

@@ -1,6 +1,6 @@
 import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/rest';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { ForgeError } from '../forge-error.ts';
 import { Account, App, Installation, Viewer } from './schema.ts';

@@ -1,7 +1,7 @@
 import type { Octokit } from '@octokit/rest';
 import { clip, messageOf } from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { encodePath } from '../encode-path.ts';
 import { unless } from '../forge-error.ts';

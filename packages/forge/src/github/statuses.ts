@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { CommitStatus } from '../forge.ts';
 import type { CheckRun, Mergeability, Status } from './schema.ts';
 

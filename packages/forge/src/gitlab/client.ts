@@ -5,7 +5,7 @@ import {
   type RequestOptions,
   type ResponseBodyTypes,
 } from '@gitbeaker/requester-utils';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ForgeConnection } from '../connection.ts';
 import { ForgeError } from '../forge-error.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Text, Time } from '../fields.ts';
 import type { PullRequest } from '../forge.ts';
 
