@@ -4,8 +4,10 @@ import { bundledImportsForVitest } from './tools/bundled-imports.js';
 const common = {
   // Files share a process, which spares loading the packages and starting a cluster for each. So a test undoes its stubs.
   isolate: false,
-  env: { SANDBOX_REUSE: '1' },
-  execArgv: ['--max-semi-space-size=64'],
+  // The workers fill the cores, so a Go program's other threads would only spin and wake each other.
+  env: { SANDBOX_REUSE: '1', GOMAXPROCS: '1', GOGC: '400' },
+  // Tests run much code briefly, so inlining costs the compiler more than it gains.
+  execArgv: ['--max-semi-space-size=64', '--no-turbo-inlining', '--single-threaded-gc', '--no-flush-bytecode'],
   // Only a hang should reach these, however busy the machine is.
   testTimeout: 120_000,
   hookTimeout: 120_000,
@@ -15,7 +17,7 @@ export default defineConfig({
   test: {
     // On two cores, two more fill the time that the others spend waiting for servers.
     maxWorkers: 4,
-    globalSetup: 'tools/toolchain/src/global-setup.ts',
+    globalSetup: ['tools/toolchain/src/global-setup.ts', 'tools/timer-slack.js'],
     projects: [
       {
         plugins: [bundledImportsForVitest],

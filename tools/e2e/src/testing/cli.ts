@@ -25,7 +25,7 @@ export function tenantry(args: readonly string[], options: RunOptions = {}): Pro
 /** The developer's own settings and cluster are left out, so that no test can reach them. */
 export function startTenantry(args: readonly string[], { cwd, env }: RunOptions = {}): ChildProcessWithoutNullStreams {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(TENANTRY_|KUBERNETES_|FORCE_COLOR$|NO_COLOR$)/.test(name),
+    ([name]) => !/^(TENANTRY_|KUBERNETES_|NODE_EXTRA_CA_CERTS$|FORCE_COLOR$|NO_COLOR$)/.test(name),
   );
   return spawn(process.execPath, [BUNDLE, ...args], {
     cwd,

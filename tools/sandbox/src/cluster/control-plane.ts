@@ -26,7 +26,7 @@ const madeAtStartUp = ['default/services/kubernetes', 'kube-node-lease', 'kube-p
 );
 
 /** Collecting garbage less often trades memory for start-up time. */
-const env = { GOGC: '400', GOMEMLIMIT: '1500MiB' };
+const env = { GOGC: '400', GOMEMLIMIT: '1500MiB', GOMAXPROCS: process.env.GOMAXPROCS };
 
 type Flags = Record<string, string | number | boolean>;
 

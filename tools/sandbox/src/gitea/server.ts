@@ -21,7 +21,7 @@ export async function startGiteaServer(home: ServerHome, admin: { name: string; 
   const program = isRoot ? await handOverToNobody(home.dir, config) : toolPath('gitea');
   const options = {
     cwd: home.dir,
-    env: { PATH: process.env.PATH, HOME: home.dir, GOGC: '400' },
+    env: { PATH: process.env.PATH, HOME: home.dir, GOGC: '400', GOMAXPROCS: process.env.GOMAXPROCS },
     ...(isRoot && nobody),
   };
 
