@@ -27,7 +27,8 @@ export class OwnRepository {
   use(origin: Origin, at: ValuePath, url: string, revision = ''): void {
     this.#revisions.push({ origin, at, revision });
     if (this.#addresses.has(repositoryNameOf(url))) return;
-    const message = "its URL is not this checkout's, and it is taken for this repository because its path is here; make sure that those are the same files";
+    const message =
+      "its URL is not this checkout's, and it is taken for this repository because its path is here; make sure that those are the same files";
     this.context.findings.edit(origin, [...at.slice(0, -1), 'repoURL'], message);
   }
 
