@@ -6,8 +6,7 @@ const common = {
   isolate: false,
   // The workers fill the cores, so a Go program's other threads would only spin and wake each other.
   env: { SANDBOX_REUSE: '1', GOMAXPROCS: '1', GOGC: '400' },
-  // Tests run much code briefly, so inlining costs the compiler more than it gains.
-  execArgv: ['--max-semi-space-size=64', '--no-turbo-inlining', '--single-threaded-gc', '--no-flush-bytecode'],
+  execArgv: ['--max-semi-space-size=64'],
   // Only a hang should reach these, however busy the machine is.
   testTimeout: 120_000,
   hookTimeout: 120_000,
