@@ -1,4 +1,12 @@
-import { type ChartSource, type Diagnostic, digestOf, type Environment, sizeError, type Tree } from '@tenantry/model';
+import {
+  type ChartSource,
+  type Diagnostic,
+  digestOf,
+  type Environment,
+  memoized,
+  sizeError,
+  type Tree,
+} from '@tenantry/model';
 import { YamlParser } from '@tenantry/parser';
 
 export interface ParseTools {
@@ -77,10 +85,10 @@ export class Memory {
   }
 
   /** An equal one of an earlier read, if there is one. */
-  chart(source: ChartSource): ChartSource {
+  readonly chart = memoized((source: ChartSource): ChartSource => {
     const key = digestOf(source.type === 'builtin' ? source : { ...source, files: [...source.files] });
     return this.#charts.get(key) ?? this.#charts.set(key, source);
-  }
+  });
 
   endRead(path: string): void {
     const kept = READS_KEPT * this.#paths.add(path).size;

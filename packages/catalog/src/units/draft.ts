@@ -67,6 +67,7 @@ function keywordsOf({ source }: Draft['body'], definitions: readonly Definition[
 /** The first draft of each id, with the errors of all of them. */
 export function distinct<Each extends Draft>(drafts: readonly Each[], code: string, advice = 'remove one'): Each[] {
   return [...groupBy(drafts, ({ id }) => id)].map(([id, [first, ...others]]) => {
+    if (others.length === 0 && first.errors.length === 0) return first;
     const errors = others.flatMap((other) => {
       const places = [first, other].map(({ body }) => describeLocation(body.source)).join(' and ');
       return [errorAt(other.body.source, code, `${id} is defined twice, at ${places}; ${advice}`), ...other.errors];

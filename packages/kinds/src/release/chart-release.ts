@@ -1,8 +1,26 @@
-import { chart, dataMap, duration, form, layerIn, objectName, strictMap } from '@tenantry/catalog';
-import { DEFAULT_HOOK_TIMEOUT_MS, digestOf, errorAt, LONGEST_RELEASE_NAME, memoized, valueAt } from '@tenantry/model';
+import {
+  chart as chartField,
+  dataMap,
+  type Definition,
+  duration,
+  form,
+  layerIn,
+  objectName,
+  strictMap,
+} from '@tenantry/catalog';
+import {
+  type ChartSource,
+  DEFAULT_HOOK_TIMEOUT_MS,
+  digestOf,
+  errorAt,
+  LONGEST_RELEASE_NAME,
+  memoized,
+  type ValueLayer,
+  valueAt,
+} from '@tenantry/model';
 import * as z from 'zod';
 import { directoryOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
-import type { ValuesReference } from './unit.ts';
+import type { ReleaseSource, ValuesReference } from './unit.ts';
 import { readValuesFiles } from './values-files.ts';
 
 const LONGEST_HOOK_TIMEOUT_MS = 86_400_000;
@@ -28,7 +46,7 @@ const reference = strictMap({
 });
 
 export const ChartSpec = strictMap({
-  chart: chart.describe(
+  chart: chartField.describe(
     'A directory relative to this file, oci://host/path/name:version, or a map of repo, name and version.',
   ),
   values: dataMap.nullish().describe('Values. They win over valuesFiles and valuesFrom.'),
@@ -53,6 +71,8 @@ export const ChartSpec = strictMap({
 });
 
 const digestOfValues = memoized(digestOf);
+/** Finding a field parses its file again. */
+const chartLocationOf = memoized(({ locate }: Definition) => locate(['spec', 'chart']));
 
 export async function readChartRelease(request: SourceRequest): Promise<SourceReading> {
   const { definition, charts } = request;
@@ -71,26 +91,36 @@ export async function readChartRelease(request: SourceRequest): Promise<SourceRe
   const { source, errors } = await charts.read(
     spec.chart,
     directoryOf(definition, ['chart']),
-    locate(['spec', 'chart']),
+    chartLocationOf(definition),
   );
   if (errors.length > 0) return { inputs, diagnostics: [...diagnostics, ...errors] };
-  const own = layerIn(definition, { name: `release ${name}`, values: spec.values ?? {} }, { field: ['values'] });
-  const valuesFrom = (spec.valuesFrom ?? []).map((written, index): ValuesReference => ({
-    ...written,
-    source: locate(['spec', 'valuesFrom', index]),
-  }));
-  return {
-    from: {
+  const from = sourceOf(request.memory.chart(source), definition, spec, ...files.layers);
+  return { from, inputs: [...inputs, source.type === 'builtin' ? '' : source.digest], diagnostics };
+}
+
+/** The same object in every read while nothing changes, and so is the release's unit. */
+const sourceOf = memoized(
+  (
+    chart: ChartSource,
+    definition: Definition,
+    spec: z.output<typeof ChartSpec>,
+    ...ofFiles: ValueLayer[]
+  ): ReleaseSource => {
+    const { name } = definition.manifest.object.metadata;
+    const own = layerIn(definition, { name: `release ${name}`, values: spec.values ?? {} }, { field: ['values'] });
+    const valuesFrom = (spec.valuesFrom ?? []).map((written, index): ValuesReference => ({
+      ...written,
+      source: definition.locate(['spec', 'valuesFrom', index]),
+    }));
+    return {
       type: 'chart',
-      chart: source,
+      chart,
       releaseName: spec.releaseName ?? name,
       skipsCrds: spec.crds === 'skip',
-      layers: [...files.layers, own],
+      layers: [...ofFiles, own],
       valuesFrom,
       lookup: spec.lookup,
       hookTimeoutMs: spec.hookTimeout ?? DEFAULT_HOOK_TIMEOUT_MS,
-    },
-    inputs: [...inputs, source.type === 'builtin' ? '' : source.digest],
-    diagnostics,
-  };
-}
+    };
+  },
+);

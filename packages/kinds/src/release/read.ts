@@ -22,6 +22,7 @@ import {
   isDnsLabel,
   isError,
   isJsonObject,
+  memoized,
   textAt,
 } from '@tenantry/model';
 import * as z from 'zod';
@@ -75,8 +76,9 @@ export async function readReleases(files: readonly FoundFile[], context: ReadCon
   const draftOf = async (written: Definition): Promise<Draft<ReleaseUnit>> => {
     const definition = substitutes(written) ? releaseWithVars(context.vars, written) : written;
     const vars = varsOf(context.vars, definition);
-    const draft = await draftRelease({ definition, ...context, vars, use: (file) => used.add(file) }, unclear);
-    return { ...draft, errors: [...draft.errors, ...(await ownVarErrors(written, context.layout.tree))] };
+    const reading = await readSource({ definition, ...context, vars, use: (file) => used.add(file) }, unclear);
+    const found = [...reading.diagnostics, ...(await ownVarErrors(written, context.layout.tree))];
+    return found.length > 0 ? draftRelease(definition, reading, found) : faultlessDraftOf(definition, reading);
   };
   for (const definition of definitionsIn(files, RELEASE)) {
     all.push(await draftOf(definition));
@@ -99,12 +101,18 @@ export async function readReleases(files: readonly FoundFile[], context: ReadCon
   };
 }
 
-/** Adds to `unclear` the directories that it names, if it cannot be told what it is made from. */
-async function draftRelease(request: SourceRequest, unclear: NamedDirectory[]): Promise<Draft<ReleaseUnit>> {
-  const { definition } = request;
+const faultlessDraftOf = memoized(
+  (definition: Definition, reading: SourceReading) => draftRelease(definition, reading, []),
+  (definition, { from, members = [], inputs }) => [definition, from, ...members, inputs.join()],
+);
+
+function draftRelease(
+  definition: Definition,
+  { from, members = [], inputs }: SourceReading,
+  diagnostics: readonly Diagnostic[],
+): Draft<ReleaseUnit> {
   const { object, source } = definition.manifest;
   const { name, namespace = '' } = object.metadata;
-  const { from, members = [], inputs, diagnostics } = await readSource(request, unclear);
   const { patches, createNamespace, diagnostics: ofPatches } = readCommonSpec(definition);
   const problems = [...definition.errors, ...nameErrors(definition), ...diagnostics, ...ofPatches];
   return {
@@ -117,6 +125,7 @@ async function draftRelease(request: SourceRequest, unclear: NamedDirectory[]): 
   };
 }
 
+/** Adds to `unclear` the directories that it names, if it cannot be told what it is made from. */
 async function readSource(request: SourceRequest, unclear: NamedDirectory[]): Promise<SourceReading> {
   const { manifest, locate } = request.definition;
   const keys = isJsonObject(manifest.object.spec) ? Object.keys(manifest.object.spec) : [];

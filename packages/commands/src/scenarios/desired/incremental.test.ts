@@ -165,3 +165,25 @@ test('one changed tenant is the only one read and identified, in a preview and a
     expect((await workFor(forPreviews, { 'small.yaml': flavor('small', { a }) }, true)).tenants).toHaveLength(22);
   expect(await workFor(reader, one)).toEqual({ read: ['t7.yaml'], tenants: ['tenant/t7'] });
 });
+
+test('a release of a chart is identified again only when its definition, values or chart change', async () => {
+  const files = {
+    'tenantry.yaml': { name: 'releases' },
+    'chart/Chart.yaml': chartOf('1.0.0'),
+    'values.yaml': { a: 1 },
+    'a.yaml': release('a', { chart: './chart', valuesFiles: ['./values.yaml'] }),
+    'b.yaml': release('b', { chart: './chart' }),
+  };
+  const identify = vi.spyOn(renderer, 'identify');
+  const reader = createCatalogReader({ kinds: KINDS });
+  async function identified(edit) {
+    identify.mockClear();
+    await desiredState(reader, treeOf(Object.assign(files, edit)), {});
+    return identify.mock.calls.map(([{ unit }]) => unit.namespace);
+  }
+  expect(await identified({})).toEqual(['a', 'b']);
+  expect(await identified({ 'README.md': 'no unit' })).toEqual([]);
+  expect(await identified({ 'values.yaml': { a: 2 } })).toEqual(['a']);
+  expect(await identified({ 'b.yaml': release('b', { chart: './chart', values: { b: 1 } }) })).toEqual(['b']);
+  expect(await identified({ 'chart/Chart.yaml': chartOf('1.0.1') })).toEqual(['a', 'b']);
+});
