@@ -21,6 +21,8 @@ const configuration = {
   // The cgroups are the machine's, so no limit is enforced.
   cgroupsPerQOS: false,
   enforceNodeAllocatable: [],
+  // Without a pod's cgroup, the kubelet panics when it takes a container with a memory limit to need resizing.
+  featureGates: { InPlacePodVerticalScaling: false },
   failSwapOn: false,
   oomScoreAdj: 0,
   // However full the machine is, no pod is evicted and no image removed.
