@@ -169,12 +169,14 @@ describe('watches', () => {
     return seen;
   }
 
-  const watching = (count = 1) =>
-    eventually(() => expect(proxy.requests(/watch=/).length).toBeGreaterThanOrEqual(count));
+  // By name, as a watch that the test before has aborted may still arrive.
+  const watchOf = (name) => new RegExp(`watch=.*name%3D${name}\\b`);
+  const watching = (name, count = 1) =>
+    eventually(() => expect(proxy.requests(watchOf(name)).length).toBeGreaterThanOrEqual(count));
 
   test('events arrive whole and in order', async () => {
     const [full, partial] = [follow('a'), follow('a', { metadataOnly: true })];
-    await watching(2);
+    await watching('a', 2);
     const data = { text: 'é\u2028😀'.repeat(30_000) };
     await direct.apply(at('a'), configMap('a'));
     await direct.apply(at('a'), configMap('a', data));
@@ -188,9 +190,9 @@ describe('watches', () => {
   });
 
   test('a watch that falls silent is replaced', async () => {
-    proxy.intercept(/watch=/, (_, response) => response.writeHead(200).flushHeaders());
+    proxy.intercept(watchOf('silent'), (_, response) => response.writeHead(200).flushHeaders());
     const seen = follow('silent', { idleMs: 300 });
-    await watching();
+    await watching('silent');
     await direct.apply(at('silent'), configMap('silent'));
     await eventually(() => expect(seen.lists.at(-1)).toHaveLength(1));
   });
@@ -199,13 +201,14 @@ describe('watches', () => {
     [410, []],
     [500, ['broken']],
   ])('after an in-stream %i, a deletion in the gap is noticed', async (code, reported) => {
-    await direct.apply(at('gap'), configMap('gap'));
+    const name = `gap-${code}`;
+    await direct.apply(at(name), configMap(name));
     const interrupt = async (_, response) => {
-      await direct.delete(at('gap'));
+      await direct.delete(at(name));
       response.end(`${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code, message: 'broken' } })}\n`);
     };
-    proxy.intercept(/watch=/, interrupt, { times: 1 });
-    const seen = follow('gap');
+    proxy.intercept(watchOf(name), interrupt, { times: 1 });
+    const seen = follow(name);
     await eventually(() => expect(seen.lists.map((items) => items.length)).toEqual([1, 0]));
     expect(seen.errors.map(({ message }) => message)).toEqual(reported);
   });
@@ -216,10 +219,10 @@ describe('watches', () => {
       bookmark = (await direct.apply(at('other'), configMap('other'))).metadata.resourceVersion;
       response.end(`${JSON.stringify({ type: 'BOOKMARK', object: { metadata: { resourceVersion: bookmark } } })}\n`);
     };
-    proxy.intercept(/watch=/, end, { times: 1 });
+    proxy.intercept(watchOf('marked'), end, { times: 1 });
     const seen = follow('marked');
-    await watching(2);
-    expect(proxy.requests(/watch=/)[1].query.get('resourceVersion')).toBe(bookmark);
+    await watching('marked', 2);
+    expect(proxy.requests(watchOf('marked'))[1].query.get('resourceVersion')).toBe(bookmark);
     expect(seen).toEqual({ lists: [[]], events: [], errors: [] });
     proxy.disconnect();
     await eventually(() => expect(seen.lists).toHaveLength(2));
@@ -237,7 +240,7 @@ describe('watches', () => {
 
   test('watches leave the connections for requests free', async () => {
     for (let index = 0; index < 40; index++) follow('many');
-    await watching(40);
+    await watching('many', 40);
     expect(await proxied.get(at('many'))).toBeUndefined();
   });
 });
