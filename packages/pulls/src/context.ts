@@ -9,6 +9,9 @@ import type { Origin } from './origin.ts';
 /** Starts the description of a status that is set for want of a cluster. */
 export const NOT_ASKED = 'Could not be asked: ';
 
+/** After a restart, the tip's status waits for a read of each recent commit and merged pull request. */
+export const FORGE_READS_AT_ONCE = 8;
+
 /** What all work on a service's pull requests shares. */
 export interface PullContext {
   forge: Forge;

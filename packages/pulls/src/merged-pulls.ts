@@ -2,7 +2,8 @@ import type { PullRequest } from '@tenantry/forge';
 import { lastTrusted } from '@tenantry/git';
 import { sameJson } from '@tenantry/model';
 import { type Action, parseCommands, readOwners, type Refusal } from '@tenantry/review';
-import { Attempts } from './context.ts';
+import pLimit from 'p-limit';
+import { Attempts, FORGE_READS_AT_ONCE } from './context.ts';
 import { changeOf, Conversation } from './conversation.ts';
 import { Freshness } from './freshness.ts';
 import type { Confirmed } from './notes.ts';
@@ -33,6 +34,8 @@ export interface Scan {
 /** Answers commands on merged pull requests, and knows which removals they confirm. */
 export class MergedPulls {
   readonly #confirmed = new Map<string, Confirmed>();
+  /** Commands are answered one pull request at a time, as reverts share a clone. */
+  readonly #inTurn = pLimit(1);
   #tracked: Map<number, Tracked> | undefined;
 
   constructor(private readonly context: Reporting) {}
@@ -45,14 +48,13 @@ export class MergedPulls {
   /** Gives the time at which it wants to be called again. */
   async scan(scan: Scan): Promise<number> {
     const earlier = this.#tracked;
-    this.#tracked = new Map();
-    let due = Infinity;
-    for (const pull of scan.merged) {
+    const all = (this.#tracked = new Map<number, Tracked>());
+    const dueTimes = await pLimit(FORGE_READS_AT_ONCE).map(scan.merged, async (pull) => {
       const tracked = earlier?.get(pull.number) ?? {
         freshness: new Freshness(),
         attempts: new Attempts(this.context, 'attend to a pull request', { pull: pull.number }),
       };
-      this.#tracked.set(pull.number, tracked);
+      all.set(pull.number, tracked);
       const { freshness, attempts } = tracked;
       const isDue =
         freshness.take(pull.version) ||
@@ -60,13 +62,12 @@ export class MergedPulls {
         (tracked.waiting && !scan.isUnsynced(pull));
       if (isDue && !this.context.stopping.aborted)
         await attempts.run(() => this.#look(pull, tracked, scan, earlier !== undefined || scan.isNew(pull)));
-      due = Math.min(due, freshness.dueAt);
-    }
-    return due;
+      return freshness.dueAt;
+    });
+    return Math.min(...dueTimes);
   }
 
   async #look(listed: PullRequest, tracked: Tracked, scan: Scan, isFresh: boolean): Promise<void> {
-    const { forge, repository, mergedCommits, reverter, instances } = this.context;
     const { mergedAs } = listed;
     if (mergedAs === undefined) return;
     tracked.waiting = false;
@@ -76,18 +77,25 @@ export class MergedPulls {
     // A pull request that we have never written on may be old, and so may its commands.
     const endsInRevert = parseCommands(comments.at(-1)?.body ?? '').some(({ name }) => name === 'revert');
     const firstSight = (tracked.firstSight ??= isFresh && endsInRevert ? lastId - 1 : lastId);
+    const mergedAfter = Math.min(resultId, firstSight);
     const ignoredUpTo = Math.min(glance.ours()?.id ?? Infinity, firstSight);
     const commands = comments.flatMap(({ id, body }) => parseCommands(body).map(({ name }) => ({ id, name })));
     const matters = commands.some(
       ({ id, name }) =>
-        name === 'confirm-prune' ||
-        (id > ignoredUpTo && (STILL_ACTED_ON.includes(name) || id > Math.min(resultId, firstSight))),
+        name === 'confirm-prune' || (id > ignoredUpTo && (STILL_ACTED_ON.includes(name) || id > mergedAfter)),
     );
-    if (!matters) {
-      this.#confirm(mergedAs, new Map());
-      return;
-    }
+    if (!matters) this.#confirm(mergedAs, new Map());
+    else await this.#inTurn(() => this.#answer({ ...listed, mergedAs }, tracked, scan, { ignoredUpTo, mergedAfter }));
+  }
 
+  async #answer(
+    listed: PullRequest & { mergedAs: string },
+    tracked: Tracked,
+    scan: Scan,
+    { ignoredUpTo, mergedAfter }: { ignoredUpTo: number; mergedAfter: number },
+  ): Promise<void> {
+    const { forge, repository, mergedCommits, reverter, instances } = this.context;
+    const { mergedAs } = listed;
     // A list may give the tip of its branch, which can move on after the merge.
     const pull = (await forge.getPull(listed.number)) ?? listed;
     const conversation = await Conversation.read(this.context, pull);
@@ -105,7 +113,7 @@ export class MergedPulls {
     const review = await conversation.review(
       owners,
       changeOf(changedPaths),
-      conversation.notedBeforeHead ?? Math.min(resultId, firstSight),
+      conversation.notedBeforeHead ?? mergedAfter,
     );
     const isForUs = ({ commentId }: Action | Refusal): boolean => commentId > ignoredUpTo;
     this.#confirm(mergedAs, conversation.confirmedUnits(review));

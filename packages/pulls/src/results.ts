@@ -2,7 +2,15 @@ import { pageUrl } from '@tenantry/api';
 import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
 import { digestOf, isError } from '@tenantry/model';
 import { tellsOfRollout } from '@tenantry/report';
-import { Attempts, NOT_ASKED, type PullContext, setUnlessKnown, statusContext } from './context.ts';
+import pLimit from 'p-limit';
+import {
+  Attempts,
+  FORGE_READS_AT_ONCE,
+  NOT_ASKED,
+  type PullContext,
+  setUnlessKnown,
+  statusContext,
+} from './context.ts';
 import { Conversation } from './conversation.ts';
 import type { Leader, PullInstance } from './instances.ts';
 import { type Effect, keyOf, type MergedCommit, type MergedCommits } from './merged-commits.ts';
@@ -64,9 +72,12 @@ export class Results {
   /** Learns which merged commits, given newest first, still need a result. */
   async desiredState(mergedCommits: readonly MergedCommit[]): Promise<void> {
     const names = this.context.instances.all.map(({ name }) => name);
-    const entries = new Map<string, Entry>();
-    for (const mergedCommit of mergedCommits)
-      entries.set(keyOf(mergedCommit), await this.#entryFor(mergedCommit, names));
+    const entries = new Map(
+      await pLimit(FORGE_READS_AT_ONCE).map(
+        mergedCommits,
+        async (mergedCommit) => [keyOf(mergedCommit), await this.#entryFor(mergedCommit, names)] as const,
+      ),
+    );
     for (const name of names) {
       // What is older than the first status is from before our time. At the very start, that is all but the tip.
       const parts = [...entries].flatMap(([key, entry]) => {
