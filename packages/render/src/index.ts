@@ -6,6 +6,7 @@ export { merge, mergeLayers } from './layers.ts';
 export { documentsOfPatch, type SourcedPatch } from './build/patch.ts';
 export { Programs } from './programs.ts';
 export { withChange } from './random/parts.ts';
+export { isChartUnavailable } from './remote/fault.ts';
 export type {
   ChangedField,
   ChartInstall,

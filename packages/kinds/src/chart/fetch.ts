@@ -10,6 +10,7 @@ import {
   warningAt,
 } from '@tenantry/model';
 import { fetchedDigestOf, type InputContext, type Inputs } from '@tenantry/pipeline';
+import { isChartUnavailable } from '@tenantry/render';
 
 /** Fills in a chart's remote parts. They need no digest input: the renderer's digest covers every file of the chart. */
 export async function resolveChart<U extends Unit>(
@@ -22,7 +23,7 @@ export async function resolveChart<U extends Unit>(
   // A team is held to the platform's hosts after the merge too.
   const access = (base ?? (unit.team ? snapshot : undefined))?.catalog.chartAccess;
   const { chart, state, diagnostics: found } = await fetchChart(written, access);
-  const isDown = state !== undefined && found.filter(isError).every(isUnavailable);
+  const isDown = state !== undefined && found.filter(isError).every(isChartUnavailable);
   if (isDown && !base && record?.chart && isDeployed(unit, record) && written.type !== 'builtin') {
     // It stays as it is, and heals from Helm's record.
     const known = { ...written, digest: record.chart.digest };
@@ -64,10 +65,6 @@ function leftToMerge<U extends Unit>(inputs: Inputs<U>, found: Diagnostic): Inpu
 function isDeployed(unit: Unit, { chart, helm, digest, appliedDigest }: UnitRecord): boolean {
   if (chart?.sourceDigest !== unit.digest || !helm?.deployed || helm.run) return false;
   return [digest, appliedDigest].includes(helm.deployed);
-}
-
-function isUnavailable({ code }: Diagnostic): boolean {
-  return ['chart-fetch-failed', 'chart-not-found', 'chart-login-withheld'].includes(code);
 }
 
 function isWithheld({ code }: Diagnostic): boolean {

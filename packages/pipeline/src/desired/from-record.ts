@@ -11,7 +11,7 @@ import {
   objectKey,
   sameJson,
 } from '@tenantry/model';
-import { mergeLayers } from '@tenantry/render';
+import { isChartUnavailable, mergeLayers } from '@tenantry/render';
 import { installOf, isUnfetched } from '../resolved/kind.ts';
 import { blockedBy, type ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { BuildContext } from './resolve-units.ts';
@@ -149,10 +149,9 @@ function secretOf(
 }
 
 function withoutChart(resolved: ResolvedUnit): ResolvedUnit {
-  const isCause = ({ code }: { code: string }): boolean => ['chart-fetch-failed', 'chart-not-found'].includes(code);
   const diagnostics = resolved.diagnostics.map((each) =>
-    isCause(each) ? { ...each, severity: 'error' as const } : each,
+    isChartUnavailable(each) ? { ...each, severity: 'error' as const } : each,
   );
-  const message = diagnostics.find(isCause)?.message ?? '';
+  const message = diagnostics.find(isChartUnavailable)?.message ?? '';
   return blockedBy({ ...resolved, diagnostics }, { state: 'Failed', message, lasting: false });
 }

@@ -1,4 +1,4 @@
-import type { UnitState } from '@tenantry/model';
+import type { Diagnostic, UnitState } from '@tenantry/model';
 
 const STATES = {
   'chart-fetch-failed': 'Failed',
@@ -20,6 +20,11 @@ export class FetchFault extends Error {
     super(message);
     this.state = STATES[code];
   }
+}
+
+/** It may be had later, with no change to the unit. */
+export function isChartUnavailable({ code }: Diagnostic): boolean {
+  return ['chart-fetch-failed', 'chart-not-found', 'chart-login-withheld'].includes(code);
 }
 
 /** Node's code for an error, which unlike its message holds no path. */
