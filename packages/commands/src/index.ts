@@ -18,5 +18,5 @@ export { stagedSnapshots } from './source/staged.ts';
 export { listInstances, readStatus } from './status.ts';
 export { type Chosen, refuseIfSuspended, resumeUnits, suspendUnits } from './suspend.ts';
 export { TeamClone } from './source/team-clone.ts';
-export { type PlatformAccess, withoutLogin } from './source/team-login.ts';
+export type { PlatformAccess } from './source/team-login.ts';
 export { checkAsTeam } from './source/team-checkout.ts';

@@ -35,7 +35,7 @@ export {
 export { type DesiredKind, fetchedDigestOf, installOf, traitsOf } from './resolved/kind.ts';
 export { blockedBy, type ResolvedUnit, withDiagnostics, withFindings } from './resolved/resolved-unit.ts';
 export { byId, diagnosticsOf, resultOfRecord, rolloutOfRecord, tidy } from './results.ts';
-export { type Checkout, fetchKeyOf, type SourceFetcher } from './source/checkouts.ts';
+export { type Checkout, fetchKeyOf, type SourceFetcher, type WantedSource } from './source/checkouts.ts';
 export { readUnmerged } from './source/unmerged.ts';
 export { instanceOf, selectionOf } from './source/selection.ts';
 export {

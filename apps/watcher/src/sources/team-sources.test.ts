@@ -63,7 +63,9 @@ test('a fetch without a login gets nothing from a clone that had one', async () 
   host.faults.set('a/app', (response, { login }) => (login ? 'pass' : void response.writeHead(401).end()));
   const [{ fetcher }, source] = [instance('only'), { team: 'a', repo: copies[0].url }];
   expect((await fetcher.fetch(source)).tree).toBeDefined();
-  expect(await fetcher.fetch(source, true)).toEqual({ fault: expect.stringContaining('it needs credentials') });
+  expect(await fetcher.fetch({ ...source, isAnonymous: true })).toEqual({
+    fault: expect.stringContaining('it needs credentials'),
+  });
 });
 
 test('an idle poll is one request and no news, and a host that hangs holds up no other', async () => {

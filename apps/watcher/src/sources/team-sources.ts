@@ -1,10 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { UnitRecord } from '@tenantry/apply';
-import { type PlatformAccess, TeamClone, withoutLogin } from '@tenantry/commands';
+import { type PlatformAccess, TeamClone } from '@tenantry/commands';
 import { isNamedBy } from '@tenantry/git';
-import { messageOf, type TeamSource } from '@tenantry/model';
-import { type Checkout, fetchKeyOf, type Snapshot, type SourceFetcher } from '@tenantry/pipeline';
+import { messageOf } from '@tenantry/model';
+import { type Checkout, fetchKeyOf, type Snapshot, type SourceFetcher, type WantedSource } from '@tenantry/pipeline';
 import { claimDirectory, outlasts, type ServiceContext } from '@tenantry/service';
 import pLimit from 'p-limit';
 import { Feed, PATIENCE_MS, type Subscriber } from './feed.ts';
@@ -76,8 +76,7 @@ export class TeamSources {
     return {
       fetcher: {
         platform: this.platform.url,
-        fetch: async (source, isAnonymous) =>
-          shown(await this.#feedOf(source, instance, isAnonymous).current(subscriber.cluster)),
+        fetch: async (source) => shown(await this.#feedOf(source, instance).current(subscriber.cluster)),
         async promptly(work) {
           if (!(await outlasts(work, PATIENCE_MS))) return work;
           work.then(subscriber.onChange, () => undefined);
@@ -109,12 +108,11 @@ export class TeamSources {
     };
   }
 
-  #feedOf(source: TeamSource, instance: string, isAnonymous = false): Feed {
-    const key = fetchKeyOf(source, instance, isAnonymous);
+  #feedOf(source: WantedSource, instance: string): Feed {
+    const key = fetchKeyOf(source, instance);
     const known = this.#feeds.get(key);
     if (known) return known;
-    const access = isAnonymous ? withoutLogin(this.platform) : this.platform;
-    const clone = new TeamClone(source, access, join(this.directory, String(++this.#clonesMade)));
+    const clone = new TeamClone(source, this.platform, join(this.directory, String(++this.#clonesMade)));
     const feed = new Feed(source.repo, clone, { pollMs: this.pollMs, inTurn: (work) => this.#inTurn(work) });
     this.#feeds.set(key, feed);
     return feed;

@@ -2,8 +2,8 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { openRepository, type Repository, whyOlder } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
-import { digestOf, messageOf, type TeamSource, UsageError } from '@tenantry/model';
-import type { Checkout } from '@tenantry/pipeline';
+import { digestOf, messageOf, UsageError } from '@tenantry/model';
+import type { Checkout, WantedSource } from '@tenantry/pipeline';
 import { type PlatformAccess, platformLoginFor, secretLoginFor } from './team-login.ts';
 
 /** The clone of a team's own repository, and the last commit of it that was good. */
@@ -16,7 +16,7 @@ export class TeamClone {
   #isClosed = false;
 
   constructor(
-    private readonly source: TeamSource,
+    private readonly source: WantedSource,
     private readonly platform: PlatformAccess,
     private readonly directory: string,
   ) {}

@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isOfHost } from '@tenantry/git';
 import type { Cluster } from '@tenantry/kube';
-import { digestOf, messageOf, type TeamSource } from '@tenantry/model';
-import { type Checkout, fetchKeyOf, type SourceFetcher } from '@tenantry/pipeline';
+import { digestOf, messageOf } from '@tenantry/model';
+import { type Checkout, fetchKeyOf, type SourceFetcher, type WantedSource } from '@tenantry/pipeline';
 import pLimit from 'p-limit';
 import { TeamClone } from './team-clone.ts';
-import { type PlatformAccess, withoutLogin } from './team-login.ts';
+import type { PlatformAccess } from './team-login.ts';
 
 const PARALLEL_FETCHES = 8;
 
@@ -26,16 +26,13 @@ export class TeamClones {
     return {
       platform: this.platform.url,
       promptly: (work) => work,
-      fetch: (source, isAnonymous) => {
-        const key = fetchKeyOf(source, instance, isAnonymous);
-        const access = isAnonymous ? withoutLogin(this.platform) : this.platform;
+      fetch: (source) => {
+        const key = fetchKeyOf(source, instance);
         const fetching =
           this.#fetched.get(key) ??
-          this.#inTurn(() => this.#fetch(source, key, access, () => (connecting ??= connect()))).catch(
-            (error: unknown) => ({
-              fault: messageOf(error),
-            }),
-          );
+          this.#inTurn(() => this.#fetch(source, key, () => (connecting ??= connect()))).catch((error: unknown) => ({
+            fault: messageOf(error),
+          }));
         this.#fetched.set(key, fetching);
         return fetching;
       },
@@ -47,18 +44,13 @@ export class TeamClones {
     if (this.#directory) await rm(await this.#directory, { recursive: true, force: true });
   }
 
-  async #fetch(
-    source: TeamSource,
-    key: string,
-    access: PlatformAccess,
-    connect: () => Promise<Cluster | undefined>,
-  ): Promise<Checkout> {
+  async #fetch(source: WantedSource, key: string, connect: () => Promise<Cluster | undefined>): Promise<Checkout> {
     const cluster = source.secretName === undefined ? undefined : await connect();
     const lacksSecret = source.secretName !== undefined && !cluster;
     const unread = { remark: 'its Secret is in the cluster, which is not asked here' };
-    if (lacksSecret && !isOfHost(access.url, source.repo)) return unread;
+    if (lacksSecret && !isOfHost(this.platform.url, source.repo)) return unread;
     const parent = await (this.#directory ??= mkdtemp(join(tmpdir(), 'tenantry-teams-')));
-    const clone = new TeamClone(source, access, join(parent, digestOf(key).slice(0, 16)));
+    const clone = new TeamClone(source, this.platform, join(parent, digestOf(key).slice(0, 16)));
     this.#clones.push(clone);
     const checkout = await clone.refresh(cluster);
     return lacksSecret && !checkout.tree ? unread : checkout;

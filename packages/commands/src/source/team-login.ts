@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isOfHost, parseRemoteUrl, type RepositoryOptions } from '@tenantry/git';
 import { type Cluster, SECRETS } from '@tenantry/kube';
 import { adminNamespaceOf, decodeText, shellWord, type TeamSource, textAt, UsageError } from '@tenantry/model';
+import type { WantedSource } from '@tenantry/pipeline';
 
 /** What Tenantry has for the platform's repository. */
 export interface PlatformAccess extends Pick<RepositoryOptions, 'network' | 'token' | 'verify'> {
@@ -22,14 +23,9 @@ const SSH_OPTIONS = [
   'PreferredAuthentications=publickey',
 ];
 
-/** With it, the platform's host is a host like any other. */
-export function withoutLogin({ network, verify }: PlatformAccess): PlatformAccess {
-  return { network, verify, url: undefined };
-}
-
 /** For a source with no Secret. Tenantry's own credentials go to the host of the platform's repository, and no other. */
-export function platformLoginFor({ repo }: TeamSource, { url, token }: PlatformAccess): Login {
-  if (url !== undefined && isOfHost(url, repo)) {
+export function platformLoginFor({ repo, isAnonymous }: WantedSource, { url, token }: PlatformAccess): Login {
+  if (!isAnonymous && url !== undefined && isOfHost(url, repo)) {
     const { username, password } = parseRemoteUrl(url);
     return { username, token: password ?? token };
   }

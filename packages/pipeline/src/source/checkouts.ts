@@ -11,19 +11,24 @@ export interface Checkout extends Fetched {
   token?: string | undefined;
 }
 
+export interface WantedSource extends TeamSource {
+  /** Keeps Tenantry's own login from it. */
+  isAnonymous?: true;
+}
+
 /** How a command or a service gets the teams' own repositories. */
 export interface SourceFetcher {
   /** The URL of the platform's repository, if it has one. */
   platform: string | undefined;
-  /** Never rejects. `isAnonymous` keeps Tenantry's own login from it. */
-  fetch: (source: TeamSource, isAnonymous?: boolean) => Promise<Checkout>;
+  /** Never rejects. */
+  fetch: (source: WantedSource) => Promise<Checkout>;
   /** Waits for an answer of a team's host. A service gives up soon, and has another pass once the answer is there. */
   promptly: <T>(work: Promise<T>) => Promise<T | undefined>;
 }
 
 /** Sources with equal keys have the same checkout. Each instance has Secrets of its own. */
-export function fetchKeyOf(source: TeamSource, instance = '', isAnonymous = false): string {
-  const { repo, branch, tag, commit, team, secretName } = source;
+export function fetchKeyOf(source: WantedSource, instance = ''): string {
+  const { repo, branch, tag, commit, team, secretName, isAnonymous } = source;
   return JSON.stringify([repo, branch, tag, commit, isAnonymous, secretName && [instance, team, secretName]]);
 }
 
@@ -37,7 +42,7 @@ export function fetcherBeside(
   checkouts: ReadonlyMap<string, Checkout>,
 ): SourceFetcher | undefined {
   if (!fetcher) return undefined;
-  async function fetch(wanted: TeamSource, isAnonymous?: boolean): Promise<Checkout> {
+  async function fetch(wanted: WantedSource): Promise<Checkout> {
     const same = sources.get(wanted.home);
     const known = same && fetchKeyOf(same) === fetchKeyOf(wanted) && checkouts.get(same.home);
     if (known) return known;
@@ -49,7 +54,7 @@ export function fetcherBeside(
       const news = secretName === undefined ? 'its host is new' : 'its Secret is new to this host';
       return { remark: `${news}, so it is fetched only after the merge` };
     }
-    const { fault, ...checkout } = await fetcher.fetch(wanted, isAnonymous);
+    const { fault, ...checkout } = await fetcher.fetch(wanted);
     // The Secret of a new tenant cannot be there before the merge.
     if (secretName !== undefined && !checkout.tree) return { remark: fault ?? checkout.remark };
     return { ...checkout, fault };

@@ -126,8 +126,7 @@ function replacing({ fetcher, checkouts }: Files, home: string, tree: Tree): Sou
   return (
     fetcher && {
       ...fetcher,
-      fetch: (source, isAnonymous) =>
-        source.home === home ? Promise.resolve(checkout) : fetcher.fetch(source, isAnonymous),
+      fetch: (source) => (source.home === home ? Promise.resolve(checkout) : fetcher.fetch(source)),
     }
   );
 }

@@ -1,6 +1,6 @@
 import { isOfHost } from '@tenantry/git';
 import type { Catalog, TeamSource } from '@tenantry/model';
-import type { Checkout, SourceFetcher } from './checkouts.ts';
+import type { Checkout, SourceFetcher, WantedSource } from './checkouts.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const NEEDS_LOGIN = 'it is new, and could not be read without a login, so it is fetched only after the merge';
@@ -22,10 +22,10 @@ function withLoginsOf({ sources }: Catalog, fetcher: SourceFetcher): SourceFetch
   const accessOf = ({ repo, team, secretName }: TeamSource): string =>
     JSON.stringify([repo, secretName && [team, secretName]]);
   const inUse = new Set(Array.from(sources.values(), accessOf));
-  async function fetch(wanted: TeamSource, isAnonymous?: boolean): Promise<Checkout> {
+  async function fetch(wanted: WantedSource): Promise<Checkout> {
     const hasLogin = wanted.secretName !== undefined || isOfHost(fetcher.platform, wanted.repo);
-    if (!hasLogin || inUse.has(accessOf(wanted))) return fetcher.fetch(wanted, isAnonymous);
-    const checkout = await fetcher.fetch({ ...wanted, secretName: undefined }, true);
+    if (!hasLogin || inUse.has(accessOf(wanted))) return fetcher.fetch(wanted);
+    const checkout = await fetcher.fetch({ ...wanted, secretName: undefined, isAnonymous: true });
     return checkout.tree ? checkout : { remark: checkout.remark ?? NEEDS_LOGIN };
   }
   return { ...fetcher, fetch };
