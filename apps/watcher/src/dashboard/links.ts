@@ -1,7 +1,7 @@
 import type * as api from '@tenantry/api';
 import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
-import { clip, type Diagnostic, isInSource, type SourceLocation } from '@tenantry/model';
+import { clip, type Diagnostic, isInSource, memoized, type SourceLocation, type Tree } from '@tenantry/model';
 import type { Snapshot } from '@tenantry/pipeline';
 import { outlasts } from '@tenantry/service';
 
@@ -19,8 +19,12 @@ interface Linked {
 export function isHomeOfSource(path: string, snapshot: Snapshot | undefined): boolean {
   if (!isInSource(path)) return false;
   if (!snapshot || snapshot.catalog.sources.has(path)) return true;
-  return ![...snapshot.tree.files.keys()].some((file) => `/${file}/`.includes(`/${path}/`));
+  return !pathsLikeHomesIn(snapshot.tree).has(path);
 }
+
+const pathsLikeHomesIn = memoized(
+  ({ files }: Tree) => new Set([...files.keys()].flatMap((file) => file.match(/(?<=^|\/)@[^/]*\/[^/]+/g) ?? [])),
+);
 
 /** Turns commits and places into what the API tells of them. It does not ask the forge. */
 export class Links {

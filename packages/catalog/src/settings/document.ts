@@ -12,7 +12,6 @@ import type { FileParser } from '../tree/memory.ts';
 import { changedVarErrors } from './vars.ts';
 
 export const SETTINGS_FILE = 'tenantry.yaml';
-/** The advice for a file that should not be read. */
 
 /** How to have a file passed over. A team's repository has no settings, so it cannot exclude one. */
 export function excludeAdviceFor(file: string): string {
