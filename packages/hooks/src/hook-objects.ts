@@ -33,6 +33,7 @@ import {
   type Hook,
   isCrd,
   isJsonObject,
+  keyOfObject,
   type KubeObject,
   listAt,
   objectKey,
@@ -164,7 +165,7 @@ export class HookObjects {
     if (holder.instance !== undefined)
       return `it belongs to ${holder.unit ?? 'a unit'} of the instance "${holder.instance}"; rename it`;
     // The unit's plan has decided on these.
-    if (this.regular.has(objectKey(refOf(live)))) return undefined;
+    if (this.regular.has(keyOfObject(live))) return undefined;
     // Helm leaves no mark on the hooks that it has run, other than what the chart wrote.
     if (!hasHookMark(live)) return 'an object of that name exists, and is no hook; rename the hook';
     const adopts = saysAdopt(hook, owner.annotations);
@@ -177,7 +178,7 @@ export class HookObjects {
   async #hasMovedHere(live: KubeObject): Promise<boolean> {
     const { instance, unit } = ownerOf(live);
     if (instance !== this.owner.instance || unit === undefined || !hasHookMark(live)) return false;
-    if (this.owner.handedOver?.some((entry) => objectKey(entry) === objectKey(refOf(live)))) return true;
+    if (this.owner.handedOver?.some((entry) => objectKey(entry) === keyOfObject(live))) return true;
     return !(await isRecordedBy(ownClientOf(this.cluster), { instance, unit }, live));
   }
 
@@ -208,7 +209,7 @@ export class HookObjects {
   async #mustStay(live: KubeObject, next?: KubeObject): Promise<boolean> {
     // Helm's own mark does not stop a delete policy.
     const isProtected = !runsToAnEnd(live) && reasonToKeep(live, false)?.byHelm === false;
-    if (isProtected || this.regular.has(objectKey(refOf(live)))) return true;
+    if (isProtected || this.regular.has(keyOfObject(live))) return true;
     return (await new DataLoss(this.cluster).ofRecreating(live, next)) !== undefined;
   }
 

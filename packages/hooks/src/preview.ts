@@ -17,6 +17,7 @@ import {
   type Diagnostic,
   digestOf,
   keepMarkOf,
+  keyOfObject,
   type Manifest,
   objectKey,
   refOf,
@@ -75,7 +76,7 @@ export function stepsBetween(
   const changed = new Map(changes.map((change) => [objectKey(change), change]));
   const writes = (after.manifests ?? []).map(({ object }) => ({
     body: object,
-    change: changed.get(objectKey(refOf(object))),
+    change: changed.get(keyOfObject(object)),
   }));
   const hooks = hooksOf(after);
   const waves = wavesOf(writes, hooks, after.helm !== undefined);

@@ -14,7 +14,7 @@ import {
   startPlan,
   type UnitRecord,
 } from '@tenantry/apply';
-import { digestOf, isSecret, type Manifest, objectKey, refOf, withoutSecretValues } from '@tenantry/model';
+import { digestOf, isSecret, type Manifest, manifestKey, objectKey, withoutSecretValues } from '@tenantry/model';
 import type { HookRunner } from './hook-runner.ts';
 import { hooksOf, runsToAnEnd } from './order.ts';
 import { planRun, type RunPlan, type SyncEvent } from './plan-run.ts';
@@ -113,7 +113,7 @@ function eventOf(
 
   // The digest also changes with what gives the same objects, such as a comment in a kustomization.
   const isEdited = ({ manifest, digest, body }: ObjectPlan): boolean =>
-    isSecret(body) || digest !== recorded.get(objectKey(refOf(manifest.object)))?.digest;
+    isSecret(body) || digest !== recorded.get(manifestKey(manifest))?.digest;
   const { hooks = [], manifests } = desired;
   const wanted = keysOf([...manifests, ...hooks]);
   const hasNewHooks =

@@ -14,6 +14,7 @@ import {
   isParametersSecret,
   keepMarkOf,
   type Manifest,
+  manifestKey,
   objectKey,
   refOf,
   stringifyJson,
@@ -205,7 +206,7 @@ export class Sync<State extends RunnerState> {
 }
 
 export function keysOf(manifests: readonly Manifest[] = []): Set<string> {
-  return new Set(manifests.map(({ object }) => objectKey(refOf(object))));
+  return new Set(manifests.map(manifestKey));
 }
 
 function isCustom({ body }: ObjectPlan): boolean {

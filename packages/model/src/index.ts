@@ -115,6 +115,7 @@ export {
   isCrd,
   isNamespace,
   isSecret,
+  keyOfObject,
   kindDefinedBy,
   type KubeObject,
   type Manifest,

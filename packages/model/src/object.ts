@@ -64,8 +64,12 @@ export function objectKey(ref: ObjectRef): string {
   return `${groupKindOf(ref)}/${ref.namespace ?? ''}/${ref.name}`;
 }
 
-export function manifestKey({ object }: Manifest): string {
+export function keyOfObject(object: KubeObject): string {
   return objectKey(refOf(object));
+}
+
+export function manifestKey({ object }: Manifest): string {
+  return keyOfObject(object);
 }
 
 export function describeRef({ kind, namespace, name }: ObjectRef): string {

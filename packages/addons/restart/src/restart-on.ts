@@ -7,6 +7,7 @@ import {
   isJsonObject,
   type Json,
   type JsonObject,
+  keyOfObject,
   type KubeObject,
   type Manifest,
   objectKey,
@@ -59,7 +60,7 @@ async function withStamps(manifest: Manifest, context: PlanContext): Promise<Man
   const refs = restartSourcesOf(object);
   if (refs.length === 0) return manifest;
   const key = await readKey(context.ownClient);
-  const recorded = context.inventory.get(objectKey(refOf(object)))?.follows?.objects ?? [];
+  const recorded = context.inventory.get(keyOfObject(object))?.follows?.objects ?? [];
 
   async function stampFor(ref: ObjectRef): Promise<string | undefined> {
     const found = await afterApplying(ref, object, context);

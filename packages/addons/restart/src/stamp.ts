@@ -2,10 +2,10 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { hasStatus, type KubeClient, SECRETS } from '@tenantry/kube';
 import {
   dataOf,
+  keyOfObject,
   type KubeObject,
   objectKey,
   type ObjectRef,
-  refOf,
   stringifyJson,
   SYSTEM_NAMESPACE,
   textAt,
@@ -33,6 +33,6 @@ export async function createKey(client: KubeClient): Promise<void> {
  * differs for each workload and object, nobody can have Tenantry check one either.
  */
 export function stampOf(key: string, workload: ObjectRef, object: KubeObject): string {
-  const text = stringifyJson([objectKey(workload), objectKey(refOf(object)), dataOf(object)]);
+  const text = stringifyJson([objectKey(workload), keyOfObject(object), dataOf(object)]);
   return createHmac('sha256', key).update(text).digest('hex').slice(0, 16);
 }

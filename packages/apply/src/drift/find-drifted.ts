@@ -1,5 +1,5 @@
 import { ApiError, type Cluster } from '@tenantry/kube';
-import { groupKindOf, INSTANCE_LABEL, objectKey, refOf, scales, type TypeRef } from '@tenantry/model';
+import { groupKindOf, INSTANCE_LABEL, keyOfObject, objectKey, scales, type TypeRef } from '@tenantry/model';
 import { type Addons, rulesFor } from '../contract/addons.ts';
 import { fingerprintOf } from '../objects/managed-fields.ts';
 import { schemaRevisionOf } from '../plan/apply-fitted.ts';
@@ -101,7 +101,7 @@ async function fingerprintsOf(
       labelSelector: `${INSTANCE_LABEL}=${instance}`,
       metadataOnly: true,
     });
-    return new Map(items.map((object) => [objectKey(refOf(object)), fingerprintOf(object)]));
+    return new Map(items.map((object) => [keyOfObject(object), fingerprintOf(object)]));
   } catch (error) {
     // Those units are then planned object by object, and fail alone if they must.
     if (error instanceof ApiError) return new Map();

@@ -1,4 +1,4 @@
-import { type DriftFinding, objectKey, refOf } from '@tenantry/model';
+import { type DriftFinding, keyOfObject, objectKey } from '@tenantry/model';
 import type { ObjectPlan, Problem } from '../contract/object-plan.ts';
 import { fingerprintOf } from '../objects/managed-fields.ts';
 import type { InventoryEntry, UnitRecord } from '../records/record.ts';
@@ -13,7 +13,7 @@ export interface Inspection {
 
 /** For `drift: report`: what the plans show, in place of writing them. Undefined if git has something to apply. */
 export function inspectOnly(plans: readonly ObjectPlan[], record: UnitRecord, task: DriftTask): Inspection | undefined {
-  const byKey = new Map(plans.map((plan) => [objectKey(refOf(plan.body)), plan]));
+  const byKey = new Map(plans.map((plan) => [keyOfObject(plan.body), plan]));
   const written = new Set(record.inventory.filter(({ uid, unwanted }) => uid && !unwanted).map(objectKey));
   if (!isAsLastApplied(record, task.digest) || [...byKey.keys()].some((key) => !written.has(key))) return undefined;
   // A restart that git asks for is no drift.

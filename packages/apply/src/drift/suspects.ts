@@ -1,4 +1,4 @@
-import { digestOf, type KubeObject, objectKey, refOf } from '@tenantry/model';
+import { digestOf, keyOfObject, type KubeObject, objectKey } from '@tenantry/model';
 import { fingerprintOf } from '../objects/managed-fields.ts';
 import { type InventoryEntry, type UnitRecord, withKeys } from '../records/record.ts';
 import { isKeptUp } from './find-drifted.ts';
@@ -38,7 +38,7 @@ export class Suspects {
   }
 
   see(object: KubeObject, gone: boolean): void {
-    const key = objectKey(refOf(object));
+    const key = keyOfObject(object);
     if (gone) {
       this.#note(key, {});
       return;
@@ -54,7 +54,7 @@ export class Suspects {
   }
 
   seeAll(kind: string, objects: readonly KubeObject[]): void {
-    const present = new Set(objects.map((object) => objectKey(refOf(object))));
+    const present = new Set(objects.map(keyOfObject));
     for (const object of objects) this.see(object, false);
     for (const key of this.#expected.keys()) if (key.startsWith(`${kind}/`) && !present.has(key)) this.#note(key, {});
   }

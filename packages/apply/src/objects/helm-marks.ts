@@ -1,4 +1,4 @@
-import { type KubeObject, objectKey, refOf, sameJson } from '@tenantry/model';
+import { keyOfObject, type KubeObject, sameJson } from '@tenantry/model';
 import type { Membership, Owner } from '../unit/desired-unit.ts';
 
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
@@ -6,7 +6,7 @@ const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
 export function isMember(object: KubeObject, { outside }: Membership): boolean {
-  return !outside.includes(objectKey(refOf(object)));
+  return !outside.includes(keyOfObject(object));
 }
 
 /** Helm touches no object that lacks these. */

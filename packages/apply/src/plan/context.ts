@@ -1,5 +1,12 @@
 import { AUTOSCALERS, type Cluster } from '@tenantry/kube';
-import { type Diagnostic, type KubeObject, type Manifest, objectKey, refOf, SCALED_OBJECT } from '@tenantry/model';
+import {
+  type Diagnostic,
+  keyOfObject,
+  type KubeObject,
+  type Manifest,
+  objectKey,
+  SCALED_OBJECT,
+} from '@tenantry/model';
 import type { Addons } from '../contract/addons.ts';
 import type { PlanContext } from '../contract/object-plan.ts';
 import { DataLoss } from '../objects/data-loss.ts';
@@ -57,7 +64,7 @@ export function contextOf(
     warn: (warning) => warnings.push(warning),
     mustNotRead: async (live) =>
       desired.isPreview === true && !(await isManaged(cluster, live, desired, { inventory })),
-    isAutoscaled: (workload) => desired.autoscaled?.includes(objectKey(refOf(workload))) === true,
+    isAutoscaled: (workload) => desired.autoscaled?.includes(keyOfObject(workload)) === true,
     autoscalersIn(namespace) {
       const listing = autoscalers.get(namespace) ?? listAutoscalers(cluster, namespace);
       autoscalers.set(namespace, listing);

@@ -1,12 +1,12 @@
 import {
-  areOfOneKind,
   Annotation,
+  areOfOneKind,
   describeRef,
   type FieldPath,
   groupKindOf,
   keepMarkOf,
+  keyOfObject,
   type KubeObject,
-  objectKey,
   parseFieldPaths,
   refOf,
   scales,
@@ -73,7 +73,7 @@ function givesWayTo(workload: KubeObject, autoscaler: KubeObject, context: Objec
   return (
     typeof valueAt(workload, ...REPLICAS) === 'number' &&
     !context.isAutoscaled(workload) &&
-    context.inventory.has(objectKey(refOf(autoscaler))) &&
+    context.inventory.has(keyOfObject(autoscaler)) &&
     // With a finalizer, as KEDA sets, it runs on for the grace period.
     !autoscaler.metadata.finalizers?.length &&
     [autoscaler.metadata, { annotations: context.unitAnnotations }].every((marked) => !keepMarkOf(marked))

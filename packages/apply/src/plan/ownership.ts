@@ -1,15 +1,15 @@
 import type { Cluster, KubeClient } from '@tenantry/kube';
 import {
-  areOfOneKind,
   Annotation,
+  areOfOneKind,
   groupKindOf,
   isJsonObject,
   isNamespace,
   isSecret,
+  keyOfObject,
   type KubeObject,
   listAt,
   objectKey,
-  refOf,
   textAt,
   valueAt,
 } from '@tenantry/model';
@@ -124,7 +124,7 @@ export async function isManaged(
   const holder = ownerOf(live);
   if (holder.instance !== instance || holder.unit === undefined) return false;
   if (holder.unit !== unit) return has(await readRecord(ownClientOf(cluster), instance, holder.unit));
-  return (hookStateOf(own)?.hookObjects ?? []).some((hook) => objectKey(hook) === objectKey(refOf(live)));
+  return (hookStateOf(own)?.hookObjects ?? []).some((hook) => objectKey(hook) === keyOfObject(live));
 }
 
 /** Our marks stay on what git has let go, so another unit's count only while its record has the object. */
@@ -139,7 +139,7 @@ async function isOurs(client: KubeClient, live: KubeObject, owner: Owner): Promi
 export async function isRecordedBy(client: KubeClient, { instance, unit }: Owner, live: KubeObject): Promise<boolean> {
   const record = await readRecord(client, instance, unit);
   const entries = [...record.inventory, ...(hookStateOf(record)?.hookObjects ?? [])];
-  return entries.some((entry) => objectKey(entry) === objectKey(refOf(live)));
+  return entries.some((entry) => objectKey(entry) === keyOfObject(live));
 }
 
 function otherOwnerOf(live: KubeObject, owner: Owner, rules: readonly OwnershipRule[]): string | undefined {

@@ -8,6 +8,7 @@ import {
   isCrd,
   isNamespace,
   isSecret,
+  keyOfObject,
   type KubeObject,
   type Manifest,
   objectKey,
@@ -59,8 +60,7 @@ export async function planObject(manifest: Manifest, resource: Resource, context
     if (creation) return creation;
     plan.live = await context.client.get(target);
     // Defaults that were once applied as they stand are never held back again.
-    const hasNewDefaults =
-      manifest.defaults && plan.digest !== context.inventory.get(objectKey(refOf(plan.body)))?.digest;
+    const hasNewDefaults = manifest.defaults && plan.digest !== context.inventory.get(keyOfObject(plan.body))?.digest;
     if (plan.live && hasNewDefaults && !(await context.mustNotRead(plan.live)))
       plan = { ...startPlan(await withDefaultsFitted(manifest, plan.live, context), context.owner), live: plan.live };
     return await (plan.live ? planUpdate(plan, plan.live, target, context) : planCreation(plan, target, context));
@@ -82,7 +82,7 @@ async function planNewNamespace(
   target: Target,
   context: ObjectContext,
 ): Promise<ObjectPlan | undefined> {
-  if (!isNamespace(plan.body) || context.inventory.has(objectKey(refOf(plan.body)))) return undefined;
+  if (!isNamespace(plan.body) || context.inventory.has(keyOfObject(plan.body))) return undefined;
   const warnings: Diagnostic[] = [];
   const creation = await planCreation(plan, target, { ...context, warn: (warning) => warnings.push(warning) });
   if (!creation.predicted || creation.predicted.metadata.resourceVersion) return undefined;
@@ -91,7 +91,7 @@ async function planNewNamespace(
 }
 
 async function planCreation(plan: ObjectPlan, target: Target, context: ObjectContext): Promise<ObjectPlan> {
-  const entry = context.inventory.get(objectKey(refOf(plan.body)));
+  const entry = context.inventory.get(keyOfObject(plan.body));
   if (entry?.spent && entry.digest === plan.digest) return plan;
   const { body, fittedTo, object: predicted, error } = await dryRun(plan, target, context);
   const creation: ObjectPlan = { ...plan, body, fittedTo, step: 'write', change: { action: 'create', ...refOf(body) } };

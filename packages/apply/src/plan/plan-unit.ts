@@ -4,6 +4,7 @@ import {
   expectsItsKind,
   isCrd,
   isNamespace,
+  keyOfObject,
   type Manifest,
   memoized,
   objectKey,
@@ -69,7 +70,7 @@ export async function planUnit(
     ...context,
     upcoming: [...context.upcoming, ...upcomingAmong(desired.unit, foundations)],
     planOf(ref) {
-      const manifest = others.find(({ object }) => objectKey(refOf(object)) === objectKey(ref));
+      const manifest = others.find(({ object }) => keyOfObject(object) === objectKey(ref));
       return manifest && planLater(manifest);
     },
   };
@@ -88,7 +89,7 @@ async function deferred(plan: ObjectPlan, upcoming: readonly Upcoming[], context
   if (!prerequisite) return plan;
   const message = `${problem.diagnostic.message}; so it is not validated, and is applied after ${describeUpcoming(prerequisite, context.owner.unit)}`;
   context.warn(warningAt(manifest.source, 'applied-later', message));
-  const exists = live ?? context.inventory.get(objectKey(refOf(body)))?.uid;
+  const exists = live ?? context.inventory.get(keyOfObject(body))?.uid;
   const change = plan.change ?? { action: exists ? 'update' : 'create', ...refOf(body) };
   return {
     ...plan,

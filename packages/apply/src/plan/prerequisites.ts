@@ -7,6 +7,7 @@ import {
   isNamespace,
   isSecret,
   keepMarkOf,
+  keyOfObject,
   type KubeObject,
   listAt,
   objectKey,
@@ -179,7 +180,7 @@ export async function prerequisiteOf(
   for (const candidate of candidates) {
     const { ref, action } = candidate;
     const rule = RULES.get(groupKindOf(ref));
-    if (objectKey(ref) === objectKey(refOf(object))) continue;
+    if (objectKey(ref) === keyOfObject(object)) continue;
     if (action === 'repair') {
       if (isOutage(text) && (await rule?.isDown?.(refusal, ref))) return candidate;
     } else if (rule && scopes.includes(rule.scope(ref)) && (await rule.explains(refusal, ref))) {
@@ -201,7 +202,7 @@ export function roundsOf(writes: readonly ObjectPlan[]): ObjectPlan[][] {
   const needed = writes.flatMap(({ prerequisite }) => (prerequisite?.action === 'write' ? prerequisite.ref : []));
   const keys = new Set(needed.map(objectKey));
   const roundOf = ({ body, live, prerequisite }: ObjectPlan): number =>
-    prerequisite?.action === 'repair' ? 2 : live && keys.has(objectKey(refOf(body))) ? 0 : 1;
+    prerequisite?.action === 'repair' ? 2 : live && keys.has(keyOfObject(body)) ? 0 : 1;
   return [0, 1, 2].map((round) => writes.filter((plan) => roundOf(plan) === round));
 }
 

@@ -1,4 +1,13 @@
-import { describeRef, isCrd, type KubeObject, objectKey, refOf, sameJson, warningAt } from '@tenantry/model';
+import {
+  describeRef,
+  isCrd,
+  keyOfObject,
+  type KubeObject,
+  objectKey,
+  refOf,
+  sameJson,
+  warningAt,
+} from '@tenantry/model';
 import type { ObjectPlan } from '../contract/object-plan.ts';
 import { ownerOf } from '../objects/body.ts';
 import { typesServedBy } from '../objects/crds.ts';
@@ -10,7 +19,7 @@ import type { ObjectContext } from './context.ts';
 /** The other unit that writes this CRD, if one does. */
 export function writerOf(live: KubeObject, { owner, sharedCrds }: ObjectContext): string | undefined {
   const { instance, unit } = ownerOf(live);
-  return sharedCrds[objectKey(refOf(live))]?.find((other) => instance === owner.instance && other === unit);
+  return sharedCrds[keyOfObject(live)]?.find((other) => instance === owner.instance && other === unit);
 }
 
 /** In a preview, one unit alone shows a new CRD: the one that is applied first. */
@@ -25,7 +34,7 @@ export function isCreatedByAnother(
 }
 
 function isWrittenBy(unit: string | undefined, crd: KubeObject, { upcoming }: ObjectContext): boolean {
-  const key = objectKey(refOf(crd));
+  const key = keyOfObject(crd);
   return upcoming.some((each) => each.unit === unit && each.action === 'write' && objectKey(each.ref) === key);
 }
 

@@ -1,5 +1,5 @@
 import { type Cluster, contentOf } from '@tenantry/kube';
-import { type Change, type KubeObject, type Manifest, objectKey, refOf, sameJson } from '@tenantry/model';
+import { type Change, type KubeObject, type Manifest, manifestKey, objectKey, sameJson } from '@tenantry/model';
 import type { ObjectPlan } from '../contract/object-plan.ts';
 import { sidesOf } from '../objects/content.ts';
 import type { ObjectContext } from '../plan/context.ts';
@@ -20,7 +20,7 @@ export async function changesApartFromDrift(
   context: ObjectContext,
 ): Promise<Change[]> {
   const apis = await discovery.current();
-  const earlier = new Map(base.map((manifest) => [objectKey(refOf(manifest.object)), manifest]));
+  const earlier = new Map(base.map((manifest) => [manifestKey(manifest), manifest]));
   const changes: Change[] = [];
   for (const plan of plans) {
     if (!plan.change) continue;

@@ -1,5 +1,5 @@
 import type { ApiIndex } from '@tenantry/kube';
-import { type Manifest, objectKey, type ObjectRef, refOf, waveOf } from '@tenantry/model';
+import { keyOfObject, type Manifest, objectKey, type ObjectRef, refOf, waveOf } from '@tenantry/model';
 import { startPlan } from '../plan/plan-object.ts';
 import { upcomingIn } from '../plan/prerequisites.ts';
 import type { InventoryEntry } from '../records/record.ts';
@@ -23,7 +23,7 @@ export function narrowed(task: PlanTask, apis: ApiIndex, isIntact: CacheCheck): 
   if (!applied) return task;
 
   const entries = new Map(record.inventory.map((entry) => [objectKey(entry), entry]));
-  const entryOf = ({ object }: Manifest): InventoryEntry | undefined => entries.get(objectKey(refOf(object)));
+  const entryOf = ({ object }: Manifest): InventoryEntry | undefined => entries.get(keyOfObject(object));
   const manifests = desired.manifests.filter((manifest) => {
     const entry = entryOf(manifest);
     if (!entry?.digest || entry.fittedTo || manifest.portFrom || apis.lookup(manifest.object).status !== 'served')

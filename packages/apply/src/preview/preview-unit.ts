@@ -6,6 +6,7 @@ import {
   type Diagnostic,
   groupKindOf,
   isJsonObject,
+  keyOfObject,
   type Manifest,
   objectKey,
   refOf,
@@ -168,7 +169,7 @@ function additionWarningsOf(
   desired: DesiredUnit,
   context: ObjectContext,
 ): Diagnostic[] {
-  if (!live || context.inventory.get(objectKey(refOf(live)))?.uid !== live.metadata.uid) return [];
+  if (!live || context.inventory.get(keyOfObject(live))?.uid !== live.metadata.uid) return [];
   return additionsTo([predicted ?? live], desired).map((finding) =>
     warningAt(manifest.source, 'added-by-hand', `${describeDrift(finding)}; applying leaves them`),
   );

@@ -6,7 +6,7 @@ import {
   type HiddenUnits,
   holdsCiphertext,
   isAutoscaler,
-  objectKey,
+  manifestKey,
   redactor,
   refOf,
   scales,
@@ -150,7 +150,7 @@ function markAutoscaled(units: readonly ResolvedUnit[]): readonly ResolvedUnit[]
       ?.filter(({ object }) =>
         byNamespace.get(object.metadata.namespace ?? '')?.some((one) => scales(one.object, object)),
       )
-      .map(({ object }) => objectKey(refOf(object)));
+      .map(manifestKey);
     return { ...resolved, autoscaled };
   });
 }

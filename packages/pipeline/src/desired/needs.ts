@@ -3,10 +3,10 @@ import {
   isCrd,
   isNamespace,
   isSecret,
+  keyOfObject,
   type KubeObject,
   objectKey,
   type ObjectRef,
-  refOf,
   restartSourcesOf,
   textAt,
 } from '@tenantry/model';
@@ -54,7 +54,7 @@ export function desiredOf(
   // Of the units that share a CRD, one goes first and creates it.
   for (const type of crds.flatMap(typesServedBy)) needs.add(kindNeed(type));
   const sharedCrds = crds.flatMap((crd) => {
-    const key = objectKey(refOf(crd));
+    const key = keyOfObject(crd);
     const others = (claims.get(key) ?? []).map(({ by }) => by.unit.id).filter((id) => id !== unit.id);
     return others.length > 0 ? [[key, others] as const] : [];
   });

@@ -1,4 +1,4 @@
-import { errorAt, objectKey, refOf, warningAt } from '@tenantry/model';
+import { errorAt, manifestKey, warningAt } from '@tenantry/model';
 import type { ChartInstall, ReleaseState, RenderContext, Renderer } from '@tenantry/render';
 import { installOf } from '../resolved/kind.ts';
 import { blockedBy, type ResolvedUnit, withDiagnostics, withFindings } from '../resolved/resolved-unit.ts';
@@ -134,7 +134,7 @@ async function withRender(
     const message = 'not checked: its chart cannot be rendered without what it reads from the cluster';
     return blockedBy(checked, { state: 'Ready', message, lasting: false });
   }
-  const keys = outside.flatMap((index) => manifests[index] ?? []).map(({ object }) => objectKey(refOf(object)));
+  const keys = outside.flatMap((index) => manifests[index] ?? []).map(manifestKey);
 
   const renderedAs = state && {
     revision: state.revision,

@@ -8,6 +8,7 @@ import {
   hostFault,
   hostsOf,
   isBinding,
+  keyOfObject,
   type KubeObject,
   listAt,
   type Manifest,
@@ -65,7 +66,7 @@ function conflictsIn(units: readonly ResolvedUnit[]): (object: KubeObject, team:
   const ofPlatform = units.filter(({ unit }) => !unit.team).flatMap(objectsOf);
   const bindings = ofPlatform.filter(isBinding);
   const roles = new Map(
-    ofPlatform.filter(({ kind }) => kind.endsWith('Role')).map((role) => [objectKey(refOf(role)), role]),
+    ofPlatform.filter(({ kind }) => kind.endsWith('Role')).map((role) => [keyOfObject(role), role]),
   );
   const routes = units.flatMap(objectsOf).filter((object) => hostsOf(object).length > 0);
   // The cluster tells who had a host first, so a route that is already in it is left to that check.
@@ -73,7 +74,7 @@ function conflictsIn(units: readonly ResolvedUnit[]): (object: KubeObject, team:
     units.flatMap((resolved) => {
       const own = resolved.unit.team ? objectsOf(resolved).filter((object) => hostsOf(object).length > 0) : [];
       const written = own.length > 0 ? resolved.record?.inventory.filter(({ uid }) => uid).map(objectKey) : [];
-      return own.filter((route) => !written?.includes(objectKey(refOf(route))));
+      return own.filter((route) => !written?.includes(keyOfObject(route)));
     }),
   );
 

@@ -1,5 +1,5 @@
 import { refOfEntry, scopeOf, scopesOf, startPlan, type Upcoming, upcomingIn } from '@tenantry/apply';
-import { groupBy, objectKey, refOf } from '@tenantry/model';
+import { groupBy, manifestKey, objectKey, refOf } from '@tenantry/model';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { DesiredState } from './desired-state.ts';
 import { droppedBy, type PruneCandidate } from './prune-candidate.ts';
@@ -42,7 +42,7 @@ function writesOf(
   const applied = new Map(record?.inventory.map((entry) => [objectKey(entry), entry.digest]));
   const owner = { instance, unit: unit.id, team: unit.team, helm };
   const changed = manifests.filter((manifest) => {
-    const key = objectKey(refOf(manifest.object));
+    const key = manifestKey(manifest);
     return !applied.has(key) || applied.get(key) !== startPlan(manifest, owner).digest;
   });
   const [all = [], written = []] = [manifests, changed].map((some) => some.map(({ object }) => refOf(object)));

@@ -1,5 +1,5 @@
 import type { Suspect, UnitRecord } from '@tenantry/apply';
-import { groupBy, groupKindOf, type KubeObject, objectKey, refOf, type TypeRef } from '@tenantry/model';
+import { groupBy, groupKindOf, keyOfObject, type KubeObject, objectKey, type TypeRef } from '@tenantry/model';
 
 type Link = Pick<Suspect, 'unit' | 'key'>;
 
@@ -23,7 +23,7 @@ export class Followers {
   }
 
   see(object: KubeObject): void {
-    for (const link of this.#linksByKey.get(objectKey(refOf(object))) ?? []) this.#touch(link);
+    for (const link of this.#linksByKey.get(keyOfObject(object)) ?? []) this.#touch(link);
   }
 
   seeAll(_kind: string, objects: readonly KubeObject[]): void {

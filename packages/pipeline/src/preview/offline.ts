@@ -1,5 +1,5 @@
 import { type Addons, blankRecord, hooksBetween, previewPruneOffline, sidesOf, type UnitRecord } from '@tenantry/apply';
-import { type Change, objectKey, refOf, sameJson } from '@tenantry/model';
+import { type Change, keyOfObject, refOf, sameJson } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
 import { namespacesMadeBy } from '../desired/needs.ts';
 import type { PreviewKind } from './kind.ts';
@@ -27,11 +27,11 @@ export function imaginedRecords(instance: string, { units }: DesiredState): Unit
 /** Compares with the render of the base, in the cluster's place. */
 export function offlinePlanner(base: DesiredState, addons: Addons): Planner {
   const manifests = [...base.units.values()].flatMap((resolved) => resolved.manifests ?? []);
-  const earlier = new Map(manifests.map(({ object }) => [objectKey(refOf(object)), object]));
+  const earlier = new Map(manifests.map(({ object }) => [keyOfObject(object), object]));
 
   return ({ unit, desired, removal }) => {
     const written = (desired?.manifests ?? []).flatMap(({ object }): Change[] => {
-      const before = earlier.get(objectKey(refOf(object)));
+      const before = earlier.get(keyOfObject(object));
       return sameJson(before, object)
         ? []
         : [{ action: before ? 'update' : 'create', ...refOf(object), ...sidesOf(before, object) }];

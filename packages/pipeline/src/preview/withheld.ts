@@ -4,8 +4,8 @@ import {
   describeRef,
   type Diagnostic,
   isError,
+  keyOfObject,
   objectKey,
-  refOf,
   sameJson,
   summarize,
   type Unit,
@@ -70,7 +70,7 @@ function hasPlaceholders(resolved: ResolvedUnit): boolean {
 
 function withoutArtefacts(planned: PlannedUnit, earlier: ResolvedUnit | undefined, later: ResolvedUnit): PlannedUnit {
   const [old, next] = [earlier, later].map(
-    (side) => side?.manifests && new Map(side.manifests.map(({ object }) => [objectKey(refOf(object)), object])),
+    (side) => side?.manifests && new Map(side.manifests.map(({ object }) => [keyOfObject(object), object])),
   );
   const isTheChanges = (change: Change): boolean =>
     !old || !sameJson(old.get(objectKey(change)), next?.get(objectKey(change)));

@@ -5,6 +5,7 @@ import {
   type Diagnostic,
   errorAt,
   isCrd,
+  keyOfObject,
   objectKey,
   type ObjectRef,
   refOf,
@@ -67,7 +68,7 @@ export function blockOwnershipConflicts(units: readonly ResolvedUnit[], claims: 
 function mayShare(claim: Claim, other: Claim, key: string): boolean {
   if (!isCrd(claim.ref) || claim.by === other.by) return false;
   const [own, theirs] = [claim, other].map((each) => {
-    const manifest = each.by.manifests?.find(({ object }) => objectKey(refOf(object)) === key);
+    const manifest = each.by.manifests?.find(({ object }) => keyOfObject(object) === key);
     return manifest ? specDigestOf(manifest.object) : recordedFor(each, key)?.specDigest;
   });
   const isUnchanged = own === recordedFor(claim, key)?.specDigest;

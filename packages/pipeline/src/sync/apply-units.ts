@@ -1,5 +1,5 @@
 import { type ApplyTask, type DesiredUnit, type InventoryEntry, sourceAt, type UnitRecord } from '@tenantry/apply';
-import { messageOf, objectKey, refOf } from '@tenantry/model';
+import { manifestKey, messageOf, objectKey } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
@@ -114,9 +114,7 @@ async function applyOne(
   const { stages, retries, healthChecks } = pass.engine;
 
   const own = new Set(resolved.record?.inventory.map(objectKey));
-  const incoming = [...desired.manifests, ...(desired.hooks ?? [])]
-    .map(({ object }) => objectKey(refOf(object)))
-    .filter((key) => !own.has(key));
+  const incoming = [...desired.manifests, ...(desired.hooks ?? [])].map(manifestKey).filter((key) => !own.has(key));
   const task: ApplyTask = {
     ...(await pass.fencingTokenFor(unit.id)),
     ...desired,

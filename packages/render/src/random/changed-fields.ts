@@ -4,9 +4,8 @@ import {
   isJsonObject,
   isSecret,
   type Json,
+  keyOfObject,
   type KubeObject,
-  objectKey,
-  refOf,
   sameJson,
   valueAt,
 } from '@tenantry/model';
@@ -127,9 +126,8 @@ function fieldsOf(first: ChartOutput, second: ChartOutput, withWords: ChartOutpu
   for (const [index, object] of objectsOf(first).entries()) {
     const standIn = standIns[index];
     if (standIn?.kind !== object.kind) continue;
-    const key = objectKey(refOf(standIn));
-    const find = (output: ChartOutput): Json | undefined =>
-      objectsOf(output).find((each) => objectKey(refOf(each)) === key);
+    const key = keyOfObject(standIn);
+    const find = (output: ChartOutput): Json | undefined => objectsOf(output).find((each) => keyOfObject(each) === key);
 
     function visit(sides: (Json | undefined)[], locate: typeof find, top?: string): void {
       const [real, other, fixed] = sides;

@@ -1,5 +1,5 @@
 import { type RolloutMember, type RolloutRecord, statusOfVersion, type UnitRecord } from '@tenantry/apply';
-import { isNamespace, isTroubled, type KubeObject, messageOf, objectKey, refOf, textAt } from '@tenantry/model';
+import { isNamespace, isTroubled, keyOfObject, type KubeObject, messageOf, objectKey, textAt } from '@tenantry/model';
 import type { Pass } from '@tenantry/pipeline';
 import type { Finding } from './finding.ts';
 import { hostOf } from './host.ts';
@@ -95,7 +95,7 @@ async function findingsAmongWorkloads(
   const own = new Set(records.flatMap(({ inventory }) => inventory.filter(({ unwanted }) => !unwanted).map(objectKey)));
   const workloads = (await listWorkloads(pass.engine.cluster, new Set(since.keys()))).filter((workload) => {
     const createdAt = Date.parse(textAt(workload, 'metadata', 'creationTimestamp') ?? '');
-    return own.has(objectKey(refOf(workload))) || createdAt <= (since.get(workload.metadata.namespace ?? '') ?? 0);
+    return own.has(keyOfObject(workload)) || createdAt <= (since.get(workload.metadata.namespace ?? '') ?? 0);
   });
 
   const findings = workloads.flatMap((workload): Finding[] => {

@@ -7,7 +7,7 @@ import {
   unlessUpcoming,
 } from '@tenantry/apply';
 import { hooksOf, previewHooks, stepsBetween } from '@tenantry/hooks';
-import { helmHookOf, objectKey, refOf } from '@tenantry/model';
+import { helmHookOf, keyOfObject, objectKey, refOf } from '@tenantry/model';
 import { ReleaseApply } from './apply-release.ts';
 import { readHistory } from './history.ts';
 import { isRelease, planRelease } from './plan-release.ts';
@@ -48,7 +48,7 @@ export const helmOwnership: OwnershipRule = {
     return revisions
       .filter((revision) => !isWrittenByTenantry(revision))
       .flatMap(hooksIn)
-      .some((hook) => objectKey({ namespace: helm.namespace, ...refOf(hook) }) === objectKey(refOf(live)));
+      .some((hook) => objectKey({ namespace: helm.namespace, ...refOf(hook) }) === keyOfObject(live));
   },
 };
 

@@ -16,6 +16,7 @@ import {
   describeRef,
   INSTANCE_LABEL,
   keepMarkOf,
+  keyOfObject,
   type KubeObject,
   listFirst,
   objectKey,
@@ -63,12 +64,12 @@ export async function planTakeover(
 
   const { approval } = desired;
   const claimed = new Set(approval?.claimed);
-  const dropped = others.filter((object) => !keepMarkOf(object.metadata) && !claimed.has(keyOf(object)));
+  const dropped = others.filter((object) => !keepMarkOf(object.metadata) && !claimed.has(keyOfObject(object)));
   const takeover = { dropped, marked: seen.filter((object) => isMarked(object) && !dropped.includes(object)) };
   const subject = `the Helm release ${name.namespace}/${name.name}`;
   // What is recorded was confirmed for an attempt that did not end.
   const recorded = new Set(inventory.filter(({ unwanted }) => unwanted).map(objectKey));
-  const undecided = dropped.filter((object) => !recorded.has(keyOf(object))).map(refOf);
+  const undecided = dropped.filter((object) => !recorded.has(keyOfObject(object))).map(refOf);
   if (!approval) {
     const concernsOperator = name.namespace === adminNamespaceOf(name.name) || seen.some(isMarked);
     return { ...takeover, approvalRequest: { dropped: undecided, concernsOperator } };
@@ -97,8 +98,8 @@ async function othersOf(
 ): Promise<{ others: KubeObject[]; unreachable: ObjectRef[] }> {
   if (!release) return { others: [], unreachable: [] };
   const { targets, unreachable } = locateObjects(release, await discovery.current());
-  for (const { body } of plans) targets.delete(keyOf(body));
-  for (const { object } of owner.hooks ?? []) targets.delete(keyOf(object));
+  for (const { body } of plans) targets.delete(keyOfObject(body));
+  for (const { object } of owner.hooks ?? []) targets.delete(keyOfObject(object));
   const found = await pLimit(REQUESTS_PER_UNIT).map(targets.values(), (target) => client.get(target));
   const others = found.filter((live): live is KubeObject => {
     if (!live || live.metadata.deletionTimestamp) return false;
@@ -117,8 +118,4 @@ function busyCause(release: EarlierRelease | undefined): string | undefined {
 
 function unreachableCause([first]: readonly ObjectRef[]): string | undefined {
   return first && `the API of its ${describeRef(first)} does not answer; see "kubectl get apiservices"`;
-}
-
-function keyOf(object: KubeObject): string {
-  return objectKey(refOf(object));
 }

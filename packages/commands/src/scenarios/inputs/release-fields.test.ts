@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { objectKey, readYaml, refOf, stringifyJson } from '@tenantry/model';
+import { keyOfObject, readYaml, stringifyJson } from '@tenantry/model';
 import { toolPath } from '@tenantry/toolchain';
 import { expect, test } from 'vitest';
 import { checkSnapshot } from '../../check.ts';
@@ -49,7 +49,7 @@ test('patches give what kustomize gives, whatever a release is made from', async
 
   const { result, objects: rendered } = await checkSnapshot(await repository.snapshot(), bench);
   expect(result.diagnostics).toEqual([]);
-  const byKey = (all) => Object.fromEntries(all.map((object) => [objectKey(refOf(object)), object]));
+  const byKey = (all) => Object.fromEntries(all.map((object) => [keyOfObject(object), object]));
   const moved = (name) => real.map((object) => ({ ...object, metadata: { ...object.metadata, namespace: name } }));
   expect(byKey(rendered)).toEqual(byKey(['a', 'b', 'c', 'd'].flatMap(moved)));
   const { notes } = await explainUnit(await repository.snapshot(), 'release/b/b', bench);

@@ -1,10 +1,9 @@
 import {
   isJsonObject,
   type Json,
+  keyOfObject,
   type KubeObject,
   type Manifest,
-  objectKey,
-  refOf,
   stringifyJson,
   valueAt,
 } from '@tenantry/model';
@@ -29,10 +28,10 @@ export function withValuesWhereBaseHasThem(manifests: readonly Manifest[], base:
   if (base.withStandIns.length !== base.withValues.length) return [...manifests];
   const table: Table = new Map();
   for (const [index, { object }] of base.withStandIns.entries()) {
-    learn(table, [objectKey(refOf(object))], object, base.withValues[index]?.object);
+    learn(table, [keyOfObject(object)], object, base.withValues[index]?.object);
   }
   return manifests.map(({ object, source }) => ({
-    object: restore(table, [objectKey(refOf(object))], object) as KubeObject,
+    object: restore(table, [keyOfObject(object)], object) as KubeObject,
     source,
   }));
 }

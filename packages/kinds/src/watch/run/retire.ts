@@ -1,6 +1,15 @@
 import type { UnitRecord } from '@tenantry/apply';
 import { hasStatus } from '@tenantry/kube';
-import { describeRef, groupOf, isCrd, isNamespace, type KubeObject, objectKey, refOf } from '@tenantry/model';
+import {
+  describeRef,
+  groupOf,
+  isCrd,
+  isNamespace,
+  keyOfObject,
+  type KubeObject,
+  objectKey,
+  refOf,
+} from '@tenantry/model';
 import type { DesiredState, Pass } from '@tenantry/pipeline';
 import { explainCarriers, findCarriers } from './finalizers.ts';
 import { watchHostOf } from './host.ts';
@@ -52,7 +61,7 @@ export function doomedAmong(records: readonly UnitRecord[], { claims }: DesiredS
   const namespaces = new Set(leaving.filter(isNamespace).map(({ name }) => name));
   const crds = leaving.filter(isCrd);
   return (object) =>
-    keys.has(objectKey(refOf(object))) ||
+    keys.has(keyOfObject(object)) ||
     namespaces.has(object.metadata.namespace ?? '') ||
     crds.some(
       ({ name, defines }) =>

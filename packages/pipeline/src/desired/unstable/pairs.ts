@@ -4,6 +4,7 @@ import {
   groupKindOf,
   type HelmRelease,
   isJsonObject,
+  keyOfObject,
   type KubeObject,
   type Manifest,
   manifestKey,
@@ -70,7 +71,7 @@ export async function pairsOf(resolved: ResolvedUnit, setting: Setting): Promise
       const named = { ...first, metadata: { ...first.metadata, name } };
       const isMadeAnew = isHook && RUN_ONCE.includes(groupKindOf(first));
       const live = isMadeAnew ? undefined : await readLive(resolved, setting, named);
-      const isSame = (ref: ObjectRef): boolean => objectKey(ref) === objectKey(refOf(named));
+      const isSame = (ref: ObjectRef): boolean => objectKey(ref) === keyOfObject(named);
       const isRecorded = inventory.some(isSame) || (!isMadeAnew && record?.helm?.hookObjects?.some(isSame) === true);
 
       const comparison = compare(first, second, live);

@@ -7,10 +7,10 @@ import {
   isNamespace,
   isSecret,
   type Json,
+  keyOfObject,
   type KubeObject,
   listFirst,
   type Manifest,
-  objectKey,
   refOf,
   sameJson,
   valueAt,
@@ -46,7 +46,9 @@ export function withUnknownFields(resolved: ResolvedUnit, { base, deployed }: Lo
     earlier: readonly Manifest[],
     recorded: readonly KubeObject[],
   ): Manifest[] {
-    const [next, old] = [proposed, earlier].map((list) => new Map(list.map((each) => [keyOf(each.object), each])));
+    const [next, old] = [proposed, earlier].map(
+      (list) => new Map(list.map((each) => [keyOfObject(each.object), each])),
+    );
     const known = new Map(recorded.map((object) => placed(object, old, base.helm?.namespace)));
     return [...new Set([...(next?.keys() ?? []), ...known.keys()])].flatMap((key) => {
       const manifest = next?.get(key);
@@ -67,7 +69,7 @@ export function withUnknownFields(resolved: ResolvedUnit, { base, deployed }: Lo
   const objects = mergeAll(manifests, base.manifests ?? [], deployed.objects);
   // A hook with a random name is a new one in each render.
   const isNamedAtRandom = base.secondRender?.hooks.some(({ object }) =>
-    base.helm?.hooks.every((hook) => keyOf(hook.object) !== keyOf(object)),
+    base.helm?.hooks.every((hook) => keyOfObject(hook.object) !== keyOfObject(object)),
   );
   const proposed = helm?.hooks ?? [];
   const hooks = isNamedAtRandom ? proposed : mergeAll(proposed, base.helm?.hooks ?? [], deployed.hooks);
@@ -140,8 +142,8 @@ function placed(
   namespace = '',
 ): [string, KubeObject] {
   const inRelease = { ...recorded, metadata: { namespace, ...recorded.metadata } };
-  const object = withoutStringData(rendered?.has(keyOf(inRelease)) ? inRelease : recorded);
-  return [keyOf(object), object];
+  const object = withoutStringData(rendered?.has(keyOfObject(inRelease)) ? inRelease : recorded);
+  return [keyOfObject(object), object];
 }
 
 /** Helm's record leaves out Tenantry's own annotations and labels, and maps that are then empty. */
@@ -152,8 +154,4 @@ function withSettingsOf(rendered: KubeObject | undefined, recorded: KubeObject):
     return map ? { ...recorded.metadata[field], ...Object.fromEntries(ours) } : (recorded.metadata[field] ?? map);
   });
   return { ...recorded, metadata: { ...recorded.metadata, labels, annotations } };
-}
-
-function keyOf(object: KubeObject): string {
-  return objectKey(refOf(object));
 }
