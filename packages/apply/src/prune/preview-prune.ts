@@ -29,8 +29,7 @@ export async function previewPrune(
   // The server's clock is known once it has answered.
   await cluster.discovery.current();
   const now = cluster.client.now();
-  const occupied = Object.entries(removal.occupied).filter(([key]) => !removal.vacating?.includes(key));
-  const fates = await planPrune(cluster, { ...removal, occupied: Object.fromEntries(occupied) }, record, now, addons);
+  const fates = await planPrune(cluster, { ...removal, occupied: stillOccupied(removal) }, record, now, addons);
   const doomed = fates.filter((fate) => fate.fate === 'doomed');
   const changes = doomed.flatMap((fate) => {
     const { live, dueAt, hold } = fate.goesWith ?? fate;
@@ -54,6 +53,11 @@ export async function previewPrune(
     unconfirmed: confirmationRequestOf(doomed),
     kept: fates.filter(({ fate }) => fate === 'protected').length,
   };
+}
+
+/** Without those that the same commit empties. */
+function stillOccupied({ occupied, vacating }: Removal): Removal['occupied'] {
+  return Object.fromEntries(Object.entries(occupied).filter(([key]) => !vacating?.includes(key)));
 }
 
 function changeOf(fate: Doomed, waitMs: number): Change {
@@ -87,7 +91,9 @@ export function previewPruneOffline(
   if (removal.removed)
     awaitPreDeleteHooks(removal, leaving, hooksBetween(addons, unit, undefined, leaving.map(deletionOf)));
 
-  const changes = leaving.map(({ entry, live, loses, dueAt }): Change => ({
+  const occupied = stillOccupied(removal);
+  const going = leaving.filter(({ entry, dueAt }) => dueAt > 0 || !occupied[objectKey(entry)]);
+  const changes = going.map(({ entry, live, loses, dueAt }): Change => ({
     action: 'delete',
     ...entry,
     before: sidesOf(live, undefined).before,

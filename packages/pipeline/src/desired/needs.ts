@@ -19,7 +19,7 @@ import { namespacesToCreate } from './namespaces.ts';
 /** The unit that makes each namespace and kind. */
 export type Providers = ReadonlyMap<string, string>;
 
-export function namespacesMadeBy({ kind, unit }: ResolvedUnit): readonly string[] {
+function namespacesMadeBy({ kind, unit }: ResolvedUnit): readonly string[] {
   return kind.namespacesOf?.(unit).made ?? [];
 }
 

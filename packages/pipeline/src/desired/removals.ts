@@ -25,7 +25,9 @@ export function pruneCandidatesOf(
   records: readonly UnitRecord[],
 ): PruneCandidate[] {
   const byId = new Map(records.map((record) => [record.id, record]));
-  const unrendered = unrenderedByNamespace(desiredState);
+  // A preview with no cluster imagines its records after the units are resolved.
+  const isApplied = ({ unit, record = byId.get(unit.id) }: ResolvedUnit): boolean => record?.applied === true;
+  const unrendered = unrenderedByNamespace(desiredState, isApplied);
   const candidates = records.flatMap((record): PruneCandidate[] => {
     const resolved = desiredState.units.get(record.id);
     if (resolved && (!isCertain(resolved) || claimsAllOf(record, resolved))) return [];
@@ -48,7 +50,7 @@ export function pruneCandidatesOf(
     const mayHaveMoved = !resolved && !removal.traits.retiresWhole;
     const hasNewOwners = leaving.length > 0 && leaving.every(({ key }) => desiredState.claims.has(key));
     const held =
-      teamHoldOn(record, desiredState) ??
+      teamHoldOn(record, desiredState, isApplied) ??
       (resolved || hasNewOwners
         ? undefined
         : hiddenUnitHoldOn(record, desiredState.hidden, desiredState.snapshot.catalog)) ??
@@ -150,9 +152,12 @@ function hasTaken(record: UnitRecord | undefined, key: string): boolean {
 }
 
 /** Charts of which we do not know what they want, by their team, if any, and the namespaces that they fill. */
-function unrenderedByNamespace({ units }: DesiredState): Map<string, ResolvedUnit> {
+function unrenderedByNamespace(
+  { units }: DesiredState,
+  isApplied: (resolved: ResolvedUnit) => boolean,
+): Map<string, ResolvedUnit> {
   const unknown = [...units.values()].filter(
-    ({ manifests, blockingReason, record }) => !manifests && (blockingReason ?? !record?.applied),
+    (resolved) => !resolved.manifests && (resolved.blockingReason ?? !isApplied(resolved)),
   );
   const fillers = unknown.flatMap((resolved) => {
     const namespaces = resolved.kind.namespacesOf?.(resolved.unit);

@@ -1,7 +1,7 @@
 import { type Addons, blankRecord, hooksBetween, previewPruneOffline, sidesOf, type UnitRecord } from '@tenantry/apply';
-import { type Change, keyOfObject, refOf, sameJson } from '@tenantry/model';
+import { type Change, keyOfObject, type ObjectRef, refOf, sameJson } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
-import { namespacesMadeBy } from '../desired/needs.ts';
+import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { PreviewKind } from './kind.ts';
 import type { Planner } from './sync-planner.ts';
 
@@ -10,9 +10,7 @@ export function imaginedRecords(instance: string, { units }: DesiredState): Unit
   return Array.from(units.values(), (resolved) => {
     const { unit, manifests, teamDirectory } = resolved;
     const kind: PreviewKind = resolved.kind;
-    const refs =
-      manifests?.map(({ object }) => refOf(object)) ??
-      namespacesMadeBy(resolved).map((name) => ({ apiVersion: 'v1', kind: 'Namespace', name }));
+    const refs = manifests?.map(({ object }) => refOf(object)) ?? refsOfUnrendered(resolved);
     return {
       ...blankRecord(instance, unit.id),
       applied: true,
@@ -22,6 +20,13 @@ export function imaginedRecords(instance: string, { units }: DesiredState): Unit
       inventory: refs.map((ref) => ({ ...ref, uid: 'imagined' })),
     };
   });
+}
+
+/** Its namespaces, or else a stand-in for its objects, so that it counts as a unit and keeps the namespace that it is in. */
+function refsOfUnrendered({ kind, unit }: ResolvedUnit): ObjectRef[] {
+  const { made = [], default: namespace } = kind.namespacesOf?.(unit) ?? {};
+  if (made.length > 0) return made.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', name }));
+  return namespace ? [{ apiVersion: 'v1', kind: 'objects', namespace, name: `in ${namespace}` }] : [];
 }
 
 /** Compares with the render of the base, in the cluster's place. */

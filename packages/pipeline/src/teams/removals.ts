@@ -20,12 +20,16 @@ export function unreadableFor({ team }: UnitRecord, { snapshot }: TeamsView): Un
 }
 
 /** Why nothing of a team's unit is deleted for now. */
-export function teamHoldOn(record: UnitRecord, { teams, units }: TeamsView): string | undefined {
+export function teamHoldOn(
+  record: UnitRecord,
+  { teams, units }: TeamsView,
+  isApplied: (resolved: ResolvedUnit) => boolean,
+): string | undefined {
   if (record.team === undefined) return undefined;
   const former = teams.former.of(record);
   if (former) return describeFormer(former);
   const tenant = units.get(tenantIdOf(record.team));
-  const isBroken = tenant && (tenant.blockingReason !== undefined || (!tenant.due && !tenant.record?.applied));
+  const isBroken = tenant && (tenant.blockingReason !== undefined || (!tenant.due && !isApplied(tenant)));
   return isBroken ? `${tenant.unit.id} is not applied` : undefined;
 }
 

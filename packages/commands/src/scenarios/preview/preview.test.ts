@@ -216,6 +216,33 @@ test('a mass removal shows as unconfirmed, live and offline, until its commit ha
   expect(statesOf(await repository.preview())).toEqual({ 'tenant/going-a': 'Retiring', 'tenant/going-b': 'Retiring' });
 });
 
+test('offline, a tenant or a release that the change leaves alone holds back only its own namespace', async () => {
+  const files = {
+    'tenant.yaml': tenant('beside'),
+    'teams/beside/kept/a.yaml': configMap('kept', undefined, { namespace: 'beside' }),
+    'teams/beside/going/a.yaml': configMap('of-team', undefined, { namespace: 'beside' }),
+    'chart/Chart.yaml': { apiVersion: 'v2', name: 'app', version: '1.0.0' },
+    'chart/templates/a.yaml': configMap('of-chart', undefined, { namespace: 'of-chart' }),
+    'r.yaml': {
+      apiVersion: 'tenantry.dev/v1alpha1',
+      kind: 'Release',
+      metadata: { name: 'beside', namespace: 'of-chart' },
+      spec: { chart: './chart' },
+    },
+    'plain/a.yaml': configMap('of-platform', undefined, { namespace: 'of-chart' }),
+    'space/a.yaml': namespace('of-chart'),
+  };
+  const repository = await checkout('beside', files, { teams: 'teams' });
+  await repository.propose({ 'teams/beside/going/a.yaml': null, 'plain/a.yaml': null, 'space/a.yaml': null });
+  const [live, offline] = [await repository.preview(), await repository.preview({ offline: true })];
+  expect(changesOf(live)).toEqual(expect.arrayContaining(['delete ConfigMap of-platform', 'delete ConfigMap of-team']));
+  expect([statesOf(offline), changesOf(offline)]).toEqual([statesOf(live), changesOf(live)]);
+  expect([live, offline].map((preview) => unitOf(preview, 'manifests/space').message)).toEqual([
+    'not all is deleted while release/of-chart/beside still has ConfigMap of-chart',
+    'not all is deleted while release/of-chart/beside still has objects in of-chart',
+  ]);
+});
+
 test('offline, a deletion waits or is left out just as it would be live', async () => {
   const { spec, ...head } = deployment('db');
   const claim = volumeClaim('data');
