@@ -206,7 +206,7 @@ function troubled(rollout: RolloutRecord, findings: readonly Finding[], around: 
   );
   const next = {
     ...rollout,
-    unhealthy: [...new Set(findings.map(({ subject }) => subject))].sort(),
+    unhealthy: [...new Set(findings.flatMap(({ subject, isUnknown }) => (isUnknown ? [] : subject)))].sort(),
     unhealthySince: rollout.unhealthySince ?? (isWriting ? undefined : now),
     healthySince: undefined,
     checkedAfter: undefined,

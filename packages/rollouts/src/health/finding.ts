@@ -10,4 +10,6 @@ export interface Finding {
    */
   severity: 'failed' | 'retried' | 'unhealthy' | 'awaited';
   message: string;
+  /** It could not be asked. A promotion releases one wave past that, and excuses nothing in the next. */
+  isUnknown?: true;
 }

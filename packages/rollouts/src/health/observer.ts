@@ -74,7 +74,8 @@ export async function observe(
     ...queries.map(async ({ prometheus }) => (await askPrometheus(network, prometheus)) ?? []),
   ]).catch((error: unknown): Finding[] => {
     if (pass.signal.aborted) throw error;
-    return [{ subject: 'the cluster', severity: 'unhealthy', message: `its health is unknown: ${messageOf(error)}` }];
+    const message = `its health is unknown: ${messageOf(error)}`;
+    return [{ subject: 'the cluster', severity: 'unhealthy', message, isUnknown: true }];
   });
   return findings.flat().filter(({ subject }) => !ignored.has(subject));
 }

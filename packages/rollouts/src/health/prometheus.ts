@@ -20,7 +20,12 @@ export async function askPrometheus(
 ): Promise<Finding | undefined> {
   const subject = `the query ${clip(query, LONGEST_QUOTE)}`;
   const unanswered = (cause: string): Finding => {
-    return { subject, severity: 'unhealthy', message: `Prometheus did not answer ${subject}: ${cause}` };
+    return {
+      subject,
+      severity: 'unhealthy',
+      message: `Prometheus did not answer ${subject}: ${cause}`,
+      isUnknown: true,
+    };
   };
   const address = new URL(url);
   address.pathname = `${address.pathname.replace(/\/$/, '')}/api/v1/query`;

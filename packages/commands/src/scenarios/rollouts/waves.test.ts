@@ -388,6 +388,28 @@ test('a wave passes only with an empty query and a run of the play after its soa
   expect(new Set(queries)).toEqual(new Set([query]));
 });
 
+test('a promotion past what cannot be asked does not excuse it in the next wave', async () => {
+  const prometheus = createServer((_request, response) => response.writeHead(503).end());
+  await new Promise<void>((resolve) => prometheus.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void prometheus.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(prometheus.address() as AddressInfo).port}`;
+  const rollout = { waves: [1, 1, 1], soak: '10m', checks: [{ prometheus: { url, query: 'ALERTS' } }] };
+  const version = (a: string) =>
+    Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}/a.yaml`, configMap(`unasked-${name}`, { a })]));
+  const repository = await rolloutRepository(bench, { 'tenantry.yaml': { name: 'unasked', rollout }, ...version('1') });
+  const instance = repository.instance('unasked');
+  await instance.sync();
+  await repository.commit(version('2'));
+  async function promotedPast(begun: number, cause: string) {
+    await instance.sync();
+    await instance.sync();
+    expect(instance.rollouts).toMatchObject([{ begun, message: expect.stringContaining(cause) }]);
+    await instance.promote();
+  }
+  await promotedPast(1, 'HTTP 503');
+  await promotedPast(2, 'HTTP 503');
+});
+
 test('apply by hand goes as far as the first wave, unless it skips the rollout', async () => {
   const version = (a: string) => ({ 'a/a.yaml': configMap('hand-a', { a }), 'b/a.yaml': configMap('hand-b', { a }) });
   const repository = await bench.repository('hand', version('1'), { rollout: { waves: [1], soak: '1h' } });
