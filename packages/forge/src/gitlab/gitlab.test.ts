@@ -96,6 +96,14 @@ it("sets a status on a fork's commit through a conflict and a repeat, and lists 
   ]);
 });
 
+it('counts a failed pipeline whose job passes under the same name in another', async () => {
+  const pull = driver.openPull('writer', 'twice', 'branch');
+  const run = (ref, status) => state.pipelines.start(pull.head, ref, 'push', [{ name: 'test', status }]);
+  run('twice', 'failed');
+  run(`refs/merge-requests/${pull.number}/head`, 'success');
+  expect(states(await forge.listChecks(pull))).toContain('pipeline (twice) failure');
+});
+
 it('keeps a status in one pipeline, also after a restart, and does not count it as that pipeline', async () => {
   const pull = driver.openPull('writer', 'pipelines', 'branch');
   const run = (ref) => state.pipelines.start(pull.head, ref, 'push', [{ name: 'test', status: 'success' }]);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs } from '@tenantry/model';
+import { backoffMs, clip } from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
 import { ForgeError } from '../forge-error.ts';
 import type { CommitStatus, PullRequest } from '../forge.ts';
@@ -27,7 +27,7 @@ export class Statuses {
 
   /** Jobs do not tell it all: a pipeline may have none yet, or run in a fork, or on the merged result. */
   async checks({ number, head }: Pick<PullRequest, 'number' | 'head'>): Promise<CommitStatus[]> {
-    const jobs = await this.#jobs(head);
+    const jobs = [...new Map((await this.#jobs(head)).map((job) => [job.name, job])).values()];
     const path = `projects/${encodeURIComponent(this.project)}/merge_requests/${number}/pipelines`;
     const pipelines = Pipeline.array()
       .parse(await this.api.get(path, 'per_page=100'))
@@ -54,13 +54,9 @@ export class Statuses {
   /** Left to itself GitLab takes the newest pipeline, so that an earlier status would stay pending in another. */
   async set(sha: string, status: CommitStatus): Promise<void> {
     if (!this.#pipelines.has(sha)) await this.#jobs(sha);
-    const characters = Array.from(status.description);
     const fields = {
       name: status.context,
-      description:
-        characters.length > DESCRIPTION_LIMIT
-          ? `${characters.slice(0, DESCRIPTION_LIMIT - 1).join('')}…`
-          : status.description,
+      description: clip(status.description, DESCRIPTION_LIMIT),
       targetUrl: status.url && status.url.length <= URL_LIMIT ? status.url : undefined,
       pipelineId: this.#pipelines.get(sha)?.get(status.context) ?? undefined,
     };
