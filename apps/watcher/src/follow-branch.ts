@@ -7,6 +7,8 @@ const SHORTEST_GAP_MS = 1000 / LIMITS.pollsPerSecond;
 export interface FollowOptions {
   pollMs: number;
   hints: Trigger;
+  /** Asked once for each wake by `hints`. Only a webhook shows that polls can be spared. */
+  isWebhook: () => boolean;
   backoff: LoggedBackoff;
   signal: AbortSignal;
   remoteTip: () => Promise<string>;
@@ -15,13 +17,16 @@ export interface FollowOptions {
 }
 
 export async function followBranch(options: FollowOptions): Promise<void> {
-  const { pollMs, hints, backoff, signal, remoteTip, takeTip } = options;
+  const { pollMs, hints, isWebhook, backoff, signal, remoteTip, takeTip } = options;
   let [delay, askedAt] = [pollMs, Date.now()];
   const tips = new Polled<string>(pollMs, String);
   for (;;) {
     const due = Date.now() + delay;
     await pause(Math.min(delay, SHORTEST_GAP_MS, askedAt + SHORTEST_GAP_MS - Date.now()), signal);
-    if (await hints.sleepUntil(due, signal)) tips.announced();
+    if (await hints.sleepUntil(due, signal)) {
+      if (isWebhook()) tips.announced();
+      else tips.stirred();
+    }
     if (signal.aborted) return;
     askedAt = Date.now();
     try {

@@ -1,6 +1,7 @@
 import { LoggedBackoff, PriorityGate, Trigger } from '@tenantry/service';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { followBranch } from './follow-branch.ts';
+import { Polls } from './polls.ts';
 import { StatusPublisher } from './status-publisher.ts';
 import { keepResyncing, SyncLoop } from './sync-loop.ts';
 
@@ -55,6 +56,7 @@ test('a burst of hints is one poll, and failing polls back off', async () => {
   void followBranch({
     pollMs: 1000,
     hints,
+    isWebhook: () => true,
     backoff,
     signal: new AbortController().signal,
     remoteTip,
@@ -70,6 +72,21 @@ test('a burst of hints is one poll, and failing polls back off', async () => {
   remoteTip.mockResolvedValue('b');
   await advance(120_000);
   expect([takeTip.mock.lastCall, backoff.problems()]).toEqual([['b'], []]);
+});
+
+test('a second follower is no webhook, so git is still asked at every poll', async () => {
+  const [hints, remoteTip] = [new Trigger(), vi.fn().mockResolvedValue('a')];
+  const polls = new Polls({ remoteTip }, hints, { pollMs: 1000, stuckAfterMs: 60_000, log: {} });
+  for (let count = 0; count < 2; count++) polls.follow({ polled() {} }, new AbortController().signal);
+  async function askedInQuietPolls() {
+    await advance(10_000);
+    remoteTip.mockClear();
+    await advance(16_000);
+    return remoteTip.mock.calls.length;
+  }
+  expect(await askedInQuietPolls()).toBe(16);
+  hints.fire();
+  expect(await askedInQuietPolls()).toBe(2);
 });
 
 test('passes follow wakeAt, the resync period and failures, and stop while a tip is held', async () => {

@@ -17,6 +17,7 @@ export class Polls {
   readonly #activity: Activity;
   readonly #backoff: LoggedBackoff;
   #running: AbortController | undefined;
+  #hasNewFollower = false;
 
   constructor(
     private readonly source: Pick<Source, 'remoteTip'>,
@@ -33,15 +34,21 @@ export class Polls {
   follow(follower: Follower, signal: AbortSignal): void {
     if (signal.aborted) return;
     this.#followers.add(follower);
-    signal.addEventListener('abort', () => {
-      this.#followers.delete(follower);
-      if (this.#followers.size > 0) return;
-      this.#running?.abort();
-      this.#running = undefined;
-    });
+    signal.addEventListener(
+      'abort',
+      () => {
+        this.#followers.delete(follower);
+        if (this.#followers.size > 0) return;
+        this.#running?.abort();
+        this.#running = undefined;
+      },
+      { once: true },
+    );
     // The others may have used up a webhook while this one was starting.
-    if (this.#running) this.hints.fire();
-    else this.#start();
+    if (this.#running) {
+      this.#hasNewFollower = true;
+      this.hints.fire();
+    } else this.#start();
   }
 
   problems(): string[] {
@@ -56,6 +63,11 @@ export class Polls {
     void followBranch({
       pollMs: this.options.pollMs,
       hints: this.hints,
+      isWebhook: () => {
+        const hadNewFollower = this.#hasNewFollower;
+        this.#hasNewFollower = false;
+        return !hadNewFollower;
+      },
       backoff: this.#backoff,
       signal: this.#running.signal,
       remoteTip: () => {
