@@ -33,6 +33,7 @@ export interface Effect {
 }
 
 const COMMITS_OF_A_REBASE = 100;
+const LONGEST_LOOK_BACK = 200;
 
 /** Reads the branch's history as merged commits, and what each one changes. */
 export class MergedCommits {
@@ -42,9 +43,17 @@ export class MergedCommits {
 
   constructor(private readonly context: PullContext) {}
 
-  /** Newest first. */
-  async upTo(tip: string, merged: readonly PullRequest[]): Promise<MergedCommit[]> {
-    const commits = await this.context.repository.firstParents(tip, this.context.origin.lookBack);
+  /** Newest first. It goes back further than usual for the `pending` ones, so that they get their results. */
+  async upTo(tip: string, merged: readonly PullRequest[], pending: readonly string[]): Promise<MergedCommit[]> {
+    const { repository, origin } = this.context;
+    let commits = await repository.firstParents(tip, origin.lookBack);
+    if (!pending.every((commit) => commits.some(({ oid }) => oid === commit))) {
+      const further = await repository.firstParents(tip, LONGEST_LOOK_BACK);
+      commits = further.slice(
+        0,
+        Math.max(commits.length, further.findLastIndex(({ oid }) => pending.includes(oid)) + 1),
+      );
+    }
     const pulls = new Map(merged.map((pull) => [pull.mergedAs, pull]));
     const mergedCommits: MergedCommit[] = [];
     let next: string | undefined = tip;
@@ -58,6 +67,15 @@ export class MergedCommits {
     for (const cache of [this.#starts, this.#effects])
       for (const key of cache.keys()) if (!recent.has(key)) cache.delete(key);
     return mergedCommits;
+  }
+
+  /** Its index in `recent`: past the end if it is older than those, and -1 if the branch does not have it yet. */
+  async placeOf(commit: string | undefined, recent: readonly MergedCommit[]): Promise<number> {
+    const [at, oldest] = [recent.findIndex((each) => each.commit === commit), recent.at(-1)];
+    if (at !== -1 || commit === undefined || !oldest) return at;
+    const { repository } = this.context;
+    const [own, later] = [await repository.identify(commit), await repository.identify(oldest.commit)];
+    return own.head && (await later.head?.descendsFrom(commit, own.head.time)) ? recent.length : -1;
   }
 
   async of(pull: PullRequest, mergedAs: string): Promise<MergedCommit> {

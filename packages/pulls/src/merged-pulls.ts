@@ -28,7 +28,7 @@ export interface Scan {
   /** It was merged without our noticing, and still needs its result. */
   isNew(pull: PullRequest): boolean;
   /** In some instance that is led, no pass has finished for its commit yet. */
-  isUnsynced(pull: PullRequest): boolean;
+  isUnsynced(pull: PullRequest): Promise<boolean>;
 }
 
 /** Answers commands on merged pull requests, and knows which removals they confirm. */
@@ -59,7 +59,7 @@ export class MergedPulls {
       const isDue =
         freshness.take(pull.version) ||
         Date.now() >= (attempts.retryAt ?? Infinity) ||
-        (tracked.waiting && !scan.isUnsynced(pull));
+        (tracked.waiting && !(await scan.isUnsynced(pull)));
       if (isDue && !this.context.stopping.aborted)
         await attempts.run(() => this.#look(pull, tracked, scan, earlier !== undefined || scan.isNew(pull)));
       return freshness.dueAt;
@@ -137,7 +137,7 @@ export class MergedPulls {
         );
         continue;
       }
-      tracked.waiting = scan.isUnsynced(pull);
+      tracked.waiting = await scan.isUnsynced(pull);
       if (tracked.waiting) continue;
       if (action.command === 'promote') {
         const candidates = effects.flatMap(({ instance: { name, leader }, commits }) =>

@@ -101,6 +101,15 @@ test('a posting error shows in the status, and nothing is merged', async () => {
   expect(forge.mergePull.mock.calls).toEqual([[1, 'one', 'merge']]);
 });
 
+test('a merge whose answer is lost leaves the preview green', async () => {
+  const { forge, statuses, say, look } = await contextOf();
+  await look();
+  say('approver', '/lgtm\n/approve');
+  forge.mergePull.mockRejectedValueOnce(new Error('no answer'));
+  await expect(look()).rejects.toThrow('no answer');
+  expect(statuses.get('tenantry/a/preview').state).toBe('success');
+});
+
 test('two that end a preview together make one write', async () => {
   const { context, pull, forge, look } = await contextOf();
   await look();

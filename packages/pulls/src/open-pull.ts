@@ -171,7 +171,10 @@ export class OpenPull {
       this.#startEarly(pull, access, reading).catch(() => undefined);
       await this.#look(await reading, waiting?.since ?? Date.now());
     } catch (error) {
+      const isPublished = this.memory.shown !== undefined;
       this.memory.shown = this.memory.waiting = undefined;
+      // The preview stands if only the merge has failed, and that may have landed all the same.
+      if (isPublished) throw error;
       const description = `Tenantry will try again: ${oneLine(messageOf(error))}`;
       // The first error is the one to log.
       await this.#setStatus(pull, { state: 'failure', description }).catch(() => undefined);

@@ -291,7 +291,7 @@ export class PullRequests {
 
   async #pollMerged(tip: Tip): Promise<number> {
     const merged = await this.#list('merged');
-    const mergedCommits = await this.#mergedCommits.upTo(this.#commitOf(tip), merged);
+    const mergedCommits = await this.#mergedCommits.upTo(this.#commitOf(tip), merged, this.#results.pending);
     await this.#results.desiredState(mergedCommits);
     const due = await this.#merged.scan({
       merged: merged.filter(
@@ -301,11 +301,13 @@ export class PullRequests {
         mergedCommits.some(
           (mergedCommit) => mergedCommit.pull?.number === number && this.#results.isUnreported(mergedCommit),
         ),
-      isUnsynced: ({ mergedAs }) =>
-        this.#context.instances.leaders.some(({ progress }) => {
+      isUnsynced: async ({ mergedAs }) => {
+        const at = await this.#mergedCommits.placeOf(mergedAs, mergedCommits);
+        return this.#context.instances.leaders.some(({ progress }) => {
           const synced = mergedCommits.findIndex(({ commit }) => commit === progress.result?.revision);
-          return synced === -1 || !mergedCommits.slice(synced).some(({ commit }) => commit === mergedAs);
-        }),
+          return synced === -1 || at < synced;
+        });
+      },
     });
     tip.scanned.abort();
 

@@ -41,6 +41,7 @@ interface Part {
 }
 
 interface Entry {
+  commit: string;
   /** By instance. */
   parts: Map<string, Part>;
   published?: string;
@@ -92,6 +93,14 @@ export class Results {
     this.#entries = entries;
   }
 
+  /** The commits whose status is yet to say how they ended. */
+  get pending(): string[] {
+    const isPending = ({ settled, status }: Part): boolean => !settled && status?.state !== 'failure';
+    return [...this.#entries.values()].flatMap(({ commit, parts }) =>
+      [...parts.values()].some(isPending) ? commit : [],
+    );
+  }
+
   isUnreported(mergedCommit: MergedCommit): boolean {
     const parts = [...(this.#entries.get(keyOf(mergedCommit))?.parts.values() ?? [])];
     return parts.some(({ settled }) => !settled) && parts.every(({ status }) => status === undefined);
@@ -117,6 +126,7 @@ export class Results {
     }
     return {
       ...(known ?? { seenAt: Date.now(), attempts: new Attempts(this.context, 'report a result', { commit }) }),
+      commit,
       parts: new Map(names.map((name) => [name, known?.parts.get(name) ?? partFor(name)])),
     };
   }
