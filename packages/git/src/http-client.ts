@@ -34,7 +34,7 @@ export function createHttpClient(
   const home = new URL(remote.address);
   /** Where the last listing of refs was redirected to. GitLab redirects nothing else, so the rest goes there, as with git. */
   let base = remote.address;
-  closing.addEventListener('abort', () => void dispatcher.destroy());
+  closing.addEventListener('abort', () => void dispatcher.destroy(), { once: true });
 
   async function authorization(): Promise<string | undefined> {
     const password = remote.password ?? (typeof token === 'function' ? await token().catch(noToken) : token)?.trim();

@@ -51,7 +51,12 @@ export class Caller {
   /** With an instance, its jobs are for that one's cluster, and wait in its own lines. */
   static async open(broker: Broker, instance?: string): Promise<Caller> {
     const caller = new Caller(broker, instance);
-    await Promise.all(QUEUE_NAMES.map((queue) => caller.#lines.of({ queue }).waitUntilReady()));
+    try {
+      await Promise.all(QUEUE_NAMES.map((queue) => caller.#lines.of({ queue }).waitUntilReady()));
+    } catch (error) {
+      await caller.close();
+      throw error;
+    }
     return caller;
   }
 

@@ -86,11 +86,15 @@ export class Dashboard {
       this.#problemsOf(this.#started?.state.all.find(({ name }) => name === instance)),
     );
     this.#led.set(instance, led);
-    signal.addEventListener('abort', () => {
-      if (this.#led.get(instance) === led) this.#led.delete(instance);
-      led.events.endAll();
-      if (this.#led.size === 0) this.#eventsOfAll.endAll();
-    });
+    signal.addEventListener(
+      'abort',
+      () => {
+        if (this.#led.get(instance) === led) this.#led.delete(instance);
+        led.events.endAll();
+        if (this.#led.size === 0) this.#eventsOfAll.endAll();
+      },
+      { once: true },
+    );
   }
 
   #state(): ProcessState {

@@ -129,14 +129,17 @@ export class Member {
     for (let attempt = first; ; attempt = this.#attempt()) {
       const { scope, started, withdrawn } = attempt;
       let delay = 0;
+      const over = new AbortController();
       try {
-        await Promise.race([started, whenAborted(signal).then(() => outlasts(started, WAIT_FOR_START_MS))]);
+        const leaving = whenAborted(AbortSignal.any([signal, over.signal]));
+        await Promise.race([started, leaving.then(() => outlasts(started, WAIT_FOR_START_MS))]);
         this.#backoff.succeeded();
         await whenAborted(AbortSignal.any([signal, withdrawn]));
       } catch (error) {
         if (error instanceof UnreachableError || !this.path) this.reachable = false;
         if (!hasLeft()) delay = this.#backoff.failed(error);
       }
+      over.abort();
       await scope.close();
       [this.#election, this.holder] = [undefined, undefined];
       await pause(delay, signal);

@@ -22,7 +22,7 @@ export class Term {
     // Revoking makes the work under way fail, which is not worth a log line each.
     this.revoked.addEventListener('abort', () => (log.level = 'silent'));
     if (lease.lost.aborted) this.revoke(lease.lost.reason);
-    lease.lost.addEventListener('abort', () => this.revoke(lease.lost.reason));
+    lease.lost.addEventListener('abort', () => this.revoke(lease.lost.reason), { once: true });
     this.context = {
       ...service,
       log,
