@@ -2,7 +2,15 @@ import type { Repository } from '@tenantry/git';
 import { ROLLOUTS_FILE, statusBranchOf } from '@tenantry/model';
 import type { RunningJob } from '@tenantry/queue';
 import { isStatusFile, STATUS_README, statusCommitMessage, statusFiles, statusPathOf } from '@tenantry/report';
-import { type Access, connect, openClone, type ServiceContext, type StatusTask } from '@tenantry/service';
+import {
+  type Access,
+  attemptStop,
+  connect,
+  openClone,
+  type ServiceContext,
+  type StatusTask,
+  type StopStep,
+} from '@tenantry/service';
 
 /** GitHub, GitLab and Gitea all start no pipeline for such a commit. */
 const SKIP_CI = '[skip ci]';
@@ -18,10 +26,10 @@ export function createStatusWriter(
 ): (task: StatusTask, job: RunningJob) => Promise<{ commit: string | undefined }> {
   const clones = new Map<string, Repository>();
   // Clones open on demand, yet have to close after the workers have.
-  const closers: Parameters<ServiceContext['onStop']>[0][] = [];
+  const closers: StopStep[] = [];
   const context: ServiceContext = { ...service, onStop: (step) => closers.unshift(step) };
   service.onStop(async () => {
-    for (const close of closers) await close();
+    for (const close of closers) await attemptStop(close, service.log);
   });
 
   async function open(url: string): Promise<Repository> {

@@ -1,5 +1,6 @@
 import type { RevertOutcome } from '@tenantry/commands';
 import type { PullRequest } from '@tenantry/forge';
+import { listFirst } from '@tenantry/model';
 import { markdownText } from '@tenantry/report';
 
 const MOST_FILES_SHOWN = 20;
@@ -18,9 +19,8 @@ export function describeRevert(outcome: RevertOutcome): string {
     case 'nothing':
       return 'There is nothing to revert: the branch no longer holds this change.';
     case 'conflict': {
-      const files = outcome.files.slice(0, MOST_FILES_SHOWN).map(markdownText);
-      if (outcome.files.length > files.length) files.push(`and ${outcome.files.length - files.length} more`);
-      return `This cannot be reverted cleanly, because later commits changed ${files.join(', ')}. Run \`git revert\` and resolve the conflict.`;
+      const files = listFirst(outcome.files.map(markdownText), MOST_FILES_SHOWN);
+      return `This cannot be reverted cleanly, because later commits changed ${files}. Run \`git revert\` and resolve the conflict.`;
     }
   }
 }

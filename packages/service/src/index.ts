@@ -18,4 +18,4 @@ export {
 export { runService, type ServiceOptions } from './run-service.ts';
 export { openSource, reasonToHold, requireInstance, type Source } from './source.ts';
 export { attemptStop, type StopStep } from './stop-step.ts';
-export { outlasts, pause, Trigger, whenAborted } from './trigger.ts';
+export { inSlotFor, outlasts, pause, Trigger, whenAborted } from './trigger.ts';

@@ -7,7 +7,7 @@ import { collectDefaultMetrics, Gauge } from 'prom-client';
 import type { Problems, Role, ServiceContext } from './context.ts';
 import { startHttpServer } from './http.ts';
 import { Metrics } from './metrics.ts';
-import { attemptStop } from './stop-step.ts';
+import { attemptStop, type StopStep } from './stop-step.ts';
 
 export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' | 'env' | 'dataDir' | 'secrets'> {
   version: string;
@@ -25,13 +25,11 @@ export interface ServiceOptions extends Pick<ServiceContext, 'network' | 'log' |
   shutdownTimeoutMs: number;
 }
 
-type Step = () => Promise<void> | void;
-
 /** Runs until `signal` aborts. It rejects only for what goes wrong at start-up. */
 export async function runService(options: ServiceOptions): Promise<void> {
   const { log, signal, shutdownTimeoutMs } = options;
   const stopRequested = signal.aborted ? Promise.resolve() : once(signal, 'abort');
-  const undo: Step[] = [];
+  const undo: StopStep[] = [];
   const starting = start(options, undo);
 
   async function stop(): Promise<true> {
@@ -51,7 +49,7 @@ export async function runService(options: ServiceOptions): Promise<void> {
   log.info('stopped');
 }
 
-async function start(options: ServiceOptions, undo: Step[]): Promise<void> {
+async function start(options: ServiceOptions, undo: StopStep[]): Promise<void> {
   const { network, log, env, dataDir, listen, routes, sealKey, secrets, signal } = options;
   const metrics = createProcessMetrics(options.version, problems);
   const running: Problems[] = [];

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { LONGEST_TIMER_MS } from '@tenantry/model';
+import type { LimitFunction } from 'p-limit';
 
 /** Wakes a sleeping loop. Calls of `fire` while the loop is awake count as one, and none is lost. */
 export class Trigger {
@@ -42,6 +43,16 @@ export async function outlasts(work: Promise<unknown>, milliseconds: number): Pr
   void Promise.allSettled([work]).then(() => settled.abort());
   await pause(milliseconds, settled.signal);
   return !settled.signal.aborted;
+}
+
+/** Does the work in one of the limit's slots, and gives that up after a time, so that slow work holds up no other. */
+export async function inSlotFor<T>(milliseconds: number, limit: LimitFunction, work: () => Promise<T>): Promise<T> {
+  const { started } = await limit(async () => {
+    const started = work();
+    await outlasts(started, milliseconds);
+    return { started };
+  });
+  return started;
 }
 
 export async function whenAborted(signal: AbortSignal): Promise<void> {

@@ -5,7 +5,7 @@ import { type PlatformAccess, TeamClone } from '@tenantry/commands';
 import { isNamedBy } from '@tenantry/git';
 import { messageOf } from '@tenantry/model';
 import { type Checkout, fetchKeyOf, type Snapshot, type SourceFetcher, type WantedSource } from '@tenantry/pipeline';
-import { claimDirectory, outlasts, type ServiceContext } from '@tenantry/service';
+import { claimDirectory, inSlotFor, outlasts, type ServiceContext } from '@tenantry/service';
 import pLimit from 'p-limit';
 import { Feed, PATIENCE_MS, type Subscriber } from './feed.ts';
 
@@ -71,7 +71,7 @@ export class TeamSources {
       for (const feed of followed) if (!feeds.has(feed)) feed.unsubscribe(subscriber);
       followed = feeds;
     }
-    stopping.addEventListener('abort', () => followOnly(new Set()));
+    stopping.addEventListener('abort', () => followOnly(new Set()), { once: true });
     const shown = (checkout: Checkout): Checkout => ((checkout.tree ?? checkout.fault) ? checkout : PENDING);
     return {
       fetcher: {
@@ -113,18 +113,12 @@ export class TeamSources {
     const known = this.#feeds.get(key);
     if (known) return known;
     const clone = new TeamClone(source, this.platform, join(this.directory, String(++this.#clonesMade)));
-    const feed = new Feed(source.repo, clone, { pollMs: this.pollMs, inTurn: (work) => this.#inTurn(work) });
+    const feed = new Feed(source.repo, clone, {
+      pollMs: this.pollMs,
+      inTurn: (work) => inSlotFor(TURN_MS, this.#turns, work),
+    });
     this.#feeds.set(key, feed);
     return feed;
-  }
-
-  async #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const { started } = await this.#turns(async () => {
-      const started = work();
-      await outlasts(started, TURN_MS);
-      return { started };
-    });
-    return started;
   }
 
   async #close(isDue: (feed: Feed) => boolean): Promise<void> {

@@ -3,7 +3,7 @@ import type { Forge } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
 import { compareText, memoized, messageOf, sourceOfUnit, type TeamSource, type Tree } from '@tenantry/model';
 import type { Checkout, Snapshot, SyncOutcome } from '@tenantry/pipeline';
-import { outlasts } from '@tenantry/service';
+import { inSlotFor } from '@tenantry/service';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { PullContext } from '../context.ts';
 import type { ListedInstance } from '../instances.ts';
@@ -174,15 +174,6 @@ export class SourcePulls {
     return [...new Set(names)];
   }
 
-  async #inTurn<Value>(preview: () => Promise<Value>): Promise<Value> {
-    const { made } = await this.previews(async () => {
-      const begun = { made: preview() };
-      await outlasts(begun.made, LONGEST_TURN_MS);
-      return begun;
-    });
-    return made;
-  }
-
   #named(entry: PullEntry, { tip }: Led): PullEntry {
     const teams = new Set(this.#origin.sourcesIn(tip).map(({ team }) => team));
     return namedEntry(entry, this.name, [...teams].join());
@@ -246,7 +237,10 @@ export class SourcePulls {
     member.pulls = this.#started?.pulls.join(name, {
       view: tools.live.view,
       onConfirmation,
-      previewer: { preview: (...args) => this.#oneAtATime(() => this.#inTurn(() => previewer.preview(...args))) },
+      previewer: {
+        preview: (...args) =>
+          this.#oneAtATime(() => inSlotFor(LONGEST_TURN_MS, this.previews, () => previewer.preview(...args))),
+      },
       // It gives way, but nothing else waits for a team's forge.
       priorityGate: { claim: () => () => undefined, giveWay: tools.priorityGate.giveWay },
     });
