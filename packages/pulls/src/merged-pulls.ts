@@ -59,7 +59,8 @@ export class MergedPulls {
       const isDue =
         freshness.take(pull.version) ||
         Date.now() >= (attempts.retryAt ?? Infinity) ||
-        (tracked.waiting && !(await scan.isUnsynced(pull)));
+        // The look meets the same fault, and backs off.
+        (tracked.waiting && !(await scan.isUnsynced(pull).catch(() => false)));
       if (isDue && !this.context.stopping.aborted)
         await attempts.run(() => this.#look(pull, tracked, scan, earlier !== undefined || scan.isNew(pull)));
       return freshness.dueAt;

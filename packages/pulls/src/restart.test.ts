@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Instances } from './instances.ts';
 import { MergedPulls } from './merged-pulls.ts';
 import { Results } from './results.ts';
@@ -30,4 +30,14 @@ test("after a restart, the tip's status does not wait a round trip for each earl
   await new Results(context).desiredState(pulls.map((pull) => ({ commit: pull.mergedAs, pull })));
   await new MergedPulls(context).scan({ merged: pulls, isNew: () => false, isUnsynced: () => false });
   expect(counts).toEqual({ reads: 200, roundTrips: 26 });
+});
+
+test('a forge that fails is not asked about the rest', async () => {
+  const { context } = slowForge();
+  context.forge.listStatuses = vi.fn(() => nextTurn().then(() => Promise.reject(new Error('down'))));
+  await expect(new Results(context).desiredState(pulls.map(({ mergedAs }) => ({ commit: mergedAs })))).rejects.toThrow(
+    'down',
+  );
+  await nextTurn();
+  expect(context.forge.listStatuses).toHaveBeenCalledTimes(8);
 });

@@ -1,8 +1,8 @@
 import { pageUrl } from '@tenantry/api';
 import { type CommitStatus, ensureStatus, type PullRequest } from '@tenantry/forge';
 import { digestOf, isError } from '@tenantry/model';
+import { forEachLimited } from '@tenantry/pipeline';
 import { tellsOfRollout } from '@tenantry/report';
-import pLimit from 'p-limit';
 import {
   Attempts,
   FORGE_READS_AT_ONCE,
@@ -73,12 +73,11 @@ export class Results {
   /** Learns which merged commits, given newest first, still need a result. */
   async desiredState(mergedCommits: readonly MergedCommit[]): Promise<void> {
     const names = this.context.instances.all.map(({ name }) => name);
-    const entries = new Map(
-      await pLimit(FORGE_READS_AT_ONCE).map(
-        mergedCommits,
-        async (mergedCommit) => [keyOf(mergedCommit), await this.#entryFor(mergedCommit, names)] as const,
-      ),
-    );
+    const read: [string, Entry][] = [];
+    await forEachLimited(mergedCommits.entries(), { concurrency: FORGE_READS_AT_ONCE }, async ([at, mergedCommit]) => {
+      read[at] = [keyOf(mergedCommit), await this.#entryFor(mergedCommit, names)];
+    });
+    const entries = new Map(read);
     for (const name of names) {
       // What is older than the first status is from before our time. At the very start, that is all but the tip.
       const parts = [...entries].flatMap(([key, entry]) => {
