@@ -1,5 +1,13 @@
 import type { Cluster } from '@tenantry/kube';
-import { type Change, formatDuration, isNamespace, type KubeObject, objectKey, refOf } from '@tenantry/model';
+import {
+  type Change,
+  formatDuration,
+  isNamespace,
+  type KubeObject,
+  objectKey,
+  type ObjectRef,
+  refOf,
+} from '@tenantry/model';
 import { type Addons, hooksBetween, teardownOf } from '../contract/addons.ts';
 import type { Doomed, Removal } from '../contract/removal.ts';
 import { sidesOf } from '../objects/content.ts';
@@ -7,6 +15,7 @@ import { evidentLossOf } from '../objects/data-loss.ts';
 import { withHelmMarks } from '../objects/helm-marks.ts';
 import type { UnitRecord } from '../records/record.ts';
 import type { Rendered } from '../unit/desired-unit.ts';
+import { stageOf } from '../unit/stages.ts';
 import { deletionOf, planPrune } from './plan-prune.ts';
 import { confirmationRequestOf } from './progress.ts';
 import { awaitDependents, awaitPreDeleteHooks, isNeededByCluster, reasonToKeep, schedule } from './rules.ts';
@@ -92,7 +101,11 @@ export function previewPruneOffline(
     awaitPreDeleteHooks(removal, leaving, hooksBetween(addons, unit, undefined, leaving.map(deletionOf)));
 
   const occupied = stillOccupied(removal);
-  const going = leaving.filter(({ entry, dueAt }) => dueAt > 0 || !occupied[objectKey(entry)]);
+  const isHeld = (entry: ObjectRef): boolean =>
+    objectKey(
+      stageOf(entry) === 'policy' ? { apiVersion: 'v1', kind: 'Namespace', name: entry.namespace ?? '' } : entry,
+    ) in occupied;
+  const going = leaving.filter(({ entry, dueAt }) => dueAt > 0 || !isHeld(entry));
   const changes = going.map(({ entry, live, loses, dueAt }): Change => ({
     action: 'delete',
     ...entry,

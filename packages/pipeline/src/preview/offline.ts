@@ -1,9 +1,22 @@
-import { type Addons, blankRecord, hooksBetween, previewPruneOffline, sidesOf, type UnitRecord } from '@tenantry/apply';
+import {
+  type Addons,
+  blankRecord,
+  hooksBetween,
+  previewPruneOffline,
+  sidesOf,
+  stageOf,
+  type UnitRecord,
+} from '@tenantry/apply';
 import { type Change, keyOfObject, type ObjectRef, refOf, sameJson } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { PreviewKind } from './kind.ts';
 import type { Planner } from './sync-planner.ts';
+
+const UNKNOWN_LOSS = {
+  state: 'Retiring',
+  message: 'it cannot be rendered on the base, so only the cluster can tell what is deleted',
+} as const;
 
 /** The records that a cluster equal to this revision would hold, as far as it was rendered. */
 export function imaginedRecords(instance: string, { units }: DesiredState): UnitRecord[] {
@@ -29,6 +42,17 @@ function refsOfUnrendered({ kind, unit }: ResolvedUnit): ObjectRef[] {
   return namespace ? [{ apiVersion: 'v1', kind: 'objects', namespace, name: `in ${namespace}` }] : [];
 }
 
+/** If the change drops a Namespace or a CRD, the releases that were not rendered: their objects may keep it. */
+export function possibleOccupants(before: DesiredState, { units, claims }: DesiredState): string[] {
+  const isDropping = [...before.claims].some(
+    ([key, [claim]]) => claim && stageOf(claim.ref) === 'foundation' && !claims.has(key),
+  );
+  if (!isDropping) return [];
+  return [...units.values()].flatMap(({ unit, kind, manifests }) =>
+    !manifests && kind.namespacesOf?.(unit).made.length === 0 ? unit.id : [],
+  );
+}
+
 /** Compares with the render of the base, in the cluster's place. */
 export function offlinePlanner(base: DesiredState, addons: Addons): Planner {
   const manifests = [...base.units.values()].flatMap((resolved) => resolved.manifests ?? []);
@@ -46,6 +70,7 @@ export function offlinePlanner(base: DesiredState, addons: Addons): Planner {
     const pruned = removal && previewPruneOffline(removal, rendered, earlier, addons);
     const changes = [...written, ...(pruned?.changes ?? [])];
     const hooks = hooksBetween(addons, rendered, desired, changes);
-    return Promise.resolve({ ...pruned, changes, diagnostics: [], drifted: false, hooks });
+    const unitStatus = removal?.removed && resolved?.blockingReason && !resolved.manifests ? UNKNOWN_LOSS : undefined;
+    return Promise.resolve({ ...pruned, changes, diagnostics: [], drifted: false, hooks, unitStatus });
   };
 }

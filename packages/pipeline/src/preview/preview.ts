@@ -28,7 +28,7 @@ import { affectedUnits } from './affected.ts';
 import { chartVersionWarnings } from './chart-versions.ts';
 import { amendPlan, planWarnings, type PreviewKind } from './kind.ts';
 import type { Merge } from './merge.ts';
-import { imaginedRecords, offlinePlanner } from './offline.ts';
+import { imaginedRecords, offlinePlanner, possibleOccupants } from './offline.ts';
 import { followUpWarnings } from './follow-ups.ts';
 import { settingsDiagnostics } from './settings.ts';
 import { type PlannedUnit, type Planner, SyncPlanner } from './sync-planner.ts';
@@ -182,7 +182,9 @@ async function planOffline(
   { before, merged, instance, affected, desiredStateOf }: Comparison,
   options: PreviewOptions,
 ): Promise<Findings> {
-  const [earlier, after] = [await desiredStateOf(before, affected), await desiredStateOf(merged, affected)];
+  const [earlier, changed] = [await desiredStateOf(before, affected), await desiredStateOf(merged, affected)];
+  const occupants = possibleOccupants(earlier, changed);
+  const after = occupants.length > 0 ? await desiredStateOf(merged, [...affected, ...occupants]) : changed;
   const records = imaginedRecords(instance.name, earlier);
   const planner = await SyncPlanner.of(options.gates, {
     desiredState: after,

@@ -237,10 +237,25 @@ test('offline, a tenant or a release that the change leaves alone holds back onl
   const [live, offline] = [await repository.preview(), await repository.preview({ offline: true })];
   expect(changesOf(live)).toEqual(expect.arrayContaining(['delete ConfigMap of-platform', 'delete ConfigMap of-team']));
   expect([statesOf(offline), changesOf(offline)]).toEqual([statesOf(live), changesOf(live)]);
-  expect([live, offline].map((preview) => unitOf(preview, 'manifests/space').message)).toEqual([
-    'not all is deleted while release/of-chart/beside still has ConfigMap of-chart',
-    'not all is deleted while release/of-chart/beside still has objects in of-chart',
+  for (const preview of [live, offline])
+    expect(unitOf(preview, 'manifests/space').message).toMatch(
+      /release\/of-chart\/beside still has ConfigMap of-chart$/,
+    );
+
+  await repository.onMain({ 'chart/templates/b.yaml': '{{ fail "broken" }}' }, { apply: false });
+  await repository.propose({ 'r.yaml': null });
+  expect((await repository.preview({ offline: true })).units).toMatchObject([
+    { state: 'Retiring', message: expect.stringContaining('cannot be rendered on the base') },
   ]);
+});
+
+test('offline, a namespace that stays keeps its policies, also with no grace period', async () => {
+  const files = { 't.yaml': tenant('lived-in'), 'a/a.yaml': configMap('stays', undefined, { namespace: 'lived-in' }) };
+  const repository = await checkout('lived-in', files, { prune: { grace: '0s' } });
+  await repository.propose({ 't.yaml': null });
+  const [live, offline] = [await repository.preview(), await repository.preview({ offline: true })];
+  expect(changesOf(live)).toContain('delete Namespace lived-in-admin');
+  expect(changesOf(offline).sort()).toEqual(changesOf(live).sort());
 });
 
 test('offline, a deletion waits or is left out just as it would be live', async () => {
