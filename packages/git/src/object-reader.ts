@@ -51,16 +51,19 @@ export class ObjectReader {
     return this.#generation;
   }
 
-  repacked(): void {
+  /** Forgets what the repack did not keep. Old versions would otherwise fill the caches for thousands of commits. */
+  repacked(kept: ReadonlySet<string>): void {
     this.#generation++;
     this.#dropPacks();
     this.#whole.clear();
     this.#present = new WeakSet();
+    for (const cache of [this.#trees, this.#commits, this.#knownSizes])
+      for (const oid of [...cache.keys()]) if (!kept.has(oid)) cache.delete(oid);
+    for (const [bytes, { oid }] of [...this.#entries]) if (!kept.has(oid)) this.#entries.delete(bytes);
   }
 
   release(): void {
-    this.repacked();
-    for (const cache of [this.#trees, this.#entries, this.#commits]) cache.clear();
+    this.repacked(new Set());
   }
 
   /** Asks the indexes alone, and not those of alternates. */

@@ -42,7 +42,7 @@ export class Repack {
     for (const path of this.oldFiles) {
       if (!this.#written.has(basename(path).replace(/\.\w+$/, ''))) rmSync(path, { force: true, recursive: true });
     }
-    this.objects.repacked();
+    this.objects.repacked(this.#copied);
   }
 
   async #copyTree(tree: string): Promise<void> {

@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { rm, writeFile } from 'node:fs/promises';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { REPACK_AFTER } from './clone.ts';
-import { contentsOf, open, packsIn } from './testing/fixtures.ts';
+import { ObjectReader } from './object-reader.ts';
+import { Repack } from './repack.ts';
+import { contentsOf, open, packsIn, temporary } from './testing/fixtures.ts';
 import { startUploadPackServer } from './testing/upload-pack-server.ts';
 
 const MIB = 2 ** 20;
@@ -61,6 +63,31 @@ test('many rounds fetch small packs, which are repacked and never fetched again;
   expect([downloads.length, large]).toEqual([length + 1, [0]]);
   await rm(join(server.path, 'objects'), { recursive: true });
   expect(await contentsOf(early)).toEqual(first);
+});
+
+test('after a repack, memory holds the trees and commits that it kept, and no others', async () => {
+  const server = await startUploadPackServer();
+  const [old, current] = server.commits([{ same: 'same', round: '1' }, { round: '2' }]);
+  const gitdir = await temporary();
+  await cp(join(server.path, 'objects'), join(gitdir, 'objects'), { recursive: true });
+  const objects = new ObjectReader(gitdir);
+  const versionAt = async (oid) => {
+    const commit = await objects.commit(oid);
+    return { commit, entries: await objects.entries(commit.tree) };
+  };
+  const [dropped, kept] = [await versionAt(old), await versionAt(current)];
+  const blob = dropped.entries.find(({ name }) => name === 'round').oid;
+  expect(objects.size(blob)).toBe(1);
+
+  const repack = await Repack.start(objects);
+  await repack.keep([], [current]);
+  repack.finish();
+
+  expect(await objects.commit(current)).toBe(kept.commit);
+  expect(await objects.entries(kept.commit.tree)).toBe(kept.entries);
+  await expect(objects.commit(old)).rejects.toThrow('is missing');
+  await expect(objects.entries(dropped.commit.tree)).rejects.toThrow('is missing');
+  expect(objects.size(blob)).toBeUndefined();
 });
 
 test('among 20,000 refs, a poll hears of one, and only a tip that has moved is fetched', async () => {
