@@ -1,3 +1,4 @@
+import { withAnySignal } from '@tenantry/model';
 import { type Calls, type ForCluster, jobs } from '@tenantry/service';
 import type { WatchOutcome, WatchTask } from '@tenantry/watches';
 
@@ -34,11 +35,13 @@ export class FairShares {
       promoteOne([...runs]);
     }, PATIENCE_MS);
     try {
-      return await this.caller.call(jobs.watch, task, {
-        signal: AbortSignal.any([signal, run.promotion.signal]),
-        onStart: () => (run.started = true),
-        ...(!urgent && { priority: ROUTINE_PRIORITY }),
-      });
+      return await withAnySignal([signal, run.promotion.signal], (either) =>
+        this.caller.call(jobs.watch, task, {
+          signal: either,
+          onStart: () => (run.started = true),
+          ...(!urgent && { priority: ROUTINE_PRIORITY }),
+        }),
+      );
     } catch (error) {
       if (!run.promotion.signal.aborted || error !== run.promotion.signal.reason) throw error;
       return await this.caller.call(jobs.reservedWatch, task, { signal });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, UnreachableError } from '@tenantry/model';
+import { backoffMs, UnreachableError, withAnySignal } from '@tenantry/model';
 import { describeNetworkError, isRedirect, type Network, readBody } from '@tenantry/net';
 import { LRUCache } from 'lru-cache';
 import type { Allowance } from './allowance.ts';
@@ -66,16 +66,18 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
       deadline.abort();
     }, deadlineMs);
     try {
-      const response = await network.fetch(url, {
-        method,
-        headers: [...headers],
-        body,
-        redirect: 'manual',
-        signal: AbortSignal.any([signal, deadline.signal]),
+      return await withAnySignal([signal, deadline.signal], async (either) => {
+        const response = await network.fetch(url, {
+          method,
+          headers: [...headers],
+          body,
+          redirect: 'manual',
+          signal: either,
+        });
+        const received = await readBody(response, largestBytes);
+        if (!received) throw new ForgeError(response.status, `more than ${largestBytes} bytes came`);
+        return { status: response.status, headers: new Headers([...response.headers]), body: received };
       });
-      const received = await readBody(response, largestBytes);
-      if (!received) throw new ForgeError(response.status, `more than ${largestBytes} bytes came`);
-      return { status: response.status, headers: new Headers([...response.headers]), body: received };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ForgeError) throw error;
@@ -157,6 +159,10 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
     return turn;
   }
 
+  function send(request: Outgoing): Promise<HttpResponse> {
+    return (isRead(request) ? read : isQuery(request) ? persist : write)(request);
+  }
+
   return async (input, init) => {
     const given = new Request(input, init);
     const request = {
@@ -164,9 +170,10 @@ export function createPoliteFetch(options: PoliteFetchOptions): typeof fetch {
       method: given.method,
       headers: new Headers(given.headers),
       body: given.body && Buffer.from(await given.arrayBuffer()),
-      signal: AbortSignal.any([init?.signal ?? given.signal, ...(options.signal ? [options.signal] : [])]),
     };
-    const { status, headers, body } = await (isRead(request) ? read : isQuery(request) ? persist : write)(request);
+    const { status, headers, body } = await withAnySignal([init?.signal ?? given.signal, options.signal], (signal) =>
+      send({ ...request, signal }),
+    );
     if (status === 401) {
       throw new UnreachableError(`The forge at ${origin} refuses our credentials. Check that they have not expired.`);
     }

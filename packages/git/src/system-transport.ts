@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { type Environment, UnreachableError } from '@tenantry/model';
+import { type Environment, UnreachableError, withAnySignal } from '@tenantry/model';
 import { DamagedCloneError, NotOfferedError, PushRefusedError, TooLargeError } from './errors.ts';
 import { inScratch, movePack, scanPack } from './pack.ts';
 import { isRemoteUrl } from './remote-url.ts';
@@ -66,14 +66,14 @@ export function createSystemTransport(address: string, env: Environment, setting
       ...(isRemoteUrl(address) && !address.startsWith('file://') ? [] : [`--upload-pack=${LOCAL_UPLOAD_PACK}`]),
       ...['--stdin', 'origin'],
     ];
-    const signal = AbortSignal.any([settings.signal, tooLarge.signal]);
     const input = wanted.map((oid) => `${oid}\n`).join('');
-    const { ok, stderr } = await runGit(args, input, env, { ...settings, gitdir: scratch, signal }).finally(() =>
-      clearInterval(watch),
-    );
+    const { ok, stderr } = await withAnySignal([settings.signal, tooLarge.signal], (signal) =>
+      runGit(args, input, env, { ...settings, gitdir: scratch, signal }),
+    ).finally(() => clearInterval(watch));
     if (!ok) throw NOT_OFFERED.test(stderr) ? new NotOfferedError(gistOf(stderr)) : transferFailure(stderr);
     checkSize();
-    signal.throwIfAborted();
+    settings.signal.throwIfAborted();
+    tooLarge.signal.throwIfAborted();
     for (const file of readdirSync(packs).filter((name) => name.endsWith('.pack'))) {
       if (maxBytes) await scanPack(await readFile(join(packs, file)), maxBytes);
       await movePack(packs, basename(file, '.pack'), settings.gitdir);

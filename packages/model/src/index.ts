@@ -11,6 +11,7 @@ export type {
   WatchSpec,
 } from './ansible.ts';
 export { DEFAULT_RECONCILE_PERIOD_MS, HIGHEST_VERBOSITY } from './ansible.ts';
+export { withAnySignal } from './any-signal.ts';
 export { isAutoscaler, SCALED_OBJECT, scales } from './autoscaler.ts';
 export type { Capabilities } from './capabilities.ts';
 export {

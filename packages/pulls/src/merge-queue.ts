@@ -1,4 +1,5 @@
 import type { PullRequest, QueuedCommit } from '@tenantry/forge';
+import { withAnySignal } from '@tenantry/model';
 import type { Review } from '@tenantry/review';
 import { Attempts } from './context.ts';
 import { Conversation } from './conversation.ts';
@@ -40,14 +41,13 @@ export class QueuePreviews {
       };
       this.#tracked.set(queued.commit, tracked);
       if (tracked.done || tracked.running || Date.now() < (tracked.attempts.retryAt ?? 0)) continue;
-      const signal = AbortSignal.any([tracked.left.signal, stopping]);
       // A fault sets no status: a red one would throw the pull request out of the queue.
-      tracked.running = tracked.attempts
-        .run(async () => {
+      tracked.running = withAnySignal([tracked.left.signal, stopping], (signal) =>
+        tracked.attempts.run(async () => {
           await this.#report(queued, queue, base, signal);
           tracked.done = true;
-        }, signal)
-        .finally(() => (tracked.running = undefined));
+        }, signal),
+      ).finally(() => (tracked.running = undefined));
     }
   }
 

@@ -1,6 +1,7 @@
 import type { ClusterView } from '@tenantry/apply';
 import type { PullRequest } from '@tenantry/forge';
 import type { Repository } from '@tenantry/git';
+import { withAnySignal } from '@tenantry/model';
 import { type Snapshot, type SyncOutcome } from '@tenantry/pipeline';
 import { readOwners } from '@tenantry/review';
 import { LoggedBackoff, pause, Polled, Trigger } from '@tenantry/service';
@@ -150,7 +151,7 @@ export class PullRequests {
       },
       scanned: async () => {
         const scanned = this.#tip?.scanned;
-        if (scanned) await pause(WAIT_FOR_FORGE_MS, AbortSignal.any([scanned.signal, stopping]));
+        if (scanned) await withAnySignal([scanned.signal, stopping], (signal) => pause(WAIT_FOR_FORGE_MS, signal));
         scanned?.abort();
       },
       confirmations: () => this.#merged.confirmedIn(name),

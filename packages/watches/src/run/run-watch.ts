@@ -1,6 +1,6 @@
 import type { RunOptions } from '@tenantry/ansible';
 import { acquireLease } from '@tenantry/kube';
-import { type KubeObject, messageOf, redact, type WatchSpec } from '@tenantry/model';
+import { type KubeObject, messageOf, redact, type WatchSpec, withAnySignal } from '@tenantry/model';
 import { checkpointOf, inputsOf, outcomeIfUnchanged } from './checkpoint.ts';
 import { ObjectRun } from './object-run.ts';
 import { Subject } from './subject.ts';
@@ -27,12 +27,13 @@ export async function runWatch(
       const subject = await Subject.of(cluster, task.spec, task.object);
       const object = subject && (await readIfDue(subject, task.spec));
       if (!object) return { result: 'gone', dependents: [] };
-      const signal = AbortSignal.any([lease.lost, ...(options.signal ? [options.signal] : [])]);
-      const run = new ObjectRun(deps, task, subject, object, { signal, onLine: options.onLine });
-      const outcome = await run.perform();
-      const versions = outcome.result === 'succeeded' && (await run.versions());
-      if (inputs && versions) checkpoint = checkpointOf(cluster, task, { inputs, versions, outcome });
-      return outcome;
+      return await withAnySignal([lease.lost, options.signal], async (signal) => {
+        const run = new ObjectRun(deps, task, subject, object, { signal, onLine: options.onLine });
+        const outcome = await run.perform();
+        const versions = outcome.result === 'succeeded' && (await run.versions());
+        if (inputs && versions) checkpoint = checkpointOf(cluster, task, { inputs, versions, outcome });
+        return outcome;
+      });
     } finally {
       await lease.release(checkpoint);
     }

@@ -3,7 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ansible, PackedContent } from '@tenantry/ansible';
 import { amendRecord, type PlayInput, readSuspensions, type UnitRecord } from '@tenantry/apply';
 import { type Cluster, openAccess } from '@tenantry/kube';
-import { messageOf, type PlaySpec, redact, type RunSummary, stringifyJson, suspensionAmong } from '@tenantry/model';
+import {
+  messageOf,
+  type PlaySpec,
+  redact,
+  type RunSummary,
+  stringifyJson,
+  suspensionAmong,
+  withAnySignal,
+} from '@tenantry/model';
 import { asInventoryFile, readHostInventory } from '../hosts/inventory.ts';
 import { type Claim, CLAIM_MS, claimEnd, ended, keepClaim, withoutDeadRun } from './claim.ts';
 import { inputOf, versionOf } from './input.ts';
@@ -59,13 +67,14 @@ export async function runPlay(task: PlayTask, tools: PlayTools): Promise<RunSumm
   const kept = keepClaim(cluster, claim);
   try {
     tools.onStart?.({ aside: running.aside === true });
-    const stop = AbortSignal.any([kept.lost, ...(signal ? [signal] : [])]);
     const output = new OutputTail();
     const onLine = (line: string): void => {
       output.add(line);
       tools.onLine?.(line);
     };
-    const summary = await execute(task, secrets, { ...tools, signal: stop, onLine }).catch((error: unknown) =>
+    const summary = await withAnySignal([kept.lost, signal], (stop) =>
+      execute(task, secrets, { ...tools, signal: stop, onLine }),
+    ).catch((error: unknown) =>
       failureOf(signal?.aborted ? 'it was interrupted' : redact(messageOf(error), secrets.values)),
     );
     await recordResult(cluster, claim, (record) =>
