@@ -66,6 +66,12 @@ export default defineConfig(
           selector: "ImportDeclaration[source.value='zod'] > ImportSpecifier[imported.name='z']",
           message: 'Write `import * as z`, or the bundle holds all of zod, with every locale.',
         },
+        {
+          selector:
+            "CallExpression[callee.property.name='addEventListener'][arguments.0.value='abort'][arguments.length=2]",
+          message:
+            'Pass `{ once: true }`. Node keeps a signal of `AbortSignal.any` while it has a listener, even after the abort.',
+        },
       ],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],

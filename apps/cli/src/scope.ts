@@ -22,7 +22,7 @@ const PATIENCE_MS = 5000;
 export async function withScope<Value>(work: (scope: Scope) => Promise<Value>): Promise<Value> {
   const resources: Resource[] = [];
   const stopping = new AbortController();
-  const interrupted = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
+  const interrupted = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve, { once: true }));
 
   function onSignal(name: NodeJS.Signals): void {
     if (stopping.signal.aborted) exitBy(name);

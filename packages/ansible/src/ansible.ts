@@ -91,7 +91,7 @@ export function createAnsible(options: AnsibleOptions): Ansible {
     signal?.throwIfAborted();
     const stop = new AbortController();
     const abort = (): void => stop.abort(signal?.reason);
-    signal?.addEventListener('abort', abort);
+    signal?.addEventListener('abort', abort, { once: true });
     const done = inTurn(slots, stop.signal, () => perform(request, stop, work));
     jobs.set(stop, done);
     try {

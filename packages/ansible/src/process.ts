@@ -74,7 +74,7 @@ export async function runProgram({ python, directory, sandbox, signal }: Launche
 
   // The supervisor kills everything when its input closes, which also happens when we die.
   const stop = (): void => void input.destroy();
-  signal.addEventListener('abort', stop);
+  signal.addEventListener('abort', stop, { once: true });
   if (signal.aborted) stop();
   else input.write(`${JSON.stringify({ command: [program, ...args], cwd, env, sandbox })}\n`);
   const code = await supervisor.exited.finally(() => {

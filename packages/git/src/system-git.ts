@@ -49,7 +49,7 @@ export function runGit(
     let bytes = 0;
     const stall = setTimeout(stop, stallTimeoutMs);
     const deadline = setTimeout(stop, deadlineMs);
-    signal.addEventListener('abort', stop);
+    signal.addEventListener('abort', stop, { once: true });
 
     function stop(): void {
       try {

@@ -100,7 +100,7 @@ export class Caller {
     const pendingCall: PendingCall = { ...batch, startedAt, losses, withdraw: () => void this.#withdraw(pendingCall) };
     // Many calls may share one signal.
     if (batch.signal) setMaxListeners(0, batch.signal);
-    batch.signal?.addEventListener('abort', pendingCall.withdraw);
+    batch.signal?.addEventListener('abort', pendingCall.withdraw, { once: true });
     void this.#submit(pendingCall);
   }
 

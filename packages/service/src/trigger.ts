@@ -22,7 +22,7 @@ export class Trigger {
           resolve();
         };
         const timer = setTimeout(wake, Math.max(0, Math.min(time - Date.now(), LONGEST_TIMER_MS)));
-        signal.addEventListener('abort', wake);
+        signal.addEventListener('abort', wake, { once: true });
         this.#wake = wake;
       });
     }

@@ -20,7 +20,7 @@ export class Term {
   ) {
     const log = service.log.child({});
     // Revoking makes the work under way fail, which is not worth a log line each.
-    this.revoked.addEventListener('abort', () => (log.level = 'silent'));
+    this.revoked.addEventListener('abort', () => (log.level = 'silent'), { once: true });
     if (lease.lost.aborted) this.revoke(lease.lost.reason);
     lease.lost.addEventListener('abort', () => this.revoke(lease.lost.reason), { once: true });
     this.context = {

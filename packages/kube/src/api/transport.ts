@@ -171,7 +171,7 @@ export class Transport {
       stop.late = true;
       abort();
     }, timeoutMs);
-    signal?.addEventListener('abort', abort);
+    signal?.addEventListener('abort', abort, { once: true });
     try {
       const pool = this.#poolsFor(credentials).requests;
       const options = { ...this.#dispatchOptions(request, credentials), headersTimeout: 0, bodyTimeout: 0 };

@@ -90,7 +90,7 @@ export class Download {
     const ending = new AbortController();
     const timeOut = (): void => ending.abort(new DOMException('', 'TimeoutError'));
     const patience = setTimeout(timeOut, timeoutMs / 6);
-    this.#deadline.addEventListener('abort', timeOut);
+    this.#deadline.addEventListener('abort', timeOut, { once: true });
     if (this.#deadline.aborted) timeOut();
     try {
       const response = await network.fetch(url, {
