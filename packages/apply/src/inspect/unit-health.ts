@@ -14,10 +14,10 @@ import type { Addons } from '../contract/addons.ts';
 import { healthCheckFor } from '../health/expressions.ts';
 import { hasHealth } from '../health/health.ts';
 import { type Health, STATE_OF_HEALTH } from '../health/rule.ts';
-import { isSpent } from '../objects/run-once.ts';
+import { endingOf } from '../objects/run-once.ts';
 import { REQUESTS_PER_UNIT } from '../plan/plan-unit.ts';
 import { hasPods } from '../pods/workload-pods.ts';
-import type { Status, UnitRecord } from '../records/record.ts';
+import type { InventoryEntry, Status, UnitRecord } from '../records/record.ts';
 import { confine } from '../team/confine.ts';
 import { stageOf } from '../unit/stages.ts';
 import pLimit from 'p-limit';
@@ -30,12 +30,18 @@ function counts(type: TypeRef, checks: readonly HealthCheck[] | undefined): bool
   return (hasHealth(type) && !isCrd(type)) || healthCheckFor(checks, type) !== undefined;
 }
 
+/** `gone` are the entries of objects that no longer exist. */
 export async function statusOfHealth(
   reader: HealthReader,
   objects: readonly KubeObject[],
+  gone: readonly InventoryEntry[],
   context: HealthContext,
 ): Promise<Status> {
-  const reports: Health[] = [];
+  const reports = gone.flatMap(({ failure, ...entry }): Health[] =>
+    failure === undefined
+      ? []
+      : [{ status: 'failed', message: `${describeRef(entry)}: ${failure}; it has gone, and runs again if it changes` }],
+  );
   // A custom resource that is being worked on, such as a Certificate, may yet bring what a pod beside it lacks.
   const busy = new Set<string | undefined>();
   const isComing = (ref: ObjectRef): boolean => busy.has(ref.namespace) || context.isComing?.(ref) === true;
@@ -67,12 +73,11 @@ export async function checkHealth(
 ): Promise<Pick<UnitRecord, 'outcome' | 'inventory'> | 'missing'> {
   const cluster = confine(whole, record.team);
   const apis = await cluster.discovery.current();
-  const watched = record.inventory
-    .filter((entry) => counts(entry, record.healthChecks) && !entry.unwanted)
-    .flatMap((entry) => {
-      const lookup = apis.lookupAnyVersion(entry);
-      return lookup.status === 'served' ? { entry, target: targetOf(lookup.resource, entry) } : [];
-    });
+  const counted = record.inventory.filter((entry) => counts(entry, record.healthChecks) && !entry.unwanted);
+  const watched = counted.flatMap((entry) => {
+    const lookup = apis.lookupAnyVersion(entry);
+    return lookup.status === 'served' ? { entry, target: targetOf(lookup.resource, entry) } : [];
+  });
   const seen = await pLimit(REQUESTS_PER_UNIT).map(watched, async ({ entry, target }) => ({
     entry,
     live: await cluster.client.get(target),
@@ -81,13 +86,20 @@ export async function checkHealth(
   const mayLack = record.drift?.objects.some((drift) => isUnresolved(drift) && drift.outcome !== 'kept');
   if (!mayLack && seen.some(({ entry, live }) => !live && !entry.spent)) return 'missing';
 
-  const spent = new Set(seen.filter(({ live }) => live && isSpent(live)).map(({ entry }) => entry));
-  const objects = seen.flatMap(({ live }) => live ?? []);
+  const endings = new Map(seen.map(({ entry, live }) => [entry, live && endingOf(live)]));
+  const outcome = await statusOfHealth(
+    new HealthReader(cluster, addons, record.healthChecks),
+    seen.flatMap(({ live }) => live ?? []),
+    seen.flatMap(({ entry, live }) => (live ? [] : entry)),
+    { ...context, lastMessage: record.outcome.message },
+  );
+  // What cannot be read has not been seen to recover.
+  const isUnseen =
+    outcome.state === 'Ready' && counted.some((entry) => apis.lookupAnyVersion(entry).status === 'unknown');
   return {
-    outcome: await statusOfHealth(new HealthReader(cluster, addons, record.healthChecks), objects, {
-      ...context,
-      lastMessage: record.outcome.message,
-    }),
-    inventory: record.inventory.map((entry) => (spent.has(entry) ? { ...entry, spent: true } : entry)),
+    outcome: isUnseen ? record.outcome : outcome,
+    inventory: record.inventory.map((entry) =>
+      endings.get(entry)?.spent ? { ...entry, ...endings.get(entry) } : entry,
+    ),
   };
 }

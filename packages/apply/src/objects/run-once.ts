@@ -13,9 +13,16 @@ function runsOnce(object: KubeObject): boolean {
  * Whether the Job may vanish without being created again. One that deletes itself may do so before we see it end, and
  * would otherwise run for ever.
  */
-export function isSpent(live: KubeObject): boolean {
+function isSpent(live: KubeObject): boolean {
   if (runsOnce(live)) return healthOf(live).status === 'healthy' && valueAt(live, 'spec', 'suspend') !== true;
   return isJob(live) && valueAt(live, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+}
+
+/** What its inventory entry keeps for when the Job has gone. */
+export function endingOf(live: KubeObject): { spent: true | undefined; failure: string | undefined } {
+  if (!isSpent(live)) return { spent: undefined, failure: undefined };
+  const { status, message } = healthOf(live);
+  return { spent: true, failure: status === 'failed' ? message : undefined };
 }
 
 export function mustRunToItsEnd(live: KubeObject): boolean {

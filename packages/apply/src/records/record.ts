@@ -33,6 +33,8 @@ const InventoryEntry = Ref.extend({
   keys: z.array(z.string()).optional(),
   /** A Job that is not created again when it goes, unless it changes. */
   spent: z.boolean().optional(),
+  /** How such a Job was seen to fail, which still stands once it has gone. */
+  failure: z.string().optional(),
   /** What it takes from other objects of its namespace. */
   follows: z
     .object({

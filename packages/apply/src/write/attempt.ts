@@ -1,5 +1,5 @@
 import type { Cluster } from '@tenantry/kube';
-import { type Change, type Diagnostic, type KubeObject, objectKey, refOf } from '@tenantry/model';
+import { type Change, type Diagnostic, type KubeObject, keyOfObject, objectKey, refOf } from '@tenantry/model';
 import type { Addons } from '../contract/addons.ts';
 import type { ApplyHooks, ApplyRun, ApplyTask } from '../contract/apply-step.ts';
 import type { ObjectPlan, Problem } from '../contract/object-plan.ts';
@@ -123,7 +123,9 @@ export class Attempt implements ApplyRun, WriteProgress {
   healthOf(plans: readonly ObjectPlan[]): Promise<Status> {
     const { health, task, fence, stored } = this;
     const context = { subscriptions: task.subscriptions, fence, lastMessage: stored.outcome.message };
-    return statusOfHealth(health, this.liveOf(plans), context);
+    const absent = new Set(plans.flatMap((plan) => ((plan.live ?? plan.change) ? [] : keyOfObject(plan.body))));
+    const gone = stored.inventory.filter((entry) => entry.spent && absent.has(objectKey(entry)));
+    return statusOfHealth(health, this.liveOf(plans), gone, context);
   }
 
   addToInventory(entries: readonly InventoryEntry[]): void {

@@ -4,7 +4,7 @@ import type { ObjectPlan } from '../contract/object-plan.ts';
 import { specDigestOf } from '../objects/crds.ts';
 import { isGeneratedSecret } from '../objects/data-loss.ts';
 import { fingerprintOf } from '../objects/managed-fields.ts';
-import { isSpent } from '../objects/run-once.ts';
+import { endingOf } from '../objects/run-once.ts';
 import { isFromOtherTool } from '../plan/taken-over.ts';
 import type { InventoryEntry } from '../records/record.ts';
 
@@ -64,7 +64,7 @@ export class Inventory {
       digest,
       fingerprint: fingerprintOf(live),
       specDigest: isCrd(ref) ? specDigestOf(manifest.object) : undefined,
-      spent: isSpent(live) || undefined,
+      ...endingOf(live),
       keys: isGeneratedSecret(body) && isJsonObject(body.data) ? Object.keys(body.data).sort() : undefined,
       follows: rulesFor(this.addons, ref, 'follows')[0]?.follows(manifest),
       overruled,

@@ -250,4 +250,26 @@ describe('as a Job', () => {
       { state: 'Ready', changes: [{ name: 'beside' }] },
     ]);
   });
+
+  test('a Job that fails and then deletes itself keeps its unit Failed, until it changes', async () => {
+    const job = (image) => ({
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      metadata: { name: 'doomed', namespace: 'default' },
+      spec: {
+        ttlSecondsAfterFinished: 3600,
+        template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image }] } },
+      },
+    });
+    const repository = await bench.repository('doomed', { 'a.yaml': job('a:1') });
+    await repository.apply();
+    await end('doomed', false);
+    expect((await repository.apply()).units).toMatchObject([{ state: 'Failed' }]);
+    await remove('doomed');
+    const failed = [{ state: 'Failed', message: expect.stringContaining('runs again if it changes') }];
+    expect((await repository.apply()).units).toMatchObject(failed);
+    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'doomed', namespace: 'default' } };
+    expect((await repository.apply({ 'b.yaml': account })).units).toMatchObject(failed);
+    expect((await repository.apply({ 'a.yaml': job('a:2') })).units).toMatchObject([{ state: 'Progressing' }]);
+  });
 });
