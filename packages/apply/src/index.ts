@@ -77,6 +77,7 @@ export { unlessUpcoming } from './plan/team-rights.ts';
 export type { PodsDescription } from './pods/describe-pods.ts';
 export type { ObjectEvent } from './pods/events.ts';
 export { withLog } from './pods/log.ts';
+export { hasEnded } from './pods/pod-status.ts';
 export { withCause } from './pods/workload-health.ts';
 export { hasPods } from './pods/workload-pods.ts';
 export { type CacheCheck, narrowed } from './preview/narrow.ts';

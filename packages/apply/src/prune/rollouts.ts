@@ -1,7 +1,8 @@
 import { ApiError, type Cluster, PODS, REPLICA_SETS, targetOf } from '@tenantry/kube';
-import { describeRef, groupKindOf, type KubeObject, refOf, textAt, valueAt } from '@tenantry/model';
+import { describeRef, groupKindOf, type KubeObject, refOf, valueAt } from '@tenantry/model';
 import type { Doomed } from '../contract/removal.ts';
 import type { DataLoss } from '../objects/data-loss.ts';
+import { hasEnded } from '../pods/pod-status.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { stageOf } from '../unit/stages.ts';
 import { dependenciesOf, refersTo, selectsPodsOf } from './dependencies.ts';
@@ -52,10 +53,7 @@ async function podsIn({ client }: Cluster, namespace: string | undefined): Promi
   return lists
     .flatMap(({ items }) => items)
     .filter(
-      (object) =>
-        !object.metadata.deletionTimestamp &&
-        valueAt(object, 'spec', 'replicas') !== 0 &&
-        !['Succeeded', 'Failed'].includes(textAt(object, 'status', 'phase') ?? ''),
+      (object) => !object.metadata.deletionTimestamp && valueAt(object, 'spec', 'replicas') !== 0 && !hasEnded(object),
     );
 }
 

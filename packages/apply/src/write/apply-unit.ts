@@ -1,5 +1,12 @@
 import type { Cluster } from '@tenantry/kube';
-import { describeRef, type Diagnostic, refOf, sameJson } from '@tenantry/model';
+import {
+  DEFAULT_HOOK_TIMEOUT_MS,
+  describeRef,
+  type Diagnostic,
+  type KubeObject,
+  refOf,
+  sameJson,
+} from '@tenantry/model';
 import type { Addons } from '../contract/addons.ts';
 import type { ApplyTask, Halt } from '../contract/apply-step.ts';
 import type { Problem } from '../contract/object-plan.ts';
@@ -11,6 +18,8 @@ import { heldBackAmong } from '../plan/hold-back.ts';
 import { planUnit, type UnitPlan } from '../plan/plan-unit.ts';
 import { statusOfProblems } from '../plan/problem.ts';
 import { teamOf } from '../plan/team-rights.ts';
+import { createdAt, hasEnded, isWorkingToAnEnd, phaseOf } from '../pods/pod-status.ts';
+import { podsOf } from '../pods/workload-pods.ts';
 import { readRecord, RecordExistsError } from '../records/store.ts';
 import { runTask, type TaskOutcome, type TaskReport } from '../records/task.ts';
 import { confine, ownClientOf } from '../team/confine.ts';
@@ -92,12 +101,21 @@ async function awaitEarlierRun(attempt: Attempt): Promise<TaskReport | undefined
   const { objects, warnings } = attempt.plan;
   for (const { step, live } of objects) {
     if (step !== 'replace' || !live || !mustRunToItsEnd(live)) continue;
-    // One whose pod cannot start would never end, and keep out the commit that repairs it.
-    if (!statusCount(live, 'ready') && (await attempt.health.of(live)).status === 'failed') continue;
+    if (await cannotStart(attempt, live)) continue;
     const message = `waiting for the earlier run of ${describeRef(refOf(live))} to end`;
     return stop(attempt, { unitStatus: { state: 'Progressing', message } }, warnings);
   }
   return undefined;
+}
+
+/** Such a Job would never end, and keep out the commit that repairs it. It has as long as a hook would. */
+async function cannotStart({ health, cluster: { client } }: Attempt, job: KubeObject): Promise<boolean> {
+  if (statusCount(job, 'ready')) return false;
+  if ((await health.of(job)).status === 'failed') return true;
+  const pods = (await podsOf(client, job)).current.filter((pod) => !hasEnded(pod));
+  const isStuck = (pod: KubeObject): boolean =>
+    phaseOf(pod) === 'Pending' && !isWorkingToAnEnd(pod) && client.now() - createdAt(pod) > DEFAULT_HOOK_TIMEOUT_MS;
+  return pods.length > 0 && pods.every(isStuck);
 }
 
 async function writeObjects(attempt: Attempt): Promise<Halt | undefined> {

@@ -1,9 +1,11 @@
+import { checkHealth, readRecord } from '@tenantry/apply';
 import { eventually } from '@tenantry/sandbox';
 import { expect, test } from 'vitest';
+import { ADDONS } from '../addons.ts';
 import { explainUnit } from '../explain.ts';
 import { statesOf, textOf, unitOf, useBench } from '../testing/bench.ts';
 import { endJob, stepwise } from '../testing/hooks.ts';
-import { configMap, deployment, namespace, tenant } from '../testing/objects.ts';
+import { configMap, crd, deployment, namespace, tenant } from '../testing/objects.ts';
 import { serveKinds } from '../testing/openshift.ts';
 import { backingOff, exited, playKubelet, running, timeAgo, waiting } from '../testing/pods.ts';
 import { secret } from '../testing/releases.ts';
@@ -345,6 +347,40 @@ test.each([
   await eventually(async () => {
     await pass({ 'app/a.yaml': objects('tool:2') });
     expect((await read(job(name))).spec.template.spec.containers[0].image).toBe('tool:2');
+  });
+});
+
+test('a Job that runs once, and whose pod finds no node, lets the repair in after five minutes', async () => {
+  const marks = { 'tenantry.dev/run-once': 'true', 'tenantry.dev/replace': 'true' };
+  const files = (image) => ({ 'app/a.yaml': [job('unplaced', marks, {}, { image })] });
+  const { says, pass } = await start('unplaced', files('tool:1')['app/a.yaml']);
+  const pending = { phase: 'Pending', ...unschedulable('0/1 nodes are available: 1 Insufficient cpu.') };
+  await addPod(await setStatus(job('unplaced'), { startTime: timeAgo(0) }), undefined, pending);
+  expect(await says(files('tool:2'))).toMatch(/^Progressing: waiting for the earlier run/);
+  passTime(360);
+  await eventually(async () => {
+    await pass();
+    expect((await read(job('unplaced'))).spec.template.spec.containers[0].image).toBe('tool:2');
+  });
+});
+
+test('a unit that is unwell does not become Ready because its API has stopped answering', async () => {
+  const group = 'silent.example.org';
+  const gizmo = { apiVersion: `${group}/v1`, kind: 'Gizmo', metadata: { name: 'ill' } };
+  const health = [{ apiVersion: gizmo.apiVersion, kind: 'Gizmo', current: 'false' }];
+  const repository = await bench.repository(
+    'silent',
+    { 'crd/a.yaml': crd('Gizmo', group), 'a/a.yaml': gizmo },
+    { health },
+  );
+  expect(statesOf(await repository.apply())['manifests/a']).toBe('Progressing');
+  await bench.withCluster(async (cluster) => {
+    const record = await readRecord(cluster.client, 'silent', 'manifests/a');
+    // Refusing aggregated discovery makes the client ask group by group.
+    bench.proxy.intercept(/^GET \/apis?(\?|$)/, (request) => void (request.headers.accept = 'application/json'));
+    bench.proxy.fail(new RegExp(` /apis/${group}/v1`), 503, { headers: { 'retry-after': '0' } });
+    await cluster.discovery.refresh();
+    expect((await checkHealth(cluster, record, {}, ADDONS)).outcome.state).toBe('Progressing');
   });
 });
 

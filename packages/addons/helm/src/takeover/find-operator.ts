@@ -1,3 +1,4 @@
+import { hasEnded } from '@tenantry/apply';
 import { isHeld, type KubeClient, LEASES, PODS, type Resource } from '@tenantry/kube';
 import { describeRef, type Json, type KubeObject, listAt, refOf, textAt, valueAt } from '@tenantry/model';
 
@@ -35,8 +36,4 @@ function isOperator(object: Json | undefined): boolean {
     textAt(object, 'metadata', 'labels', NAME_LABEL) === NAME ||
     listAt(object, 'spec', 'containers').some((container) => IMAGE.test(textAt(container, 'image') ?? ''))
   );
-}
-
-function hasEnded(pod: KubeObject): boolean {
-  return ['Succeeded', 'Failed'].includes(textAt(pod, 'status', 'phase') ?? '');
 }
