@@ -25,7 +25,7 @@ import {
   withCause,
   withLog,
 } from '@tenantry/apply';
-import { ApiError, type Cluster, type Target, targetOf } from '@tenantry/kube';
+import { ApiError, type Cluster, hasStatus, type Target, targetOf } from '@tenantry/kube';
 import {
   generatedName,
   groupKindOf,
@@ -114,6 +114,14 @@ export class HookObjects {
     return live?.metadata.annotations?.[STARTED_ANNOTATION] === turn.since
       ? hookStatusOf(this.cluster, live, turn, this.health)
       : { status: 'absent' };
+  }
+
+  /** It does not exist, or may not be read, and so could not be deleted either. */
+  isOutOfReach({ ref }: Turn): Promise<boolean> {
+    return this.#find(ref).then(
+      ({ live }) => !live,
+      (error: unknown) => hasStatus(error, 403),
+    );
   }
 
   /** `absent` while the object of an earlier run is still being deleted. */

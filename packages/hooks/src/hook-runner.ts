@@ -10,7 +10,7 @@ import {
   timestampOf,
 } from '@tenantry/model';
 import { type HookObjects, HookRefusal, type HookStatus } from './hook-objects.ts';
-import { describeHook, describeTurn, eventOf, hooksFor } from './order.ts';
+import { describeHook, describeTurn, eventOf, hooksFor, namePrefixOf } from './order.ts';
 
 const POLL_MS = { shortest: 500, longest: 5000, whileStuck: 15_000 };
 const RETRY_MS = { first: 60_000, longest: 3_600_000 };
@@ -64,6 +64,10 @@ export class HookRunner<State extends RunnerState> {
         if (halt) return halt;
       } catch (error) {
         if (!(error instanceof HookRefusal)) throw error;
+        const turn = this.state[slot]?.turn;
+        // Each try has a name of its own, and the record would keep them all.
+        if (turn && namePrefixOf(hook.object) && (await this.objects.isOutOfReach(turn)))
+          this.note(turn.ref, undefined);
         this.setRun({ ...run, turn: undefined, failure: undefined });
         const message = `the ${describeHook(hook, run)} cannot be created: ${redact(error.message, this.hidden)}`;
         return { unitStatus: { state: error.final ? 'Blocked' : 'Failed', message } };

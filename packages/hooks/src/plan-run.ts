@@ -43,9 +43,10 @@ function resume(run: HookRun, identity: Identity, event: SyncEvent | undefined):
 
 function begin(earlier: HookRun | undefined, identity: Identity, event: SyncEvent | undefined): HookRun | undefined {
   const owesInstall = (event !== 'install' && (earlier?.owesInstall ?? earlier?.event === 'install')) || undefined;
-  if (event) return { ...identity, event, phase: 'pre', done: 0, owesInstall };
+  const owesPost = earlier?.phase === 'post' || earlier?.owesPost;
+  if (event) return { ...identity, event, phase: 'pre', done: 0, owesInstall, owesPost };
   // The objects are as that run left them, so its post-hooks are still owed.
-  if (earlier && (earlier.phase === 'post' || owesInstall))
+  if (earlier && (owesPost ?? owesInstall))
     return { ...identity, event: earlier.event, phase: 'post', done: 0, owesInstall };
   return undefined;
 }

@@ -35,6 +35,8 @@ const HookRun = z.object({
   print: z.string(),
   /** This upgrade follows an install whose post-hooks never ended. */
   owesInstall: z.boolean().optional(),
+  /** It has replaced a run whose post-hooks never ended, and a revert would bring that version back. */
+  owesPost: z.boolean().optional(),
   /** How many hooks of the phase have succeeded. */
   done: z.number(),
   turn: Turn.optional(),

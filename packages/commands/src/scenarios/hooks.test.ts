@@ -255,6 +255,69 @@ test('a directory that is renamed takes its hooks along, and runs no delete hook
   expect(await uidOf(configMapPath('greet'))).toBeUndefined();
 });
 
+test('a Release that is renamed and changed takes over what its hooks have left', async () => {
+  const hook = configMap(
+    'greeter',
+    { a: '{{ .Values.a }}' },
+    { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } },
+  );
+  const files = chart({ 'a.yaml': textOf(hook), 'b.yaml': textOf(configMap('greeted', { a: '{{ .Values.a }}' })) });
+  const named = (name, a) => ({ 'r.yaml': release(name, { chart: './chart', releaseName: 'greets', values: { a } }) });
+  const repository = await bench.repository('greets', { ...files, ...named('before', 'x') });
+  await repository.apply();
+  await repository.apply(named('after', 'z'));
+  expect(statesOf(await repository.status())).toEqual({ 'release/default/after': 'Ready' });
+  expect((await bench.sandbox.get(configMapPath('greeter'))).data).toEqual({ a: 'z' });
+});
+
+test('the tries of a hook that is refused leave nothing in the record', async () => {
+  const files = { 'app/a.yaml': [job('refused-', argo('PreSync')), configMap('refused')] };
+  const { says } = await stepwise(bench, 'refused', files, {}, 'manifests/app');
+  bench.proxy.fail(/^PATCH .*\/jobs\/refused-/, 403);
+  for (let tries = 0; tries < 2; tries++) expect(await says()).toMatch(/^Failed: .* cannot be created/);
+  const query = 'labelSelector=tenantry.dev/instance=refused';
+  const { items } = await bench.sandbox.get(`/apis/tenantry.dev/v1alpha1/namespaces/tenantry-system/units?${query}`);
+  expect(items.map(({ status }) => status.hooks.hookObjects)).toEqual([undefined]);
+});
+
+test('a revert to a version whose post-hook never succeeded runs that hook', async () => {
+  const version = (word, ...hooks) => ({
+    'app/a.yaml': [configMap('owed', { word }), job('owed-post', argo('PostSync')), ...hooks],
+  });
+  const { says, pass } = await stepwise(bench, 'owed', version('one'), {}, 'manifests/app');
+  async function ended(name, outcome = undefined) {
+    await eventually(async () => expect(await says()).toMatch(new RegExp(`^Progressing: .* Job ${name}$`)));
+    await end(name, outcome);
+    return says();
+  }
+  expect(await ended('owed-post')).toBe('Ready: ');
+  await pass(version('two'));
+  expect(await ended('owed-post', 'Failed')).toMatch(/^Failed: the post-sync hook/);
+  await pass(version('three', job('owed-pre', argo('PreSync'))));
+  expect(await ended('owed-pre', 'Failed')).toMatch(/^Failed: the pre-sync hook/);
+  await pass(version('two'));
+  expect(await ended('owed-post')).toBe('Ready: ');
+});
+
+test("the revert of a chart's half-written upgrade is an upgrade", async () => {
+  const templates = chart({
+    'a.yaml': textOf([
+      job('undo-pre', { 'helm.sh/hook': 'pre-upgrade' }),
+      deployment('undo', {}, { image: 'web:{{ .Values.tag }}' }, inWave('0')),
+      configMap('undo', { tag: '{{ .Values.tag }}' }, inWave('1')),
+    ]),
+  });
+  const version = (tag) => ({ 'r.yaml': release('undo', { chart: './chart', values: { tag } }) });
+  const { says, pass } = await stepwise(bench, 'undo', { ...templates, ...version('a') });
+  await pass();
+  await setHealth('undo');
+  expect(await says()).toBe('Ready: ');
+  await pass(version('b'));
+  await end('undo-pre');
+  expect(await says()).toMatch(/^Progressing: waiting in sync wave 0/);
+  expect(await says(version('a'))).toBe('Progressing: waiting for the pre-upgrade hook Job undo-pre');
+});
+
 test.each(['chart', 'directory'])('a %s of hooks alone is let go with prune: disabled', async (from) => {
   const hook = (event) => configMap(`${from}-${event}`, {}, { annotations: { 'helm.sh/hook': event } });
   const hooks = textOf(['pre-install', 'pre-delete', 'post-delete'].map(hook));

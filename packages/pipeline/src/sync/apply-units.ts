@@ -1,4 +1,11 @@
-import { type ApplyTask, type DesiredUnit, type InventoryEntry, sourceAt, type UnitRecord } from '@tenantry/apply';
+import {
+  type ApplyTask,
+  type DesiredUnit,
+  hookStateOf,
+  type InventoryEntry,
+  sourceAt,
+  type UnitRecord,
+} from '@tenantry/apply';
 import { manifestKey, messageOf, objectKey } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
@@ -39,7 +46,7 @@ export async function applyUnits(
   const byId = new Map(pending.map((resolved) => [resolved.unit.id, resolved]));
   const finished = track({ onProgress }, 'applying', pending.length);
   const [limit, followUps] = [pLimit(pass.engine.concurrency), pLimit(pass.engine.concurrency)];
-  const recorded = recordedByKey(pass);
+  const recorded = recordedByKey(pass, desiredState);
   const records = pass.engine.view.records.values();
   const upcomingFor = upcomingOf(instance.name, desiredState, () => pruneCandidatesOf(desiredState, instance, records));
   const absentNamespacesOf = absentNamespacesAmong(pass, pending);
@@ -114,7 +121,9 @@ async function applyOne(
   const { stages, retries, healthChecks } = pass.engine;
 
   const own = new Set(resolved.record?.inventory.map(objectKey));
-  const incoming = [...desired.manifests, ...(desired.hooks ?? [])].map(manifestKey).filter((key) => !own.has(key));
+  const incoming = [...desired.manifests, ...(desired.hooks ?? []), ...(desired.helm?.hooks ?? [])]
+    .map(manifestKey)
+    .filter((key) => !own.has(key));
   const task: ApplyTask = {
     ...(await pass.fencingTokenFor(unit.id)),
     ...desired,
@@ -171,12 +180,13 @@ function recordNotApplied(
 }
 
 /** Built only if some unit gains an object. */
-function recordedByKey({ engine }: Pass): () => ReadonlyMap<string, InventoryEntry> {
+function recordedByKey({ engine }: Pass, { units }: DesiredState): () => ReadonlyMap<string, InventoryEntry> {
   const records = engine.view.records.values();
   let entries: Map<string, InventoryEntry> | undefined;
-  const entriesOf = ({ inventory, hooks }: UnitRecord): InventoryEntry[] => [
-    ...(hooks?.hookObjects ?? []),
-    ...inventory,
+  // No claim keeps two charts from having the same hook, so a chart's go only with their unit.
+  const entriesOf = (record: UnitRecord): InventoryEntry[] => [
+    ...((units.has(record.id) ? record.hooks : hookStateOf(record))?.hookObjects ?? []),
+    ...record.inventory,
   ];
   return () => (entries ??= new Map(records.flatMap(entriesOf).map((entry) => [objectKey(entry), entry])));
 }

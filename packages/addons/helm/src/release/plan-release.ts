@@ -79,7 +79,8 @@ export async function planRelease(
     const isTakenOver = history.latest?.status !== 'failed' && isInstalledByOtherTool(members, inventory);
     if (isFirst && !wasDeleted && isTakenOver) return members.some(changesMoreThanMarks) ? 'upgrade' : undefined;
     if (wasDeleted || (!deployed && !isInstalled)) return 'install';
-    if (isSameInput) return undefined;
+    // A change that was left half written is undone by another.
+    if (isSameInput) return state.run?.phase === 'sync' ? 'upgrade' : undefined;
     // Flux records its own labels with the objects, so its record never says quite what the chart gives.
     const isFromFlux = state?.deployed === undefined && isTakenOver;
     const changes =
