@@ -89,6 +89,15 @@ test('logging in twice and out keeps the rest of the kubeconfig, and revokes the
   await expect(logOut(options)).rejects.toThrow('has no token');
 });
 
+test('a cluster whose name an earlier file gives to another server does not send that one the token', async () => {
+  const [first, second] = [`${directory.path}/first`, `${directory.path}/second`];
+  await writeFile(first, 'clusters: [{name: cluster, cluster: {server: "https://other.invalid"}}]');
+  await writeFile(second, `clusters: [{name: cluster, cluster: {server: "${server}"}}]`);
+  const options = { ...optionsFor(''), kubeconfig: undefined, env: { KUBECONFIG: `${first}:${second}` } };
+  await logIn(options);
+  expect(await findAccess(options)).toMatchObject({ server, user: { token: TOKEN } });
+});
+
 test('a first login makes the file, and a wrong password makes nothing', async () => {
   const options = optionsFor('new/config');
   await expect(logIn({ ...options, password: 'wrong' })).rejects.toThrow('refused that user name or password');

@@ -36,13 +36,11 @@ export async function logIn(options: LoginOptions): Promise<{ context: string; f
 
   const file = await KubeconfigFile.open(path);
   let cluster = known?.name ?? new URL(server).host.replaceAll('.', '-');
-  if (!known) {
-    // Another server may have this name, and must not be given the token.
+  // Another server may have this name, also in an earlier file, and must not be given the token.
+  if (!known || clusters.find(({ name }) => name === cluster) !== known) {
     while (clusters.some(({ name }) => name === cluster)) cluster += '-2';
-    file.put('cluster', cluster, {
-      server,
-      'certificate-authority-data': caFile && (await readFile(caFile)).toString('base64'),
-    });
+    const ca = caFile && (await readFile(caFile)).toString('base64');
+    file.put('cluster', cluster, known?.cluster ?? { server, 'certificate-authority-data': ca });
   }
   const [user, context] = [`${username}/${cluster}`, `default/${cluster}/${username}`];
   file.put('user', user, { token });
