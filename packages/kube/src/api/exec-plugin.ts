@@ -32,22 +32,31 @@ export function execPlugin(exec: Exec, access: Access, inherited: Environment, c
     const child = spawn(exec.command, exec.args ?? [], {
       env: { ...inherited, ...stated, KUBERNETES_EXEC_INFO: execInfo(exec, access, ca, interactive) },
       stdio: interactive ? ['inherit', 'pipe', 'inherit'] : ['ignore', 'pipe', 'pipe'],
-      timeout: interactive ? undefined : TIMEOUT_MS,
     });
+    const late = new AbortController();
+    // A wrapper's own child can keep the pipes open after the wrapper has been killed.
+    const timer = interactive
+      ? undefined
+      : setTimeout(() => {
+          late.abort();
+          child.kill('SIGKILL');
+          for (const pipe of [child.stdout, child.stderr]) pipe?.destroy();
+        }, TIMEOUT_MS);
     // A service's status and notifications need the cause too.
     let complaint = '';
     child.stderr?.setEncoding('utf8').on('data', (chunk: string) => {
       process.stderr.write(chunk);
       complaint = (complaint + chunk).slice(-500);
     });
-    const [output] = await Promise.all([child.stdout && text(child.stdout), once(child, 'close')]).catch(
-      (error: unknown) => {
+    const [output] = await Promise.all([child.stdout && text(child.stdout), once(child, 'close')])
+      .catch((error: unknown) => {
+        if (late.signal.aborted) throw failure('took too long');
         const code = textAt(error, 'code') ?? 'unknown cause';
         const hint = exec.installHint?.trim() ?? 'install it or add it to PATH';
         throw failure(code === 'ENOENT' ? `was not found; ${hint}` : `cannot be started (${code})`);
-      },
-    );
-    if (child.killed) throw failure('took too long');
+      })
+      .finally(() => clearTimeout(timer));
+    if (late.signal.aborted) throw failure('took too long');
     if (child.exitCode !== 0) throw failure(`failed: ${complaint.trim() || `exit code ${child.exitCode ?? 'none'}`}`);
     return output ?? '';
   }
