@@ -11,6 +11,7 @@ import {
   type PlaySpec,
   readYaml,
   type SecretRef,
+  secretsAmong,
   textAt,
   valueAt,
 } from '@tenantry/model';
@@ -60,15 +61,23 @@ export async function readPlaySecrets(cluster: Cluster, spec: PlaySpec): Promise
   );
   const inventory = textOf(spec.inventory && 'secret' in spec.inventory ? spec.inventory.secret : undefined);
   const hosts = inventory ?? textAt(spec.inventory, 'text') ?? '';
-  const passwords = Array.from(hosts.matchAll(PASSWORD), (match) => match[1] ?? match[2] ?? match[3] ?? '');
   return {
     versions: { secrets: versionsOf(varsSecretsOf(spec)), credentials: versionsOf(credentialSecretsOf(spec)) },
     vars: Object.fromEntries(entries),
     inventory,
     sshKey: textOf(spec.sshKey),
     vaultPassword: textOf(spec.vaultPassword),
-    values: [...entries.flatMap(([, value]) => leavesOf(value)), ...passwords],
+    values: [...entries.flatMap(([, value]) => leavesOf(value)), ...passwordsIn(hosts)],
   };
+}
+
+/** In YAML, a value can have spaces, or stand on other lines than its key. */
+function passwordsIn(inventory: string): string[] {
+  const { documents } = readYaml(inventory, { file: '', duplicateKeys: 'last-wins' });
+  return [
+    ...documents.flatMap(({ value }) => (isJsonObject(value) ? secretsAmong(value) : [])),
+    ...Array.from(inventory.matchAll(PASSWORD), (match) => match[1] ?? match[2] ?? match[3] ?? ''),
+  ];
 }
 
 async function mustGet({ client }: Cluster, resource: typeof SECRETS, ref: SecretRef): Promise<KubeObject> {
