@@ -24,25 +24,30 @@ const POLICY_ANNOTATION = 'tenantry.dev/policy-digest';
  * and no request is made while it is current.
  */
 export async function writeTenantRole({ client, discovery }: Cluster, view: ClusterView): Promise<void> {
-  const rules = missingRules(view.adminRole.get('admin'), view.tenantRole.get(TENANT_ROLE));
-  if (!rules) return;
   const apis = await discovery.current();
-  for (const object of SERVICE_POLICY) {
+  // A cluster that is upgraded to 1.30 begins to serve it.
+  const policy = SERVICE_POLICY.flatMap((object) => {
     const lookup = apis.lookup(object);
-    if (lookup.status === 'served') await client.apply(targetOf(lookup.resource, refOf(object)), object);
-  }
+    return lookup.status === 'served' ? { object, target: targetOf(lookup.resource, refOf(object)) } : [];
+  });
+  const digest = digestOf(policy.map(({ object }) => object));
+  const rules = missingRules(view.adminRole.get('admin'), view.tenantRole.get(TENANT_ROLE), digest);
+  if (!rules) return;
+  for (const { object, target } of policy) await client.apply(target, object);
   const { apiVersion, kind } = CLUSTER_ROLES;
-  const annotations = { [POLICY_ANNOTATION]: digestOf(SERVICE_POLICY) };
+  const annotations = { [POLICY_ANNOTATION]: digest };
   const role = { apiVersion, kind, metadata: { name: TENANT_ROLE, annotations }, rules };
   view.tenantRole.observe(await client.apply({ resource: CLUSTER_ROLES, name: TENANT_ROLE }, role));
 }
 
 /** The rules to write, unless the role has them. */
-const missingRules = memoized((admin: KubeObject | undefined, own: KubeObject | undefined): Json[] | undefined => {
-  const rules = listAt(admin, 'rules').flatMap(withoutConfiningWrites);
-  const hasPolicy = own?.metadata.annotations?.[POLICY_ANNOTATION] === digestOf(SERVICE_POLICY);
-  return hasPolicy && sameJson(listAt(own, 'rules'), rules) ? undefined : rules;
-});
+const missingRules = memoized(
+  (admin: KubeObject | undefined, own: KubeObject | undefined, policy: string): Json[] | undefined => {
+    const rules = listAt(admin, 'rules').flatMap(withoutConfiningWrites);
+    const hasPolicy = own?.metadata.annotations?.[POLICY_ANNOTATION] === policy;
+    return hasPolicy && sameJson(listAt(own, 'rules'), rules) ? undefined : rules;
+  },
+);
 
 function withoutConfiningWrites(rule: Json): Json[] {
   if (!isJsonObject(rule)) return [];
