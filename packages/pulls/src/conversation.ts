@@ -104,8 +104,6 @@ export class Conversation {
         const head = headSeen(pushes, id, statedHead(id));
         return head ? change.unchangedSince(head) : [];
       },
-      // One from before the merge has had its refusal, so it is answered already.
-      isSinceMerge: () => true,
       canWrite: (user) => this.access.canWrite(user),
     });
     if (!isOurRevert(pull)) return review;

@@ -36,3 +36,14 @@ test('a command counts just where CommonMark shows it as prose', () => {
   });
   fc.assert(property, { seed: 6, numRuns: 200 });
 });
+
+test.each([
+  ['/lgtm cancel found a bug', [{ name: 'lgtm', cancel: true }]],
+  ['/unapprove wrong one', [{ name: 'approve', cancel: true }]],
+  ['/hold cancel the old job first', [{ name: 'hold', cancel: false, argument: 'cancel the old job first' }]],
+  ['/unhold tomorrow', []],
+  ['/lgtm if it passes', []],
+  ['recheck the quota', []],
+])('text after a command never lets a merge through: %s', (body, commands) => {
+  expect(parseCommands(body)).toEqual(commands);
+});

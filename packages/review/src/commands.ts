@@ -37,11 +37,15 @@ export function commandsIn({ body, review }: { body: string; review?: { verdict:
 }
 
 function commandOf(line: string): Command | undefined {
-  const [word, ...rest] = (ALIASES.get(line.toLowerCase()) ?? line).split(/\s+/);
+  const [first = '', ...others] = line.split(/\s+/);
+  const [word, ...rest] = [...(ALIASES.get(first.toLowerCase()) ?? first).split(' '), ...others];
   const name = [...CANCELLABLE, ...ONE_SHOT].find((known) => `/${known}` === word?.toLowerCase());
-  const argument = rest.join(' ');
   if (!name) return undefined;
-  if (argument === '') return { name, cancel: false };
-  if (argument.toLowerCase() === 'cancel' && CANCELLABLE.some((known) => known === name)) return { name, cancel: true };
-  return name === 'hold' || name === 'promote' ? { name, cancel: false, argument } : undefined;
+  if (rest.length === 0) return { name, cancel: false };
+  const cancelling = { name, cancel: true };
+  const cancels = rest[0]?.toLowerCase() === 'cancel' && CANCELLABLE.some((known) => known === name);
+  // A withdrawal may give its reason: if that made it prose, the approval would stand.
+  if (cancels && (rest.length === 1 || withholds(cancelling))) return cancelling;
+  const takesText = word === first && (name === 'hold' || name === 'promote');
+  return takesText ? { name, cancel: false, argument: rest.join(' ') } : undefined;
 }

@@ -1,13 +1,12 @@
 import { expect, test } from 'vitest';
 import { evaluateReview, readOwners } from './index.ts';
 
-async function review(comments, { files = { OWNERS: 'approvers: [lead]' }, state = 'open', mergedAfter = 0 } = {}) {
+async function review(comments, { files = { OWNERS: 'approvers: [lead]' }, state = 'open' } = {}) {
   return evaluateReview({
     pull: { author: 'writer', fromFork: false, state },
     comments: comments.map(([author, body, edited = false], id) => ({ id, author, body, edited, own: false })),
     pushers: ['Helper'],
     isSincePush: () => true,
-    isSinceMerge: (id) => state === 'merged' && id >= mergedAfter,
     canWrite: async (user) => user !== 'stranger',
     owners: await readOwners({
       files: new Map(Object.keys(files).map((path) => [path, { type: 'file' }])),
@@ -20,11 +19,17 @@ async function review(comments, { files = { OWNERS: 'approvers: [lead]' }, state
 const missing = async (...args) => (await review(...args)).missing.map(({ type }) => type);
 
 test('nobody gives /lgtm to their own change, however they spell their name', async () => {
-  expect(await review([['Writer', '/lgtm']])).toMatchObject({ lgtm: false, refusals: [{ command: 'lgtm' }] });
+  expect(await review([['Writer', '/lgtm']])).toMatchObject({
+    missing: expect.arrayContaining([{ type: 'lgtm' }]),
+    refusals: [{ command: 'lgtm' }],
+  });
 });
 
 test('nor to a change that they have pushed to', async () => {
-  expect(await review([['helper', '/lgtm']])).toMatchObject({ lgtm: false, refusals: [{ command: 'lgtm' }] });
+  expect(await review([['helper', '/lgtm']])).toMatchObject({
+    missing: expect.arrayContaining([{ type: 'lgtm' }]),
+    refusals: [{ command: 'lgtm' }],
+  });
 });
 
 test('an edited comment can hold a merge, and can neither approve nor release one', async () => {
@@ -50,13 +55,13 @@ test('an approval counts only from an approver, and can be withdrawn', async () 
 
 test('/revert counts only after the merge, and from someone with write access', async () => {
   const comments = [
-    ['lead', '/revert'],
     ['stranger', '/revert'],
     ['lead', '/revert'],
   ];
-  const { actions, refusals } = await review(comments, { state: 'merged', mergedAfter: 1 });
-  expect(actions).toEqual([{ command: 'revert', commentId: 2, author: 'lead' }]);
-  expect(refusals.map(({ commentId }) => commentId)).toEqual([0, 1]);
+  const { actions, refusals } = await review(comments, { state: 'merged' });
+  expect(actions).toEqual([{ command: 'revert', commentId: 1, author: 'lead' }]);
+  expect(refusals.map(({ commentId }) => commentId)).toEqual([0]);
+  expect((await review(comments)).actions).toEqual([]);
 });
 
 test('a broken OWNERS_ALIASES lets nobody approve', async () => {

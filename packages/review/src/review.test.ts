@@ -70,15 +70,17 @@ test('a push drops all but the approvals of paths that it leaves as they were', 
     pruneConfirmation: undefined,
     refusals: [],
   });
-  expect((await review(said, 2, ['y'])).approvals).toMatchObject([
-    { directory: 'a', approvedBy: [] },
-    { directory: '.', approvedBy: ['no'] },
+  expect((await review(said, 2, ['y'])).missing).toMatchObject([
+    { type: 'ok-to-test' },
+    { type: 'lgtm' },
+    { type: 'approval', directory: 'a' },
   ]);
 });
 
 test('refusals change nothing, and are capped', async () => {
   const result = await review(['ann /hold', 'me /unhold', 'ann /revert', ...Array(9).fill('eve /lgtm')]);
-  expect(result).toMatchObject({ held: true, lgtm: false, actions: [] });
+  expect(result.actions).toEqual([]);
+  expect(result.missing.map(({ type }) => type)).toEqual(expect.arrayContaining(['lgtm', 'hold']));
   expect(result.refusals.map(({ commentId }) => commentId)).toEqual([1, 2, 3, 4, 5]);
 });
 

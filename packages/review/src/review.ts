@@ -22,8 +22,6 @@ export interface ReviewInput {
   isSincePush: (id: CommentId) => boolean;
   /** For a comment from before the last push: those of `changedPaths` that were changed in the same way then. */
   unchangedSince: (id: CommentId) => Promise<readonly string[]>;
-  /** Without it, a /revert that was refused before the merge is among the actions after the merge. */
-  isSinceMerge?: (id: CommentId) => boolean;
   canWrite: (user: string) => Promise<boolean>;
   /** Of the base branch. */
   owners: Owners;
@@ -63,9 +61,6 @@ export type Missing =
 
 export interface Review {
   mayPreview: boolean;
-  lgtm: boolean;
-  approvals: Approval[];
-  held: boolean;
   /** The comment with which every changed path had a /confirm-prune from one of its approvers. */
   pruneConfirmation: CommentId | undefined;
   /** All that were ever accepted. The caller knows which it has answered. */

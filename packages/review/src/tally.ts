@@ -60,21 +60,16 @@ export class Tally {
 
   async review(trusted: boolean, refusals: Refusal[]): Promise<Review> {
     const mayPreview = trusted || this.#okToTest;
-    const lgtm = this.#reviewers.size > 0;
     const missing: Missing[] = [];
     if (!mayPreview) missing.push({ type: 'ok-to-test' });
-    if (!lgtm) missing.push({ type: 'lgtm' });
-    const approvals = await this.#approvals();
-    for (const { approvedBy, ...ownership } of approvals)
+    if (this.#reviewers.size === 0) missing.push({ type: 'lgtm' });
+    for (const { approvedBy, ...ownership } of await this.#approvals())
       if (approvedBy.length === 0) missing.push({ type: 'approval', ...ownership });
     for (const hold of this.#holds.values()) missing.push({ type: 'hold', ...hold });
     for (const author of this.#changesRequested.values()) missing.push({ type: 'changes', author });
     const actions = [...this.#actions];
     return {
       mayPreview,
-      lgtm,
-      approvals,
-      held: this.#holds.size > 0,
       pruneConfirmation: this.#confirmation?.commentId,
       actions,
       refusals,
@@ -112,19 +107,16 @@ export class Tally {
     if (name === 'lgtm' && isAuthor) return 'nobody can give it to their own change';
     if (name === 'lgtm' && this.#input.isSincePush(id) && this.#input.pushers.map(loginOf).includes(login))
       return 'nobody can give it to a change that they have pushed to';
-    if (name === 'revert' && !this.#isAfterMerge(id)) return 'only a merged pull request can be reverted';
-    if (name === 'promote' && !this.#isAfterMerge(id)) return 'only a merged pull request has a rollout';
+    // One from before the merge has had its refusal, so it is answered already.
+    const isMerged = this.#input.pull.state === 'merged';
+    if (name === 'revert' && !isMerged) return 'only a merged pull request can be reverted';
+    if (name === 'promote' && !isMerged) return 'only a merged pull request has a rollout';
     if (name === 'promote' && !this.#groups.every((group) => owns(login, group)))
       return 'it needs an approver of all the changed paths';
     if (name !== 'approve' && name !== 'confirm-prune') return undefined;
     // Before the last push, other paths may have been changed.
     if (!this.#input.isSincePush(id) || this.#groups.some((group) => owns(login, group))) return undefined;
     return 'it needs an approver of the changed paths';
-  }
-
-  #isAfterMerge(id: CommentId): boolean {
-    const { pull, isSincePush, isSinceMerge = isSincePush } = this.#input;
-    return pull.state === 'merged' && isSinceMerge(id);
   }
 
   #accept({ name, cancel, argument }: Command, { id, author }: ReviewComment, canWrite: boolean): void {
