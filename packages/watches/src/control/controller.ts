@@ -17,6 +17,8 @@ const JITTER = 0.1;
 const BUSY_MS = 5000;
 /** Long enough for the doubts about several kinds to share one run. */
 const DOUBT_MS = 1000;
+/** Of a list, in a row. */
+const LASTING_FAILURES = 5;
 
 export interface RunReport {
   unit: string;
@@ -150,8 +152,12 @@ export class Controller {
       onDoubt: (owner) => this.#queue.requestWithin(owner, DOUBT_MS),
     });
     const request = (key: string, cause: Cause): void => this.#queue.request(key, cause);
+    let failures = 0;
     const objects: WatchedObjects = new WatchedObjects(spec, {
-      onListed: () => this.#status.setWatch({ state: 'Ready', message: '' }),
+      onListed: () => {
+        failures = 0;
+        this.#status.setWatch({ state: 'Ready', message: '' });
+      },
       onDue: request,
       onGone: (key, object) => {
         if (this.options.checkpoints) dropCheckpoint(following.cluster, { spec, object }).catch(following.onError);
@@ -165,10 +171,12 @@ export class Controller {
       ...following,
       onError: (error) => {
         following.onError(error);
-        // An outage passes, and is not this unit's fault. A refusal stays until someone acts.
-        if (!(error instanceof ApiError) || ![400, 403, 405].includes(error.status)) return;
+        if (!(error instanceof ApiError)) return;
+        // A refusal stays until someone acts. Other faults may pass, but one such as a dead conversion webhook lasts.
+        const isRefusal = [400, 403, 405].includes(error.status);
+        if (!isRefusal && ++failures < LASTING_FAILURES) return;
         const message = redact(`cannot watch ${groupKindOf(resource)}: ${error.message}`, secrets);
-        this.#status.setWatch({ state: 'Failed', message });
+        this.#status.setWatch({ state: isRefusal ? 'Failed' : 'Progressing', message });
       },
     });
   }

@@ -264,14 +264,17 @@ test.each([
   expect(watch.errors).toEqual([]);
 });
 
-test('a refusal to list is the verdict until it is lifted', async () => {
-  const refusal = proxy.fail(/limitranges/, 403, { message: 'forbidden' });
+test.each([
+  [403, 'Failed'],
+  [500, 'Progressing'],
+])('a list that keeps getting %i is %s until that is over', async (status, state) => {
+  const refusal = proxy.fail(/limitranges/, status, { message: 'forbidden', headers: { 'retry-after': '0' } });
   const watch = await start({ group: '', kind: 'LimitRange' });
-  await eventually(() =>
-    expect(watch.verdicts).toEqual([{ state: 'Failed', message: 'cannot watch LimitRange: forbidden' }]),
-  );
+  await eventually(() => expect(watch.verdicts).toEqual([{ state, message: 'cannot watch LimitRange: forbidden' }]), {
+    timeoutMs: 60_000,
+  });
   refusal.remove();
-  await eventually(() => expect(watch.verdicts.at(-1).state).toBe('Ready'));
+  await eventually(() => expect(watch.verdicts.at(-1).state).toBe('Ready'), { timeoutMs: 60_000 });
 });
 
 test('it lists and watches only its namespaces, and finalizes also in those that it had', async () => {

@@ -71,7 +71,10 @@ export class WatchedObjects {
         ...following,
         namespace,
         metadataOnly: true,
-        onList: (objects) => this.#replace(this.#finalizing, namespace, objects.filter(isDeleting), 'edit'),
+        onList: (objects) => {
+          this.#replace(this.#finalizing, namespace, objects.filter(isDeleting), 'edit');
+          if (unlisted.size === 0) this.listener.onListed();
+        },
         onEvent: (type, object) =>
           this.#observe(this.#finalizing, object, type !== 'DELETED' && isDeleting(object), 'edit'),
       });
