@@ -156,6 +156,7 @@ export class OpenPull {
   /** Answers commands, brings the comment and the status up to date, and merges if it may. */
   async look(pull: PullRequest): Promise<void> {
     const { shown, waiting } = this.memory;
+    const isPublished = (): boolean => this.memory.shown !== undefined;
     this.memory.shown = this.memory.waiting = this.#isCurrent = undefined;
     try {
       const access = new Access(this.context.access);
@@ -171,10 +172,10 @@ export class OpenPull {
       this.#startEarly(pull, access, reading).catch(() => undefined);
       await this.#look(await reading, waiting?.since ?? Date.now());
     } catch (error) {
-      const isPublished = this.memory.shown !== undefined;
+      const wasPublished = isPublished();
       this.memory.shown = this.memory.waiting = undefined;
       // The preview stands if only the merge has failed, and that may have landed all the same.
-      if (isPublished) throw error;
+      if (wasPublished) throw error;
       const description = `Tenantry will try again: ${oneLine(messageOf(error))}`;
       // The first error is the one to log.
       await this.#setStatus(pull, { state: 'failure', description }).catch(() => undefined);

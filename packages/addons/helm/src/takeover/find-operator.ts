@@ -1,6 +1,6 @@
 import { hasEnded } from '@tenantry/apply';
 import { isHeld, type KubeClient, LEASES, PODS, type Resource } from '@tenantry/kube';
-import { describeRef, type Json, type KubeObject, listAt, refOf, textAt, valueAt } from '@tenantry/model';
+import { describeRef, type Json, listAt, refOf, textAt, valueAt } from '@tenantry/model';
 
 const NAME = 'tenant-namespace-operator';
 const NAME_LABEL = 'app.kubernetes.io/name';
