@@ -268,6 +268,15 @@ test('a Release that is renamed and changed takes over what its hooks have left'
   await repository.apply(named('after', 'z'));
   expect(statesOf(await repository.status())).toEqual({ 'release/default/after': 'Ready' });
   expect((await bench.sandbox.get(configMapPath('greeter'))).data).toEqual({ a: 'z' });
+
+  await repository.apply({
+    'plain/a.yaml': configMap('shared-hook', { a: 'plain' }, { annotations: argo('PreSync') }),
+  });
+  const clashing = { ...hook, metadata: { ...hook.metadata, name: 'shared-hook' } };
+  expect(
+    statesOf(await repository.apply({ 'chart/templates/c.yaml': textOf(clashing) }))['release/default/after'],
+  ).toBe('Failed');
+  expect((await bench.sandbox.get(configMapPath('shared-hook'))).data).toEqual({ a: 'plain' });
 });
 
 test('the tries of a hook that is refused leave nothing in the record', async () => {

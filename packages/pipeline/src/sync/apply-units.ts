@@ -1,11 +1,4 @@
-import {
-  type ApplyTask,
-  type DesiredUnit,
-  hookStateOf,
-  type InventoryEntry,
-  sourceAt,
-  type UnitRecord,
-} from '@tenantry/apply';
+import { type ApplyTask, type DesiredUnit, type InventoryEntry, sourceAt, type UnitRecord } from '@tenantry/apply';
 import { manifestKey, messageOf, objectKey } from '@tenantry/model';
 import pLimit from 'p-limit';
 import { settleAll } from '../concurrency.ts';
@@ -115,15 +108,13 @@ async function applyOne(
   desiredState: DesiredState,
   resolved: ResolvedUnit,
   desired: DesiredUnit,
-  recorded: () => ReadonlyMap<string, InventoryEntry>,
+  recorded: () => Recorded,
 ): Promise<void> {
   const { unit, digest } = resolved;
   const { stages, retries, healthChecks } = pass.engine;
 
   const own = new Set(resolved.record?.inventory.map(objectKey));
-  const incoming = [...desired.manifests, ...(desired.hooks ?? []), ...(desired.helm?.hooks ?? [])]
-    .map(manifestKey)
-    .filter((key) => !own.has(key));
+  const incoming = [...desired.manifests, ...(desired.hooks ?? [])].map(manifestKey).filter((key) => !own.has(key));
   const task: ApplyTask = {
     ...(await pass.fencingTokenFor(unit.id)),
     ...desired,
@@ -134,7 +125,10 @@ async function applyOne(
     complete: resolved.complete,
     drift: pass.options.instance.drift,
     healthChecks: pass.options.instance.health,
-    handedOver: incoming.flatMap((key) => recorded().get(key) ?? []),
+    handedOver: [
+      ...incoming.flatMap((key) => recorded().claimable.get(key) ?? []),
+      ...(desired.helm?.hooks ?? []).flatMap((hook) => recorded().hooksOfRemovedCharts.get(manifestKey(hook)) ?? []),
+    ],
   };
   try {
     const outcome = await withApproval(desiredState, unit.id, (approval) => stages.apply({ ...task, approval }));
@@ -179,14 +173,21 @@ function recordNotApplied(
   });
 }
 
+interface Recorded {
+  claimable: ReadonlyMap<string, InventoryEntry>;
+  /** No claim keeps a chart's hook from clashing with another unit's, so it takes over only from a unit that has gone. */
+  hooksOfRemovedCharts: ReadonlyMap<string, InventoryEntry>;
+}
+
 /** Built only if some unit gains an object. */
-function recordedByKey({ engine }: Pass, { units }: DesiredState): () => ReadonlyMap<string, InventoryEntry> {
+function recordedByKey({ engine }: Pass, { units }: DesiredState): () => Recorded {
   const records = engine.view.records.values();
-  let entries: Map<string, InventoryEntry> | undefined;
-  // No claim keeps two charts from having the same hook, so a chart's go only with their unit.
-  const entriesOf = (record: UnitRecord): InventoryEntry[] => [
-    ...((units.has(record.id) ? record.hooks : hookStateOf(record))?.hookObjects ?? []),
-    ...record.inventory,
-  ];
-  return () => (entries ??= new Map(records.flatMap(entriesOf).map((entry) => [objectKey(entry), entry])));
+  const byKey = (entriesOf: (record: UnitRecord) => InventoryEntry[]): Map<string, InventoryEntry> =>
+    new Map(records.flatMap(entriesOf).map((entry) => [objectKey(entry), entry]));
+  let recorded: Recorded | undefined;
+  return () =>
+    (recorded ??= {
+      claimable: byKey(({ inventory, hooks }) => [...(hooks?.hookObjects ?? []), ...inventory]),
+      hooksOfRemovedCharts: byKey(({ id, helm }) => (units.has(id) ? [] : (helm?.hookObjects ?? []))),
+    });
 }
