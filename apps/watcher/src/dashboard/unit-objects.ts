@@ -37,11 +37,12 @@ export function objectsOf(
 }
 
 function healthOf(
-  { uid, spent }: InventoryEntry,
+  { uid, spent, failure }: InventoryEntry,
   sighting: Sighting | undefined,
   safe: (text: string) => string,
 ): Pick<UnitObject, 'health' | 'message'> {
   if (sighting === undefined) return { health: 'unknown', message: 'it was not read' };
+  if (sighting === 'missing' && failure !== undefined) return { health: 'failed', message: safe(failure) };
   if (sighting === 'missing' && spent) return { health: 'healthy', message: 'it has finished, and was cleaned up' };
   if (sighting === 'missing') return { health: 'missing', message: uid ? '' : 'it has not been applied yet' };
   if ('failure' in sighting) return { health: 'unknown', message: safe(sighting.failure) || 'it could not be read' };

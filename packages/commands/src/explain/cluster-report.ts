@@ -80,8 +80,8 @@ async function healthOf(record: UnitRecord, view: ClusterView): Promise<Pick<Clu
   const found = await pLimit(READS_AT_ONCE).map(record.removed ? [] : entries, async (entry) => {
     try {
       const { health } = (await observe(view.cluster, entry, record, ADDONS)) ?? {};
-      if (health ? health.status === 'healthy' : entry.spent) return [];
-      return [{ ...refOfEntry(entry), message: health?.message ?? 'it does not exist' }];
+      if (health ? health.status === 'healthy' : entry.spent && entry.failure === undefined) return [];
+      return [{ ...refOfEntry(entry), message: health?.message ?? entry.failure ?? 'it does not exist' }];
     } catch (error) {
       notes.push(`the health of ${describeRef(entry)} is not known: ${messageOf(error)}`);
       return [];
