@@ -34,6 +34,8 @@ export class MissingInputError extends Error {
 
 /** In an inventory, as INI or as YAML. */
 const PASSWORD = /(?:pass|secret|token|key)\w*["']?\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|(\S+))/gi;
+/** Under `[group:vars]`, a value is the rest of its line. */
+const PASSWORD_LINE = /^[ \t]*\w*(?:pass|secret|token|key)\w*[ \t]*=(.+)$/gim;
 
 /** The Secrets whose change runs the play again. */
 export function varsSecretsOf({ varsFrom, inventory }: PlaySpec): SecretRef[] {
@@ -77,6 +79,7 @@ function passwordsIn(inventory: string): string[] {
   return [
     ...documents.flatMap(({ value }) => (isJsonObject(value) ? secretsAmong(value) : [])),
     ...Array.from(inventory.matchAll(PASSWORD), (match) => match[1] ?? match[2] ?? match[3] ?? ''),
+    ...Array.from(inventory.matchAll(PASSWORD_LINE), ([, value = '']) => value.trim()),
   ];
 }
 
