@@ -39,7 +39,8 @@ test('a command counts just where CommonMark shows it as prose', () => {
 
 test.each([
   ['/lgtm cancel found a bug', [{ name: 'lgtm', cancel: true }]],
-  ['/unapprove wrong one', [{ name: 'approve', cancel: true }]],
+  ['/lgtm cancel, sorry', [{ name: 'lgtm', cancel: true }]],
+  ['/unapprove: wrong one', [{ name: 'approve', cancel: true }]],
   ['/hold cancel the old job first', [{ name: 'hold', cancel: false, argument: 'cancel the old job first' }]],
   ['/unhold tomorrow', []],
   ['/lgtm if it passes', []],

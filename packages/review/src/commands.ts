@@ -36,16 +36,19 @@ export function commandsIn({ body, review }: { body: string; review?: { verdict:
   return parseCommands(body).filter((command) => review?.verdict !== 'dismissed' || withholds(command));
 }
 
+/** A withdrawal may give its reason, also after punctuation: if that made it prose, the approval would stand. */
 function commandOf(line: string): Command | undefined {
-  const [first = '', ...others] = line.split(/\s+/);
-  const [word, ...rest] = [...(ALIASES.get(first.toLowerCase()) ?? first).split(' '), ...others];
+  const [first = '', second = ''] = line.split(/[\s,.:;!]+/);
+  const start = exactCommandOf(ALIASES.has(first.toLowerCase()) ? first : `${first} ${second}`);
+  return start?.cancel && withholds(start) ? start : exactCommandOf(line);
+}
+
+function exactCommandOf(line: string): Command | undefined {
+  const [word, ...rest] = (ALIASES.get(line.toLowerCase()) ?? line).split(/\s+/);
   const name = [...CANCELLABLE, ...ONE_SHOT].find((known) => `/${known}` === word?.toLowerCase());
+  const argument = rest.join(' ');
   if (!name) return undefined;
-  if (rest.length === 0) return { name, cancel: false };
-  const cancelling = { name, cancel: true };
-  const cancels = rest[0]?.toLowerCase() === 'cancel' && CANCELLABLE.some((known) => known === name);
-  // A withdrawal may give its reason: if that made it prose, the approval would stand.
-  if (cancels && (rest.length === 1 || withholds(cancelling))) return cancelling;
-  const takesText = word === first && (name === 'hold' || name === 'promote');
-  return takesText ? { name, cancel: false, argument: rest.join(' ') } : undefined;
+  if (argument === '') return { name, cancel: false };
+  if (argument.toLowerCase() === 'cancel' && CANCELLABLE.some((known) => known === name)) return { name, cancel: true };
+  return name === 'hold' || name === 'promote' ? { name, cancel: false, argument } : undefined;
 }

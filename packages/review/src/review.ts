@@ -29,10 +29,6 @@ export interface ReviewInput {
   changedPaths: readonly string[];
 }
 
-export interface Approval extends Ownership {
-  approvedBy: string[];
-}
-
 export interface Hold {
   author: string;
   reason?: string;

@@ -1,17 +1,7 @@
 import { type Command, withholds } from './commands.ts';
 import { loginOf } from './owners-file.ts';
 import type { Owners, Ownership } from './owners.ts';
-import type {
-  Action,
-  Approval,
-  CommentId,
-  Hold,
-  Missing,
-  Refusal,
-  Review,
-  ReviewComment,
-  ReviewInput,
-} from './review.ts';
+import type { Action, CommentId, Hold, Missing, Refusal, Review, ReviewComment, ReviewInput } from './review.ts';
 
 /** Changed paths that have the same approvers. */
 interface Group {
@@ -63,8 +53,7 @@ export class Tally {
     const missing: Missing[] = [];
     if (!mayPreview) missing.push({ type: 'ok-to-test' });
     if (this.#reviewers.size === 0) missing.push({ type: 'lgtm' });
-    for (const { approvedBy, ...ownership } of await this.#approvals())
-      if (approvedBy.length === 0) missing.push({ type: 'approval', ...ownership });
+    for (const ownership of await this.#unapproved()) missing.push({ type: 'approval', ...ownership });
     for (const hold of this.#holds.values()) missing.push({ type: 'hold', ...hold });
     for (const author of this.#changesRequested.values()) missing.push({ type: 'changes', author });
     const actions = [...this.#actions];
@@ -78,7 +67,7 @@ export class Tally {
   }
 
   /** An approval lapses for the paths that change after it. */
-  async #approvals(): Promise<Approval[]> {
+  async #unapproved(): Promise<Ownership[]> {
     const { isSincePush, unchangedSince } = this.#input;
     const covered = new Map<string, ReadonlySet<string>>();
     for (const [login, id] of this.#approvers)
@@ -86,12 +75,9 @@ export class Tally {
         login,
         new Set(isSincePush(id) ? this.#groups.flatMap(({ paths }) => paths) : await unchangedSince(id)),
       );
-    return this.#groups.map((group) => ({
-      ...group.ownership,
-      approvedBy: [...covered]
-        .filter(([login, paths]) => owns(login, group) && group.paths.every((path) => paths.has(path)))
-        .map(([login]) => login),
-    }));
+    const isApproved = (group: Group): boolean =>
+      [...covered].some(([login, paths]) => owns(login, group) && group.paths.every((path) => paths.has(path)));
+    return this.#groups.flatMap((group) => (isApproved(group) ? [] : group.ownership));
   }
 
   #objection(command: Command, { id, author, edited }: ReviewComment, canWrite: boolean): string | undefined {
