@@ -30,7 +30,9 @@ export function resume(units: readonly string[], options: SuspendOptions): Promi
       ...idle.map((id) => `${id}: was not suspended`),
       ...held.flatMap(({ id, inGit, mark }) => [
         ...(inGit ? [`${id}: git still suspends it; remove the annotation ${Annotation.suspend}`] : []),
-        ...(mark ? [`${id}: stays suspended until "tenantry resume --all"; ${describeSuspension(mark)}`] : []),
+        ...(mark
+          ? [`${id}: stays suspended until "tenantry resume ${mark.unit ?? '--all'}"; ${describeSuspension(mark)}`]
+          : []),
       ]),
       ...(free.length > 0
         ? [

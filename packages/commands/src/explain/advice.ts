@@ -19,7 +19,8 @@ export function adviceOn(facts: Omit<Explanation, 'next'>, record: UnitRecord | 
   const isUnconfirmed = needsConfirmation(record);
   const causes = [
     errors.length > 0 && `Fix ${[...new Set(errors.map(describeLocation))].slice(0, MOST_PLACES).join(', ')}.`,
-    suspension && `End the suspension: tenantry resume ${suspension.unit === undefined ? '--all' : shellWord(id)}`,
+    suspension &&
+      `End the suspension: tenantry resume ${suspension.unit === undefined ? '--all' : shellWord(suspension.unit)}`,
     facts.suspendedInGit && `Remove the annotation ${Annotation.suspend} to end the suspension.`,
     awaited && `See to what it waits for: tenantry explain ${shellWord(awaited.id)}`,
     isUnconfirmed &&
