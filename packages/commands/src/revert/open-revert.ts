@@ -72,11 +72,14 @@ function wordRevert({ from, to, title }: Range, reason?: string): Record<'title'
 }
 
 /** A zero-width space keeps a forge from reading a mention, or an order to close an issue. */
-function plainLine(text: string, limit: number): string {
+export function plainLine(text: string, limit: number): string {
   const line = text
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim()
     .replaceAll('@', '@\u200b')
-    .replace(/\b((?:clos|fix|resolv|reopen|implement)[a-z]*)(?=:? \S*(?:[#!]|\/issues\/)\d)/gi, '$1\u200b');
+    .replace(
+      /\b((?:clos|fix|resolv|reopen|implement)[a-z]*)(?=:? (?:issues? )?\S*(?:[#!]|GH-|\/issues\/)\d)/gi,
+      '$1\u200b',
+    );
   return clip(line, limit + 1);
 }
