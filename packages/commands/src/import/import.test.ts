@@ -99,3 +99,8 @@ test('tenants get the commonest chart, and a flavor’s secret suspends those th
   expect(findings.files.get('tenants/tenantry_.yaml')).not.toContain('suspend');
   expect([...findings.files.values()].join()).not.toContain('runner-token');
 });
+
+test('a password in a flag or a connection string is kept out of git', () => {
+  const values = { args: ['--db-password=hunter2'], conn: 'Server=db;Password=hunter2', flags: ['--port=80'] };
+  expect(JSON.stringify(splitSecrets(values, []).open)).toBe('{"flags":["--port=80"]}');
+});

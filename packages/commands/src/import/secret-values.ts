@@ -4,6 +4,7 @@ import {
   isJsonObject,
   type Json,
   type JsonObject,
+  maskCredentials,
   secretValuesOf,
   textAt,
   valueAt,
@@ -53,7 +54,13 @@ export function splitSecrets(values: JsonObject, texts: readonly string[]): Spli
     const text = String(value);
     if (SWITCH.test(text)) return false;
     if (AMOUNT.test(text)) return credentials.has(text) || (/pin$|code$/i.test(name) && isAmong(text, texts));
-    return suspect || URL_PASSWORD.test(text) || PRIVATE_KEY.test(text) || isAmong(text, texts);
+    return (
+      suspect ||
+      URL_PASSWORD.test(text) ||
+      PRIVATE_KEY.test(text) ||
+      isAmong(text, texts) ||
+      maskCredentials(text, {}, '') !== text
+    );
   }
 
   function split(map: JsonObject, path: string, suspect: boolean): [open: JsonObject, secret: JsonObject] {
