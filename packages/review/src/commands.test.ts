@@ -32,7 +32,8 @@ test('a command counts just where CommonMark shows it as prose', () => {
   const block = fc.tuple(wrapping, inside).map(([[open, close], lines]) => [open, ...lines, close].join('\n'));
   const property = fc.property(fc.array(block, { maxLength: 4 }), fc.constantFrom('\n', '\r\n'), (blocks, end) => {
     const body = blocks.join('\n\n').replaceAll('\n', end);
-    expect(parseCommands(body)).toHaveLength(proseOf(fromMarkdown(body)).split('/lgtm').length - 1);
+    const counted = parseCommands(body).filter(({ underQuote }) => !underQuote);
+    expect(counted).toHaveLength(proseOf(fromMarkdown(body)).split('/lgtm').length - 1);
   });
   fc.assert(property, { seed: 6, numRuns: 200 });
 });

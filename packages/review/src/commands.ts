@@ -20,10 +20,16 @@ export interface Command {
   cancel: boolean;
   /** A hold's reason, or the instance to promote in. */
   argument?: string;
+  /** Its writer may mean it, but readers see it as part of a quote. */
+  underQuote?: true;
 }
 
 export function parseCommands(body: string): Command[] {
-  return body.startsWith(MARKER) ? [] : proseLines(body).flatMap((line) => commandOf(line.trimEnd()) ?? []);
+  if (body.startsWith(MARKER)) return [];
+  return proseLines(body).flatMap(({ text, underQuote }) => {
+    const command = withholdingOf(text.trimEnd()) ?? exactCommandOf(text.trimEnd());
+    return command ? { ...command, ...(underQuote && { underQuote }) } : [];
+  });
 }
 
 /** Whether it can only keep something from happening. If such a command lapsed, nobody would have allowed the merge. */
@@ -36,11 +42,13 @@ export function commandsIn({ body, review }: { body: string; review?: { verdict:
   return parseCommands(body).filter((command) => review?.verdict !== 'dismissed' || withholds(command));
 }
 
-/** A withdrawal may give its reason, also after punctuation: if that made it prose, the approval would stand. */
-function commandOf(line: string): Command | undefined {
+/** Punctuation before a reason, or spaces that do not show, must not make these prose: the merge would go ahead. */
+function withholdingOf(text: string): Command | undefined {
+  const line = text.replace(/^ {1,3}/, '').replace(/^(\/hold)[,.:;!]+(?=\s|$)/i, '$1');
   const [first = '', second = ''] = line.split(/[\s,.:;!]+/);
   const start = exactCommandOf(ALIASES.has(first.toLowerCase()) ? first : `${first} ${second}`);
-  return start?.cancel && withholds(start) ? start : exactCommandOf(line);
+  const command = start?.cancel && withholds(start) ? start : exactCommandOf(line);
+  return command && withholds(command) ? command : undefined;
 }
 
 function exactCommandOf(line: string): Command | undefined {

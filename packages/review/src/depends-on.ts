@@ -23,7 +23,7 @@ export function parseDependsOn(
   const own = PATH.exec(here.pathname)?.[1]?.toLowerCase();
   const found = new Map<string, Dependency>();
   const unreadable: string[] = [];
-  for (const line of proseLines(description)) {
+  for (const { text: line } of proseLines(description)) {
     const value = LINE.exec(line)?.[1]?.trim();
     if (value === undefined) continue;
     const references = value

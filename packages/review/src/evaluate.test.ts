@@ -68,3 +68,31 @@ test('a broken OWNERS_ALIASES lets nobody approve', async () => {
   const files = { OWNERS: 'approvers: [lead]', OWNERS_ALIASES: 'aliases: [' };
   expect(await missing([['lead', '/lgtm\n/approve']], { files })).toEqual(['approval']);
 });
+
+test.each([
+  ['> Is it safe?\n/hold', 'hold'],
+  ['> ```\n> a\n> ```\n/hold not yet', 'hold'],
+  ['> Is it safe?\nNo.\n/lgtm cancel', 'lgtm'],
+  [' /hold', 'hold'],
+  ['/hold, the quota is wrong', 'hold'],
+  ['/hold!', 'hold'],
+])('what withholds a merge counts in %j', async (body, type) => {
+  expect(
+    await missing([
+      ['lead', '/lgtm\n/approve'],
+      ['lead', body],
+    ]),
+  ).toEqual([type]);
+});
+
+test.each([
+  ['> /hold\n> /lgtm', []],
+  ['> a\n/lgtm\n/approve', ['lgtm', 'approve']],
+  ['> a\n\u00a0\n/lgtm', ['lgtm']],
+  ['> a\n<!--\n\n/lgtm\n-->', []],
+  ['>>>>\n\n/lgtm\n>>>>', []],
+])('nothing that is quoted counts, and what only seems unquoted is refused: %j', async (body, refused) => {
+  const { missing, refusals } = await review([['lead', body]]);
+  expect(missing.map(({ type }) => type)).toEqual(['lgtm', 'approval']);
+  expect(refusals.map(({ command }) => command)).toEqual(refused);
+});

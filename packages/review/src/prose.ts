@@ -1,13 +1,20 @@
-const FENCE = /^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)*(`{3,}(?=[^`]*$)|~{3,}|>{3}(?=\s*$))/;
+const FENCE = /^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)*(`{3,}(?=[^`]*$)|~{3,}|>{3,}(?=\s*$))/;
 const QUOTE = /^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)*>/;
 const OPENING = /`[^`]*`|<!--|<(pre|code|blockquote)(?=[\s>]|$)/i;
+const BLANK = /^[ \t]*$/;
 
-/** The lines of Markdown that their writer says: none of a code fence, a quote or an HTML comment. */
-export function proseLines(markdown: string): string[] {
-  const lines: string[] = [];
+interface ProseLine {
+  text: string;
+  /** It has no `>`, but a quote runs on to the next blank line, so forges show it as quoted. */
+  underQuote: boolean;
+}
+
+/** The lines of Markdown that their writer says: none of a code fence, a marked quote or an HTML comment. */
+export function proseLines(markdown: string): ProseLine[] {
+  const lines: ProseLine[] = [];
   let fenceEnd: RegExp | undefined;
   let htmlEnd: RegExp | undefined;
-  let quoted = false;
+  let underQuote = false;
   /** Inline code can run over the lines of a paragraph. These are the backticks of one that is open, and its lines. */
   let span: { ticks: string; from: number } | undefined;
   for (const line of markdown.split(/\r\n?|\n/)) {
@@ -19,16 +26,17 @@ export function proseLines(markdown: string): string[] {
     if (opening && fence) {
       const indent = opening.length - fence.length;
       fenceEnd = new RegExp(`^[ \\t]{0,${indent + 3}}${fence.charAt(0)}{${fence.length},}\\s*$`);
-      [quoted, span] = [false, undefined];
+      [underQuote, span] = [false, undefined];
       continue;
     }
-    // A quote runs on to the next blank line, with or without its marker.
-    quoted = !htmlEnd && (QUOTE.test(line) || (quoted && line.trim() !== ''));
-    if (quoted) continue;
+    if (!htmlEnd && QUOTE.test(line)) {
+      [underQuote, span] = [true, undefined];
+      continue;
+    }
+    if (BLANK.test(line)) [underQuote, span] = [false, undefined];
     const visible = withoutHtml(line, htmlEnd);
-    if (!htmlEnd) lines.push(visible.text);
+    if (!htmlEnd) lines.push({ text: visible.text, underQuote });
     htmlEnd = visible.end;
-    if (line.trim() === '') span = undefined;
     for (const [ticks] of visible.text.matchAll(/`+/g)) {
       if (!span) span = { ticks, from: lines.length };
       else if (span.ticks === ticks) [lines.length, span] = [Math.min(span.from, lines.length), undefined];

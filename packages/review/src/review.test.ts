@@ -36,7 +36,7 @@ test('only the commands outside fences, quotes and comments count', () => {
   const hidden = [
     '```\n/lgtm\n```',
     '~~~~\n~~~\n/lgtm\n~~~~',
-    '> a\n/lgtm',
+    '> a\n> /lgtm',
     'a <!--\n/lgtm\n-->',
     '    /lgtm',
     '/lgtmx',
@@ -92,4 +92,9 @@ test('a dependency on another host is unreadable', () => {
     dependencies: [{ number: 2 }, { repository: 'o/b', number: 3 }, { repository: 'g/s/p', number: 4 }],
     unreadable: ['https://b.test/o/a/pull/5'],
   });
+});
+
+test('a dependency directly under a quote counts', () => {
+  const { dependencies } = parseDependsOn('> Depends-On: #2\nDepends-On: #3', 'https://a.test/o/a/pulls/1');
+  expect(dependencies).toEqual([{ number: 3 }]);
 });

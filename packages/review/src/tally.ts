@@ -86,6 +86,7 @@ export class Tally {
     const isAuthor = login === loginOf(this.#input.pull.author);
     if (!canWrite && !(name === 'hold' && isAuthor)) return 'it needs write access';
     if (edited && !withholds(command)) return 'the comment was edited; say it in a new one';
+    if (command.underQuote && !withholds(command)) return 'it follows a quote; leave a blank line between them';
     if (cancel) {
       const othersOnly = name === 'hold' && this.#holds.size > 0 && !this.#holds.has(login);
       return othersOnly && !canWrite ? "cancelling someone else's hold needs write access" : undefined;
