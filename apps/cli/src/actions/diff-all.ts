@@ -1,12 +1,19 @@
-import { diffAgainstBase, diffSnapshot, type Member, openFleet, openFleetChange } from '@tenantry/commands';
-import type { Preview } from '@tenantry/model';
+import { diffAgainstBase, diffSnapshot, type Member, openFleet, openFleetChange, readStatus } from '@tenantry/commands';
+import type { Catalog, Preview } from '@tenantry/model';
+import type { Merge, Snapshot } from '@tenantry/pipeline';
 import { fleetPreviewComment, formatDiff, formatFleetDiff, formatPreview } from '@tenantry/report';
 import { diffExitCodeOf, previewExitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
 import { noCluster } from './connect.ts';
 import { COMMENT_LIMIT, type DiffOptions } from './diff-options.ts';
-import { askEach, clustersOf, connectMember, fleetExitCodeOf, printFleet, withUnits } from './fleet.ts';
+import { askEach, clustersOf, connectMember, fleetExitCodeOf, printFleet } from './fleet.ts';
+import { requireUnits, resultWithoutUnits, unitsAmong } from './fleet-units.ts';
 import { openWorkspace } from './workspace.ts';
+
+interface Change {
+  base: Snapshot;
+  merge: Merge;
+}
 
 export async function diffAll(source: string, options: DiffOptions): Promise<number> {
   const { confirmPrune, confirmTarget, skipRollout } = options;
@@ -15,13 +22,19 @@ export async function diffAll(source: string, options: DiffOptions): Promise<num
     const { members } = scope.use(
       await openFleet({ ...origin, clusterOf: clustersOf(scope, options, origin.network) }),
     );
-    const chosen = withUnits(members, settings.units, ({ snapshot }) => [snapshot.catalog]);
-    return askEach(chosen, async (member) => {
-      const { snapshot, units } = member;
-      const { cluster } = await connectMember(scope, member, options, origin.network);
+    const found = await askEach(members, async (member) => {
+      const { snapshot } = member;
+      const { cluster, name } = await connectMember(scope, member, options, origin.network);
+      // A unit that has left the repository is known only to the cluster.
+      const recorded = settings.units && (await readStatus(cluster, name)).units;
+      const units = unitsAmong(settings.units, [snapshot.catalog], recorded);
+      if (units?.length === 0) return resultWithoutUnits(snapshot.catalog);
       const { renderer } = settings;
       return diffSnapshot(snapshot, { renderer, units, cluster, confirmPrune, confirmTarget, skipRollout });
     });
+    const catalogs = members.map(({ snapshot }) => snapshot.catalog);
+    requireUnits(settings.units, found, catalogs);
+    return found;
   });
   printFleet(reports, options.output, (colors) => formatFleetDiff(reports, [], formatDiff, colors));
   return fleetExitCodeOf(reports, diffExitCodeOf);
@@ -33,29 +46,30 @@ export async function diffAllAgainst(base: string, source: string, options: Diff
     const { origin, settings } = openWorkspace(scope, source, options);
     const clusterOf = offline ? noCluster : clustersOf(scope, options, origin.network);
     const { members, removed } = scope.use(await openFleetChange({ ...origin, base, clusterOf }));
-    const chosen = withUnits(members, settings.units, ({ change }) =>
-      [change.base, change.merge.snapshot].flatMap((side) => side?.catalog ?? []),
-    );
+    const reports = await askEach(members, async (member): Promise<Preview | undefined> => {
+      const { change, clash, name, path, isNew } = member;
+      const units = unitsAmong(settings.units, catalogsOf(change));
+      // A change must not choose which cluster is asked. With no name of its own, an instance has none.
+      const isAsked = !offline && !isNew && name !== undefined && !clash && units?.length !== 0;
+      const { cluster } = isAsked ? await connectMember(scope, member, options, origin.network) : {};
+      const { renderer } = settings;
+      const preview =
+        units?.length === 0
+          ? previewWithoutUnits(change)
+          : await diffAgainstBase(change, { renderer, units, cluster, confirmPrune, skipRollout });
+      return preview && { ...preview, instance: name ?? path, diagnostics: preview.diagnostics.concat(clash ?? []) };
+    });
+    const catalogs = members.flatMap(({ change }) => catalogsOf(change));
+    requireUnits(settings.units, reports, catalogs);
+    const added = members.filter(({ isNew, path }) => isNew && reports.some((report) => report.path === path));
     const remark = (summary: string) => (member: Member) => ({ instance: member.name ?? member.path, summary });
-    return {
-      remarks: [
-        ...members
-          .filter(({ isNew }) => isNew)
-          .map(remark('The merge adds this instance, whose cluster was not asked')),
-        ...removed.map(
-          remark('The merge removes this instance: its cluster is no longer managed, and nothing is deleted'),
-        ),
-      ],
-      reports: await askEach(chosen, async (member): Promise<Preview> => {
-        const { change, units, clash, name, path, isNew } = member;
-        // A change must not choose which cluster is asked. With no name of its own, an instance has none.
-        const isAsked = !offline && !isNew && name !== undefined && !clash;
-        const { cluster } = isAsked ? await connectMember(scope, member, options, origin.network) : {};
-        const { renderer } = settings;
-        const preview = await diffAgainstBase(change, { renderer, units, cluster, confirmPrune, skipRollout });
-        return { ...preview, instance: name ?? path, diagnostics: [...preview.diagnostics, ...(clash ? [clash] : [])] };
-      }),
-    };
+    const remarks = [
+      ...added.map(remark('The merge adds this instance, whose cluster was not asked')),
+      ...removed.map(
+        remark('The merge removes this instance: its cluster is no longer managed, and nothing is deleted'),
+      ),
+    ];
+    return { reports, remarks };
   });
 
   if (output === 'markdown') {
@@ -69,4 +83,19 @@ export async function diffAllAgainst(base: string, source: string, options: Diff
     process.stdout.write(fleetPreviewComment({ previews, unasked, remarks }, { limit: COMMENT_LIMIT }));
   } else printFleet(reports, output, (colors) => formatFleetDiff(reports, remarks, formatPreview, colors));
   return Math.max(fleetExitCodeOf(reports, previewExitCodeOf), Number(remarks.length > 0));
+}
+
+function catalogsOf({ base, merge }: Change): Catalog[] {
+  return [base, merge.snapshot].flatMap((side) => side?.catalog ?? []);
+}
+
+/** A conflict can hide a unit as an unreadable file does. */
+function previewWithoutUnits({
+  base,
+  merge: { snapshot, head, conflicts },
+}: Change): Omit<Preview, 'instance'> | undefined {
+  const result = snapshot ? resultWithoutUnits(snapshot.catalog) : { units: [], diagnostics: [] };
+  return (
+    result && { ...result, revision: head, base: base.catalog.revision, offline: true, conflicts, unconfirmed: [] }
+  );
 }

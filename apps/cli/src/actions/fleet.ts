@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Member } from '@tenantry/commands';
 import { ApiError, type Cluster, openInstanceCluster } from '@tenantry/kube';
-import { type Catalog, formatDuration, type Result, UnreachableError, UsageError } from '@tenantry/model';
+import { formatDuration, type Result, UnreachableError, UsageError } from '@tenantry/model';
 import type { Network } from '@tenantry/net';
-import { selectionOf } from '@tenantry/pipeline';
 import { type Colors, colorsFor, formatFleetJson, type InstanceReport } from '@tenantry/report';
 import { ExitCode } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
@@ -12,23 +11,22 @@ import type { Scope } from '../scope.ts';
 /** For a cluster's first answer. One that drops packets would otherwise keep all results back for minutes. */
 const PATIENCE_MS = 20_000;
 
-/** Asks all at once. What keeps one from answering is its result, and no other's. */
-export function askEach<Each extends Member, Found extends Result>(
+/** Asks all at once. What keeps one from answering is its result, and no other's. `undefined` leaves one out. */
+export async function askEach<Each extends Member, Found extends Result>(
   members: readonly Each[],
-  ask: (member: Each) => Promise<Found>,
+  ask: (member: Each) => Promise<Found | undefined>,
 ): Promise<InstanceReport<Found>[]> {
-  return Promise.all(
-    members.map(async (member) => {
-      const { path, name: instance = path } = member;
-      try {
-        return { instance, path, result: await ask(member) };
-      } catch (error) {
-        if (!(error instanceof UsageError || error instanceof UnreachableError || error instanceof ApiError))
-          throw error;
-        return { instance, path, failure: error.message };
-      }
-    }),
-  );
+  const reports = members.map(async (member): Promise<InstanceReport<Found>[]> => {
+    const { path, name: instance = path } = member;
+    try {
+      const result = await ask(member);
+      return result ? [{ instance, path, result }] : [];
+    } catch (error) {
+      if (!(error instanceof UsageError || error instanceof UnreachableError || error instanceof ApiError)) throw error;
+      return [{ instance, path, failure: error.message }];
+    }
+  });
+  return (await Promise.all(reports)).flat();
 }
 
 /** The cluster of an instance, once it has answered. */
@@ -54,29 +52,6 @@ export function clustersOf(
   network: Network,
 ): (instance: Omit<Member, 'clash'>) => Promise<Cluster> {
   return async (instance) => (await connectMember(scope, { ...instance, clash: undefined }, options, network)).cluster;
-}
-
-/** `--unit` across instances: each keeps the ids that it has, and one that certainly has none is left out. */
-export function withUnits<Each>(
-  members: readonly Each[],
-  ids: readonly string[] | undefined,
-  catalogsOf: (member: Each) => readonly Catalog[],
-): (Each & { units: string[] | undefined })[] {
-  if (!ids?.length) return members.map((member) => ({ ...member, units: undefined }));
-  const catalogs = members.flatMap(catalogsOf);
-  const known = catalogs.flatMap(({ units }) => [...units.values()]);
-  selectionOf(ids, catalogs.find(mayHideUnits), known);
-  return members
-    .map((member) => ({ ...member, units: ids.filter((id) => catalogsOf(member).some(({ units }) => units.has(id))) }))
-    .flatMap((member) => {
-      if (member.units.length > 0) return member;
-      // It may have the unit, so its errors are to be told.
-      return catalogsOf(member).some(mayHideUnits) ? member : [];
-    });
-}
-
-function mayHideUnits({ instance, unreadable }: Catalog): boolean {
-  return !instance || unreadable.length > 0;
 }
 
 export function printFleet(

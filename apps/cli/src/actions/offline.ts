@@ -22,7 +22,8 @@ import {
 import { exitCodeOf } from '../exit-code.ts';
 import { withScope } from '../scope.ts';
 import { noCluster } from './connect.ts';
-import { printFleet, withUnits } from './fleet.ts';
+import { printFleet } from './fleet.ts';
+import { requireUnits, resultWithoutUnits, unitsAmong } from './fleet-units.ts';
 import { type OutputOptions, printResult } from './print.ts';
 import { openAnsible, openWorkspace, type SourceOptions } from './workspace.ts';
 
@@ -78,11 +79,14 @@ function checkInstances(
     const { members, isAbove } = options.all
       ? { ...scope.use(await openFleet(origin)), isAbove: false }
       : await ownOrBelow(scope.use(await openSource(origin)), settings.units);
-    const chosen = options.all
-      ? withUnits(members, settings.units, ({ snapshot }) => [snapshot.catalog])
-      : members.map((member) => ({ ...member, units: settings.units }));
     const reports = [];
-    for (const { snapshot: found, path, name = path, clash, units } of chosen) {
+    for (const { snapshot: found, path, name = path, clash } of members) {
+      const units = options.all ? unitsAmong(settings.units, [found.catalog]) : settings.units;
+      if (options.all && units?.length === 0) {
+        const result = resultWithoutUnits(found.catalog);
+        if (result) reports.push({ instance: name, path, result });
+        continue;
+      }
       const snapshot = isAbove && options.sources ? scope.use(await openSource({ ...origin, path })) : found;
       const ref = options.base;
       const comparedWith = ref === undefined ? undefined : scope.use(await openSource({ ...origin, ref, path }));
@@ -92,6 +96,8 @@ function checkInstances(
       const clashes = clash ? [options.all ? clash : warningAt(clash, clash.code, clash.message)] : [];
       reports.push({ instance: name, path, result: { ...result, diagnostics: [...result.diagnostics, ...clashes] } });
     }
+    const catalogs = members.map(({ snapshot }) => snapshot.catalog);
+    requireUnits(settings.units, reports, catalogs);
     return { reports, isAbove };
   });
 }

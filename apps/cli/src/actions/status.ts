@@ -1,7 +1,6 @@
 import { listFleet, listInstances, readStatus } from '@tenantry/commands';
 import { type Result, UsageError } from '@tenantry/model';
 import { createNetwork } from '@tenantry/net';
-import { selectionOf } from '@tenantry/pipeline';
 import { formatFleetStatus, formatStatus } from '@tenantry/report';
 import { exitCodeOf } from '../exit-code.ts';
 import type { ClusterOptions } from '../options.ts';
@@ -9,6 +8,7 @@ import { withScope } from '../scope.ts';
 import { chooseInstance, type InstanceOptions } from './choose-instance.ts';
 import { connect } from './connect.ts';
 import { askEach, connectMember, fleetExitCodeOf, printFleet } from './fleet.ts';
+import { requireUnits } from './fleet-units.ts';
 import { type OutputOptions, printResult } from './print.ts';
 
 export type StatusOptions = ClusterOptions &
@@ -39,15 +39,10 @@ async function statusOfAll(options: StatusOptions): Promise<number> {
       return readStatus(cluster, name);
     });
   });
-  // A cluster that was not asked may be the one that has the unit.
-  const unknowable = found.some(({ result }) => !result) ? (ids ?? []).map((id) => ({ id })) : [];
-  const isSelected = selectionOf(ids, undefined, [
-    ...unknowable,
-    ...found.flatMap(({ result }) => result?.units ?? []),
-  ]);
+  requireUnits(ids, found);
   const reports = found.map(({ result, ...report }) => ({
     ...report,
-    result: result && { ...result, units: result.units.filter(({ id }) => isSelected(id)) },
+    result: result && { ...result, units: result.units.filter(({ id }) => !ids?.length || ids.includes(id)) },
   }));
   printFleet(reports, options.output, (colors) => formatFleetStatus(reports, colors));
   return fleetExitCodeOf(reports, exitCodeOf);

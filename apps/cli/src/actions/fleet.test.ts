@@ -1,0 +1,93 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createTempDirectory, createWorkingCopy, startCluster } from '@tenantry/sandbox';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { apply } from './apply.ts';
+import { diff } from './diff.ts';
+import { check } from './offline.ts';
+
+const configMap = (name, size = 'small') =>
+  `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}, namespace: default}\ndata: {size: ${size}}\n`;
+const UNREADABLE = 'kind: [ConfigMap\n';
+const WEB = 'manifests/web';
+
+let cluster, scratch, kubeconfig;
+
+/** One server stands for both instances. */
+beforeAll(async () => {
+  [cluster, scratch] = await Promise.all([startCluster(), createTempDirectory('fleet')]);
+  const config = JSON.parse(await readFile(cluster.productKubeconfig, 'utf8'));
+  config.contexts.push(...['eu', 'us'].map((name) => ({ name, context: config.contexts[0].context })));
+  kubeconfig = join(scratch.path, 'kubeconfig');
+  await writeFile(kubeconfig, JSON.stringify(config));
+});
+afterAll(() => Promise.all([cluster?.stop(), scratch?.remove()]));
+
+async function fleet(files = {}) {
+  const copy = await createWorkingCopy();
+  onTestFinished(copy.remove);
+  await copy.commit('Start', {
+    'eu/tenantry.yaml': 'name: eu\n',
+    'eu/web/a.yaml': configMap('eu-web'),
+    'us/tenantry.yaml': 'name: us\n',
+    'us/other/a.yaml': configMap('us-other'),
+    ...files,
+  });
+  return copy;
+}
+
+async function run(command, { dir }, options = {}) {
+  const [stdout, stderr] = [process.stdout, process.stderr].map((each) =>
+    vi.spyOn(each, 'write').mockReturnValue(true),
+  );
+  try {
+    const code = await command(dir, { all: true, unit: [WEB], output: 'json', kubeconfig, ...options });
+    const { instances = [], diagnostics } = JSON.parse(String(stdout.mock.lastCall[0]));
+    const units = Object.fromEntries(instances.map(({ instance, units }) => [instance, units.map(({ id }) => id)]));
+    return { code, units, instances, files: diagnostics.map(({ file }) => file) };
+  } finally {
+    for (const spy of [stdout, stderr]) spy.mockRestore();
+  }
+}
+
+test('--unit takes no other unit of an instance that has an unreadable file, and tells of that file', async () => {
+  const copy = await fleet();
+  await copy.write({
+    'eu/web/a.yaml': configMap('eu-web', 'large'),
+    'us/other/a.yaml': configMap('us-other', 'large'),
+    'us/new/a.yaml': UNREADABLE,
+  });
+  const expected = { units: { eu: [WEB], us: [] }, files: ['us/new/a.yaml'] };
+  expect(await run(check, copy)).toMatchObject({ code: 1, ...expected });
+  expect(await run(diff, copy)).toMatchObject({ code: 2, ...expected });
+  expect(await run(diff, copy, { base: 'HEAD', offline: true })).toMatchObject({ code: 2, ...expected });
+});
+
+test('--unit leaves out an instance that lacks the unit, also one that the change adds', async () => {
+  const copy = await fleet();
+  await copy.write({ 'asia/tenantry.yaml': 'name: asia\n' });
+  const { code, units } = await run(diff, copy, { base: 'HEAD', offline: true });
+  expect([code, units]).toEqual([0, { eu: [] }]);
+});
+
+test('a conflict is not taken for the absence of a unit that the change adds', async () => {
+  const copy = await fleet();
+  await copy.commit('Enlarge', { 'us/other/a.yaml': configMap('us-other', 'large') });
+  await copy.git('tag', 'base');
+  await copy.git('checkout', '-q', '-b', 'change', 'HEAD~1');
+  await copy.commit('Add', { 'us/other/a.yaml': configMap('us-other', 'tiny'), 'us/new/a.yaml': configMap('us-new') });
+  const { code, instances } = await run(diff, copy, { base: 'base', offline: true, unit: ['manifests/new'] });
+  expect([code, instances.at(-1).conflicts]).toEqual([2, ['us/other/a.yaml']]);
+});
+
+test('diff --unit shows the deletion where only the cluster still has the unit', async () => {
+  const copy = await fleet({ 'us/web/a.yaml': configMap('us-web') });
+  await run(apply, copy, { path: 'us', unit: undefined, timeout: 60_000, ansibleConcurrency: 1 });
+  const deletion = { instance: 'us', units: [{ id: WEB, changes: [{ action: 'delete', name: 'us-web' }] }] };
+
+  await copy.git('rm', '-q', 'us/web/a.yaml');
+  expect(await run(diff, copy)).toMatchObject({ code: 1, instances: [{ instance: 'eu' }, deletion] });
+  await copy.git('rm', '-q', 'eu/web/a.yaml');
+  expect(await run(diff, copy)).toMatchObject({ code: 1, instances: [deletion] });
+  await expect(run(diff, copy, { unit: ['manifests/wbe'] })).rejects.toThrow('there is no unit "manifests/wbe"');
+});
