@@ -15,7 +15,7 @@ export async function ensureTenantRole(pass: Pass, desiredState: DesiredState): 
   );
   if (tenants.length === 0) return desiredState;
   try {
-    await writeTenantRole(cluster, view);
+    await writeTenantRole(cluster, view, { verify: pass.options.verify || pass.options.share !== undefined });
     return desiredState;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -8,7 +8,9 @@ test('the admission policy is written once the cluster has begun to serve it', a
     const kinds = [];
     const apply = async (_target, object) => (kinds.push(object.kind), object);
     const current = async () => ({ lookup: () => ({ status, resource: {} }) });
-    await writeTenantRole({ client: { apply }, discovery: { current } }, view);
+    await writeTenantRole({ client: { apply, get: async () => undefined }, discovery: { current } }, view, {
+      verify: false,
+    });
     return kinds;
   }
   expect([await kindsWritten(), await kindsWritten()]).toEqual([['ClusterRole'], []]);

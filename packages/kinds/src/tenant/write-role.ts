@@ -1,5 +1,5 @@
 import type { ClusterView } from '@tenantry/apply';
-import { type Cluster, CLUSTER_ROLES, targetOf } from '@tenantry/kube';
+import { type Cluster, CLUSTER_ROLES, type KubeClient, type Target, targetOf } from '@tenantry/kube';
 import {
   digestOf,
   isConfiningResource,
@@ -21,9 +21,13 @@ const POLICY_ANNOTATION = 'tenantry.dev/policy-digest';
 /**
  * The role of tenants' admins. RBAC has no exceptions, so it is made from the cluster's `admin`, and follows that as
  * operators add their kinds. All instances share it, and no unit owns it. It is written with its admission policy,
- * and no request is made while it is current.
+ * and no request is made while it is current, except to `verify` that policy.
  */
-export async function writeTenantRole({ client, discovery }: Cluster, view: ClusterView): Promise<void> {
+export async function writeTenantRole(
+  { client, discovery }: Cluster,
+  view: ClusterView,
+  { verify }: { verify: boolean },
+): Promise<void> {
   const apis = await discovery.current();
   // A cluster that is upgraded to 1.30 begins to serve it.
   const policy = SERVICE_POLICY.flatMap((object) => {
@@ -32,12 +36,24 @@ export async function writeTenantRole({ client, discovery }: Cluster, view: Clus
   });
   const digest = digestOf(policy.map(({ object }) => object));
   const rules = missingRules(view.adminRole.get('admin'), view.tenantRole.get(TENANT_ROLE), digest);
+  if (rules || verify) for (const { object, target } of policy) await writeSpec(client, target, object);
   if (!rules) return;
-  for (const { object, target } of policy) await client.apply(target, object);
   const { apiVersion, kind } = CLUSTER_ROLES;
   const annotations = { [POLICY_ANNOTATION]: digest };
   const role = { apiVersion, kind, metadata: { name: TENANT_ROLE, annotations }, rules };
   view.tenantRole.observe(await client.apply({ resource: CLUSTER_ROLES, name: TENANT_ROLE }, role));
+}
+
+/** The spec is replaced whole: an apply would keep what someone has added, and one such field can switch a policy off. */
+async function writeSpec(client: KubeClient, target: Target, object: KubeObject): Promise<void> {
+  const live = await client.get(target);
+  if (!live) {
+    await client.apply(target, object);
+    return;
+  }
+  const patch = [{ op: 'replace', path: '/spec', value: object.spec ?? null }];
+  const wanted = await client.patch(target, patch, { type: 'json', dryRun: true });
+  if (!sameJson(live.spec, wanted.spec)) await client.patch(target, patch, { type: 'json' });
 }
 
 /** The rules to write, unless the role has them. */

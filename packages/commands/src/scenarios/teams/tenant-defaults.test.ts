@@ -83,6 +83,21 @@ test("a tenant's admins can do all that admin can but lift its confinement, and 
   ]);
 });
 
+test("the tenants' admission policy is put back when it is deleted, or its binding is weakened", async () => {
+  const repository = await bench.repository('policed', { 'a.yaml': tenant('policed') });
+  await repository.apply();
+  const [policy, itsBinding] = ['policies', 'policybindings'].map(
+    (kind) => `/apis/admissionregistration.k8s.io/v1/validatingadmission${kind}/tenantry-tenant-services`,
+  );
+  const weakened = ['--type=merge', '-p', '{"spec":{"validationActions":["Warn"]}}'];
+  await bench.sandbox.kubectl(['patch', 'validatingadmissionpolicybinding', 'tenantry-tenant-services', ...weakened]);
+  await bench.sandbox.kubectl(['delete', '--raw', policy]);
+
+  await repository.apply();
+  expect(await bench.sandbox.get(policy)).toBeDefined();
+  expect((await bench.sandbox.get(itsBinding)).spec.validationActions).toEqual(['Deny']);
+});
+
 function withPlural(definition) {
   const plural = definition.spec.names.plural.replace(/ys$/, 'ies');
   const spec = { ...definition.spec, names: { ...definition.spec.names, plural } };
