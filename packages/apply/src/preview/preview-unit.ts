@@ -26,7 +26,7 @@ import { fittingOf } from '../plan/plan-object.ts';
 import { planUnit, REQUESTS_PER_UNIT, type UnitPlan } from '../plan/plan-unit.ts';
 import { isDenial, isInvalid, refusalOf, statusOfProblems } from '../plan/problem.ts';
 import { teamOf } from '../plan/team-rights.ts';
-import { previewPrune } from '../prune/preview-prune.ts';
+import { previewPrune, type PrunePreview } from '../prune/preview-prune.ts';
 import type { UnitRecord } from '../records/record.ts';
 import { confine } from '../team/confine.ts';
 import { TeamRefusal } from '../team/refusal.ts';
@@ -46,7 +46,7 @@ export interface PlanTask {
   graceMs?: number;
 }
 
-export interface UnitPreview {
+export interface UnitPreview extends Partial<PrunePreview> {
   changes: Change[];
   diagnostics: Diagnostic[];
   /** Why applying would fail. */
@@ -57,10 +57,6 @@ export interface UnitPreview {
   drifted: boolean;
   /** The hooks that would run, and the waves between them, in order. */
   hooks?: string[];
-  /** Says which deletions wait for a confirmation, unless one has been given. */
-  unconfirmed?: string;
-  /** How many objects leave git, and are kept in the cluster by a mark. */
-  kept?: number;
 }
 
 /** A unit's plan for people to read: both sides of each change, and all that the server would refuse. Writes nothing. */

@@ -17,7 +17,7 @@ import type { UnitRecord } from '../records/record.ts';
 import type { Rendered } from '../unit/desired-unit.ts';
 import { stageOf } from '../unit/stages.ts';
 import { deletionOf, planPrune } from './plan-prune.ts';
-import { confirmationRequestOf } from './progress.ts';
+import { confirmationRequestOf, describeHold } from './progress.ts';
 import { awaitDependents, awaitPreDeleteHooks, isNeededByCluster, reasonToKeep, schedule } from './rules.ts';
 
 export interface PrunePreview {
@@ -26,6 +26,8 @@ export interface PrunePreview {
   unconfirmed?: string;
   /** How many objects a mark keeps in the cluster. */
   kept: number;
+  /** Says which Namespace or CRD stays for what is in it. */
+  held?: string;
 }
 
 /** The deletions that `pruneUnit` would make or schedule, and the hooks that it would run. */
@@ -56,9 +58,14 @@ export async function previewPrune(
     for (const fate of await planPrune(cluster, { ...removal, drop: leftovers.map(objectKey) }, alone, now, addons))
       if (fate.fate === 'doomed') changes.push(changeOf(fate, Math.max(last, fate.dueAt) - now));
   }
+  // An operator's hold ends by itself.
+  const held = doomed.find(
+    ({ entry, hold }) => stageOf(entry) === 'foundation' && hold && hold !== removal.operatorHold?.reason,
+  );
   return {
     changes,
     hooks,
+    held: held && describeHold(held),
     unconfirmed: confirmationRequestOf(doomed),
     kept: fates.filter(({ fate }) => fate === 'protected').length,
   };

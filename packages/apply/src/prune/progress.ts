@@ -21,6 +21,10 @@ export function confirmationRequestOf(leaving: readonly Scheduled[]): string | u
   );
 }
 
+export function describeHold({ entry, hold = '' }: Doomed): string {
+  return `${describeRef(entry)} is kept because ${hold}`;
+}
+
 export function progressOfHalt({ unitStatus: { state, message }, recheckAt }: Halt, now: number): Progress {
   if (state === 'Progressing') return { unitStatus: { state: 'Retiring', message, lingering: true }, recheckAt };
   return { unitStatus: { state: 'Failed', message }, recheckAt: now };
@@ -51,7 +55,7 @@ export function progressOf(
     request,
     next &&
       `${waiting.length === 1 ? describeRef(next.entry) : `${waiting.length} objects`} will be deleted from ${timestampOf(next.dueAt)}; revert before then to keep the data`,
-    held && !request && `${describeRef(held.entry)} is kept because ${held.hold ?? ''}`,
+    held && !request && describeHold(held),
   ].filter(Boolean);
   if (notes.length === 0)
     return left.length > 0 || hasMore

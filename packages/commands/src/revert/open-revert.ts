@@ -72,7 +72,7 @@ function wordRevert({ from, to, title }: Range, reason?: string): Record<'title'
 }
 
 /** A zero-width space keeps a forge from reading a mention, or an order to close an issue. */
-export function plainLine(text: string, limit: number): string {
+function plainLine(text: string, limit: number): string {
   const line = text
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim()

@@ -62,7 +62,7 @@ export async function buildDesiredState(commit: Snapshot, options: DesiredStateO
     ...options,
     snapshot,
     teams,
-    scopes: Scopes.of(snapshot.catalog, live?.apis),
+    scopes: Scopes.of(snapshot.catalog, live?.apis, options.installed),
     renderContext: renderContextOf(options),
   };
 

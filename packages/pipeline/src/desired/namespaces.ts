@@ -4,6 +4,7 @@ import {
   describeRef,
   type Diagnostic,
   errorAt,
+  groupBy,
   kindOf,
   type Manifest,
   memoized,
@@ -66,26 +67,21 @@ export function settleNamespaces(resolved: ResolvedUnit, scopes: Scopes, records
 function noNamespace({ object, source }: Manifest, ref: ObjectRef, records: readonly UnitRecord[]): Diagnostic {
   const subject = `${describeRef(refOf(object))} has no namespace`;
   const namesakes = placesOfNames(records).get(nameKey(ref)) ?? [];
-  const other = namesakes.some(({ namespace }) => namespace === ref.namespace) ? undefined : namesakes.at(0);
+  const other = namesakes.some(({ entry }) => entry.namespace === ref.namespace) ? undefined : namesakes.at(0);
   if (!other) return warningAt(source, 'no-namespace', `${subject}, so it goes to "default"; set metadata.namespace`);
-  const message = `${subject}, and would go to "default" though ${other.id} has it in "${other.namespace ?? ''}"; set metadata.namespace, or delete or exclude the file`;
+  const message = `${subject}, and would go to "default" though ${other.id} has it in "${other.entry.namespace ?? ''}"; set metadata.namespace, or delete or exclude the file`;
   return errorAt(source, 'namespace-lost', message);
 }
 
 const nameKey = ({ apiVersion, kind, name }: ObjectRef): string => objectKey({ apiVersion, kind, name });
 
 /** Where the platform's units have objects, by their kind and name. */
-const placesOfNames = memoized((records: readonly UnitRecord[]) => {
-  const places = new Map<string, { id: string; namespace: string | undefined }[]>();
-  for (const { id, team, inventory } of records) {
-    for (const entry of team ? [] : inventory) {
-      const known = places.get(nameKey(entry)) ?? [];
-      known.push({ id, namespace: entry.namespace });
-      places.set(nameKey(entry), known);
-    }
-  }
-  return places;
-});
+const placesOfNames = memoized((records: readonly UnitRecord[]) =>
+  groupBy(
+    records.flatMap(({ id, team, inventory }) => (team ? [] : inventory.map((entry) => ({ id, entry })))),
+    ({ entry }) => nameKey(entry),
+  ),
+);
 
 /** Keeps the record whole while that error stands, which also makes the error last. */
 export function lostNamespaceHoldOn(

@@ -1,6 +1,6 @@
 import type { Addons, ClusterView, UnitRecord } from '@tenantry/apply';
 import type { ApiIndex } from '@tenantry/kube';
-import { type Capabilities, digestOf, kindOf, memoized, summarize, type Unit } from '@tenantry/model';
+import { type Capabilities, digestOf, kindOf, type Manifest, memoized, summarize, type Unit } from '@tenantry/model';
 import type { ChartInstall, RenderContext, Renderer } from '@tenantry/render';
 import type { Watchful } from '../progress.ts';
 import { type InputContext, type Inputs, resolveInTurn } from '../resolved/inputs.ts';
@@ -16,6 +16,8 @@ export interface DesiredStateOptions extends Watchful {
   charts: ChartRenders;
   /** Absent offline. */
   live?: { apis: ApiIndex; view: ClusterView };
+  /** Offline: the objects that the cluster is taken to hold. */
+  installed?: readonly Manifest[] | undefined;
   /** Set in a preview, whose snapshot is not trusted: what it would be merged into. */
   base?: Snapshot;
   /** The objects will be written, and not only shown. */

@@ -24,7 +24,8 @@ export class Scopes {
     private readonly definers: ReadonlyMap<string, string>,
   ) {}
 
-  static of(catalog: Catalog, apis: ApiIndex | undefined): Scopes {
+  /** Without a cluster, `installed` stands for what it holds. */
+  static of(catalog: Catalog, apis: ApiIndex | undefined, installed: readonly Manifest[] = []): Scopes {
     const units = [...catalog.units.values()].flatMap((unit) => {
       const manifests = unit.team ? undefined : kindOf(catalog, unit).objectsOf?.(unit);
       return manifests ? { manifests, digest: unit.digest } : [];
@@ -37,7 +38,7 @@ export class Scopes {
     return new Scopes(
       catalog.kinds,
       apis,
-      new Map(units.flatMap(({ manifests }) => scopesDefinedBy(manifests))),
+      new Map([installed, ...units.map(({ manifests }) => manifests)].flatMap(scopesDefinedBy)),
       new Map(definers),
     );
   }

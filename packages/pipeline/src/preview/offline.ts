@@ -7,7 +7,7 @@ import {
   stageOf,
   type UnitRecord,
 } from '@tenantry/apply';
-import { type Change, keyOfObject, type ObjectRef, refOf, sameJson } from '@tenantry/model';
+import { type Change, keyOfObject, type Manifest, type ObjectRef, refOf, sameJson } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import type { PreviewKind } from './kind.ts';
@@ -54,9 +54,8 @@ export function possibleOccupants(before: DesiredState, { units, claims }: Desir
 }
 
 /** Compares with the render of the base, in the cluster's place. */
-export function offlinePlanner(base: DesiredState, addons: Addons): Planner {
-  const manifests = [...base.units.values()].flatMap((resolved) => resolved.manifests ?? []);
-  const earlier = new Map(manifests.map(({ object }) => [keyOfObject(object), object]));
+export function offlinePlanner(base: DesiredState, installed: readonly Manifest[], addons: Addons): Planner {
+  const earlier = new Map(installed.map(({ object }) => [keyOfObject(object), object]));
 
   return ({ unit, desired, removal }) => {
     const written = (desired?.manifests ?? []).flatMap(({ object }): Change[] => {

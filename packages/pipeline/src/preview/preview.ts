@@ -7,6 +7,7 @@ import {
   isError,
   isTroubled,
   kindOfId,
+  type Manifest,
   type Preview,
   sameJson,
   type UnitResult,
@@ -50,7 +51,11 @@ export interface PreviewOptions extends Watchful {
   giveWay?: () => Promise<void>;
 }
 
-type DesiredStateBuilder = (snapshot: Snapshot, ids: readonly string[]) => Promise<DesiredState>;
+type DesiredStateBuilder = (
+  snapshot: Snapshot,
+  ids: readonly string[],
+  installed?: readonly Manifest[],
+) => Promise<DesiredState>;
 
 interface Findings {
   desiredState: DesiredState;
@@ -152,7 +157,7 @@ async function builderOf({
   addons,
 }: PreviewOptions): Promise<DesiredStateBuilder> {
   const cluster = live && { apis: await live.cluster.discovery.current(), view: live.view };
-  return async (snapshot, ids) => {
+  return async (snapshot, ids, installed) => {
     const due = new Set(ids);
     const charts = new ChartRenders(renderer, stages?.render, cache);
     const desiredState = await buildDesiredState(snapshot, {
@@ -160,6 +165,7 @@ async function builderOf({
       base,
       charts,
       live: cluster,
+      installed,
       isDue: (id) => due.has(id),
       signal,
       onProgress,
@@ -182,9 +188,11 @@ async function planOffline(
   { before, merged, instance, affected, desiredStateOf }: Comparison,
   options: PreviewOptions,
 ): Promise<Findings> {
-  const [earlier, changed] = [await desiredStateOf(before, affected), await desiredStateOf(merged, affected)];
+  const earlier = await desiredStateOf(before, affected);
+  const installed = [...earlier.units.values()].flatMap(({ manifests = [] }) => manifests);
+  const changed = await desiredStateOf(merged, affected, installed);
   const occupants = possibleOccupants(earlier, changed);
-  const after = occupants.length > 0 ? await desiredStateOf(merged, [...affected, ...occupants]) : changed;
+  const after = occupants.length > 0 ? await desiredStateOf(merged, [...affected, ...occupants], installed) : changed;
   const records = imaginedRecords(instance.name, earlier);
   const planner = await SyncPlanner.of(options.gates, {
     desiredState: after,
@@ -193,7 +201,7 @@ async function planOffline(
     rollouts: [],
     now: Date.now,
   });
-  const plannedUnits = await planner.planned(affected, offlinePlanner(earlier, options.addons), options);
+  const plannedUnits = await planner.planned(affected, offlinePlanner(earlier, installed, options.addons), options);
   withoutWithheld(plannedUnits, earlier, after);
   withoutCredentials(plannedUnits, before.catalog, merged.catalog);
   return { desiredState: after, records, plannedUnits };

@@ -148,7 +148,8 @@ function heldBack({ removal, doubt }: PruneCandidate, isLeftToMerge: boolean): P
 }
 
 /** A unit that loses nothing does not retire. */
-function leftInPlace({ kept, changes }: UnitPreview): Partial<UnitResult> | undefined {
+function leftInPlace({ kept, held, changes }: UnitPreview): Partial<UnitResult> | undefined {
+  if (held) return { message: `not all is deleted: ${held}` };
   if (!kept) return undefined;
   const message = `${count(kept, 'object')} left in place, unmanaged`;
   return changes.some(({ action }) => action === 'delete') ? { message } : { state: 'Ready', message };

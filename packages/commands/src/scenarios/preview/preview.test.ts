@@ -8,7 +8,16 @@ import { diffAgainstBase, diffSnapshot } from '../../diff.ts';
 import { openChange, openSource } from '../../source/open-source.ts';
 import { changesOf, type Files, statesOf, textOf, unitOf, useBench } from '../../testing/bench.ts';
 import { follow } from '../../testing/follower.ts';
-import { configMap, configMapPath, deployment, flavor, namespace, tenant, volumeClaim } from '../../testing/objects.ts';
+import {
+  configMap,
+  configMapPath,
+  crd,
+  deployment,
+  flavor,
+  namespace,
+  tenant,
+  volumeClaim,
+} from '../../testing/objects.ts';
 
 const bench = useBench();
 
@@ -256,6 +265,26 @@ test('offline, a namespace that stays keeps its policies, also with no grace per
   const [live, offline] = [await repository.preview(), await repository.preview({ offline: true })];
   expect(changesOf(live)).toContain('delete Namespace lived-in-admin');
   expect(changesOf(offline).sort()).toEqual(changesOf(live).sort());
+});
+
+test('offline, a resource keeps its namespace when its CRD leaves git', async () => {
+  const widget = { apiVersion: 'dropped.example.org/v1', kind: 'Widget', metadata: { name: 'stays' } };
+  const repository = await checkout('dropped-crd', { 'a.yaml': configMap('first') });
+  await repository.onMain({ 'a.yaml': [crd('Widget', 'dropped.example.org'), widget] }, { apply: false });
+  await repository.propose({ 'a.yaml': widget });
+  expect(changesOf(await repository.preview({ offline: true })).join()).not.toContain('Widget');
+});
+
+test('a preview says that a namespace stays for the kept claim in it', async () => {
+  const claim = volumeClaim('precious', { namespace: 'kept-for', annotations: { 'tenantry.dev/prune': 'disabled' } });
+  const repository = await checkout('kept-for', {
+    'a/a.yaml': [namespace('kept-for'), claim],
+    'b.yaml': configMap('other'),
+  });
+  await repository.propose({ 'a/a.yaml': null });
+  expect(unitOf(await repository.preview(), 'manifests/a').message).toBe(
+    'not all is deleted: Namespace kept-for is kept because PersistentVolumeClaim kept-for/precious has tenantry.dev/prune: disabled',
+  );
 });
 
 test('offline, a deletion waits or is left out just as it would be live', async () => {

@@ -109,6 +109,13 @@ test('a controller outlasts errors and restarts, and a removed one finalizes onl
     await sync();
     expect(await bench.sandbox.writes()).toHaveLength(writes);
 
+    // What depends on the watch may hold the repair of its objects.
+    controllers.unitStatus = { state: 'Failed', message: 'every object is failing', retrying: true };
+    const repair = carrier('repair');
+    repair.metadata.annotations = { 'tenantry.dev/depends-on': ID };
+    expect((await sync({ 'repair/a.yaml': repair })).state).toBe('Failed');
+    expect(await bench.sandbox.get(`${MAPS}/repair`)).toBeDefined();
+
     for (const broken of [entry('b.example/f', ', manageStatus: 3'), { 'watches.yaml': '- [' }]) {
       expect((await sync(broken)).state).toBe('Blocked');
       expect(controllers.running.get(ID)).toEqual(good);
