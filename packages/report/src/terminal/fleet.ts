@@ -3,10 +3,13 @@ import {
   count,
   type Diagnostic,
   groupBy,
+  isError,
   isTroubled,
+  isUnresolved,
   type Preview,
   type Result,
   type Rollout,
+  type UnitResult,
 } from '@tenantry/model';
 import { type InstanceReport, sharedDiagnostics } from '../fleet.ts';
 import { oneLine } from '../printable.ts';
@@ -22,13 +25,13 @@ const INSTANCE: Column<InstanceReport> = { heading: 'INSTANCE', text: ({ instanc
 
 export function formatFleetCheck(reports: readonly InstanceReport[], colors: Colors): string {
   const diagnostics = diagnosticsOf(reports);
-  const units = reports.reduce((sum, { result }) => sum + (result?.units.length ?? 0), 0);
-  const subject = `${count(reports.length, 'instance')} with ${count(units, 'unit')}`;
+  const units = unitsOf(reports);
+  const subject = `${count(reports.length, 'instance')} with ${count(units.length, 'unit')}`;
   return paragraphs(
     table(reports, [INSTANCE, { heading: 'PATH', text: ({ path }) => path }, unitsColumn(colors)], colors),
     troubledUnits(reports, colors),
     formatDiagnostics(diagnostics, colors),
-    summary([`Checked ${subject}: ${tallyProblems(diagnostics) || 'no problems'}`], colors),
+    summary([`Checked ${subject}: ${tallyProblems(diagnostics, units) || 'no problems'}`], colors),
   );
 }
 
@@ -39,14 +42,13 @@ export function formatFleetStatus(reports: readonly InstanceReport[], colors: Co
     unitsColumn(colors),
     { heading: 'ROLLOUT', text: ({ result }) => (result?.rollouts ?? []).map(describeRollout).join(', ') },
   ];
-  const units = reports.flatMap(({ result }) => result?.units ?? []);
   return paragraphs(
     table(reports, columns, colors),
     ...sections(reports, ({ rollouts }) => formatRollouts(rollouts, colors), colors),
     troubledUnits(reports, colors),
     formatDiagnostics(diagnosticsOf(reports), colors),
     failures(reports, colors),
-    summary([`${count(reports.length, 'instance')}: ${tallyStates(units)}`, unaskedOf(reports)], colors),
+    summary([`${count(reports.length, 'instance')}: ${tallyStates(unitsOf(reports))}`, unaskedOf(reports)], colors),
   );
 }
 
@@ -59,13 +61,17 @@ export function formatFleetDiff<Found extends Result & Partial<Preview>>(
 ): string {
   const diagnostics = diagnosticsOf(reports);
   const changed = reports.filter(({ result }) => result?.units.some(({ changes }) => changes.length > 0));
-  const closing = `Objects change in ${changed.length} of ${count(reports.length, 'instance')}`;
+  const conflicts = new Set(reports.flatMap(({ result }) => result?.conflicts ?? [])).size;
+  const closing =
+    conflicts > 0
+      ? `Nothing was planned: ${count(conflicts, 'conflict')}`
+      : `Objects change in ${changed.length} of ${count(reports.length, 'instance')}`;
   return paragraphs(
     ...sections(reports, (result) => format(withoutDiagnostics(result), colors), colors),
     remarks.map((remark) => `${oneLine(`${remark.instance}: ${remark.summary}`)}\n`).join(''),
     formatDiagnostics(diagnostics, colors),
     failures(reports, colors),
-    summary([closing, tallyProblems(diagnostics), unaskedOf(reports)], colors),
+    summary([closing, tallyProblems(diagnostics, unitsOf(reports)), unaskedOf(reports)], colors),
   );
 }
 
@@ -74,10 +80,21 @@ function unitsColumn(colors: Colors): Column<InstanceReport> {
     heading: 'UNITS',
     text: ({ result }) => (result ? tallyStates(result.units) : 'not asked'),
     paint({ result }) {
-      if (!result || result.units.some(isTroubled)) return colors.red;
-      return result.units.every(({ state }) => state === 'Ready') ? colors.green : colors.cyan;
+      if (!result) return colors.red;
+      const { units, diagnostics, rollouts = [] } = result;
+      if (units.some(isTroubled) || diagnostics.some(isError) || rollouts.some(({ state }) => state === 'Halted'))
+        return colors.red;
+      return units.length > 0 && units.every(isWell) ? colors.green : colors.cyan;
     },
   };
+}
+
+function unitsOf(reports: readonly InstanceReport[]): UnitResult[] {
+  return reports.flatMap(({ result }) => result?.units ?? []);
+}
+
+function isWell({ state, suspension, drift = [] }: UnitResult): boolean {
+  return state === 'Ready' && !suspension && !drift.some(isUnresolved);
 }
 
 function describeRollout(rollout: Rollout): string {
@@ -98,12 +115,12 @@ function sections<Found extends Result & Partial<Preview>>(
   );
 }
 
-/** Those that are neither Ready nor waiting for a rollout, which is shown. Equal ones share a row. */
+/** Those that are neither well nor waiting for a rollout, which is shown. Equal ones share a row. */
 function troubledUnits(reports: readonly InstanceReport[], colors: Colors): string {
   const found = reports.flatMap(({ instance, result }) => {
     const inWaves = new Set(result?.rollouts?.flatMap(({ waves }) => waves.flat()));
     return (result ? withoutDiagnostics(result).units : [])
-      .filter(({ id, state }) => state !== 'Ready' && !(state === 'Waiting' && inWaves.has(id)))
+      .filter((unit) => !isWell(unit) && !(unit.state === 'Waiting' && inWaves.has(unit.id)))
       .map((unit) => ({ instance, unit }));
   });
   const groups = groupBy(found, ({ unit }) => [unit.id, unit.state, unit.message].join('\n'));

@@ -5,6 +5,7 @@ import {
   describeRef,
   type Diagnostic,
   isError,
+  isTroubled,
   type Preview,
   PRUNE_TRAILER,
   type Result,
@@ -29,7 +30,7 @@ export function formatCheck({ units, diagnostics }: Result, colors: Colors): str
   return paragraphs(
     briefTable(units, [messageColumn(diagnostics)], colors),
     formatDiagnostics(diagnostics, colors),
-    summary([`Checked ${count(units.length, 'unit')}: ${tallyProblems(diagnostics) || 'no problems'}`], colors),
+    summary([`Checked ${count(units.length, 'unit')}: ${tallyProblems(diagnostics, units) || 'no problems'}`], colors),
   );
 }
 
@@ -144,10 +145,13 @@ export function messageColumn(diagnostics: readonly Diagnostic[]): Column {
   };
 }
 
-export function tallyProblems(diagnostics: readonly Diagnostic[]): string {
+/** Where no error tells that something is wrong, those of `units` that are Blocked or Failed do. */
+export function tallyProblems(diagnostics: readonly Diagnostic[], units: readonly UnitResult[] = []): string {
   const errors = diagnostics.filter(isError).length;
   const warnings = diagnostics.length - errors;
-  return [errors && count(errors, 'error'), warnings && count(warnings, 'warning')].filter(Boolean).join(', ');
+  const troubled = units.filter(isTroubled);
+  const faults = errors > 0 ? count(errors, 'error') : troubled.length > 0 && tallyStates(troubled);
+  return [faults, warnings && count(warnings, 'warning')].filter(Boolean).join(', ');
 }
 
 export function summary(sentences: readonly (string | false)[], colors: Colors): string {
