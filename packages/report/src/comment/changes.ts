@@ -44,9 +44,10 @@ export function foldChanges(entries: readonly Entry[]): FoldedChanges {
 }
 
 function identityOf(entry: Entry): string {
-  const { adopted = false, replaced = false, fields = [] } = entry.change;
+  const { adopted = false, replaced = false, unvalidated = false, fields = [] } = entry.change;
   return (
-    objectIdentity(entry) + stringifyJson([adopted, replaced, fields, isTroubled(entry) && entry.state, entry.fields])
+    objectIdentity(entry) +
+    stringifyJson([adopted, replaced, unvalidated, fields, isTroubled(entry) && entry.state, entry.fields])
   );
 }
 

@@ -66,3 +66,22 @@ test('the result leads with the worst cluster', async () => {
     'golden/result-fleet.md',
   );
 });
+
+test('the command that shows what is left out covers every cluster', () => {
+  const units = tenants(40, (name, index) => ({ message: `${name} ${index}`, changes: [quota(name, index, 99)] }));
+  const previews = ['eu', 'us'].map((instance) => preview(units, { instance }));
+  const results = previews.map(({ instance }) => ({ instance, state: 'success', summary: '', units }));
+  const limit = { limit: 1000 };
+  expect(fleetPreviewComment(fleetOf(previews), limit)).toContain('`tenantry diff --all --base 9be07d1` shows');
+  expect(fleetResultComment(REVISION, results, limit)).toContain('`tenantry status --all` shows');
+});
+
+test('a change that the server could not check is not folded into one that it could', () => {
+  const previews = [
+    preview(raised(1), { instance: 'eu' }),
+    preview([unit('tenant/team-1', { changes: [quota('team-1', 10, 20, { unvalidated: true })] })], { instance: 'us' }),
+  ];
+  expect(fleetPreviewComment(fleetOf(previews), options)).toContain(
+    '- `us:tenant/team-1`: ResourceQuota pods 10 -> 20 (the server could not check it yet)\n',
+  );
+});

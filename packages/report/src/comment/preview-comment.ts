@@ -24,6 +24,7 @@ export interface PreviewCommentOptions {
   footer?: string;
 }
 
+const FLEET_DIFF = 'tenantry diff --all';
 const COLUMNS = ['After the merge', 'Create', 'Update', 'Delete', 'Drift'];
 
 /** What a change does to a service's instances. Those that it does not affect are left out. */
@@ -61,13 +62,14 @@ export function fleetPreviewComment(
       subject: clusterNames(previews),
       clusters: [...clusters, planBlock(previews)],
       headline,
+      command: FLEET_DIFF,
     });
   const head = `### ${headline ?? 'Merging changes which clusters are managed'}\n`;
   const comment = {
     head,
     blocks: clusters,
     byImportance: clusters,
-    command: name('tenantry diff'),
+    command: name(FLEET_DIFF),
     footer: options.footer,
   };
   return layOut(comment, options.limit);
@@ -76,7 +78,12 @@ export function fleetPreviewComment(
 function commentOn(
   preview: Preview,
   { limit, fileUrl, url, footer }: PreviewCommentOptions,
-  { subject, clusters, headline = headlineOf(preview) }: { subject: string; clusters: Block[]; headline?: string },
+  {
+    subject,
+    clusters,
+    headline = headlineOf(preview),
+    command = 'tenantry diff',
+  }: { subject: string; clusters: Block[]; headline?: string; command?: string },
 ): string {
   const entries = entriesOf(preview.units);
   const own = foldChanges(entries.filter(({ change }) => !change.drift));
@@ -141,7 +148,7 @@ function commentOn(
         units.rest,
         units.names,
       ],
-      command: name(`tenantry diff --base ${base}${preview.offline ? ' --offline' : ''}`),
+      command: name(`${command} --base ${base}${preview.offline ? ' --offline' : ''}`),
       link,
       footer,
     },

@@ -81,7 +81,7 @@ export function fleetResultComment(
     progressBlock(clusters),
     ...unitBlocks(units),
   ];
-  return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status') }, limit);
+  return layOut({ head, blocks, byImportance: blocks, command: name('tenantry status --all') }, limit);
 }
 
 function fleetHeadlineOf(clusters: readonly ClusterResult[]): string {
