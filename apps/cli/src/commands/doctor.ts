@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { DoctorFlags } from '../doctor/visit.ts';
 import { examples } from '../help.ts';
 import { durationFlag, flag } from '../options.ts';
-import { outputOption } from './flags.ts';
+import { allOption, outputOption } from './flags.ts';
 import { commonOptions, SECRETS, watcherOptions } from './service.ts';
 
 /** The service's other flags are accepted, so that its command line can be tried as it is. */
@@ -30,6 +30,7 @@ export function addDoctorCommand(program: Command): void {
     ).choices(['serve', 'watcher', 'worker']),
     flag('--queues <names>', "the worker's queues, with commas; without it, all"),
     flag('--redis <url>', 'the Redis that the service uses'),
+    allOption(),
     ...[...watcherOptions(), ...commonOptions()].map((option) =>
       option.makeOptionMandatory(false).hideHelp(!CHECKED.includes(option.name())),
     ),

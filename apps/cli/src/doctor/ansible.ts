@@ -8,13 +8,11 @@ const CLOSED_SINCE_ABI = { 'truncate files': 3, 'signal other processes': 6, 'co
 /** What kubernetes.core imports. */
 const LIBRARIES = ['kubernetes', 'jsonpatch'];
 
-export async function checkAnsible(visit: Visit, catalog: Catalog | undefined): Promise<Check[]> {
+export async function checkAnsible(visit: Visit, catalogs: readonly Catalog[] | undefined): Promise<Check[]> {
   const { flags, env, has, check } = visit;
-  const ofUnits =
-    catalog &&
-    Array.from(catalog.units.values(), (unit) =>
-      KINDS.find(({ type }) => type === unit.type)?.ansibleContentsOf?.(unit),
-    );
+  const ofUnits = catalogs
+    ?.flatMap(({ units }) => [...units.values()])
+    .map((unit) => KINDS.find(({ type }) => type === unit.type)?.ansibleContentsOf?.(unit));
   // A worker that is told to take Ansible's queues has no other use.
   const used = flags.queues === undefined ? ofUnits?.some(Boolean) : true;
   const ansible = await checkInstallation(visit, 'ansible');
@@ -35,7 +33,7 @@ export async function checkAnsible(visit: Visit, catalog: Catalog | undefined): 
     checks.push(unlessUnused(own, isWanted(release), 'watches'));
     if (own.found && own.found.python !== found.python) checks.push(...clientChecks(own.found, `-${release}`));
   }
-  if (has('check') && catalog?.instance?.plays.lint) {
+  if (has('check') && catalogs?.some(({ instance }) => instance?.plays.lint)) {
     const fix = 'install it, for example with "pip install ansible-lint"';
     const checkResult = found.hasLint ? ok('on PATH') : failed('not on PATH, and tenantry.yaml has plays.lint', fix);
     checks.push({ name: 'ansible-lint', ...checkResult });

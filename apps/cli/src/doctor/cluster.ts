@@ -1,12 +1,13 @@
-import { type ApiIndex, type Cluster, openCluster, whoAmI } from '@tenantry/kube';
-import { TENANT_TYPE } from '@tenantry/model';
-import { type Check, failed, foundBy, isOlder, ok, type CheckResult, warning } from './check.ts';
+import { type ApiIndex, type Cluster, openCluster, openInstanceCluster, whoAmI } from '@tenantry/kube';
+import { type Catalog, TENANT_TYPE } from '@tenantry/model';
+import { type Check, failed, foundBy, isOlder, ok, type CheckResult, skipped, warning } from './check.ts';
 import { checkRights, lackedAmong } from './rights.ts';
 import type { Visit } from './visit.ts';
 
 /** Older servers drop a misspelt field without a word. */
 const STRICT_SINCE = '1.25';
 const REACH_FIX = 'check --kubeconfig and --context, and that "kubectl version" reaches the cluster from here';
+const USERS = ['watcher', 'apply', 'run'] as const;
 const CRDS = [
   { name: 'units.tenantry.dev', apiVersion: 'tenantry.dev/v1alpha1', kind: 'Unit' },
   { name: 'instances.tenantry.dev', apiVersion: 'tenantry.dev/v1alpha1', kind: 'Instance' },
@@ -18,20 +19,36 @@ interface Reached {
   apis: ApiIndex;
 }
 
-export async function checkCluster(visit: Visit): Promise<Check[]> {
+/** With --all. */
+export async function checkClusters(visit: Visit, catalogs: readonly Catalog[] | undefined): Promise<Check[]> {
+  if (!visit.has(...USERS)) return [];
+  if (!catalogs)
+    return [{ name: 'cluster', ...skipped('with --all the repository names the clusters, and it was not read') }];
+  const names = new Set(catalogs.flatMap(({ instance }) => instance?.name ?? []));
+  return (await Promise.all(Array.from(names, (name) => checkCluster(visit, name)))).flat();
+}
+
+/** That of `instance`, or else the one that the flags choose. */
+export async function checkCluster(visit: Visit, instance?: string): Promise<Check[]> {
   const { has, check } = visit;
-  if (!has('watcher', 'apply', 'run')) return [];
-  const reached = await check('cluster', REACH_FIX, () => reach(visit));
+  if (!has(...USERS)) return [];
+  const suffix = instance === undefined ? '' : `/${instance}`;
+  const reached = await check(`cluster${suffix}`, REACH_FIX, () => reach(visit, instance));
   const others = await Promise.all([
-    check('crds', REACH_FIX, () => checkCrds(visit, foundBy(reached))),
-    check('rights', REACH_FIX, () => checkRights(foundBy(reached).cluster, has)),
+    check(`crds${suffix}`, REACH_FIX, () => checkCrds(visit, foundBy(reached))),
+    check(`rights${suffix}`, REACH_FIX, () => checkRights(foundBy(reached).cluster, has)),
   ]);
   return [reached, ...others];
 }
 
-async function reach({ flags, env, network, scope }: Visit): Promise<CheckResult<Reached>> {
-  const { kubeconfig, context } = flags;
-  const cluster = scope.use(await openCluster({ kubeconfig, context, env, network: foundBy(network) }));
+async function reach(
+  { flags, env, network, scope }: Visit,
+  instance: string | undefined,
+): Promise<CheckResult<Reached>> {
+  const options = { kubeconfig: flags.kubeconfig, context: flags.context, env, network: foundBy(network) };
+  const cluster = scope.use(
+    await (instance === undefined ? openCluster(options) : openInstanceCluster(instance, options)),
+  );
   const [apis, user] = await Promise.all([cluster.discovery.current(), whoAmI(cluster.client)]);
   const { kubeVersion, partial } = apis.capabilities;
   const seen = `Kubernetes ${kubeVersion} at ${cluster.client.server}${user ? `, as ${user}` : ''}`;

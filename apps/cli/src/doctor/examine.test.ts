@@ -208,3 +208,28 @@ test('a server that never answers costs only its own checks', async () => {
     }),
   );
 });
+
+test('with --all it reads every instance, and asks the cluster of each', async () => {
+  const { repo } = await repositoryWith({
+    'eu/tenantry.yaml': 'name: eu\n',
+    'us/tenantry.yaml': 'name: us\n',
+    'us/web.yaml':
+      'apiVersion: tenantry.dev/v1alpha1\nkind: Release\nmetadata: {name: web, namespace: shop}\nspec: {kustomize: ./web}\n',
+    'us/web/kustomization.yaml': 'resources: []\n',
+  });
+  const env = { PATH: await pathWith('git') };
+  const checks = await doctor({ repo, all: true }, env);
+  expect(checks).toMatchObject(
+    saying({
+      repository: /^ok: instances eu, us, with 1 unit/,
+      kustomize: /^failed/,
+      'cluster/eu': /^failed: there is no kubeconfig context "eu"/,
+      'rights/us': /^skipped: needs cluster\/us/,
+    }),
+  );
+  expect(checks.cluster).toBeUndefined();
+  expect((await doctor({ queues: 'apply', all: true })).cluster).toMatch(/^skipped: with --all/);
+
+  const twins = await repositoryWith({ 'a/tenantry.yaml': 'name: eu\n', 'b/tenantry.yaml': 'name: eu\n' });
+  expect((await doctor({ repo: twins.repo, all: true }, env)).repository).toMatch(/^failed.*is also that of/);
+});

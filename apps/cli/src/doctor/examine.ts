@@ -4,7 +4,7 @@ import { ownSecrets } from '../own-secrets.ts';
 import { parseQueues } from '../queues.ts';
 import type { Scope } from '../scope.ts';
 import { type Check, createChecker, ok } from './check.ts';
-import { checkCluster } from './cluster.ts';
+import { checkCluster, checkClusters } from './cluster.ts';
 import { checkRedis } from './redis.ts';
 import { checkRemote } from './remote.ts';
 import { checkSettings } from './settings.ts';
@@ -35,9 +35,9 @@ export async function examine(flags: DoctorFlags, env: NodeJS.ProcessEnv, scope:
 
   const remote = checkRemote(visit);
   const groups = await Promise.all([
-    // The repository says which tools are needed.
-    remote.then(({ catalog }) => checkTools(visit, catalog)),
-    checkCluster(visit),
+    // The repository says which tools are needed, and with --all which clusters.
+    remote.then(({ catalogs }) => checkTools(visit, catalogs)),
+    flags.all ? remote.then(({ catalogs }) => checkClusters(visit, catalogs)) : checkCluster(visit),
     checkRedis(visit),
     remote.then(({ checks }) => checks),
     checkSettings(visit),

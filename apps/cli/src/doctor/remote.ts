@@ -1,5 +1,5 @@
 import { createCatalogReader } from '@tenantry/catalog';
-import { KINDS } from '@tenantry/commands';
+import { KINDS, withClashes } from '@tenantry/commands';
 import type { Forge } from '@tenantry/forge';
 import type { Repository, RepositoryOptions } from '@tenantry/git';
 import { type Catalog, count, isError, summarize, type Tree } from '@tenantry/model';
@@ -21,7 +21,7 @@ interface Tip {
 }
 
 /** Git, the forge, and what the branch holds. */
-export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; catalog?: Catalog }> {
+export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; catalogs?: Catalog[] }> {
   const { flags, env, role, has, check, network } = visit;
   const { repo, forge: name, forgeUrl } = flags;
   if (!has('watcher', 'report')) return { checks: [] };
@@ -68,11 +68,11 @@ export async function checkRemote(visit: Visit): Promise<{ checks: Check[]; cata
     return fetchTip(await openClone(visit, repo, tokenTo('fetchToken')), flags.branch);
   });
   const forge = login.found?.forge;
-  const content = await check('repository', 'run "tenantry check" on it', () => readCatalog(visit, foundBy(tip).tree));
-  const merges = content.found?.instance?.pullRequests.autoMerge ?? false;
+  const content = await check('repository', 'run "tenantry check" on it', () => readCatalogs(visit, foundBy(tip).tree));
+  const merges = content.found?.some(({ instance }) => instance?.pullRequests.autoMerge) ?? false;
   const branch = tip.found?.branch ?? flags.branch ?? 'main';
   const api = forge ? await check('forge', FORGE_FIX, () => askForge(forge, branch, tip.found?.tree, merges)) : login;
-  return { checks: [tip, ...(await push), content, api], catalog: content.found };
+  return { checks: [tip, ...(await push), content, api], catalogs: content.found };
 }
 
 function openClone({ env, network, scope }: Visit, url: string, token: Token): Promise<Repository> {
@@ -86,16 +86,28 @@ async function fetchTip(repository: Repository, named: string | undefined): Prom
   return ok(`${branch} is at ${tree.revision.slice(0, 7)}`, { branch, tree });
 }
 
-async function readCatalog({ flags, env }: Visit, tree: Tree): Promise<CheckResult<Catalog>> {
-  const catalog = await createCatalogReader({ kinds: KINDS, env }).read(tree, flags.path ?? '.');
-  const { instance, units, diagnostics } = catalog;
-  const errors = diagnostics.filter(isError);
-  if (instance && errors.length === 0)
-    return ok(`instance ${instance.name}, with ${count(units.size, 'unit')}`, catalog);
-  const fix = instance
-    ? 'correct the files; "tenantry check" lists every error'
-    : 'add or correct tenantry.yaml, or name its directory with --path';
-  return { ...failed(summarize(errors) || 'the branch has no tenantry.yaml', fix), found: instance && catalog };
+async function readCatalogs({ flags, env }: Visit, tree: Tree): Promise<CheckResult<Catalog[]>> {
+  const { path = '.', all } = flags;
+  const reader = createCatalogReader({ kinds: KINDS, env });
+  const members = all ? withClashes(await reader.instances(tree, path)) : [{ path, clash: undefined }];
+  const catalogs: Catalog[] = [];
+  for (const member of members) catalogs.push(await reader.read(tree, member.path));
+  const errors = [
+    ...members.flatMap(({ clash }) => clash ?? []),
+    ...catalogs.flatMap(({ diagnostics }) => diagnostics.filter(isError)),
+  ];
+  const names = catalogs.flatMap(({ instance }) => instance?.name ?? []);
+  if (names.length === 0) {
+    const fix = 'add or correct tenantry.yaml, or name its directory with --path';
+    return failed(summarize(errors) || 'the branch has no tenantry.yaml', fix);
+  }
+  if (errors.length > 0)
+    return { ...failed(summarize(errors), 'correct the files; "tenantry check" lists every error'), found: catalogs };
+  const units = catalogs.reduce((sum, catalog) => sum + catalog.units.size, 0);
+  return ok(
+    `${names.length > 1 ? 'instances' : 'instance'} ${names.join(', ')}, with ${count(units, 'unit')}`,
+    catalogs,
+  );
 }
 
 /** Tries the rights, and then reads one of each thing that the watcher reads. */

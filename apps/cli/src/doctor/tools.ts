@@ -34,10 +34,10 @@ const TOOLS = {
   },
 } as const satisfies Record<string, Tool>;
 
-/** `catalog` is undefined when the repository could not be read, or is not this process's to read. */
-export async function checkTools(visit: Visit, catalog: Catalog | undefined): Promise<Check[]> {
+/** `catalogs` is undefined when the repository could not be read, or is not this process's to read. */
+export async function checkTools(visit: Visit, catalogs: readonly Catalog[] | undefined): Promise<Check[]> {
   const { flags, env, role, has, check, scope } = visit;
-  const units = catalog && [...catalog.units.values()];
+  const units = catalogs?.flatMap((catalog) => [...catalog.units.values()]);
   const tool = (name: keyof typeof TOOLS): Promise<Check> =>
     check(name, TOOLS[name].fix, (signal) => versionOf(TOOLS[name], env.PATH, signal));
   const checks: Promise<Check | Check[]>[] = [];
@@ -68,7 +68,7 @@ export async function checkTools(visit: Visit, catalog: Catalog | undefined): Pr
     // A team's files are decrypted with the team's own key.
     if (encrypted?.some(({ team }) => team === undefined)) checks.push(checkAgeKey(visit));
   }
-  if (has('check', 'run')) checks.push(checkAnsible(visit, catalog));
+  if (has('check', 'run')) checks.push(checkAnsible(visit, catalogs));
   return (await Promise.all(checks)).flat();
 }
 

@@ -11,6 +11,7 @@ export interface DoctorFlags extends ClusterOptions, ForgeOptions {
   repo?: string;
   branch?: string;
   path?: string;
+  all?: boolean;
   redis?: string;
   helm?: string;
   caFile?: string;
