@@ -22,7 +22,7 @@ import { version } from './version.ts';
 const EXIT_CODES = `
 Exit codes:
   0  fine
-  1  the repository has errors, or a unit is Blocked or Failed
+  1  the repository has errors, or a unit is Blocked, Failed or in a halted rollout
   2  wrong usage, or the cluster, git or a tool cannot be reached
   diff follows kubectl: 0 no changes, 1 changes, 2 any error.`;
 

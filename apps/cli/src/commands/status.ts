@@ -6,7 +6,9 @@ import { allOption, clusterCommand, instanceOptions, outputOption, unitOption } 
 export function addStatusCommand(program: Command): void {
   clusterCommand(program, 'status', [allOption(), ...instanceOptions(), unitOption(), outputOption('text')])
     .summary('list the units as the cluster records them')
-    .description('Lists the units as the cluster records them. Exits 1 when one is Blocked or Failed.')
+    .description(
+      'Lists the units as the cluster records them. Exits 1 when one is Blocked, Failed or in a halted rollout.',
+    )
     .addHelpText(
       'after',
       examples({
