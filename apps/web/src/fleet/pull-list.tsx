@@ -1,12 +1,18 @@
-import { pageHash, type PullSummary } from '@tenantry/api';
+import { type InstanceSummary, pageHash, type PullSummary } from '@tenantry/api';
 import { type ReactNode, useContext } from 'react';
 import { InstanceName } from '../data/instance.ts';
 import { Capped } from '../parts/capped.tsx';
 import { Card } from '../parts/card.tsx';
 import { Status } from '../parts/status.tsx';
-import { PULL_LOOKS } from '../pull/looks.ts';
+import { lookAcross } from '../pull/looks.ts';
 
-export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
+interface PullListProps {
+  pulls: PullSummary[];
+  /** Set where the list speaks for them all. */
+  instances?: readonly InstanceSummary[];
+}
+
+export function PullList({ pulls, instances }: PullListProps): ReactNode {
   const instance = useContext(InstanceName);
   return (
     <Card title="Pull requests" aside={`${pulls.length} open`}>
@@ -14,20 +20,23 @@ export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
         {(shown) => (
           <ul className="rows">
             {shown.length === 0 && <li className="muted">Each open pull request gets its full diff here.</li>}
-            {shown.map(({ number, repository, title, author, status, summary }) => (
-              <li key={`${repository ?? ''}#${number}`}>
-                <div className="facts spread">
-                  <Status look={PULL_LOOKS[status]} />
-                  <span className="small">
-                    {repository?.replace(/^[^/]*\//, '')}#{number} · {author}
-                  </span>
-                </div>
-                <a className="strong" href={pageHash({ name: 'pull', number, repository, instance })}>
-                  {title}
-                </a>
-                <p className="muted small">{summary}</p>
-              </li>
-            ))}
+            {shown.map((pull) => {
+              const { number, repository, title, author, summary } = pull;
+              return (
+                <li key={`${repository ?? ''}#${number}`}>
+                  <div className="facts spread">
+                    <Status look={lookAcross(pull, instances)} />
+                    <span className="small">
+                      {repository?.replace(/^[^/]*\//, '')}#{number} · {author}
+                    </span>
+                  </div>
+                  <a className="strong" href={pageHash({ name: 'pull', number, repository, instance })}>
+                    {title}
+                  </a>
+                  <p className="muted small">{summary}</p>
+                </li>
+              );
+            })}
           </ul>
         )}
       </Capped>

@@ -1,4 +1,5 @@
 import {
+  type InstanceSummary,
   type Page,
   pageHash,
   type PullDetail,
@@ -21,8 +22,14 @@ import { PreviewFacts, PullBody, PullHeader } from './pull-page.tsx';
 const UNKNOWN: Look = { label: 'No preview', tone: 'warning', icon: 'question' };
 const WORST_FIRST: readonly Look['tone'][] = ['bad', 'busy', 'neutral', 'good'];
 
+interface PullOfFleetPageProps {
+  page: Page & { name: 'pull' };
+  summaries: readonly InstanceSummary[];
+  back: Back;
+}
+
 /** What every instance says of a pull request, and the diff of one. The others' diffs are not fetched. */
-export function PullOfFleetPage({ page, back }: { page: Page & { name: 'pull' }; back: Back }): ReactNode {
+export function PullOfFleetPage({ page, summaries, back }: PullOfFleetPageProps): ReactNode {
   const resource = useResource<PullInstances>(pullInstancesPath(page.number, page.repository));
   const instances = resource.data?.instances ?? [];
   // Chosen once, so that the diff does not change under the reader as previews come in.
@@ -36,7 +43,7 @@ export function PullOfFleetPage({ page, back }: { page: Page & { name: 'pull' };
 
   return (
     <>
-      <PullHeader number={page.number} pull={worst} back={back} />
+      <PullHeader number={page.number} pull={worst} instances={summaries} back={back} />
       <Loaded resource={resource}>
         {() => (
           <>

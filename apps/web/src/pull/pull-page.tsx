@@ -1,4 +1,4 @@
-import { type PullDetail, type PullKey, pullPath, type PullPreview } from '@tenantry/api';
+import { type InstanceSummary, type PullDetail, type PullKey, pullPath, type PullPreview } from '@tenantry/api';
 import type { ReactNode } from 'react';
 import { type Resource, useResource } from '../data/use-resource.ts';
 import { Callout } from '../parts/callout.tsx';
@@ -11,7 +11,7 @@ import { type Back, PageHeader } from '../parts/page-header.tsx';
 import { Status } from '../parts/status.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Deletions } from './deletions.tsx';
-import { lookOf, PULL_LOOKS } from './looks.ts';
+import { lookAcross, lookOf, PULL_LOOKS } from './looks.ts';
 import { Plan } from './plan.tsx';
 import { UnitDiffs } from './unit-diffs.tsx';
 import './pull.css';
@@ -29,10 +29,13 @@ export function PullPage({ pullKey: { number, repository }, back }: { pullKey: P
 export function PullHeader({
   number,
   pull,
+  instances,
   back,
 }: {
   number: number;
   pull: PullDetail | undefined;
+  /** Set where the header speaks for them all. */
+  instances?: readonly InstanceSummary[];
   back: Back;
 }): ReactNode {
   const name = pull?.title ?? 'Pull request';
@@ -41,7 +44,7 @@ export function PullHeader({
       {name} <span className="pull-number">#{number}</span>
     </>
   );
-  const badges = pull && <Status look={lookOf(pull)} pill />;
+  const badges = pull && <Status look={lookAcross(pull, instances)} pill />;
   return (
     <PageHeader title={`${name} #${number}`} heading={heading} badges={badges} back={back}>
       {pull && <Facts pull={pull} />}
@@ -52,7 +55,7 @@ export function PullHeader({
 export function PullBody({ resource }: { resource: Resource<PullDetail> }): ReactNode {
   return (
     <>
-      {resource.data?.closed && <Ending pull={resource.data} />}
+      {resource.data && <Standing pull={resource.data} />}
       <Loaded resource={resource}>
         {({ preview, status, summary }) =>
           preview ? (
@@ -70,10 +73,14 @@ export function PullBody({ resource }: { resource: Resource<PullDetail> }): Reac
   );
 }
 
-function Ending({ pull }: { pull: PullDetail }): ReactNode {
+/** A preview stays after the end, and while the next cannot be made. */
+function Standing({ pull }: { pull: PullDetail }): ReactNode {
+  const { closed, result, status, summary, preview } = pull;
+  if (!closed && (!preview || status === 'success')) return null;
+  const title = closed ? (result?.summary ?? 'Nothing of this pull request is applied') : summary;
   const { tone, icon } = lookOf(pull);
   return (
-    <Callout tone={tone} icon={icon} title={pull.result?.summary ?? 'Nothing of this pull request is applied'}>
+    <Callout tone={tone} icon={icon} title={title}>
       <p>Below is its last preview.</p>
     </Callout>
   );
