@@ -2,16 +2,22 @@ import { describePlace } from '@tenantry/catalog';
 import { type Diagnostic, describeLocation, type Environment, groupBy, type Tree, UsageError } from '@tenantry/model';
 import { createRenderer } from '@tenantry/render';
 import { convertArgo } from './argocd/convert.ts';
+import { isDefinition as isOfArgo } from './argocd/definitions.ts';
 import { Findings } from './findings.ts';
 import { convertFlux } from './flux/convert.ts';
+import { isDefinition as isOfFlux } from './flux/objects.ts';
 import { type Cluster, type Context, type Converter, idOf } from './model.ts';
+import type { IsDropped } from './remove.ts';
 import { renderInstance } from './render.ts';
 import { layOut, type Repository, withEditsSuspended } from './repository.ts';
 import { Source } from './source.ts';
 
-const CONVERTERS = { flux: convertFlux, argocd: convertArgo } satisfies Record<string, Converter>;
+const TOOLS = {
+  flux: { run: convertFlux, isDefinition: isOfFlux },
+  argocd: { run: convertArgo, isDefinition: isOfArgo },
+} satisfies Record<string, { run: Converter; isDefinition: IsDropped }>;
 
-export type Tool = keyof typeof CONVERTERS;
+export type Tool = keyof typeof TOOLS;
 
 export interface ConvertOptions {
   tool: Tool;
@@ -38,11 +44,11 @@ export async function convert(tree: Tree, { tool, paths, origin, env }: ConvertO
   const renderer = createRenderer({ env: { PATH: env.PATH } });
   const context = { source, findings: new Findings(), renderer, origin };
   try {
-    const clusters = await CONVERTERS[tool](context, await directoriesAt(source, paths));
+    const clusters = await TOOLS[tool].run(context, await directoriesAt(source, paths));
     for (const [name, alike] of groupBy(clusters, (cluster) => cluster.name))
       if (alike.length > 1) throw new UsageError(`two clusters would be named "${name}"; convert them one by one`);
 
-    const errors = await check(context, clusters);
+    const errors = await check(context, clusters, TOOLS[tool].isDefinition);
     const repository = await layOut(
       context,
       clusters.map((cluster) => withEditsSuspended(cluster, context.findings)),
@@ -66,7 +72,7 @@ async function directoriesAt({ layout }: Source, paths: readonly string[]): Prom
 }
 
 /** An error of `check` becomes an edit of the definition that its Release is from, unless that has one already. */
-async function check(context: Context, clusters: readonly Cluster[]): Promise<Diagnostic[]> {
+async function check(context: Context, clusters: readonly Cluster[], isDefinition: IsDropped): Promise<Diagnostic[]> {
   const { findings, renderer } = context;
   const { tree, instances } = await layOut(context, clusters);
   const others: Diagnostic[] = [];
@@ -75,6 +81,13 @@ async function check(context: Context, clusters: readonly Cluster[]): Promise<Di
     for (const { origin, ...application } of applications.filter((each) => findings.editsOf(each.origin).length === 0))
       for (const { file, message } of units.get(idOf(application))?.errors ?? [])
         findings.edit(origin, [], `"tenantry check" refuses ${file}: ${message}`);
+    for (const { origin, ...application } of applications)
+      for (const { kind, metadata } of units.get(idOf(application))?.objects?.filter(isDefinition) ?? [])
+        findings.edit(
+          origin,
+          [],
+          `its Release still holds the ${kind} ${metadata.name}, which only the other tool reads; move that to a plain file of its own, and convert again`,
+        );
     const ofUnits = new Set(applications.flatMap((each) => units.get(idOf(each))?.errors.map(describeLocation) ?? []));
     others.push(...errors.filter((error) => !ofUnits.has(describeLocation(error))));
   }

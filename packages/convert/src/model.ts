@@ -1,4 +1,4 @@
-import type { JsonObject, ValuePath } from '@tenantry/model';
+import type { JsonObject, SourceLocation, ValuePath } from '@tenantry/model';
 import type { Renderer } from '@tenantry/render';
 import type { Findings, Origin } from './findings.ts';
 import type { Source } from './source.ts';
@@ -32,8 +32,8 @@ export interface Application {
   annotations?: Record<string, string>;
   /** `kustomize`, `directory`, `valuesFiles` and a `chart` that is no URL are paths from the repository's root. */
   spec: JsonObject;
-  /** Parts of the origin's document whose comments go along, and their places in the Release. */
-  comments?: readonly { from: ValuePath; to: ValuePath }[];
+  /** Parts of the origin's document, or of the one `in` another place, whose comments go along, and their places in the Release. */
+  comments?: readonly { in?: SourceLocation; from: ValuePath; to: ValuePath }[];
 }
 
 export function idOf({ name, namespace }: Pick<Application, 'name' | 'namespace'>): string {

@@ -87,7 +87,7 @@ async function writeRelease(
 
   const directory = posix.join(root, fileNameOf(namespace));
   const file = out.freePath(`${directory}/${fileNameOf(name)}${RESERVED_NAMES.includes(name) ? '_' : ''}.yaml`);
-  const head = headCommentOf(await textOf(source, application), origin.document.source.line);
+  const head = headCommentOf(await textOf(source, origin.document.source.file), origin.document.source.line);
   const ending = todo.length > 0 ? [`# Then remove ${Annotation.suspend}.`] : [];
   const body = writeWithComments(releaseOf(application, directory), await commentsOf(source, application));
   out.write(file, [...head, ...todo, ...ending, body].join('\n'));
@@ -111,14 +111,16 @@ async function overridesOf(
   return { overrides, comments };
 }
 
-async function commentsOf(source: Source, application: Application): Promise<Comments[]> {
-  const text = await textOf(source, application);
-  const { line } = application.origin.document.source;
-  return text.includes('#') ? (application.comments ?? []).map((paths) => ({ text, line, ...paths })) : [];
+async function commentsOf(source: Source, { origin, comments = [] }: Application): Promise<Comments[]> {
+  const found: Comments[] = [];
+  for (const { in: { file, line } = origin.document.source, ...paths } of comments) {
+    const text = await textOf(source, file);
+    if (text.includes('#')) found.push({ text, line, ...paths });
+  }
+  return found;
 }
 
 /** As the user wrote it, since the conversion may have removed the document by now. */
-async function textOf({ original }: Source, { origin }: Application): Promise<string> {
-  const { file } = origin.document.source;
+async function textOf({ original }: Source, file: string): Promise<string> {
   return (original.files.has(file) && decodeText(await original.read(file))) || '';
 }

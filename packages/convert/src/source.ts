@@ -61,27 +61,42 @@ export class Source {
     return KUSTOMIZATIONS.map((name) => childOf(directory, name)).find((file) => this.has(file));
   }
 
+  isSymlink(path: string): boolean {
+    return this.#files.get(path)?.type === 'symlink';
+  }
+
+  /** The file that a path leads to, through any symlinks. */
+  async fileAt(path: string): Promise<string | undefined> {
+    if (this.has(path) && !this.isSymlink(path)) return path;
+    const place = await this.layout.resolve('.', path);
+    return place.type === 'file' ? place.path : undefined;
+  }
+
   /** Undefined for what is missing or no text. */
-  async text(file: string): Promise<string | undefined> {
-    const text = this.has(file) ? await readText(this.layout.tree, file) : undefined;
+  async text(path: string): Promise<string | undefined> {
+    const file = await this.fileAt(path);
+    const text = file === undefined ? undefined : await readText(this.layout.tree, file);
     return typeof text === 'string' ? text : undefined;
   }
 
-  yaml(file: string): Promise<YamlFile> {
+  /** What is missing has no documents. */
+  async yaml(path: string): Promise<YamlFile> {
+    const file = await this.fileAt(path);
+    if (file === undefined) return { documents: [], diagnostics: [], embedded: [] };
     const parsed = this.#parsed.get(file) ?? parse(this.layout.tree, file);
     this.#parsed.set(file, parsed);
     return parsed;
   }
 
   async documents(file: string): Promise<YamlDocument[]> {
-    return this.has(file) ? (await this.yaml(file)).documents : [];
+    return (await this.yaml(file)).documents;
   }
 
-  write(file: string, content: string | Uint8Array): void {
+  write(file: string, content: string | Uint8Array, type: TreeFile['type'] = 'file'): void {
     const bytes = Buffer.from(content);
     this.remove(file);
     this.#written.set(file, bytes);
-    this.#files.set(file, { type: 'file', oid: createHash('sha1').update(bytes).digest('hex') });
+    this.#files.set(file, { type, oid: createHash('sha1').update(bytes).digest('hex') });
   }
 
   /** The copy's documents say that they are the original's, as that is the file that the user knows. */

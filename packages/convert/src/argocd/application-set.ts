@@ -35,7 +35,7 @@ export async function expandSet(
   const set = findings.define('ApplicationSet', nameOf(object), document);
   accountFor(findings, set, ['spec'], spec, SET_FIELDS);
   const isGo = valueAt(spec, 'goTemplate') === true;
-  const context = { ...argo, set, clusters, isGo, fill: isGo ? fillByHelm(argo, set) : fillPlain };
+  const context = { ...argo, set, clusters, isGo, outer: {}, fill: isGo ? fillByHelm(argo, set) : fillPlain };
   const ofSet = findings.editsOf(set).map(({ message }) => `its set: ${message}`);
   const ofTemplate: YamlDocument = { ...document, locate: (path) => document.locate(['spec', 'template', ...path]) };
 

@@ -1,14 +1,21 @@
 import { posix } from 'node:path';
+import { childOf } from '@tenantry/catalog';
 import {
+  isExactVersion,
   type JsonObject,
   type KubeObject,
+  listAt,
+  type SourceLocation,
   startOf,
   textAt,
   valueAt,
+  type ValuePath,
   writeYaml,
   type YamlDocument,
 } from '@tenantry/model';
+import type { Origin } from '../findings.ts';
 import { idOf } from '../model.ts';
+import { chartAt, repoOf } from '../remote-chart.ts';
 import { renderApplications } from '../render.ts';
 import { GROUP, isDefinition, nameOf } from './definitions.ts';
 import { valuesOf } from './helm-values.ts';
@@ -18,33 +25,44 @@ const DEFINES = /^\s*kind:\s*["']?(?:Application|ApplicationSet|AppProject)\b/m;
 
 export async function readRemoteChart(context: ArgoContext, from: AppSource): Promise<Reading> {
   const { origin, at, fields } = from;
-  const url = (textAt(fields, 'repoURL') ?? '').replace(/\/+$/, '');
-  // An OCI source names the chart in its URL, and an OCI Helm repository has no scheme.
-  const [repo, name] = fields.chart
-    ? [url, scalarAt(fields, 'chart') ?? '']
-    : [url.replace(/\/[^/]*$/, ''), posix.basename(url)];
+  const url = repoOf(context.findings, origin, [...at, 'repoURL'], textAt(fields, 'repoURL') ?? '');
   const version = scalarAt(fields, 'targetRevision') ?? '';
-  if (!/^(?:v?\d+\.\d+(?:\.\d+)?(?:[-+][\w.+-]+)?|sha256:\w+)$/.test(version))
+  // An OCI Helm repository has no scheme, and an OCI source names the chart in its URL.
+  const repo = url.includes('://') ? url : `oci://${url}`;
+  const chart = chartAt(fields.chart ? `${repo}/${scalarAt(fields, 'chart') ?? ''}` : repo, version);
+  if (!isExactVersion(version) && !version.startsWith('sha256:'))
     context.findings.edit(
       origin,
       [...at, 'targetRevision'],
       `"${version}" is no exact version; write the one that runs, which "argocd app get" shows`,
     );
+  reportOwnChart(context, origin, at, chart.name);
+  return { parts: [await partOf(context, from, chart, chart.name)], definitions: [] };
+}
+
+/** For a remote chart, which may be one of Argo CD's own. */
+export function reportOwnChart(
+  { findings }: ArgoContext,
+  origin: Origin,
+  place: ValuePath | SourceLocation,
+  name: string | undefined,
+): void {
   if (name === 'argocd-apps')
-    context.findings.edit(
+    findings.edit(
       origin,
-      at,
+      place,
       'this chart makes Applications, and is not fetched; commit what "helm template" gives, and convert again',
     );
   if (name === 'argo-cd')
-    context.findings.note(origin, at, 'this installs Argo CD itself; remove it once all else has moved');
-  const chart = { repo: repo.includes('://') ? repo : `oci://${repo}`, name, version };
-  return { parts: [await partOf(context, from, chart, posix.basename(name))], definitions: [] };
+    findings.note(origin, place, 'this installs Argo CD itself; remove it once all else has moved');
 }
 
 export async function readLocalChart(context: ArgoContext, from: AppSource, directory: string): Promise<Reading> {
   const { origin, application } = from;
   const part = await partOf(context, from, directory, posix.basename(directory));
+  for (const document of await context.source.documents(childOf(directory, 'Chart.yaml')))
+    for (const [index, dependency] of listAt(document.value, 'dependencies').entries())
+      reportOwnChart(context, origin, document.locate(['dependencies', index]), textAt(dependency, 'name'));
   const templates = await templatesOfDefinitions(context, directory);
   if (templates.size === 0) return { parts: [part], definitions: [] };
 
@@ -86,9 +104,10 @@ async function partOf(
     crds: valueAt(helm, 'skipCrds') === true ? 'skip' : undefined,
     ...(await valuesOf(context, from, typeof chart === 'string' ? chart : undefined)),
   };
+  const own = textAt(origin.document.value, 'kind') === 'ApplicationSet' ? ['spec', 'template', ...at] : at;
   const comments = [
-    { from: [...at, 'helm', 'valuesObject'], to: ['spec', 'values'] },
-    { from: [...at, 'targetRevision'], to: ['spec', 'chart', 'version'] },
+    { from: [...own, 'helm', 'valuesObject'], to: ['spec', 'values'] },
+    { from: [...own, 'targetRevision'], to: ['spec', 'chart', 'version'] },
   ];
   return { suffix, spec, comments };
 }

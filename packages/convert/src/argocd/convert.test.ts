@@ -4,6 +4,7 @@ import { afterAll, expect, test } from 'vitest';
 import { convert } from '../convert.ts';
 import { renderInstance } from '../render.ts';
 import { Source } from '../source.ts';
+import { Symlink, treeOf } from '../testing/conversion.ts';
 
 const URL = 'https://git.example.org/ops/cluster.git';
 const HERE = 'https://kubernetes.default.svc';
@@ -50,18 +51,7 @@ const WEB = {
 };
 
 async function converted(files, origin?) {
-  const source = new Source({ revision: 'test', files: new Map(), read: () => Promise.reject(new Error('no file')) });
-  for (const [path, content] of Object.entries(files))
-    source.write(
-      path,
-      typeof content === 'string'
-        ? content
-        : [content]
-            .flat()
-            .map((each) => writeYaml(each))
-            .join('---\n'),
-    );
-  const { tree, instances, findings, errors } = await convert(source.layout.tree, {
+  const { tree, instances, findings, errors } = await convert(treeOf(files), {
     tool: 'argocd',
     paths: ['apps'],
     origin,
@@ -409,4 +399,121 @@ test("a path that is here, under another repository's URL, needs a check before 
   const files = { 'apps/a.yaml': theirs, 'deploy/a.yaml': configMap('a') };
   const { edits } = await converted(files, URL);
   expect(edits).toEqual([expect.stringMatching(/^theirs .* its URL is not this checkout's/)]);
+});
+
+test('a directory with both a chart and a kustomization is a kustomization, unless the source has Helm settings', async () => {
+  const { objects } = await converted({
+    'apps/a.yaml': [
+      app('found', { path: 'both' }),
+      app('empty', { path: 'both', helm: {} }, { destination: { server: HERE, namespace: 'other' } }),
+      app('said', { path: 'both', helm: { releaseName: 'chart' } }),
+    ],
+    ...chartAt('both', ECHO),
+    'both/kustomization.yaml': { resources: ['a.yaml'] },
+    'both/a.yaml': configMap('built'),
+  });
+  expect(namesOf(await objects())).toEqual({ found: ['built'], empty: ['built'], said: ['chart'] });
+});
+
+test('a symlink gives what the file that it leads to holds', async () => {
+  const helm = {
+    valueFiles: ['../linked/values.yaml'],
+    ignoreMissingValueFiles: true,
+    parameters: [{ name: 'list[0]', value: 'new' }],
+    fileParameters: [{ name: 'text', path: '../text' }],
+  };
+  const { edits, objects } = await converted({
+    'apps/a.yaml': [app('plain', { path: 'plain' }), app('web', { path: 'chart', helm })],
+    'apps/b.yaml': new Symlink('../shared/app.yaml'),
+    'plain/a.yaml': new Symlink('../shared/a.yaml'),
+    'plain/below/b.yaml': configMap('b'),
+    'built/kustomization.yaml': { resources: ['a.yaml'], namePrefix: 'old-' },
+    'built/a.yaml': new Symlink('real.yaml'),
+    'built/real.yaml': configMap('real'),
+    linked: new Symlink('shared'),
+    text: new Symlink('shared/text'),
+    'shared/app.yaml': app('built', { path: 'built', kustomize: { namePrefix: 'new-' } }),
+    'shared/a.yaml': configMap('a'),
+    'shared/values.yaml': { list: ['old', 'kept'] },
+    'shared/text': 'words',
+    ...chartAt('chart', ECHO),
+  });
+  expect(edits).toEqual([]);
+  const units = await objects();
+  expect(namesOf(units)).toEqual({ plain: ['a'], built: ['new-real'], web: ['web'] });
+  expect(JSON.parse(units.web[0].data.values)).toEqual({ list: ['new', 'kept'], text: 'words' });
+});
+
+test("a matrix's first generator gives its parameters to those nested in the second, and to their values", async () => {
+  const git = { repoURL: URL, directories: [{ path: '{{.env}}/*' }], values: { of: '{{.path}}' } };
+  const nested = { matrix: { generators: [{ git }, { list: { elements: [{}] } }] } };
+  const { edits, objects } = await converted({
+    'apps/a.yaml': argo('ApplicationSet', 'envs', {
+      goTemplate: true,
+      generators: [{ matrix: { generators: [{ list: { elements: [{ env: 'prod', path: 'outer' }] } }, nested] } }],
+      template: { metadata: { name: '{{.values.of}}' }, spec: specOf({ path: 'prod/web' }) },
+    }),
+    'prod/web/a.yaml': configMap('a'),
+  });
+  expect([edits, namesOf(await objects())]).toEqual([[], { outer: ['a'] }]);
+});
+
+test("an Application's own marks hold for its Release", async () => {
+  const marked = (name, key, value) =>
+    argo('Application', name, specOf({ repoURL: CHARTS, chart: 'web', targetRevision: '1.0.0' }), {
+      annotations: { [`argocd.argoproj.io/${key}`]: value },
+    });
+  const { release } = await converted({
+    'apps/a.yaml': [marked('skipped', 'skip-reconcile', 'true'), marked('kept', 'sync-options', 'Prune=false')],
+  });
+  expect((await release('shop/skipped')).metadata.annotations).toEqual({ 'tenantry.dev/suspend': 'true' });
+  expect((await release('shop/kept')).metadata.annotations).toEqual({ 'tenantry.dev/prune': 'disabled' });
+});
+
+test('no Release goes on deploying Applications unsaid', async () => {
+  const maker = { name: 'argocd-apps', version: '2.0.0' };
+  const inner = app('inner', { path: 'plain' });
+  const { edits } = await converted({
+    'apps/a.yaml': ['umbrella', 'inflated', 'listed'].map((name) => app(name, { path: name })),
+    'umbrella/Chart.yaml': {
+      apiVersion: 'v2',
+      name: 'umbrella',
+      version: '1.0.0',
+      dependencies: [{ ...maker, repository: CHARTS }],
+    },
+    'inflated/kustomization.yaml': { helmCharts: [{ ...maker, repo: CHARTS }] },
+    'listed/a.yaml': { apiVersion: 'v1', kind: 'List', items: [inner, configMap('beside')] },
+    'plain/a.yaml': configMap('a'),
+  });
+  expect(edits).toEqual([
+    expect.stringMatching(/^umbrella umbrella\/Chart.yaml:\d+ this chart makes Applications/),
+    expect.stringMatching(/^inflated inflated\/kustomization.yaml:\d+ this chart makes Applications/),
+    expect.stringMatching(/^listed .* Application inner/),
+  ]);
+});
+
+test("a remote chart's login is left out, and the comments in its values are kept, wherever it is named", async () => {
+  const repo = 'https://me:secret@charts.example.org';
+  const helm = { valuesObject: { size: 'MARK' } };
+  const commented = (value) => writeYaml(value).replace('MARK', 'large # Why.');
+  const { out, edits, release } = await converted({
+    'apps/a.yaml': app('inflated', { path: 'inflated' }),
+    'apps/set.yaml': commented(
+      argo('ApplicationSet', 'set', {
+        generators: [{ list: { elements: [{}] } }],
+        template: {
+          metadata: { name: 'made' },
+          spec: specOf({ repoURL: repo, chart: 'web', targetRevision: '1.0.0', helm }),
+        },
+      }),
+    ),
+    'inflated/kustomization.yaml': commented({
+      helmCharts: [{ repo, name: 'web', version: '1.0.0', valuesInline: helm.valuesObject }],
+    }),
+  });
+  expect(edits).toEqual([]);
+  for (const name of ['made', 'inflated']) {
+    expect((await release(`shop/${name}`)).spec.chart.repo).toBe(CHARTS);
+    expect(await out.text(`releases/shop/${name}.yaml`)).toContain('size: large # Why.');
+  }
 });

@@ -155,8 +155,9 @@ async function reportUnreached(
   reached: ReadonlySet<string>,
 ): Promise<void> {
   for (const file of new Set(paths.flatMap((path) => source.filesIn(path)))) {
-    if (reached.has(file) || !/\.ya?ml$/.test(file) || !(await source.text(file))?.includes('argoproj.io/')) continue;
-    for (const { object, document } of (await objectsIn(source, file)).filter((each) => isDefinition(each.object))) {
+    if (!/\.ya?ml$/.test(file) || !(await source.text(file))?.includes('argoproj.io/')) continue;
+    for (const { object, document } of await objectsIn(source, file)) {
+      if (reached.has(document.source.file) || !isDefinition(object)) continue;
       const origin = { kind: textAt(object, 'kind') ?? '', name: nameOf(object), document };
       findings.note(
         origin,

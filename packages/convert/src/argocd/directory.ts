@@ -21,11 +21,13 @@ export async function readDirectory(
     findings.edit(origin, [...at, 'path'], 'Jsonnet is not run; commit what it gives as YAML, and convert again');
 
   const found: Found[] = [];
-  const read: string[] = [];
+  const [read, files]: [string[], string[]] = [[], []];
   for (const file of chosen.filter((each) => MANIFEST.test(each))) {
     if ((await source.text(file))?.includes(SKIP_MARK)) continue;
     read.push(file);
-    found.push(...(await objectsIn(source, file)));
+    const own = await objectsIn(source, file);
+    found.push(...own);
+    if (!own.every(({ object }) => isDefinition(object))) files.push(file);
     const error = (await source.yaml(file)).diagnostics.find(isError);
     if (error) findings.edit(origin, error, `${error.message}; repair it, and convert again`);
   }
@@ -33,7 +35,6 @@ export async function readDirectory(
   const objects = found.filter((each) => !definitions.includes(each));
   if (objects.length === 0) return { parts: [], definitions };
 
-  const files = [...new Set(objects.map(({ document }) => document.source.file))];
   const others = source.filesIn(directory).filter((file) => MANIFEST.test(file.toLowerCase()) && !read.includes(file));
   const isAsItIs =
     directory !== '.' && others.length === 0 && !read.some((file) => isPassedOver(source, directory, file));

@@ -26,20 +26,17 @@ export interface SetContext extends ArgoContext {
   /** With Go templates, parameters are nested. Otherwise they are texts, under names with dots. */
   isGo: boolean;
   fill: Fill;
+  /** The parameters of the first generator of each matrix on the way. */
+  outer: JsonObject;
 }
 
 type Generate = (context: SetContext, generator: Json, at: ValuePath) => Promise<JsonObject[]> | JsonObject[];
 
 const GENERATORS: Readonly<Record<string, Generate>> = { list, clusters, git, matrix, merge: merged };
 
-/** The parameters of each Application that an entry of `generators` gives. `outer` are those of a matrix's first. */
-export async function parametersOf(
-  context: SetContext,
-  entry: Json,
-  at: ValuePath,
-  outer: JsonObject = {},
-): Promise<JsonObject[]> {
-  const { findings, set, isGo, fill } = context;
+/** The parameters of each Application that an entry of `generators` gives. */
+export async function parametersOf(context: SetContext, entry: Json, at: ValuePath): Promise<JsonObject[]> {
+  const { findings, set, isGo, fill, outer } = context;
   const type = typeOf(entry);
   const [generate, fields] = Object.hasOwn(GENERATORS, type) ? [GENERATORS[type], GENERATOR_FIELDS[type]] : [];
   if (!generate || !fields)
@@ -56,7 +53,7 @@ export async function parametersOf(
   const filled = isJsonObject(values)
     ? await fill(
         values,
-        rows.map((row) => ({ ...outer, ...row })),
+        rows.map((row) => ({ ...row, ...outer })),
       )
     : [];
   return rows
@@ -115,9 +112,11 @@ async function matrix(context: SetContext, generator: Json, at: ValuePath): Prom
   const [first, second, ...more] = listAt(generator, 'generators');
   if (!first || !second || more.length > 0) throw new SetRefusal('a matrix must have two generators');
   const rows: JsonObject[] = [];
-  for (const outer of await parametersOf(context, first, [...at, 'generators', 0]))
-    for (const inner of await parametersOf(context, second, [...at, 'generators', 1], outer))
-      rows.push(merge(inner, outer));
+  for (const row of await parametersOf(context, first, [...at, 'generators', 0])) {
+    const outer = { ...row, ...context.outer };
+    for (const inner of await parametersOf({ ...context, outer }, second, [...at, 'generators', 1]))
+      rows.push(merge(inner, row));
+  }
   return rows;
 }
 

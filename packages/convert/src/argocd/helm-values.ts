@@ -22,7 +22,7 @@ export async function valuesOf(context: ArgoContext, from: AppSource, chart: str
   const { source, findings } = context;
   const { origin, fields } = from;
   const [helm, at] = [fields.helm, [...from.at, 'helm']];
-  const files = valuesFilesOf(context, from, chart);
+  const files = await valuesFilesOf(context, from, chart);
 
   let values = valueAt(helm, 'valuesObject');
   const text = isJsonObject(values) ? '' : (textAt(helm, 'values') ?? '');
@@ -49,7 +49,7 @@ export async function valuesOf(context: ArgoContext, from: AppSource, chart: str
   return { valuesFiles: unlessEmpty(files), values: unlessEmpty(own) };
 }
 
-function valuesFilesOf(context: ArgoContext, from: AppSource, chart: string | undefined): string[] {
+async function valuesFilesOf(context: ArgoContext, from: AppSource, chart: string | undefined): Promise<string[]> {
   const { source, findings } = context;
   const { helm } = from.fields;
   const named = listAt(helm, 'valueFiles').flatMap((entry, index) => {
@@ -62,7 +62,9 @@ function valuesFilesOf(context: ArgoContext, from: AppSource, chart: string | un
   const files: string[] = [];
   for (const { path, place } of named) {
     const isGlob = /[*?[]/.test(path);
-    const matches = source.filesIn('.').filter((file) => (isGlob ? matchesPath(path, file) : file === path));
+    const matches = isGlob
+      ? source.filesIn('.').filter((file) => matchesPath(path, file))
+      : [(await source.fileAt(path)) ?? []].flat();
     // A file that is also named by itself has its place there.
     files.push(
       ...matches.filter((file) => !isGlob || !(files.includes(file) || named.some((each) => each.path === file))),

@@ -1,5 +1,7 @@
 import { isJsonObject, type Json, type JsonObject, listAt, textAt, valueAt } from '@tenantry/model';
 import { unlessEmpty } from '../release-file.ts';
+import { repoOf } from '../remote-chart.ts';
+import { reportOwnChart } from './chart.ts';
 import { chartPatchesOf } from './chart-patches.ts';
 import { pathAt } from './own-repository.ts';
 import { type AppSource, type ArgoContext, type Part, scalarAt } from './part.ts';
@@ -26,14 +28,15 @@ export async function inflatedCharts(
 
   const { patches, kept } = await chartPatchesOf(context, origin, directory, document);
   const charts = listAt(kustomization, 'helmCharts').map((entry, index): Part => {
+    const at = ['helmCharts', index];
     for (const key of Object.keys(isJsonObject(entry) ? entry : {}).filter((each) => !CHART_FIELDS.includes(each)))
-      findings.edit(origin, document.locate(['helmCharts', index, key]), `${key} has no equivalent, and was left out`);
+      findings.edit(origin, document.locate([...at, key]), `${key} has no equivalent, and was left out`);
     const [name = '', repo] = [textAt(entry, 'name'), textAt(entry, 'repo')];
     const namespaces = [textAt(kustomization, 'namespace'), textAt(entry, 'namespace')].filter(Boolean);
     if (new Set(namespaces).size > 1)
       findings.edit(
         origin,
-        document.locate(['helmCharts', index, 'namespace']),
+        document.locate([...at, 'namespace']),
         'the chart and the kustomization name different namespaces; see which it needs',
       );
     const home = pathAt(directory, textAt(kustomization, 'helmGlobals', 'chartHome') ?? 'charts');
@@ -43,21 +46,30 @@ export async function inflatedCharts(
     if (inline && additional.length > 0)
       findings.edit(
         origin,
-        document.locate(['helmCharts', index, 'valuesInline']),
+        document.locate([...at, 'valuesInline']),
         'these values now win over the additional files; move those that must not',
       );
+    if (repo !== undefined) reportOwnChart(context, origin, document.locate(at), name);
     const spec = {
       chart:
         repo === undefined
           ? `${home}/${name}`
-          : { repo: repo.replace(/\/+$/, ''), name, version: scalarAt(entry, 'version') },
+          : {
+              repo: repoOf(findings, origin, document.locate([...at, 'repo']), repo),
+              name,
+              version: scalarAt(entry, 'version'),
+            },
       releaseName: textAt(entry, 'releaseName') ?? 'release-name',
       crds: valueAt(entry, 'includeCRDs') === true ? undefined : 'skip',
       valuesFiles: unlessEmpty([...paths([valueAt(entry, 'valuesFile') ?? null]), ...additional]),
       values: inline,
       patches: unlessEmpty(patches),
     };
-    return { suffix: name, namespace: namespaces[0], spec };
+    const comments = [
+      { in: document.source, from: [...at, 'valuesInline'], to: ['spec', 'values'] },
+      { in: document.source, from: at, to: ['spec', 'chart'] },
+    ];
+    return { suffix: name, namespace: namespaces[0], spec, comments };
   });
   findings.note(
     origin,

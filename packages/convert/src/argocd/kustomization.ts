@@ -89,11 +89,12 @@ async function withOptions(context: ArgoContext, from: AppSource, directory: str
 
   // Beside the original, its relative paths still hold.
   const copy = source.freePath(directory === '.' ? name : `${directory}-${name}`);
-  for (const each of source.filesIn(directory))
-    source.write(
-      childOf(copy, relativePath(directory, each)),
-      each === file ? text : await source.layout.tree.read(each),
-    );
+  const { tree } = source.layout;
+  for (const each of source.filesIn(directory)) {
+    const path = childOf(copy, relativePath(directory, each));
+    if (each === file) source.write(path, text);
+    else source.write(path, await tree.read(each), tree.files.get(each)?.type);
+  }
   return copy;
 }
 

@@ -1,5 +1,5 @@
 import { childOf } from '@tenantry/catalog';
-import { isJsonObject, type JsonObject, listAt, textAt, valueAt } from '@tenantry/model';
+import { isJsonObject, type Json, type JsonObject, listAt, textAt, valueAt } from '@tenantry/model';
 import { merge } from '@tenantry/render';
 import { accountFor } from '../fields.ts';
 import type { Origin } from '../findings.ts';
@@ -49,19 +49,22 @@ export async function readSource(context: ArgoContext, from: AppSource): Promise
   return NOTHING;
 }
 
-/** The source's own settings choose the tool, and else the directory's files do. */
+/** The source's own settings choose the tool, and else the directory's files do: a kustomization before a chart. */
 export async function readPath(context: ArgoContext, written: AppSource, directory: string): Promise<Reading> {
   const { source } = context;
   const from = await withOverrideFiles(context, written, directory);
   const { plugin, helm, kustomize, directory: plain } = from.fields;
   if (plugin) return NOTHING;
-  const saysPlain =
-    isJsonObject(plain) &&
-    Object.values(plain).some((value) => value && Object.keys(value).length + Number(value === true) > 0);
   const [isChart, isKustomization] = [source.has(childOf(directory, 'Chart.yaml')), source.kustomizationIn(directory)];
-  if (isChart && (helm || (!kustomize && !saysPlain))) return readLocalChart(context, from, directory);
-  if (isKustomization && (kustomize || !saysPlain)) return readKustomization(context, from, directory);
+  if (isChart && isSet(helm)) return readLocalChart(context, from, directory);
+  if (isKustomization && (isSet(kustomize) || !isSet(plain))) return readKustomization(context, from, directory);
+  if (isChart && !isSet(plain)) return readLocalChart(context, from, directory);
   return readDirectory(context, from, directory);
+}
+
+/** Argo CD drops a tool's settings if all of them are empty. */
+function isSet(value: Json | undefined): boolean {
+  return value && typeof value === 'object' ? Object.values(value).some(isSet) : Boolean(value);
 }
 
 /** Argo CD Image Updater, for one, writes its choices into these. */

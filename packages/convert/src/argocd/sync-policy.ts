@@ -1,8 +1,18 @@
-import { Annotation, isJsonObject, type JsonObject, listAt, mapAt, valueAt } from '@tenantry/model';
+import {
+  Annotation,
+  confirmMarkOf,
+  isJsonObject,
+  type JsonObject,
+  keepMarkOf,
+  listAt,
+  mapAt,
+  valueAt,
+} from '@tenantry/model';
 import type { Findings, Origin } from '../findings.ts';
 import { scalarAt } from './part.ts';
 
 const AT = ['spec', 'syncPolicy'];
+const SKIP = 'argocd.argoproj.io/skip-reconcile';
 
 /** What each sync option leaves to say. Nothing, if it is converted or what Tenantry does anyway. */
 const OPTIONS: readonly (readonly [RegExp, string?])[] = [
@@ -46,9 +56,15 @@ export function policyOf(
       );
     if (message) findings.note(origin, [...AT, 'syncOptions', index], message);
   }
-  for (const key of Object.keys(mapAt(application, 'metadata', 'annotations')))
+  const annotations = Object.fromEntries(
+    Object.entries(mapAt(application, 'metadata', 'annotations')).map(([key, value]) => [key, scalarAt(value) ?? '']),
+  );
+  for (const key of Object.keys(annotations))
     for (const [pattern, message] of ANNOTATIONS)
       if (pattern.test(key)) findings.note(origin, ['metadata', 'annotations', key], message);
+  const isSkipped = /^(?:1|t|true)$/i.test(annotations[SKIP] ?? '');
+  if (isSkipped)
+    findings.note(origin, ['metadata', 'annotations', SKIP], `Argo CD skips it, so it has ${Annotation.suspend}`);
 
   const automated = valueAt(application, ...AT, 'automated');
   const isAutomated = isJsonObject(automated) && automated.enabled !== false;
@@ -64,6 +80,8 @@ export function policyOf(
   const prunes =
     isAutomated &&
     automated.prune === true &&
+    !keepMarkOf({ annotations }) &&
+    !confirmMarkOf({ annotations }) &&
     !options.some((option) => /^(?:Prune|Delete)=(?:false|confirm)$/.test(option));
   const cascades = listAt(application, 'metadata', 'finalizers').some((name) =>
     scalarAt(name)?.startsWith('resources-finalizer.'),
@@ -83,6 +101,7 @@ export function policyOf(
   return {
     annotations: {
       ...(!prunes && { [Annotation.prune]: 'disabled' }),
+      ...(isSkipped && { [Annotation.suspend]: 'true' }),
       ...(options.includes('Force=true') && { [Annotation.replace]: 'true' }),
     },
     createNamespace: options.includes('CreateNamespace=true') || undefined,

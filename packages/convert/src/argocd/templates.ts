@@ -1,5 +1,6 @@
-import { isJsonObject, type Json, type JsonObject, listAt, parseJson, textAt } from '@tenantry/model';
+import { type Json, type JsonObject, listAt, parseJson, textAt } from '@tenantry/model';
 import type { Origin } from '../findings.ts';
+import { mapTexts } from '../map-texts.ts';
 import { type Context, idOf } from '../model.ts';
 import { renderApplications } from '../render.ts';
 import { Source } from '../source.ts';
@@ -85,11 +86,4 @@ function withOwnFunctions(text: string): string {
       word === 'normalize' ? 'include "normalize"' : word,
     ),
   );
-}
-
-function mapTexts<Value extends Json | undefined>(value: Value, map: (text: string) => string): Value {
-  if (typeof value === 'string') return map(value) as Value;
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map)) as Value;
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [map(key), mapTexts(child, map)])) as Value;
 }

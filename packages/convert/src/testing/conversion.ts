@@ -6,10 +6,15 @@ import { snapshotOfFiles } from '@tenantry/pipeline';
 import { createRenderer } from '@tenantry/render';
 import { convert, type Tool } from '../convert.ts';
 
-/** A file is text, one document, or a list of them. */
+export class Symlink {
+  constructor(readonly target: string) {}
+}
+
+/** A file is a symlink, text, one document, or a list of them. */
 export type Files = Record<string, string | object | object[]>;
 
 export function textOf(content: Files[string]): string {
+  if (content instanceof Symlink) return content.target;
   return typeof content === 'string' ? content : [content].flat().map(writeYaml).join('---\n');
 }
 
@@ -18,12 +23,13 @@ export function documentsIn(text: string) {
   return readYaml(text, { file: 'test', duplicateKeys: 'error' }).documents.map(({ value }) => value as any);
 }
 
-function treeOf(files: Files): Tree {
+export function treeOf(files: Files): Tree {
   const bytes = new Map(Object.entries(files).map(([path, content]) => [path, Buffer.from(textOf(content))]));
+  const typeOf = (path: string) => (files[path] instanceof Symlink ? 'symlink' : 'file');
   const oidOf = (content: Buffer) => createHash('sha1').update(content).digest('hex');
   return {
     revision: 'test',
-    files: new Map(Array.from(bytes, ([path, content]) => [path, { type: 'file', oid: oidOf(content) }])),
+    files: new Map(Array.from(bytes, ([path, content]) => [path, { type: typeOf(path), oid: oidOf(content) }])),
     read: async (path) => bytes.get(path) ?? Promise.reject(new Error(`no ${path}`)),
   };
 }
