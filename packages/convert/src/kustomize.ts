@@ -7,7 +7,6 @@ import {
   isError,
   type KubeObject,
   objectDocumentsOf,
-  parseJson,
   decodeText,
   readYaml,
   startOf,
@@ -18,16 +17,13 @@ import {
   type YamlDocument,
 } from '@tenantry/model';
 import { withStandIns } from './ciphertext.ts';
+import { HiddenVars } from './hidden-vars.ts';
 import type { Context } from './model.ts';
 import type { Source } from './source.ts';
 
 export const KUSTOMIZATION_TYPE = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
 
 const ORIGIN = 'config.kubernetes.io/origin';
-
-/** Code points that no text has, in place of `/` and `%`. */
-const [SLASH, PERCENT] = ['\u{FDD0}', '\u{FDD1}'];
-const HIDDEN = /[\uFDD0\uFDD1]/g;
 
 export interface BuiltObject {
   /** What SOPS has encrypted is a stand-in. */
@@ -64,18 +60,22 @@ export async function buildKustomization({ source, renderer }: Context, director
 
   checked.set(entry, stringifyJson({ ...(kustomization.value as object), buildMetadata: ['originAnnotations'] }));
   const digest = digestOf(['traced', entry, Array.from(files, ([path, real]) => [path, tree.files.get(real)?.oid])]);
+  const [plain, vars, contents] = [withStandIns(tree), new HiddenVars(), new Map<string, Uint8Array>()];
+  for (const file of files.values()) {
+    const bytes = await plain.read(file);
+    const text = generatorFiles.has(file) ? undefined : decodeText(bytes);
+    contents.set(file, text?.includes('${') ? Buffer.from(vars.hide(text)) : bytes);
+  }
+  for (const [file, text] of checked) checked.set(file, vars.hide(text));
   const release = { type: 'kustomize', source: startOf(entry), digest, files, links, checked } as const;
-  const plain = withStandIns(tree);
   const built = await renderer.kustomize.build(release, {
-    read: async (file) => (generatorFiles.has(file) ? plain.read(file) : withNamesHidden(await plain.read(file))),
+    read: async (file) => contents.get(file) ?? plain.read(file),
   });
   if (built.status === 'failed') throw new UsageError(`building ${directory}: ${built.message}`);
 
   const objects: BuiltObject[] = [];
   for (const manifest of built.manifests) {
-    const traced = parseJson(
-      stringifyJson(manifest.object).replace(HIDDEN, (sign) => (sign === SLASH ? '/' : '%')),
-    ) as KubeObject;
+    const traced = vars.show(manifest.object);
     const { [ORIGIN]: said = '', ...others } = traced.metadata.annotations ?? {};
     const annotations = Object.keys(others).length > 0 ? others : undefined;
     const object = { ...traced, metadata: { ...traced.metadata, annotations } };
@@ -97,15 +97,6 @@ export async function unreadDocumentsIn(source: Source, files: readonly string[]
     if (second) errors.push(errorAt(second.source, 'invalid-manifest', message));
   }
   return errors;
-}
-
-/** A build refuses a name such as `${domain/./-}`, which is valid once its vars are in. */
-function withNamesHidden(bytes: Uint8Array): Uint8Array {
-  const text = decodeText(bytes) ?? '';
-  const hidden = text.replace(/\bname: .*/g, (line) =>
-    line.replace(/\$\{[^{}]*\}/g, (reference) => reference.replaceAll('/', SLASH).replaceAll('%', PERCENT)),
-  );
-  return hidden === text ? bytes : Buffer.from(hidden);
 }
 
 /** The build may have given it another name or namespace. */

@@ -11,7 +11,8 @@ export async function listConfined({ findings, source }: Context, walk: Walk): P
   const definitions = [...walk.definitions.values()];
   // Flux's controllers are set up by a patch of their Deployments, by a chart's values or by a FluxInstance.
   const settings = definitions.map(({ object }) => stringifyJson(object));
-  for (const file of walk.files) settings.push(((await source.text(file)) ?? '').replace(/#.*/g, ''));
+  for (const file of new Set(walk.syncs.flatMap(({ files }) => files)))
+    settings.push(((await source.text(file)) ?? '').replace(/#.*/g, ''));
   const found = settings.map((text) => DEFAULT_ACCOUNT.exec(text)).find(Boolean);
   const fallback = found ? (found[1] ?? found[2] ?? 'default') : undefined;
   const admins = new Set([...CONTROLLERS, ...clusterAdminsIn(walk)]);

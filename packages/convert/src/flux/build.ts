@@ -10,6 +10,7 @@ import {
   type JsonObject,
   listAt,
   manifestsOf,
+  mapAt,
   stringifyJson,
   textAt,
   valueAt,
@@ -18,7 +19,7 @@ import { type Build, buildKustomization, graphOf, unreadDocumentsIn } from '../k
 import type { Context } from '../model.ts';
 import { pathFrom, unlessEmpty } from '../release-file.ts';
 import type { Source } from '../source.ts';
-import { specAt, type Sync } from './objects.ts';
+import { type Definition, specAt, type Sync } from './objects.ts';
 import type { Remote } from './references.ts';
 
 type Plan = Pick<Sync, 'definition' | 'directory' | 'scanned' | 'components'>;
@@ -66,7 +67,10 @@ export async function buildAsFlux(context: Context, plan: Plan, remotes: readonl
   const file = source.kustomizationIn(directory) ?? childOf(directory, 'kustomization.yaml');
   const resources = scanned?.map((path) => relativePath(directory, path));
   const own = resources ? { resources } : ((await source.documents(file))[0]?.value ?? {});
-  if (isJsonObject(own)) source.write(file, stringifyJson(merged(own, additionsOf(plan, directory))));
+  if (isJsonObject(own)) {
+    const images = mergedImages(context, plan.definition, listAt(own, 'images'));
+    source.write(file, stringifyJson({ ...merged(own, additionsOf(plan, directory)), images: unlessEmpty(images) }));
+  }
   const build = await buildKustomization({ ...context, source }, directory);
   const located =
     build.errors.length > 0
@@ -108,14 +112,30 @@ async function manifestErrorsIn(source: Source, files: readonly string[]): Promi
 function merged(own: JsonObject, additions: JsonObject): JsonObject {
   const result = { ...own };
   for (const [key, value] of Object.entries(additions)) {
-    if (key === 'images' && value) result.images = mergedImages(listAt(own, 'images'), listAt(value));
-    else if (value !== undefined) result[key] = Array.isArray(value) ? [...listAt(own, key), ...value] : value;
+    if (value !== undefined) result[key] = Array.isArray(value) ? [...listAt(own, key), ...value] : value;
   }
   return result;
 }
 
-function mergedImages(own: readonly Json[], added: readonly Json[]): Json[] {
-  const images = new Map(own.map((image) => [textAt(image, 'name'), image]));
-  for (const image of added) images.set(textAt(image, 'name'), image);
-  return [...images.values()];
+/** A tag and a digest are replaced together. */
+function mergedImages({ findings }: Context, definition: Definition, own: readonly Json[]): Json[] {
+  const images = [...own];
+  for (const [index, added] of listAt(specAt(definition, 'images')).entries()) {
+    const at = images.findIndex((each) => textAt(each, 'name') === textAt(added, 'name'));
+    const replaces = (...keys: string[]): boolean => keys.some((key) => valueAt(added, key));
+    const kept = [
+      ...(replaces('newName') ? [] : ['newName']),
+      ...(replaces('newTag', 'digest') ? [] : ['newTag', 'digest']),
+    ]
+      .map((key) => [key, valueAt(images[at], key)] as const)
+      .filter(([, value]) => value);
+    images[at < 0 ? images.length : at] = { ...mapAt(added), ...Object.fromEntries(kept) };
+    if (kept.length > 0)
+      findings.edit(
+        definition.origin,
+        ['spec', 'images', index],
+        "it keeps a part of the kustomization's entry for this image, which kustomize-controller before 1.9.4 dropped; see which image runs",
+      );
+  }
+  return images;
 }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { isExactVersion, type Json, listAt, textAt, type ValuePath } from '@tenantry/model';
 import type { Context } from '../model.ts';
 import { otherRepository } from '../other-repository.ts';
+import { chartAt, repoOf } from '../remote-chart.ts';
 import { type Definition, keyAt, namespaceOf, specAt } from './objects.ts';
 import type { Walk } from './walk.ts';
 
@@ -93,18 +94,11 @@ function fromTemplate(
     [...path, 'version'],
     typeof written === 'number' ? String(written) : (textAt(written) ?? '*'),
   );
-  const url = `${withoutLogin(context, source).replace(/\/+$/, '')}/${name}`;
-  const split = url.lastIndexOf('/');
-  return {
-    chart: { repo: url.slice(0, split), name: url.slice(split + 1), version },
-    valuesFiles: [],
-    sources: [source],
-  };
+  return { chart: chartAt(`${urlOf(context, source)}/${name}`, version), valuesFiles: [], sources: [source] };
 }
 
 function fromRegistry(context: Context, release: Definition, source: Definition): Chart {
   const [digest, range, tag] = ['digest', 'semver', 'tag'].map((field) => textAt(specAt(source, 'ref', field)));
-  const url = withoutLogin(context, source).replace(/\/+$/, '');
   const message =
     "Flux adds the artifact's digest to the chart's version, so labels that show it change once; pods that have one restart";
   context.findings.note(release.origin, ['spec', 'chartRef'], message);
@@ -112,12 +106,7 @@ function fromRegistry(context: Context, release: Definition, source: Definition)
   const version =
     digest ??
     exact(context, release, source, ['ref', range ? 'semver' : 'tag'], range ?? tag?.replace('_', '+') ?? 'latest');
-  const split = url.lastIndexOf('/');
-  return {
-    chart: { repo: url.slice(0, split), name: url.slice(split + 1), version },
-    valuesFiles: [],
-    sources: [source],
-  };
+  return { chart: chartAt(urlOf(context, source), version), valuesFiles: [], sources: [source] };
 }
 
 /** Only the cluster or the repository knows what a range has come to mean. */
@@ -137,14 +126,6 @@ function exact(
   return written;
 }
 
-function withoutLogin({ findings }: Context, source: Definition): string {
-  const url = textAt(specAt(source, 'url')) ?? '';
-  const bare = url.replace(/(?<=\/\/)[^/]*@/, '');
-  if (bare !== url)
-    findings.note(
-      source.origin,
-      ['spec', 'url'],
-      'the login in this URL was left out; put it in TENANTRY_REGISTRY_CONFIG',
-    );
-  return bare;
+function urlOf({ findings }: Context, source: Definition): string {
+  return repoOf(findings, source.origin, ['spec', 'url'], textAt(specAt(source, 'url')) ?? '');
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { formatList, formatSummary } from '../summary.ts';
-import { converted, textOf } from '../testing/conversion.ts';
+import { converted, Symlink, textOf } from '../testing/conversion.ts';
 import { CHART, configMap, helmRelease, kustomization, source } from '../testing/flux.ts';
 
 const SUSPEND = 'tenantry.dev/suspend';
@@ -412,4 +412,113 @@ test.each([
   ['cluster', { 'cluster/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {}' }, 'cluster/a.yaml:3'],
 ])('--path %s is refused', async (path, files, message) => {
   await expect(from(files, path)).rejects.toThrow(message);
+});
+
+test("an overlay that merges into its base's generator gives the values", async () => {
+  const behavior = 'merge';
+  const generator = (more) => ({
+    configMapGenerator: [{ name: 'web', files: ['values.yaml'], options: { disableNameSuffixHash: true }, ...more }],
+  });
+  const app = (overlay) => ({
+    'cluster/a.yaml': kustomization('app', { targetNamespace: 'shop' }),
+    'app/kustomization.yaml': { resources: ['../base'], ...overlay },
+    'app/values.yaml': 'from: overlay\n',
+    'base/kustomization.yaml': { resources: ['web.yaml'], ...generator({}) },
+    'base/values.yaml': 'from: base\n',
+    'base/web.yaml': helmRelease('web', { valuesFrom: [{ kind: 'ConfigMap', name: 'web' }] }),
+  });
+  const specOf = async (overlay) => (await from(app(overlay))).read('releases/shop/web.yaml').spec;
+  expect((await specOf(generator({ behavior }))).valuesFiles).toEqual(['../../app/values.yaml']);
+  const { valuesFiles, valuesFrom } = await specOf(generator({ behavior, files: [], literals: ['values.yaml=a: b'] }));
+  expect([valuesFiles, valuesFrom]).toEqual([undefined, [{ kind: 'ConfigMap', name: 'web' }]]);
+});
+
+test("a var can stand in a namespace and in a Secret's data", async () => {
+  const substitute = { NAMESPACE: 'front', KEY: 'a2V5' };
+  const literal = 'namespace: ${NAMESPACE}';
+  const generator = { name: 'made', literals: [`text=${literal}`] };
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'key' }, data: { key: '${KEY}' } };
+  const { edits, render } = await from({
+    'cluster/a.yaml': ['plain', 'built'].map((name) => kustomization(name, { postBuild: { substitute } })),
+    'plain/web.yaml': helmRelease('web', {}, '${NAMESPACE}-end'),
+    'built/kustomization.yaml': { namespace: '${NAMESPACE}', resources: ['key.yaml'], secretGenerator: [generator] },
+    'built/key.yaml': secret,
+  });
+  expect(edits).toEqual([]);
+  expect((await render()).objects).toMatchObject([
+    { metadata: { name: 'web-values', namespace: 'front-end' } },
+    { metadata: { name: 'key', namespace: 'front' }, data: { key: 'a2V5' } },
+    { data: { text: Buffer.from(literal).toString('base64') } },
+  ]);
+});
+
+test('a var that only the cluster has stays a reference wherever it stands, and needs an edit', async () => {
+  const patch = { target: { kind: 'ConfigMap' }, patch: '- op: add\n  path: /data/zone\n  value: ${ZONE}\n' };
+  const labelled = helmRelease('labelled');
+  const { edits, files, read, conversion } = await from({
+    'cluster/a.yaml': kustomization('parent', { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'vars' }] } }),
+    'parent/all.yaml': [
+      REPOSITORY,
+      helmRelease('placed', {}, '${NAMESPACE}'),
+      { ...labelled, metadata: { ...labelled.metadata, labels: { zone: '${ZONE}' } } },
+      helmRelease('pinned', remote('${VERSION}')),
+      kustomization('patched', { patches: [patch] }),
+      kustomization('moved', { targetNamespace: '${NAMESPACE}' }),
+      kustomization('lost', { path: './${ZONE}' }),
+    ],
+    'patched/a.yaml': configMap('patched', { a: 'b' }),
+    'moved/a.yaml': configMap('moved'),
+  });
+  expect(JSON.stringify([files, formatList(conversion)])).not.toContain('withheld');
+  const edited = new Set(edits.map((edit) => edit.split(' ')[0]));
+  expect(edited).toEqual(new Set(['placed', 'labelled', 'pinned', 'patched', 'moved', 'lost']));
+  expect(read('releases/shop/patched.yaml').spec).toMatchObject({ substitute: true, patches: [patch] });
+});
+
+test("Flux's marks on its own definitions hold for their Releases", async () => {
+  const marked = (definition, key, value) => ({
+    ...definition,
+    metadata: { ...definition.metadata, annotations: { [`kustomize.toolkit.fluxcd.io/${key}`]: value } },
+  });
+  const { read } = await from({
+    'cluster/all.yaml': [
+      marked(helmRelease('ignored'), 'ssa', 'Ignore'),
+      marked(helmRelease('once'), 'ssa', 'IfNotPresent'),
+      marked(helmRelease('left'), 'reconcile', 'Disabled'),
+      marked(kustomization('kept'), 'prune', 'disabled'),
+    ],
+    'kept/a.yaml': configMap('kept'),
+  });
+  const annotationsOf = (name) => read(`releases/shop/${name}.yaml`).metadata.annotations;
+  for (const name of ['ignored', 'once', 'left']) expect(annotationsOf(name)).toMatchObject({ [SUSPEND]: 'true' });
+  expect(annotationsOf('kept')).toEqual({ 'tenantry.dev/prune': 'disabled' });
+});
+
+test("an image that sets only some of its kustomization's fields keeps the others, and needs a check", async () => {
+  const spec = { containers: [{ name: 'web', image: 'web' }] };
+  const { edits, render } = await from({
+    'cluster/a.yaml': kustomization('app', { images: [{ name: 'web', newTag: '2' }] }),
+    'app/kustomization.yaml': { resources: ['pod.yaml'], images: [{ name: 'web', newName: 'mirror/web' }] },
+    'app/pod.yaml': { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web' }, spec },
+  });
+  expect(edits).toEqual([expect.stringContaining('before 1.9.4')]);
+  expect((await render()).objects[0].spec.containers[0].image).toBe('mirror/web:2');
+});
+
+test("a chart that gives Flux's own definitions needs an edit", async () => {
+  const { edits } = await from({
+    'cluster/a.yaml': helmRelease('outer'),
+    'chart/templates/inner.yaml': helmRelease('inner'),
+  });
+  expect(edits).toEqual([expect.stringMatching(/^outer .* HelmRelease inner/)]);
+});
+
+test('a symlink is not applied, as Flux leaves it out of a source', async () => {
+  const { edits, render } = await from({
+    'cluster/a.yaml': kustomization('app'),
+    'app/a.yaml': configMap('a'),
+    'app/b.yaml': new Symlink('../other/b.yaml'),
+    'other/b.yaml': configMap('b'),
+  });
+  expect([edits, (await render()).objects.map(({ metadata }) => metadata.name)]).toEqual([[], ['a']]);
 });

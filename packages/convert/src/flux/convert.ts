@@ -12,15 +12,16 @@ import { type Candidates, chooseForms } from './forms.ts';
 import { healthRulesOf } from './health.ts';
 import { convertHelmRelease } from './helm-release.ts';
 import { releaseNamespaceOf } from './kustomization.ts';
-import { annotationsOf, listForced } from './marks.ts';
+import { annotationsOf, isUnreconciled, listForced } from './marks.ts';
 import { type Definition, isDefinition, isInstallation, keyOf, namespaceOf, specAt, type Sync } from './objects.ts';
 import { addDependencies } from './order.ts';
 import { References } from './references.ts';
-import { instanceVarsOf, listWithheld } from './vars.ts';
+import { instanceVarsOf, listWithheld, restoreMetadata } from './vars.ts';
 import { Walk } from './walk.ts';
+import { restored } from './withheld.ts';
 
 export async function convertFlux(context: Context, paths: readonly string[]): Promise<Cluster[]> {
-  const { source } = context;
+  const { source, findings } = context;
   const directories = paths.flatMap((path) => clustersAt(source, path));
   const names = clusterNamesOf(directories);
   const references = new References(source);
@@ -39,13 +40,14 @@ export async function convertFlux(context: Context, paths: readonly string[]): P
   }
   await removeDocuments(
     source,
-    walks.flatMap(({ files }) => [...files]),
+    walks.flatMap(({ syncs }) => syncs.flatMap(({ files }) => files)),
     fluxOwnIn(walks),
   );
   await chooseForms(
     context,
     clusters.map(({ candidates }) => candidates),
   );
+  for (const finding of [...findings.edits, ...findings.notes]) finding.message = restored(finding.message);
   return clusters;
 }
 
@@ -68,6 +70,8 @@ async function listUnconverted(context: Context, walk: Walk): Promise<void> {
       otherRepository(findings, origin, ['spec', 'url']);
     else if (fields) accountFor(findings, origin, ['spec'], specAt(definition), fields);
     else findings.edit(origin, [], adviceFor(object.kind));
+    if (isUnreconciled(definition) && ['Kustomization', 'HelmRelease'].includes(object.kind))
+      findings.note(origin, ['metadata'], 'Flux does not keep it equal to git, so its Releases are suspended');
     if (object.kind !== 'HelmRelease' && holdsStandIn(object))
       findings.edit(
         origin,
@@ -111,14 +115,12 @@ async function releasesOf(context: Context, walk: Walk): Promise<Omit<Cluster, '
       spec: {},
       comments,
     };
-    listWithheld(
-      findings,
-      definition.origin,
-      sync.objects.map(({ object }) => object),
-    );
+    const applied = sync.objects.map(({ object }) => object);
+    listWithheld(findings, definition.origin, [applied, specAt(definition, 'commonMetadata') ?? null]);
     releases.set(definition, release);
     ofSyncs.set(sync, release);
   }
+  for (const release of releases.values()) restoreMetadata(findings, release);
   addDependencies(findings, walk, releases);
   const settings = { vars: unlessEmpty(vars), health: unlessEmpty(healthRulesOf(findings, definitions)) };
   return { applications: [...releases.values()], settings, candidates: { vars, releases: ofSyncs } };

@@ -48,7 +48,7 @@ export async function convertHelmRelease(
 
   const namespace = textAt(specAt(release, 'targetNamespace')) || namespaceOf(release);
   const name = nameIn(namespace);
-  const from = valuesOf(context, walk, release, namespace);
+  const from = await valuesOf(context, walk, release, namespace);
   const { values, valuesFiles, valuesFrom } = from;
   const patches = [
     ...listAt(specAt(release, 'postRenderers')).flatMap((renderer) => patchesIn(valueAt(renderer, 'kustomize'))),

@@ -8,7 +8,7 @@ import { patchesOnly } from '../remove.ts';
 import { additionsOf } from './build.ts';
 import { FLUX_NAMESPACE, isDefinition, namespaceOf, specAt, type Sync } from './objects.ts';
 import { isSubstituted, substitutionOf, type Vars } from './vars.ts';
-import { escaped, withheldIn } from './withheld.ts';
+import { escaped, restored, withheldIn } from './withheld.ts';
 
 /**
  * The forms that a Kustomization's Release can take, the most natural first: of the directory as it stands, of a new
@@ -27,11 +27,8 @@ export function formsOf(sync: Sync): Form[] {
 export function releaseNamespaceOf({ definition, objects }: Sync): string {
   const [only, other] = new Set(objects.flatMap(({ object }) => object.metadata.namespace ?? []));
   const own = namespaceOf(definition) === FLUX_NAMESPACE ? 'default' : namespaceOf(definition);
-  return (
-    textAt(specAt(definition, 'targetNamespace')) ||
-    (other === undefined && withheldIn(only).length === 0 ? only : undefined) ||
-    own
-  );
+  const choices = [textAt(specAt(definition, 'targetNamespace')), other === undefined ? only : undefined, own];
+  return choices.find((each) => each && withheldIn(each).length === 0) ?? 'default';
 }
 
 /** Gives a directory with no kustomization one, unless a Release can read it as it is. */
@@ -66,17 +63,20 @@ export function specOf(
   const { directory } = sync;
   const objects = sync.objects.map(({ object }) => object);
   if (form === 'built') {
-    const substitute = withheldIn(objects).length > 0 || undefined;
+    const substitute = withheldIn([objects, marks]).length > 0 || undefined;
     const text = objects.map((object) => writeYaml(substitute ? escaped(object) : object)).join('---\n');
     const patches = unlessEmpty(substitute ? escaped(marks) : marks);
     return { directory: source.addDirectory(`built/${name}`, () => ({ 'objects.yaml': text })), substitute, patches };
   }
 
   const written = sync.objects.map((each) => each.written);
-  const substitution = sync.objects.some(isSubstituted) ? substitutionOf(sync.objects, written, vars) : {};
+  const usesVars = sync.objects.some(isSubstituted) || withheldIn([objects, marks]).length > 0;
+  const substitution = usesVars ? substitutionOf(sync.objects, written, vars) : {};
   const withMarks = (own: readonly Json[]): Json | undefined =>
     unlessEmpty([...own, ...(substitution.substitute ? escaped(marks) : marks)]);
-  const patches = listAt(additionsOf(sync, '.'), 'patches').filter((entry) => !patchesOnly(entry, isDefinition));
+  const patches = listAt(restored(additionsOf(sync, '.')), 'patches').filter(
+    (entry) => !patchesOnly(entry, isDefinition),
+  );
   if (form === 'direct') {
     const from = source.kustomizationIn(directory) ? { kustomize: directory } : { directory };
     return { ...from, ...substitution, patches: withMarks(patches) };
@@ -84,7 +84,7 @@ export function specOf(
   // A kustomization that held only Flux's objects is gone.
   const isLeft = (path: string): boolean => source.kustomizationIn(path) !== undefined;
   const kustomize = source.addDirectory(`overlays/${name}`, (overlay) => {
-    const additions = additionsOf({ ...sync, components: sync.components.filter(isLeft) }, overlay);
+    const additions = restored(additionsOf({ ...sync, components: sync.components.filter(isLeft) }, overlay));
     const resources = isLeft(directory) ? [pathFrom(overlay, directory)] : undefined;
     return {
       'kustomization.yaml': writeYaml({

@@ -9,6 +9,7 @@ import {
   parseFieldPaths,
   stringifyJson,
   textAt,
+  unsupportedMarkErrors,
 } from '@tenantry/model';
 import type { Findings } from '../findings.ts';
 import { ignoreFieldsPatch, metadataPatch } from '../patches.ts';
@@ -20,18 +21,19 @@ export function annotationsOf(definition: Definition): Record<string, string> {
   const isHelm = definition.object.kind === 'HelmRelease';
   const pruner = isHelm ? definition.parent?.definition : definition;
   const keeps = pruner && (specAt(pruner, 'prune') !== true || specAt(pruner, 'deletionPolicy') === 'Orphan');
+  const isMarked = [definition, pruner].some((each) => each && keepMarkOf(each.object.metadata));
   // Git may be ahead of the cluster in all that lies below a suspended Kustomization.
   const isSuspended = lineageOf(definition).some((each) => specAt(each, 'suspend') === true || isUnreconciled(each));
   return {
-    ...((keeps || (isHelm && keepMarkOf(definition.object.metadata))) && { [Annotation.prune]: 'disabled' }),
+    ...((keeps || isMarked) && { [Annotation.prune]: 'disabled' }),
     ...(isSuspended && { [Annotation.suspend]: 'true' }),
     ...(specAt(definition, 'force') === true && { [Annotation.replace]: 'true' }),
   };
 }
 
 /** Its parent leaves it as the cluster has it, whatever git says. */
-function isUnreconciled({ object: { metadata } }: Definition): boolean {
-  return { ...metadata.labels, ...metadata.annotations }['kustomize.toolkit.fluxcd.io/reconcile'] === 'disabled';
+export function isUnreconciled({ object, document }: Definition): boolean {
+  return unsupportedMarkErrors({ object, source: document.source }).length > 0;
 }
 
 /** Flux's mark on single objects, for which Tenantry has one of its own. */

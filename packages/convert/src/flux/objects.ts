@@ -42,6 +42,8 @@ export interface Sync {
   scanned: readonly string[] | undefined;
   /** Those of its `components` that exist, from the repository's root. */
   components: readonly string[];
+  /** The kustomizations, resources and patches that it reads. */
+  files: readonly string[];
   /** Less Flux's own. */
   objects: Applied[];
   /** It has remote resources, so `objects` lacks some. */

@@ -40,6 +40,8 @@ export async function scan(source: Source, directory: string, ignore: string | u
   const walk = (parent: string): string[] =>
     source.layout.namesIn(parent).flatMap((name) => {
       const path = childOf(parent, name);
+      // source-controller leaves symlinks out.
+      if (source.isSymlink(path)) return [];
       if (source.has(path)) return /\.ya?ml$/.test(name) && isKept(path) ? path : [];
       const kustomization = source.kustomizationIn(path);
       return kustomization !== undefined && isKept(kustomization) ? path : walk(path);

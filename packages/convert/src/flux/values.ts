@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
+import { KUSTOMIZATIONS } from '@tenantry/catalog';
 import {
   isJsonObject,
+  isSecret,
   type Json,
   type JsonObject,
   listAt,
@@ -10,7 +12,7 @@ import {
   textAt,
   valueAt,
 } from '@tenantry/model';
-import { holdsStandIn } from '../ciphertext.ts';
+import { holdsStandIn, withStandIns } from '../ciphertext.ts';
 import type { Context } from '../model.ts';
 import { type Applied, type Definition, keyAt, namespaceOf, specAt } from './objects.ts';
 import { gives, type Vars } from './vars.ts';
@@ -28,7 +30,7 @@ export interface Values {
   generated: { holder: Applied; key: string }[];
 }
 
-export function valuesOf(context: Context, walk: Walk, release: Definition, namespace: string): Values {
+export async function valuesOf(context: Context, walk: Walk, release: Definition, namespace: string): Promise<Values> {
   const { findings } = context;
   const { origin } = release;
   const result: Values = { values: specAt(release, 'values'), valuesFiles: [], valuesFrom: [], generated: [] };
@@ -39,7 +41,7 @@ export function valuesOf(context: Context, walk: Walk, release: Definition, name
     // Files lie under valuesFrom, so only those at the head of the list keep their order.
     const file =
       holder && !targetPath && result.valuesFrom.length === 0
-        ? fileOf(context, holder, key ?? 'values.yaml')
+        ? await fileOf(context, walk, holder, key ?? 'values.yaml')
         : undefined;
     if (holder && file) {
       result.valuesFiles.push(file);
@@ -120,19 +122,30 @@ export async function filesChangedByVars(
   return changed;
 }
 
-/** The file that a generator makes this key of, as a person would name it in `valuesFiles`. */
-function fileOf({ source }: Context, { document, isGenerated, written }: Applied, key: string): string | undefined {
+/**
+ * The file that a generator makes this key of, as a person would name it in `valuesFiles`. An overlay or a patch may
+ * have replaced a base's, so it must be the only one that has the key's content.
+ */
+async function fileOf({ source }: Context, walk: Walk, holder: Applied, key: string): Promise<string | undefined> {
+  const { written, isGenerated } = holder;
   if (!isGenerated) return undefined;
-  const generators = listAt(document.value, written.kind === 'Secret' ? 'secretGenerator' : 'configMapGenerator');
-  const own = generators.find((each) =>
-    [written.metadata.name, written.metadata.name.replace(HASH, '')].includes(textAt(each, 'name') ?? ''),
-  );
-  const paths = listAt(own, 'files').flatMap((entry) => {
-    const [first = '', second] = (textAt(entry) ?? '').split('=');
-    return (second === undefined ? posix.basename(first) : first) === key ? (second ?? first) : [];
-  });
-  const file = paths[0] && posix.join(posix.dirname(document.source.file), paths[0]);
-  return file && source.has(file) ? file : undefined;
+  const names = [written.metadata.name, written.metadata.name.replace(HASH, '')];
+  const content = Buffer.from(textAt(written, 'data', key) ?? '', isSecret(written) ? 'base64' : 'utf8');
+  const read = walk.syncs.find(({ objects }) => objects.includes(holder))?.files ?? [];
+  const found = new Set<string>();
+  for (const kustomization of read.filter((file) => KUSTOMIZATIONS.includes(posix.basename(file)))) {
+    const [document] = await source.documents(kustomization);
+    const entries = listAt(document?.value, isSecret(written) ? 'secretGenerator' : 'configMapGenerator')
+      .filter((generator) => names.includes(textAt(generator, 'name') ?? ''))
+      .flatMap((generator) => listAt(generator, 'files'));
+    for (const entry of entries) {
+      const [first = '', second] = (textAt(entry) ?? '').split('=');
+      if ((second === undefined ? posix.basename(first) : first) !== key) continue;
+      const file = await source.fileAt(posix.join(posix.dirname(kustomization), second ?? first));
+      if (file !== undefined && content.equals(await withStandIns(source.layout.tree).read(file))) found.add(file);
+    }
+  }
+  return found.size === 1 ? [...found][0] : undefined;
 }
 
 function without(values: Json | undefined, [step = '', ...rest]: readonly string[]): Json | undefined {

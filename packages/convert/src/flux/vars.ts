@@ -10,9 +10,10 @@ import {
   valueAt,
 } from '@tenantry/model';
 import type { Findings, Origin } from '../findings.ts';
+import type { Application } from '../model.ts';
 import { unlessEmpty } from '../release-file.ts';
 import type { Applied } from './objects.ts';
-import { escaped, withheld, withheldIn } from './withheld.ts';
+import { escaped, restored, withheld, withheldIn } from './withheld.ts';
 
 export type Vars = Record<string, string | number | boolean>;
 
@@ -77,6 +78,16 @@ export function listWithheld(findings: Findings, origin: Origin, value: Json): v
     [],
     `it uses ${names.join(', ')} from a Secret, or from an object that only the cluster has; ${advice}`,
   );
+}
+
+/** A Release's own metadata takes no vars. */
+export function restoreMetadata(findings: Findings, release: Application): void {
+  const { origin, name, namespace, labels, annotations } = release;
+  const metadata = { name, namespace, labels, annotations };
+  const names = withheldIn(metadata);
+  if (names.length === 0) return;
+  Object.assign(release, restored(metadata));
+  findings.edit(origin, ['metadata'], `its Release's metadata takes no vars; write the value of ${names.join(', ')}`);
 }
 
 export function varsIn(objects: readonly Applied[]): Vars {

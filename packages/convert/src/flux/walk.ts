@@ -22,11 +22,12 @@ import { postBuild, varSourcesOf } from './post-build.ts';
 import type { References } from './references.ts';
 import { scan } from './scan.ts';
 import { Sources } from './sources.ts';
+import { restored } from './withheld.ts';
 
 const INSTALLATION_LEFT_OUT =
   'Flux\'s own installation is left out; when all has moved, run "flux uninstall --keep-namespace"';
 
-type Built = Omit<Sync, 'objects'> & { build: Build } & Awaited<ReturnType<References['settle']>>;
+type Built = Omit<Sync, 'objects' | 'files'> & { build: Build } & Awaited<ReturnType<References['settle']>>;
 
 /** Follows one cluster's Kustomizations as Flux would, from the directory that it starts at. */
 export class Walk {
@@ -35,8 +36,6 @@ export class Walk {
   readonly syncs: Sync[] = [];
   /** Every object but Flux's definitions, by key. */
   readonly objects = new Map<string, Applied>();
-  /** The kustomizations, resources and patches that were read. */
-  readonly files = new Set<string>();
   readonly #waiting: Definition[] = [];
 
   constructor(
@@ -152,9 +151,8 @@ export class Walk {
       findings.edit(origin, error, `it cannot be built, so nothing in it was converted: ${error.message}`);
     if (build.errors.length > 0) return;
 
-    const sync: Sync = { ...plan, objects: [] };
+    const sync: Sync = { ...plan, files: build.files, objects: [] };
     this.syncs.push(sync);
-    for (const file of build.files) this.files.add(file);
     const find = (key: string): KubeObject | undefined =>
       (this.objects.get(key) ?? build.objects.find((each) => keyOf(each) === key))?.object;
     for (const applied of postBuild(findings, plan.definition, build.objects, find)) {
@@ -176,7 +174,7 @@ export class Walk {
     const { kind, metadata } = applied.object;
     const definition = {
       ...applied,
-      origin: this.context.findings.define(kind, metadata.name, applied.document),
+      origin: this.context.findings.define(kind, restored(metadata.name), applied.document),
       parent,
     };
     this.definitions.set(keyOf(applied), definition);

@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, stringifyJson } from '@tenantry/model';
+import { type Json, stringifyJson } from '@tenantry/model';
+import { mapTexts } from '../map-texts.ts';
 
 const MARK = /withheld((?:[\da-f]{2})+)x/g;
 
@@ -18,12 +19,12 @@ export function withheldIn(value: Json | undefined): string[] {
 
 /** What gives this value in a Release with `substitute: true`: its text as it is, and a reference for what is withheld. */
 export function escaped<Value extends Json | undefined>(value: Value): Value {
-  const inText = (text: string): string =>
-    text.replaceAll('${', () => '$${').replace(MARK, (_, hex: string) => referenceOf(hex));
-  if (typeof value === 'string') return inText(value) as Value;
-  if (Array.isArray(value)) return value.map(escaped) as Value;
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [inText(key), escaped(child)])) as Value;
+  return restored(mapTexts(value, (text) => text.replaceAll('${', () => '$${')));
+}
+
+/** With the references as the user wrote them. */
+export function restored<Value extends Json | undefined>(value: Value): Value {
+  return mapTexts(value, (text) => text.replace(MARK, (_, hex: string) => referenceOf(hex)));
 }
 
 function referenceOf(hex: string): string {
