@@ -21,6 +21,8 @@ export interface PullRequest {
   headRef: string;
   /** Once merged, the last commit that it put on the base branch: by merge, squash or rebase. */
   mergedAs?: string;
+  /** By the same clock as a comment's `createdAt`. GitLab lacks it for some old merges. */
+  mergedAt?: number;
   /** Opaque. It changes with a push, an edit, a new comment or a review, though perhaps not twice in one second. */
   version: string;
 }

@@ -14,13 +14,25 @@ interface Candidate {
   commits: readonly string[];
 }
 
-/** Acts on a `/promote` that was written at `writtenAt`, and gives the reply as Markdown. */
+/** Acts on each `/promote` of a comment that was written at `writtenAt`, and gives the reply as Markdown. */
 export async function answerPromote(
   action: Action,
   writtenAt: number,
   candidates: readonly Candidate[],
 ): Promise<string> {
-  const { argument: named, author, commentId } = action;
+  const { instances = [] } = action;
+  const answers: string[] = [];
+  for (const named of new Set(instances)) answers.push(await promoteIn(named, action, writtenAt, candidates));
+  if (answers.length < instances.length) answers.push('A comment releases at most one wave of a rollout.');
+  return answers.join('\n\n');
+}
+
+async function promoteIn(
+  named: string | undefined,
+  { author, commentId }: Action,
+  writtenAt: number,
+  candidates: readonly Candidate[],
+): Promise<string> {
   const request = String(commentId);
   const lines: string[] = [];
   for (const { name, view, commits } of candidates.filter((each) => (named ?? each.name) === each.name)) {

@@ -7,6 +7,7 @@ export interface ReviewComment {
   id: CommentId;
   author: string;
   body: string;
+  createdAt: number;
   edited: boolean;
   /** Written with our token. That may be a person's own, so it does not keep the comment's commands from counting. */
   own: boolean;
@@ -15,7 +16,7 @@ export interface ReviewComment {
 }
 
 export interface ReviewInput {
-  pull: { author: string; fromFork: boolean; state: 'open' | 'closed' | 'merged' };
+  pull: { author: string; fromFork: boolean; state: 'open' | 'closed' | 'merged'; mergedAt?: number };
   pushers: readonly string[];
   /** Oldest first. */
   comments: readonly ReviewComment[];
@@ -34,11 +35,13 @@ export interface Hold {
   reason?: string;
 }
 
+/** A comment has one for each command, however often it gives that, as it gets one reply for each. */
 export interface Action {
   command: 'retest' | 'revert' | 'promote' | 'help' | 'confirm-prune';
   commentId: CommentId;
   author: string;
-  argument?: string;
+  /** What each /promote of the comment names. A bare one names nothing. */
+  instances?: (string | undefined)[];
 }
 
 export interface Refusal {

@@ -80,7 +80,11 @@ export class Tally {
     return this.#groups.flatMap((group) => (isApproved(group) ? [] : group.ownership));
   }
 
-  #objection(command: Command, { id, author, edited }: ReviewComment, canWrite: boolean): string | undefined {
+  #objection(
+    command: Command,
+    { id, author, edited, createdAt }: ReviewComment,
+    canWrite: boolean,
+  ): string | undefined {
     const { name, cancel } = command;
     const login = loginOf(author);
     const isAuthor = login === loginOf(this.#input.pull.author);
@@ -94,10 +98,12 @@ export class Tally {
     if (name === 'lgtm' && isAuthor) return 'nobody can give it to their own change';
     if (name === 'lgtm' && this.#input.isSincePush(id) && this.#input.pushers.map(loginOf).includes(login))
       return 'nobody can give it to a change that they have pushed to';
-    // One from before the merge has had its refusal, so it is answered already.
-    const isMerged = this.#input.pull.state === 'merged';
+    const { state, mergedAt = 0 } = this.#input.pull;
+    const isMerged = state === 'merged';
     if (name === 'revert' && !isMerged) return 'only a merged pull request can be reverted';
     if (name === 'promote' && !isMerged) return 'only a merged pull request has a rollout';
+    if ((name === 'revert' || name === 'promote') && createdAt < mergedAt)
+      return 'it was written before the merge; say it again';
     if (name === 'promote' && !this.#groups.every((group) => owns(login, group)))
       return 'it needs an approver of all the changed paths';
     if (name !== 'approve' && name !== 'confirm-prune') return undefined;
@@ -129,9 +135,17 @@ export class Tally {
         if (cancel) this.#withdrawConfirmation();
         else if (this.#input.isSincePush(id)) this.#confirm({ command: name, commentId: id, author });
         return;
-      default:
-        if (this.#actions.some(({ command, commentId }) => command === name && commentId === id)) return;
-        this.#actions.push({ command: name, commentId: id, author, ...(argument && { argument }) });
+      default: {
+        const same = this.#actions.find(({ command, commentId }) => command === name && commentId === id);
+        if (same) same.instances?.push(argument);
+        else
+          this.#actions.push({
+            command: name,
+            commentId: id,
+            author,
+            ...(name === 'promote' && { instances: [argument] }),
+          });
+      }
     }
   }
 

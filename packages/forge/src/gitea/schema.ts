@@ -1,5 +1,6 @@
 import { digestOf } from '@tenantry/model';
 import * as z from 'zod';
+import { Time } from '../fields.ts';
 import type { Comment, CommitStatus, PullRequest } from '../forge.ts';
 
 export const userSchema = z.object({ id: z.number(), login: z.string() });
@@ -18,6 +19,7 @@ export const pullSchema = z.object({
   draft: z.boolean().default(false),
   merged: z.boolean(),
   merge_commit_sha: z.string().nullish(),
+  merged_at: Time.nullish(),
   base: branchSchema,
   head: branchSchema,
   comments: z.number().default(0),
@@ -78,6 +80,7 @@ export function toPullRequest(pull: z.infer<typeof pullSchema>): PullRequest {
     head: pull.head.sha,
     headRef: `refs/pull/${pull.number}/head`,
     ...(pull.merged && pull.merge_commit_sha && { mergedAs: pull.merge_commit_sha }),
+    ...(pull.merged_at && { mergedAt: pull.merged_at }),
   };
   // The time alone counts whole seconds.
   return { ...fields, version: digestOf([fields, pull.updated_at, pull.comments]) };

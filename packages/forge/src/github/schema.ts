@@ -59,7 +59,7 @@ export const Pull = z.object({
   user: Author,
   state: z.enum(['open', 'closed']),
   draft: z.boolean().default(false),
-  merged_at: z.string().nullable(),
+  merged_at: Time.nullable(),
   updated_at: z.string(),
   head: Side,
   base: Side,
@@ -81,6 +81,7 @@ export function toPullRequest(pull: Pull, mergedAs?: string): PullRequest {
     head: pull.head.sha,
     headRef: `refs/pull/${pull.number}/head`,
     ...(mergedAs && { mergedAs }),
+    ...(pull.merged_at && { mergedAt: pull.merged_at }),
     version: `${pull.updated_at} ${pull.head.sha}`,
   };
 }

@@ -79,6 +79,7 @@ export const MergeRequest = z.object({
   sha: Text,
   merge_commit_sha: Text,
   squash_commit_sha: Text,
+  merged_at: Time.nullish(),
   updated_at: z.string(),
   user_notes_count: z.number(),
 });
@@ -105,6 +106,7 @@ export function toPullRequest(request: z.infer<typeof MergeRequest>): PullReques
     ...(request.state === 'merged' && {
       mergedAs: request.merge_commit_sha || request.squash_commit_sha || request.sha,
     }),
+    ...(request.merged_at && { mergedAt: request.merged_at }),
     version: `${request.updated_at} ${request.sha} ${request.user_notes_count}`,
   };
 }

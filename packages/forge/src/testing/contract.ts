@@ -202,7 +202,13 @@ export function describeForge(name: string, setUp: () => Promise<ForgeUnderTest>
 
     it('still knows a merged pull request whose branch is deleted', async () => {
       const { number, head } = await driver.openPull('writer', 'gone', 'branch');
+      await driver.comment('writer', number, 'before');
+      await driver.nextSecond();
       await driver.merge(number);
+      await driver.nextSecond();
+      await driver.comment('writer', number, 'after');
+      const [{ mergedAt = 0 }, comments] = [await get(number), await forge.listComments(number)];
+      expect(comments.map(({ createdAt }) => Math.sign(createdAt - mergedAt))).toEqual([-1, 1]);
       const mergedAs = await driver.resolve('refs/heads/main');
       const expected = { state: 'merged', head, headBranch: 'gone', fromFork: false, mergedAs };
       expect(await get(number)).toMatchObject(expected);

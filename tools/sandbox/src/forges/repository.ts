@@ -35,7 +35,7 @@ export interface StoredPull {
   /** All to its branch, oldest first. */
   pushes: Push[];
   comments: StoredComment[];
-  merged?: { sha: string; method: string; onto: string };
+  merged?: { sha: string; method: string; onto: string; at: number };
 }
 
 export interface PushRules {
@@ -215,7 +215,7 @@ export class HostedRepository {
     const onto = this.tip(pull.base) ?? '';
     const sha = made ?? this.mergeOnto(onto, pull, method);
     if (!sha) return false;
-    Object.assign(pull, { merged: { sha, method, onto }, updatedAt: this.now() });
+    Object.assign(pull, { merged: { sha, method, onto, at: this.now() }, updatedAt: this.now() });
     this.moveBranch(pull.base, sha, by);
     return true;
   }

@@ -29,7 +29,7 @@ export function restRoutes(state: GitHubState, page: Pager, login: string): Rout
     user: { login: pull.author },
     state: pull.merged ? 'closed' : 'open',
     draft: false,
-    merged_at: pull.merged ? timeOf(pull.updatedAt) : null,
+    merged_at: pull.merged ? timeOf(pull.merged.at) : null,
     updated_at: timeOf(pull.updatedAt),
     head: { ref: pull.branch, sha: pull.head, repo: { full_name: pull.fork ? FORK : REPOSITORY } },
     base: { ref: pull.base, sha: pull.merged?.onto ?? store.tip(pull.base), repo: { full_name: REPOSITORY } },

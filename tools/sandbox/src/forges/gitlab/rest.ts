@@ -27,6 +27,7 @@ export function restRoutes(state: GitLabState, page: Pager, login: string): Rout
     sha: pull.head,
     merge_commit_sha: pull.merged?.method === 'merge' ? pull.merged.sha : null,
     squash_commit_sha: pull.merged?.method === 'squash' ? pull.merged.sha : null,
+    merged_at: pull.merged ? timeOf(pull.merged.at) : null,
     updated_at: timeOf(pull.updatedAt),
     user_notes_count: pull.comments.filter((note) => !note.system).length,
   });
