@@ -1,6 +1,7 @@
 import type { PullRequest } from '@tenantry/forge';
 import { lastTrusted } from '@tenantry/git';
 import { sameJson } from '@tenantry/model';
+import { forEachLimited } from '@tenantry/pipeline';
 import { type Action, parseCommands, readOwners, type Refusal } from '@tenantry/review';
 import pLimit from 'p-limit';
 import { Attempts, FORGE_READS_AT_ONCE } from './context.ts';
@@ -49,7 +50,8 @@ export class MergedPulls {
   async scan(scan: Scan): Promise<number> {
     const earlier = this.#tracked;
     const all = (this.#tracked = new Map<number, Tracked>());
-    const dueTimes = await pLimit(FORGE_READS_AT_ONCE).map(scan.merged, async (pull) => {
+    const limits = { concurrency: FORGE_READS_AT_ONCE, signal: this.context.stopping };
+    await forEachLimited(scan.merged, limits, async (pull) => {
       const tracked = earlier?.get(pull.number) ?? {
         freshness: new Freshness(),
         attempts: new Attempts(this.context, 'attend to a pull request', { pull: pull.number }),
@@ -61,11 +63,9 @@ export class MergedPulls {
         Date.now() >= (attempts.retryAt ?? Infinity) ||
         // The look meets the same fault, and backs off.
         (tracked.waiting && !(await scan.isUnsynced(pull).catch(() => false)));
-      if (isDue && !this.context.stopping.aborted)
-        await attempts.run(() => this.#look(pull, tracked, scan, earlier !== undefined || scan.isNew(pull)));
-      return freshness.dueAt;
+      if (isDue) await attempts.run(() => this.#look(pull, tracked, scan, earlier !== undefined || scan.isNew(pull)));
     });
-    return Math.min(...dueTimes);
+    return Math.min(...Array.from(all.values(), ({ freshness }) => freshness.dueAt));
   }
 
   async #look(listed: PullRequest, tracked: Tracked, scan: Scan, isFresh: boolean): Promise<void> {

@@ -22,12 +22,12 @@ export class Statuses {
   ) {}
 
   async list(sha: string): Promise<CommitStatus[]> {
-    return latest((await this.#jobs(sha)).map(toCommitStatus));
+    return (await this.#jobs(sha)).map(toCommitStatus);
   }
 
   /** Jobs do not tell it all: a pipeline may have none yet, or run in a fork, or on the merged result. */
   async checks({ number, head }: Pick<PullRequest, 'number' | 'head'>): Promise<CommitStatus[]> {
-    const jobs = [...new Map((await this.#jobs(head)).map((job) => [job.name, job])).values()];
+    const jobs = await this.#jobs(head);
     const path = `projects/${encodeURIComponent(this.project)}/merge_requests/${number}/pipelines`;
     const pipelines = Pipeline.array()
       .parse(await this.api.get(path, 'per_page=100'))
@@ -40,7 +40,7 @@ export class Statuses {
     const explained = new Set(
       jobs.filter((job) => toCommitStatus(job).state !== 'success').map((job) => job.pipeline_id),
     );
-    return latest([
+    const checks = [
       ...jobs.map(toCommitStatus),
       ...pipelines.map(({ id, ref, status, web_url: url }) => ({
         context: `pipeline (${ref})`,
@@ -48,7 +48,8 @@ export class Statuses {
         description: status,
         url,
       })),
-    ]);
+    ];
+    return latest(checks, ({ context }) => context);
   }
 
   /** Left to itself GitLab takes the newest pipeline, so that an earlier status would stay pending in another. */
@@ -82,14 +83,14 @@ export class Statuses {
     }
   }
 
-  /** Oldest first. */
+  /** The latest of each name. */
   async #jobs(sha: string): Promise<Status[]> {
     const latestOnly = { all: false, perPage: 100 };
     const jobs = Status.array()
       .parse(await this.api.commits.allStatuses(this.project, sha, latestOnly))
       .sort(byId);
     this.#pipelines.set(sha, new Map(jobs.map((job) => [job.name, job.pipeline_id])));
-    return jobs;
+    return latest(jobs, ({ name }) => name);
   }
 
   async #refOf(head: string): Promise<string | undefined> {
@@ -101,8 +102,8 @@ export class Statuses {
   }
 }
 
-function latest(statuses: readonly CommitStatus[]): CommitStatus[] {
-  return [...new Map(statuses.map((status) => [status.context, status])).values()];
+function latest<T>(oldestFirst: readonly T[], nameOf: (each: T) => string): T[] {
+  return [...new Map(oldestFirst.map((each) => [nameOf(each), each])).values()];
 }
 
 function toCommitStatus({ name, status, allow_failure, description, target_url: url }: Status): CommitStatus {
