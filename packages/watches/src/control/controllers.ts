@@ -1,7 +1,7 @@
 import type { Status } from '@tenantry/apply';
 import type { Namespaces } from '@tenantry/kube';
 import { messageOf, type Tree, type WatchUnit } from '@tenantry/model';
-import { dropExpiredCheckpoints } from '../run/checkpoint.ts';
+import { dropExpiredLeases } from '../run/checkpoint.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
 import { definitionOf } from './definition.ts';
 
@@ -17,7 +17,7 @@ export class Controllers {
   constructor(private readonly options: ControllerOptions) {
     const { cluster, checkpoints, onError } = options;
     const sweep = (): void =>
-      void dropExpiredCheckpoints(cluster).catch((error: unknown) => onError('watch/', messageOf(error)));
+      void dropExpiredLeases(cluster).catch((error: unknown) => onError('watch/', messageOf(error)));
     if (checkpoints) this.#sweeps = setInterval(sweep, SWEEP_MS).unref();
   }
 

@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { request } from 'node:https';
-import { openCluster } from '@tenantry/kube';
+import { microTime, openCluster } from '@tenantry/kube';
 import { createNetwork } from '@tenantry/net';
 import { eventually, startCluster } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { dropCheckpoint, dropExpiredCheckpoints } from './checkpoint.ts';
+import { dropCheckpoint, dropExpiredLeases } from './checkpoint.ts';
 import { runWatch } from './run-watch.ts';
 import { shopWatch } from './testing/watch.ts';
 
@@ -151,7 +152,23 @@ test('a checkpoint goes with its object, or once it has expired', async () => {
   expect(await leases()).toEqual([true, true, true]);
   await dropCheckpoint(cluster, gone.task);
   await eventually(async () => {
-    await dropExpiredCheckpoints(cluster);
+    await dropExpiredLeases(cluster);
     expect(await leases()).toEqual([true, false, false]);
   });
+});
+
+test('the Lease of a killed run goes once it has expired, and no other does', async () => {
+  const leases = { [`watch-${randomUUID()}`]: 61, [`watch-${randomUUID()}`]: 0, 'watch-dog': 61 };
+  await (await operate()).run();
+  for (const [name, age] of Object.entries(leases)) {
+    const spec = {
+      holderIdentity: 'a',
+      leaseDurationSeconds: age ? 60 : 3600,
+      renewTime: microTime(Date.now() - age * 1000),
+    };
+    await sandbox.request('POST', LEASES, { metadata: { name }, spec });
+  }
+  await dropExpiredLeases(cluster);
+  const left = await Promise.all(Object.keys(leases).map(async (name) => !!(await sandbox.get(`${LEASES}/${name}`))));
+  expect(left).toEqual([false, true, true]);
 });

@@ -1,7 +1,7 @@
-import { type Cluster, hasStatus, LEASES, readVersions, type Target } from '@tenantry/kube';
+import { type Cluster, hasStatus, isHeld, LEASES, readVersions, type Target } from '@tenantry/kube';
 import { digestOf, type KubeObject, stringifyJson, SYSTEM_NAMESPACE } from '@tenantry/model';
 import * as z from 'zod';
-import { leaseNameOf, periodOf, type RunDependencies, type WatchOutcome, type WatchTask } from './task.ts';
+import { isLeaseName, leaseNameOf, periodOf, type RunDependencies, type WatchOutcome, type WatchTask } from './task.ts';
 
 /** A label that marks the Lease, and the annotation that holds the checkpoint. */
 const KEY = 'tenantry.dev/checkpoint';
@@ -65,11 +65,17 @@ export async function dropCheckpoint(cluster: Cluster, task: Pick<WatchTask, 'sp
   if (lease && checkpointIn(lease)) await drop(cluster, lease);
 }
 
-/** Those of watches that were removed, and of objects that went while nobody watched, are left until they expire. */
-export async function dropExpiredCheckpoints(cluster: Cluster): Promise<void> {
+/**
+ * Those of watches that were removed, and of objects that went while nobody watched, are left until they expire. So is
+ * that of a run which was killed, if its object does not run again.
+ */
+export async function dropExpiredLeases(cluster: Cluster): Promise<void> {
   const { client } = cluster;
-  const { items } = await client.list(LEASES, { namespace: SYSTEM_NAMESPACE, labelSelector: KEY, metadataOnly: true });
-  for (const lease of items) if ((checkpointIn(lease)?.dueAt ?? 0) <= client.now()) await drop(cluster, lease);
+  const { items } = await client.list(LEASES, { namespace: SYSTEM_NAMESPACE });
+  for (const lease of items) {
+    if (!isLeaseName(lease.metadata.name) || isHeld(lease, client.now())) continue;
+    if ((checkpointIn(lease)?.dueAt ?? 0) <= client.now()) await drop(cluster, lease);
+  }
 }
 
 async function drop({ client }: Cluster, { metadata: { name, resourceVersion } }: KubeObject): Promise<void> {

@@ -46,6 +46,10 @@ export function leaseNameOf({ spec, object }: Pick<WatchTask, 'spec' | 'object'>
   return ['watch', object.uid, spec.name].filter(Boolean).join('-');
 }
 
+export function isLeaseName(name: string): boolean {
+  return /^watch-[0-9a-f-]{36}/.test(name);
+}
+
 export function periodOf({ periodMs }: WatchOutcome, { reconcilePeriodMs }: WatchSpec): number {
   return [periodMs ?? 0, reconcilePeriodMs].find((milliseconds) => milliseconds > 0) ?? DEFAULT_RECONCILE_PERIOD_MS;
 }
