@@ -105,6 +105,7 @@ test('an operator has its inventory, plugins, ansible.cfg, arguments, selector, 
   const unused = ['crumbs 0', 'steam 0', '# TYPE crust histogram', '# TYPE proof summary'];
   const values = [...unused, 'loaves 4', 'heat 230', 'flour -4', 'weight_sum 6', 'rise_sum 8', '# TYPE rise summary'];
   expect(lines).toEqual(expect.arrayContaining([...values, expect.stringMatching(/^baked_at \d{10}/)]));
+  expect(lines).toContain('tenantry_watch_runs_total{unit="watch/Recipe.bake.example",result="failed"} 0');
   expect(service.warnings).toEqual([expect.stringContaining("tenantry_units is Tenantry's own")]);
   expect(await sandbox.get(`${CORE}/default/configmaps/draft`)).toBeUndefined();
 });

@@ -37,6 +37,8 @@ export function createWatchHost({ env, log, metrics, onStop }: ServiceContext, o
     run: (task, { withdrawn, urgent }) => shares.run({ ...task, clusterId }, withdrawn, urgent),
     onRun({ unit, object, outcome: { result, message, metrics: changes = [] }, milliseconds }) {
       runs.inc({ unit, result });
+      // Prometheus sees no increase in a series' first value.
+      runs.inc({ unit, result: 'failed' }, 0);
       for (const change of changes) {
         try {
           operatorMetrics.change(change);

@@ -52,6 +52,14 @@ spec:
           annotations:
             summary: 'Units that wait for a correction or a confirmation: {{ $value }}.'
             description: Find them with "tenantry status". They are not retried until their input changes.
+        - alert: TenantryWatchRunsFailing
+          # A watch stays Ready while only some objects fail. Each is retried at least every 5 minutes.
+          expr: sum by (job, unit) (increase(tenantry_watch_runs_total{result="failed"}[15m])) > 0
+          for: 30m
+          labels: { severity: warning }
+          annotations:
+            summary: Runs of {{ $labels.unit }} keep failing.
+            description: '"tenantry status" counts the objects that fail, and gives the first cause.'
         - alert: TenantryRolloutHalted
           expr: max by (job) (tenantry_rollouts{state="Halted"}) > 0
           for: 5m

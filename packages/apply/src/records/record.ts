@@ -121,7 +121,7 @@ const UnitStatus = z.object({
     suspended: z.boolean().optional(),
     /** It has the annotation, so that `tenantry resume` is not enough. */
     suspendedInGit: z.boolean().optional(),
-    /** A play that has failed will be tried again. */
+    /** A play that has failed, or a watch's runs, will be tried again. */
     retrying: z.boolean().optional(),
     /** A takeover that would drop objects waits for a confirmation. */
     unconfirmed: z.boolean().optional(),

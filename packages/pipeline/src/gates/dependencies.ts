@@ -26,7 +26,9 @@ function firstAwaitedOf(
     const isCurrent =
       dependency?.unit.suspended === true || (current?.applied === true && current.digest === dependency?.digest);
     const state = current?.outcome.state;
-    if (isCurrent && (state === 'Ready' || until === 'applied')) continue;
+    // A watch whose runs fail is still watching, and what waits for it may hold the repair of its objects.
+    const isReady = state === 'Ready' || (current?.watch !== undefined && current.outcome.retrying === true);
+    if (isCurrent && (isReady || until === 'applied')) continue;
     // Its version at this commit is withheld, which is no fault of either.
     if (state === 'Waiting' || (!isCurrent && current?.waiting !== undefined))
       return { state: 'Waiting', message: `waiting for ${id}, which is Waiting` };

@@ -1,24 +1,23 @@
 import type { Status } from '@tenantry/apply';
-import { ApiError, type Cluster, isWithin, type Namespaces, type Resource } from '@tenantry/kube';
-import { describeRef, type Environment, groupKindOf, messageOf, redact } from '@tenantry/model';
+import { type Cluster, isWithin, type Namespaces, type Resource } from '@tenantry/kube';
+import { describeRef, type Environment, messageOf, redact } from '@tenantry/model';
 import { SHORTEST_PERIOD_MS } from '../run/annotations.ts';
 import { dropCheckpoint } from '../run/checkpoint.ts';
 import { periodOf, type WatchOutcome } from '../run/task.ts';
 import { ControllerStatus } from './controller-status.ts';
 import { attempt, type Definition, type Runner, typeOf } from './definition.ts';
 import { Dependents } from './dependents.ts';
+import type { Following } from './follow-stream.ts';
 import { type Cause, RunQueue } from './run-queue.ts';
 import { followKind } from './served-kind.ts';
 import { tuningOf } from './tuning.ts';
-import { type Following, WatchedObjects } from './watched-objects.ts';
+import { WatchedObjects } from './watched-objects.ts';
 
 /** Objects that start together drift apart. */
 const JITTER = 0.1;
 const BUSY_MS = 5000;
 /** Long enough for the doubts about several kinds to share one run. */
 const DOUBT_MS = 1000;
-/** Of a list, in a row. */
-const LASTING_FAILURES = 5;
 
 export interface RunReport {
   unit: string;
@@ -145,40 +144,30 @@ export class Controller {
 
   #open(definition: Definition, resource: Resource, following: Following): void {
     const { spec, secrets } = definition;
-    const dependents = new Dependents(spec, resource, following, {
+    const onFault = (stream: object, fault: Status | undefined): void =>
+      this.#status.setFault(stream, fault && { ...fault, message: redact(fault.message, secrets) });
+    // One object's run can bring in a kind of dependent, and the runs go on without its events.
+    const onDependentFault: typeof onFault = (stream, fault) => onFault(stream, fault && { ...fault, state: 'Ready' });
+    const ofDependents = { ...following, onFault: onDependentFault };
+    const dependents = new Dependents(spec, resource, ofDependents, {
       onChanged(owner) {
         if (objects.get(owner)) request(owner, 'dependent');
       },
       onDoubt: (owner) => this.#queue.requestWithin(owner, DOUBT_MS),
     });
     const request = (key: string, cause: Cause): void => this.#queue.request(key, cause);
-    let failures = 0;
     const objects: WatchedObjects = new WatchedObjects(spec, {
-      onListed: () => {
-        failures = 0;
-        this.#status.setWatch({ state: 'Ready', message: '' });
-      },
+      onListed: () => this.#status.setWatch({ state: 'Ready', message: '' }),
       onDue: request,
       onGone: (key, object) => {
         if (this.options.checkpoints) dropCheckpoint(following.cluster, { spec, object }).catch(following.onError);
         this.#queue.forget(key);
-        this.#status.recovered(key);
+        this.#status.forget(key);
         dependents.forget(key);
       },
     });
     this.#session = { definition, objects, dependents };
-    objects.follow(resource, this.#finalizeIn, {
-      ...following,
-      onError: (error) => {
-        following.onError(error);
-        if (!(error instanceof ApiError)) return;
-        // A refusal stays until someone acts. Other faults may pass, but one such as a dead conversion webhook lasts.
-        const isRefusal = [400, 403, 405].includes(error.status);
-        if (!isRefusal && ++failures < LASTING_FAILURES) return;
-        const message = redact(`cannot watch ${groupKindOf(resource)}: ${error.message}`, secrets);
-        this.#status.setWatch({ state: isRefusal ? 'Failed' : 'Progressing', message });
-      },
-    });
+    objects.follow(resource, this.#finalizeIn, { ...following, onFault });
   }
 
   async #run(key: string, cause: Cause): Promise<{ failed: boolean; againInMs: number }> {
@@ -210,8 +199,13 @@ export class Controller {
     if (outcome.result === 'busy') return { failed: false, againInMs: BUSY_MS };
 
     const failed = outcome.result === 'failed';
-    if (failed) this.#status.failed(key, `${name}: ${outcome.message ?? 'the run failed'}`);
-    else this.#status.recovered(key);
+    const failure = {
+      owner: object.namespace ?? object.name,
+      cause: `${name}: ${outcome.message ?? 'the run failed'}`,
+    };
+    if (failed) this.#status.failed(key, failure, objects.keys().size);
+    else if (outcome.result === 'gone') this.#status.forget(key);
+    else this.#status.succeeded(key);
     try {
       await dependents.watch(outcome.dependents, key, startedAt);
     } catch (error) {

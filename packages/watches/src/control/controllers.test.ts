@@ -330,3 +330,55 @@ test.each([
   await watch.ran('a');
   expect(watch.controllers.unitStatusOf('watch')).toEqual({ state: 'Ready', message: '' });
 });
+
+test.each([
+  [403, 'Failed'],
+  [500, 'Progressing'],
+])('a namespace whose list keeps getting %i is %s, however well another does', async (status, state) => {
+  // Each watch expires at once, so both namespaces are listed again and again.
+  proxy.intercept(/podtemplates\?watch=/, ({ path }, response) => {
+    if (path.includes('kube-public'))
+      proxy.fail(/kube-public\/podtemplates/, status, { message: 'no', headers: { 'retry-after': '0' } });
+    response.writeHead(200).end('{"type":"ERROR","object":{"code":410}}\n');
+  });
+  const watch = await start({ group: '', kind: 'PodTemplate', namespaces: ['default', 'kube-public'] });
+  const fault = { state, message: 'cannot watch PodTemplate in kube-public: no' };
+  await eventually(() => expect(watch.verdicts.at(-1)).toEqual(fault), { timeoutMs: 60_000 });
+  const lists = () => proxy.requests(/default\/podtemplates\?watch=/).length;
+  if (status === 403) {
+    const before = lists();
+    await eventually(() => expect(lists()).toBeGreaterThan(before), { timeoutMs: 60_000 });
+  }
+  expect(watch.verdicts.slice(watch.verdicts.findIndex(({ message }) => message))).toEqual([fault]);
+});
+
+test('a kind of dependent that cannot be watched shows in the message', async () => {
+  await (await defineKind('Barn')).create('a');
+  const refusal = proxy.fail(/configmaps/, 403, { message: 'no' });
+  const watch = await start({ kind: 'Barn' }, { outcome: () => ({ dependents: [CONFIG_MAP] }) });
+  const shows = (message) =>
+    eventually(() => expect(watch.verdicts.at(-1)).toEqual({ state: 'Ready', message }), { timeoutMs: 60_000 });
+  await shows('cannot watch ConfigMap: no');
+  refusal.remove();
+  await shows('');
+});
+
+test('it is Failed while every object fails, unless all are in one namespace', async () => {
+  const mills = await defineKind('Mill');
+  const others = objectsAt('/apis/test.example/v1/namespaces/kube-public/mills', {
+    apiVersion: 'test.example/v1',
+    kind: 'Mill',
+  });
+  for (const name of ['a', 'b']) await mills.create(name);
+  const outcome = (name) => name !== 'good' && { result: 'failed', message: 'no flour' };
+  const watch = await start({ kind: 'Mill' }, { outcome });
+  const status = () => watch.controllers.unitStatusOf('watch');
+  await eventually(() => expect(watch.runs.length).toBeGreaterThan(2));
+  expect(status()).toEqual({ state: 'Ready', message: expect.stringContaining('failing: Mill default/a: no flour') });
+
+  await others.create('c');
+  const message = 'every object is failing: Mill default/a: no flour';
+  await eventually(() => expect(status()).toEqual({ state: 'Failed', message, retrying: true }));
+  await others.create('good');
+  await eventually(() => expect(status()).toEqual({ state: 'Ready', message: expect.stringMatching(/^3 objects/) }));
+});

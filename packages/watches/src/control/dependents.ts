@@ -1,7 +1,7 @@
-import { followResources, OwnerAnnotation, type Resource, scopesOf } from '@tenantry/kube';
+import { OwnerAnnotation, type Resource, scopesOf } from '@tenantry/kube';
 import { digestOf, groupKindOf, type KubeObject, listAt, textAt, type TypeRef, type WatchSpec } from '@tenantry/model';
 import { keyOf, typeOf } from './definition.ts';
-import type { Following } from './watched-objects.ts';
+import { type FollowingStreams, followStream } from './follow-stream.ts';
 
 /** They have no status, so their version tells enough, and their data never has to come here. */
 const WITHOUT_STATUS = ['Secret', 'ConfigMap'];
@@ -33,7 +33,7 @@ export class Dependents {
   constructor(
     private readonly spec: WatchSpec,
     private readonly ownerResource: Resource,
-    private readonly following: Following,
+    private readonly following: FollowingStreams,
     private readonly listener: Listener,
   ) {}
 
@@ -72,9 +72,7 @@ export class Dependents {
 
   #follow(resource: Resource, namespace: string | undefined): Kind {
     const kind: Kind = { dependents: new Map(), makers: new Set() };
-    const { cluster, ...following } = this.following;
-    void followResources(cluster.client, resource, {
-      ...following,
+    followStream(resource, this.following, {
       namespace,
       metadataOnly: WITHOUT_STATUS.includes(groupKindOf(resource)),
       onList: (objects) => this.#replace(kind, objects),

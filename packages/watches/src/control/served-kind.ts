@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '@tenantry/kube';
 import { messageOf, type TypeRef } from '@tenantry/model';
-import type { Following } from './watched-objects.ts';
+import type { Following } from './follow-stream.ts';
 
 const GLANCE_MS = 500;
 /** Most glances are at what discovery holds already, which the service keeps current. */

@@ -1,7 +1,8 @@
-import { type Cluster, followResources, type Namespaces, type Resource, scopesOf } from '@tenantry/kube';
+import { type Namespaces, type Resource, scopesOf } from '@tenantry/kube';
 import { digestOf, type KubeObject, type WatchSpec } from '@tenantry/model';
 import type { WatchTask } from '../run/task.ts';
 import { keyOf } from './definition.ts';
+import { type FollowingStreams, followStream } from './follow-stream.ts';
 import type { Cause } from './run-queue.ts';
 
 /** All that is kept of an object. */
@@ -10,14 +11,6 @@ export interface Sighting {
   deleting: boolean;
   /** Changes when a run is called for. */
   fingerprint: string;
-}
-
-export interface Following {
-  cluster: Cluster;
-  signal: AbortSignal;
-  onError: (error: Error) => void;
-  /** How long a watch may be silent. */
-  idleMs?: number;
 }
 
 interface Listener {
@@ -48,13 +41,12 @@ export class WatchedObjects {
   }
 
   /** Objects in `finalizeIn` may carry our finalizer. */
-  follow(resource: Resource, finalizeIn: Namespaces, { cluster: { client }, ...following }: Following): void {
+  follow(resource: Resource, finalizeIn: Namespaces, following: FollowingStreams): void {
     const { selector, finalizer, namespaces } = this.spec;
     const watched = scopesOf(resource, namespaces);
     const unlisted = new Set(watched);
     for (const namespace of watched) {
-      void followResources(client, resource, {
-        ...following,
+      followStream(resource, following, {
         namespace,
         labelSelector: selector,
         onList: (objects) => {
@@ -67,8 +59,7 @@ export class WatchedObjects {
 
     for (const namespace of finalizer ? scopesOf(resource, finalizeIn) : []) {
       if (!selector && (watched.includes(namespace) || watched.includes(undefined))) continue;
-      void followResources(client, resource, {
-        ...following,
+      followStream(resource, following, {
         namespace,
         metadataOnly: true,
         onList: (objects) => {
