@@ -53,7 +53,7 @@ export { hasStatusToShow, isQuota, type Observation, observe, observePods } from
 export { checkHealth } from './inspect/unit-health.ts';
 export { bodyOf, ownerOf, withoutStringData } from './objects/body.ts';
 export { sidesOf } from './objects/content.ts';
-export { awaitCrds, specDigestOf, typesServedBy } from './objects/crds.ts';
+export { awaitCrds, specDigestOf } from './objects/crds.ts';
 export { DataLoss } from './objects/data-loss.ts';
 export { ARGO_MANAGERS, handedOver, handOverFields } from './objects/hand-over.ts';
 export { isMember, isOfOwnRelease, releaseOf, withoutMetadata } from './objects/helm-marks.ts';

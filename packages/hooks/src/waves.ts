@@ -1,5 +1,14 @@
-import { kindNeed, namespaceNeed, typesServedBy } from '@tenantry/apply';
-import { groupBy, type Hook, isCrd, isNamespace, isParametersSecret, type KubeObject, waveOf } from '@tenantry/model';
+import { kindNeed, namespaceNeed } from '@tenantry/apply';
+import {
+  groupBy,
+  type Hook,
+  isCrd,
+  isNamespace,
+  isParametersSecret,
+  type KubeObject,
+  typesServedBy,
+  waveOf,
+} from '@tenantry/model';
 import { describeHook, hooksFor, type Occasion } from './order.ts';
 
 interface Wave<Item> {

@@ -14,6 +14,7 @@ export { DEFAULT_RECONCILE_PERIOD_MS, HIGHEST_VERBOSITY } from './ansible.ts';
 export { withAnySignal } from './any-signal.ts';
 export { isAutoscaler, SCALED_OBJECT, scales } from './autoscaler.ts';
 export type { Capabilities } from './capabilities.ts';
+export { apiVersionsOf, kindDefinedBy, typesServedBy } from './crd.ts';
 export {
   type Catalog,
   errorsHiding,
@@ -117,7 +118,6 @@ export {
   isNamespace,
   isSecret,
   keyOfObject,
-  kindDefinedBy,
   type KubeObject,
   type Manifest,
   manifestKey,

@@ -1,5 +1,5 @@
 import type { SourceLocation } from './diagnostic.ts';
-import { type JsonObject, textAt } from './json.ts';
+import type { JsonObject } from './json.ts';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
@@ -86,9 +86,4 @@ export function isSecret(type: TypeRef): boolean {
 
 export function isCrd(type: TypeRef): boolean {
   return groupKindOf(type) === 'CustomResourceDefinition.apiextensions.k8s.io';
-}
-
-/** The kind that a CRD defines, in the form of `groupKindOf`. */
-export function kindDefinedBy(crd: KubeObject): string {
-  return `${textAt(crd, 'spec', 'names', 'kind') ?? ''}.${textAt(crd, 'spec', 'group') ?? ''}`;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isCrd, type JsonObject, type KubeObject, sameJson } from '@tenantry/model';
+import { apiVersionsOf, isCrd, type JsonObject, type KubeObject, sameJson } from '@tenantry/model';
 import type { YamlParser } from '@tenantry/parser';
 import { type Calls, callsWith } from './chart/calls.ts';
 import { rewriteTemplates } from './chart/rewrite.ts';
@@ -12,7 +12,7 @@ import { answering, findingCrds, findingSecrets, unansweredCallIn } from './helm
 import type { TemplateResult } from './helm/lookup.ts';
 import { readOutput } from './helm/output.ts';
 import { atRevision } from './helm/revision.ts';
-import { apiVersionsOf, serving } from './helm/served-apis.ts';
+import { serving } from './helm/served-apis.ts';
 import { withPatches } from './helm/post-render.ts';
 import type { Programs } from './programs.ts';
 import { changedFieldsOf } from './random/changed-fields.ts';

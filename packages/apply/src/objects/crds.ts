@@ -1,5 +1,5 @@
 import { type Cluster, CRDS, pollFor } from '@tenantry/kube';
-import { digestOf, type KubeObject, listAt, textAt, type TypeRef, valueAt } from '@tenantry/model';
+import { digestOf, type KubeObject, typesServedBy } from '@tenantry/model';
 import { healthOf } from '../health/health.ts';
 
 const LIMIT_MS = 30_000;
@@ -29,11 +29,4 @@ export async function awaitCrds(
 /** Labels and annotations are left out, as they often name the release. */
 export function specDigestOf(crd: KubeObject): string {
   return digestOf(crd.spec).slice(0, 16);
-}
-
-export function typesServedBy(crd: KubeObject): TypeRef[] {
-  const [group, kind] = [textAt(crd, 'spec', 'group') ?? '', textAt(crd, 'spec', 'names', 'kind') ?? ''];
-  return listAt(crd, 'spec', 'versions')
-    .filter((version) => valueAt(version, 'served') === true)
-    .map((version) => ({ apiVersion: `${group}/${textAt(version, 'name') ?? ''}`, kind }));
 }

@@ -9,12 +9,12 @@ import {
   memoized,
   objectKey,
   refOf,
+  typesServedBy,
   warningAt,
 } from '@tenantry/model';
 import { type Addons, rulesFor } from '../contract/addons.ts';
 import type { ObjectPlan, Problem } from '../contract/object-plan.ts';
 import type { AwaitedFor } from '../contract/rules.ts';
-import { typesServedBy } from '../objects/crds.ts';
 import { mergedInto } from '../objects/merge.ts';
 import type { InventoryEntry } from '../records/record.ts';
 import { type DesiredUnit, kindNeed, type Upcoming } from '../unit/desired-unit.ts';

@@ -6,11 +6,11 @@ import {
   objectKey,
   refOf,
   sameJson,
+  typesServedBy,
   warningAt,
 } from '@tenantry/model';
 import type { ObjectPlan } from '../contract/object-plan.ts';
 import { ownerOf } from '../objects/body.ts';
-import { typesServedBy } from '../objects/crds.ts';
 import { type DesiredUnit, kindNeed } from '../unit/desired-unit.ts';
 import type { ObjectContext } from './context.ts';
 

@@ -14,7 +14,6 @@ const SECRET_KEY =
   /pass(?:wd|phrase)?$|password|pwd|secret|token|credential|private|auth$|authorization|keys?$|dsn$|salt$|cert$/i;
 /** These name a Secret or a label, and hold none. */
 const REFERENCE_KEY = /^existing\w*Secret|secret(?:Name|Ref|KeyRef)s?$|pullSecrets?$|^topologyKey$/i;
-const URL_PASSWORD = /:\/\/[^/:@\s]*:[^/\s]+@/;
 const PRIVATE_KEY = /PRIVATE KEY-----/;
 const SWITCH = /^(?:true|false|yes|no|on|off|enabled|disabled)$/i;
 /** A count, a port, a size or a duration. A longer number may be a password. */
@@ -54,13 +53,7 @@ export function splitSecrets(values: JsonObject, texts: readonly string[]): Spli
     const text = String(value);
     if (SWITCH.test(text)) return false;
     if (AMOUNT.test(text)) return credentials.has(text) || (/pin$|code$/i.test(name) && isAmong(text, texts));
-    return (
-      suspect ||
-      URL_PASSWORD.test(text) ||
-      PRIVATE_KEY.test(text) ||
-      isAmong(text, texts) ||
-      maskCredentials(text, {}, '') !== text
-    );
+    return suspect || PRIVATE_KEY.test(text) || isAmong(text, texts) || maskCredentials(text, {}, '') !== text;
   }
 
   function split(map: JsonObject, path: string, suspect: boolean): [open: JsonObject, secret: JsonObject] {

@@ -1,4 +1,4 @@
-import { type DesiredUnit, kindNeed, namespaceNeed, typesServedBy } from '@tenantry/apply';
+import { type DesiredUnit, kindNeed, namespaceNeed } from '@tenantry/apply';
 import {
   isCrd,
   isNamespace,
@@ -9,6 +9,7 @@ import {
   type ObjectRef,
   restartSourcesOf,
   textAt,
+  typesServedBy,
 } from '@tenantry/model';
 import type { Claims } from '../resolved/claims.ts';
 import { traitsOf } from '../resolved/kind.ts';

@@ -1,4 +1,4 @@
-import { kindNeed, typesServedBy, type UnitRecord } from '@tenantry/apply';
+import { kindNeed, type UnitRecord } from '@tenantry/apply';
 import type { ApiIndex } from '@tenantry/kube';
 import {
   type Catalog,
@@ -11,6 +11,7 @@ import {
   type KubeObject,
   type Manifest,
   textAt,
+  typesServedBy,
 } from '@tenantry/model';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 

@@ -1,5 +1,4 @@
-import { typesServedBy } from '@tenantry/apply';
-import { isCrd } from '@tenantry/model';
+import { apiVersionsOf, isCrd } from '@tenantry/model';
 import type { ResolvedUnit } from '../resolved/resolved-unit.ts';
 import { type BuildContext, resolveUnits } from './resolve-units.ts';
 
@@ -38,7 +37,5 @@ function withKindsOf(units: readonly ResolvedUnit[], context: BuildContext): Bui
 }
 
 function namesDefinedBy({ manifests = [] }: ResolvedUnit): string[] {
-  return manifests
-    .flatMap(({ object }) => (isCrd(object) ? typesServedBy(object) : []))
-    .flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]);
+  return manifests.flatMap(({ object }) => (isCrd(object) ? apiVersionsOf(object) : []));
 }

@@ -1,4 +1,4 @@
-import { typesServedBy, type UnitRecord } from '@tenantry/apply';
+import { type UnitRecord } from '@tenantry/apply';
 import {
   dataOf,
   describeRef,
@@ -10,6 +10,7 @@ import {
   refOf,
   restartSourcesOf,
   sameJson,
+  typesServedBy,
   warningAt,
 } from '@tenantry/model';
 import type { DesiredState } from '../desired/desired-state.ts';

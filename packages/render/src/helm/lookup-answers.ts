@@ -1,10 +1,17 @@
-import { isJsonObject, isSecret, type JsonObject, type KubeObject, stringifyJson, textAt } from '@tenantry/model';
+import {
+  apiVersionsOf,
+  isJsonObject,
+  isSecret,
+  type JsonObject,
+  type KubeObject,
+  stringifyJson,
+  textAt,
+} from '@tenantry/model';
 import { replaceWords } from '../chart/actions.ts';
 import { isNotes } from '../chart/calls.ts';
 import { rewriteTemplates, withFile } from '../chart/rewrite.ts';
 import type { PackedChart } from '../chart/types.ts';
 import type { LookupAnswer } from '../renderer-types.ts';
-import { apiVersionsOf } from './served-apis.ts';
 
 const UNANSWERED = 'tenantry-lookup-called:';
 const STOP = `{{ fail (print "${UNANSWERED}" (toJson . | b64enc)) }}`;

@@ -1,4 +1,4 @@
-import { type Capabilities, type KubeObject, listAt, textAt, valueAt } from '@tenantry/model';
+import type { Capabilities } from '@tenantry/model';
 import { replaceWords } from '../chart/actions.ts';
 import { callsOfChart } from '../chart/calls.ts';
 import { rewriteTemplates, withFile } from '../chart/rewrite.ts';
@@ -22,13 +22,4 @@ export function serving(chart: PackedChart, apiVersions: readonly string[]): Pac
   const served = JSON.stringify(` ${apiVersions.join(' ')} `);
   const text = `{{ define "tenantry.served" }}{{ contains (print " " . " ") ${served} }}{{ end }}`;
   return withFile(chart, 'templates/_tenantry-served', text);
-}
-
-/** What a CRD adds to `.Capabilities.APIVersions`. */
-export function apiVersionsOf(crd: KubeObject): string[] {
-  const [group, kind] = [textAt(crd, 'spec', 'group') ?? '', textAt(crd, 'spec', 'names', 'kind') ?? ''];
-  return listAt(crd, 'spec', 'versions')
-    .filter((version) => valueAt(version, 'served') === true)
-    .map((version) => `${group}/${textAt(version, 'name') ?? ''}`)
-    .flatMap((apiVersion) => [apiVersion, `${apiVersion}/${kind}`]);
 }
