@@ -64,6 +64,8 @@ export class ChartAssembly {
     const stem = member.files.has('requirements.yaml') ? 'requirements' : 'Chart';
     const document = await this.#document(member, `${stem}.yaml`);
     if (!document) return;
+    // Helm names the lock by the chart's apiVersion, wherever the dependencies are listed, and reads either.
+    const lockFile = [`${stem}.lock`, 'Chart.lock', 'requirements.lock'].find((name) => member.files.has(name));
     for (const [index, entry] of listAt(document.value, 'dependencies').entries()) {
       const [name, repository] = [textAt(entry, 'name'), textAt(entry, 'repository')];
       if (!name || !repository || present.has(name) || holdsArchive(member, name)) continue;
@@ -73,7 +75,7 @@ export class ChartAssembly {
         range: versionOf(entry),
         source: document.locate(['dependencies', index]),
       };
-      const fault = await this.#supply(member, dependency, `${stem}.lock`);
+      const fault = await this.#supply(member, dependency, lockFile ?? `${stem}.lock`);
       if (fault) this.errors.push(errorAt(dependency.source, 'invalid-dependency', `dependency "${name}": ${fault}`));
     }
   }

@@ -101,6 +101,18 @@ test('dependencies come from charts/, then from paths and locks, at every depth'
 });
 
 test.each([
+  ['Chart.yaml', 'requirements.lock'],
+  ['requirements.yaml', 'Chart.lock'],
+])('the dependencies of %s can be locked in %s', async (list, lock) => {
+  const { chart, errors } = await chartWith({
+    'c/Chart.yaml': chartYaml('c'),
+    [`c/${list}`]: chartYaml('c', 'name: db, repository: "https://a.org", version: 1.x'),
+    [`c/${lock}`]: 'dependencies: [{name: db, version: 1.4.0}]',
+  });
+  expect([errors, chart.pulls?.[0]?.reference.version]).toEqual([[], '1.4.0']);
+});
+
+test.each([
   ['name: lib, repository: "file://../../lib"', 'leads out of the repository'],
   ['name: lib, repository: "file:///lib"', 'leads out of the repository'],
   ['name: lib, repository: "file://../none"', 'does not exist'],
