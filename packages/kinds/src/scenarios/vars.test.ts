@@ -28,6 +28,7 @@ test.each([
   ['${size:=1.10}', '1.10'],
   ['echo $${HOME} $${a:-$${b}} $region $$', 'echo ${HOME} ${a:-${b}} $region $$'],
   ['{labels: {count: "${replicas}"}}', { labels: { count: '3' } }],
+  ['{matchExpressions: [{values: ["${replicas}"]}]}', { matchExpressions: [{ values: ['3'] }] }],
 ])('%s becomes %j', async (text, value) => {
   const catalog = await withValue(text);
   expect([catalog.diagnostics, sourceOf(catalog).layers[0].values]).toEqual([[], { a: value }]);
@@ -48,6 +49,36 @@ test.each([
 
 test('nothing is substituted unless the Release asks', async () => {
   expect(sourceOf(await withValue('${region} $${a}', false)).layers[0].values).toEqual({ a: '${region} $${a}' });
+});
+
+test('a var has the same type in a values file as in values', async () => {
+  const values = '{data: {replicas: "${replicas}"}}';
+  const web = release('web', `chart: ./chart\nvaluesFiles: [./values.yaml]\nvalues: ${values}`);
+  const { layers } = sourceOf(await instanceOf({ ...CHART, 'web.yaml': web, 'values.yaml': values }, VARS));
+  expect(layers.map((layer) => layer.values.data.replicas)).toEqual([3, 3]);
+});
+
+async function patchWith(text) {
+  const web = release('web', `chart: ./chart\npatches: [{target: {kind: Pod}, patch: ${JSON.stringify(text)}}]`);
+  const { units } = await instanceOf({ ...CHART, 'web.yaml': web }, VARS);
+  return JSON.parse(units.get('release/shop/web').patches[0].patch);
+}
+
+test('the rest of a patch with a var is read as kustomize reads it', async () => {
+  expect(await patchWith('data: {a: "${region}", on: yes, n: true}')).toEqual({
+    data: { a: 'eu', on: 'yes', n: true },
+  });
+  expect(await patchWith('- {path: "/${region}", value: yes}')).toEqual([{ path: '/eu', value: true }]);
+});
+
+test.each([
+  ['/spec/replicas', '"${replicas}"', 3],
+  ['/metadata/labels/example.org~1count', '"${replicas}"', '3'],
+  ['/data', '{a: "${replicas}"}', { a: '3' }],
+  ['/spec/containers/0/args/-', '"${replicas}"', '3'],
+  ['/spec/containers/0/env/-', '{value: "${replicas}"}', { value: '3' }],
+])('a JSON patch of %s gives a var the type of that field', async (path, written, value) => {
+  expect(await patchWith(`- {op: add, path: ${path}, value: ${written}}`)).toEqual([{ op: 'add', path, value }]);
 });
 
 const FILES = {

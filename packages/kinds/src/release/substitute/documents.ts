@@ -15,10 +15,11 @@ import {
   memoized,
   readYaml,
   type SourceLocation,
-  stringifyJson,
   textAt,
   valueAt,
   type ValueLayer,
+  type ValuePath,
+  yamlSafeJson,
 } from '@tenantry/model';
 import { isEncrypted } from '../../sops/secrets.ts';
 import { withOwnVars } from './own-vars.ts';
@@ -56,16 +57,31 @@ export const releaseWithVars = memoized((ofInstance: Vars, definition: Definitio
 function patchWithVars(entry: Json, substitution: Substitution): Json {
   const text = textAt(entry, 'patch');
   if (!isJsonObject(entry) || !text?.includes('${')) return entry;
-  const { documents, diagnostics } = readYaml(text, { file: 'patch', duplicateKeys: 'last-wins' });
+  const options = { file: 'patch', duplicateKeys: 'last-wins' } as const;
+  // Kustomize reads `on` and `no` as text in a strategic-merge patch, and as booleans in a JSON patch.
+  const merging = readYaml(text, { ...options, keepWords: true });
+  const isJsonPatch = Array.isArray(merging.documents[0]?.value);
+  const { documents, diagnostics } = isJsonPatch ? readYaml(text, options) : merging;
   if (diagnostics.some(isError)) return entry;
-  const patch = documents.map(({ value }) => stringifyJson(substitute(value, substitution)));
+  const patch = documents.map(({ value }) => {
+    const fieldOf = (path: ValuePath): ValuePath => (isJsonPatch ? patchedField(value, path) : path);
+    return yamlSafeJson(substitute(value, { ...substitution, fieldOf }));
+  });
   // Kustomize takes text that starts as JSON for one document.
   return { ...entry, patch: patch.length > 1 ? patch.map((each) => `---\n${each}\n`).join('') : patch.join('') };
 }
 
+/** Where a JSON patch puts what it has at this path. */
+function patchedField(operations: Json, [index = 0, key, ...below]: ValuePath): ValuePath {
+  const pointer = key === 'value' ? textAt(operations, index, 'path') : undefined;
+  const steps = pointer?.split('/').slice(1) ?? [];
+  return [...steps.map((step) => (step === '-' ? 0 : step)), ...below];
+}
+
 export const layerWithVars = memoized((vars: Vars, layer: ValueLayer): { layer: ValueLayer; errors: Diagnostic[] } => {
   const faults: Fault[] = [];
-  const values = substitute(layer.values, { vars, report: (fault) => faults.push(fault) });
+  const fieldOf = (path: ValuePath): ValuePath => ['values', ...path];
+  const values = substitute(layer.values, { vars, report: (fault) => faults.push(fault), fieldOf });
   const errors = errorsOf(faults, ({ path }) => layer.locate(path));
   if (values === layer.values) return { layer, errors };
   if (hasSopsMetadata(layer.values)) return { layer, errors: [refusalIn(layer.values, (path) => layer.locate(path))] };

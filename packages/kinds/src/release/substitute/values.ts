@@ -14,6 +14,8 @@ export interface Substitution {
   report: (fault: Fault) => void;
   /** Text that is left as it is. */
   skips?: (text: string, path: ValuePath) => boolean;
+  /** The field of an object that the value at a path ends up in, if that is another. It decides the type. */
+  fieldOf?: (path: ValuePath) => ValuePath;
 }
 
 /**
@@ -25,7 +27,7 @@ const REFERENCE = /^\$\{([A-Za-z_]\w*)(?::?[=-](.*))?\}$/;
 const TYPED_DEFAULT = /^(?:true|false|0|-?[1-9]\d{0,14})$/;
 /** Where Kubernetes takes only text, by the keys on the way. */
 const TEXT_FIELD =
-  /(?:^|\n)(?:(?:labels|annotations|matchLabels|nodeSelector|selector|args|command)\n.*|env\n\d+\nvalue)$|^(?:data|stringData|parameters)\n.*$/;
+  /(?:^|\n)(?:(?:labels|annotations|matchLabels|nodeSelector|selector|args|command)\n.*|env\n\d+\nvalue|matchExpressions\n\d+\nvalues\n\d+)$|^(?:data|stringData|parameters)\n.*$/;
 const AS_TEXT = 'write $${ for a literal ${';
 
 /** The vars that a reference and its defaults name. A default may read otherwise in a file than in its object. */
@@ -64,7 +66,7 @@ function inKey(key: string, path: ValuePath, { report }: Substitution): string {
   });
 }
 
-function inText(text: string, path: ValuePath, { vars, report, skips }: Substitution): Json {
+function inText(text: string, path: ValuePath, { vars, report, skips, fieldOf }: Substitution): Json {
   if (skips?.(text, path)) return text;
   function valueOf(reference: string): string | number | boolean {
     if (reference === '$${') return '${';
@@ -85,7 +87,7 @@ function inText(text: string, path: ValuePath, { vars, report, skips }: Substitu
     return reference;
   }
   function replaceIn(part: string): string | number | boolean {
-    const isWhole = part.match(OPENING)?.[0] === part && !TEXT_FIELD.test(path.join('\n'));
+    const isWhole = part.match(OPENING)?.[0] === part && !TEXT_FIELD.test((fieldOf?.(path) ?? path).join('\n'));
     return isWhole ? valueOf(part) : part.replace(OPENING, (reference) => String(valueOf(reference)));
   }
   return replaceIn(text);
