@@ -37,6 +37,8 @@ export interface ParsedFile {
   damage?: Diagnostic[];
   /** Kept when it holds Ansible, or is unreadable and may define something that uses other files. */
   text?: string;
+  /** Of an unreadable file: the paths in the tree that the overrides of what it may define could name. */
+  pathsInOverrides?: readonly string[];
 }
 
 const KIND_THAT_USES_FILES = /\bkind["']?\s*:\s*["']?(?:Play|Release)\b/;

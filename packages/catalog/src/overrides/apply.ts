@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import {
   ciphertextPaths,
   type Diagnostic,
@@ -21,7 +22,24 @@ const ENCRYPTED = 'an override is never decrypted; put this value in an encrypte
 /** The files, with the `overrides` of these settings merged over their definitions. */
 export function withOverrides(files: readonly FoundFile[], settings: YamlDocument | undefined): readonly FoundFile[] {
   if (!settings || keysIn(settings).length === 0) return files;
-  return files.map((file) => ({ ...file, definitions: file.definitions.map((each) => overrideOf(each, settings)) }));
+  return files.map((file) => ({
+    ...file,
+    definitions: file.definitions.map((each) => overrideOf(each, settings)),
+    ...(file.unreadable && { pathsInOverrides: pathsInOverrides(file, settings) }),
+  }));
+}
+
+function pathsInOverrides(file: FoundFile, settings: YamlDocument): string[] {
+  return keysIn(settings)
+    .filter((key) => mayDefine(file, key))
+    .flatMap((key): unknown[] => Object.values(valueAt(settings.value, 'overrides', key) ?? {}))
+    .flatMap((value) =>
+      typeof value === 'string' && value ? posix.join(posix.dirname(settings.source.file), value) : [],
+    );
+}
+
+function mayDefine({ unreadable }: FoundFile, id: string): boolean {
+  return unreadable?.names.some((name) => id.endsWith(`/${name}`)) ?? false;
 }
 
 /** The keys of `overrides` that name no definition in the platform's `files`. */
@@ -32,10 +50,9 @@ export function unknownOverrides(
 ): Diagnostic[] {
   if (!settings || keysIn(settings).length === 0) return [];
   const ids = new Set(files.flatMap(({ definitions }) => definitions.flatMap((each) => idOf(each) ?? [])));
-  // The definition may be in such a file, whose own error is the one to fix.
-  const hidden = files.flatMap(({ unreadable }) => unreadable?.names ?? []);
+  // The definition may be in an unreadable file, whose own error is the one to fix.
   return keysIn(settings)
-    .filter((key) => !ids.has(key) && !hidden.some((name) => key.endsWith(`/${name}`)))
+    .filter((key) => !ids.has(key) && !files.some((file) => mayDefine(file, key)))
     .map((key) => {
       const message = `overrides names "${key}", which ${faultOf(key, ids, units.get(key))}`;
       return errorAt(settings.locate(['overrides', key]), 'unknown-override', message);

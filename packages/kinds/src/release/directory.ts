@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { describePlace, type FoundFile, isWithin, type Layout, packagedIn, strictMap } from '@tenantry/catalog';
+import { type Definition, describePlace, type FoundFile, type Layout, packagedIn, strictMap } from '@tenantry/catalog';
 import { decodeText, type Diagnostic, describeLocation, errorAt, sizeError, textAt } from '@tenantry/model';
 import * as z from 'zod';
-import { placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
+import { directoryOf, placeOf, type SourceReading, type SourceRequest, validateSpec } from './source-reader.ts';
 import { memberWithVars, substitutes } from './substitute/documents.ts';
 
 export const DirectorySpec = strictMap({
@@ -14,12 +14,14 @@ export const DirectorySpec = strictMap({
 
 /** A directory that a broken Release may be made from. */
 export interface NamedDirectory {
+  /** In the tree. It may still hold references to vars. */
   path: string;
   /** The file to fix. */
   namedIn: string;
 }
 
-const DIRECTORY_KEY = /\bdirectory["']?\s*:\s*["']?([^\s"',}]+)/g;
+/** Its first word, and the rest of the value. */
+const DIRECTORY_KEY = /\bdirectory["']?\s*:\s*["']?([^\s"',}]+)(?=((?: +[^\s"',}#]+){0,8}))/g;
 
 /** It gives the objects whatever else is wrong, so that they are not taken for removed. */
 export async function readDirectoryRelease(request: SourceRequest): Promise<SourceReading> {
@@ -70,19 +72,38 @@ export async function directoriesInUnreadable(
   { tree }: Layout,
 ): Promise<NamedDirectory[]> {
   const named: NamedDirectory[] = [];
-  for (const { path, unreadable } of files) {
+  for (const { path, unreadable, pathsInOverrides = [] } of files) {
+    named.push(...pathsInOverrides.map((each) => ({ path: each, namedIn: path })));
     if (!unreadable || !tree.files.has(path) || (await sizeError(tree, path))) continue;
-    const text = decodeText(await tree.read(path)) ?? '';
+    const bytes = await tree.read(path);
+    // Its encoding may be the very reason that it is unreadable.
+    const text = decodeText(bytes) ?? new TextDecoder().decode(bytes).replaceAll('\0', '');
     if (!text.includes('tenantry.dev')) continue;
-    for (const [, written = ''] of text.matchAll(DIRECTORY_KEY))
-      named.push({ path: posix.join(posix.dirname(path), written).replace(/\/$/, ''), namedIn: path });
+    for (const [, word = '', rest = ''] of text.matchAll(DIRECTORY_KEY)) {
+      for (const written of new Set([word, word + rest]))
+        named.push({ path: posix.join(posix.dirname(path), written), namedIn: path });
+    }
   }
   return named;
 }
 
+/** For a release whose directory was not found: a var in its path may be missing or wrong. */
+export function directoriesByVars(definition: Definition): NamedDirectory[] {
+  const written = textAt(definition.manifest.object, 'spec', 'directory');
+  if (!written?.includes('${')) return [];
+  const path = posix.join(directoryOf(definition, ['directory']), written);
+  return [{ path, namedIn: definition.manifest.source.file }];
+}
+
+/** A reference could stand for anything, so only what comes before it counts. */
+function mayHold({ path }: NamedDirectory, file: string): boolean {
+  const [start = ''] = (path.endsWith('/') ? path : `${path}/`).split('${');
+  return start === './' || `${file}/`.startsWith(start);
+}
+
 /** As plain manifests, a release's objects would lose their patches and go to the namespace `default`. */
 export function heldIfWithin(file: FoundFile, directories: readonly NamedDirectory[]): FoundFile {
-  const directory = directories.find(({ path }) => isWithin(file.path, path));
+  const directory = directories.find((each) => mayHold(each, file.path));
   const [first] = file.definitions.filter(({ type }) => !type);
   if (!directory || !first) return file;
   const message = `this file may be a Release's, as ${directory.namedIn} names its directory; fix the errors there`;

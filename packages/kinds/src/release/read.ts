@@ -29,6 +29,7 @@ import * as z from 'zod';
 import { ChartSpec, readChartRelease } from './chart-release.ts';
 import { readCommonSpec } from './common-spec.ts';
 import {
+  directoriesByVars,
   directoriesInUnreadable,
   DirectorySpec,
   heldIfWithin,
@@ -81,7 +82,9 @@ export async function readReleases(files: readonly FoundFile[], context: ReadCon
     return found.length > 0 ? draftRelease(definition, reading, found) : faultlessDraftOf(definition, reading);
   };
   for (const definition of definitionsIn(files, RELEASE)) {
-    all.push(await draftOf(definition));
+    const draft = await draftOf(definition);
+    all.push(draft);
+    if (!draft.body.from) unclear.push(...directoriesByVars(definition));
     // The files that an override has put others in place of must not become plain manifests.
     if (definition.override) replaced.push(await draftOf(definition.override.shared));
   }

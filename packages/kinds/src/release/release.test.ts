@@ -55,3 +55,17 @@ test.each([
   const template = '{apiVersion: template.openshift.io/v1, kind: Template, metadata: {name: t}}';
   expect(errorCodes(await instanceOf({ 'r.yaml': text, 't.yaml': template }))).toEqual(codes);
 });
+
+test.each([
+  ['has a var', 'app-eu', release('\n  directory: ./app-${region}\n  patches: [')],
+  ['has a var that is not set', 'app-eu', release('{directory: "./app-${region}", substitute: true}')],
+  ['has a space', 'my app', release('\n  directory: my app # ours\n  patches: [')],
+  ['is written in Latin-1', 'app', Buffer.from(`# café\n${release('{directory: ./app/}')}`, 'latin1')],
+])('the directory of a broken release is held if its path %s', async (_, directory, text) => {
+  const configMap = (name) => `{apiVersion: v1, kind: ConfigMap, metadata: {name: ${name}}}`;
+  const files = { 'r.yaml': text, [`${directory}/a.yaml`]: configMap('a'), 'apps/b.yaml': configMap('b') };
+  expect(errorCodes(await instanceOf(files))).toMatchObject({
+    [`manifests/${directory}`]: ['unclear-owner'],
+    'manifests/apps': [],
+  });
+});

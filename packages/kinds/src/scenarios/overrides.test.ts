@@ -106,6 +106,16 @@ test('a definition in an unreadable file is not called unknown', async () => {
   expect(new Set(diagnostics.map(({ code }) => code))).toEqual(new Set(['yaml-syntax']));
 });
 
+test("the directory that an override names is held while its Release's file is unreadable", async () => {
+  const { units } = await read('release/shop/cache: {directory: ./own}', {
+    'common/cache.yaml': release('cache', '{directory: ./cache'),
+    'eu/own/a.yaml': configMap('own'),
+    'eu/other/a.yaml': configMap('other'),
+  });
+  expect(units.get('manifests/own').errors).toMatchObject([{ code: 'unclear-owner' }]);
+  expect(units.get('manifests/other').errors).toEqual([]);
+});
+
 test("a team's unit is not overridden, and a team overrides nothing", async () => {
   const { units, diagnostics } = await catalogOf({
     'tenantry.yaml': 'name: a\nteams: teams\noverrides: {release/shop/own: {createNamespace: true}}',
