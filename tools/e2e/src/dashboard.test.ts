@@ -263,6 +263,7 @@ test('several instances open on the fleet, where a change soaks in one and a lat
   await page.getByRole('link', { name: 'Change raise' }).click();
   await shows(card(page, 'Clusters'), 'staging Passes 1 to update', 'prod Passes 3 to update');
   await shows(card(page, 'Clusters'), '2 waves after staging', 'down No preview');
+  await shows(page.getByRole('main'), 'Pending');
   await card(page, 'Clusters').getByRole('link', { name: /^prod/ }).click();
   await shows(
     page.getByRole('main'),

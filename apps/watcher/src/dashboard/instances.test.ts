@@ -97,3 +97,17 @@ test("a pull request has each instance's plan, and is listed by its worst status
   const detail = await prod.json(ofInstance(pullPath(1), 'prod'));
   expect(detail.preview.rollout.waves.map((wave) => wave.units)).toEqual(WAVES);
 });
+
+test('a pull request does not pass while an instance is not led here', async () => {
+  const prod = await startDashboard();
+  const pull = { number: 1, head: 'one', title: 'Title', author: 'author', url: 'forge/pull' };
+  const listed = async () => (await prod.json(API_PATHS.instances)).pulls;
+  prod.board.listed([pull]);
+  prod.board.update(pull, { status: 'success', summary: 'fine' });
+  expect(await listed()).toMatchObject([{ status: 'success', summary: 'fine' }]);
+
+  prod.add('down', { reachable: false });
+  expect(await listed()).toMatchObject([{ status: 'pending', summary: expect.stringMatching(/^down: unknown/) }]);
+  prod.board.update(pull, { status: 'failure', summary: '1 error' });
+  expect(await listed()).toMatchObject([{ status: 'failure', summary: 'prod: 1 error' }]);
+});

@@ -35,6 +35,7 @@ export function instancesOf(
   const briefs = all.flatMap(({ brief }) => brief ?? []);
   const revisions = briefs.flatMap(({ revision, pending }) => [revision ?? [], pending ?? []].flat());
   const pulls = all.flatMap(({ name, brief }) => brief?.pulls.map((pull) => ({ name, pull })) ?? []);
+  const unknown = all.filter(({ brief }) => !brief).map(({ name }) => name);
   return {
     ...briefs[0]?.origin,
     instances: all.map(({ brief, ...standing }) => {
@@ -43,20 +44,22 @@ export function instancesOf(
     }),
     revisions: [...new Map(revisions.map((revision) => [revision.commit, revision])).values()],
     pulls: [...groupBy(pulls, ({ pull }) => `${pull.repository ?? ''}#${pull.number}`).values()]
-      .flatMap(worstOf)
+      .flatMap((each) => worstOf(each, unknown))
       .sort((left, right) => compareText(left.repository ?? '', right.repository ?? '') || right.number - left.number),
     problems: [...problems],
   };
 }
 
-/** It names the instance that it speaks of, unless all say the same. */
-function worstOf(each: readonly { name: string; pull: PullSummary }[]): PullSummary[] {
+/** It names the instance that it speaks of, unless all say the same. It may yet fail in those that are `unknown`. */
+function worstOf(each: readonly { name: string; pull: PullSummary }[], unknown: readonly string[]): PullSummary[] {
   const [worst] = each.toSorted(
     (left, right) => WORST_FIRST.indexOf(left.pull.status) - WORST_FIRST.indexOf(right.pull.status),
   );
   if (!worst) return [];
   const { name, pull } = worst;
-  const isShared = each.every((other) => other.pull.summary === pull.summary);
+  if (pull.status === 'success' && unknown.length > 0)
+    return [{ ...pull, status: 'pending', summary: `${unknown.join(', ')}: unknown to this watcher; the others pass` }];
+  const isShared = unknown.length === 0 && each.every((other) => other.pull.summary === pull.summary);
   return [isShared ? pull : { ...pull, summary: `${name}: ${pull.summary}` }];
 }
 

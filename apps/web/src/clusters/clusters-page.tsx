@@ -35,7 +35,7 @@ export function ClustersPage({ resource }: { resource: Resource<Instances> }): R
             {rolloutsAcross(instances).map((rollout) => (
               <RolloutAcrossClusters key={rollout.first.revision.commit} {...rollout} />
             ))}
-            <PullList pulls={pulls} instances={instances} />
+            <PullList pulls={pulls} />
           </>
         )}
       </Loaded>

@@ -1,18 +1,12 @@
-import { type InstanceSummary, pageHash, type PullSummary } from '@tenantry/api';
+import { pageHash, type PullSummary } from '@tenantry/api';
 import { type ReactNode, useContext } from 'react';
 import { InstanceName } from '../data/instance.ts';
 import { Capped } from '../parts/capped.tsx';
 import { Card } from '../parts/card.tsx';
 import { Status } from '../parts/status.tsx';
-import { lookAcross } from '../pull/looks.ts';
+import { lookOf } from '../pull/looks.ts';
 
-interface PullListProps {
-  pulls: PullSummary[];
-  /** Set where the list speaks for them all. */
-  instances?: readonly InstanceSummary[];
-}
-
-export function PullList({ pulls, instances }: PullListProps): ReactNode {
+export function PullList({ pulls }: { pulls: PullSummary[] }): ReactNode {
   const instance = useContext(InstanceName);
   return (
     <Card title="Pull requests" aside={`${pulls.length} open`}>
@@ -25,7 +19,7 @@ export function PullList({ pulls, instances }: PullListProps): ReactNode {
               return (
                 <li key={`${repository ?? ''}#${number}`}>
                   <div className="facts spread">
-                    <Status look={lookAcross(pull, instances)} />
+                    <Status look={lookOf(pull)} />
                     <span className="small">
                       {repository?.replace(/^[^/]*\//, '')}#{number} · {author}
                     </span>

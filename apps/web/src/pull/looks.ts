@@ -1,9 +1,8 @@
-import type { InstanceSummary, ObjectChange, PullSummary } from '@tenantry/api';
+import type { ObjectChange, PullSummary } from '@tenantry/api';
 import type { Look } from '../parts/status.tsx';
-import { plural } from '../parts/wording.ts';
 
 export const PULL_LOOKS: Record<PullSummary['status'], Look> = {
-  pending: { label: 'Previewing', tone: 'busy', icon: 'turning' },
+  pending: { label: 'Pending', tone: 'busy', icon: 'turning' },
   untrusted: { label: 'Waiting', tone: 'neutral', icon: 'lock' },
   success: { label: 'Passes', tone: 'good', icon: 'check' },
   failure: { label: 'Fails', tone: 'bad', icon: 'cross' },
@@ -18,14 +17,6 @@ const RESULT_LOOKS: Record<NonNullable<PullSummary['result']>['status'], Look> =
 export function lookOf({ status, closed, result }: PullSummary): Look {
   if (result) return RESULT_LOOKS[result.status];
   return closed ? { label: 'Closed', tone: 'neutral', icon: 'stop' } : PULL_LOOKS[status];
-}
-
-/** `pull` is the worst of the instances that this watcher leads, which says nothing of the others. */
-export function lookAcross(pull: PullSummary, instances: readonly InstanceSummary[] = []): Look {
-  const look = lookOf(pull);
-  const unknown = instances.filter(({ leader }) => leader !== 'self').length;
-  if (look.tone !== 'good' || unknown === 0) return look;
-  return { label: `${look.label}; ${plural(unknown, 'cluster')} unknown`, tone: 'warning', icon: 'question' };
 }
 
 /** What can lose data comes first. */

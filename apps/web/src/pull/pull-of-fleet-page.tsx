@@ -1,5 +1,4 @@
 import {
-  type InstanceSummary,
   type Page,
   pageHash,
   type PullDetail,
@@ -20,16 +19,18 @@ import { lookOf } from './looks.ts';
 import { PreviewFacts, PullBody, PullHeader } from './pull-page.tsx';
 
 const UNKNOWN: Look = { label: 'No preview', tone: 'warning', icon: 'question' };
-const WORST_FIRST: readonly Look['tone'][] = ['bad', 'busy', 'neutral', 'good'];
+/** How it has gone is told for each cluster. */
+const MERGED: Look = { label: 'Merged', tone: 'neutral', icon: 'stop' };
 
 interface PullOfFleetPageProps {
   page: Page & { name: 'pull' };
-  summaries: readonly InstanceSummary[];
+  /** The open ones, each with its status over all instances. */
+  pulls: readonly PullSummary[];
   back: Back;
 }
 
 /** What every instance says of a pull request, and the diff of one. The others' diffs are not fetched. */
-export function PullOfFleetPage({ page, summaries, back }: PullOfFleetPageProps): ReactNode {
+export function PullOfFleetPage({ page, pulls, back }: PullOfFleetPageProps): ReactNode {
   const resource = useResource<PullInstances>(pullInstancesPath(page.number, page.repository));
   const instances = resource.data?.instances ?? [];
   // Chosen once, so that the diff does not change under the reader as previews come in.
@@ -38,12 +39,13 @@ export function PullOfFleetPage({ page, summaries, back }: PullOfFleetPageProps)
     instances.find(({ pull }) => pull?.status === 'failure') ?? instances.find(({ unitCount }) => unitCount > 0);
   if (first === undefined && telling) setFirst(telling.name);
   const shown = page.instance ?? first ?? (instances.find(({ pull }) => pull) ?? instances[0])?.name;
-  const rank = (pull: PullSummary): number => WORST_FIRST.indexOf(lookOf(pull).tone);
-  const [worst] = instances.flatMap(({ pull }) => pull ?? []).sort((left, right) => rank(left) - rank(right));
+  const open = pulls.find(({ number, repository }) => number === page.number && repository === page.repository);
+  const pull = open ?? instances.find((each) => each.pull?.closed)?.pull;
+  const look = instances.some((each) => each.pull?.result) ? MERGED : pull && lookOf(pull);
 
   return (
     <>
-      <PullHeader number={page.number} pull={worst} instances={summaries} back={back} />
+      <PullHeader number={page.number} pull={pull} look={look} back={back} />
       <Loaded resource={resource}>
         {() => (
           <>

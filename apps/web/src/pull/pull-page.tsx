@@ -1,4 +1,4 @@
-import { type InstanceSummary, type PullDetail, type PullKey, pullPath, type PullPreview } from '@tenantry/api';
+import { type PullDetail, type PullKey, pullPath, type PullPreview } from '@tenantry/api';
 import type { ReactNode } from 'react';
 import { type Resource, useResource } from '../data/use-resource.ts';
 import { Callout } from '../parts/callout.tsx';
@@ -8,10 +8,10 @@ import { ForgeLink, shortCommit } from '../parts/links.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { type Back, PageHeader } from '../parts/page-header.tsx';
-import { Status } from '../parts/status.tsx';
+import { type Look, Status } from '../parts/status.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Deletions } from './deletions.tsx';
-import { lookAcross, lookOf, PULL_LOOKS } from './looks.ts';
+import { lookOf, PULL_LOOKS } from './looks.ts';
 import { Plan } from './plan.tsx';
 import { UnitDiffs } from './unit-diffs.tsx';
 import './pull.css';
@@ -20,7 +20,7 @@ export function PullPage({ pullKey: { number, repository }, back }: { pullKey: P
   const resource = useResource<PullDetail>(pullPath(number, repository));
   return (
     <>
-      <PullHeader number={number} pull={resource.data} back={back} />
+      <PullHeader number={number} pull={resource.data} look={resource.data && lookOf(resource.data)} back={back} />
       <PullBody resource={resource} />
     </>
   );
@@ -29,13 +29,12 @@ export function PullPage({ pullKey: { number, repository }, back }: { pullKey: P
 export function PullHeader({
   number,
   pull,
-  instances,
+  look,
   back,
 }: {
   number: number;
   pull: PullDetail | undefined;
-  /** Set where the header speaks for them all. */
-  instances?: readonly InstanceSummary[];
+  look: Look | undefined;
   back: Back;
 }): ReactNode {
   const name = pull?.title ?? 'Pull request';
@@ -44,7 +43,7 @@ export function PullHeader({
       {name} <span className="pull-number">#{number}</span>
     </>
   );
-  const badges = pull && <Status look={lookAcross(pull, instances)} pill />;
+  const badges = look && <Status look={look} pill />;
   return (
     <PageHeader title={`${name} #${number}`} heading={heading} badges={badges} back={back}>
       {pull && <Facts pull={pull} />}

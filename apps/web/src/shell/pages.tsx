@@ -32,15 +32,10 @@ export function Pages({ service, ...props }: PagesProps & { service: Resource<In
     );
   }
   if (!service.data) return <ClustersPage resource={service} />;
-  const { instances } = service.data;
+  const { instances, pulls } = service.data;
   if (instances.length !== 1 && page.name === 'pull')
     return (
-      <PullOfFleetPage
-        key={`${page.repository ?? ''}#${page.number}`}
-        page={page}
-        summaries={instances}
-        back={TO_FLEET}
-      />
+      <PullOfFleetPage key={`${page.repository ?? ''}#${page.number}`} page={page} pulls={pulls} back={TO_FLEET} />
     );
   if (instances.length !== 1 && page.instance === undefined)
     return page.name === 'unit' ? (
