@@ -22,6 +22,7 @@ export interface MergeResult {
 const TROUBLES_FIRST: readonly UnitState[] = ['Failed', 'Blocked', 'Progressing', 'Waiting', 'Retiring', 'Ready'];
 
 const HALTED = 'The rollout has halted';
+const ATTENTION = 'Some units need attention';
 const ROLLING = 'Rolling out';
 const SEE_LATER = "see that commit's result";
 
@@ -37,8 +38,12 @@ export function describeOvertaken(units: number): string {
 export function resultStatusOf(result: MergeResult): { state: 'pending' | 'success' | 'failure'; summary: string } {
   const { units, rollout } = result;
   if (rollout) {
-    const summary = clip(`${headlineOf(result)}: ${oneLine(rollout.message)}`, LONGEST_STATUS);
-    return { state: rollout.state === 'Halted' ? 'failure' : 'pending', summary };
+    const isHalted = rollout.state === 'Halted';
+    // A unit can fail without a halt: it may be in no wave, have been promoted past, or still be retried.
+    const troubled = units.filter(isTroubled);
+    const trouble = troubled.length > 0 && !isHalted ? `${ATTENTION}: ${tallyStates(troubled)}. ` : '';
+    const summary = clip(`${trouble}${isHalted ? HALTED : ROLLING}: ${oneLine(rollout.message)}`, LONGEST_STATUS);
+    return { state: isHalted || trouble ? 'failure' : 'pending', summary };
   }
   const waits = units.some(({ state, suspension }) => state === 'Progressing' || state === 'Waiting' || suspension);
   const detail = units.length > 0 && tallyStates(units);
@@ -108,8 +113,9 @@ function unitBlocks(units: readonly UnitResult[]): Block[] {
 }
 
 function headlineOf({ units, rollout }: MergeResult): string {
-  if (rollout) return rollout.state === 'Halted' ? HALTED : ROLLING;
-  if (units.some(isTroubled)) return 'Some units need attention';
+  if (rollout?.state === 'Halted') return HALTED;
+  if (units.some(isTroubled)) return ATTENTION;
+  if (rollout) return ROLLING;
   if (units.some(({ suspension }) => suspension)) return 'Waiting for suspended units to be resumed';
   if (units.some(({ state }) => state === 'Progressing' || state === 'Waiting')) return ROLLING;
   return units.length > 0 ? 'Applied and healthy' : 'Nothing to apply';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fleetPreviewComment } from './preview-comment.ts';
-import { fleetResultComment, resultStatusOf } from './result-comment.ts';
+import { fleetResultComment, resultComment, resultStatusOf, tellsOfRollout } from './result-comment.ts';
 
 const MINUTE = 60_000;
 const LIMIT = { limit: 60_000 };
@@ -48,4 +48,14 @@ test('a rollout keeps the status pending though its units are Ready, and a halt 
   const comment = fleetResultComment('c', [{ ...result, rollout: halted, state: 'failure', summary: '' }], LIMIT);
   expect(comment).toMatch(/^### The rollout has halted in `prod`[^]*1\. ✅ Done[^]*2\. 🛑 Halted/);
   expect(comment).not.toMatch(/^\/promote|<b>|@everyone/m);
+});
+
+test.each(['Failed', 'Blocked'])('an open rollout does not hide a unit that is %s', (state) => {
+  const rollout = { commits: ['c'], state: 'Soaking', message: 'soaks', waves: [ids(2)], begun: 1, passed: 0 };
+  const units = [{ id: 'tenant/new', state, message: 'denied', changes: [] }];
+  const result = { instance: 'prod', commit: 'c', units, rollout };
+  const status = resultStatusOf(result);
+  expect(status).toEqual({ state: 'failure', summary: `Some units need attention: 1 ${state}. Rolling out: soaks` });
+  expect(tellsOfRollout(status.summary)).toBe(true);
+  expect(resultComment(result, LIMIT)).toMatch(/^### Some units need attention[^]*Soaking/);
 });
