@@ -96,7 +96,7 @@ test('diff and status ask each cluster, and name the one that does not answer', 
   ]);
   expect([status.code, diff.code, comment.code]).toEqual([2, 2, 2]);
   expect(status.stdout).toMatch(
-    /^down +not asked\neu +\w{7} +1 Ready\nnew +not asked\nus +no units\n\nerror: down could not be asked: /m,
+    /^down +not asked\neu +\w{7} +1 Ready\nnew +not asked\nus +not asked\n\nerror: down could not be asked: /m,
   );
   expect(diff.stdout).toMatch(/^# eu\n[^]*\+ +size: large[^]*^# us\n[^]*Not asked: down, new\.\n$/m);
   expect(comment.stdout).toMatch(/^### .*`down` could not be asked[^]*in-eu/);

@@ -59,15 +59,23 @@ export async function diffAllAgainst(base: string, source: string, options: Diff
           : await diffAgainstBase(change, { renderer, units, cluster, confirmPrune, skipRollout });
       return preview && { ...preview, instance: name ?? path, diagnostics: preview.diagnostics.concat(clash ?? []) };
     });
-    const catalogs = members.flatMap(({ change }) => catalogsOf(change));
+    // Only the base has the units of an instance that the change removes.
+    const before =
+      settings.units?.length && removed.length > 0
+        ? scope.use(await openFleet({ ...origin, ref: base, clusterOf: noCluster })).members
+        : [];
+    const catalogsAt = ({ path }: Member): Catalog[] =>
+      before.filter((each) => each.path === path).map(({ snapshot }) => snapshot.catalog);
+    const isConcerned = (catalogs: Catalog[]): boolean =>
+      unitsAmong(settings.units, catalogs)?.length !== 0 || catalogs.some(resultWithoutUnits);
+    const gone = removed.filter((member) => isConcerned(catalogsAt(member)));
+    const catalogs = [...members.flatMap(({ change }) => catalogsOf(change)), ...gone.flatMap(catalogsAt)];
     requireUnits(settings.units, reports, catalogs);
     const added = members.filter(({ isNew, path }) => isNew && reports.some((report) => report.path === path));
     const remark = (summary: string) => (member: Member) => ({ instance: member.name ?? member.path, summary });
     const remarks = [
       ...added.map(remark('The merge adds this instance, whose cluster was not asked')),
-      ...removed.map(
-        remark('The merge removes this instance: its cluster is no longer managed, and nothing is deleted'),
-      ),
+      ...gone.map(remark('The merge removes this instance: its cluster is no longer managed, and nothing is deleted')),
     ];
     return { reports, remarks };
   });

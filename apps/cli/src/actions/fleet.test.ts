@@ -1,10 +1,12 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { createTempDirectory, createWorkingCopy, startCluster } from '@tenantry/sandbox';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { apply } from './apply.ts';
 import { diff } from './diff.ts';
 import { check } from './offline.ts';
+import { status } from './status.ts';
 
 const configMap = (name, size = 'small') =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}, namespace: default}\ndata: {size: ${size}}\n`;
@@ -17,7 +19,9 @@ let cluster, scratch, kubeconfig;
 beforeAll(async () => {
   [cluster, scratch] = await Promise.all([startCluster(), createTempDirectory('fleet')]);
   const config = JSON.parse(await readFile(cluster.productKubeconfig, 'utf8'));
-  config.contexts.push(...['eu', 'us'].map((name) => ({ name, context: config.contexts[0].context })));
+  config.contexts.push(
+    ...['eu', 'us', 'applied', 'unapplied'].map((name) => ({ name, context: config.contexts[0].context })),
+  );
   kubeconfig = join(scratch.path, 'kubeconfig');
   await writeFile(kubeconfig, JSON.stringify(config));
 });
@@ -43,7 +47,7 @@ async function run(command, { dir }, options = {}) {
   try {
     const code = await command(dir, { all: true, unit: [WEB], output: 'json', kubeconfig, ...options });
     const { instances = [], diagnostics } = JSON.parse(String(stdout.mock.lastCall[0]));
-    const units = Object.fromEntries(instances.map(({ instance, units }) => [instance, units.map(({ id }) => id)]));
+    const units = Object.fromEntries(instances.map(({ instance, units }) => [instance, units?.map(({ id }) => id)]));
     return { code, units, instances, files: diagnostics.map(({ file }) => file) };
   } finally {
     for (const spy of [stdout, stderr]) spy.mockRestore();
@@ -70,6 +74,14 @@ test('--unit leaves out an instance that lacks the unit, also one that the chang
   expect([code, units]).toEqual([0, { eu: [] }]);
 });
 
+test('--unit takes an instance that the change removes only if that has the unit', async () => {
+  const copy = await fleet();
+  await copy.git('rm', '-qr', 'us');
+  const of = (id) => run(diff, copy, { base: 'HEAD', offline: true, unit: [id] });
+  expect([(await of('manifests/other')).code, (await of(WEB)).code]).toEqual([1, 0]);
+  await expect(of('manifests/ohter')).rejects.toThrow('there is no unit "manifests/ohter"');
+});
+
 test('a conflict is not taken for the absence of a unit that the change adds', async () => {
   const copy = await fleet();
   await copy.commit('Enlarge', { 'us/other/a.yaml': configMap('us-other', 'large') });
@@ -90,4 +102,30 @@ test('diff --unit shows the deletion where only the cluster still has the unit',
   await copy.git('rm', '-q', 'eu/web/a.yaml');
   expect(await run(diff, copy)).toMatchObject({ code: 1, instances: [deletion] });
   await expect(run(diff, copy, { unit: ['manifests/wbe'] })).rejects.toThrow('there is no unit "manifests/wbe"');
+});
+
+test('status fails for an instance that was never applied, and lists a Ready unit that git suspends', async () => {
+  const copy = await fleet({
+    'more/applied/tenantry.yaml': 'name: applied\n',
+    'more/applied/web/a.yaml': configMap('applied-web'),
+    'more/unapplied/tenantry.yaml': 'name: unapplied\n',
+  });
+  const options = {
+    path: 'more/applied',
+    unit: undefined,
+    confirmTarget: true,
+    timeout: 60_000,
+    ansibleConcurrency: 1,
+  };
+  await run(apply, copy, options);
+  const suspended = 'metadata: {annotations: {tenantry.dev/suspend: "true"}, ';
+  await copy.write({ 'more/applied/web/a.yaml': configMap('applied-web').replace('metadata: {', suspended) });
+  await run(apply, copy, options);
+
+  const stdout = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  onTestFinished(() => stdout.mockRestore());
+  const code = await status({ all: true, path: join(copy.dir, 'more'), output: 'text', kubeconfig });
+  const text = stripVTControlCharacters(String(stdout.mock.lastCall[0]));
+  expect.soft([code, text]).toEqual([2, expect.stringContaining('the cluster has no instance "unapplied"')]);
+  expect(text).toMatch(/^manifests\/web +Ready +applied +suspended by tenantry.dev\/suspend$/m);
 });

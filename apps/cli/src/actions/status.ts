@@ -36,6 +36,8 @@ async function statusOfAll(options: StatusOptions): Promise<number> {
     const network = scope.use(createNetwork({ env: process.env, caFile }));
     return askEach(members, async (member) => {
       const { cluster, name } = await connectMember(scope, member, options, network);
+      // One that was never applied must not pass for one with no units.
+      chooseInstance(await listInstances(cluster), { instance: name });
       return readStatus(cluster, name);
     });
   });

@@ -1,6 +1,7 @@
 import {
   commitOfRollout,
   count,
+  describeSuspension,
   type Diagnostic,
   groupBy,
   isError,
@@ -93,8 +94,10 @@ function unitsOf(reports: readonly InstanceReport[]): UnitResult[] {
   return reports.flatMap(({ result }) => result?.units ?? []);
 }
 
-function isWell({ state, suspension, drift = [] }: UnitResult): boolean {
-  return state === 'Ready' && !suspension && !drift.some(isUnresolved);
+function isWell({ state, message, suspension, drift = [] }: UnitResult): boolean {
+  // Only the message tells of a suspension in git.
+  const isSuspended = suspension !== undefined || message.includes(describeSuspension(undefined, true));
+  return state === 'Ready' && !isSuspended && !drift.some(isUnresolved);
 }
 
 function describeRollout(rollout: Rollout): string {
