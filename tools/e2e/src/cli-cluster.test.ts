@@ -118,7 +118,10 @@ test('an apply that is overtaken stops at once, and lists what it has written', 
   const write = proxy.intercept(/^PATCH .*half-done(?!.*dryRun)/, overtake);
   const { code, stderr } = await run(['apply'], dir, { KUBECONFIG: proxy.kubeconfig });
   expect([code, write.hits]).toEqual([2, 1]);
-  expect(stderr).toContain('This command has changed the cluster:\n  wrote configmaps/half-done in default\n');
+  // The first apply to a cluster also writes CRDs.
+  expect(stderr).toMatch(
+    /^This command has changed the cluster:\n(?: {2}wrote customresourcedefinitions\S+\n)* {2}wrote configmaps\/half-done in default\n/m,
+  );
   expect(stderr).toContain('error: something else is syncing');
 });
 
