@@ -8,7 +8,7 @@ import { APPLICATION_FIELDS } from './fields.ts';
 import { ignoredBy, ignoringPatches } from './ignore-differences.ts';
 import { type ArgoContext, destinationNamespaceOf, homeOf, type Part, scalarAt } from './part.ts';
 import { readSource, sourcesOf } from './sources.ts';
-import { policyOf } from './sync-policy.ts';
+import { policyOf, reportKeptChildren } from './sync-policy.ts';
 
 /** The Releases that an Application becomes, and the definitions that it deploys. `name` is for the first Release. */
 export async function convertApplication(
@@ -28,6 +28,8 @@ export async function convertApplication(
     parts.push(...reading.parts);
     definitions.push(...reading.definitions);
   }
+  if (definitions.some(({ object }) => object.kind === 'Application' || object.kind === 'ApplicationSet'))
+    reportKeptChildren(findings, origin, application);
   if (parts.length === 0) {
     if (definitions.length === 0 && findings.editsOf(origin).length === 0)
       findings.note(origin, ['spec'], 'it deploys nothing, and got no Release');

@@ -517,3 +517,66 @@ test("a remote chart's login is left out, and the comments in its values are kep
     expect(await out.text(`releases/shop/${name}.yaml`)).toContain('size: large # Why.');
   }
 });
+
+test("Argo CD's own settings are listed at their lines, wherever they are written", async () => {
+  const { edits, notes } = await converted({
+    'apps/a.yaml': app('shop', { path: 'shop' }),
+    'shop/a.yaml': configMap('a'),
+    'setup/cm.yaml': `kind: ConfigMap
+metadata: {name: argocd-cm}
+data:
+  url: https://argo.example.org
+  # resource.inclusions: unused
+  resource.customizations.health.example.org_Database: return {}
+  "resource.customizations.ignoreDifferences.all": "jsonPointers: [/spec/replicas]"
+  resource.customizations.actions.apps_Deployment: ""
+  resource.customizations: ""
+  resource.compareoptions: "ignoreAggregatedRoles: true"
+  globalProjects: "[]"
+`,
+    'setup/values.yaml': 'configs:\n  cm: {resource.exclusions: "[]", kustomize.buildOptions.v5.0.0: --enable-helm}\n',
+    'setup/app.yaml': `helm:
+  values: |
+    configs:
+      cm:
+        resource.inclusions: "[]"
+  parameters:
+    - name: configs.cm.kustomize\\.buildOptions
+`,
+    'setup/kustomization.yaml': 'configMapGenerator:\n  - literals:\n      - resource.exclusions=[]\n',
+    'setup/operator.yaml': 'kind: ArgoCD\nspec:\n  resourceHealthChecks: []\n',
+    'setup/README.md': 'resource.exclusions: is set here\n',
+  });
+  expect(edits).toEqual([]);
+  expect(notes.filter((note) => note.startsWith('argocd-cm '))).toEqual(
+    [
+      /app.yaml:5 .*every kind/,
+      /app.yaml:7 kustomize runs without/,
+      /cm.yaml:6 .*"health"/,
+      /cm.yaml:7 .*ignore-fields/,
+      /cm.yaml:8 .*not converted/,
+      /cm.yaml:9 .*"health".*ignore-fields/,
+      /cm.yaml:10 .*ignore-fields/,
+      /cm.yaml:11 .*team/,
+      /kustomization.yaml:3 .*every kind/,
+      /operator.yaml:3 .*"health"/,
+      /values.yaml:2 .*every kind/,
+      /values.yaml:2 kustomize runs without/,
+    ].map((pattern) => expect.stringMatching(pattern)),
+  );
+});
+
+test.each([
+  [false, ['parent']],
+  [true, []],
+])("under a parent with prune: %s, the deletion of a removed child's objects is told for %j", async (prune, told) => {
+  const finalizers = ['resources-finalizer.argocd.argoproj.io'];
+  const { notes, release } = await converted({
+    'apps/a.yaml': app('parent', { path: 'children' }, { syncPolicy: { automated: { prune } } }),
+    'children/a.yaml': ['a', 'b'].map((name) => argo('Application', name, specOf({ path: name }), { finalizers })),
+    'a/a.yaml': configMap('a'),
+    'b/b.yaml': configMap('b'),
+  });
+  expect(notes.filter((note) => note.includes('kept its objects')).map((note) => note.split(' ')[0])).toEqual(told);
+  expect((await release('shop/a')).metadata.annotations).toBeUndefined();
+});

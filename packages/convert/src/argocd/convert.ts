@@ -11,6 +11,7 @@ import { PROJECT_FIELDS } from './fields.ts';
 import { OwnRepository, pathAt } from './own-repository.ts';
 import type { ArgoContext } from './part.ts';
 import { reportProject } from './projects.ts';
+import { reportSettings } from './settings.ts';
 import { readPath, sourcesOf } from './sources.ts';
 import { type Start, startsAt } from './start.ts';
 
@@ -33,6 +34,7 @@ export async function convertArgo(base: Context, paths: readonly string[]): Prom
     throw new UsageError(
       `there is no Application or ApplicationSet in ${paths.join(', ')}; point --path at where Argo CD starts`,
     );
+  await reportSettings(context);
   await walk.follow(starts.flatMap(({ definitions }) => definitions));
 
   // The Application that deploys the first directory is often made by hand, and is not in git.

@@ -13,6 +13,7 @@ import { scalarAt } from './part.ts';
 
 const AT = ['spec', 'syncPolicy'];
 const SKIP = 'argocd.argoproj.io/skip-reconcile';
+const REMOVAL_DELETES = `removing an Application from git kept its objects, and removing a Release deletes them; to keep them, first give it ${Annotation.prune}: disabled`;
 
 /** What each sync option leaves to say. Nothing, if it is converted or what Tenantry does anyway. */
 const OPTIONS: readonly (readonly [RegExp, string?])[] = [
@@ -56,9 +57,7 @@ export function policyOf(
       );
     if (message) findings.note(origin, [...AT, 'syncOptions', index], message);
   }
-  const annotations = Object.fromEntries(
-    Object.entries(mapAt(application, 'metadata', 'annotations')).map(([key, value]) => [key, scalarAt(value) ?? '']),
-  );
+  const annotations = annotationsOf(application);
   for (const key of Object.keys(annotations))
     for (const [pattern, message] of ANNOTATIONS)
       if (pattern.test(key)) findings.note(origin, ['metadata', 'annotations', key], message);
@@ -77,12 +76,7 @@ export function policyOf(
       'changes by hand are undone now, unless tenantry.yaml says "drift: report"',
     );
 
-  const prunes =
-    isAutomated &&
-    automated.prune === true &&
-    !keepMarkOf({ annotations }) &&
-    !confirmMarkOf({ annotations }) &&
-    !options.some((option) => /^(?:Prune|Delete)=(?:false|confirm)$/.test(option));
+  const prunes = isPruning(application);
   const cascades = listAt(application, 'metadata', 'finalizers').some((name) =>
     scalarAt(name)?.startsWith('resources-finalizer.'),
   );
@@ -92,12 +86,7 @@ export function policyOf(
       AT,
       `it did not delete unasked, so it has ${Annotation.prune}: disabled; remove that to have it prune`,
     );
-  else if (!cascades)
-    findings.note(
-      origin,
-      ['metadata'],
-      'deleting the Application kept its objects, and removing the Release deletes them',
-    );
+  else if (!cascades) findings.note(origin, ['metadata'], REMOVAL_DELETES);
   return {
     annotations: {
       ...(!prunes && { [Annotation.prune]: 'disabled' }),
@@ -106,6 +95,29 @@ export function policyOf(
     },
     createNamespace: options.includes('CreateNamespace=true') || undefined,
   };
+}
+
+/** For an Application that deploys others. Marking their Releases would also keep what they pruned themselves. */
+export function reportKeptChildren(findings: Findings, origin: Origin, parent: JsonObject): void {
+  if (!isPruning(parent)) findings.note(origin, AT, REMOVAL_DELETES);
+}
+
+function isPruning(application: JsonObject): boolean {
+  const automated = mapAt(application, ...AT, 'automated');
+  const annotations = annotationsOf(application);
+  return (
+    automated.enabled !== false &&
+    automated.prune === true &&
+    !keepMarkOf({ annotations }) &&
+    !confirmMarkOf({ annotations }) &&
+    !optionsOf(application).some((option) => /^(?:Prune|Delete)=(?:false|confirm)$/.test(option))
+  );
+}
+
+function annotationsOf(application: JsonObject): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(mapAt(application, 'metadata', 'annotations')).map(([key, value]) => [key, scalarAt(value) ?? '']),
+  );
 }
 
 export function optionsOf(application: JsonObject): string[] {

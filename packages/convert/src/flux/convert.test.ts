@@ -522,3 +522,17 @@ test('a symlink is not applied, as Flux leaves it out of a source', async () => 
   });
   expect([edits, (await render()).objects.map(({ metadata }) => metadata.name)]).toEqual([[], ['a']]);
 });
+
+test("under a parent that does not prune, the deletion of a removed child's objects is told once", async () => {
+  const { notes, read } = await from({
+    'cluster/all.yaml': ['parent', 'leaf'].map((name) => kustomization(name, { prune: false })),
+    'parent/all.yaml': [kustomization('a'), kustomization('b')],
+    'leaf/a.yaml': helmRelease('leaf'),
+    'a/a.yaml': configMap('a'),
+    'b/b.yaml': configMap('b'),
+  });
+  expect(notes.filter((note) => note.includes('kept its objects'))).toEqual([
+    expect.stringMatching(/^parent cluster\/all.yaml:\d+/),
+  ]);
+  expect(read('releases/shop/a.yaml').metadata.annotations).toBeUndefined();
+});

@@ -12,7 +12,7 @@ import { type Candidates, chooseForms } from './forms.ts';
 import { healthRulesOf } from './health.ts';
 import { convertHelmRelease } from './helm-release.ts';
 import { releaseNamespaceOf } from './kustomization.ts';
-import { annotationsOf, isUnreconciled, listForced } from './marks.ts';
+import { annotationsOf, isUnreconciled, listForced, listKeptChildren } from './marks.ts';
 import { type Definition, isDefinition, isInstallation, keyOf, namespaceOf, specAt, type Sync } from './objects.ts';
 import { addDependencies } from './order.ts';
 import { References } from './references.ts';
@@ -80,6 +80,7 @@ async function listUnconverted(context: Context, walk: Walk): Promise<void> {
       );
   }
   for (const sync of walk.syncs) listForced(findings, sync);
+  listKeptChildren(findings, walk.syncs);
   await listConfined(context, walk);
 }
 

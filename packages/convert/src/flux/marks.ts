@@ -20,15 +20,29 @@ import { type Definition, lineageOf, specAt, type Sync } from './objects.ts';
 export function annotationsOf(definition: Definition): Record<string, string> {
   const isHelm = definition.object.kind === 'HelmRelease';
   const pruner = isHelm ? definition.parent?.definition : definition;
-  const keeps = pruner && (specAt(pruner, 'prune') !== true || specAt(pruner, 'deletionPolicy') === 'Orphan');
-  const isMarked = [definition, pruner].some((each) => each && keepMarkOf(each.object.metadata));
+  const isKept = (pruner && keeps(pruner)) || keepMarkOf(definition.object.metadata);
   // Git may be ahead of the cluster in all that lies below a suspended Kustomization.
   const isSuspended = lineageOf(definition).some((each) => specAt(each, 'suspend') === true || isUnreconciled(each));
   return {
-    ...((keeps || isMarked) && { [Annotation.prune]: 'disabled' }),
+    ...(isKept && { [Annotation.prune]: 'disabled' }),
     ...(isSuspended && { [Annotation.suspend]: 'true' }),
     ...(specAt(definition, 'force') === true && { [Annotation.replace]: 'true' }),
   };
+}
+
+/** Marking the Releases below such a Kustomization would also keep what they pruned themselves. */
+export function listKeptChildren(findings: Findings, syncs: readonly Sync[]): void {
+  const message = `removing a Kustomization from git kept its objects, and removing a Release deletes them; to keep them, first give it ${Annotation.prune}: disabled`;
+  for (const parent of new Set(syncs.flatMap(({ definition }) => definition.parent?.definition ?? [])))
+    if (keeps(parent)) findings.note(parent.origin, ['spec', 'prune'], message);
+}
+
+function keeps(kustomization: Definition): boolean {
+  return (
+    specAt(kustomization, 'prune') !== true ||
+    specAt(kustomization, 'deletionPolicy') === 'Orphan' ||
+    keepMarkOf(kustomization.object.metadata) !== undefined
+  );
 }
 
 /** Its parent leaves it as the cluster has it, whatever git says. */
