@@ -11,7 +11,7 @@ export interface Instances {
   instances: InstanceSummary[];
   /** Each commit that is an instance's `revision` or `pending`, once. */
   revisions: Revision[];
-  /** The open ones, newest first, each with its worst status in any instance. */
+  /** The open ones, newest first, each with its worst status in any instance. None passes while one is unknown. */
   pulls: PullSummary[];
   /** Directories that are not run, and why. */
   problems: string[];

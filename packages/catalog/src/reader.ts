@@ -124,8 +124,7 @@ export function createCatalogReader({ kinds, env = {} }: ReaderOptions): Catalog
       tenantChart,
       vars: varsIn(settings.document),
       memory,
-      // A definition can name a directory that is excluded as a whole.
-      discover: (directory) => discovery(view, budget, walk.isExcluded(directory) ? [] : undefined).run([directory]),
+      discover: (directory) => discovery(view, budget, walk.excludesWithin(directory)).run([directory]),
     });
     const files = [...withOverrides(found.files, settings.document), ...strays];
     const part = await draftPart(kinds, { ...found, files }, contextOf(layout));

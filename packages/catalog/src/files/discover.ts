@@ -39,8 +39,7 @@ export class Discovery {
   readonly #skipped: SkippedDirectories;
   /** Only the platform's own files can hold watches. */
   readonly #operators: OperatorDirectories | undefined;
-  readonly #matchesExclude: (path: string) => boolean;
-  readonly #matchesAnywhere: (path: string) => boolean;
+  readonly #excludes: readonly { glob: string; matches: (path: string) => boolean }[];
   readonly #seen = new Set<string>();
   readonly #files: Entry[] = [];
   readonly #links: Entry[] = [];
@@ -61,9 +60,7 @@ export class Discovery {
     this.#load = load;
     this.#skipped = skipped;
     this.#operators = operators;
-    const anywhere = settings.exclude.filter((glob) => glob.startsWith('**/'));
-    this.#matchesExclude = picomatch(settings.exclude, { dot: true });
-    this.#matchesAnywhere = picomatch(anywhere, { dot: true });
+    this.#excludes = settings.exclude.map((glob) => ({ glob, matches: matcherOf(glob) }));
   }
 
   async run(starts: readonly string[]): Promise<{ files: FoundFile[]; warnings: Diagnostic[] }> {
@@ -175,10 +172,15 @@ export class Discovery {
   }
 
   isExcluded(shown: string): boolean {
-    if (this.#settings.exclude.length === 0) return false;
-    // A wildcard never matches `..`, yet `**/name` should hold in included directories too.
+    if (this.#excludes.length === 0) return false;
     const path = relativePath(this.#root, shown);
-    return this.#matchesExclude(path) || this.#matchesAnywhere(path.replace(/^(?:\.\.\/)+/, ''));
+    return this.#excludes.some(({ matches }) => matches(path));
+  }
+
+  /** The globs that hold in a directory which a definition names: all but those that exclude it as a whole. */
+  excludesWithin(directory: string): string[] {
+    const path = relativePath(this.#root, directory);
+    return this.#excludes.filter(({ matches }) => !matches(path)).map(({ glob }) => glob);
   }
 
   #place(parsed: ParsedFile, { shown, real }: Entry): FoundFile {
@@ -188,6 +190,12 @@ export class Discovery {
   #warn(file: string, code: string, cause: string): void {
     this.#warnings.push(warningAt(startOf(file), code, `${cause}; ${excludeAdviceFor(file)} if that is intended`));
   }
+}
+
+/** A wildcard never matches `..`, yet a glob that starts with `**` should hold in included directories too. */
+function matcherOf(glob: string): (path: string) => boolean {
+  const matches = picomatch(glob, { dot: true });
+  return (path) => matches(glob.startsWith('**/') ? path.replace(/^(?:\.\.\/)+/, '') : path);
 }
 
 function isHiddenOrAnsible(name: string): boolean {

@@ -284,16 +284,17 @@ test('plain manifests become a release and keep their objects, also while it is 
   expect(Object.keys(statesOf(await repository.status()))).toEqual(['manifests/web', 'manifests/web/more']);
 });
 
-test('a directory may be excluded from the instance, and must hold plain manifests', async () => {
+test('a directory may be excluded from the instance, keeps the other excludes, and must hold plain manifests', async () => {
   const repository = await bench.repository(
     'excluded',
     {
       'apps/a/a.yaml': bare('a'),
       'apps/empty/README.md': 'Nothing',
+      'apps/empty/b.draft.yaml': bare('b'),
       'apps/k/kustomization.yaml': { resources: [] },
       'r.yaml': ['a', 'empty', 'k'].map((name) => from(name, { directory: `apps/${name}` })),
     },
-    { exclude: ['apps/**'] },
+    { exclude: ['apps/**', '**/*.draft.yaml'] },
   );
   expect((await repository.check()).units.map(({ message }) => message)).toEqual([
     '',
