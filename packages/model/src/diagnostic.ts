@@ -21,6 +21,11 @@ export function startOf(file: string): SourceLocation {
   return { file, line: 1, column: 1 };
 }
 
+/** The word of YAML, not in quotes, that starts at a place in a file's text. */
+export function plainWordAt(text: string, { line, column }: SourceLocation): string {
+  return /^[^\s,}]*/.exec(text.split(/\r\n?|\n/)[line - 1]?.slice(column - 1) ?? '')?.[0] ?? '';
+}
+
 export function errorAt({ file, line, column }: SourceLocation, code: string, message: string): Diagnostic {
   return { severity: 'error', code, file, line, column, message };
 }

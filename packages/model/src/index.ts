@@ -43,6 +43,7 @@ export {
   errorsFirst,
   firstProblems,
   isError,
+  plainWordAt,
   type SourceLocation,
   startOf,
   summarize,

@@ -3,6 +3,7 @@ import {
   errorAt,
   isJsonObject,
   memoized,
+  plainWordAt,
   type SourceLocation,
   valueAt,
   type YamlDocument,
@@ -15,7 +16,6 @@ export type Vars = ReadonlyMap<string, Var>;
 const NAME = /^[A-Za-z_]\w*$/;
 const NAME_RULE = 'must be a name of letters, digits and "_" that starts with no digit';
 /** A word of YAML that is not in quotes. */
-const PLAIN_WORD = /^[^\s,}]+/;
 const NONE: Vars = new Map();
 
 export const vars = z.record(
@@ -42,7 +42,6 @@ export function changedVarErrors(settings: YamlDocument, text: string): Diagnost
 /** A var may end up within text, so YAML must not have changed it, as it does `1.10`, `007` and `no`. */
 export function changedVarFault([name, value]: [string, Var], at: SourceLocation, text: string): string | undefined {
   if (typeof value === 'string') return undefined;
-  const written = PLAIN_WORD.exec(text.split(/\r\n?|\n/)[at.line - 1]?.slice(at.column - 1) ?? '')?.[0];
-  if (written?.toLowerCase() === String(value)) return undefined;
+  if (plainWordAt(text, at).toLowerCase() === String(value)) return undefined;
   return `vars.${name} is read as ${String(value)}; write that, or quote it to keep it as text`;
 }

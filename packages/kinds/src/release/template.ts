@@ -6,6 +6,7 @@ import {
   isError,
   isJsonObject,
   listAt,
+  plainWordAt,
   readText,
   textAt,
   valueAt,
@@ -24,9 +25,6 @@ export const TemplateSpec = strictMap({
     .describe('Values by name. Quote what YAML would change, such as 1.10 or no.'),
   parameterFiles: z.array(path).nullish().describe('Files of NAME=value lines.'),
 });
-
-/** A word of YAML that is not in quotes. */
-const PLAIN_WORD = /^[^\s,}]+/;
 
 export async function readTemplateRelease(request: SourceRequest): Promise<SourceReading> {
   const { definition } = request;
@@ -86,17 +84,17 @@ async function inlineParameters({ definition, layout }: SourceRequest): Promise<
   const { manifest, locate } = definition;
   const parameters = valueAt(manifest.object, 'spec', 'parameters');
   if (!isJsonObject(parameters)) return [];
-  const lines = new Map<string, string[]>();
+  const texts = new Map<string, string>();
   for (const name of Object.keys(parameters).filter((each) => typeof parameters[each] !== 'string')) {
     const { file } = locate(['spec', 'parameters', name]);
-    const text = lines.has(file) ? undefined : await readText(layout.tree, file);
-    if (typeof text === 'string') lines.set(file, text.split(/\r\n?|\n/));
+    const text = texts.has(file) ? undefined : await readText(layout.tree, file);
+    if (typeof text === 'string') texts.set(file, text);
   }
 
   return Object.entries(parameters).map(([name, value = null]) => {
     const source = locate(['spec', 'parameters', name]);
     if (value === null || typeof value === 'string') return { name, value: value ?? '', source };
-    const written = PLAIN_WORD.exec(lines.get(source.file)?.[source.line - 1]?.slice(source.column - 1) ?? '')?.[0];
+    const written = plainWordAt(texts.get(source.file) ?? '', source);
     if (typeof value !== 'object' && written === String(value)) return { name, value: written, source };
     const advice = typeof value === 'object' ? 'write it as JSON, in quotes' : 'quote it';
     return errorAt(source, 'invalid-release', `spec.parameters.${name} must be text; ${advice}`);
