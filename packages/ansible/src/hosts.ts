@@ -1,10 +1,13 @@
 import type { Variables } from './environment.ts';
 import type { Job } from './prepare.ts';
 import type { RunRequest } from './types.ts';
+import { encodeVars } from './vars.ts';
+
+type Hosts = Pick<RunRequest, 'inventory' | 'localhostVars'>;
 
 const DEFAULT_SSH_ARGS = '-C -o ControlMaster=auto -o ControlPersist=60s';
 
-export async function inventoryArguments(job: Job, inventory?: RunRequest['inventory']): Promise<string[]> {
+export async function inventoryArguments(job: Job, { inventory, localhostVars }: Hosts = {}): Promise<string[]> {
   const { workspace, installation, inherited } = job;
   if (inventory && 'path' in inventory) return ['--inventory', workspace.inProject(inventory.path)];
   // Without an extension, it is read as YAML or as INI.
@@ -15,7 +18,8 @@ export async function inventoryArguments(job: Job, inventory?: RunRequest['inven
     ansible_python_interpreter: installation.python,
     ansible_pipelining: true,
   };
-  return ['--inventory', await workspace.write('inventory', JSON.stringify({ all: { hosts: { localhost } } }))];
+  const text = `{"all":{"hosts":{"localhost":${encodeVars(localhost, localhostVars)}}}}`;
+  return ['--inventory', await workspace.write('inventory', text)];
 }
 
 /** ssh ignores HOME. Only a configuration of its own keeps it from our account's keys and known hosts. */

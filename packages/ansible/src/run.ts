@@ -54,12 +54,12 @@ async function launch(
   onEvent: (line: string) => void,
 ): Promise<Exit> {
   const { workspace } = job;
-  const { vars, unsafeVars, inventory, vaultPassword, kubeconfig, verbosity = 0 } = request;
+  const { vars, unsafeVars, vaultPassword, kubeconfig, verbosity = 0 } = request;
   for (const path of request.home ?? [])
     await symlink(workspace.inProject(path), join(workspace.root, 'home', basename(path)));
   const args = [
     ...(request.args ?? []),
-    ...(await inventoryArguments(job, inventory)),
+    ...(await inventoryArguments(job, request)),
     ...['--extra-vars', `@${await workspace.write('vars.json', encodeVars(vars, unsafeVars))}`],
     ...(vaultPassword ? ['--vault-password-file', await workspace.write('vault-password', vaultPassword)] : []),
   ];

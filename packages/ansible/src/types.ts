@@ -48,6 +48,8 @@ export interface RunRequest {
   unsafeVars?: JsonObject;
   /** With none, a local `localhost`. A path is among the content's files. */
   inventory?: { text: string } | { path: string };
+  /** Of that `localhost`. Never templated. */
+  localhostVars?: JsonObject;
   sshKey?: string;
   knownHosts?: string;
   vaultPassword?: string;

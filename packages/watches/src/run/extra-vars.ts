@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { isJsonObject, type Json, type JsonObject, type KubeObject, snakeCase, type WatchSpec } from '@tenantry/model';
 
 /** As extra vars these beat every other setting, and choose the host, the connection and the program that runs. */
@@ -42,6 +43,12 @@ export function extraVarsOf(object: KubeObject, watch: WatchSpec, finalizing: bo
     unsafeVars: watch.markUnsafe ? fromObject : {},
     ignored: [...ignored],
   };
+}
+
+/** Where the Operator SDK has a run's inventory. Roles split this path to learn their own API version and kind. */
+export function inventoryFileOf({ metadata }: KubeObject, { group, version, kind }: WatchSpec): string {
+  const { namespace = '', name } = metadata;
+  return posix.join('/tmp/ansible-operator/runner', group, version, kind, namespace, name, 'inventory/hosts');
 }
 
 type Entry = [string, Json | undefined];

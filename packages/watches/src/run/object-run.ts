@@ -12,7 +12,7 @@ import {
 } from '@tenantry/model';
 import { type Overrides, overridesOf } from './annotations.ts';
 import { type ConditionChange, couldNotRun, ended, failureOf, shortened, started } from './conditions.ts';
-import { extraVarsOf } from './extra-vars.ts';
+import { extraVarsOf, inventoryFileOf } from './extra-vars.ts';
 import { saveLog } from './run-log.ts';
 import type { Subject } from './subject.ts';
 import type { RunDependencies, WatchOutcome, WatchTask } from './task.ts';
@@ -108,6 +108,7 @@ export class ObjectRun {
         content: this.#finalizing ? finalizerContent : content,
         vars,
         unsafeVars,
+        localhostVars: { inventory_file: inventoryFileOf(this.object, spec) },
         env: { POD_NAME: hostname(), ...spec.env },
         home: spec.home,
         args: spec.ansibleArgs,

@@ -232,3 +232,11 @@ test('a run gets the entry’s variables and files in HOME, and with injectOwner
   const { metadata, data } = await sandbox.get('/api/v1/namespaces/default/configmaps/unowned');
   expect([metadata.ownerReferences, data]).toEqual([undefined, { class: 'nginx', linked: 'True' }]);
 });
+
+test.each(['sdk', 'current'])('the inventory’s path tells a role its API and kind (%s)', async (release) => {
+  const tasks = `
+- fail: {msg: "{{ hostvars.localhost.inventory_file.split('/')[4:9] | join(' ') }}"}`;
+  const task = { content: { ...playbook(tasks), release } };
+  const { message } = await run(await createShop(`path-${release}`), tasks, {}, { task });
+  expect(message).toBe(`my-team.example.org v1 Shop default path-${release}`);
+});
