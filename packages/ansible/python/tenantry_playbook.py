@@ -19,6 +19,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils import display
 
 from tenantry_channel import send
+from tenantry_sdk import find_files_of_image
 
 # In an INI inventory or an environment file.
 ASSIGNED = re.compile(r"""=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))""")
@@ -86,6 +87,7 @@ if __name__ == "__main__":
     with open(sys.argv[1], encoding="utf-8") as vaults:
         report_vaults(json.load(vaults))
     use_private_home()
+    find_files_of_image()
     keep_lines_whole()
     sys.argv[:2] = ["ansible-playbook"]
     main()

@@ -9,8 +9,8 @@ import { runProgram } from './process.ts';
 import type { Problem } from './types.ts';
 import { Masking } from './vaults.ts';
 
-/** A check has neither the variables nor the vault password that a run has. */
-const NEEDS_A_RUN = /is undefined|no vault secrets/i;
+/** A check has neither the variables, the vault password nor the HOME that a run has. */
+const NEEDS_A_RUN = /is undefined|no vault secrets|[\s'"]\/opt\/ansible\//i;
 const NETWORK_FAULT = /urlopen error|timed out|could not resolve host|failed to connect|HTTP Code: (5\d\d|429)/i;
 
 export async function checkContent(job: Job, lint: boolean): Promise<Problem[]> {

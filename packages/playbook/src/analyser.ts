@@ -3,6 +3,7 @@ import { type AnsibleEntry, errorAt, isError, type SourceLocation } from '@tenan
 import { contentOf } from './content.ts';
 import { openPlaybook } from './entry.ts';
 import { mayReadEnvironment } from './environment.ts';
+import { useFilesOfImage } from './image.ts';
 import { Loader } from './loader.ts';
 import { usePlugin } from './needs.ts';
 import { isCollectionName, resolve } from './paths.ts';
@@ -29,6 +30,7 @@ async function analyse(outline: Outline, request: Request): Promise<Analysis> {
   const { entry, requirements } = await ('role' in request
     ? scanRole(outline, request)
     : scanPlaybook(outline, request));
+  await useFilesOfImage(outline);
   const runnable = entry && !outline.diagnostics.some(isError);
   const content = runnable ? await contentOf(outline, { entry, requirements }, request.at) : undefined;
   return {
@@ -36,6 +38,7 @@ async function analyse(outline: Outline, request: Request): Promise<Analysis> {
     diagnostics: outline.diagnostics,
     playbookText: entry?.type === 'inline' ? entry.text : undefined,
     uses: outline.owned,
+    home: outline.home,
     mayUse: new Set([...outline.used.values()].map(({ path }) => path)),
     variables: new Map([...outline.variablesRead].filter(([name]) => !outline.variablesDefined.has(name))),
     environment: () => environmentOf(outline),

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import type { SourceLocation } from '@tenantry/model';
 import { locateOffset } from './environment.ts';
+import { nameIn } from './image.ts';
 import { expressionsIn, isTemplate, lookupsIn, namesRead, pluginsIn } from './jinja.ts';
 import { CONDITIONS } from './keywords.ts';
 import { usePlugin } from './needs.ts';
-import { resolve, withKnownDirectories } from './paths.ts';
+import { resolve } from './paths.ts';
 import { defineKeys } from './shared-keywords.ts';
 import { type Action, atRunTime, load, report, type Scope } from './outline.ts';
 import { isEmpty, type MapNode, type Node, textOf, textsBelow } from './yaml/node.ts';
@@ -44,7 +45,7 @@ async function useLookup(scope: Scope, plugin: string, term: string): Promise<vo
 /** A file that is not there may be made during the run, so that is no fault. */
 export async function useFile(scope: Scope, written: string, kind: Kind): Promise<void> {
   const { outline, playbookDirectory, role } = scope;
-  const name = withKnownDirectories(written, playbookDirectory, role);
+  const name = await nameIn(scope, written);
   const bases = [...(role === undefined ? [] : [role]), ...scope.includedFrom, playbookDirectory];
   const directories = bases.flatMap((base) => [posix.join(base, kind), base]);
   if (isTemplate(name)) {

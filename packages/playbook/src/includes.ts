@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { didYouMean, type SourceLocation } from '@tenantry/model';
+import { nameIn } from './image.ts';
 import { isTemplate } from './jinja.ts';
 import { INCLUDE_KEYWORDS, KEYWORDS, ROLE_INCLUDE_OPTIONS, TASK_INCLUDE_OPTIONS } from './keywords.ts';
-import { resolve, withKnownDirectories } from './paths.ts';
+import { resolve } from './paths.ts';
 import { followRole } from './roles.ts';
 import { type Action, atRunTime, report, type Scope } from './outline.ts';
 import { checkTaskFile, followComputed, isImportedAgain, reportMissing } from './task-files.ts';
@@ -51,7 +52,7 @@ function checkIncludeKeywords(scope: Scope, task: MapNode, { module, key: own }:
 
 async function followTasks(scope: Scope, written: string, at: SourceLocation): Promise<void> {
   const { outline, playbookDirectory, role } = scope;
-  const name = withKnownDirectories(written, playbookDirectory, role);
+  const name = await nameIn(scope, written);
   const subdirectories = scope.handlers ? ['handlers', 'tasks'] : ['tasks'];
   const directories = [
     ...scope.includedFrom,

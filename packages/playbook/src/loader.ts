@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { errorAt, LIMITS, type SourceLocation, startOf, textOf } from '@tenantry/model';
 import { LRUCache } from 'lru-cache';
-import { environmentReadIn } from './environment.ts';
+import { environmentReadIn, imagePathsIn } from './environment.ts';
 import type { FileEntry, Files } from './types.ts';
 import { type Parsed, parseYaml } from './yaml/parse.ts';
 
@@ -12,6 +12,7 @@ const CACHED_TEXT = 4_000_000;
 export class Loader {
   readonly #parsed = new LRUCache<string, Parsed>({ maxSize: CACHED_TEXT });
   readonly #sizes = new LRUCache<string, number>({ maxSize: 100_000, sizeCalculation: () => 1 });
+  readonly #imagePaths = new LRUCache<string, readonly string[]>({ maxSize: 100_000, sizeCalculation: () => 1 });
   readonly #environments = new LRUCache<string, ReadonlyMap<string, SourceLocation>>({
     maxSize: 100_000,
     sizeCalculation: () => 1,
@@ -37,6 +38,12 @@ export class Loader {
     const key = `${oid}:${path}`;
     const found = this.#environments.get(key) ?? environmentReadIn(await this.text(files, path), path);
     this.#environments.set(key, found);
+    return found;
+  }
+
+  async imagePaths(files: Files, { path, oid }: FileEntry): Promise<readonly string[]> {
+    const found = this.#imagePaths.get(oid) ?? imagePathsIn(await this.text(files, path));
+    this.#imagePaths.set(oid, found);
     return found;
   }
 

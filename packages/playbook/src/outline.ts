@@ -73,6 +73,8 @@ export class Outline {
   readonly loader: Loader;
   readonly external: boolean;
   readonly release: AnsibleRelease | undefined;
+  readonly imageHome: string | undefined;
+  readonly home = new Set<string>();
   rolesPaths: readonly string[] = [];
   /** The roles that the requirements file installs. */
   requiredRoles: readonly string[] = [];
@@ -92,11 +94,12 @@ export class Outline {
   readonly #parsed = new Map<string, Parsed>();
   readonly #visited = new Map<string, Set<Node>>();
 
-  constructor(files: Files, loader: Loader, { external = false, release }: Pick<Request, 'external' | 'release'>) {
+  constructor(files: Files, loader: Loader, { external = false, release, imageHome }: Request) {
     this.files = files;
     this.loader = loader;
     this.external = external;
     this.release = release;
+    this.imageHome = imageHome;
   }
 
   get diagnostics(): Diagnostic[] {

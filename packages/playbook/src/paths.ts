@@ -20,6 +20,10 @@ export function withKnownDirectories(name: string, playbookDirectory: string, ro
   });
 }
 
+export function fromRoot(path: string): string {
+  return ROOT + path;
+}
+
 export function forDisplay(name: string): string {
   return name.replace(ROOT, '');
 }

@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import { didYouMean } from '@tenantry/model';
 import { loadVariables, scanEntries, useComputed, useFile } from './file-references.ts';
 import { isImportedAgain, reportMissing } from './task-files.ts';
+import { nameIn } from './image.ts';
 import { isTemplate } from './jinja.ts';
 import { KEYWORDS } from './keywords.ts';
-import { isCollectionName, resolve, withKnownDirectories } from './paths.ts';
+import { isCollectionName, resolve } from './paths.ts';
 import { checkRoleEntries } from './roles.ts';
 import { checkKeywords, enter } from './shared-keywords.ts';
 import { useSiblings } from './surroundings.ts';
@@ -74,7 +75,7 @@ async function followVarsFile(scope: Scope, entry: Node): Promise<void> {
   const names = itemsOf(entry).flatMap((item) => textOf(item) ?? []);
   let isCertain = true;
   for (const written of names) {
-    const name = withKnownDirectories(written, playbookDirectory);
+    const name = await nameIn(scope, written);
     if (isTemplate(name)) {
       isCertain = false;
       await useFile(scope, written, 'vars');
@@ -97,7 +98,7 @@ async function followImport(outer: Scope, entry: MapNode, key: string): Promise<
     return;
   }
   const { outline, playbookDirectory } = scope;
-  const name = withKnownDirectories(target.text, playbookDirectory);
+  const name = await nameIn(scope, target.text);
   if (isTemplate(name)) {
     for (const path of await useComputed(scope, name, [playbookDirectory])) {
       const plays = /\.ya?ml$/.test(path) ? itemsOf((await outline.parse(path))?.root) : [];

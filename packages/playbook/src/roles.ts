@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import { didYouMean, type SourceLocation } from '@tenantry/model';
 import { loadVariables, scanEntries } from './file-references.ts';
 import { checkTaskFile, followComputed, isImportedAgain, reportMissing } from './task-files.ts';
+import { nameIn } from './image.ts';
 import { isTemplate } from './jinja.ts';
 import { KEYWORDS } from './keywords.ts';
 import { usePlugin } from './needs.ts';
-import { isCollectionName, resolve, withKnownDirectories } from './paths.ts';
+import { isCollectionName, resolve } from './paths.ts';
 import { checkKeywords, defineKeys, enter } from './shared-keywords.ts';
 import { isFirstVisit, load, report, type Scope, warn } from './outline.ts';
 import { quoted } from './wording.ts';
@@ -39,7 +40,7 @@ export async function checkRoleEntries(scope: Scope, list: Node | undefined, key
 
 export async function followRole(scope: Scope, written: string, at: SourceLocation, options?: Options): Promise<void> {
   const { outline, playbookDirectory, role } = scope;
-  const name = withKnownDirectories(written, playbookDirectory, role);
+  const name = await nameIn(scope, written);
   const homes = [posix.join(playbookDirectory, 'roles'), ...outline.rolesPaths];
   if (role !== undefined) homes.push(posix.dirname(role));
   if (isTemplate(name)) {

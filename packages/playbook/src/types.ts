@@ -42,6 +42,8 @@ export type Request = {
   /** It runs in someone's image, so what the repository lacks may be there. */
   external?: boolean;
   release?: AnsibleRelease;
+  /** The directory, from the repository's root, that `/opt/ansible` stands for. */
+  imageHome?: string;
 } & (PlaybookSource | RoleSource);
 
 export interface Analysis {
@@ -54,6 +56,8 @@ export interface Analysis {
   uses: ReadonlySet<string>;
   /** `uses`, and the playbook's neighbours if it computes a file's name. */
   mayUse: ReadonlySet<string>;
+  /** The entries of `imageHome` that the content names by their path in the image. */
+  home: ReadonlySet<string>;
   /** The first use of each variable that the content reads and does not define. */
   variables: ReadonlyMap<string, SourceLocation>;
   /** Finds the first use of each environment variable that the content reads by name. */

@@ -7,7 +7,7 @@ import type { WatchEntry } from './parse.ts';
 import { Content, Home } from './schema.ts';
 
 export type WatchContent = Pick<Analysis, 'content' | 'diagnostics'> &
-  Partial<Pick<Analysis, 'variables' | 'environment'>>;
+  Partial<Pick<Analysis, 'variables' | 'environment' | 'home'>>;
 
 /** The paths from the repository's root of what the entry wants in HOME. */
 export async function readHome(
@@ -26,6 +26,13 @@ export async function readHome(
     else home.push(path);
   }
   return { home, errors };
+}
+
+/** `/opt/ansible` is the image's HOME, so what the content names there is in the run's too. The entry's own paths win. */
+export function withNamedHome(home: readonly string[], ...contents: (WatchContent | undefined)[]): string[] {
+  const named = new Set(contents.flatMap((content) => [...(content?.home ?? [])]));
+  const taken = new Set(home.map((path) => posix.basename(path)));
+  return [...home, ...[...named].filter((path) => !taken.has(posix.basename(path)))];
 }
 
 /** What the entry, or its finalizer, runs. Undefined if it names nothing. */
@@ -58,6 +65,7 @@ export async function readContent(
   const analysis = await contents.analyse({
     at,
     alsoUses: home,
+    imageHome: posix.dirname(at.file),
     release: release.safeParse(valueAt(value, 'ansible')).data ?? 'sdk',
     requirements: requirements.kind === 'file' ? requirements.path : undefined,
     // A role that is not here may be in a collection, or among the requirements.

@@ -1,7 +1,7 @@
 import type { Draft } from '@tenantry/catalog';
 import { digestOf, errorAt, isError, type KubeObject, type WatchUnit } from '@tenantry/model';
 import type { Contents } from '../ansible/contents.ts';
-import { readContent, readHome } from './content.ts';
+import { readContent, readHome, withNamedHome } from './content.ts';
 import { conceal, unpassedWarnings } from './environment.ts';
 import { readInvocation } from './invocation.ts';
 import { withNamespaces } from './namespaces.ts';
@@ -48,9 +48,10 @@ export async function draftWatch(
   const shown = problems.map((problem) => conceal(problem, substituted));
   const errors = shown.filter(isError);
   const content = errors.length > 0 ? undefined : main?.content;
+  const linked = withNamedHome(home, main, last);
   const definition = spec &&
     content && {
-      spec: home.length > 0 ? { ...spec, home } : spec,
+      spec: linked.length > 0 ? { ...spec, home: linked } : spec,
       content,
       finalizerContent: spec.finalizer && (last?.content ?? content),
     };

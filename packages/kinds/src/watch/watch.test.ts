@@ -294,3 +294,27 @@ test('paths in Ansible’s settings are found beside the file, also under the na
   expect([...content.files.keys()]).toEqual(expect.arrayContaining(['op/library/greet.py', 'op/hosts', 'op/more.yml']));
   expect(places(await read(entry('role: shop\ninventory: nowhere')))).toEqual(['op/watches.yaml:5 invalid-watch']);
 });
+
+test('what tasks name under /opt/ansible is checked, shipped and linked, if the repository has it', async () => {
+  const files = {
+    'op/roles/shop/tasks/main.yml': `- import_tasks: /opt/ansible/tasks/more.yml
+- { include_vars: '{{ item }}', loop: [/opt/ansible/sizes/small.yml, '/opt/ansible/tiers/tier-{{ tier }}.yml'] }
+- command: ls /opt/ansible/absent /srv/opt/ansible/unused
+# /opt/ansible/unused`,
+    'op/tasks/more.yml': '- include_tasks: /opt/ansible/tasks/lost.yml',
+    'op/sizes/small.yml': 'size: 1',
+    'op/sizes/large.yml': 'size: 9',
+    'op/tiers/tier-gold.yml': 'size: 2',
+    'op/unused/file': '',
+  };
+  const catalog = await read(entry('role: shop'), { files });
+  expect(places(catalog)).toEqual(['op/tasks/more.yml:1 missing-file']);
+  const { spec, content } = catalog.units.get(ID).definition;
+  expect(spec.home).toEqual(['op/tasks', 'op/sizes', 'op/tiers']);
+  expect([...content.files.keys()].sort()).toEqual([
+    'op/roles/shop/tasks/main.yml',
+    'op/sizes/small.yml',
+    'op/tasks/more.yml',
+    'op/tiers/tier-gold.yml',
+  ]);
+});
