@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createTempDirectory } from '@tenantry/sandbox';
 import { afterAll, expect, test } from 'vitest';
-import { contentOf, requestOf, useAnsible, writeFiles } from './testing/content.ts';
+import { contentOf, playbookOf, requestOf, useAnsible, writeFiles } from './testing/content.ts';
 
 const cache = await createTempDirectory('cache');
 afterAll(cache.remove);
@@ -39,4 +39,10 @@ test('roles and collections are installed once, and a real operator_sdk.util win
   expect(succeeded).toBe(false);
   expect(error).toMatch(/^ops\/requirements\.yml:1: ansible-galaxy could not install the requirements: .*greeter/);
   expect(cached()).toHaveLength(1);
+});
+
+test('a file from which every entry has been removed requires nothing', async () => {
+  const files = { 'site.yml': playbookOf(' []'), 'requirements.yml': '---\n# What the image has\n' };
+  const content = contentOf(files, { requirements: 'requirements.yml' });
+  expect((await ansible.check(content, { lint: false })).problems).toEqual([]);
 });

@@ -41,7 +41,8 @@ export function createRequirementsCache(dataDir: string | undefined, tempRoot: s
   return {
     async install(content, installer) {
       const file = content.requirements;
-      if (file === undefined) return undefined;
+      // ansible-galaxy refuses a file whose last entry has been removed.
+      if (file === undefined || isBlank(textOf(content, file))) return undefined;
       const shorter = withoutNeedless(content, file, installer);
       // What is installed already is not fetched again, so the result depends on the installation too.
       const { installation, env } = installer;
@@ -62,6 +63,10 @@ export function createRequirementsCache(dataDir: string | undefined, tempRoot: s
 
 function textOf({ files }: PackedContent, file: string): string {
   return Buffer.from(files.find(({ path }) => path === file)?.base64 ?? '', 'base64').toString();
+}
+
+function isBlank(yaml: string): boolean {
+  return yaml.replace(/#.*|^---/gm, '').trim() === '';
 }
 
 /** The file's text without the collections that need no download. Undefined if it lists none of those. */
