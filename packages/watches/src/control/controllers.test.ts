@@ -382,3 +382,15 @@ test('it is Failed while every object fails, unless all are in one namespace', a
   await others.create('good');
   await eventually(() => expect(status()).toEqual({ state: 'Ready', message: expect.stringMatching(/^3 objects/) }));
 });
+
+test('many streams put no warning of a leak into the log', async () => {
+  const warnings = [];
+  const note = ({ name }) => warnings.push(name);
+  process.on('warning', note);
+  onTestFinished(() => process.off('warning', note));
+  await defineKind('Branch');
+  const namespaces = Array.from({ length: 12 }, (_, index) => `town-${index}`);
+  await start({ kind: 'Branch', namespaces });
+  await eventually(() => expect(proxy.requests(/\/branchs\?watch=/).length).toBeGreaterThanOrEqual(12));
+  expect(warnings).not.toContain('MaxListenersExceededWarning');
+});

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Status } from '@tenantry/apply';
 import { ApiError, type Cluster, followResources, type Resource } from '@tenantry/kube';
 import { groupKindOf } from '@tenantry/model';
@@ -26,6 +27,8 @@ export function followStream(
   { cluster, onFault, ...following }: FollowingStreams,
   stream: Stream,
 ): void {
+  // One signal ends the streams of all of a watch's kinds and namespaces.
+  setMaxListeners(0, following.signal);
   let failures = 0;
   void followResources(cluster.client, resource, {
     ...following,
