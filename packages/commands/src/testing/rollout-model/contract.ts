@@ -57,6 +57,8 @@ export const has = (content: Content | undefined, { key, value }: Change) => con
 export class Contract {
   live: ReadonlyMap<string, Content> = new Map();
   readonly #progress = new Map<Change, Progress>();
+  /** By a change's key, the units that were down when it was promoted. They do not count for its fix either. */
+  readonly #promotedPast = new Map<string, string[]>();
 
   constructor(private readonly predecessor?: Contract) {}
 
@@ -68,7 +70,7 @@ export class Contract {
       reached,
       trials: new Map(),
       urgent: new Set(),
-      wereDown: new Set(),
+      wereDown: new Set(this.#promotedPast.get(change.key)),
       promotions: 0,
       isShared,
     });
@@ -84,9 +86,14 @@ export class Contract {
   }
 
   promote(changes: readonly Change[], down: ReadonlySet<string>): void {
-    for (const progress of changes.flatMap((change) => this.#progress.get(change) ?? [])) {
+    for (const [change, progress] of this.#progress) {
+      if (!changes.includes(change)) continue;
       progress.promotions++;
-      for (const [unit, trial] of progress.trials) if (down.has(unit)) trial.isExcused = true;
+      for (const [unit, trial] of progress.trials) {
+        if (!down.has(unit)) continue;
+        trial.isExcused = true;
+        this.#promotedPast.set(change.key, [...(this.#promotedPast.get(change.key) ?? []), unit]);
+      }
     }
   }
 
