@@ -6,7 +6,7 @@ import type { Finding } from './health/finding.ts';
 import type { Baseline } from './health/observer.ts';
 import { findingOfCheck, latestStartOf } from './health/plays.ts';
 import { findingIn } from './health/units.ts';
-import { type Circumstances, freezeOn, waveCountOf } from './holds.ts';
+import { type Circumstances, freezeOn, isOwed, waveCountOf } from './holds.ts';
 import type { Awaited } from './predecessors.ts';
 
 /** Controllers and the API server's admission caches need a moment to show what a change has done. */
@@ -190,10 +190,6 @@ function whatIsUnreached(rollout: RolloutRecord, around: Surroundings): RolloutR
   const first = current.find((member) => !isLeaving(member));
   const isUntried = first !== undefined && judgedAmong(rollout, around).length === 0;
   return isUntried ? waiting(rollout, `waiting for ${first.id} to be resumed`, around) : undefined;
-}
-
-function isOwed(member: RolloutMember, { isSuspended }: Surroundings): boolean {
-  return !member.reached && !isLeaving(member) && !isSuspended(member.id);
 }
 
 function troubled(rollout: RolloutRecord, findings: readonly Finding[], around: Surroundings): RolloutRecord {

@@ -4,6 +4,7 @@ import { forEachLimited, type Pass, type ReconcilerContext, type Snapshot, type 
 import { advance, type Surroundings } from './advance.ts';
 import { AppliedVersions } from './applied-versions.ts';
 import { takeIn, withReached } from './changes/take-in.ts';
+import { withoutDeadlock } from './deadlock.ts';
 import { baselineOf, observe } from './health/observer.ts';
 import { lacksRun } from './health/plays.ts';
 import { holdsOf } from './holds.ts';
@@ -126,23 +127,4 @@ async function requestChecks(pass: Pass, rollouts: readonly RolloutRecord[]): Pr
     const request = record && lacksRun(record, after) && requestOfRun(record);
     if (request) await pass.noteIfUnchanged(record, request);
   }
-}
-
-/** Two rollouts can order the same units differently, and so wait for each other. The older one's order then holds. */
-function withoutDeadlock(rollouts: readonly RolloutRecord[], situation: Situation): readonly RolloutRecord[] {
-  const holds = rollouts.length > 1 ? holdsOf(rollouts, situation) : new Map<string, string>();
-  const stuck = rollouts.flatMap((rollout) => {
-    const current = rollout.members.filter(({ wave }) => wave === rollout.begunAt.length - 1);
-    const isStuck = rollout.state === 'Waiting' && current.every(({ id, reached }) => !reached && holds.has(id));
-    return isStuck && current.length > 0 ? { rollout, ids: new Set(current.map(({ id }) => id)) } : [];
-  });
-  const [oldest, ...later] = stuck;
-  return rollouts.map((rollout) => {
-    if (!oldest || !later.some((each) => each.rollout === rollout)) return rollout;
-    const wave = rollout.begunAt.length - 1;
-    const members = rollout.members.map((each) =>
-      oldest.ids.has(each.id) && each.wave > wave ? { ...each, wave } : each,
-    );
-    return { ...rollout, members };
-  });
 }

@@ -40,6 +40,11 @@ export function holdOn(
   return circumstances.isSuspended(member.id) ? `waiting to be resumed, for ${name}` : undefined;
 }
 
+/** The rollout has yet to give it the change. */
+export function isOwed(member: RolloutMember, { isSuspended }: Pick<Circumstances, 'isSuspended'>): boolean {
+  return !member.reached && !isLeaving(member) && !isSuspended(member.id);
+}
+
 export function freezeOn(
   member: RolloutMember,
   rollout: RolloutRecord,
