@@ -29,7 +29,7 @@ interface Progress {
   /** The units that have to try the change before a later wave may. */
   reached: Set<string>;
   trials: Map<string, Trial>;
-  /** Those that may get it out of turn, as it may be the fix of a halted change that they have. */
+  /** Those that may get it out of turn: it may fix a halted change that they have, or git lacked them at its commit. */
   urgent: Set<string>;
   /** Those that have been down since the commit, and before they got it. */
   wereDown: Set<string>;
@@ -63,13 +63,13 @@ export class Contract {
   constructor(private readonly predecessor?: Contract) {}
 
   /** `present` are the units that the instance has now, in git and in the cluster. */
-  expect(change: Change, present: readonly string[]): void {
+  expect(change: Change, present: readonly string[], defined: ReadonlySet<string>): void {
     const reached = new Set(change.units.filter((unit) => present.includes(unit)));
     const isShared = this.predecessor !== undefined && this.predecessor.#progress.get(change)?.reached.size !== 0;
     this.#progress.set(change, {
       reached,
       trials: new Map(),
-      urgent: new Set(),
+      urgent: new Set(change.units.filter((unit) => !defined.has(unit))),
       wereDown: new Set(this.#promotedPast.get(change.key)),
       promotions: 0,
       isShared,
@@ -132,7 +132,10 @@ export class Contract {
 
   #whyNot(unit: string, change: Change, progress: Progress, sighting: Sighting): string | undefined {
     const { reached, trials, promotions, isShared } = progress;
-    if (sighting.isFrozen && promotions === 0) return 'in a freeze';
+    // What may be a fix brings all that the tip has for the unit.
+    const carriers = progress.urgent.has(unit) ? [...this.#progress] : [[change, progress] as const];
+    const isPromoted = carriers.some(([{ units }, each]) => units.includes(unit) && each.promotions > 0);
+    if (sighting.isFrozen && !isPromoted) return 'in a freeze';
     if (progress.urgent.has(unit)) return undefined;
     if (sighting.halted.commits.includes(change.commit)) return 'after it had halted';
 

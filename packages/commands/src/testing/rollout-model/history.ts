@@ -189,7 +189,7 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
     changes.push(added);
     for (const { contract, suspended } of sites) {
       const present = [...defined].filter((unit) => contract.live.has(unit) && !suspended.has(unit));
-      contract.expect(added, present);
+      contract.expect(added, present, defined);
     }
   }
 
