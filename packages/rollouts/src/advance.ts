@@ -100,8 +100,9 @@ async function judge(
   const { now, instance } = around;
   const wave = rollout.begunAt.length - 1;
   const members = judgedAmong(rollout, around);
-  if (members.length === 0 && rollout.state === 'Halted') {
-    const suspended = rollout.members.find(({ id, reached }) => reached && around.isSuspended(id));
+  const suspended = rollout.members.find(({ id, reached }) => reached && around.isSuspended(id));
+  // Removing a broken canary before its time is up must not pass the wave either.
+  if (members.length === 0 && (rollout.state === 'Halted' || (rollout.unhealthy.length > 0 && !suspended))) {
     const message = suspended
       ? `${suspended.id}, at which it halted, is suspended; resume that, or promote it`
       : 'the units at which it halted no longer have it; revert it for the others too, or promote it';

@@ -65,6 +65,7 @@ async function offlineIntake(
     tip,
     recorded,
     lingering: new Set(),
+    isIntact: () => true,
     isUnknown: () => false,
     now,
     frozenUntil: await freezesAt(instance.freezes, now),

@@ -27,6 +27,10 @@ export async function situationOf(
     now,
     recorded: new Map(records.map((record) => [record.id, recordedVersionOf(record)])),
     lingering: new Set(records.filter(({ removed }) => removed).map(({ id }) => id)),
+    isIntact(id) {
+      const { inventory = [] } = view.records.get(id) ?? {};
+      return inventory.length > 0 && !inventory.some(({ unwanted }) => unwanted);
+    },
     isUnknown(id) {
       const source = sourceOfUnit(tip.catalog, id, view.records.get(id));
       return source !== undefined && !source.tree;

@@ -14,6 +14,8 @@ export interface Intake {
   recorded: ReadonlyMap<string, string>;
   /** Units that have left the repository or cannot be read, and that the cluster still has. */
   lingering: ReadonlySet<string>;
+  /** No removal has touched its objects, as when its file is only unreadable. */
+  isIntact: (id: string) => boolean;
   /** Its team's repository cannot be had, so nothing is known of its version. */
   isUnknown: (id: string) => boolean;
   /** Splits the way from these versions to the tip into changes, oldest first. */
@@ -59,7 +61,7 @@ export async function takeIn(open: readonly RolloutRecord[], intake: Intake): Pr
   );
   if (changed.length === 0) return open;
 
-  const { rollouts: updated, purposes } = updateMembers(open, new Set(changed), tip.catalog);
+  const { rollouts: updated, purposes } = updateMembers(open, new Set(changed), intake);
   const due = changed.filter((id) => wanted(id) !== (recorded.get(id) ?? ABSENT));
   const changes = due.length > 0 ? await intake.trace(new Map(due.map((id) => [id, known.get(id) ?? ABSENT]))) : [];
   let rollouts = updated;
@@ -79,12 +81,14 @@ export async function takeIn(open: readonly RolloutRecord[], intake: Intake): Pr
 function updateMembers(
   open: readonly RolloutRecord[],
   changed: ReadonlySet<string>,
-  tip: Catalog,
+  { tip: { catalog: tip }, isIntact }: Intake,
 ): { rollouts: RolloutRecord[]; purposes: Map<string, Purpose> } {
   const purposes = new Map<string, Purpose>();
   const back = new Set<string>();
   for (const { state, members } of open) {
-    for (const { id, from, reached } of members.filter(({ id }) => changed.has(id))) {
+    for (const { id, from, to, reached } of members.filter(({ id }) => changed.has(id))) {
+      // Its return mends nothing in the cluster, and so is no reason to jump another change's wave.
+      if (to === ABSENT && isIntact(id)) continue;
       if (from.includes(versionOf(tip.units.get(id)))) back.add(id);
       if (reached && state === 'Halted' && back.has(id)) purposes.set(id, 'revert');
       else if (reached && (state === 'Halted' || back.has(id)) && !purposes.has(id)) purposes.set(id, 'fix');

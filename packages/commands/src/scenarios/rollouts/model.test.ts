@@ -35,6 +35,13 @@ test('a unit whose file is mended along with a change is not new', () =>
     [{ type: 'unreadable for a while', units: ['b'], hurried: true }, change('ab', 'good')],
   ));
 
+test('a waiting unit keeps its place when its unreadable file has halted a rollout of its own', () =>
+  playHistory(
+    bench,
+    ['slip-first', 'slip-second'],
+    [SECOND, change('abc', 'good'), { type: 'unreadable for a while', units: ['c'] }],
+  ));
+
 test('a fix does not wait for the wave of another change', () =>
   playHistory(bench, ['behind'], [change('bd', 'bad'), change('ab', 'good'), wait(6), { type: 'fix', pick: 0 }]));
 

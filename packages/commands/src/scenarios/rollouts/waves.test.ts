@@ -115,6 +115,22 @@ test('a flavor edit goes wave by wave, through a restart, and a waiting unit is 
   expect(fleet.unit(last)?.revision).toBe(commit);
 });
 
+test('a change goes no further when its broken canary is removed before the halt', async () => {
+  const fleet = await tenants('dropped');
+  await runWorkload('dropped-a');
+  await fleet.edit({ quota: { pods: 20 } });
+  await fleet.sync();
+  await setAvailable(bench, 'dropped-a', false);
+  expect((await fleet.after(MINUTE)).rollouts).toMatchObject([{ state: 'Progressing', begun: 1 }]);
+
+  await fleet.repository.commit({ 'dropped-a.yaml': null });
+  await fleet.sync();
+  await fleet.after(MINUTE);
+  await fleet.after(SOAK);
+  expect(fleet.rollouts).toMatchObject([{ state: 'Halted', message: expect.stringContaining('no longer have it') }]);
+  expect(await fleet.pods()).toEqual([20, 10, 10, 10]);
+});
+
 test("a LimitRange that refuses the canary's next pod halts, and the revert writes no other tenant", async () => {
   const fleet = await tenants('limits');
   await runWorkload('limits-a');

@@ -69,6 +69,8 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
   );
   const repository = await rolloutRepository(bench, files());
   let tip = '';
+  /** The commits that only make files unreadable. Nothing of them is applied, so no unit needs a fix for them. */
+  const typos = new Set<string>();
   const commit = async (message: string) => {
     isSynced = false;
     return (tip = await repository.commit(files(), message));
@@ -136,7 +138,9 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
     const areHalted = site.rollouts.flatMap(({ state, commits }) => (state === 'Halted' ? commits : []));
     const halted = {
       units: UNITS.filter((unit) =>
-        wereHalted.some((one) => one.waves.slice(0, one.begun).flat().includes(site.idOf(unit))),
+        wereHalted
+          .filter(({ commits }) => !commits.every((one) => typos.has(one)))
+          .some((one) => one.waves.slice(0, one.begun).flat().includes(site.idOf(unit))),
       ),
       commits: wereHalted.flatMap(({ commits }) => commits).filter((one) => areHalted.includes(one)),
     };
@@ -331,7 +335,7 @@ export async function playHistory(bench: ReturnType<typeof useBench>, names: rea
         return settleWorkloads(site);
       case 'unreadable for a while':
         unreadable = step.units;
-        await commit('Break some files');
+        typos.add(await commit('Break some files'));
         await sync();
         unreadable = [];
         for (const unit of step.units) returned.add(unit);
