@@ -158,10 +158,15 @@ export class Contract {
   }
 
   #untried({ reached, trials }: Progress, ring: number): string[] {
-    return [...reached].filter((unit) => {
-      const trial = trials.get(unit);
-      return (RINGS[unit] ?? 0) < ring && !trial?.hasSoaked && !trial?.isExcused;
-    });
+    const hasTried = (unit: string) => trials.get(unit)?.hasSoaked || trials.get(unit)?.isExcused;
+    // A wave goes on without a unit that another change holds, once one of its units has tried this one.
+    const isLeftOut = (unit: string) =>
+      !trials.has(unit) &&
+      [...this.#progress.values()].some(
+        (other) => other.trials !== trials && other.reached.has(unit) && !other.trials.has(unit),
+      ) &&
+      [...reached].some((other) => RINGS[other] === RINGS[unit] && hasTried(other));
+    return [...reached].filter((unit) => (RINGS[unit] ?? 0) < ring && !hasTried(unit) && !isLeftOut(unit));
   }
 
   #hasPassed(change: Change): boolean {
