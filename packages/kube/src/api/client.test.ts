@@ -131,6 +131,12 @@ describe('faults', () => {
     const rule = proxy.intercept(/^POST/, (_, response) => response.destroy());
     await expect(proxied.create(at('once'), configMap('once'))).rejects.toThrow(UnreachableError);
     expect(rule.hits).toBe(1);
+
+    const patch = [{ op: 'add', path: '/data', value: { a: '1' } }];
+    proxy.intercept(/^PATCH .*dryRun/, (_, response) => response.destroy(), { times: 1 });
+    await proxied.patch(at('reset'), patch, { type: 'json', dryRun: true });
+    proxy.intercept(/^PATCH/, (_, response) => response.destroy(), { times: 1 });
+    await expect(proxied.patch(at('reset'), patch, { type: 'json' })).rejects.toThrow(UnreachableError);
   });
 
   test('an answer that never starts or never ends meets the deadline', async () => {

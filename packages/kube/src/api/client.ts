@@ -111,7 +111,7 @@ export class KubeClient {
   async patch(target: Target, patch: Json, { type, dryRun }: PatchOptions): Promise<KubeObject> {
     const path = withQuery(objectPath(target), { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined });
     const body = jsonBody(patch, `application/${type}-patch+json`);
-    return this.#object({ method: 'PATCH', path, body, idempotent: type === 'merge' });
+    return this.#object({ method: 'PATCH', path, body, idempotent: type === 'merge' || dryRun === true });
   }
 
   /** An object that is already gone counts as deleted; one with another `uid` or `resourceVersion` is a 409. */
