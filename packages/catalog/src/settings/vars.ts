@@ -15,7 +15,6 @@ export type Vars = ReadonlyMap<string, Var>;
 
 const NAME = /^[A-Za-z_]\w*$/;
 const NAME_RULE = 'must be a name of letters, digits and "_" that starts with no digit';
-/** A word of YAML that is not in quotes. */
 const NONE: Vars = new Map();
 
 export const vars = z.record(
